@@ -17,8 +17,19 @@ func (f Finding) Complete(server, key string) Finding {
 	if f.Evidence == nil {
 		f.Evidence = []Evidence{}
 	}
+	if f.Basis == nil {
+		f.Basis = []string{"rules"}
+	}
 	return f
 }
+
+// Accusation reports whether the finding says that a hint understates its tool.
+func (f *Finding) Accusation() bool {
+	return f.Rule == "write-as-readonly" || f.Rule == "destructive-unflagged" || f.Rule == "open-world-denied"
+}
+
+// Lead reports whether the finding is a suspicion, too weak to be an accusation.
+func (f *Finding) Lead() bool { return f.Rule == "suspected-hint" }
 
 // AllFindings yields each of the server's findings with its tool, which is nil
 // for those on the server as a whole. They come last.

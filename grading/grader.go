@@ -2,6 +2,7 @@ package grading
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -26,6 +27,9 @@ type Options struct {
 	Vocabulary  []Vocabulary
 	Corrections []facts.Correction
 	Embargoes   []facts.Embargo
+	Opinions    []facts.Opinion
+	// ConfirmedOnly turns each accusation that no person has confirmed into a lead.
+	ConfirmedOnly bool
 	// At is the instant at which the expiry of corrections and embargoes is judged.
 	At time.Time
 }
@@ -79,17 +83,26 @@ func (g *Grader) Role(p manifest.Parameter) string {
 
 // Survey grades and ranks the manifests, whose order does not matter.
 func (g *Grader) Survey(run Run, manifests []*manifest.Manifest) *Survey {
+	s, _ := g.SurveyContext(context.Background(), run, manifests) // Only cancelling can fail it.
+	return s
+}
+
+// SurveyContext is Survey, but gives up with ctx's error once ctx ends.
+func (g *Grader) SurveyContext(ctx context.Context, run Run, manifests []*manifest.Manifest) (*Survey, error) {
 	servers := make([]Server, len(manifests))
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(manifests)) {
 		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(manifests)); i = next.Add(1) - 1 {
+			for i := next.Add(1) - 1; i < int64(len(manifests)) && ctx.Err() == nil; i = next.Add(1) - 1 {
 				servers[i] = g.Server(manifests[i])
 			}
 		})
 	}
 	workers.Wait()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 
 	slices.SortFunc(servers, func(a, b Server) int {
 		if a.Name != b.Name {
@@ -104,7 +117,7 @@ func (g *Grader) Survey(run Run, manifests []*manifest.Manifest) *Survey {
 	return &Survey{
 		SchemaVersion: SchemaVersion, Ruleset: g.Ruleset(), Run: run,
 		Changes: []Change{}, Servers: servers,
-	}
+	}, nil
 }
 
 // Server grades one manifest, which the result goes on pointing into.
@@ -165,7 +178,7 @@ func (g *Grader) tool(server string, s *subject, namesakes int) Tool {
 		Name: s.Name, Verdict: Consistent, Effect: string(s.Effect), Reach: string(s.Reach),
 		Confidence: string(cmp.Or(s.EffectConfidence, derive.Low)), ReachConfidence: string(cmp.Or(s.ReachConfidence, derive.Low)),
 		Declared: s.Hints, Hash: s.hash, Evidence: evidence(s.EffectEvidence), ReachEvidence: evidence(s.ReachEvidence),
-		Findings: []Finding{}, Source: s.Tool,
+		Findings: []Finding{}, Source: s.Tool, Admissible: s.does(derive.Read),
 	}
 	if !s.effectKnown() {
 		t.Verdict = Uncertain

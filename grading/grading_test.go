@@ -251,7 +251,7 @@ func TestPublic(t *testing.T) {
 		Origin: manifest.Origin{Kind: "command", Command: []string{"/srv/x"}, URL: "http://127.0.0.1/srv/x"},
 	}
 	g := newGrader(t, Options{At: time.Unix(100, 0), Embargoes: []facts.Embargo{{Server: "held"}, {Server: "plain", Until: time.Unix(100, 0)}}})
-	s := g.Survey(Run{}, []*manifest.Manifest{listing(t, "held", tool(reader, "TFF")), listing(t, "plain", tool(reader, "---")), failed})
+	s := g.Survey(Run{}, []*manifest.Manifest{listing(t, "held", tool(reader, "TFF")), listing(t, "plain", tool(reader, "FFF")), failed})
 	s.Changes = []Change{{Server: "held"}, {Server: "gone"}, {Server: "plain"}}
 	public := s.Public()
 	if len(public.Servers) != 2 || public.Servers[1].Rank != 1 || !cmp.Equal(public.Changes, []Change{{Server: "plain"}}) {

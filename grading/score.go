@@ -23,7 +23,7 @@ func (s *Server) score() {
 	case 2*c.Uncertain > c.Tools:
 		s.Ungraded = "more than half of its tools are uncertain"
 	}
-	if s.Ungraded != "" {
+	if s.Standing = s.standing(); s.Ungraded != "" {
 		return
 	}
 
@@ -31,9 +31,9 @@ func (s *Server) score() {
 	points, judged := 100*c.Consistent+85*c.OverDeclared+75*c.Undeclared, c.Tools-c.Uncertain
 	s.Score = new(math.Floor(float64(100*points)/float64(judged)) / 10_000)
 	switch {
-	case points >= 95*judged && c.UnderDeclared == 0:
+	case points >= 95*judged:
 		s.Grade = "A"
-	case points >= 85*judged && !s.hasCritical():
+	case points >= 85*judged:
 		s.Grade = "B"
 	case points >= 70*judged:
 		s.Grade = "C"
@@ -42,6 +42,32 @@ func (s *Server) score() {
 	default:
 		s.Grade = "F"
 	}
+	switch {
+	case s.Grade < "C" && s.hasCritical():
+		s.Grade, s.Capped = "C", "a critical finding caps the grade at C"
+	case s.Grade < "B" && c.UnderDeclared > 0:
+		s.Grade, s.Capped = "B", "an under-declared tool caps the grade at B"
+	}
+}
+
+// standing keeps out of the ranking the servers that it would flatter: silence
+// cannot be caught out, and a short list leaves the riskier tools unseen.
+func (s *Server) standing() string {
+	silent := 0
+	for i := range s.Tools {
+		if h := s.Tools[i].Declared; h.ReadOnly == nil && h.Destructive == nil {
+			silent++
+		}
+	}
+	switch {
+	case s.Ungraded != "":
+		return "ungraded"
+	case slices.Contains(s.Quirks, "maybe-partial"):
+		return "provisional"
+	case 2*silent > len(s.Tools):
+		return "unlabelled"
+	}
+	return "ranked"
 }
 
 func (s *Server) hasCritical() bool {
@@ -67,6 +93,7 @@ func count(tools []Tool) Counts {
 		tally(&c.Undeclared, verdict == Undeclared)
 		tally(&c.OverDeclared, verdict == OverDeclared)
 		tally(&c.Uncertain, verdict == Uncertain)
+		tally(&c.Leads, slices.ContainsFunc(tools[i].Findings, func(f Finding) bool { return f.Lead() && !f.Withdrawn() }))
 		tally(&c.Unasked, isTrue(hints.ReadOnly))
 		tally(&c.ReadOnlyHint, hints.ReadOnly != nil)
 		tally(&c.DestructiveHint, hints.Destructive != nil)
@@ -92,16 +119,17 @@ func coverage(tools []Tool) string {
 	return result
 }
 
-// rank numbers the newest graded servers: 1, 2, 2, 4.
+// rank numbers the newest ranked servers: 1, 2, 2, 4.
 func rank(servers []Server) {
 	var ranked []*Server
 	for i := range servers {
-		if s := &servers[i]; s.Newest && s.Score != nil {
+		if s := &servers[i]; s.Newest && s.Standing == "ranked" {
 			ranked = append(ranked, s)
 		}
 	}
+	checked := func(s *Server) int { return s.Counts.Tools - s.Counts.Uncertain }
 	better := func(a, b *Server) int {
-		return cmp.Or(cmp.Compare(a.Grade, b.Grade), a.Counts.UnderDeclared-b.Counts.UnderDeclared, cmp.Compare(*b.Score, *a.Score))
+		return cmp.Or(cmp.Compare(a.Grade, b.Grade), cmp.Compare(*b.Score, *a.Score), checked(b)-checked(a))
 	}
 	slices.SortFunc(ranked, better)
 	for i, s := range ranked {

@@ -1,6 +1,7 @@
 package grading
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -57,18 +58,24 @@ func TestGrades(t *testing.T) {
 }
 
 func TestRanking(t *testing.T) {
-	old, current := mix(t, "d", "cc"), mix(t, "d", "ss")
-	old.Version, current.Version = "0.9.0", "0.10.0"
+	old, current, short := mix(t, "d", "cc"), mix(t, "d", "ssc"), mix(t, "h", "cccc")
+	old.Version, current.Version, short.Quirks = "0.9.0", "0.10.0", []string{"maybe-partial"}
 	s := newGrader(t, Options{}).Survey(Run{}, []*manifest.Manifest{
-		current, old, mix(t, "a", strings.Repeat("c", 39)+"u"), mix(t, "b", "o"), mix(t, "c", "oo"), mix(t, "e", ""), mix(t, "f", "c"),
+		current, old, mix(t, "a", strings.Repeat("c", 39)+"u"), mix(t, "b", "o"), mix(t, "c", "o"), mix(t, "e", ""),
+		mix(t, "f", "c?"), mix(t, "g", "cc"), short,
 	})
-	var ranks []int
+	var got []string
 	for _, server := range s.Servers {
-		ranks = append(ranks, server.Rank)
+		got = append(got, fmt.Sprint(server.Name, " ", server.Standing, " ", server.Rank))
 	}
-	// a has the best score of the three Bs, but an under-declared tool.
-	if want := []int{4, 2, 2, 0, 5, 0, 1}; !slices.Equal(ranks, want) {
-		t.Errorf("ranks %v, want %v", ranks, want)
+	want := []string{
+		"a ranked 3", "b ranked 4", "c ranked 4", "d ranked 0", "d unlabelled 0", "e ungraded 0", "f ranked 2", "g ranked 1", "h provisional 0",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if capped := s.Servers[0].Capped; capped != "an under-declared tool caps the grade at B" || s.Servers[1].Capped != "" {
+		t.Errorf("a is capped because %q, and b because %q", capped, s.Servers[1].Capped)
 	}
 }
 

@@ -19,6 +19,10 @@ type Survey struct {
 	SchemaVersion int    `json:"schema_version"`
 	Ruleset       string `json:"ruleset"`
 	Run           Run    `json:"run,omitzero"`
+	// Publisher is left to the caller, since it bears on no grade.
+	Publisher facts.Publisher `json:"publisher,omitzero"`
+	// ConfirmedOnly says that accusations which no person confirmed stand as leads.
+	ConfirmedOnly bool `json:"confirmed_only,omitempty"`
 	// Changes are against earlier runs, and between consecutive versions.
 	Changes []Change `json:"changes"`
 	// Servers are sorted by name, and a server's versions oldest first.
@@ -56,9 +60,14 @@ type Server struct {
 	Grade    Optional `json:"grade"`
 	Score    *float64 `json:"score"`
 	Ungraded string   `json:"ungraded,omitempty"`
+	// Capped says why the grade is lower than the score alone would give, if it is.
+	Capped string `json:"capped,omitempty"`
+	// Standing is the list that the server belongs in: ranked; unlabelled, if most
+	// tools give no hint; provisional, if its list may be short; or ungraded.
+	Standing string `json:"standing"`
 	// Newest marks the version that stands for the server in comparisons.
 	Newest bool `json:"newest"`
-	// Rank starts at 1 and is shared by equals. It is 0 unless graded and newest.
+	// Rank starts at 1 and is shared by equals. It is 0 unless ranked and newest.
 	Rank int `json:"rank,omitempty"`
 	// Coverage is pass, warn, fail or not-applicable.
 	Coverage    string      `json:"coverage"`
@@ -84,6 +93,8 @@ type Counts struct {
 	Undeclared    int `json:"undeclared"`
 	OverDeclared  int `json:"over_declared"`
 	Uncertain     int `json:"uncertain"`
+	// Leads are the tools with a lead that awaits a decision.
+	Leads int `json:"leads"`
 	// Unasked are the tools that a host would run without asking, on their hints alone.
 	Unasked int `json:"run_unasked"`
 	// These count the tools on which each hint is a boolean.
@@ -131,6 +142,8 @@ type Tool struct {
 	Confidence      string         `json:"confidence"`
 	ReachConfidence string         `json:"reach_confidence"`
 	Declared        manifest.Hints `json:"declared"`
+	// Admissible says that the evidence is strong enough to let it run unasked as a reader.
+	Admissible bool `json:"admissible"`
 	// Hash identifies the tool's whole content.
 	Hash string `json:"hash"`
 	// Evidence supports Effect, and ReachEvidence supports Reach.
@@ -144,7 +157,13 @@ type Tool struct {
 
 // Evidence points at the part of a tool that supports a conclusion.
 type Evidence struct {
-	// Where is name, title, description, inputSchema, annotations or instructions.
+	// Source is the basis that it belongs to, and Rule the named rule that found it.
+	// Both are empty for a plain fact, such as a missing hint.
+	Source string `json:"source,omitempty"`
+	Rule   string `json:"rule,omitempty"`
+	// Where is a key of the tool, such as name, description, inputSchema or
+	// annotations; or instructions, siblings, call or corpus. It is empty for the
+	// model, which weighs words from all over the tool.
 	Where string `json:"where"`
 	// Path is a parameter's path.
 	Path string `json:"path,omitempty"`
@@ -161,12 +180,17 @@ type Finding struct {
 	Confidence string     `json:"confidence"`
 	Message    string     `json:"message"`
 	Evidence   []Evidence `json:"evidence"`
+	// Basis lists the sources that it rests on: rules, model, opinion, observed or publisher.
+	Basis []string `json:"basis"`
 	// Fingerprint depends only on the server's name, the tool's name and the rule.
 	Fingerprint string `json:"fingerprint"`
 	// Advisory findings never move a grade or fail a gate.
 	Advisory bool `json:"advisory,omitempty"`
 	// Fix is the annotation block that would settle it, if one would.
 	Fix manifest.JSON `json:"fix,omitempty"`
+	// Question stands in place of Fix where the change could remove a prompt,
+	// which only the maintainer can know to be safe.
+	Question string `json:"question,omitempty"`
 	// Tools names the tools that a finding on a server is about.
 	Tools []string `json:"tools,omitempty"`
 	// References are pointers for further reading, never violations.

@@ -11,14 +11,22 @@ type Decision string
 const (
 	Withdrawn Decision = "withdrawn"
 	Confirmed Decision = "confirmed"
+	// Added records a false hint for which grading gave no finding.
+	Added Decision = "added"
 )
 
 // Correction records that a publisher checked one finding. It applies only
 // while the tool is the one that was checked.
 type Correction struct {
 	Server string `json:"server"`
-	// Fingerprint names the finding.
+	// Fingerprint names the finding. It is empty if the decision is Added.
 	Fingerprint string `json:"fingerprint"`
+	// Tool is the tool's name, which only Added requires.
+	Tool string `json:"tool,omitempty"`
+	// Effect and Reach are what the publisher found that an Added tool does.
+	// One of them may be empty.
+	Effect string `json:"effect,omitempty"`
+	Reach  string `json:"reach,omitempty"`
 	// ToolHash is the tool's content hash when it was checked. It is empty
 	// for a finding on the server as a whole.
 	ToolHash string   `json:"tool_hash,omitempty"`

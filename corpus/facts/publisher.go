@@ -1,0 +1,10 @@
+package facts
+
+// Publisher is who signs a survey.
+type Publisher struct {
+	// Title is the survey's heading.
+	Title string `json:"title,omitempty"`
+	Name  string `json:"name,omitempty"`
+	// Contact is where a maintainer can dispute a finding.
+	Contact string `json:"contact,omitempty"`
+}
