@@ -96,6 +96,7 @@ func (j *job) record(o *outcome) *manifest.Manifest {
 	m := j.blank()
 	m.Status, m.Isolation, m.Origin.Transport = manifest.OK, o.isolation, o.Transport
 	m.Timings = manifest.Timings{Connect: o.Connect.Milliseconds(), List: o.List.Milliseconds(), Total: o.took.Milliseconds()}
+	m.Settings = j.settings()
 	m.AddQuirks(o.Quirks...)
 	if len(o.placeholders) > 0 {
 		m.Placeholders = slices.Sorted(slices.Values(o.placeholders))

@@ -12,6 +12,10 @@ import (
 // FormatVersion is the version of the capture files that Encode writes.
 const FormatVersion = 1
 
+// MaybePartial is the quirk of a list that shows signs of being shorter than
+// the one a configured server would give.
+const MaybePartial = "maybe-partial"
+
 // Status says how a capture ended.
 type Status string
 
@@ -52,13 +56,22 @@ type Manifest struct {
 	Challenge string `json:"challenge,omitempty"`
 	// Quirks are the ids of the oddities that were tolerated, sorted.
 	Quirks []string `json:"quirks,omitempty"`
+	// PartialReasons are the signs behind the quirk MaybePartial, a sentence each.
+	PartialReasons []string `json:"partial_reasons,omitempty"`
 	// Placeholders names the variables that the scanner supplied by itself.
 	Placeholders []string `json:"placeholders,omitempty"`
-	Tags         []string `json:"tags,omitempty"`
+	// AddedArgs are the arguments that the scanner put after the entry's own.
+	AddedArgs []string `json:"added_args,omitempty"`
+	// CorpusLines are the TOML lines that give an entry what the scanner had to
+	// supply before the server would start.
+	CorpusLines []string `json:"corpus_lines,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
 	// Reused marks a capture that an earlier scan made of the same package tree.
 	Reused     bool      `json:"reused,omitempty"`
 	CapturedAt time.Time `json:"captured_at,omitzero"`
 	Origin     Origin    `json:"origin,omitzero"`
+	Release    Release   `json:"release,omitzero"`
+	Settings   Settings  `json:"settings,omitzero"`
 	Isolation  Isolation `json:"isolation,omitzero"`
 	Timings    Timings   `json:"timings,omitzero"`
 	Info       Info      `json:"info,omitzero"`
@@ -71,7 +84,7 @@ type Manifest struct {
 
 // Origin says what was surveyed.
 type Origin struct {
-	// Kind is npm, pypi, command, url or manifest.
+	// Kind is npm, pypi, go, mcpb, oci, command, url or manifest.
 	Kind    string `json:"kind,omitempty"`
 	Package string `json:"package,omitempty"`
 	// Requested is the version as the corpus asked for it, such as "latest".
@@ -86,6 +99,14 @@ type Origin struct {
 	Transport string `json:"transport,omitempty"`
 	// Credentials says that some were sent, since the tool set may depend on them.
 	Credentials bool `json:"credentials,omitempty"`
+}
+
+// Release is what a package's own metadata says of the version surveyed.
+type Release struct {
+	Repository string    `json:"repository,omitempty"`
+	Date       time.Time `json:"date,omitzero"`
+	// Deprecated is the publisher's notice, and empty if the version is not deprecated.
+	Deprecated string `json:"deprecated,omitempty"`
 }
 
 // Isolation records what confined a launched server.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // Tool is one entry of a tool list. Every field is read from Raw.
@@ -28,6 +30,10 @@ type Tool struct {
 	// ListLength is how many tools its file has, or 0. It bounds Schema.
 	ListLength int
 }
+
+// NameMasked reports whether a credential was masked within the tool's name,
+// so that Name is not what a host would call it by.
+func (t *Tool) NameMasked() bool { return strings.Contains(t.Name, text.Mask) }
 
 // Hints are a tool's annotations. Nil means absent, which is not false.
 type Hints struct {

@@ -24,6 +24,20 @@ const (
 	PhaseList    = "list"
 )
 
+// Capabilities names the client capabilities that a listing declares.
+func Capabilities() []string { return []string{"elicitation", "roots", "sampling"} }
+
+// hostCapabilities are those of a real host, since servers hide the tools that
+// would need a missing one. The SDK has no handler for them, so it reports no
+// roots and declines the other requests.
+func hostCapabilities() *mcp.ClientCapabilities {
+	return &mcp.ClientCapabilities{
+		RootsV2:     &mcp.RootCapabilities{ListChanged: true},
+		Sampling:    &mcp.SamplingCapabilities{},
+		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}},
+	}
+}
+
 // Limits bound what a server may send. None may be zero.
 type Limits struct {
 	MessageBytes, ServerBytes int64
@@ -79,7 +93,7 @@ func (t *tap) list(transport mcp.Transport, heard func() bool) *Listing {
 	l.close = func() { _ = connection.Close() }
 
 	client := mcp.NewClient(&mcp.Implementation{Name: "mcpsurvey", Version: cmp.Or(t.Version, "dev")},
-		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+		&mcp.ClientOptions{Capabilities: hostCapabilities()})
 	client.AddSendingMiddleware(t.limitProbe(heard))
 	session, err := client.Connect(t.ctx, t.wrap(connection), &mcp.ClientSessionOptions{ProtocolVersion: t.Handshake.revision()})
 	l.Connect = time.Since(started)

@@ -1,0 +1,83 @@
+package manifest
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+)
+
+// Settings are the survey's own choices that can bear on what a server lists,
+// beside the command and URL in Origin. They are zero for a saved tool list,
+// and for a capture made before they were recorded.
+type Settings struct {
+	// Method numbers the scanner's way of listing. It rises whenever a release
+	// can get another list from the same server.
+	Method int `json:"method"`
+	// Capabilities are the client capabilities that were declared, sorted.
+	Capabilities []string `json:"client_capabilities,omitempty"`
+	// Variables and Headers are the names that the entry set, sorted.
+	Variables []string `json:"variables,omitempty"`
+	Headers   []string `json:"headers,omitempty"`
+	// Checksum covers the values of the arguments, variables, headers and URL,
+	// secrets included. Its 16 bits show that they differ between two captures,
+	// and are far too few to confirm a guess at one. It is not for publishing.
+	Checksum string `json:"checksum,omitempty"`
+	// Bin is the program that the entry chose among its package's.
+	Bin string `json:"bin,omitempty"`
+	// Network says that the entry gave a launched server the network.
+	Network bool `json:"network,omitempty"`
+	// MaxDepth is the nesting at which tools were cut.
+	MaxDepth int `json:"max_depth,omitempty"`
+}
+
+// SettingsChanged names what the survey itself did differently for m than for
+// an earlier capture, in phrases such as "arguments" and "variables". If it is
+// empty, any difference between the two is the server's. A saved tool list has
+// no settings to differ in.
+func (m *Manifest) SettingsChanged(earlier *Manifest) (changed []string) {
+	if !m.live() || !earlier.live() {
+		return nil
+	}
+	note := func(differs bool, what string) {
+		if differs {
+			changed = append(changed, what)
+		}
+	}
+	now, was := m.Settings, earlier.Settings
+	note(m.Origin.Kind != earlier.Origin.Kind || m.Origin.Package != earlier.Origin.Package, "package")
+	note(!slices.Equal(m.Origin.Command, earlier.Origin.Command), "arguments")
+	note(steadyURL(m.Origin.URL) != steadyURL(earlier.Origin.URL), "url")
+	note(m.Origin.Credentials != earlier.Origin.Credentials, "credentials")
+	if now.Method != 0 && was.Method != 0 {
+		note(!slices.Equal(now.Variables, was.Variables), "variables")
+		note(!slices.Equal(now.Headers, was.Headers), "headers")
+		note(len(changed) == 0 && now.Checksum != was.Checksum, "values of variables, headers or arguments")
+		note(now.Bin != was.Bin, "program")
+		note(now.Network != was.Network, "network access")
+		note(now.MaxDepth != was.MaxDepth, "max_depth")
+	}
+	note(!slices.Equal(now.Capabilities, was.Capabilities), "client capabilities")
+	note(now.Method != was.Method, "way of listing")
+	// A capture that failed before its launch has no sandbox and needed nothing.
+	if m.Isolation.Level != "" && earlier.Isolation.Level != "" {
+		note(m.Isolation.Level != earlier.Isolation.Level, "sandbox")
+	}
+	// What a new version demands before it starts is its vendor's doing.
+	if m.Status == OK && earlier.Status == OK && m.Version == earlier.Version {
+		note(!slices.Equal(m.Placeholders, earlier.Placeholders) || !slices.Equal(m.AddedArgs, earlier.AddedArgs), "placeholders")
+	}
+	return changed
+}
+
+// live reports whether a scanner asked the server itself.
+func (m *Manifest) live() bool { return m != nil && cmp.Or(m.Origin.Kind, "manifest") != "manifest" }
+
+// steadyURL drops the port of a server on this machine, which is often a new one at each start.
+func steadyURL(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, parsed.Hostname()) {
+		return address
+	}
+	parsed.Host = "localhost"
+	return parsed.String()
+}

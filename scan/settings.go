@@ -1,0 +1,47 @@
+package scan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// listingMethod is recorded as manifest.Settings.Method. Raise it when a change
+// to the scanner can get another list from the same server, so that comparisons
+// do not blame the vendor for it.
+const listingMethod = 1
+
+func (j *job) settings() manifest.Settings {
+	if j.Kind == corpus.Manifest {
+		return manifest.Settings{}
+	}
+	return manifest.Settings{
+		Method: listingMethod, Capabilities: protocol.Capabilities(),
+		Variables: slices.Sorted(maps.Keys(j.Env)), Headers: slices.Sorted(maps.Keys(j.Headers)),
+		Checksum: j.checksum(), Bin: j.Bin, Network: j.Network, MaxDepth: j.limits().Depth,
+	}
+}
+
+// checksum leaves out what differs between two checkouts or two starts of one
+// configuration: the folders of mounts, and the URL's port.
+func (j *job) checksum() string {
+	address := j.URL
+	if parsed, err := url.Parse(address); err == nil {
+		parsed.Host = parsed.Hostname()
+		address = parsed.String()
+	}
+	var mounts []string
+	for _, mount := range j.Mounts {
+		mounts = append(mounts, filepath.Base(mount))
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", j.Args, j.Env, j.Headers, address, mounts))
+	return hex.EncodeToString(sum[:2])
+}
