@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -46,7 +45,7 @@ func (s *scanner) captureRemote(ctx context.Context, j *job, slots semaphore, pa
 // listOverHTTP serves remote and launched servers alike. goodbye ends the
 // session and its connections.
 func (s *scanner) listOverHTTP(ctx context.Context, j *job, route web.Options, o protocol.Options) (l *protocol.Listing, goodbye func()) {
-	route.Headers, route.Clock, route.UserAgent = j.Headers, o.Clock, "mcpsurvey/"+cmp.Or(s.Version, "dev")
+	route.Headers, route.Clock, route.UserAgent = j.Headers, o.Clock, s.userAgent()
 	transport, err := web.New(route)
 	if err != nil {
 		return &protocol.Listing{Phase: phaseConfig, Err: &configError{err}}, func() {}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -20,6 +21,11 @@ type BlockedError struct {
 const Elsewhere = "not the launched server's own address"
 
 func (e *BlockedError) Error() string { return fmt.Sprintf("%s is %s", e.Address, e.Kind) }
+
+// ErrBlocked matches every BlockedError.
+var ErrBlocked = errors.New("the address may not be contacted")
+
+func (e *BlockedError) Unwrap() error { return ErrBlocked }
 
 // Resolver looks up a host's addresses.
 type Resolver func(ctx context.Context, host string) ([]netip.Addr, error)

@@ -1,6 +1,6 @@
 // Package web carries one capture's HTTP requests. It keeps them off private
-// addresses, sends credentials to one origin only, follows redirects and waits
-// out a busy server.
+// addresses, sends credentials and cookies to one origin only, follows
+// redirects and waits out a busy server.
 package web
 
 import (
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -19,9 +20,9 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/time/rate"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 )
 
@@ -65,15 +66,14 @@ func (e *RedirectError) Error() string { return e.Reason }
 // Transport is an http.RoundTripper for one server. It shares no connection
 // with any other, whose guard might have been laxer.
 type Transport struct {
-	o               Options
-	endpoint        *url.URL
-	credentials     http.Header
-	guard           guard
-	direct, proxied *http.Transport
-	hangUp          context.CancelFunc
+	o           Options
+	endpoint    *url.URL
+	credentials http.Header
+	network     *network
+	jar         *cookiejar.Jar
 
-	mu     sync.Mutex
-	quirks []string
+	mu              sync.Mutex
+	quirks, cookies []string
 }
 
 // New fails if the URL or a header is unusable. Its errors quote no value.
@@ -82,7 +82,7 @@ func New(o Options) (*Transport, error) {
 	if err != nil || !isWeb(endpoint) {
 		return nil, errors.New("the url is not a valid http or https address")
 	}
-	t := &Transport{o: o, endpoint: endpoint, credentials: http.Header{}, guard: guard{o.Resolve, o.Dial, o.AllowLoopback}}
+	t := &Transport{o: o, endpoint: endpoint, credentials: http.Header{}}
 	if user := endpoint.User; user != nil {
 		password, _ := user.Password()
 		t.credentials.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
@@ -94,47 +94,14 @@ func New(o Options) (*Transport, error) {
 		}
 		t.credentials.Set(name, value)
 	}
-	if o.Resolve == nil {
-		t.guard.resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
-			return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-		}
-	}
-	if o.Dial == nil {
-		t.guard.dial = func(ctx context.Context, address string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "tcp", address)
-		}
-	}
-	if o.Proxy == nil {
-		t.o.Proxy = httpproxy.FromEnvironment().ProxyFunc()
-	}
-	dial := t.guard.dialPublic
 	if o.Relay != nil {
-		dial = t.dialRelay
-	} else if o.AllowPrivate {
-		dial = t.guard.dial
+		o.Dial, o.AllowPrivate = t.dialRelay, true
+		o.Proxy = func(*url.URL) (*url.URL, error) { return nil, nil }
 	}
-	var open context.Context
-	open, t.hangUp = context.WithCancel(context.Background())
-	t.direct, t.proxied = newPool(open, dial), newPool(open, t.guard.dial)
-	t.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return t.o.Proxy(r.URL) }
-	return t, nil
-}
-
-// newPool returns a transport whose connections end with open. Left to itself,
-// net/http lets a dial or a TLS handshake outlive its request.
-func newPool(open context.Context, dial Dialer) *http.Transport {
-	return &http.Transport{
-		DialContext: func(_ context.Context, _, address string) (net.Conn, error) {
-			conn, err := dial(open, address)
-			if err == nil {
-				context.AfterFunc(open, func() { _ = conn.Close() })
-			}
-			return conn, err
-		},
-		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: 256 << 10},
-		MaxResponseHeaderBytes: 128 << 10,
-	}
+	t.network = newNetwork(o)
+	// The jar meets one origin only, so it needs no list of public suffixes.
+	t.jar, err = cookiejar.New(nil)
+	return t, err
 }
 
 // Endpoint is the server's URL without the user and password.
@@ -156,11 +123,7 @@ func (t *Transport) note(quirk string) {
 }
 
 // Close ends every connection.
-func (t *Transport) Close() {
-	t.direct.CloseIdleConnections()
-	t.proxied.CloseIdleConnections()
-	t.hangUp()
-}
+func (t *Transport) Close() { t.network.close() }
 
 // RoundTrip implements http.RoundTripper. A redirect keeps the method and the
 // body, since no MCP request means anything as a GET.
@@ -182,7 +145,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			}
 			t.note("redirected")
 		case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-			wait := retryAfter(response.Header.Get("Retry-After"), firstBackoff<<retries)
+			wait := cmp.Or(text.RetryAfter(response.Header.Get("Retry-After"), time.Now()), firstBackoff<<retries)
 			if retries++; retries > mostRetries || wait >= t.o.Clock.Left() {
 				return response, nil
 			}
@@ -208,17 +171,6 @@ func redirect(from *url.URL, location string) (*url.URL, error) {
 	return to, nil
 }
 
-func retryAfter(header string, otherwise time.Duration) time.Duration {
-	const day = 24 * 60 * 60
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, day) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return time.Until(date)
-	}
-	return otherwise
-}
-
 func (t *Transport) send(original *http.Request, target *url.URL) (*http.Response, error) {
 	ctx := original.Context()
 	if !isWeb(target) {
@@ -226,18 +178,19 @@ func (t *Transport) send(original *http.Request, target *url.URL) (*http.Respons
 	}
 	request := original.Clone(ctx)
 	request.URL, request.Host = target, ""
-	request.Header.Set("User-Agent", t.o.UserAgent)
 	if original.GetBody != nil {
 		var err error
 		if request.Body, err = original.GetBody(); err != nil {
 			return nil, err
 		}
 	}
-	if target.Scheme == t.endpoint.Scheme && Address(target) == Address(t.endpoint) {
+	ownOrigin := sameOrigin(target, t.endpoint)
+	if ownOrigin {
 		for name, values := range t.credentials {
 			request.Header[name] = values
 		}
 		request.Host = t.credentials.Get("Host")
+		t.addCookies(request)
 	}
 	if t.o.Rate != nil {
 		resume := t.o.Clock.Pause()
@@ -248,32 +201,11 @@ func (t *Transport) send(original *http.Request, target *url.URL) (*http.Respons
 			return nil, cmp.Or(ctx.Err(), context.DeadlineExceeded)
 		}
 	}
-	pool, err := t.route(ctx, target)
-	if err != nil {
-		return nil, &NetError{err}
+	response, err := t.network.RoundTrip(request)
+	if err == nil && ownOrigin {
+		t.keepCookies(target, response)
 	}
-	response, err := pool.RoundTrip(request)
-	if err != nil {
-		return nil, &NetError{err}
-	}
-	return response, nil
-}
-
-// route picks the pool for target. A proxy chooses among the target's
-// addresses by itself, so all of them must pass the guard.
-func (t *Transport) route(ctx context.Context, target *url.URL) (*http.Transport, error) {
-	if t.o.Relay != nil {
-		return t.direct, nil
-	}
-	proxy, err := t.o.Proxy(target)
-	if err != nil || proxy == nil {
-		return t.direct, err
-	}
-	if t.o.AllowPrivate {
-		return t.proxied, nil
-	}
-	_, blocked, err := t.guard.partition(ctx, target.Hostname())
-	return t.proxied, cmp.Or(err, blocked)
+	return response, err
 }
 
 // dialRelay stops a launched server from sending the scanner where it cannot

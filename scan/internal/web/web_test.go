@@ -197,3 +197,62 @@ func TestRetryAfter(t *testing.T) {
 		}
 	}
 }
+
+func TestCookiesReturnToTheirOriginOnly(t *testing.T) {
+	w := newWorld(t, func(w http.ResponseWriter, r *http.Request) {
+		if to := r.URL.Query().Get("to"); to != "" {
+			http.SetCookie(w, &http.Cookie{Name: "replica", Value: "set-by-" + r.Host})
+			http.SetCookie(w, &http.Cookie{Name: "mine", Value: "theirs"})
+			http.Redirect(w, r, to, http.StatusFound)
+			return
+		}
+		fmt.Fprint(w, r.Header.Get("Cookie"))
+	})
+	for to, want := range map[string]string{
+		"/next":                             "200 mine=1; replica=set-by-a.test",
+		"http://a.test:81/":                 "200 ",
+		"http://b.test/":                    "200 ",
+		"http://a.test:81/?to=//a.test/end": "200 mine=1; replica=set-by-a.test",
+	} {
+		got, err := w.post(t, Options{URL: "http://a.test/?to=" + url.QueryEscape(to), Headers: map[string]string{"Cookie": "mine=1"}})
+		if got != want {
+			t.Errorf("%s: got %q, %v", to, got, err)
+		}
+	}
+	if got, _ := w.post(t, Options{URL: "http://a.test/"}); got != "200 " {
+		t.Errorf("a later capture sent %q", got)
+	}
+}
+
+func TestClientGuardsEveryHop(t *testing.T) {
+	w := newWorld(t, func(w http.ResponseWriter, r *http.Request) {
+		if to := r.URL.Query().Get("to"); to != "" {
+			http.Redirect(w, r, to, http.StatusTemporaryRedirect)
+			return
+		}
+		if r.Referer() != "" {
+			t.Errorf("the Referer was %s", r.Referer())
+		}
+	})
+	client := Client(Options{Resolve: resolve, Dial: w.dial, Proxy: func(*url.URL) (*url.URL, error) { return nil, nil }})
+	defer client.CloseIdleConnections()
+	send := func(method, address string) error {
+		request, _ := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader("secret"))
+		response, err := client.Do(request)
+		if err == nil {
+			response.Body.Close()
+		}
+		return err
+	}
+	if err := send(http.MethodGet, "http://a.test/?to=http://b.test/"); err != nil {
+		t.Error(err)
+	}
+	for _, address := range []string{"http://inside.test/", "http://a.test/?to=http://inside.test/"} {
+		if err := send(http.MethodGet, address); !isBlocked(err) {
+			t.Errorf("%s: %v", address, err)
+		}
+	}
+	if err := send(http.MethodPost, "http://a.test/?to=http://b.test/"); !errors.As(err, new(*RedirectError)) {
+		t.Errorf("a body went to another origin: %v", err)
+	}
+}

@@ -1,0 +1,130 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// network is an http.RoundTripper that sends each request as it is, to an
+// address that passes the guard, directly or through the user's proxy.
+type network struct {
+	guard           guard
+	allowPrivate    bool
+	userAgent       string
+	proxy           func(*url.URL) (*url.URL, error)
+	direct, proxied *http.Transport
+	hangUp          context.CancelFunc
+}
+
+func newNetwork(o Options) *network {
+	n := &network{guard: guard{o.Resolve, o.Dial, o.AllowLoopback}, allowPrivate: o.AllowPrivate, userAgent: o.UserAgent, proxy: o.Proxy}
+	if o.Resolve == nil {
+		n.guard.resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
+			return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+		}
+	}
+	if o.Dial == nil {
+		n.guard.dial = func(ctx context.Context, address string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "tcp", address)
+		}
+	}
+	if o.Proxy == nil {
+		n.proxy = httpproxy.FromEnvironment().ProxyFunc()
+	}
+	dial := n.guard.dialPublic
+	if o.AllowPrivate {
+		dial = n.guard.dial
+	}
+	var open context.Context
+	open, n.hangUp = context.WithCancel(context.Background())
+	n.direct, n.proxied = newPool(open, dial), newPool(open, n.guard.dial)
+	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.proxy(r.URL) }
+	return n
+}
+
+// newPool returns a transport whose connections end with open. Left to itself,
+// net/http lets a dial or a TLS handshake outlive its request.
+func newPool(open context.Context, dial Dialer) *http.Transport {
+	return &http.Transport{
+		DialContext: func(_ context.Context, _, address string) (net.Conn, error) {
+			conn, err := dial(open, address)
+			if err == nil {
+				context.AfterFunc(open, func() { _ = conn.Close() })
+			}
+			return conn, err
+		},
+		ForceAttemptHTTP2:      true,
+		HTTP2:                  &http.HTTP2Config{MaxReceiveBufferPerStream: 256 << 10},
+		MaxResponseHeaderBytes: 128 << 10,
+	}
+}
+
+func (n *network) RoundTrip(request *http.Request) (*http.Response, error) {
+	pool, err := n.route(request.Context(), request.URL)
+	if err != nil {
+		return nil, &NetError{err}
+	}
+	request = request.Clone(request.Context())
+	if request.UserAgent() == "" {
+		request.Header.Set("User-Agent", n.userAgent)
+	}
+	response, err := pool.RoundTrip(request)
+	if err != nil {
+		return nil, &NetError{err}
+	}
+	return response, nil
+}
+
+// route picks the pool for target. A proxy chooses among the target's
+// addresses by itself, so all of them must pass the guard.
+func (n *network) route(ctx context.Context, target *url.URL) (*http.Transport, error) {
+	proxy, err := n.proxy(target)
+	if err != nil || proxy == nil {
+		return n.direct, err
+	}
+	if n.allowPrivate {
+		return n.proxied, nil
+	}
+	_, blocked, err := n.guard.partition(ctx, target.Hostname())
+	return n.proxied, cmp.Or(err, blocked)
+}
+
+// CloseIdleConnections is what the method of that name on http.Client calls.
+func (n *network) CloseIdleConnections() {
+	n.direct.CloseIdleConnections()
+	n.proxied.CloseIdleConnections()
+}
+
+func (n *network) close() {
+	n.CloseIdleConnections()
+	n.hangUp()
+}
+
+// Client returns a client for addresses that a third party names, such as those
+// in a server's metadata. Every request and redirect passes the guard. It sends
+// no credentials, and ignores URL, Headers, Relay, Rate and Clock.
+func Client(o Options) *http.Client {
+	return &http.Client{Transport: newNetwork(o), CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		previous := via[len(via)-1].URL
+		switch {
+		case len(via) > mostRedirects:
+			return &RedirectError{"the server redirected more than " + strconv.Itoa(mostRedirects) + " times"}
+		case next.Method != http.MethodGet && !sameOrigin(previous, next.URL):
+			// The body of a token request is a secret.
+			return &RedirectError{"the server redirected a " + next.Method + " to another origin"}
+		}
+		// The Referer would pass on a key in the query.
+		next.Header.Del("Referer")
+		_, err := redirect(previous, next.URL.String())
+		return err
+	}}
+}
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && Address(a) == Address(b) }
