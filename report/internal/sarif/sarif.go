@@ -2,6 +2,8 @@
 package sarif
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"net/url"
 	"path/filepath"
@@ -39,7 +41,13 @@ type Options struct {
 	Base string
 	// Failures say what could not be checked.
 	Failures []string
+	// IncludeSuppressed keeps the findings that do not count. GitHub ignores
+	// their suppressions, and would raise an alert for each.
+	IncludeSuppressed bool
 }
+
+// mostResults is GitHub's limit, above which it rejects the whole log.
+const mostResults = 25_000
 
 // Write writes one log with one run.
 func Write(w io.Writer, findings []Finding, o Options) error {
@@ -58,11 +66,17 @@ func Write(w io.Writer, findings []Finding, o Options) error {
 	for _, failure := range o.Failures {
 		r.Invocations[0].Notifications = append(r.Invocations[0].Notifications, notification{"error", plain(failure)})
 	}
+	findings = worstFirst(findings, o.IncludeSuppressed)
+	if len(findings) > mostResults {
+		notice := fmt.Sprintf("These are the worst %d of %d findings, since code scanning takes no more. The JSON format has them all.", mostResults, len(findings))
+		r.Invocations[0].Notifications = append(r.Invocations[0].Notifications, notification{"warning", plain(notice)})
+		findings = findings[:mostResults]
+	}
 	for _, f := range findings {
 		res := result{
 			RuleID: f.Rule, RuleIndex: index[f.Rule], Level: level(f.Severity, f.Advisory), Message: plain(f.Message),
 			Locations:    []location{{Physical: physical{artifact{uri(f.File, o.Base)}, region{max(f.Line, 1)}}}},
-			Fingerprints: map[string]string{"mcpsurvey/v1": f.Fingerprint},
+			Fingerprints: fingerprints{f.Fingerprint, f.Fingerprint},
 			Properties:   properties{Severity: f.Severity},
 		}
 		if f.Subject != "" {
@@ -74,6 +88,22 @@ func Write(w io.Writer, findings []Finding, o Options) error {
 		r.Results = append(r.Results, res)
 	}
 	return jsondoc.Write(w, log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}})
+}
+
+// worstFirst puts what counts before advice, and advice before what is suppressed.
+func worstFirst(all []Finding, includeSuppressed bool) []Finding {
+	findings := slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Suppressed != "" && !includeSuppressed })
+	tier := func(f Finding) int {
+		switch {
+		case f.Suppressed != "":
+			return 2
+		case f.Advisory:
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(tier(a)-tier(b), b.Severity.Compare(a.Severity)) })
+	return findings
 }
 
 func describe(r grading.Rule) rule {

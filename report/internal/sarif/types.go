@@ -50,14 +50,19 @@ type (
 		Message message `json:"message"`
 	}
 	result struct {
-		RuleID       string            `json:"ruleId"`
-		RuleIndex    int               `json:"ruleIndex"`
-		Level        string            `json:"level"`
-		Message      message           `json:"message"`
-		Locations    []location        `json:"locations"`
-		Fingerprints map[string]string `json:"partialFingerprints"`
-		Suppressions []suppression     `json:"suppressions,omitempty"`
-		Properties   properties        `json:"properties"`
+		RuleID       string        `json:"ruleId"`
+		RuleIndex    int           `json:"ruleIndex"`
+		Level        string        `json:"level"`
+		Message      message       `json:"message"`
+		Locations    []location    `json:"locations"`
+		Fingerprints fingerprints  `json:"partialFingerprints"`
+		Suppressions []suppression `json:"suppressions,omitempty"`
+		Properties   properties    `json:"properties"`
+	}
+	fingerprints struct {
+		Ours string `json:"mcpsurvey/v1"`
+		// GitHub follows an alert from one upload to the next by this key alone.
+		GitHub string `json:"primaryLocationLineHash"`
 	}
 	location struct {
 		Physical physical  `json:"physicalLocation"`
