@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -46,7 +44,7 @@ func (a *app) print(o *output, render func(io.Writer, report.Options) error) err
 	options.Version = version()
 	options.Base, _ = os.Getwd() // Without it, paths stay as they were typed.
 	if o.file != "" && o.file != "-" {
-		return writeFile(o.file, func(w io.Writer) error { return render(w, options) })
+		return runs.WriteFile(o.file, func(w io.Writer) error { return render(w, options) })
 	}
 	if width, isTerminal := terminalWidth(a.stdout); isTerminal {
 		options.Width, options.Color = width, os.Getenv("NO_COLOR") == ""
@@ -66,33 +64,11 @@ func terminalWidth(w io.Writer) (width int, isTerminal bool) {
 	return width, true
 }
 
-// writeFile replaces a regular file only once its new content is whole. A
-// device, a pipe or a link is written through, since renaming would replace it.
-func writeFile(path string, write func(io.Writer) error) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		var content bytes.Buffer
-		if err := write(&content); err != nil {
-			return err
-		}
-		return os.WriteFile(path, content.Bytes(), 0o666)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	file, err := runs.CreateFile(path)
-	if err != nil {
-		return err
-	}
-	if err := write(file); err != nil {
-		_ = file.Close() // It would repeat the write's error.
-		return err
-	}
-	return file.Close()
-}
-
 func writeBytes(path string, data []byte) error {
-	return writeFile(path, func(w io.Writer) error {
+	return runs.WriteFile(path, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})
 }
+
+func writeFile(path string, write func(io.Writer) error) error { return runs.WriteFile(path, write) }

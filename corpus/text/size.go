@@ -24,3 +24,16 @@ func ParseSize(s string) (int64, error) {
 	}
 	return int64(bytes), nil
 }
+
+// FormatSize writes a number of bytes in the units that ParseSize reads, to one
+// decimal at most: "512 bytes", "32 MB", "1.5 GB".
+func FormatSize(bytes int64) string {
+	if bytes < 1024 {
+		return Plural(int(bytes), "byte")
+	}
+	size, units := float64(bytes)/1024, []string{"KB", "MB", "GB", "TB"}
+	for size >= 1024 && len(units) > 1 {
+		size, units = size/1024, units[1:]
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(size, 'f', 1, 64), ".0") + " " + units[0]
+}

@@ -63,11 +63,11 @@ func (r *Run) read(dir string, names []string) ([]*manifest.Manifest, error) {
 }
 
 func readCapture(file string) (*manifest.Manifest, error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
+	m, err := ReadManifest(file)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		return nil, fmt.Errorf("%w; restore the capture, or take it again with scan --resume", err)
 	}
-	return manifest.Parse(file, data)
+	return m, err
 }
 
 // jsonFiles skips dot files, among them what a killed scan left half written.

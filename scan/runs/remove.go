@@ -6,7 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/atomicfile"
 )
 
 func reportDirs() []string { return []string{"servers", "charts", "badges", "parquet"} }
@@ -37,7 +38,7 @@ func sweep(root string, subfolders []string, keep map[string]bool) error {
 		for _, entry := range entries {
 			name := entry.Name()
 			ours := sub != "." && slices.Contains([]string{".json", ".md", ".svg", ".parquet"}, filepath.Ext(name))
-			if entry.Type().IsRegular() && (ours && !keep[sub+"/"+name] || strings.HasPrefix(name, partialPrefix)) {
+			if entry.Type().IsRegular() && (ours && !keep[sub+"/"+name] || atomicfile.IsTemporary(name)) {
 				if err := os.Remove(filepath.Join(root, sub, name)); err != nil {
 					return err
 				}

@@ -42,22 +42,19 @@ func TestARunThatCannotBeginLeavesNoFolder(t *testing.T) {
 	}
 }
 
-func TestFailedWriteLeavesTheOldFile(t *testing.T) {
+func TestFailedRenderingLeavesTheOldFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "report.json")
 	if err := writeFile(path, []byte("old")); err != nil {
 		t.Fatal(err)
 	}
-	file, err := CreateFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	file.(*atomicFile).file.Close() // From here on, writes fail as they would on a full disk.
-	_, writeErr := io.WriteString(file, "new")
-	closeErr := file.Close()
+	err := WriteFile(path, func(w io.Writer) error {
+		_, _ = io.WriteString(w, "half")
+		return io.ErrUnexpectedEOF
+	})
 	content, _ := os.ReadFile(path)
 	entries, _ := os.ReadDir(filepath.Dir(path))
-	if writeErr == nil || closeErr == nil || !strings.Contains(closeErr.Error(), path) || string(content) != "old" || len(entries) != 1 {
-		t.Errorf("write %v, close %v, content %q, %d files", writeErr, closeErr, content, len(entries))
+	if !errors.Is(err, io.ErrUnexpectedEOF) || string(content) != "old" || len(entries) != 1 {
+		t.Errorf("error %v, content %q, %d files", err, content, len(entries))
 	}
 }
 

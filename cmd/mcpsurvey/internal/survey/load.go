@@ -111,11 +111,7 @@ func manifestFiles(root string) (files []string, err error) {
 
 func readManifest(file string, stdin io.Reader) (*manifest.Manifest, error) {
 	if file != "-" {
-		data, err := os.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		return manifest.Parse(file, data)
+		return runs.ReadManifest(file)
 	}
 	data, err := io.ReadAll(stdin)
 	if err != nil {
