@@ -13,10 +13,12 @@ type Corpus struct {
 	Entries []Entry
 	// Hash identifies the entries as written, so that shards of one corpus can
 	// be told from those of another on any machine. Comments, layout, secrets,
-	// corrections and embargoes do not count.
+	// corrections, embargoes and the publisher do not count.
 	Hash        string
 	Corrections []facts.Correction
 	Embargoes   []facts.Embargo
+	// Publisher is zero unless the file has a [publisher] table.
+	Publisher facts.Publisher
 }
 
 // Kind says how an entry's tools are obtained.
@@ -26,10 +28,16 @@ type Kind string
 const (
 	NPM      Kind = "npm"
 	PyPI     Kind = "pypi"
+	Go       Kind = "go"
+	MCPB     Kind = "mcpb"
+	OCI      Kind = "oci"
 	Command  Kind = "command"
 	Remote   Kind = "url"
 	Manifest Kind = "manifest"
 )
+
+// IsPackage reports whether entries of this kind are installed before they are launched.
+func (k Kind) IsPackage() bool { return k == NPM || k == PyPI || k == Go || k == MCPB || k == OCI }
 
 // Entry is one server to survey. Variables are expanded, so its values may be
 // secret: record only Shown. Paths are absolute. A zero timeout or limit means
@@ -39,14 +47,20 @@ type Entry struct {
 	Kind Kind
 	Tags []string
 
-	// Package is the name on npm or PyPI.
+	// Package is the name on npm or PyPI, a Go program's path, an image's name
+	// without its tag, or a bundle's file name or URL. It holds no secret.
 	Package string
 	// Versions are exact versions or "latest"; an npx or uvx command may also
-	// give a range or a tag. It is empty for a package only if LastVersions is set.
+	// give a range or a tag. An image's are tags or "sha256:" digests. It is empty
+	// only if LastVersions is set, or for a bundle, which names its own version.
 	Versions     []string
 	LastVersions int
 	// Bin picks among a package's programs.
 	Bin string
+	// Bundle is the path or URL of an MCPB file.
+	Bundle string
+	// SHA256, in hexadecimal, pins a bundle's file or an image's digest.
+	SHA256 string
 
 	Command string
 	Args    []string
@@ -72,15 +86,21 @@ type Entry struct {
 	// Manifest is the path of a saved tool list.
 	Manifest string
 
+	// Examples holds, by tool name, JSON objects to call it with under observation.
+	Examples map[string][]string
+
 	Timeout        time.Duration
 	InstallTimeout time.Duration
 	Limits         Limits
 
 	// Unset names the variables that the entry needs and the environment lacks.
 	Unset []string
-	// Secrets are the values to mask wherever the server echoes them.
+	// Secrets are the credentials, to mask wherever the server echoes them.
 	Secrets []string
-	Shown   Shown
+	// Settings are the other values that came from outside the corpus or are
+	// headers. They are masked in a server's logs and errors, never in its tools.
+	Settings []string
+	Shown    Shown
 }
 
 // Limits bound what one server may send and use.

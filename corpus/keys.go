@@ -10,7 +10,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
 )
 
-const sourceList = "npm, pypi, command, url or manifest"
+const sourceList = "npm, pypi, go, mcpb, oci, command, url or manifest"
 
 // A draft is an entry as written: variables are unexpanded and paths relative.
 type draft struct {
@@ -18,6 +18,10 @@ type draft struct {
 	// words is the command if it was written as a list, and so needs no splitting.
 	words   []string
 	embargo *facts.Embargo
+	// imageTag and imageDigest were written as part of an image's name.
+	imageTag, imageDigest string
+	// typed names the variables whose values were given on a command line.
+	typed []string
 	// broken says that a value was rejected, so checks across values would mislead.
 	broken bool
 }
@@ -28,15 +32,27 @@ type scope string
 const (
 	anyEntry  scope = ""
 	source    scope = "source"
-	packages  scope = "an npm or pypi entry"
-	launched  scope = "a server that is launched, from npm, pypi or command"
+	packages  scope = "an npm, pypi, go, mcpb or oci entry"
+	released  scope = "an npm, pypi, go or oci entry"
+	programs  scope = "an npm or pypi entry"
+	pinned    scope = "an mcpb or oci entry"
+	launched  scope = "a server that is launched, from a package or a command"
+	onHost    scope = "a server that is launched, and not from an image"
 	reachable scope = "an entry with a url"
 )
 
 func (s scope) fits(d *draft) bool {
 	switch s {
 	case packages:
+		return d.Kind.IsPackage()
+	case released:
+		return d.Kind.IsPackage() && d.Kind != MCPB
+	case programs:
 		return d.Kind == NPM || d.Kind == PyPI
+	case pinned:
+		return d.Kind == MCPB || d.Kind == OCI
+	case onHost:
+		return launched.fits(d) && d.Kind != OCI
 	case launched:
 		return d.Kind != Remote && d.Kind != Manifest
 	case reachable:
@@ -55,18 +71,23 @@ var keys = []key{
 	{"name", anyEntry, func(d *draft, v value) { d.Name = v.label() }},
 	{"npm", source, func(d *draft, v value) { d.Package = v.packageName(launcher.NPM) }},
 	{"pypi", source, func(d *draft, v value) { d.Package = v.packageName(launcher.PyPI) }},
+	{"go", source, func(d *draft, v value) { d.Package = v.goPackage() }},
+	{"mcpb", source, func(d *draft, v value) { d.Bundle = v.path() }},
+	{"oci", source, func(d *draft, v value) { v.image(d) }},
 	{"command", source, func(d *draft, v value) { d.Command, d.words = v.command() }},
 	{"url", source, func(d *draft, v value) { d.URL = v.path() }},
 	{"manifest", source, func(d *draft, v value) { d.Manifest = v.path() }},
-	{"version", packages, func(d *draft, v value) { d.Versions = []string{v.version()} }},
-	{"versions", packages, func(d *draft, v value) { d.Versions = v.versions() }},
-	{"last_versions", packages, func(d *draft, v value) { d.LastVersions = v.count() }},
-	{"bin", packages, func(d *draft, v value) { d.Bin = v.bin() }},
+	{"version", packages, func(d *draft, v value) { d.Versions = []string{v.version(d.Kind)} }},
+	{"versions", released, func(d *draft, v value) { d.Versions = v.versions(d.Kind) }},
+	{"last_versions", released, func(d *draft, v value) { d.LastVersions = v.count() }},
+	{"sha256", pinned, func(d *draft, v value) { d.SHA256 = v.sha256() }},
+	{"bin", programs, func(d *draft, v value) { d.Bin = v.bin() }},
 	{"args", launched, func(d *draft, v value) { d.Args = v.args() }},
-	{"cwd", launched, func(d *draft, v value) { d.Cwd = v.path() }},
+	{"cwd", onHost, func(d *draft, v value) { d.Cwd = v.path() }},
 	{"env", launched, func(d *draft, v value) { d.Env = v.env(d.Env) }},
 	{"mounts", launched, func(d *draft, v value) { d.Mounts = v.list(value.path) }},
-	{"wrapper", launched, func(d *draft, v value) { d.Wrapper = v.args() }},
+	{"wrapper", onHost, func(d *draft, v value) { d.Wrapper = v.args() }},
+	{"examples", launched, func(d *draft, v value) { d.Examples = v.examples() }},
 	{"headers", reachable, func(d *draft, v value) { d.Headers = v.headers(d.Headers) }},
 	{"transport", reachable, func(d *draft, v value) { d.Transport = v.transport() }},
 	{"tags", anyEntry, func(d *draft, v value) { d.Tags = distinct(v.list(value.label)) }},
@@ -118,6 +139,8 @@ func foreignKey(name string) string {
 	switch name {
 	case "package", "npx", "uvx", "pip":
 		return "name a package with npm or pypi"
+	case "image", "docker":
+		return "name an image with oci"
 	case "type":
 		return `the kind of entry follows from its keys, and transport = "sse" forces the old transport`
 	case "cmd":
@@ -141,7 +164,7 @@ func (l *loader) draft(table *doc.Node) *draft {
 		d.broken = !l.set(d, field) || d.broken
 	}
 	d.Kind = l.kindOf(table, sources)
-	ownVersion := l.checkOneVersionKey(table)
+	ownVersion := l.checkOneVersionKey(table) || d.Kind == MCPB || d.imageTag != "" || d.imageDigest != ""
 	for _, field := range l.defaults.Fields() {
 		k, _ := findKey(field.Key)
 		// A package starts in its throwaway home unless its own entry says otherwise.

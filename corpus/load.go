@@ -120,6 +120,7 @@ func (l *loader) readRoot(root *doc.Node) {
 	if len(servers) == 0 && len(l.problems) == 0 {
 		l.fail(root, "the corpus has no servers; add a [[server]] table with a name and one of %s", sourceList)
 	}
+	l.readPublisher(root.Get("publisher"))
 	l.readDefaults(root.Get("defaults"))
 	l.names = map[string]int{}
 	for i, server := range servers {
@@ -135,9 +136,9 @@ func (l *loader) checkTopLevel(field *doc.Node) {
 	_, isSetting := findKey(field.Key)
 	switch {
 	case field.Key == "format_version":
-	case field.Key == "defaults":
+	case field.Key == "defaults" || field.Key == "publisher":
 		if !field.Is(doc.Table) {
-			l.fail(field, "is %s; write it as one [defaults] table", field.Kind)
+			l.fail(field, "is %s; write it as one [%s] table", field.Kind, field.Key)
 		}
 	case field.Key == "server":
 		if !field.Is(doc.List) {
@@ -150,7 +151,7 @@ func (l *loader) checkTopLevel(field *doc.Node) {
 	case isSetting:
 		l.fail(field, "stands outside any table; put it under [defaults] or a [[server]]")
 	default:
-		l.unknownKey(field, []string{"defaults", "server", "format_version"})
+		l.unknownKey(field, []string{"defaults", "server", "publisher", "format_version"})
 	}
 }
 
@@ -169,7 +170,7 @@ func (l *loader) readDefaults(table *doc.Node) {
 	l.subject = "[defaults]"
 	l.defaults = &doc.Node{Kind: doc.Table}
 	for _, field := range table.Fields() {
-		if field.Key == "name" || field.Key == "correction" {
+		if slices.Contains([]string{"name", "correction", "sha256", "examples"}, field.Key) {
 			l.fail(field, "belongs to one server; move it under a [[server]]")
 		} else if l.set(&draft{}, field) {
 			l.defaults.Children = append(l.defaults.Children, field)

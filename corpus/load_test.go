@@ -142,7 +142,25 @@ func TestProblems(t *testing.T) {
 		{command + "cwd =\u00a0'x'", "non-breaking space"},
 		{"```toml\n" + command + "```", "Markdown"},
 		{command + "cwd = “x”", "typographic quotes"},
-		{command + "version = '1.0.0'", "applies only to an npm or pypi entry"},
+		{command + "version = '1.0.0'", "applies only to an npm, pypi, go, mcpb or oci entry"},
+		{server + "go = 'example.com/a@v1.0.0'", `write go = "example.com/a" and version = "v1.0.0"`},
+		{server + "go = './cmd/a'", "is not the path of a Go program"},
+		{server + "go = 'example.com/a/...'", "is not the path of a Go program"},
+		{server + "go = 'example.com/a'\nversion = '1.2'", "is not an exact version"},
+		{server + "go = 'example.com/a'\nbin = 'a'", "applies only to an npm or pypi entry"},
+		{server + "oci = 'https://ghcr.io/a/b'", "is not an image's name"},
+		{server + "oci = 'a/b:1'\nversion = '2'", "holds a tag"},
+		{server + "oci = 'a/b'\nversion = '^1'", "is not a tag or a digest"},
+		{server + "oci = 'a/b'\ncwd = '.'", "not from an image"},
+		{server + "oci = 'a/b'\nlast_versions = 2\nsha256 = '" + someHash + "'", "pins one image"},
+		{server + "mcpb = 'a.mcpb'\nsha256 = 'abc'", "is not a SHA-256"},
+		{server + "mcpb = 'ftp://example.com/a.mcpb'", "neither a path nor an HTTP address"},
+		{server + "npm = 'a'\nsha256 = '" + someHash + "'", "applies only to an mcpb or oci entry"},
+		{command + "examples.save = 'x'", "examples.save: is a string; write a table of arguments"},
+		{command + "examples.save = { n = nan }", "which JSON lacks"},
+		{command + "[publisher]\ncontact = 'javascript:alert(1)'", "c.toml:5: [publisher]: contact: is not a web or mail address"},
+		{command + "[publisher]\ntitel = 'x'", "did you mean title?"},
+		{command + "[[publisher]]\nname = 'x'", "one [publisher] table"},
 		{command + "url = 'https://example.com'", "must be on 127.0.0.1"},
 		{command + "embargo = 'soon'", "is not a date"},
 		{command + "[[server.correction]]\nfingerprint = 'f'\ndecision = 'withdrawn'", `c.toml:4: server "a": correction: reason is missing`},
@@ -210,8 +228,8 @@ func TestSecrets(t *testing.T) {
 args = ["--api-key", "flag-secret", "postgres://app:p%40ss-secret@db/main", "${ARG}", "--auth-mode", "password", "${PLAIN:-a-default}"]
 env = { DB_PASSWORD = "env-secret", TOKEN_FILE = "/etc/not-a-secret", KEY = "placeholder" }
 url = "http://127.0.0.1:{port}/mcp?token=query-secret&page=first-page"
-headers = { X-Tenant = "header-secret" }`, "ARG=variable-secret").Entries[0]
-	want := []string{"env-secret", "flag-secret", "header-secret", "p%40ss-secret", "p@ss-secret", "query-secret", "variable-secret"}
+headers = { X-Tenant = "acme-europe", X-Api-Key = "header-secret" }`, "ARG=x7k2m9q4w1").Entries[0]
+	want := []string{"env-secret", "flag-secret", "header-secret", "p%40ss-secret", "p@ss-secret", "query-secret", "x7k2m9q4w1"}
 	if diff := cmp.Diff(want, e.Secrets); diff != "" {
 		t.Error(diff)
 	}

@@ -26,9 +26,9 @@ const portMark = "{port}"
 // A resolver turns a draft into an entry.
 type resolver struct {
 	Options
-	fail    func(key, message string)
-	unset   []string
-	secrets []string
+	fail              func(key, message string)
+	unset             []string
+	secrets, settings []string
 }
 
 // resolve expands variables, makes paths absolute against dir and finds the
@@ -40,11 +40,15 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 	if d.Kind == Command {
 		r.splitCommand(d, cwd)
 		r.adoptPackage(d)
+		d.adoptSource()
 		// As in "npx tsx server.ts", where the package only runs the user's file.
 		script := launcher.Script(d.Args)
 		useCwd = useCwd || d.Kind == Command || script != "" && exists(r.path(cwd, script))
 	}
-	if packages.fits(d) && len(d.Versions) == 0 && d.LastVersions == 0 {
+	if d.Kind == OCI {
+		r.pinImage(d)
+	}
+	if released.fits(d) && len(d.Versions) == 0 && d.LastVersions == 0 {
 		d.Versions = []string{"latest"}
 	}
 
@@ -65,19 +69,31 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 	if d.Manifest != "" {
 		e.Manifest = r.path(dir, d.Manifest)
 	}
+	if d.Bundle != "" {
+		e.Bundle, e.Package = r.locateBundle(dir, d.Bundle)
+	}
 	e.URL = strings.TrimSpace(r.expand(d.URL))
 	r.checkHTTP(d, &e)
-	r.collectLiterals(&e)
+	for _, name := range d.typed {
+		r.keepPrivate(name, e.Env[name])
+	}
+	r.collectSecrets(&e)
 
 	e.Shown = Shown{URL: secret.Text(d.URL, secret.Mask)}
-	if d.Command != "" {
-		e.Shown.Command = []string{d.Command}
-	}
-	e.Shown.Command = append(e.Shown.Command, secret.Args(d.Args, secret.Mask)...)
+	e.Shown.Command = d.shownCommand()
 	slices.Sort(r.unset)
-	slices.Sort(r.secrets)
-	e.Unset, e.Secrets = slices.Compact(r.unset), slices.Compact(r.secrets)
+	e.Unset = slices.Compact(r.unset)
 	return e
+}
+
+// shownCommand masks the arguments beside their program, on which the meaning of a flag can depend.
+func (d *draft) shownCommand() []string {
+	masked := secret.Args(slices.Concat([]string{d.Command}, d.Args), secret.Mask)
+	if d.Command != "" {
+		masked[0] = secret.Text(d.Command, secret.Mask)
+		return masked
+	}
+	return append([]string(nil), masked[1:]...)
 }
 
 func (r *resolver) expand(s string) string {
@@ -86,7 +102,7 @@ func (r *resolver) expand(s string) string {
 		value, set := r.lookup(ref.Name)
 		switch {
 		case value != "":
-			r.secrets = append(r.secrets, value)
+			r.keepPrivate(ref.Name, value)
 		case ref.HasDefault:
 			return ref.Default
 		case !set:
@@ -216,7 +232,7 @@ func (r *resolver) checkHTTP(d *draft, e *Entry) {
 	}
 	u, err := url.Parse(strings.ReplaceAll(e.URL, portMark, "1"))
 	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+	case err != nil || !isHTTP(u):
 		r.fail("url", "is not an HTTP address; write one such as https://example.com/mcp")
 	case d.Kind == Remote && hasMark(d.URL):
 		r.fail("url", "uses {port}, which only a launched server has; add a command, or write the port")
@@ -234,29 +250,6 @@ func isLocal(host string) bool {
 	return strings.EqualFold(host, "localhost") || ip.IsLoopback() || ip.IsUnspecified()
 }
 
-func (r *resolver) collectLiterals(e *Entry) {
-	collect := func(_, value string) string {
-		r.secrets = append(r.secrets, value)
-		if decoded, err := url.PathUnescape(value); err == nil {
-			r.secrets = append(r.secrets, decoded)
-		}
-		return value
-	}
-	secret.Args(e.Args, collect)
-	secret.Args(e.Wrapper, collect)
-	secret.Text(e.URL, collect)
-	for name, value := range e.Env {
-		secret.Value(name, value, collect)
-	}
-	for name, value := range e.Headers {
-		// Masking a media type would damage every description that mentions it.
-		if value != "" && !strings.EqualFold(name, "Accept") && !strings.EqualFold(name, "Content-Type") {
-			r.secrets = append(r.secrets, value)
-			secret.Whole(name, value, collect)
-		}
-	}
-}
-
 // digest spells out a resolved draft without its secrets. It lists the fields
 // one by one, so that adding one to Entry leaves existing corpora's hashes alone.
 func (d *draft) digest() string {
@@ -265,10 +258,14 @@ func (d *draft) digest() string {
 		env[name] = secret.Value(name, value, secret.Mask)
 	}
 	limits := d.Limits
-	return fmt.Sprintf("%q %q %q %q %q %v",
+	var later string
+	if d.Bundle != "" || d.SHA256 != "" || len(d.Examples) > 0 {
+		later = fmt.Sprintf(" %q %q %q", secret.Text(d.Bundle, secret.Mask), d.SHA256, d.Examples)
+	}
+	return fmt.Sprintf("%q %q %q %q %q %v%s",
 		[]string{d.Name, string(d.Kind), d.Package, d.Bin, d.Command, d.Cwd, d.Sandbox, secret.Text(d.URL, secret.Mask), d.Transport, d.Manifest},
 		[][]string{slices.Sorted(slices.Values(d.Tags)), d.Versions, secret.Args(d.Args, secret.Mask), d.Mounts, secret.Args(d.Wrapper, secret.Mask)},
 		env, slices.Sorted(maps.Keys(d.Headers)), fmt.Sprint(d.Network, d.NoPlaceholders, d.AllowPrivate, d.Timeout, d.InstallTimeout),
 		[]int64{int64(d.LastVersions), limits.MessageBytes, limits.ServerBytes, int64(limits.Tools), int64(limits.Depth),
-			int64(limits.Processes), limits.MemoryBytes, limits.ScratchBytes})
+			int64(limits.Processes), limits.MemoryBytes, limits.ScratchBytes}, later)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,16 +55,11 @@ func (t Target) Entry(o Options) (Entry, error) {
 	if !printable(t.Name) {
 		fail("name", "holds a line break or an invisible character; remove it")
 	}
-	typed := t.readEnv(d, fail)
+	t.readEnv(d, fail)
 	t.readHeaders(d, fail)
 	e := d.resolve(dir, o, fail)
 	if len(problems) > 0 {
 		return Entry{}, errors.Join(problems...)
-	}
-	for _, name := range typed {
-		if value := e.Env[name]; value != "" && !slices.Contains(e.Secrets, value) {
-			e.Secrets = append(e.Secrets, value)
-		}
 	}
 	if e.Name == "" {
 		e.Name = text.Line(text.Redactor(e.Secrets)(derivedName(e)))
@@ -79,8 +75,7 @@ func escapeAll(list []string) []string {
 	return out
 }
 
-// readEnv returns the names whose values were typed out.
-func (t Target) readEnv(d *draft, fail func(key, message string)) (typed []string) {
+func (t Target) readEnv(d *draft, fail func(key, message string)) {
 	if len(t.Env) > 0 {
 		d.Env = map[string]string{}
 	}
@@ -88,14 +83,13 @@ func (t Target) readEnv(d *draft, fail func(key, message string)) (typed []strin
 		switch name, value, given := strings.Cut(pair, "="); {
 		case given && validEnvName(name):
 			d.Env[name] = vars.Escape(value)
-			typed = append(typed, name)
+			d.typed = append(d.typed, name)
 		case !given && vars.ValidName(name):
 			d.Env[name] = "${" + name + "}"
 		default:
 			fail("env", "write KEY=VALUE, or KEY to pass on a variable")
 		}
 	}
-	return typed
 }
 
 func (t Target) readHeaders(d *draft, fail func(key, message string)) {
@@ -126,6 +120,9 @@ func derivedName(e Entry) string {
 	}
 	if script := launcher.Script(e.Args); script != "" && e.Cwd != "" {
 		return strings.TrimSuffix(filepath.Base(script), filepath.Ext(script))
+	}
+	if e.Kind == MCPB {
+		return strings.TrimSuffix(path.Base(e.Package), path.Ext(e.Package))
 	}
 	if e.Package != "" {
 		name, _, _ := strings.Cut(e.Package, "[")

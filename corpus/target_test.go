@@ -2,7 +2,6 @@ package corpus
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,12 +16,11 @@ func TestTarget(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	slices.Sort(e.Secrets)
-	got := []any{e.Args, e.Env, e.Headers, e.Unset, e.Secrets, e.Cwd}
+	got := []any{e.Args, e.Env, e.Headers, e.Unset, e.Secrets, e.Settings, e.Cwd}
 	want := []any{
 		[]string{"${literal}.js"}, map[string]string{"TYPED": "typed ${value}", "PASSED": "passed-value", "ABSENT": ""},
 		map[string]string{"Authorization": "Bearer a-token"}, []string{"ABSENT"},
-		[]string{"Bearer a-token", "a-token", "passed-value", "typed ${value}"}, absolute(t, "."),
+		[]string{"Bearer a-token", "a-token"}, []string{"passed-value", "typed ${value}"}, absolute(t, "."),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -134,16 +134,21 @@ func (v value) packageName(registry string) string {
 	return name
 }
 
-func (v value) version() string {
-	s, ok := v.word()
-	if ok && s != "latest" && !launcher.Exact(launcher.NPM, s) && !launcher.Exact(launcher.PyPI, s) {
+func (v value) version(kind Kind) string {
+	switch s, ok := v.word(); {
+	case !ok, s == "latest":
+	case kind == OCI:
+		if !isImageVersion(s) {
+			v.fail(`is not a tag or a digest; write one such as "1.2.3", "latest" or "sha256:..."`)
+		}
+	case !launcher.Exact(launcher.NPM, s) && (kind == Go || !launcher.Exact(launcher.PyPI, s)):
 		v.fail(`is not an exact version; write one such as "1.2.3", or "latest"`)
 	}
-	return s
+	return v.node.Text
 }
 
-func (v value) versions() []string {
-	versions := distinct(v.list(value.version))
+func (v value) versions(kind Kind) []string {
+	versions := distinct(v.list(func(item value) string { return item.version(kind) }))
 	if len(versions) == 0 {
 		v.fail(`is empty; list versions, as in ["1.0.0", "1.1.0"]`)
 	}
