@@ -3,15 +3,18 @@ package grading
 import (
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // Public returns the survey as it may be published: without embargoed servers,
 // ranked as if they had not been scanned, and with nothing that describes the
-// machine that scanned. The receiver is unchanged.
+// machine that scanned. If the survey is ConfirmedOnly, its leads are counted
+// but not listed. The receiver is unchanged.
 func (s *Survey) Public() *Survey {
 	public := *s
 	public.Servers = make([]Server, 0, len(s.Servers))
@@ -21,12 +24,11 @@ func (s *Survey) Public() *Survey {
 			continue
 		}
 		shown[server.Name] = true
-		capture := *server.Capture
-		// An error may quote stderr or a path, so only its kind is told.
-		capture.Error, capture.NextStep = publicCause(capture.Status), ""
-		capture.Stderr, capture.Challenge, capture.File, capture.Origin.Command = "", "", "", nil
-		capture.Origin.URL = publicAddress(capture.Origin)
-		server.Capture, server.Error, server.NextStep = &capture, capture.Error, ""
+		server.Capture = publicCapture(&server)
+		server.Error, server.NextStep = server.Capture.Error, ""
+		if s.ConfirmedOnly {
+			server.Tools = withoutLeads(server.Tools)
+		}
 		public.Servers = append(public.Servers, server)
 	}
 	rank(public.Servers)
@@ -35,11 +37,108 @@ func (s *Survey) Public() *Survey {
 	return &public
 }
 
-// publicAddress is a remote server's URL without what belongs to one user, or
-// nothing if its host is an IP address or a name that only a local network has.
-func publicAddress(origin manifest.Origin) string {
-	u, err := url.Parse(origin.URL)
-	if err != nil || origin.Kind != "url" {
+// publicCapture copies field by field, so that a new field stays private until
+// someone decides otherwise.
+func publicCapture(s *Server) *manifest.Manifest {
+	m := s.Capture
+	return &manifest.Manifest{
+		Server: m.Server, Version: m.Version, Status: m.Status, Phase: m.Phase, Error: publicCause(m),
+		Quirks: m.Quirks, PartialReasons: m.PartialReasons, Placeholders: m.Placeholders, Tags: m.Tags,
+		Reused: m.Reused, CapturedAt: m.CapturedAt, Release: m.Release, Isolation: m.Isolation, Timings: m.Timings, Info: m.Info, Tools: m.Tools,
+		Origin: manifest.Origin{
+			Kind: m.Origin.Kind, Package: publicPackage(m.Origin), Requested: m.Origin.Requested, TreeHash: m.Origin.TreeHash,
+			Command: s.Arguments(), URL: publicURL(m.Origin), Transport: m.Origin.Transport, Credentials: m.Origin.Credentials,
+		},
+		Settings: manifest.Settings{
+			Method: m.Settings.Method, Capabilities: m.Settings.Capabilities, Variables: m.Settings.Variables, Headers: m.Settings.Headers,
+			Bin: m.Settings.Bin, Network: m.Settings.Network, MaxDepth: m.Settings.MaxDepth,
+		},
+	}
+}
+
+func withoutLeads(tools []Tool) []Tool {
+	open := func(f Finding) bool { return f.Lead() && !f.Withdrawn() }
+	tools = slices.Clone(tools)
+	for i := range tools {
+		if slices.ContainsFunc(tools[i].Findings, open) {
+			tools[i].Findings = slices.DeleteFunc(slices.Clone(tools[i].Findings), open)
+		}
+	}
+	return tools
+}
+
+var (
+	flagName   = lazyPattern(`^(--[A-Za-z][\w.-]*|--|-[A-Za-z]|-[a-z-]+)$`)
+	subcommand = lazyPattern(`^[a-z][a-z-]{0,23}$`)
+	// impersonal values say how to talk to a server, and nothing of who did.
+	impersonal = lazyPattern(`^(stdio|sse|http|streamable-http|true|false|all|\.|PATH|\{port\}|\$\{\w+\})$`)
+	pathLike   = lazyPattern(`^([~./\\]|[A-Za-z]:[/\\]|[\w.-]+[/\\])`)
+)
+
+// lazyPattern compiles on first use, to keep the cost out of start-up.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// Arguments are those that the server was launched with, fit to publish. Flags
+// and leading subcommands stay. PATH and VALUE stand for the rest, and PROGRAM
+// for the program of a server that is no package.
+func (s *Server) Arguments() []string {
+	args := slices.Concat(s.Capture.Origin.Command, s.Capture.AddedArgs)
+	leading := true
+	for i, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		switch {
+		case i == 0 && s.Capture.Origin.Kind == "command":
+			args[i] = "PROGRAM"
+		case flagName().MatchString(name):
+			if leading = false; joined {
+				args[i] = name + "=" + publicValue(value)
+			}
+		case !leading || !subcommand().MatchString(arg):
+			args[i], leading = publicValue(arg), false
+		}
+	}
+	return args
+}
+
+func publicValue(value string) string {
+	switch {
+	case impersonal().MatchString(value):
+		return value
+	case pathLike().MatchString(value):
+		return "PATH"
+	}
+	return "VALUE"
+}
+
+// publicPackage leaves out a name that is a local path, or is on a private host.
+func publicPackage(origin manifest.Origin) string {
+	switch origin.Kind {
+	case "mcpb":
+		return publicAddress(origin.Package)
+	case "go", "oci":
+		// An image's name need not start with a registry.
+		host, _, nested := strings.Cut(origin.Package, "/")
+		if hosted := nested && (strings.ContainsAny(host, ".:") || host == "localhost"); hosted && publicAddress("https://"+host) == "" {
+			return ""
+		}
+	}
+	return origin.Package
+}
+
+func publicURL(origin manifest.Origin) string {
+	if origin.Kind != "url" {
+		return ""
+	}
+	return publicAddress(origin.URL)
+}
+
+// publicAddress is a URL without what belongs to one user, or nothing if its
+// host is an IP address or a name that only a local network has.
+func publicAddress(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
 		return ""
 	}
 	host := strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
@@ -52,33 +151,39 @@ func publicAddress(origin manifest.Origin) string {
 	return u.String()
 }
 
-func publicCause(status manifest.Status) string {
-	switch status {
-	case manifest.OK:
+// publicCause stands in for the error, which may quote stderr or a path. It
+// says only what holds for every failure of that status and phase.
+func publicCause(m *manifest.Manifest) string {
+	switch {
+	case m.Status == manifest.OK:
 		return ""
-	case manifest.InstallFailed:
-		return "The package could not be installed with its install scripts turned off."
+	case m.Status == manifest.Cancelled:
+		return "The scan was stopped before it was captured."
+	case m.Status == manifest.Blocked:
+		return "The scan's own safety settings ruled it out."
+	case m.Status == manifest.InstallFailed, m.Phase == "install":
+		return "The scan could not fetch or install the package."
+	case m.Phase == "config":
+		return "The scan's own entry for it was incomplete, so it was not tried."
+	}
+	switch m.Status {
 	case manifest.LaunchFailed:
-		return "The program could not be started."
+		return "The scan could not start it."
 	case manifest.NeedsConfig:
-		return "It needs a setting, an argument or a file that the scan did not supply."
+		return "It appears to need a setting, an argument or a file that the scan did not supply."
 	case manifest.Exited:
 		return "It exited before it had listed its tools."
 	case manifest.Timeout:
-		return "It did not answer in the time allowed."
+		return "It had not listed its tools in the time allowed."
 	case manifest.AuthRequired:
-		return "It lists its tools only to a client that has signed in."
+		return "It refused the scan as not authorised."
 	case manifest.Unreachable:
-		return "No connection to it could be made."
+		return "The connection to it could not be made, or broke off."
 	case manifest.HTTPError:
-		return "It answered with an HTTP error."
+		return "It answered with an HTTP error, or a redirect that the scan does not follow."
 	case manifest.TooLarge:
-		return "Its answer was over the scan's size limits."
-	case manifest.Blocked:
-		return "The scan's own safety settings ruled it out."
-	case manifest.Cancelled:
-		return "The scan was stopped before it was captured."
+		return "It went over one of the scan's limits on size or resources."
 	default:
-		return "Its answer was not a valid tool list."
+		return "The scan did not get a valid tool list."
 	}
 }

@@ -36,6 +36,8 @@ type Options struct {
 	Base string
 	// Anchor is the file that SARIF results point at if they have none of their own.
 	Anchor string
+	// IncludeSuppressed keeps baselined and withdrawn findings in SARIF, marked as suppressed.
+	IncludeSuppressed bool
 }
 
 func (o Options) printer(w io.Writer) *terminal.Printer {

@@ -62,7 +62,7 @@ func surveyJSON(w io.Writer, s *grading.Survey) error {
 }
 
 func surveySARIF(w io.Writer, s *grading.Survey, o Options) error {
-	options := sarif.Options{Version: o.Version, Base: o.Base, Groups: []string{"hints", "advisory"}}
+	options := sarif.Options{Version: o.Version, Base: o.Base, Groups: []string{"hints", "advisory"}, IncludeSuppressed: o.IncludeSuppressed}
 	var results []sarif.Finding
 	for i := range s.Servers {
 		server := &s.Servers[i]

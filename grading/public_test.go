@@ -1,0 +1,73 @@
+package grading
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+func published(m *manifest.Manifest) *Server {
+	return &(&Survey{Servers: []Server{{Capture: m}}}).Public().Servers[0]
+}
+
+func TestPublishedCausesClaimNoMoreThanIsKnown(t *testing.T) {
+	for _, c := range []struct {
+		status      manifest.Status
+		phase, want string
+	}{
+		{manifest.InstallFailed, "install", "The scan could not fetch or install the package."},
+		{manifest.TooLarge, "install", "The scan could not fetch or install the package."},
+		{manifest.NeedsConfig, "config", "The scan's own entry for it was incomplete, so it was not tried."},
+		{manifest.LaunchFailed, "config", "The scan's own entry for it was incomplete, so it was not tried."},
+		{manifest.Timeout, "list", "It had not listed its tools in the time allowed."},
+		{manifest.Cancelled, "install", "The scan was stopped before it was captured."},
+	} {
+		if got := published(&manifest.Manifest{Status: c.status, Phase: c.phase, Error: "404 for /srv/x"}).Error; got != c.want {
+			t.Errorf("%s in %s is published as %q", c.status, c.phase, got)
+		}
+	}
+}
+
+func TestPublishedArgumentsHaveNoValuesOrPaths(t *testing.T) {
+	for _, c := range []struct{ kind, args, want string }{
+		{"npm", "server start --org acme --read-only --transport stdio", "server start --org VALUE --read-only --transport stdio"},
+		{"npm", `. /home/ada C:\Users\ada data/ada.db ada.db acme`, ". PATH PATH PATH VALUE VALUE"},
+		{"pypi", "--root=~/ada --key=${KEY} --key=${KEY:-ada} -pHunter2 postgres://db/ada OWNER=ada", "--root=PATH --key=${KEY} --key=VALUE VALUE VALUE VALUE"},
+		{"command", "ada serve --port {port}", "PROGRAM serve --port {port}"},
+	} {
+		once := published(&manifest.Manifest{Origin: manifest.Origin{Kind: c.kind, Command: strings.Fields(c.args)}})
+		for _, got := range [][]string{once.Capture.Origin.Command, once.Arguments()} {
+			if strings.Join(got, " ") != c.want {
+				t.Errorf("%s is published as %q", c.args, got)
+			}
+		}
+	}
+}
+
+func TestOnlyPublicPackagesAreNamed(t *testing.T) {
+	for _, c := range []struct{ kind, name, want string }{
+		{"mcpb", "/home/ada/shop.mcpb", ""},
+		{"mcpb", "https://example.com/shop.mcpb?signature=x", "https://example.com/shop.mcpb"},
+		{"oci", "localhost:5000/shop", ""},
+		{"oci", "acme/shop", "acme/shop"},
+		{"go", "git.corp/shop/cmd/x", ""},
+		{"go", "example.com/shop", "example.com/shop"},
+	} {
+		if got := published(&manifest.Manifest{Origin: manifest.Origin{Kind: c.kind, Package: c.name}}).Capture.Origin.Package; got != c.want {
+			t.Errorf("%s is published as %q", c.name, got)
+		}
+	}
+}
+
+func TestConfirmedOnlyCountsLeadsWithoutListingThem(t *testing.T) {
+	tools := []Tool{{Findings: []Finding{{Rule: "suspected-hint"}, {Rule: "egress"}}}}
+	s := &Survey{ConfirmedOnly: true, Servers: []Server{{Capture: &manifest.Manifest{}, Tools: tools, Counts: Counts{Leads: 1}}}}
+	got := s.Public().Servers[0]
+	if findings := got.Tools[0].Findings; len(findings) != 1 || findings[0].Rule != "egress" || got.Counts.Leads != 1 {
+		t.Errorf("got %+v", got)
+	}
+	if !tools[0].Findings[0].Lead() {
+		t.Error("the private survey lost its lead")
+	}
+}
