@@ -1,0 +1,88 @@
+package observed
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+func twice(acts ...manifest.Act) manifest.ObservedTool {
+	return manifest.ObservedTool{Calls: []manifest.Call{
+		{Token: "111", Arguments: `{"id":111}`, Acts: acts},
+		{Token: "222", Arguments: `{"id":222}`, Acts: slices.Clone(acts), Repeats: 1},
+	}}
+}
+
+func file(kind manifest.ActKind) manifest.Act {
+	return manifest.Act{Kind: kind, Path: "old111.txt", Own: true}
+}
+
+func request(method, path string) manifest.Act {
+	return manifest.Act{Kind: manifest.HTTPRequest, Method: method, Host: "api.example", Path: path, Own: true}
+}
+
+func TestEffectOfEachAct(t *testing.T) {
+	mutation := request("POST", "/graphql")
+	mutation.Kind = manifest.GraphQLMutation
+	for act, want := range map[manifest.Act]string{
+		file(manifest.FileCreated):      additive,
+		file(manifest.FileAppended):     additive,
+		file(manifest.FileEdited):       modify,
+		file(manifest.FileMoved):        modify,
+		file(manifest.FileOverwritten):  destructive,
+		file(manifest.FileDeleted):      destructive,
+		file(manifest.CommandRan):       execute,
+		file("from-a-later-release"):    "",
+		mutation:                        additive,
+		request("PUT", "/notes/111"):    modify,
+		request("PATCH", "/notes/111"):  modify,
+		request("DELETE", "/notes/111"): destructive,
+		request("GET", "/notes/111"):    "",
+		request("POST", "/notes"):       "",
+		request("PUT", "/v1/telemetry"): "",
+		request("PUT", "/cache/111"):    "",
+	} {
+		got := Judge(twice(act))
+		if got.Effect != want || (got.Write != nil) != (want != "") || got.Open != nil {
+			t.Errorf("%+v proves %+v, want the effect %q", act, got, want)
+		}
+	}
+}
+
+func TestTheMostHarmfulWriteAndTheReachAreBothReported(t *testing.T) {
+	tool := twice(manifest.Act{Kind: manifest.HostDialled, Host: "site111.example", Own: true},
+		file(manifest.FileCreated), request("DELETE", "/notes/111"), file(manifest.FileEdited))
+	tool.Calls[1].Acts[0].Host = "site222.example"
+	got := Judge(tool)
+	if got.Write == nil || got.Open == nil {
+		t.Fatalf("got %+v", got)
+	}
+	if want := "it sent DELETE api.example/notes/111, and did the same in a fresh process"; got.Write.Sentence != want {
+		t.Errorf("the sentence is %q", got.Write.Sentence)
+	}
+	if got.Write.Call.Arguments != `{"id":111}` || got.Open.Act.Host != "site111.example" {
+		t.Errorf("write %+v, reach %+v", got.Write, got.Open)
+	}
+}
+
+func TestNothingIsProvedWithoutTheTokenAndARepeat(t *testing.T) {
+	for name, spoil := range map[string]func(first, again *manifest.Call){
+		"not repeated":             func(_, again *manifest.Call) { again.Acts = nil },
+		"repeated in one process":  func(_, again *manifest.Call) { again.Repeats = 0 },
+		"repeats no call":          func(_, again *manifest.Call) { again.Repeats = 9 },
+		"repeats itself":           func(_, again *manifest.Call) { again.Repeats = 2 },
+		"same token":               func(first, again *manifest.Call) { again.Token = first.Token },
+		"another method":           func(_, again *manifest.Call) { again.Acts[0].Method = "PUT" },
+		"another host":             func(_, again *manifest.Call) { again.Acts[0].Host = "other.example" },
+		"first without the token":  func(first, _ *manifest.Call) { first.Acts[0].Own = false },
+		"second without the token": func(_, again *manifest.Call) { again.Acts[0].Own = false },
+		"routine":                  func(first, _ *manifest.Call) { first.Acts[0].Routine = true },
+	} {
+		tool := twice(request("DELETE", "/notes/111"))
+		spoil(&tool.Calls[0], &tool.Calls[1])
+		if got := Judge(tool); got != (Result{}) {
+			t.Errorf("%s: proved %+v", name, got)
+		}
+	}
+}
