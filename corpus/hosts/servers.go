@@ -21,7 +21,7 @@ func describe(s *hostconfig.Server) facts.Server {
 	if s.Command == "" {
 		return out
 	}
-	out.Command = append([]string{mask(s.Command)}, secret.Args(s.Args, secret.Mask)...)
+	out.Command = append([]string{mask(s.Command)}, secret.ArgsOf(s.Command, s.Args, secret.Mask)...)
 	if p, fetched := launcher.Fetched(out.Command); fetched {
 		out.Registry, out.Package, out.Version, out.Unpinned = p.Registry, p.Name, p.Version, !p.Pinned()
 	}

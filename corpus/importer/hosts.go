@@ -155,7 +155,7 @@ func dropSecretDefaults(s *hostconfig.Server) {
 		}
 	}
 	drop(&s.URL, secret.Text(s.URL, secret.Mask))
-	for i, masked := range secret.Args(s.Args, secret.Mask) {
+	for i, masked := range secret.ArgsOf(s.Command, s.Args, secret.Mask) {
 		drop(&s.Args[i], masked)
 	}
 	for _, pairs := range [][]hostconfig.Pair{s.Env, s.Headers} {
@@ -191,7 +191,7 @@ func (c *converter) variable(server, key, value string, own bool) string {
 }
 
 func (c *converter) launched(e *entry, s *hostconfig.Server, hide func(own bool) secret.Replacer) (warnings []string, err error) {
-	command, args := secret.Text(s.Command, hide(false)), secret.Args(s.Args, hide(false))
+	command, args := secret.Text(s.Command, hide(false)), secret.ArgsOf(s.Command, s.Args, hide(false))
 	p, err := launcher.Parse(append([]string{command}, args...))
 	if err != nil {
 		return nil, err

@@ -19,10 +19,19 @@ type Replacer func(name, value string) string
 // Mask is the Replacer that hides a secret.
 func Mask(_, _ string) string { return text.Mask }
 
+// Rules say which secrets are found. The zero value finds all that are known.
+type Rules struct {
+	// Format1 finds only those that audit baselines of format 1 had masked
+	// before they took a digest, so that such a digest can be recognised.
+	Format1 bool
+}
+
 // Named reports whether a key or flag holds a credential itself, as API_TOKEN
 // does and TOKEN_FILE, AUTH_MODE and --no-auth do not.
-func Named(name string) bool {
-	if !text.SecretName(name) {
+func Named(name string) bool { return Rules{}.named(name) }
+
+func (r Rules) named(name string) bool {
+	if !text.SecretName(name) && (r.Format1 || !hasWord(name, "pw psw pword")) {
 		return false
 	}
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '_' || r == '.' })
@@ -33,11 +42,14 @@ func Named(name string) bool {
 
 // Value rewrites a setting: whole if its key is named like a credential or it
 // looks generated, else as Text.
-func Value(key, value string, replace Replacer) string {
-	if !Named(key) && !generated(value) {
-		return Text(value, replace)
+func Value(key, value string, replace Replacer) string { return Rules{}.Value(key, value, replace) }
+
+// Value is the function of that name under these rules.
+func (r Rules) Value(key, value string, replace Replacer) string {
+	if r.named(key) || generated(value) {
+		return Whole(key, value, replace)
 	}
-	return Whole(key, value, replace)
+	return rewrite(value, r.find(value, oneValue), replace)
 }
 
 // Whole rewrites a value that is known to be a credential. It keeps an
@@ -53,24 +65,36 @@ func Whole(key, value string, replace Replacer) string {
 	return scheme + replace(key, value[len(scheme):])
 }
 
-// Args rewrites a command's arguments, where a flag may name the one after it.
-func Args(args []string, replace Replacer) []string {
+// Args rewrites the arguments of a program that is not known.
+func Args(args []string, replace Replacer) []string { return ArgsOf("", args, replace) }
+
+// ArgsOf rewrites a program's arguments, where a flag may name the one after it.
+func ArgsOf(program string, args []string, replace Replacer) []string {
 	out := make([]string, len(args))
+	var flags passwordFlags
+	at := -1
+	for word := range strings.FieldsSeq(program) {
+		flags.next(word)
+	}
 	for i, arg := range args {
 		previous := ""
-		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "-") {
+		if i > 0 && at < 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "-") {
 			previous = strings.TrimLeft(args[i-1], "-")
 		}
 		pair := patterns().pair.FindStringSubmatch(arg)
-		switch {
+		switch at = flags.next(arg); {
 		case Named(previous):
 			out[i] = Whole(previous, arg, replace)
+		case at >= 0:
+			out[i] = arg[:at] + Whole(password, arg[at:], replace)
 		case generated(arg) && pair == nil:
 			out[i] = Whole(cmp.Or(previous, "key"), arg, replace)
-		case pair != nil && !isCode(previous, arg) && (Named(pair[2]) || generated(pair[3]) || previous == "H" || previous == "header"):
+		case isCode(previous, arg):
+			out[i] = Text(arg, replace)
+		case pair != nil && (Named(pair[2]) || generated(pair[3]) || previous == "H" || previous == "header"):
 			out[i] = pair[1] + Whole(pair[2], pair[3], replace)
 		default:
-			out[i] = Text(arg, replace)
+			out[i] = rewrite(arg, Rules{}.find(arg, oneValue), replace)
 		}
 	}
 	return out
@@ -91,11 +115,35 @@ type span struct {
 }
 
 // Text rewrites the secrets in free text, such as a URL or a shell command.
-func Text(s string, replace Replacer) string {
+func Text(s string, replace Replacer) string { return Rules{}.Text(s, replace) }
+
+// Text is the function of that name under these rules.
+func (r Rules) Text(s string, replace Replacer) string {
+	return rewrite(s, r.find(s, freeText), replace)
+}
+
+// An extent says how far a password may run. In one argument or value it may hold
+// spaces and quotes. In free text those end it, since what follows may be a command.
+type extent bool
+
+const (
+	oneValue extent = true
+	freeText extent = false
+)
+
+func (r Rules) find(s string, e extent) []span {
 	var spans []span
 	for _, f := range patterns().finders {
-		spans = append(spans, f.find(s)...)
+		spans = append(spans, f.find(s, r)...)
 	}
+	if r.Format1 {
+		return spans
+	}
+	return slices.Concat(urlPasswords(s, e), dsnPasswords(s, e), flagPasswords(s), spans)
+}
+
+// rewrite takes spans that overlap for one secret.
+func rewrite(s string, spans []span, replace Replacer) string {
 	slices.SortStableFunc(spans, func(a, b span) int { return a.start - b.start })
 	var out strings.Builder
 	done := 0
@@ -118,7 +166,7 @@ type finder struct {
 	accept func(value string) bool
 }
 
-func (f finder) find(s string) []span {
+func (f finder) find(s string, r Rules) []span {
 	var spans []span
 	for from := 0; from < len(s); {
 		m := f.pattern.FindStringSubmatchIndex(s[from:])
@@ -135,7 +183,7 @@ func (f finder) find(s string) []span {
 			}
 		}
 		if found.end > found.start && (f.accept == nil || f.accept(s[found.start:found.end])) {
-			if f.name != "" || Named(found.name) {
+			if f.name != "" || r.named(found.name) {
 				spans = append(spans, found)
 			}
 		}
@@ -205,3 +253,10 @@ var patterns = sync.OnceValue(func() patternSet {
 		},
 	}
 })
+
+// hasWord reports whether one of the words of name is in the list.
+func hasWord(name, list string) bool {
+	return slices.ContainsFunc(text.Words(name), func(word string) bool { return oneOf(word, list) })
+}
+
+func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

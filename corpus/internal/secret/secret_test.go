@@ -19,18 +19,16 @@ func TestText(t *testing.T) {
 		"postgresql://localhost/placeholder", "run --token-file ./t --no-auth x --max-tokens 100 --auth --verbose",
 		"https://example.com/archive/0123456789abcdef0123456789abcdef01234567.zip", "TOKEN=$TOKEN make",
 	} {
-		var want strings.Builder
-		for i, part := range strings.Split(strings.ReplaceAll(marked, "»", "«"), "«") {
-			want.WriteString([]string{part, "[redacted]"}[i%2])
-		}
-		if got := Text(strings.NewReplacer("«", "", "»", "").Replace(marked), Mask); got != want.String() {
+		plain, want := unmark(marked)
+		if got := Text(plain, Mask); got != want {
 			t.Errorf("%s became %s", marked, got)
 		}
 	}
 }
 
 func TestMaskingHidesNoCode(t *testing.T) {
-	for _, script := range []string{"TOKEN=$(payload)", `TOKEN="$(payload)"`, "TOKEN=x;payload", "TOKEN=`payload`", "TOKEN=x && payload"} {
+	for _, script := range []string{"TOKEN=$(payload)", `TOKEN="$(payload)"`, "TOKEN=x;payload", "TOKEN=`payload`", "TOKEN=x && payload",
+		"HOST=db; PASSWORD=x payload", "HOST=db;PASSWORD=x;payload", "mysql -px;payload", `mysql -p"$(payload)"`, "psql postgres://db:1 && payload a@b"} {
 		if got := Args([]string{"-c", script}, Mask)[1]; !strings.Contains(got, "payload") {
 			t.Errorf("%s became %s", script, got)
 		}

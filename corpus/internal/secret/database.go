@@ -1,0 +1,216 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// This file finds passwords in URLs and connection strings as people write
+// them, which is seldom as a URL parser would take them: unescaped, and with
+// any of @ / ' ? # in the password or an @ in the user.
+
+const password = "password"
+
+type databasePatterns struct {
+	scheme, nextURL, user, port, query, webHost *regexp.Regexp
+	// These have the password in the group "value".
+	driverDSN, oracleDSN, bareDSN, shortName *regexp.Regexp
+	passwordKey, neighbourKey, nextKey       *regexp.Regexp
+}
+
+var databases = sync.OnceValue(func() databasePatterns {
+	const (
+		start   = `(?:^|[\s="'])`
+		address = `(?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+\.\d+\.\d+\.\d+|localhost)`
+		user    = `(?P<user>(?:\$\{[^}]*\}|[\w.@%+-])+)`
+	)
+	return databasePatterns{
+		scheme:  regexp.MustCompile(`[A-Za-z][\w+.-]*://`),
+		nextURL: regexp.MustCompile(`[,;=|"' ][A-Za-z][\w+.:-]*://`),
+		user:    regexp.MustCompile(`^(?:\$\{[^}]*\}|[^\s/:?"'\[])*:`),
+		port:    regexp.MustCompile(`^(?:\d{1,5}|\$?\{[^}]*\}|\$[A-Z_]+)(?:$|[/?#;,\s"'])`),
+		query:   regexp.MustCompile(`[?;][A-Za-z_][\w.-]+=`),
+		webHost: regexp.MustCompile(`@` + address + `(?::[\w{}$]+)?[/?#]`),
+
+		driverDSN: regexp.MustCompile(start + user + `:(?P<value>\S+)@(?:(?:tcp[46]?|unix|cloudsql[\w-]*)?\(|/\w)`),
+		oracleDSN: regexp.MustCompile(`(?:jdbc:oracle:\w+:|\b(?:sqlplus|sql|expdp|impdp) +(?:-\w+ +)*["']?)[\w$#]+/(?P<value>\S+)@|` +
+			start + `[\w$#]+/(?P<value>\S+)@(?://\w|[\w.-]+:\d{2,5}[/:])`),
+		bareDSN:   regexp.MustCompile(start + user + `:(?P<value>[^\s/]\S*)@(?:` + address + `(?:$|[\s"':/?])|[A-Za-z][\w.-]*(?::\d{2,5}\b|/\w))`),
+		shortName: regexp.MustCompile(`(?i)(?:^|[\s?&;_-])(?:pw|psw|pword)=(?P<value>[^\s"'&;|<>()$` + "`" + `]+)`),
+
+		passwordKey:  regexp.MustCompile(`(?i)(^|[;?&\s"'=])(?:ssl)?(?:password|passwd|pwd) *= *`),
+		neighbourKey: regexp.MustCompile(`(?i)(?:^|[;?&\s"'=])(?:server|data source|host|driver|dsn|database|dbname|user|user id|username|uid) *=|://`),
+		nextKey:      regexp.MustCompile(`; *(?:[A-Za-z][\w ]* *=|$)`),
+	}
+})
+
+func urlPasswords(s string, e extent) (spans []span) {
+	p := databases()
+	for from := 0; ; {
+		at := p.scheme.FindStringIndex(s[from:])
+		if at == nil {
+			return spans
+		}
+		scheme, start := strings.ToLower(s[from+at[0]:from+at[1]]), from+at[1]
+		// Only a database's URL, and only where it is the whole value, is seen with a space in it.
+		whole := e == oneValue && from == 0 && !isWeb(scheme) && !strings.ContainsAny(s[:at[0]], " \t\n\"'")
+		rest := s[start:]
+		if next := p.nextURL.FindStringIndex(rest); next != nil {
+			rest = rest[:next[0]]
+		}
+		if end := strings.IndexAny(rest, " \t\n\""); end >= 0 && !whole {
+			rest = rest[:end]
+		}
+		if begin, end := passwordIn(scheme, rest); begin < end {
+			spans = append(spans, span{start + begin, start + end, password})
+		}
+		from = start + len(rest)
+	}
+}
+
+func isWeb(scheme string) bool {
+	return strings.Contains(scheme, "http") || oneOf(scheme, "ws:// wss://")
+}
+
+// passwordIn places the password in what follows a URL's scheme.
+func passwordIn(scheme, rest string) (begin, end int) {
+	p := databases()
+	user := p.user.FindString(rest)
+	rest = rest[len(user):]
+	first := strings.IndexByte(rest, '@')
+	// In git@host:owner/name@revision, the colon starts a path.
+	gitPath := strings.Contains(user, "@") && (strings.Contains(scheme, "ssh") || scheme == "git://")
+	if user == "" || first < 0 || gitPath {
+		return 0, 0
+	}
+	// What follows the colon may be a port, and the @ part of a path or a query.
+	if p.port.MatchString(rest) && (isWeb(scheme) || p.query.MatchString(rest[:first]) || strings.HasSuffix(rest[:first], "/")) {
+		return 0, 0
+	}
+	if query := p.query.FindStringIndex(rest[first:]); query != nil && !reachesHost(rest[first+query[0]:]) {
+		rest = rest[:first+query[0]]
+	}
+	if host := p.webHost.FindStringIndex(rest); host != nil && isWeb(scheme) {
+		rest = rest[:host[0]+1]
+	}
+	return len(user), len(user) + strings.LastIndexByte(rest, '@')
+}
+
+// reachesHost tells the end of a password that only looks like a query, and is
+// followed by a host and a path, from a query that holds an address.
+func reachesHost(query string) bool {
+	at := strings.LastIndexByte(query, '@')
+	if at < 0 {
+		return false
+	}
+	host, _, hasPath := strings.Cut(query[at:], "/")
+	return hasPath && !strings.ContainsAny(host, "&;=")
+}
+
+// dsnPasswords finds those of connection strings that are no URLs.
+func dsnPasswords(s string, e extent) []span {
+	p := databases()
+	spans := keyedPasswords(s, e)
+	for _, pattern := range []*regexp.Regexp{p.driverDSN, p.oracleDSN, p.bareDSN, p.shortName} {
+		if pattern != p.shortName && !strings.Contains(s, "@") {
+			continue
+		}
+		for _, m := range pattern.FindAllStringSubmatchIndex(s, -1) {
+			found, user := span{name: password}, ""
+			for group, role := range pattern.SubexpNames() {
+				if start, end := m[2*group], m[2*group+1]; start >= 0 && role == "value" {
+					found.start, found.end = start, end
+				} else if start >= 0 && role == "user" {
+					user = s[start:end]
+				}
+			}
+			// These start a package's address or a mail address, and name no user.
+			notUser := oneOf(strings.ToLower(user), "npm jsr github gitlab bitbucket gist pypi pkg mailto sip xmpp acct") || strings.HasPrefix(user, "git@")
+			before := s[max(0, m[0]-1000):found.start]
+			inURL := strings.Contains(s[found.start-len(before)+strings.LastIndexAny(before, " \t\n\"")+1:found.end], "://")
+			if !notUser && !inURL && !strings.HasPrefix(s[found.end:], "@sha256:") {
+				spans = append(spans, found)
+			}
+		}
+	}
+	return spans
+}
+
+// keyedPasswords finds password=... in a query, or in the connection strings of
+// ODBC, .NET, JDBC and libpq. Its value runs to the list's own separator.
+func keyedPasswords(s string, e extent) (spans []span) {
+	p := databases()
+	keys := p.passwordKey.FindAllStringSubmatchIndex(s, -1)
+	if len(keys) == 0 || !p.neighbourKey.MatchString(s) {
+		return nil
+	}
+	for i, m := range keys {
+		start, limit := m[1], len(s)
+		if i+1 < len(keys) {
+			limit = keys[i+1][0]
+		}
+		value, separator := s[start:limit], s[m[2]:m[3]]
+		semicolons := separator == ";" || strings.HasSuffix(s[:m[2]], ";") || m[2] == 0 && p.nextKey.MatchString(value)
+		switch {
+		case e == freeText && !semicolons && separator != "?" && separator != "&" && !insideQuotes(s[:start]):
+			// A shell's own assignment, whose end the shell's syntax decides.
+			continue
+		case strings.HasPrefix(value, "{") && strings.Contains(value, "}"):
+			value = value[:min(len(quoted(value))+2, len(value))]
+		case strings.HasPrefix(value, "'"), strings.HasPrefix(value, `"`):
+			start, value = start+1, quoted(value)
+		case separator == "?" || separator == "&":
+			value, _, _ = strings.Cut(value, "&")
+		case semicolons:
+			if next := p.nextKey.FindStringIndex(value); next != nil {
+				value = value[:next[0]]
+			}
+		default:
+			value, _, _ = strings.Cut(value, " ")
+		}
+		if e == freeText {
+			value = beforeShellSyntax(s[:start], value)
+		}
+		if value != "" {
+			spans = append(spans, span{start, start + len(value), password})
+		}
+	}
+	return spans
+}
+
+// quoted returns what stands between the first character and the one that closes it.
+func quoted(value string) string {
+	closing := value[0]
+	if closing == '{' {
+		closing = '}'
+	}
+	for i := 1; i < len(value); i++ {
+		switch doubled := i+1 < len(value) && value[i+1] == closing; {
+		case value[i] == '\\' && closing == '\'' && i+2 < len(value), value[i] == closing && doubled:
+			i++
+		case value[i] == closing:
+			return value[1:i]
+		}
+	}
+	return value[1:]
+}
+
+func insideQuotes(before string) bool {
+	line := before[max(0, len(before)-1000):]
+	line = line[strings.LastIndexByte(line, '\n')+1:]
+	return strings.Count(line, `"`)%2 == 1 || strings.Count(line, "'")%2 == 1
+}
+
+// beforeShellSyntax cuts a value where a shell would end it or start a command.
+func beforeShellSyntax(before, value string) string {
+	stops := " \t\n\"`|<>"
+	if !insideQuotes(before) {
+		stops += ";&"
+	}
+	if end := strings.IndexAny(value, stops); end >= 0 {
+		value = value[:end]
+	}
+	value, _, _ = strings.Cut(value, "$(")
+	return strings.TrimRight(value, `'\`)
+}

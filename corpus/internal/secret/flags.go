@@ -1,0 +1,122 @@
+package secret
+
+import (
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// passwordFlags follows a command word by word, to find the passwords behind
+// one-letter flags. The same letters more often mean a port, a package or a
+// profile, so the program or a user's name has to say otherwise.
+type passwordFlags struct {
+	// flag is the one with which the program takes a password, if it is known.
+	flag string
+	// joinedOnly says that the flag alone prompts, and the next word is something else.
+	joinedOnly bool
+	// container says that -u is a user and a group.
+	container bool
+	sawUser   bool
+	previous  string
+}
+
+// next returns where in word a password starts, or -1.
+func (f *passwordFlags) next(word string) int {
+	previous := f.previous
+	f.previous = word
+	isFlag := strings.HasPrefix(word, "-")
+	afterUser := previous == "-u" || previous == "-U" || previous == "--user" || previous == "--username" || previous == "--proxy-user"
+	switch {
+	case f.flag != "" && previous == f.flag && !f.joinedOnly && !isFlag:
+		return 0
+	case f.flag != "" && len(word) > 2 && strings.HasPrefix(word, f.flag) && (f.joinedOnly || !plainWord(word[1:])):
+		return 2
+	case afterUser && !isFlag:
+		user, _, hasPassword := strings.Cut(word, ":")
+		if hasPassword && !f.container && !strings.Contains(word, "://") && !strings.ContainsAny(user, "${ ") && len(user) > 1 {
+			return len(user) + 1
+		}
+		// After an interpreter, -u is followed by a script.
+		f.sawUser = !f.container && !strings.ContainsAny(word, `/\`) && path.Ext(word) != ".py"
+	case strings.HasPrefix(word, "--user=") || strings.HasPrefix(word, "--username="):
+		if at := strings.IndexByte(word, ':'); at >= 0 && !f.container && !strings.Contains(word, "$") {
+			return at + 1
+		}
+		f.sawUser = !f.container
+	case strings.HasPrefix(word, "-u") && len(word) > 2:
+		f.sawUser = !f.container
+	case f.flag == "" && previous == "-p" && f.sawUser && !isFlag && !portOrPath(word):
+		return 0
+	case f.flag == "" && len(word) > 2 && strings.HasPrefix(word, "-p") && !portOrPath(word[2:]):
+		name, _, _ := strings.Cut(word[1:], "=")
+		known := oneOf(name, "port path profile project proxy protocol plugin prefix pretty pass passwd password pwd")
+		if longFlag := known || plainWord(name) && !f.sawUser; !longFlag {
+			return 2
+		}
+	case !isFlag:
+		f.program(strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe"))
+	}
+	return -1
+}
+
+func (f *passwordFlags) program(name string) {
+	switch {
+	case oneOf(name, "mysql mysqldump mysqladmin mysqlsh mysqlimport mysqlcheck mariadb mariadb-dump mariadb-admin"):
+		f.flag, f.joinedOnly = "-p", true
+	case oneOf(name, "mongo mongosh mongodump mongorestore mongoexport mongoimport sshpass cypher-shell cqlsh"):
+		f.flag, f.joinedOnly = "-p", false
+	case oneOf(name, "redis-cli valkey-cli"):
+		f.flag, f.joinedOnly = "-a", false
+	case oneOf(name, "sqlcmd bcp mosquitto_pub mosquitto_sub"):
+		f.flag, f.joinedOnly = "-P", false
+	case oneOf(name, "docker podman"):
+		f.container = true
+	case name == "login", name == "curl":
+		f.container = false
+	}
+}
+
+func plainWord(s string) bool { return strings.Trim(s, "abcdefghijklmnopqrstuvwxyz-_") == "" }
+
+func portOrPath(s string) bool {
+	return strings.Trim(strings.TrimSuffix(strings.TrimSuffix(s, "/tcp"), "/udp"), "0123456789.:=") == "" ||
+		strings.Contains(s, "{port}") || strings.HasPrefix(s, "/") || strings.HasPrefix(s, "./") || strings.HasPrefix(s, "~/")
+}
+
+// A shell word is plain, or ends in a quoted part that runs no command.
+var shellWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[;&|()\n` + "`" + `]|(-[A-Za-z])?(?:'([^'\n]*)'|"((?:[^"\n$` + "`" + `]|\$[^("])*)")|[^\s;&|()<>"'` + "`" + `]+`)
+})
+
+// flagPasswords applies passwordFlags to each command of a shell line.
+func flagPasswords(s string) (spans []span) {
+	if !strings.Contains(s, " -") {
+		return nil
+	}
+	var flags passwordFlags
+	var visit func(offset int, line string)
+	visit = func(offset int, line string) {
+		for _, m := range shellWord().FindAllStringSubmatchIndex(line, -1) {
+			start, end, flag := m[0], m[1], ""
+			if m[2] >= 0 {
+				flag = line[m[2]:m[3]]
+			}
+			inQuotes := m[4] >= 0 || m[6] >= 0
+			if inQuotes {
+				start, end = max(m[4], m[6]), max(m[5], m[7])
+			} else if strings.ContainsAny(line[start:end], ";&|()\n`") {
+				flags = passwordFlags{}
+				continue
+			}
+			if at := flags.next(flag + line[start:end]); at >= len(flag) && start+at-len(flag) < end {
+				spans = append(spans, span{offset + start + at - len(flag), offset + end, password})
+			} else if inQuotes && strings.Contains(line[start:end], " -") {
+				// As in sh -c "mysql -pPW".
+				visit(offset+start, line[start:end])
+			}
+		}
+	}
+	visit(0, s)
+	return spans
+}
