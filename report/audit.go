@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/grants"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
@@ -64,9 +65,9 @@ func auditSummary(a *grants.Audit) (counts string, notes []string) {
 			parts = append(parts, fmt.Sprint(n, " ", severity))
 		}
 	}
-	switch files := terminal.Count(len(a.Inventory.Files), "file"); {
+	switch files := text.Plural(len(a.Inventory.Files), "file"); {
 	case len(parts) > 0:
-		counts = fmt.Sprintf("Read %s. %s: %s.", files, terminal.Count(len(a.Findings), "finding"), strings.Join(parts, ", "))
+		counts = fmt.Sprintf("Read %s. %s: %s.", files, text.Plural(len(a.Findings), "finding"), strings.Join(parts, ", "))
 	case len(a.Inventory.Files) == 0:
 		counts = "Found no agent host's config and no workflow."
 	default:

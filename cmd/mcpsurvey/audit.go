@@ -11,9 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/hosts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/grants"
 	"github.com/mcpsurvey/mcpsurvey/report"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 type auditFlags struct {
@@ -98,7 +100,7 @@ func (a *app) audit(ctx context.Context, dir string, f *auditFlags, out *output)
 	}
 	audit := grants.Judge(now, o)
 	if f.saveBaseline != "" {
-		if err := writeFile(f.saveBaseline, func(w io.Writer) error { return report.AuditBaseline(w, audit) }); err != nil {
+		if err := runs.WriteFile(f.saveBaseline, func(w io.Writer) error { return report.AuditBaseline(w, audit) }); err != nil {
 			return err
 		}
 		a.log.note("Saved the baseline in %s.", f.saveBaseline)
@@ -152,9 +154,9 @@ func (f *auditFlags) gate(audit *grants.Audit) error {
 	}
 	switch {
 	case f.failOnDrift && drifted > 0:
-		return exitf(exitGate, "%s of drift from %s", plural(drifted, "finding"), cmp.Or(f.base, f.baseline))
+		return exitf(exitGate, "%s of drift from %s", text.Plural(drifted, "finding"), cmp.Or(f.base, f.baseline))
 	case failing > 0:
-		return exitf(exitGate, "%s at severity %s or above", plural(failing, "finding"), f.failOn)
+		return exitf(exitGate, "%s at severity %s or above", text.Plural(failing, "finding"), f.failOn)
 	}
 	return nil
 }

@@ -1,19 +1,17 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/importer"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/report"
 )
 
@@ -88,7 +86,7 @@ func (a *app) finishImport(r *importer.Result, into string, out *output) error {
 		return errors.New("there is no server to import, so nothing was written")
 	}
 	if into != "" && r.TOML != "" {
-		if err := rewriteCorpus(into, r.TOML); err != nil {
+		if err := writeBytes(into, []byte(r.TOML)); err != nil {
 			return err
 		}
 	}
@@ -98,30 +96,11 @@ func (a *app) finishImport(r *importer.Result, into string, out *output) error {
 		}
 	}
 	if into == "" {
-		a.log.note("Imported %s, skipped %d.", plural(len(r.Added), "server"), len(r.Skipped))
+		a.log.note("Imported %s, skipped %d.", text.Plural(len(r.Added), "server"), len(r.Skipped))
 	} else {
 		a.logMerge(r, into)
 	}
 	return nil
-}
-
-// rewriteCorpus is atomic behind a link too, and keeps the mode of a file that may hold secrets.
-func rewriteCorpus(path, content string) error {
-	target, _ := filepath.EvalSymlinks(path) // A new file has neither a target nor a mode.
-	info, err := os.Stat(target)
-	if err != nil || !info.Mode().IsRegular() {
-		return writeBytes(path, []byte(content))
-	}
-	file, err := os.CreateTemp(filepath.Dir(target), ".import-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(content)
-	if err = cmp.Or(err, file.Chmod(info.Mode().Perm()), file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("%s was left as it is: %w", path, err)
-	}
-	return os.Rename(file.Name(), target)
 }
 
 func printImport(w io.Writer, r *importer.Result, format report.Format) error {
@@ -139,10 +118,8 @@ func printImport(w io.Writer, r *importer.Result, format report.Format) error {
 
 func (a *app) logMerge(r *importer.Result, into string) {
 	const mostNamed = 20
-	if named := r.Added[:min(len(r.Added), mostNamed)]; len(named) < len(r.Added) {
-		a.log.note("added %s and %d more", strings.Join(named, ", "), len(r.Added)-len(named))
-	} else if len(named) > 0 {
-		a.log.note("added %s", strings.Join(named, ", "))
+	if len(r.Added) > 0 {
+		a.log.note("added %s", text.List(r.Added, mostNamed))
 	}
 	for _, group := range []struct {
 		verb  string

@@ -138,7 +138,7 @@ func getPage(ctx context.Context, client *http.Client, address string) (*page, e
 	answer := fmt.Sprintf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	switch code := response.StatusCode; {
 	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= 500:
-		return nil, transient{errors.New(answer), retryAfter(response.Header.Get("Retry-After"))}
+		return nil, transient{errors.New(answer), text.RetryAfter(response.Header.Get("Retry-After"), time.Now())}
 	case code >= 300 && code < 400:
 		return nil, errors.New(answer + ", and a redirect to another origin is not followed; give the address that it moved to")
 	case code != http.StatusOK:
@@ -148,7 +148,7 @@ func getPage(ctx context.Context, client *http.Client, address string) (*page, e
 	if err != nil {
 		return nil, transient{error: err}
 	} else if len(body) > maxPageBytes {
-		return nil, fmt.Errorf("its reply is larger than %d MB", maxPageBytes>>20)
+		return nil, fmt.Errorf("its reply is larger than %s", text.FormatSize(maxPageBytes))
 	}
 	var p struct {
 		page
@@ -158,13 +158,4 @@ func getPage(ctx context.Context, client *http.Client, address string) (*page, e
 		return nil, errors.New("its reply is not a list of servers; check that the address is an MCP registry's")
 	}
 	return &p.page, nil
-}
-
-func retryAfter(header string) time.Duration {
-	if when, err := http.ParseTime(header); err == nil {
-		return time.Until(when)
-	}
-	// A header that is absent or garbled asks for no particular pause.
-	pause, _ := time.ParseDuration(header + "s")
-	return pause
 }

@@ -129,7 +129,7 @@ func readFile(name string, r io.Reader, o Options) (*batch, error) {
 	if err != nil {
 		return nil, err
 	} else if len(data) > maxSourceBytes {
-		return nil, fmt.Errorf("%s is larger than %d MB; import it in parts", name, maxSourceBytes>>20)
+		return nil, fmt.Errorf("%s is larger than %s; import it in parts", name, text.FormatSize(maxSourceBytes))
 	}
 	if items, ok := savedReply(doc.Clean(data)); ok {
 		l := newListing(o)

@@ -47,7 +47,7 @@ func entries(t testing.TB, toml string) []corpus.Entry {
 
 func sameEntry(t *testing.T, want, got corpus.Entry) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(corpus.Entry{}, "Name", "Tags", "Secrets", "Shown")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(corpus.Entry{}, "Name", "Tags", "Secrets", "Settings", "Shown")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
@@ -25,7 +26,7 @@ func (j *judge) configuration() {
 	}
 	for _, s := range j.now.enabled {
 		if len(s.Secrets) > 0 {
-			j.report("secret-passthrough", ofServer(s), quote(s.Name)+" is given "+list(s.Secrets)+".")
+			j.report("secret-passthrough", ofServer(s), quote(s.Name)+" is given "+text.List(s.Secrets, mostListed)+".")
 		}
 		switch {
 		case s.Unpinned && s.Version == "":

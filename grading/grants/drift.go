@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 const writeAll = "write-all"
@@ -48,7 +49,7 @@ func (j *judge) serverDrift() {
 		slices.Sort(keys)
 		keys = slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return was.Settings[key] == now.Settings[key] })
 		if len(keys) > 0 {
-			changes = append(changes, "differs in "+list(keys))
+			changes = append(changes, "differs in "+text.List(keys, mostListed))
 		}
 		if len(changes) > 0 {
 			j.widened("server-changed", ofServer(now), quote(now.Name)+" "+strings.Join(changes, ", and ")+".")
@@ -140,12 +141,12 @@ func extraWrites(job, other facts.Job) []string {
 }
 
 func (j *judge) workflowDrift() {
-	scopes := func(writes []string) string { return strings.Replace(list(writes), writeAll, "every scope", 1) }
+	scopes := func(writes []string) string { return strings.Replace(text.List(writes, mostListed), writeAll, "every scope", 1) }
 	for _, now := range j.now.Jobs {
 		was := counterpart(now, j.was.Jobs)
 		if extra := extraWrites(now, was); len(extra) > 0 {
 			about := ofJob(now)
-			about.detail += list(extra)
+			about.detail += text.List(extra, mostListed)
 			j.widened("workflow-write-added", about, "The token of "+holder(now)+" can now write to "+scopes(extra)+".")
 		} else if now.From == "repository" && cmp.Or(was.From, now.From) != now.From && !slices.Contains(was.Writes, writeAll) {
 			j.widened("workflow-write-added", ofJob(now), "The token of "+holder(now)+" is no longer limited, and gets the repository's default, which may be to write.")

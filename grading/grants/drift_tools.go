@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
@@ -88,5 +89,5 @@ func gained(was, now Tool) string {
 	if len(added) == 0 {
 		return ""
 	}
-	return "now accepts " + list(added)
+	return "now accepts " + text.List(added, mostListed)
 }

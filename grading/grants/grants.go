@@ -161,14 +161,5 @@ func (j *judge) report(rule string, s subject, message string) {
 
 func quote(s string) string { return `"` + text.Clip(s, 160) + `"` }
 
-// list joins words as a sentence does, and stops before it runs long.
-func list(words []string) string {
-	const most = 12
-	if len(words) > most {
-		words = append(words[:most:most], "more")
-	}
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
-}
+// mostListed is how many names a message gives.
+const mostListed = 12
