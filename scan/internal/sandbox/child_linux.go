@@ -21,8 +21,8 @@ func planView(plan *warden.Plan, s Spec, cmd *command) ([]*os.File, error) {
 	if !plan.Layers.Any() {
 		return nil, nil
 	}
-	v := newViewer(s.Network)
-	if err := v.showAll(s, cmd); err != nil {
+	v, err := viewerFor(s, cmd)
+	if err != nil {
 		return nil, err
 	}
 	plan.View = v.view()

@@ -38,7 +38,7 @@ type child struct {
 
 func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, theirs streams) (err error) {
 	plan := warden.Plan{
-		Path: cmd.path, Argv: cmd.argv, Layers: l, Network: s.Network, Listen: s.Relay, Graceful: len(s.Wrapper) > 0,
+		Path: cmd.path, Argv: cmd.argv, Layers: l, Network: s.Network, Listen: s.Relay, Graceful: len(s.Wrapper) > 0, Image: s.Root != "",
 		Limits: warden.Limits{Tasks: s.Processes, MemoryBytes: s.MemoryBytes, ScratchBytes: s.ScratchBytes},
 	}
 	trees, err := planView(&plan, s, cmd)
@@ -88,6 +88,8 @@ func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, tre
 		return ctx.Err()
 	case err != nil:
 		return fmt.Errorf("starting the sandbox: %w (%s)", err, c.warden.ProcessState)
+	case started.Exec && started.Errno == syscall.ENOENT && plan.Image:
+		return fmt.Errorf("%w: the image lacks %s, or the interpreter that it needs", ErrNotFound, plan.Path)
 	case started.Exec && started.Errno == syscall.ENOENT:
 		return fmt.Errorf("%w: the loader that %s needs; if it is outside the system folders, add it to mounts", ErrNotFound, plan.Path)
 	case started.Exec:

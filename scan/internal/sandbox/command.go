@@ -41,6 +41,11 @@ type locator struct {
 func locate(ctx context.Context, s Spec) (*command, error) {
 	l := locator{spec: s, byName: map[string]string{}}
 	l.argv = slices.Concat(s.Wrapper, []string{s.Program}, s.Args)
+	if s.Root != "" {
+		// Only from inside do an image's links lead where they should.
+		l.path = s.Program
+		return &l.command, nil
+	}
 	var err error
 	if l.path, err = l.find(ctx, l.argv[0], os.Getenv("PATH")); err != nil {
 		return nil, err
@@ -236,7 +241,9 @@ func (l *locator) follow(ctx context.Context, path string) error {
 	return nil
 }
 
-func (l *locator) serverPath() string { return cmp.Or(l.spec.Env["PATH"], os.Getenv("PATH")) }
+func (l *locator) serverPath() string {
+	return joinPath(l.spec.Path, cmp.Or(l.spec.Env["PATH"], os.Getenv("PATH")))
+}
 
 // interpreters returns the program on a script's #! line and, if that is env,
 // the one that env starts. Like the kernel, it takes a CR for part of a name.

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/sandboxtest"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
@@ -24,8 +25,14 @@ const someUser = 54321
 
 func needSandbox(t *testing.T) {
 	t.Helper()
-	if Probe().Level != "full" {
-		t.Skip("no full sandbox here: ", Obstacle())
+	sandboxtest.Need(t, Obstacle())
+}
+
+// needRoot skips in CI too, since only root has the case that the test is about.
+func needRoot(t *testing.T) {
+	t.Helper()
+	if needSandbox(t); !machineLayers().AsNobody {
+		t.Skip("needs root")
 	}
 }
 
@@ -185,10 +192,7 @@ func TestServerHasNoPrivileges(t *testing.T) {
 }
 
 func TestRootsServerReadsItsOwnFilesAndNotRoots(t *testing.T) {
-	needSandbox(t)
-	if !machineLayers().AsNobody {
-		t.Skip("needs root")
-	}
+	needRoot(t)
 	s := puppetSpec()
 	s.Dir, s.ArgPaths = t.TempDir(), true
 	script, secret := put(t, filepath.Join(s.Dir, "script"), ""), put(t, filepath.Join(s.Dir, "root-only"), "")
@@ -196,7 +200,7 @@ func TestRootsServerReadsItsOwnFilesAndNotRoots(t *testing.T) {
 		t.Fatal(err)
 	}
 	if tree := mappedTree(s.Dir, rootMapping()); tree == nil {
-		t.Skip("owners cannot be mapped here")
+		sandboxtest.Need(t, "owners cannot be mapped here")
 	}
 	p := startPuppet(t, s)
 	p.can("read " + script)
@@ -232,7 +236,7 @@ func TestKernelEnforcesTheProcessLimitToo(t *testing.T) {
 	s.Processes = 100
 	limits := strings.Join(strings.Fields(startPuppet(t, s).can("read /proc/self/limits")), " ")
 	if !strings.Contains(limits, "Max processes 116 132") {
-		t.Skip("the kernel cannot count one sandbox's processes")
+		sandboxtest.Need(t, "the kernel cannot count one sandbox's processes")
 	}
 	// The shell stops at the first fork that fails, unless it is killed first.
 	p := startPuppet(t, Spec{Program: "sh", Args: []string{"-c", "for i in $(seq 60); do sleep 60 & echo; done"}, Processes: 4})
@@ -248,9 +252,7 @@ func TestKernelEnforcesTheProcessLimitToo(t *testing.T) {
 
 // TestAsOrdinaryUser repeats the suite without root, where the sandbox is built another way.
 func TestAsOrdinaryUser(t *testing.T) {
-	if !machineLayers().AsNobody {
-		t.Skip("needs root")
-	}
+	needRoot(t)
 	dir := shortTempDir(t)
 	binary, err := os.ReadFile(self)
 	if err != nil {
@@ -260,11 +262,11 @@ func TestAsOrdinaryUser(t *testing.T) {
 	if err := errors.Join(os.WriteFile(suite.Path, binary, 0o755), os.Chmod(suite.Path, 0o755), os.Chown(dir, someUser, someUser)); err != nil {
 		t.Fatal(err)
 	}
-	suite.Dir, suite.Env = dir, []string{"PATH=" + systemPath, "HOME=" + dir}
+	suite.Dir, suite.Env = dir, []string{"PATH=" + systemPath, "HOME=" + dir, "CI=" + os.Getenv("CI")}
 	suite.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: someUser, Gid: someUser}}
 	out, err := suite.CombinedOutput()
 	if errors.Is(err, os.ErrPermission) {
-		t.Skip("the temporary folder is root's alone")
+		sandboxtest.Need(t, "the temporary folder is root's alone")
 	}
 	if t.Logf("%s", out); err != nil {
 		t.Error(err)

@@ -67,8 +67,13 @@ func environment(s Spec, cmd *command, home, temp string, hidden bool) []string 
 	if _, given := s.Env["PATH"]; hidden && !given {
 		first = cmd.found
 	}
-	env["PATH"] = strings.Join(append(slices.Clone(first), env["PATH"]), string(filepath.ListSeparator))
+	env["PATH"] = joinPath(slices.Concat(s.Path, first), env["PATH"])
 	return withVariables(nil, env)
+}
+
+// joinPath puts folders in front of a search path.
+func joinPath(folders []string, rest string) string {
+	return strings.Join(append(slices.Clone(folders), rest), string(filepath.ListSeparator))
 }
 
 func withVariables(env []string, variables map[string]string) []string {

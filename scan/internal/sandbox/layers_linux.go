@@ -59,7 +59,7 @@ func try(l layers) error {
 	}
 	defer p.closeStreams()
 	defer closeAll(theirs[:]...)
-	plan := warden.Plan{Layers: l, View: newViewer(false).view(), Limits: warden.Limits{ScratchBytes: DefaultScratchBytes}}
+	plan := warden.Plan{Layers: l, View: newViewer(systemPaths(false)).view(), Limits: warden.Limits{ScratchBytes: DefaultScratchBytes}}
 	if err := p.spawn(context.Background(), plan, theirs, nil); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func lendFiles(plan *warden.Plan, sights map[string]sight) (trees []*os.File) {
 			}
 			mappings[[2]int{uid, gid}] = mapping
 		}
-		if tree := mappedTree(bind.Path, mapping); tree != nil {
+		if tree := mappedTree(bind.Source, mapping); tree != nil {
 			plan.View.Binds[i].Tree = warden.FirstTreeFD + len(trees)
 			trees = append(trees, tree)
 		} else if !allPublic(bind.Path, sights) {
@@ -54,8 +54,8 @@ func lendFiles(plan *warden.Plan, sights map[string]sight) (trees []*os.File) {
 
 // allPublic reports whether anyone may read all that was asked for under dir.
 func allPublic(dir string, sights map[string]sight) bool {
-	for path := range sights {
-		if within(path, dir) && !public(dir, path) {
+	for path, inner := range sights {
+		if within(path, dir) && !public(sights[dir].source, inner.source) {
 			return false
 		}
 	}

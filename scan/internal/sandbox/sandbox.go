@@ -31,7 +31,7 @@ const (
 var (
 	// ErrNotFound means that the program, or its interpreter, is missing.
 	ErrNotFound = errors.New("program not found")
-	// ErrUnavailable means that Mode is require and isolation would not be full.
+	// ErrUnavailable means that isolation must be full, and would not be.
 	ErrUnavailable = errors.New("the sandbox is required, but this machine cannot give all of it")
 )
 
@@ -42,8 +42,15 @@ type Spec struct {
 	Args    []string
 	// Env is all that the server gets besides PATH, HOME, TMPDIR and the like.
 	Env map[string]string
+	// Path holds folders to put first on the server's PATH. It reveals none of them.
+	Path []string
 	// Dir is where it starts. Empty means its throwaway home.
 	Dir string
+	// Root, if set, is the folder of an unpacked image, which the server sees
+	// read-only in place of the host's system. Program, Dir and the PATH in Env
+	// are then the image's, and of the host only Mounts are seen. It takes the
+	// full sandbox, whatever Mode says.
+	Root string
 	// Visible paths can be read, unless one is the real home or an ancestor of it.
 	Visible []string
 	// ArgPaths adds to Visible both Dir and the paths that Args name.
@@ -140,7 +147,7 @@ func (s Spec) complete() (Spec, error) {
 			return s, fmt.Errorf("variable %q cannot be passed to a program", name)
 		}
 	}
-	if s.Dir != "" {
+	if s.Dir != "" && s.Root == "" {
 		dir, err := filepath.Abs(s.Dir)
 		if info, _ := os.Stat(dir); err != nil || info == nil || !info.IsDir() {
 			return s, fmt.Errorf("the working folder %s does not exist", s.Dir)
@@ -156,11 +163,28 @@ func (s Spec) complete() (Spec, error) {
 }
 
 func meetMode(s Spec, have manifest.Isolation, obstacle func() string) error {
-	if s.Mode != "require" || !s.confined() || have.Level == "full" {
+	switch {
+	case have.Level == "full":
 		return nil
+	case s.Root != "" && !s.confined():
+		return refusal("an image runs only in the sandbox, so not with sandbox off or a wrapper")
+	case s.Root != "":
+		return refusal("an image runs only in the full sandbox, which this machine cannot give " + shortfall(have, obstacle()))
+	case s.Mode == "require" && s.confined():
+		return fmt.Errorf("%w %s", ErrUnavailable, shortfall(have, obstacle()))
 	}
-	return fmt.Errorf("%w (missing: %s; %s)", ErrUnavailable, strings.Join(have.Missing, ", "), obstacle())
+	return nil
 }
+
+func shortfall(have manifest.Isolation, obstacle string) string {
+	return fmt.Sprintf("(missing: %s; %s)", strings.Join(have.Missing, ", "), obstacle)
+}
+
+// A refusal is ErrUnavailable in other words.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+func (refusal) Unwrap() error   { return ErrUnavailable }
 
 // The protections that an Isolation lists. The level is full if none is missing.
 const (

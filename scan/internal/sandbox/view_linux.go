@@ -25,8 +25,13 @@ func systemPaths(network bool) []string {
 		/usr/local/bin /usr/local/sbin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/share
 		/etc/ld.so.cache /etc/alternatives /etc/localtime /etc/os-release /etc/mime.types /etc/protocols /etc/services
 		/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/ssl/openssl.cnf /etc/crypto-policies
-		/etc/ca-certificates /var/lib/ca-certificates /etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf
-		/sys/devices/system/cpu`)
+		/etc/ca-certificates /var/lib/ca-certificates /etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf`)
+	return append(paths, machinePaths(network)...)
+}
+
+// machinePaths describe this machine, so an image cannot bring its own.
+func machinePaths(network bool) []string {
+	paths := []string{"/sys/devices/system/cpu"}
 	if network {
 		paths = append(paths, "/etc/resolv.conf", "/etc/hosts", "/etc/gai.conf")
 	}
@@ -43,7 +48,9 @@ type viewer struct {
 
 // A sight is a file or folder to be bound.
 type sight struct {
-	info fs.FileInfo
+	// source is its path on the host.
+	source string
+	info   fs.FileInfo
 	// own marks the server's own files, as opposed to the system's.
 	own bool
 }
@@ -53,11 +60,20 @@ func (s sight) owner() (uid, gid int) {
 	return int(stat.Uid), int(stat.Gid)
 }
 
-func newViewer(network bool) *viewer {
+// viewerFor collects all that the Spec allows and the command needs.
+func viewerFor(s Spec, cmd *command) (*viewer, error) {
+	if s.Root != "" {
+		return imageViewer(s)
+	}
+	v := newViewer(systemPaths(s.Network))
+	return v, v.showAll(s, cmd)
+}
+
+func newViewer(system []string) *viewer {
 	v := &viewer{homes: realHomes(), sights: map[string]sight{}, links: map[string]string{}}
-	for _, path := range systemPaths(network) {
+	for _, path := range system {
 		if resolved, info, err := v.resolve(path); err == nil {
-			v.sights[resolved] = sight{info: info}
+			v.sights[resolved] = sight{source: resolved, info: info}
 		}
 	}
 	return v
@@ -152,7 +168,7 @@ func (v *viewer) add(resolved string, info fs.FileInfo) {
 	system := slices.Contains(strings.Fields("/usr /usr/local /var /var/lib /run"), resolved) ||
 		slices.ContainsFunc(strings.Fields("/etc /boot /sys /var/log /var/backups"), func(dir string) bool { return within(resolved, dir) })
 	if _, shown := v.sights[resolved]; !shown {
-		v.sights[resolved] = sight{info, !system}
+		v.sights[resolved] = sight{resolved, info, !system}
 	}
 }
 
@@ -257,7 +273,7 @@ func public(dir, path string) bool {
 func (v *viewer) view() warden.View {
 	view := warden.View{Links: v.links, Folders: v.folders}
 	for _, path := range v.binds() {
-		view.Binds = append(view.Binds, warden.Bind{Path: path, Dir: v.sights[path].info.IsDir()})
+		view.Binds = append(view.Binds, warden.Bind{Path: path, Source: v.sights[path].source, Dir: v.sights[path].info.IsDir()})
 	}
 	return view
 }

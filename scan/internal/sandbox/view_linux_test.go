@@ -74,7 +74,7 @@ func TestArgumentsNamePaths(t *testing.T) {
 }
 
 func TestSystemSettingsAreLeftOut(t *testing.T) {
-	v := newViewer(true)
+	v := newViewer(systemPaths(true))
 	for _, private := range []string{"/etc/shadow", "/etc/pip.conf", "/etc/ssl/private", "/usr/etc/npmrc", "/usr/local/etc", "/run/secrets", "/var/run"} {
 		for _, bind := range v.view().Binds {
 			if within(private, bind.Path) {
@@ -175,4 +175,17 @@ func TestShimOffThePathIsNotAsked(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil {
 		t.Error("a program of the server's ran outside the sandbox")
 	}
+}
+
+func TestPathComesFirst(t *testing.T) {
+	inBothModes(t, func(t *testing.T, s Spec) {
+		dir := t.TempDir()
+		put(t, filepath.Join(dir, "bin", "own-interpreter"), "#!/bin/sh\ndate\n")
+		put(t, filepath.Join(dir, "bin", "date"), "#!/bin/sh\necho own\n")
+		s.Program, s.Args = put(t, filepath.Join(dir, "server"), "#!/usr/bin/env own-interpreter\n"), nil
+		s.Visible, s.Path = []string{dir}, []string{filepath.Join(dir, "bin")}
+		if got := output(t, s); got != "own" {
+			t.Errorf("printed %q", got)
+		}
+	})
 }

@@ -41,6 +41,8 @@ type Plan struct {
 	Path      string
 	Argv, Env []string
 	Dir       string
+	// Image says that Path and Dir have yet to be looked up, within the view.
+	Image bool
 	// Scratch is a host folder to measure, and to remove at the end.
 	Scratch string
 	// Graceful gives the program a moment to pass a termination on.
@@ -91,10 +93,10 @@ type View struct {
 	Folders []string
 }
 
-// A Bind is a file or folder that is seen at its own path, read-only.
+// A Bind is a file or folder of the host, Source, that is seen read-only at Path.
 type Bind struct {
-	Path string
-	Dir  bool
+	Path, Source string
+	Dir          bool
 	// Tree, if not zero, is the descriptor of a mount prepared by the scanner.
 	Tree int
 }

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,6 +33,11 @@ func devices() []string {
 }
 
 func writable() []string { return []string{Home, Temp, "/tmp", "/var/tmp", "/dev/shm"} }
+
+// OwnPaths are the files and folders that the sandbox supplies itself.
+func OwnPaths() []string {
+	return slices.Concat(writable(), []string{"/dev", "/proc"}, slices.Collect(maps.Keys(new(server).ownFiles())))
+}
 
 // enterRoot replaces the host's file system with one that holds only the view.
 func (s *server) enterRoot() error {
@@ -180,7 +187,7 @@ func (s *server) mountBind(bind Bind) error {
 		defer unix.Close(bind.Tree)
 		return unix.MoveMount(bind.Tree, "", unix.AT_FDCWD, target, unix.MOVE_MOUNT_F_EMPTY_PATH)
 	}
-	if err := unix.Mount(oldRoot+bind.Path, target, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
+	if err := unix.Mount(oldRoot+bind.Source, target, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
 		return err
 	}
 	if unix.MountSetattr(unix.AT_FDCWD, target, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: ReadOnly}) == nil {
@@ -232,6 +239,9 @@ func (s *server) pivot() error {
 	}
 	// The namespace's own /proc is quicker to read than the host's.
 	if table, err := openProcessTable(); err == nil {
+		// Left open, the host's could be reached as /proc/self/fd/N by a working
+		// folder or an interpreter, which are looked up before it closes on exec.
+		s.table.root.Close()
 		s.table = table
 		s.table.linked = false
 	}

@@ -39,6 +39,11 @@ func (s *server) start() (err error) {
 			return err
 		}
 	}
+	if s.plan.Image {
+		if err := s.plan.locateInImage(); err != nil {
+			return err
+		}
+	}
 	if !layers.Any() {
 		return s.exec(&syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL})
 	}

@@ -1,7 +1,6 @@
 package warden
 
 import (
-	"io/fs"
 	"os"
 	"strconv"
 	"strings"
@@ -10,7 +9,7 @@ import (
 // A processTable finds our descendants in a proc file system, which need not
 // be mounted where the server can see it.
 type processTable struct {
-	proc fs.FS
+	root *os.Root
 	self int
 	// linked says that the kernel lists each thread's children, which spares
 	// reading every process of the host.
@@ -26,7 +25,7 @@ func openProcessTable() (processTable, error) {
 	if err != nil {
 		return processTable{}, err
 	}
-	t := processTable{proc: root.FS()}
+	t := processTable{root: root}
 	_, err = root.Stat("thread-self/children")
 	t.linked = err == nil
 	t.self, err = strconv.Atoi(self)
@@ -35,17 +34,17 @@ func openProcessTable() (processTable, error) {
 
 // read returns nothing for a process that has gone.
 func (t processTable) read(name string) string {
-	data, _ := fs.ReadFile(t.proc, name)
+	data, _ := t.root.ReadFile(name)
 	return string(data)
 }
 
 func (t processTable) list(folder string) []string {
-	f, err := t.proc.Open(folder)
+	f, err := t.root.Open(folder)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
-	names, _ := f.(*os.File).Readdirnames(-1)
+	names, _ := f.Readdirnames(-1)
 	return names
 }
 

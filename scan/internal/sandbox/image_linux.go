@@ -1,0 +1,66 @@
+package sandbox
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
+)
+
+// mostImageParts bounds the mounts and links that one image may cost.
+const mostImageParts = 2000
+
+// imageViewer shows an image part by part around the sandbox's own folders and
+// the Spec's mounts. No mount point then lies behind one of the image's links,
+// and those are only ever followed from inside.
+func imageViewer(s Spec) (*viewer, error) {
+	v := newViewer(machinePaths(s.Network))
+	for _, path := range s.Mounts {
+		if err := v.mount(absolute("", path)); err != nil {
+			return nil, err
+		}
+	}
+	root, err := realPath(s.Root)
+	if err == nil {
+		taken := slices.Concat(warden.OwnPaths(), v.folders, slices.Collect(maps.Keys(v.sights)), slices.Collect(maps.Keys(v.links)))
+		err = v.showImageFolder(root, "/", taken)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the unpacked image: %w", err)
+	}
+	return v, nil
+}
+
+func (v *viewer) showImageFolder(root, dir string, taken []string) error {
+	entries, err := os.ReadDir(filepath.Join(root, dir))
+	if err != nil {
+		return err
+	}
+	if len(v.sights)+len(v.links)+len(entries) > mostImageParts {
+		return fmt.Errorf("its folder %s has too many entries", dir)
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		source := filepath.Join(root, path)
+		info, err := entry.Info()
+		switch {
+		case err != nil, slices.Contains(taken, path):
+		case slices.ContainsFunc(taken, func(own string) bool { return within(own, path) }):
+			if info.IsDir() {
+				err = v.showImageFolder(root, path, taken)
+			}
+		case info.Mode()&fs.ModeSymlink != 0:
+			v.links[path], err = os.Readlink(source)
+		case info.IsDir() || info.Mode().IsRegular():
+			v.sights[path] = sight{source, info, true}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
