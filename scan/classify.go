@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
@@ -201,9 +202,9 @@ func explainLimit(err *protocol.LimitError) failure {
 	raise := func(key string) string { return "If you trust the server, raise " + key + " in its entry." }
 	switch err.Limit {
 	case protocol.MessageBytes:
-		f.cause, f.nextStep = "the server sent a message of more than "+size(err.Max), raise("max_message")
+		f.cause, f.nextStep = "the server sent a message of more than "+text.FormatSize(err.Max), raise("max_message")
 	case protocol.ServerBytes:
-		f.cause, f.nextStep = "the server sent more than "+size(err.Max)+" in all", raise("max_bytes")
+		f.cause, f.nextStep = "the server sent more than "+text.FormatSize(err.Max)+" in all", raise("max_bytes")
 	case protocol.Tools:
 		f.cause, f.nextStep = fmt.Sprintf("the server lists more than %d tools", err.Max), raise("max_tools")
 	case protocol.EmptyPages:
@@ -212,13 +213,6 @@ func explainLimit(err *protocol.LimitError) failure {
 		f.cause = fmt.Sprintf("the server printed more than %d lines that answer nothing", err.Max)
 	}
 	return f
-}
-
-func size(bytes int64) string {
-	if bytes%(1<<20) == 0 {
-		return fmt.Sprintf("%d MB", bytes>>20)
-	}
-	return fmt.Sprintf("%d bytes", bytes)
 }
 
 // explainNetwork leaves out the host, which may have come from a secret URL.

@@ -38,6 +38,8 @@ type Options struct {
 	AllowPrivate bool
 	// AllowLoopback lets them reach loopback addresses, and no other private one.
 	AllowLoopback bool
+	// LoginFile holds the tokens that Login saved. With none, no server is signed in to.
+	LoginFile string
 
 	// Fresh launches a package even if the cache holds a capture of it.
 	Fresh bool

@@ -1,15 +1,12 @@
 package text
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/base64"
-	"encoding/json"
-	"fmt"
-	"net/url"
+	"encoding/hex"
+	"math"
 	"slices"
 	"strings"
-	"unicode/utf16"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -39,53 +36,128 @@ func SecretName(name string) bool {
 }
 
 // Redactor returns a function that masks each secret of eight or more
-// characters, also in its quoted, URL-escaped and Base64 spellings, and line
-// by line if it has several. Placeholders are left alone.
+// characters. It also finds one that was trimmed, split into its lines, written
+// in hexadecimal, or put through up to three encodings: URL, backslash, HTML and
+// quote escapes, whole or in part, and Base64 at any offset. Placeholders are
+// left alone.
 func Redactor(secrets []string) func(string) string {
-	var forms []string
-	for _, secret := range slices.Concat(secrets, linesOf(secrets)) {
-		if utf8.RuneCountInString(secret) >= shortestSecret && !Placeholder(secret) {
-			quoted := jsonSpelling(secret, false)
-			// Python escapes all but ASCII in JSON, and prefers single quotes in messages.
-			forms = append(forms, secret, quoted, jsonSpelling(secret, true), asciiOnly(quoted),
-				strings.ReplaceAll(strings.ReplaceAll(quoted, `\"`, `"`), `'`, `\'`),
-				url.QueryEscape(secret), url.PathEscape(secret), base64.StdEncoding.EncodeToString([]byte(secret)))
-		}
-	}
-	if len(forms) == 0 {
-		return func(s string) string { return s }
-	}
-	// Longest first, so that a secret holding another is masked whole.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	var pairs []string
-	for _, form := range slices.Compact(forms) {
-		pairs = append(pairs, form, Mask)
-	}
-	return strings.NewReplacer(pairs...).Replace
-}
-
-// linesOf splits the likes of a PEM key, which a logger may echo with a prefix on each line.
-func linesOf(secrets []string) (lines []string) {
+	r := redactor{shortest: math.MaxInt}
 	for _, secret := range secrets {
-		if strings.Contains(secret, "\n") {
-			for line := range strings.Lines(secret) {
-				lines = append(lines, strings.TrimSpace(line))
+		for _, part := range partsOf(secret) {
+			if utf8.RuneCountInString(part) >= shortestSecret && !Placeholder(part) {
+				r.spellings = append(r.spellings, spellingsOf(part)...)
 			}
 		}
 	}
-	return lines
+	slices.Sort(r.spellings)
+	r.spellings = slices.Compact(r.spellings)
+	for _, spelling := range r.spellings {
+		r.shortest = min(r.shortest, len(spelling))
+	}
+	return r.redact
 }
 
-func asciiOnly(s string) string {
-	var out []byte
-	for _, unit := range utf16.Encode([]rune(s)) {
-		if unit < utf8.RuneSelf {
-			out = append(out, byte(unit))
-		} else {
-			out = fmt.Appendf(out, `\u%04x`, unit)
+// partsOf adds what a server may keep of a value: the inside of its spaces and
+// quotes, and each line of the likes of a PEM key, which a logger may prefix.
+func partsOf(secret string) []string {
+	parts := []string{secret, strings.TrimSpace(secret), strings.Trim(strings.TrimSpace(secret), `"'`)}
+	for line := range strings.Lines(secret) {
+		parts = append(parts, strings.TrimSpace(line))
+	}
+	return parts
+}
+
+// spellingsOf gives the forms of a secret that decoding a text does not undo.
+func spellingsOf(secret string) []string {
+	digits := hex.EncodeToString([]byte(secret))
+	spellings := []string{secret, strings.ReplaceAll(secret, " ", "+"), digits, strings.ToUpper(digits)}
+	// Browsers and Python's HTTP clients turn text into Latin-1 before Base64.
+	var latin1 []byte
+	for _, r := range secret {
+		if r > unicode.MaxLatin1 {
+			return spellings
+		}
+		latin1 = append(latin1, byte(r))
+	}
+	return append(spellings, string(latin1))
+}
+
+// A redactor decodes the text and not the secrets, because encoders differ in
+// which characters they escape, and a list of spellings would always miss one.
+type redactor struct {
+	spellings []string
+	shortest  int
+}
+
+type span struct{ start, end int }
+
+func (r redactor) redact(s string) string {
+	const mostEncodings = 3
+	found := r.find(s, mostEncodings)
+	if len(found) == 0 {
+		return s
+	}
+	var out strings.Builder
+	copied := 0
+	for _, secret := range found {
+		out.WriteString(s[copied:secret.start])
+		out.WriteString(Mask)
+		copied = secret.end
+	}
+	return out.String() + s[copied:]
+}
+
+// find returns the places in s that hold a secret under at most the given
+// number of encodings, in order and apart.
+func (r redactor) find(s string, encodings int) (found []span) {
+	if len(s) < r.shortest {
+		return nil
+	}
+	for _, spelling := range r.spellings {
+		for at := 0; ; {
+			skip := strings.Index(s[at:], spelling)
+			if skip < 0 {
+				break
+			}
+			at += skip + len(spelling)
+			found = append(found, span{at - len(spelling), at})
 		}
 	}
-	return string(out)
+	if encodings == 0 {
+		return merged(found)
+	}
+	for _, e := range escapings {
+		if decoded, changed := e.decode(s); changed {
+			if within := r.find(decoded, encodings-1); len(within) > 0 {
+				e.locate(s, within)
+				found = append(found, within...)
+			}
+		}
+	}
+	// The whole run goes, since its digits share bits with the secret at both ends.
+	for run := range base64Runs(s, base64.RawStdEncoding.EncodedLen(r.shortest)) {
+		for reading := range base64Readings(s[run.start:run.end]) {
+			if len(r.find(reading, encodings-1)) > 0 {
+				found = append(found, run)
+				break
+			}
+		}
+	}
+	return merged(found)
+}
+
+// merged sorts spans and joins those that overlap.
+func merged(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	joined := spans[:0]
+	for _, next := range spans {
+		if last := len(joined) - 1; last >= 0 && next.start < joined[last].end {
+			joined[last].end = max(joined[last].end, next.end)
+		} else {
+			joined = append(joined, next)
+		}
+	}
+	return joined
 }
 
 // Placeholder reports whether value is one of the obvious stand-ins that
@@ -100,15 +172,4 @@ func Placeholder(value string) bool {
 		return true
 	}
 	return false
-}
-
-func jsonSpelling(s string, escapeHTML bool) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(escapeHTML)
-	if encoder.Encode(s) != nil {
-		return s
-	}
-	quoted := strings.TrimSpace(out.String())
-	return quoted[1 : len(quoted)-1]
 }

@@ -71,7 +71,7 @@ func variables(lines []string) []string {
 	}
 	var names []string
 	for _, name := range likely {
-		if len(names) < mostVariables && len(name) <= 80 && !steersRuntime(name) && !slices.Contains(names, name) {
+		if len(names) < mostVariables && len(name) <= 80 && !text.SteersRuntime(name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -89,22 +89,6 @@ func identifies(name string) bool {
 	last := lastWord(name)
 	return text.SecretName(last) && !oneOf(last, "AUTH AUTHORIZATION") || strings.HasSuffix(name, "CONNECTION_STRING") ||
 		oneOf(last, addressWords+" ID SID HOST HOSTNAME DOMAIN SUBDOMAIN USER USERNAME EMAIL ACCOUNT ORG TENANT PROJECT REGION DATABASE")
-}
-
-// steersRuntime reports whether a loader, a shell, an interpreter or a wrapper
-// acts on the variable. A server must not get the scanner to set those.
-func steersRuntime(name string) bool {
-	first, _, _ := strings.Cut(name, "_")
-	if oneOf(first, "LD DYLD MCPSURVEY") || oneOf(name, "PATH HOME USER USERNAME HOSTNAME PWD SHELL ENV IFS TMPDIR TMP TEMP LANG TZ CLASSPATH") {
-		return true
-	}
-	if oneOf(lastWord(name), "TOKEN SECRET PASSWORD") || strings.HasSuffix(name, "_API_KEY") {
-		return false
-	}
-	return oneOf(first, "NODE NPM BUN DENO ELECTRON UV PIP VIRTUAL CONDA JAVA JDK DOTNET COMPLUS CORECLR GEM BUNDLE LUA BASH GIT SSH SUDO "+
-		"SSL OPENSSL CURL REQUESTS XDG DBUS LC GLIBC GCONV MALLOC DOCKER CONTAINER CONTAINERS") ||
-		strings.HasPrefix(first, "PYTHON") || strings.HasPrefix(first, "PERL") || strings.HasPrefix(first, "RUBY") ||
-		oneOf(lastWord(name), "PROXY OPTIONS OPTS PRELOAD ASKPASS COMMAND CMD SHELL") || strings.HasSuffix(name, "LIBRARY_PATH")
 }
 
 // Placeholder returns an obvious stand-in of the shape that name asks for.

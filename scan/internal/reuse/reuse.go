@@ -16,9 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/atomicfile"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
-
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/whole"
 )
 
 const (
@@ -106,7 +105,7 @@ func (s *Store) Put(key string, m *manifest.Manifest) error {
 		s.Forget(key)
 		return nil
 	}
-	if err := whole.Write(s.path(key), data); err != nil {
+	if err := atomicfile.Write(s.path(key), data, 0o600); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -189,5 +188,5 @@ func (s *Store) write(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return whole.Write(filepath.Join(s.dir, name), append(data, '\n'))
+	return atomicfile.Write(filepath.Join(s.dir, name), append(data, '\n'), 0o600)
 }

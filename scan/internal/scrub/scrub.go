@@ -7,59 +7,131 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Scrubber cleans the output of one server.
+// Scrubber cleans the output of one server. It is safe for concurrent use.
 type Scrubber struct {
-	redact  func(string) string
 	replace *strings.Replacer
-	longest int
-	idle    bool
+
+	mu                sync.Mutex
+	secrets, settings []string
+	// These are built from the two lists, and nil while they would mask nothing.
+	maskSecrets, maskAll func(string) string
 }
 
 // New masks secrets, and replaces each old string of the old, new pairs.
 func New(secrets []string, pairs ...string) *Scrubber {
-	s := &Scrubber{replace: strings.NewReplacer(pairs...), idle: len(secrets)+len(pairs) == 0}
-	spellings := slices.Clone(secrets)
-	for _, secret := range secrets {
-		s.longest = max(s.longest, len(secret))
-		// Some JSON encoders escape slashes, and errors quote such JSON as plain text.
-		if strings.Contains(secret, "/") && text.Redactor([]string{secret})(secret) != secret {
-			spellings = append(spellings, strings.ReplaceAll(secret, "/", `\/`))
-		}
+	s := &Scrubber{}
+	if len(pairs) > 0 {
+		s.replace = strings.NewReplacer(pairs...)
 	}
-	s.redact = text.Redactor(spellings)
+	s.Add(secrets...)
 	return s
 }
 
-// Text returns s cleaned.
-func (s *Scrubber) Text(in string) string {
-	if s.idle {
-		return in
+// Add masks more secrets from now on, such as a token that a capture obtained.
+func (s *Scrubber) Add(secrets ...string) { s.add(&s.secrets, secrets) }
+
+// AddSettings masks values that are private but no credentials. Only Text hides
+// them: they are often plain words, and a tool is graded by its words.
+func (s *Scrubber) AddSettings(values ...string) { s.add(&s.settings, values) }
+
+// AddCookie masks the value of a cookie that a server set: as a secret if its
+// name or its digits make it look like one, and otherwise as a setting.
+func (s *Scrubber) AddCookie(name, value string) {
+	const shortestID = 16
+	if text.SecretName(name) || strings.Contains(strings.ToLower(name), "sess") || strings.HasSuffix(strings.ToLower(name), "sid") ||
+		len(value) >= shortestID && strings.ContainsAny(value, "0123456789") {
+		s.Add(value)
+	} else {
+		s.AddSettings(value)
 	}
-	return s.replace.Replace(s.redact(in))
+}
+
+func (s *Scrubber) add(list *[]string, values []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(*list)
+	for _, value := range values {
+		if !slices.Contains(*list, value) {
+			*list = append(*list, value)
+		}
+	}
+	if len(*list) > before {
+		s.maskSecrets, s.maskAll = nil, nil
+	}
+}
+
+// cleaner returns what cleans a string, or nil if nothing would change.
+func (s *Scrubber) cleaner(settingsToo bool) func(string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.maskAll == nil && len(s.secrets)+len(s.settings) > 0 {
+		s.maskAll = text.Redactor(slices.Concat(s.secrets, s.settings))
+		if len(s.secrets) > 0 {
+			s.maskSecrets = text.Redactor(s.secrets)
+		}
+	}
+	mask := s.maskSecrets
+	if settingsToo {
+		mask = s.maskAll
+	}
+	switch {
+	case s.replace == nil:
+		return mask
+	case mask == nil:
+		return s.replace.Replace
+	}
+	return func(in string) string { return s.replace.Replace(mask(in)) }
+}
+
+// Text cleans a log or an error of secrets and settings.
+func (s *Scrubber) Text(in string) string {
+	if clean := s.cleaner(true); clean != nil {
+		return clean(in)
+	}
+	return in
+}
+
+// Published cleans what a server says to every client, of secrets alone.
+func (s *Scrubber) Published(in string) string {
+	if clean := s.cleaner(false); clean != nil {
+		return clean(in)
+	}
+	return in
 }
 
 // Margin is how many bytes next to a cut may belong to a secret that the cut
 // made unrecognisable.
-func (s *Scrubber) Margin() int { return len(`\u0000`) * s.longest }
+func (s *Scrubber) Margin() (margin int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range slices.Concat(s.secrets, s.settings) {
+		margin = max(margin, len(`\\u0000`)*len(value))
+	}
+	return margin
+}
 
-// JSON cleans each key, string and number of a valid document, however it is
-// escaped. The rest stays byte for byte.
+// JSON cleans each key, string and number of a valid document as Published
+// does, however it is escaped. The rest stays byte for byte.
 func (s *Scrubber) JSON(doc string) string {
-	if s.idle {
+	clean := s.cleaner(false)
+	if clean == nil {
 		return doc
 	}
 	var out strings.Builder
 	copied := 0
 	for i := 0; i < len(doc); {
 		end, value := token(doc, i)
-		if cleaned := s.Text(value); cleaned != value {
-			out.WriteString(doc[copied:i])
-			out.Write(encode(cleaned))
-			copied = end
+		if value != "" {
+			if cleaned := clean(value); cleaned != value {
+				out.WriteString(doc[copied:i])
+				out.Write(encode(cleaned))
+				copied = end
+			}
 		}
 		i = end
 	}
