@@ -18,7 +18,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/scrub"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 )
 
@@ -54,14 +53,11 @@ func (s *scanner) try(ctx context.Context, j *job, a attempt) *outcome {
 		process, err = sandbox.Start(ctx, a.spec)
 	}
 	if err != nil {
-		if diskFull(err) {
-			s.abort(err)
-		}
 		return j.outcomeOf(phaseLaunch, &launchError{err: err})
 	}
 	s.warnOfIsolation(a.spec.Mode, process.Isolation)
 
-	o := &outcome{isolation: process.Isolation, scrub: scrub.New(j.Secrets, steadyNames(process.Home, j.installed, port)...)}
+	o := &outcome{isolation: process.Isolation, scrub: j.scrubber(steadyNames(process.Home, j.installed, port)...)}
 	s.converse(ctx, j, a, process, endpoint, &stdout, o)
 	if o.Err != nil {
 		o.stderr, o.stdout = stderr.Text(o.scrub), stdout.Text(o.scrub)

@@ -24,6 +24,7 @@ import (
 // failure is an error put into words. said is the server's part of the cause.
 type failure struct {
 	status      manifest.Status
+	reason      string
 	cause, said string
 	nextStep    string
 	challenge   string
@@ -32,6 +33,9 @@ type failure struct {
 // classify decides a status by the error's identity. The server's own words
 // decide only whether an exit or an error reply is a request for configuration.
 func (j *job) classify(o *outcome) failure {
+	if f, ours := explainShortage(o.Err); ours {
+		return f
+	}
 	if o.refused() {
 		if report := o.diagnosis(); report.NeedsConfig || len(o.placeholders) > 0 {
 			return o.needsConfig(report)

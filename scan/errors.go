@@ -27,6 +27,7 @@ type fileError struct {
 }
 
 func (e *fileError) Error() string { return e.err.Error() }
+func (e *fileError) Unwrap() error { return e.err }
 
 type installError struct {
 	err  error
@@ -34,6 +35,7 @@ type installError struct {
 }
 
 func (e *installError) Error() string { return e.err.Error() }
+func (e *installError) Unwrap() error { return e.err }
 
 type launchError struct {
 	err      error
@@ -41,6 +43,7 @@ type launchError struct {
 }
 
 func (e *launchError) Error() string { return e.err.Error() }
+func (e *launchError) Unwrap() error { return e.err }
 
 // exitError is a server that ended by itself, in the system's words.
 type exitError struct{ how string }

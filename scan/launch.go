@@ -61,8 +61,8 @@ func (s *scanner) launch(ctx context.Context, j *job, spec sandbox.Spec, launche
 	if err != nil {
 		return j.failed(phaseLaunch, err), false
 	}
-	endTurn, err := s.launches.starting.acquire(ctx)
-	defer endTurn()
+	endTurn, leave, err := s.launches.admit(ctx)
+	defer leave()
 	if launched(); err != nil {
 		return j.failed(phaseLaunch, err), false
 	}

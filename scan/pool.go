@@ -23,20 +23,32 @@ const (
 // processor time. One that has gone idle gives up its turn but keeps running.
 type launchPool struct {
 	starting semaphore
+	// alive also counts the servers that are idle or shutting down.
+	alive    semaphore
 	patience time.Duration
 }
 
 // newLaunchPool is slower to go past a size that the user chose, who may have
 // had memory or a shared service in mind.
-func newLaunchPool(size int, chosen bool) *launchPool {
-	p := &launchPool{starting: make(semaphore, size), patience: 2 * sampleEvery}
+func newLaunchPool(size int, chosen bool, mostAlive int) *launchPool {
+	alive := min((1+idlePerSlot)*size, mostAlive)
+	p := &launchPool{starting: make(semaphore, min(size, alive)), alive: make(semaphore, alive), patience: 2 * sampleEvery}
 	if chosen {
 		p.patience = 3 * time.Second
 	}
 	return p
 }
 
-func (p *launchPool) mostAlive() int { return (1 + idlePerSlot) * cap(p.starting) }
+// admit waits for room for one more server, and then for its turn to start.
+// leave gives up both. Either function may be called again, and on failure too.
+func (p *launchPool) admit(ctx context.Context) (endTurn, leave func(), err error) {
+	freeRoom, err := p.alive.acquire(ctx)
+	if err != nil {
+		return freeRoom, freeRoom, err
+	}
+	endTurn, err = p.starting.acquire(ctx)
+	return endTurn, func() { endTurn(); freeRoom() }, err
+}
 
 // supervise watches the server that reads stdin until ctx ends. It ends the
 // server's turn early if it can, and refunds the time that load cost it.

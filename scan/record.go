@@ -34,6 +34,8 @@ const (
 	sampleBytes = 16 << 10
 )
 
+const quirkMaskedName = "masked-name"
+
 // outcome is all that is known of a server once it is gone.
 type outcome struct {
 	*protocol.Listing
@@ -47,8 +49,15 @@ type outcome struct {
 	took  time.Duration
 }
 
+// scrubber masks the entry's secrets and settings, and replaces each old string of the old, new pairs.
+func (j *job) scrubber(pairs ...string) *scrub.Scrubber {
+	s := scrub.New(j.Secrets, pairs...)
+	s.AddSettings(j.Settings...)
+	return s
+}
+
 func (j *job) outcomeOf(phase string, err error) *outcome {
-	return &outcome{Listing: &protocol.Listing{Phase: phase, Err: err}, scrub: scrub.New(j.Secrets)}
+	return &outcome{Listing: &protocol.Listing{Phase: phase, Err: err}, scrub: j.scrubber()}
 }
 
 // failed is the capture of a job that never reached its server.
@@ -103,7 +112,7 @@ func (j *job) record(o *outcome) *manifest.Manifest {
 		m.AddQuirks("placeholders")
 	}
 	clean := func(s string, limit int) string {
-		return text.Clip(strings.ToValidUTF8(o.scrub.Text(s), "\ufffd"), limit)
+		return text.Clip(strings.ToValidUTF8(o.scrub.Published(s), "\ufffd"), limit)
 	}
 	m.Info = manifest.Info{
 		Name: clean(o.Info.Name, longestName), Title: clean(o.Info.Title, longestName), Version: clean(o.Info.Version, longestName),
@@ -116,11 +125,14 @@ func (j *job) record(o *outcome) *manifest.Manifest {
 
 	_, tooLarge := errors.AsType[*protocol.LimitError](o.Err)
 	m.Tools = j.cleanTools(o, tooLarge)
+	if slices.ContainsFunc(m.Tools, func(t manifest.Tool) bool { return t.NameMasked() }) {
+		m.AddQuirks(quirkMaskedName)
+	}
 	if o.Err == nil {
 		return m
 	}
 	f := j.classify(o)
-	m.Status, m.Phase, m.NextStep = f.status, o.Phase, f.nextStep
+	m.Status, m.Reason, m.Phase, m.NextStep = f.status, f.reason, o.Phase, f.nextStep
 	m.Error, m.Challenge = o.sentence(f.cause), o.sentence(f.challenge)
 	if said := o.sentence(f.said); said != "" {
 		m.Error += ": " + said

@@ -8,16 +8,19 @@ import (
 	"os"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 // readSaved reads a manifest entry. A saved capture keeps its own status,
 // timings and isolation.
 func readSaved(j *job) *manifest.Manifest {
-	data, err := readRegular(j.Manifest)
-	if err != nil {
+	if err := checkRegular(j.Manifest); err != nil {
 		return j.failed(phaseConfig, &fileError{err: err, unreadable: true})
 	}
-	m, err := manifest.Parse(j.Manifest, data)
+	m, err := runs.ReadManifest(j.Manifest)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return j.failed(phaseConfig, &fileError{err: err, unreadable: true})
+	}
 	if err != nil {
 		return j.failed(phaseList, &fileError{err: err})
 	}
@@ -27,14 +30,14 @@ func readSaved(j *job) *manifest.Manifest {
 	return m
 }
 
-// readRegular refuses a pipe or a device, which could hang the scan.
-func readRegular(path string) ([]byte, error) {
+// checkRegular refuses a pipe or a device, which could hang the scan.
+func checkRegular(path string) error {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist", path)
+		return fmt.Errorf("%s does not exist", path)
 	}
 	if err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a file", path)
+		return fmt.Errorf("%s is not a file", path)
 	}
-	return os.ReadFile(path)
+	return err
 }

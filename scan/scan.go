@@ -1,10 +1,11 @@
 // Package scan captures the tools that MCP servers list, many servers at once.
-// It never calls a tool.
+// It calls none unless asked to observe, and then only inside a sealed sandbox.
 package scan
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -49,6 +50,9 @@ type Options struct {
 	// without packages does not touch it.
 	CacheDir   string
 	CacheBytes int64
+
+	// Observe, if set, also calls tools, and only inside the sealed sandbox.
+	Observe *ObserveOptions
 
 	// Version is the scanner's, as told to servers.
 	Version string
@@ -143,8 +147,9 @@ type scanner struct {
 }
 
 func newScanner(o Options) *scanner {
-	launches := newLaunchPool(positive(o.Jobs, runtime.GOMAXPROCS(0)+1), o.Jobs > 0)
-	o.RemoteJobs = positive(o.RemoteJobs, defaultRemoteJobs)
+	room := roomWithin(openFileLimit())
+	launches := newLaunchPool(positive(o.Jobs, runtime.GOMAXPROCS(0)+1), o.Jobs > 0, room.launches)
+	o.RemoteJobs = min(positive(o.RemoteJobs, defaultRemoteJobs), room.remotes)
 	o.InstallJobs = positive(o.InstallJobs, defaultInstallJobs)
 	o.HostJobs = positive(o.HostJobs, defaultHostJobs)
 	o.HostRate = positive(o.HostRate, float64(o.HostJobs)*requestsPerCapture)
@@ -195,6 +200,13 @@ func (s *scanner) abort(err error) {
 
 // finish saves and reports a job's new capture.
 func (s *scanner) finish(j *job, m *manifest.Manifest) {
+	if m.Reason == reasonShortage && m.File == "" {
+		s.abort(errors.New(m.Error + ". " + m.NextStep))
+	}
+	if slices.Contains(m.Quirks, quirkMaskedName) {
+		s.warn("masked "+j.Name, j.Name+" has a credential within a tool's name, which is masked, so that tool cannot be "+
+			"vouched for or named in a policy; use a credential that is not an ordinary word")
+	}
 	if s.Save != nil {
 		if err := s.Save(m); err != nil {
 			s.abort(err)

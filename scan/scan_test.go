@@ -127,7 +127,7 @@ func TestIdleServersGiveUpTheirTurn(t *testing.T) {
 			cancel()
 		}
 	}})
-	s.launches = newLaunchPool(1, false)
+	s.launches = newLaunchPool(1, false, 100)
 	// Its timeout is shorter than a turn, so only being seen idle lets the other in first.
 	silent := launched(t, "silent")
 	silent.Timeout = longestTurn / 2

@@ -83,7 +83,7 @@ func (s *scanner) run(ctx context.Context, j *job, capture func() *manifest.Mani
 func (s *scanner) runLaunched(ctx context.Context, jobs []*job, ahead int, capture func(ctx context.Context, j *job, launched func()) *manifest.Manifest) {
 	waiting := make(semaphore, ahead)
 	var pool errgroup.Group
-	pool.SetLimit(ahead + s.launches.mostAlive())
+	pool.SetLimit(ahead + cap(s.launches.alive))
 	for _, j := range jobs {
 		// Even after a cancellation, since each job still has a capture to save.
 		launched, _ := waiting.acquire(context.WithoutCancel(ctx))

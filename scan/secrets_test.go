@@ -45,6 +45,31 @@ func TestEchoedSecretsAreMasked(t *testing.T) {
 	}
 }
 
+func TestSettingsAreMaskedInErrorsButNotInTools(t *testing.T) {
+	t.Parallel()
+	listed, failed := launched(t, "ok"), launched(t, "crash", "-say", "Error: cannot enable get_item_0")
+	listed.Settings, failed.Settings = []string{"get_item_0"}, []string{"get_item_0"}
+	captures := runAll(t, Options{}, listed, failed)
+	if name := captures[0].Tools[0].Name; name != "get_item_0" {
+		t.Errorf("a setting turned a name into %q", name)
+	}
+	if said := captures[1].Error + captures[1].Stderr; strings.Contains(said, "get_item_0") {
+		t.Errorf("a setting is stored in %q", said)
+	}
+}
+
+func TestACredentialInANameIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	e := launched(t, "ok")
+	e.Secrets = []string{"get_item_1"}
+	var warnings string
+	m := runAll(t, Options{Progress: func(e Event) { warnings += e.Message }}, e)[0]
+	ok(3, "masked-name").check(t, m)
+	if m.Tools[0].NameMasked() || !m.Tools[1].NameMasked() || !strings.Contains(warnings, "within a tool's name") {
+		t.Errorf("tools %v, warnings %q", m.Tools, warnings)
+	}
+}
+
 func TestErrorsDoNotQuoteTheURL(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer server.Close()

@@ -50,6 +50,9 @@ type Manifest struct {
 	// Error is the cause of a failure in one sentence, and NextStep its remedy.
 	Error    string `json:"error,omitempty"`
 	NextStep string `json:"next_step,omitempty"`
+	// Reason is a finer cause than Status, from a fixed set and so safe to
+	// publish, such as not-found for install-failed. It may be empty.
+	Reason string `json:"reason,omitempty"`
 	// Stderr is the end of what a failed server wrote there.
 	Stderr string `json:"stderr,omitempty"`
 	// Challenge is the WWW-Authenticate header behind AuthRequired.
@@ -75,6 +78,8 @@ type Manifest struct {
 	Isolation  Isolation `json:"isolation,omitzero"`
 	Timings    Timings   `json:"timings,omitzero"`
 	Info       Info      `json:"info,omitzero"`
+	// Observation is nil unless the scan was asked to observe.
+	Observation *Observation `json:"observation,omitempty"`
 
 	// Tools are in the server's order. A listing that failed midway keeps some.
 	Tools []Tool `json:"-"`

@@ -3,24 +3,16 @@ package manifest
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-// Bounds on one walk. References let a small schema describe an exponentially
-// large one, so the walk counts what it visits rather than what it was given.
 const (
 	maxSchemaDepth = 64
-	maxSchemaNodes = 20_000
-	maxSchemaBytes = 64 << 20
 	longestPath    = 400
-	// The tools of one list share this many walks' worth, or ten thousand of
-	// them could each take the most.
-	walksPerList = 50
+	tooMuch        = "it is too large or too deep to read whole"
 )
 
 // Parameter is one place in a tool's input. The branches of anyOf, oneOf and
@@ -57,11 +49,10 @@ type Schema struct {
 }
 
 // Schema flattens the tool's input schema. It follows local references, stops
-// at cycles and fetches nothing.
+// at cycles and fetches nothing. The result depends on this tool alone, and its
+// cost is in proportion to the size of the schema as written.
 func (t *Tool) Schema() Schema {
-	w := walker{root: gjson.Parse(string(t.InputSchema)), places: map[string]*Parameter{}}
-	sharers := max(t.ListLength, walksPerList)
-	w.nodesLeft, w.bytesLeft = maxSchemaNodes*walksPerList/sharers, maxSchemaBytes/sharers*walksPerList
+	w := walker{budget: budgetFor(len(t.InputSchema)), root: gjson.Parse(string(t.InputSchema)), places: map[string]*Parameter{}}
 	if t.TooDeep {
 		w.giveUp("it is nested too deep to read whole")
 	}
@@ -91,30 +82,38 @@ func (t *Tool) Schema() Schema {
 }
 
 type walker struct {
-	root                 gjson.Result
-	places               map[string]*Parameter
-	targets              map[string]gjson.Result
-	following            []string
-	nodesLeft, bytesLeft int
-	problem              string
+	budget
+	root   gjson.Result
+	places map[string]*Parameter
+	// indexes holds the members of each object or array that a reference passed through.
+	indexes   map[string]map[string]gjson.Result
+	following []string
+	problem   string
 }
 
 func (w *walker) giveUp(why string) { w.problem = cmp.Or(w.problem, why) }
 
-func (w *walker) spend(node gjson.Result, depth int) bool {
-	w.nodesLeft--
-	w.bytesLeft -= len(node.Raw)
-	if depth > maxSchemaDepth || w.nodesLeft < 0 || w.bytesLeft < 0 {
-		w.giveUp("it is too large or too deep to read whole")
+// visit charges for reading size bytes, and reports whether the walk may go on there.
+func (w *walker) visit(size, depth int) bool {
+	w.toRead -= visitCost + size
+	if depth > maxSchemaDepth {
+		w.giveUp(tooMuch)
 		return false
 	}
-	return true
+	return w.canGoOn()
+}
+
+func (w *walker) canGoOn() bool {
+	if w.spent() {
+		w.giveUp(tooMuch)
+	}
+	return !w.spent()
 }
 
 // walk reads one subschema into p. Keywords that lead further down are gathered
 // first and then taken in a fixed order, so that key order changes nothing.
 func (w *walker) walk(node gjson.Result, p *Parameter, depth int) {
-	if !node.IsObject() || !w.spend(node, depth) {
+	if !node.IsObject() || !w.visit(len(node.Raw), depth) {
 		return
 	}
 	var ref string
@@ -139,12 +138,12 @@ func (w *walker) walk(node gjson.Result, p *Parameter, depth int) {
 		case "additionalProperties":
 			values[0] = value
 			if value.Type == gjson.False {
-				p.Constraints = append(p.Constraints, "additionalProperties=false")
+				w.keepValue(&p.Constraints, "additionalProperties=false")
 			}
 		case "allOf", "anyOf", "oneOf", "then", "else":
 			branches[slices.Index([]string{"allOf", "anyOf", "oneOf", "then", "else"}, key)] = value
 		default:
-			p.describe(key, value)
+			w.describe(p, key, value)
 		}
 	})
 	if ref != "" {
@@ -172,11 +171,14 @@ func (w *walker) walkEach(node gjson.Result, p *Parameter, depth int) {
 
 func (w *walker) walkProperties(properties, required gjson.Result, parent *Parameter, depth int) {
 	for _, property := range sortedMembers(properties) {
-		if property.raw != "false" && w.spend(gjson.Result{}, depth) {
+		if property.raw != "false" && w.visit(0, depth) {
 			w.walk(gjson.Parse(property.raw), w.child(parent, property.key), depth+1)
 		}
 	}
 	elements(required, func(name gjson.Result) {
+		if !w.visit(len(parent.Path), depth) {
+			return
+		}
 		if p := w.places[childPath(parent, name.Str)]; p != nil {
 			p.Required = true
 		}
@@ -227,72 +229,30 @@ func (w *walker) place(path, name string, depth int) *Parameter {
 	if p == nil {
 		p = &Parameter{Path: path, Name: name, Depth: depth}
 		w.places[path] = p
+		w.toKeep -= placeCost + len(path)
 	}
 	return p
 }
 
-func (w *walker) follow(ref string, p *Parameter, depth int) {
-	if ref == "#" || slices.Contains(w.following, ref) {
-		return
-	}
-	target, known := w.targets[ref]
-	if !known {
-		if !w.spend(w.root, depth) {
-			return
-		}
-		if w.targets == nil {
-			w.targets = map[string]gjson.Result{}
-		}
-		target = resolve(w.root, ref)
-		w.targets[ref] = target
-	}
-	if !target.Exists() {
-		w.giveUp("it has a $ref that leads outside the schema or nowhere")
-		return
-	}
-	w.following = append(w.following, ref)
-	w.walk(target, p, depth+1)
-	w.following = w.following[:len(w.following)-1]
-}
-
-// resolve evaluates a local JSON pointer.
-func resolve(node gjson.Result, ref string) gjson.Result {
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if !local {
-		return gjson.Result{}
-	}
-	if unescaped, err := url.PathUnescape(pointer); err == nil {
-		pointer = unescaped
-	}
-	for step := range strings.SplitSeq(pointer, "/") {
-		if index, err := strconv.Atoi(step); err == nil && node.IsArray() {
-			node = node.Get(strconv.Itoa(index))
-		} else {
-			node = member(node, strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-		}
-	}
-	return node
-}
-
 // describe records a keyword that says something of the place itself. Where
 // branches disagree on a text, the outermost and then the first one stands.
-func (p *Parameter) describe(keyword string, value gjson.Result) {
+func (w *walker) describe(p *Parameter, keyword string, value gjson.Result) {
 	switch keyword {
 	case "type":
 		p.addType(value.Str)
 		elements(value, func(each gjson.Result) { p.addType(each.Str) })
 	case "format":
-		p.Format = cmp.Or(p.Format, value.Str)
+		w.keepFirst(&p.Format, value.Str)
 	case "description":
-		p.Description = cmp.Or(p.Description, value.Str)
+		w.keepFirst(&p.Description, value.Str)
 	case "default":
-		p.Default = cmp.Or(p.Default, JSON(value.Raw))
+		w.keepFirst((*string)(&p.Default), value.Raw)
 	case "const":
-		p.addValue(value)
+		w.keepChoice(p, value)
 	case "enum":
-		elements(value, p.addValue)
+		elements(value, func(each gjson.Result) { w.keepChoice(p, each) })
 	case "pattern", "minLength", "maxLength", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems":
-		p.Constraints = append(p.Constraints, keyword+"="+scalar(value))
+		w.keepValue(&p.Constraints, keyword+"="+scalar(value))
 	}
 }
 
@@ -311,8 +271,23 @@ func (p *Parameter) addType(name string) {
 	}
 }
 
-func (p *Parameter) addValue(value gjson.Result) {
+func (w *walker) keepChoice(p *Parameter, value gjson.Result) {
 	if value.Type != gjson.JSON && value.Type != gjson.Null {
-		p.Enum = append(p.Enum, scalar(value))
+		w.keepValue(&p.Enum, scalar(value))
+	}
+}
+
+// keepValue adds to a list, while the budget lasts.
+func (w *walker) keepValue(list *[]string, value string) {
+	if w.toKeep -= valueCost + len(value); w.canGoOn() {
+		*list = append(*list, value)
+	}
+}
+
+// keepFirst fills a field that is still empty.
+func (w *walker) keepFirst(field *string, value string) {
+	if *field == "" {
+		*field = value
+		w.toKeep -= len(value)
 	}
 }

@@ -27,7 +27,7 @@ type Tool struct {
 	TooDeep bool
 	// Line is where the tool's name stands in its file, or 0.
 	Line int
-	// ListLength is how many tools its file has, or 0. It bounds Schema.
+	// ListLength is how many tools its file has, or 0.
 	ListLength int
 }
 

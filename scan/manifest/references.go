@@ -1,0 +1,71 @@
+package manifest
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// follow walks the target of a $ref, unless the walk is already inside it.
+func (w *walker) follow(ref string, p *Parameter, depth int) {
+	if ref == "#" || slices.Contains(w.following, ref) {
+		return
+	}
+	target := w.resolve(ref)
+	if !target.Exists() {
+		w.giveUp("it has a $ref that leads outside the schema or nowhere")
+		return
+	}
+	w.following = append(w.following, ref)
+	w.walk(target, p, depth+1)
+	w.following = w.following[:len(w.following)-1]
+}
+
+// resolve evaluates a local JSON pointer.
+func (w *walker) resolve(ref string) gjson.Result {
+	pointer, local := strings.CutPrefix(ref, "#/")
+	if !local {
+		return gjson.Result{}
+	}
+	if unescaped, err := url.PathUnescape(pointer); err == nil {
+		pointer = unescaped
+	}
+	node, passed := w.root, 0
+	for step := range strings.SplitSeq(pointer, "/") {
+		node = w.index(pointer[:passed], node)[strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
+		if passed += len(step) + len("/"); !node.Exists() {
+			break
+		}
+	}
+	return node
+}
+
+// index reads the node at a pointer once, or each of a thousand references
+// would cost a search through a thousand definitions.
+func (w *walker) index(pointer string, node gjson.Result) map[string]gjson.Result {
+	if known := w.indexes[pointer]; known != nil || !w.visit(len(node.Raw), 0) {
+		return known
+	}
+	children := map[string]gjson.Result{}
+	add := func(key string, value gjson.Result) {
+		// Only these can be a schema or lead to one.
+		if isSchema := value.Type == gjson.JSON || value.IsBool(); isSchema && w.canGoOn() {
+			children[key] = value
+			w.toKeep -= placeCost
+		}
+	}
+	members(node, add)
+	position := 0
+	elements(node, func(value gjson.Result) {
+		add(strconv.Itoa(position), value)
+		position++
+	})
+	if w.indexes == nil {
+		w.indexes = map[string]map[string]gjson.Result{}
+	}
+	w.indexes[pointer] = children
+	return children
+}
