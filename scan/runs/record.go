@@ -48,6 +48,9 @@ type Record struct {
 	Vocabulary  []Vocabulary       `json:"vocabulary,omitempty"`
 	Corrections []facts.Correction `json:"corrections,omitempty"`
 	Embargoes   []facts.Embargo    `json:"embargoes,omitempty"`
+	// Opinions are those asked for in this run and in the runs before it.
+	Opinions  []facts.Opinion `json:"opinions,omitempty"`
+	Publisher facts.Publisher `json:"publisher,omitzero"`
 
 	// Captured lists the captures, so that later runs need read only those they want.
 	Captured []Listing `json:"captured,omitempty"`
@@ -58,21 +61,8 @@ type Record struct {
 	// Settled names the servers with nothing to tell since those runs. The
 	// earlier captures of the rest are kept in the folder.
 	Settled []string `json:"settled,omitempty"`
-}
-
-// Settings are the flags that decided what was captured.
-type Settings struct {
-	// Corpus is the path as it was typed, for a scan that is resumed without one.
-	Corpus       string   `json:"corpus,omitempty"`
-	Only         []string `json:"only,omitempty"`
-	Tags         []string `json:"tags,omitempty"`
-	Sandbox      string   `json:"sandbox,omitempty"`
-	Timeout      string   `json:"timeout,omitempty"`
-	Jobs         int      `json:"jobs,omitempty"`
-	AllowPrivate bool     `json:"allow_private,omitempty"`
-	Fresh        bool     `json:"fresh,omitempty"`
-	// Previous is the folder that --previous named.
-	Previous string `json:"previous,omitempty"`
+	// FirstCaptured names the servers of which those runs have no good capture.
+	FirstCaptured []string `json:"first_captured,omitempty"`
 }
 
 // Vocabulary is a copy of a user's vocabulary file.
@@ -123,6 +113,7 @@ func Open(path string) (*Run, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: damaged (%w); restore it, or grade the captures folder beside it", file, err)
 	}
+	run.Settings.WorkDir = absoluteFrom(dir, run.Settings.WorkDir)
 	return run, nil
 }
 

@@ -2,20 +2,15 @@ package runs
 
 import (
 	"errors"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/atomicfile"
 )
 
-func reportDirs() []string { return []string{"servers", "charts", "badges", "parquet"} }
-
-// runEntries are the names in a run folder that belong to us. The record is
-// last, so that a removal that is cut short can be done again.
+// runEntries are the names at the top of a run folder.
 func runEntries() []string {
-	return append(reportDirs(), capturesDir, previousDir, "report.json", "scorecard.md", "scorecard.xlsx", "index.html", recordFile)
+	return []string{"servers", "charts", "badges", "parquet", capturesDir, previousDir, "report.json", "scorecard.md", "scorecard.xlsx", "index.html", recordFile}
 }
 
 func firstPresent(dir string, names []string) string {
@@ -27,34 +22,17 @@ func firstPresent(dir string, names []string) string {
 	return ""
 }
 
-// sweep removes from each subfolder the files of our kinds that keep does not
-// list, and anything left half written.
-func sweep(root string, subfolders []string, keep map[string]bool) error {
-	for _, sub := range append(subfolders, ".") {
-		entries, err := os.ReadDir(filepath.Join(root, sub))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		for _, entry := range entries {
-			name := entry.Name()
-			ours := sub != "." && slices.Contains([]string{".json", ".md", ".svg", ".parquet"}, filepath.Ext(name))
-			if entry.Type().IsRegular() && (ours && !keep[sub+"/"+name] || atomicfile.IsTemporary(name)) {
-				if err := os.Remove(filepath.Join(root, sub, name)); err != nil {
-					return err
-				}
-			}
-		}
+// discard removes what we wrote in the run's folder. The record goes last, so
+// that a removal that is cut short can be done again.
+func (r *Run) discard() error {
+	ours, _ := readLedger(r.Dir)
+	ours.recogniseReports(r.Dir, ".", true)
+	maps.Copy(ours, r.storedCaptures(nil))
+	ours.addTemporaries(r.Dir, append(ours.folders(), capturesDir, previousDir))
+	if err := removeFiles(r.Dir, ours); err != nil {
+		return err
 	}
-	return nil
-}
-
-func discard(dir string) error {
-	for _, name := range runEntries() {
-		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return sweep(dir, nil, nil)
+	return removeFiles(r.Dir, fileSet{ledgerFile: true, recordFile: true})
 }
 
 // Prune removes the oldest of the runs beside this one until keep are left, this
@@ -77,7 +55,7 @@ func (w *Writer) Prune(keep int) (removed []string, err error) {
 		if err != nil {
 			continue
 		}
-		if err := errors.Join(discard(run.Dir), old.Close(), os.Remove(filepath.Join(run.Dir, lockFile))); err != nil {
+		if err := errors.Join(run.discard(), old.Close(), os.Remove(filepath.Join(run.Dir, lockFile))); err != nil {
 			return removed, err
 		}
 		_ = os.Remove(run.Dir) // It fails, as it should, if the user's files are left.

@@ -7,11 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/atomicfile"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -49,6 +52,10 @@ func Create(record Record, o CreateOptions) (w *Writer, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
+	// Asked before locking too, so that a folder which is not ours gains no lock file.
+	if _, err := runToReplace(dir, true); err != nil {
+		return nil, err
+	}
 	if w, err = lock(dir); err != nil {
 		return nil, err
 	}
@@ -57,7 +64,7 @@ func Create(record Record, o CreateOptions) (w *Writer, err error) {
 		err = w.SaveRecord()
 	}
 	if err == nil && o.Dir == "" {
-		err = writeFile(filepath.Join(o.Parent, latestFile), []byte(record.ID+"\n"))
+		err = noteLatest(o.Parent, record.ID)
 	}
 	if err != nil {
 		err = errors.Join(err, w.Close())
@@ -68,6 +75,17 @@ func Create(record Record, o CreateOptions) (w *Writer, err error) {
 		return nil, err
 	}
 	return w, nil
+}
+
+// noteLatest replaces only a file that names a run: one word on one line.
+func noteLatest(parent, id string) error {
+	file := filepath.Join(parent, latestFile)
+	if old, err := os.ReadFile(file); err == nil && len(strings.Fields(string(old))) > 1 {
+		if _, err := Open(file); err != nil {
+			return fmt.Errorf("%s does not name a run, and a scan would replace it; move it away, or name a folder with --out", file)
+		}
+	}
+	return writeFile(file, []byte(id+"\n"))
 }
 
 func freshDir(parent, name string) (string, error) {
@@ -83,18 +101,33 @@ func freshDir(parent, name string) (string, error) {
 	}
 }
 
-func (w *Writer) claim(overwrite bool) error {
-	_, err := Open(w.Dir)
-	switch {
-	case errors.Is(err, ErrNotRun):
-		if name := firstPresent(w.Dir, runEntries()); name != "" {
-			return fmt.Errorf("%s holds %s, which a run would replace; choose an empty folder", w.Dir, name)
+// runToReplace returns the run in dir, if there is one, or the reason why a new
+// run cannot go there.
+func runToReplace(dir string, overwrite bool) (*Run, error) {
+	old, err := Open(dir)
+	if err != nil && !errors.Is(err, ErrNotRun) {
+		// A record that cannot be read may be another program's.
+		damaged := &Run{Dir: dir}
+		if startHolds(filepath.Join(dir, recordFile), `"producer": "`+producer+`"`) || len(damaged.storedCaptures(nil)) > 0 {
+			old = damaged
 		}
-		return nil
-	case !overwrite:
-		return fmt.Errorf("%s already holds a run; choose another folder, replace it with --overwrite, or finish it with scan --resume", w.Dir)
 	}
-	return discard(w.Dir)
+	if old == nil {
+		if name := firstPresent(dir, runEntries()); name != "" {
+			return nil, fmt.Errorf("%s holds %s, which a run would replace; choose an empty folder", dir, name)
+		}
+	} else if !overwrite {
+		return nil, fmt.Errorf("%s already holds a run; choose another folder, replace it with --overwrite, or finish it with scan --resume", dir)
+	}
+	return old, nil
+}
+
+func (w *Writer) claim(overwrite bool) error {
+	old, err := runToReplace(w.Dir, overwrite)
+	if old == nil {
+		return err
+	}
+	return old.discard()
 }
 
 // Reopen locks an existing run, to finish it or to rewrite its reports.
@@ -131,7 +164,9 @@ func (w *Writer) Close() error { return w.lock.Close() }
 
 // SaveRecord writes run.json.
 func (w *Writer) SaveRecord() error {
-	data, err := json.MarshalIndent(w.Record, "", "  ")
+	record := w.Record
+	record.Settings.WorkDir = relativeTo(w.Dir, record.Settings.WorkDir)
+	data, err := json.MarshalIndent(record, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -139,42 +174,70 @@ func (w *Writer) SaveRecord() error {
 }
 
 // Save writes one capture. It may be called concurrently.
-func (w *Writer) Save(m *manifest.Manifest) error {
-	return w.save(capturesDir, m.FileName(), m)
+func (w *Writer) Save(m *manifest.Manifest) error { return w.SaveAll([]*manifest.Manifest{m}) }
+
+// SaveAll writes captures, faster than one Save for each.
+func (w *Writer) SaveAll(captures []*manifest.Manifest) error {
+	return w.save(capturesDir, captures, (*manifest.Manifest).FileName)
 }
 
-func (w *Writer) save(dir, name string, m *manifest.Manifest) error {
-	data, err := m.Encode()
-	if err != nil {
+func (w *Writer) save(folder string, captures []*manifest.Manifest, name func(*manifest.Manifest) string) error {
+	if len(captures) == 0 {
+		return nil
+	}
+	dir := filepath.Join(w.Dir, folder)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(w.Dir, dir), 0o777); err != nil {
+	batch := atomicfile.NewBatch()
+	defer batch.Abort()
+	var savers errgroup.Group
+	savers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, m := range captures {
+		savers.Go(func() error {
+			data, err := m.Encode()
+			if err != nil {
+				return err
+			}
+			file, err := batch.Create(filepath.Join(dir, name(m)), 0o666)
+			if err != nil {
+				return err
+			}
+			_, _ = file.Write(data) // Close reports it.
+			return file.Close()
+		})
+	}
+	if err := savers.Wait(); err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(w.Dir, dir, name), data)
+	return batch.Commit()
 }
+
+// previousName lets a server's last failure be kept beside its last good capture.
+func previousName(m *manifest.Manifest) string { return string(m.Status) + "." + m.FileName() }
 
 // Finish declares captures, which are saved already, to be the whole run. It
 // stores previous, the earlier captures to compare them with, and the record.
 func (w *Writer) Finish(captures, previous []*manifest.Manifest) error {
-	keep := map[string]bool{}
-	w.Captured = nil
-	for _, m := range captures {
-		w.Captured = append(w.Captured, Listing{Server: m.Server, Status: m.Status, File: m.FileName()})
-		keep[capturesDir+"/"+m.FileName()] = true
-	}
-	slices.SortFunc(w.Captured, func(a, b Listing) int { return strings.Compare(a.File, b.File) })
-	for _, m := range previous {
-		// A server's last failure is kept beside its last good capture.
-		name := string(m.Status) + "." + m.FileName()
-		keep[previousDir+"/"+name] = true
-		if err := w.save(previousDir, name, m); err != nil {
-			return err
-		}
-	}
-	// A retry can rename a capture, as when a version list is resolved at last.
-	if err := sweep(w.Dir, []string{capturesDir, previousDir}, keep); err != nil {
+	if err := w.save(previousDir, previous, previousName); err != nil {
 		return err
 	}
+	keep := fileSet{}
+	var listings []Listing
+	for _, m := range captures {
+		listings = append(listings, Listing{Server: m.Server, Status: m.Status, File: m.FileName()})
+		keep[capturesDir+"/"+m.FileName()] = true
+	}
+	for _, m := range previous {
+		keep[previousDir+"/"+previousName(m)] = true
+	}
+	// A retry can rename a capture, as when a version list is resolved at last.
+	stale := w.storedCaptures(keep)
+	stale.addTemporaries(w.Dir, []string{".", capturesDir, previousDir})
+	if err := removeFiles(w.Dir, stale); err != nil {
+		return err
+	}
+	slices.SortFunc(listings, func(a, b Listing) int { return strings.Compare(a.File, b.File) })
+	w.Captured = listings
 	return w.SaveRecord()
 }

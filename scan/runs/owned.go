@@ -1,0 +1,172 @@
+package runs
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/atomicfile"
+)
+
+// A user may keep files of their own in a run or a published folder, so a file
+// is removed only if something here shows that we wrote it.
+
+const (
+	// ledgerFile lists the reports that we wrote in its folder.
+	ledgerFile    = ".mcpsurvey-files"
+	ledgerVersion = 1
+)
+
+type ledger struct {
+	FormatVersion int      `json:"format_version"`
+	Files         []string `json:"files"`
+}
+
+// fileSet holds slash-separated names, relative to one folder.
+type fileSet map[string]bool
+
+// readLedger takes a ledger that it cannot read for a missing one, since that
+// can only spare files.
+func readLedger(dir string) (files fileSet, found bool) {
+	var l ledger
+	data, err := os.ReadFile(filepath.Join(dir, ledgerFile))
+	files = fileSet{}
+	if err != nil || json.Unmarshal(data, &l) != nil || l.FormatVersion != ledgerVersion {
+		return files, false
+	}
+	for _, name := range l.Files {
+		files[name] = true
+	}
+	return files, true
+}
+
+func writeLedger(dir string, files fileSet) error {
+	data, err := json.MarshalIndent(ledger{ledgerVersion, slices.Sorted(maps.Keys(files))}, "", " ")
+	if err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(dir, ledgerFile), append(data, '\n'))
+}
+
+// recogniseReports adds to files the reports in a folder of dir that no ledger
+// lists. The first release kept none, and copying a folder can lose a dot file.
+func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
+	if isRun || isPublished(filepath.Join(dir, folder)) {
+		for _, name := range []string{
+			"scorecard.md", "scorecard.xlsx", "index.html", "charts/grades.svg", "charts/verdicts.svg", "charts/coverage.svg",
+			"parquet/runs.parquet", "parquet/servers.parquet", "parquet/tools.parquet",
+			"parquet/parameters.parquet", "parquet/findings.parquet", "parquet/changes.parquet",
+		} {
+			files[path.Join(folder, name)] = true
+		}
+	}
+	if isRun {
+		files["report.json"] = true
+	}
+	pages, _ := os.ReadDir(filepath.Join(dir, folder, "servers")) // What cannot be read is spared.
+	for _, entry := range pages {
+		stem, isPage := strings.CutSuffix(entry.Name(), ".md")
+		page, badge := path.Join(folder, "servers", entry.Name()), path.Join(folder, "badges", stem+".svg")
+		// A page shows the badge of its own name, which a user's copy of one does not.
+		if isPage && !files[page] && startHolds(filepath.Join(dir, page), "](../badges/"+stem+".svg)") {
+			files[page], files[badge] = true, true
+		}
+	}
+}
+
+func isPublished(dir string) bool {
+	return startHolds(filepath.Join(dir, "scorecard.md"), "measures honesty, not safety")
+}
+
+func startHolds(file, mark string) bool {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, 16<<10)) // A failed read shows no mark.
+	return bytes.Contains(start, []byte(mark))
+}
+
+// storedCaptures returns the run's captures that keep does not name: those that
+// the record lists, and those that are captures under the name that we give them.
+func (r *Run) storedCaptures(keep fileSet) fileSet {
+	found := fileSet{}
+	for _, listed := range r.Captured {
+		if name := capturesDir + "/" + filepath.Base(listed.File); !keep[name] {
+			found[name] = true
+		}
+	}
+	for _, folder := range []string{capturesDir, previousDir} {
+		names, _ := jsonFiles(filepath.Join(r.Dir, folder)) // What cannot be read is spared.
+		for _, base := range names {
+			name := folder + "/" + base
+			file := filepath.Join(r.Dir, name)
+			if keep[name] || found[name] || !startHolds(file, `{"format_version":`) {
+				continue
+			}
+			if m, err := ReadManifest(file); err == nil && (base == m.FileName() || base == previousName(m)) {
+				found[name] = true
+			}
+		}
+	}
+	return found
+}
+
+// removeFiles removes regular files, and the folders that this leaves empty. It
+// cannot be led out of dir, by a link or by a name in a ledger.
+func removeFiles(dir string, files fileSet) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name := range files {
+		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for _, folder := range slices.Backward(files.folders()) {
+		if info, err := root.Lstat(folder); err == nil && info.IsDir() && folder != "." {
+			_ = root.Remove(folder) // It fails, as it should, if anything is left.
+		}
+	}
+	return nil
+}
+
+// folders lists every folder on the way to a file, parents first.
+func (files fileSet) folders() []string {
+	found := fileSet{".": true}
+	for name := range files {
+		for folder := path.Dir(name); !found[folder]; folder = path.Dir(folder) {
+			found[folder] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+// addTemporaries adds what a killed writer left half written in some folders of dir.
+func (files fileSet) addTemporaries(dir string, folders []string) {
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(filepath.Join(dir, folder)) // Most of the folders may be missing.
+		for _, entry := range entries {
+			if atomicfile.IsTemporary(entry.Name()) {
+				files[path.Join(folder, entry.Name())] = true
+			}
+		}
+	}
+}
