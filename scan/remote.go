@@ -8,14 +8,13 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/scrub"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 func (s *scanner) captureRemote(ctx context.Context, j *job, slots semaphore, pace *rate.Limiter) *manifest.Manifest {
-	goodbye := func() {}
-	defer func() { goodbye() }()
+	endSession := func() {}
+	defer func() { endSession() }()
 	release, err := slots.acquire(ctx)
 	defer release()
 	if err != nil {
@@ -26,11 +25,11 @@ func (s *scanner) captureRemote(ctx context.Context, j *job, slots semaphore, pa
 	started := time.Now()
 	timed, c := clock.Start(ctx, j.timeout())
 	defer c.Stop()
-	route := web.Options{URL: j.URL, AllowPrivate: j.AllowPrivate || s.AllowPrivate, AllowLoopback: s.AllowLoopback, Rate: pace}
-	o := &outcome{scrub: scrub.New(j.Secrets)}
+	o := &outcome{scrub: j.scrubber()}
+	route := web.Options{URL: j.URL, AllowPrivate: j.AllowPrivate || s.AllowPrivate, AllowLoopback: s.AllowLoopback, Rate: pace, OnCookie: o.scrub.AddCookie}
 	for handshake := (protocol.Handshake{}); ; handshake = *o.Retry {
-		goodbye()
-		o.Listing, goodbye = s.listOverHTTP(timed, j, route, s.protocolOptions(j, c, handshake))
+		endSession()
+		o.Listing, endSession = s.listOverHTTP(timed, j, route, s.protocolOptions(j, c, handshake))
 		if o.Retry == nil || timed.Err() != nil {
 			break
 		}
@@ -42,9 +41,9 @@ func (s *scanner) captureRemote(ctx context.Context, j *job, slots semaphore, pa
 	return j.record(o)
 }
 
-// listOverHTTP serves remote and launched servers alike. goodbye ends the
+// listOverHTTP serves remote and launched servers alike. endSession ends the
 // session and its connections.
-func (s *scanner) listOverHTTP(ctx context.Context, j *job, route web.Options, o protocol.Options) (l *protocol.Listing, goodbye func()) {
+func (s *scanner) listOverHTTP(ctx context.Context, j *job, route web.Options, o protocol.Options) (l *protocol.Listing, endSession func()) {
 	route.Headers, route.Clock, route.UserAgent = j.Headers, o.Clock, s.userAgent()
 	transport, err := web.New(route)
 	if err != nil {

@@ -3,7 +3,6 @@ package web
 import (
 	"net/http"
 	"net/url"
-	"slices"
 )
 
 // mostCookies bounds what a server can make us hold, send back and mask.
@@ -23,16 +22,12 @@ func (t *Transport) keepCookies(from *url.URL, response *http.Response) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, cookie := range response.Cookies() {
-		if len(t.cookies) < mostCookies {
-			t.cookies = append(t.cookies, cookie.Value)
-			t.jar.SetCookies(from, []*http.Cookie{cookie})
+		if len(t.cookies) == mostCookies {
+			return
 		}
+		if t.cookies[cookie.Name+"="+cookie.Value] = true; t.o.OnCookie != nil {
+			t.o.OnCookie(cookie.Name, cookie.Value)
+		}
+		t.jar.SetCookies(from, []*http.Cookie{cookie})
 	}
-}
-
-// Cookies returns the values that the server has set, which are secrets.
-func (t *Transport) Cookies() []string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(t.cookies)))
 }

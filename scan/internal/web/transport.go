@@ -45,6 +45,8 @@ type Options struct {
 	// Rate, if set, paces requests. The wait is not charged to Clock.
 	Rate  *rate.Limiter
 	Clock *clock.Clock
+	// OnCookie hears of each cookie before it is sent back, so that its value can be masked.
+	OnCookie func(name, value string)
 
 	// These default to the system's resolver, dialer and proxy variables.
 	Resolve Resolver
@@ -72,8 +74,9 @@ type Transport struct {
 	network     *network
 	jar         *cookiejar.Jar
 
-	mu              sync.Mutex
-	quirks, cookies []string
+	mu      sync.Mutex
+	quirks  []string
+	cookies map[string]bool
 }
 
 // New fails if the URL or a header is unusable. Its errors quote no value.
@@ -82,7 +85,7 @@ func New(o Options) (*Transport, error) {
 	if err != nil || !isWeb(endpoint) {
 		return nil, errors.New("the url is not a valid http or https address")
 	}
-	t := &Transport{o: o, endpoint: endpoint, credentials: http.Header{}}
+	t := &Transport{o: o, endpoint: endpoint, credentials: http.Header{}, cookies: map[string]bool{}}
 	if user := endpoint.User; user != nil {
 		password, _ := user.Password()
 		t.credentials.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
