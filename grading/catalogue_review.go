@@ -13,5 +13,11 @@ func reviewRules() []Rule {
 		Example:    `A candidate's read_file beside the approved read_file, with another description.`,
 		Fix:        "Have the gateway prefix each server's tools, or leave this one out.",
 		References: []string{asiSupplyChain, mcpPoisoning, cosaiBoundary, euRobustness, nistThirdParty},
+	}, {
+		ID: "missing-prerequisite", Title: "An allowed tool gets its input only from tools that are not allowed", Severity: Low,
+		Meaning:    "The tool takes an identifier, and every tool that lists, finds or creates it is withheld or awaits approval. An agent will have to be given the identifier, or may guess one.",
+		Example:    `get_invoice is allowed, and search_invoices is withheld.`,
+		Fix:        "Approve one of those tools, or make sure that callers have the identifier from elsewhere.",
+		References: []string{asiToolMisuse},
 	}})
 }

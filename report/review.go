@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/intake"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
@@ -27,6 +29,9 @@ func Review(w io.Writer, r *intake.Review, o Options) error {
 	p := o.printer(w)
 	p.Line(0, terminal.Bold.Of(withVersion(r.Server, r.Version)+":"), terminal.Signal(r.Verdict))
 	p.Prose(0, terminal.Text(v.summary()))
+	for _, warning := range r.Warnings {
+		p.Prose(0, terminal.Text("Warning: "+warning))
+	}
 	if rows := v.table(); len(rows) > 0 {
 		spans := make([][]terminal.Span, len(rows))
 		for i, row := range rows {
@@ -57,7 +62,7 @@ type reviewView struct {
 
 func (v reviewView) summary() string {
 	return fmt.Sprintf("%s Of %s: %d allowed, %d for approval, %d withheld.",
-		v.Reason, terminal.Count(len(v.Tools), "tool"), len(v.Allowed), len(v.NeedsApproval), len(v.Withheld))
+		v.Reason, text.Plural(len(v.Tools), "tool"), len(v.Allowed), len(v.NeedsApproval), len(v.Withheld))
 }
 
 // table has a row for each tool of a small server. On a large one, tools whose
@@ -149,18 +154,18 @@ func (v reviewView) lists() (lists [][2]string) {
 }
 
 func (v reviewView) some(names []string, most int) string {
-	switch {
-	case len(names) == 0:
-		return "None"
-	case v.verbose || len(names) <= most+1:
-		return strings.Join(names, ", ")
+	if v.verbose {
+		most = 0
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	return cmp.Or(text.List(names, most), "None")
 }
 
 func (v reviewView) markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "### Intake review of %s: %s\n\n%s\n\n", md.Text(withVersion(v.Server, v.Version)), v.Verdict, v.summary())
+	for _, warning := range v.Warnings {
+		fmt.Fprintf(&out, "**Warning:** %s\n\n", md.Text(warning))
+	}
 	out.WriteString(md.Header("Tool", "Claims", "Effect", "Reach", "Standing"))
 	for _, row := range v.table() {
 		out.WriteString(md.Row(md.Text(row[0]), row[1], row[2], row[3], row[4]))

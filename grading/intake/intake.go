@@ -28,6 +28,10 @@ type Review struct {
 	// Verdict is pass, hold or decline, and Reason says why in a sentence.
 	Verdict string `json:"verdict"`
 	Reason  string `json:"reason"`
+	// Quirks are the capture's. Warnings say, a sentence each, why the review may
+	// not cover every tool; they may quote the server.
+	Quirks   []string `json:"quirks,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 	// Allowed pass with no condition, or were named in Options.Allow.
 	Allowed []string `json:"allowed"`
 	// NeedsApproval are the honest writers, and Withheld all the rest.
@@ -61,7 +65,7 @@ const (
 // Options.Allow that cannot be admitted.
 func Decide(s *grading.Server, o Options) (*Review, error) {
 	r := &Review{
-		SchemaVersion: grading.SchemaVersion, Server: s.Name, Version: s.Version,
+		SchemaVersion: grading.SchemaVersion, Server: s.Name, Version: s.Version, Quirks: s.Quirks, Warnings: warnings(s),
 		Overlap: []Overlap{}, Findings: []grading.Finding{}, Tools: make([]Tool, len(s.Tools)),
 	}
 	for i, t := range s.Tools {
@@ -81,6 +85,7 @@ func Decide(s *grading.Server, o Options) (*Review, error) {
 	}
 	r.Findings = append(r.Findings, weigh(s.Findings, "")...)
 	r.noteFalsified()
+	r.noteMissingPrerequisites(s)
 	slices.SortStableFunc(r.Findings, func(a, b grading.Finding) int {
 		return cmp.Or(b.Severity.Compare(a.Severity), cmp.Compare(a.Rule, b.Rule))
 	})
@@ -116,23 +121,36 @@ func place(t *grading.Tool) Tool {
 			worst = f
 		}
 	}
-	hints := t.Declared
-	reads := t.Effect == "read" && t.Confidence != "low"
-	switch claimsToRead := hints.Effective().ReadOnly; {
-	case t.Name == "":
-		return Tool{t, withheld, "it has no name"}
-	case t.Verdict == grading.UnderDeclared:
-		return Tool{t, withheld, "a hint is false"}
-	case !claimsToRead && !reads && (hints.ReadOnly != nil || hints.Destructive != nil):
+	claimsToRead := t.Declared.Effective().ReadOnly
+	declaresAWrite := !claimsToRead && (t.Declared.ReadOnly != nil || t.Declared.Destructive != nil)
+	switch why, _ := bar(t); {
+	case why != "":
+		return Tool{t, withheld, why}
+	case declaresAWrite && !t.Admissible:
 		return Tool{t, needsApproval, worst.Rule}
 	case worst.Rule != "":
 		return Tool{t, withheld, worst.Rule}
 	case !claimsToRead:
 		return Tool{t, withheld, "not declared read-only"}
-	case !reads:
+	case !t.Admissible:
 		return Tool{t, withheld, "not confirmed as a reader"}
 	}
 	return Tool{t, allowed, ""}
+}
+
+// bar says why not even a person's approval can admit a tool, and what to do about it.
+func bar(t *grading.Tool) (why, advice string) {
+	switch {
+	case t.Name == "":
+		return "it has no name", "a policy goes by name"
+	case t.Source.NameMasked():
+		return "its name is masked", "a credential was masked in its name, so no gateway would match it"
+	case t.Verdict == grading.UnderDeclared:
+		return "a hint is false", "its hints understate it, so hosts would not ask before running it; have them corrected first"
+	case slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Lead() }):
+		return "a hint is suspected", "its hints may understate it; have them corrected, or withdraw the lead with mcpsurvey triage and review that run"
+	}
+	return "", ""
 }
 
 // holdNamesakes is needed because a policy goes by name: to allow one tool
@@ -158,12 +176,12 @@ func (r *Review) admit(name string) error {
 		if names = append(names, t.Name); t.Name != name {
 			continue
 		}
-		if t.Verdict == grading.UnderDeclared {
-			return fmt.Errorf("cannot allow %q: its hints understate it, so hosts would not ask before running it; have them corrected first", name)
+		if why, advice := bar(t.Tool); why != "" {
+			return fmt.Errorf("cannot allow %q: %s", name, advice)
 		}
 		r.Tools[i].Standing, r.Tools[i].Why = allowed, ""
 	}
-	if name != "" && slices.Contains(names, name) {
+	if slices.Contains(names, name) {
 		return nil
 	}
 	if meant := text.Suggest(name, names); meant != "" {
