@@ -16,8 +16,11 @@ import (
 
 // PolicyOptions describe an AgentgatewayPolicy.
 type PolicyOptions struct {
-	// Tools are the names to allow. Everything else is refused.
+	// Tools are the names to allow.
 	Tools []string
+	// Action is allow, the default, or require. The gateway admits what any one
+	// Allow policy matches, so only require keeps other tools out whatever else applies.
+	Action string
 	// Backend is the AgentgatewayBackend to govern. If it is empty, it is made from Server.
 	Backend, Server string
 	// Namespace may be empty, for the one that the policy is applied in.
@@ -55,8 +58,8 @@ type policy struct {
 
 type policyTarget struct{ Group, Kind, Name string }
 
-// Policy writes the AgentgatewayPolicy that allows exactly the given tools. It
-// writes nothing if the options cannot be expressed.
+// Policy writes the AgentgatewayPolicy for the given tools. It writes
+// nothing if the options cannot be expressed.
 func Policy(w io.Writer, o PolicyOptions) error {
 	const label = `[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?`
 	backend := cmp.Or(o.Backend, backendName(o.Server))
@@ -66,15 +69,23 @@ func Policy(w io.Writer, o PolicyOptions) error {
 	if !regexp.MustCompile(`^(` + label + `)?$`).MatchString(o.Namespace) {
 		return fmt.Errorf("the namespace %q is not a Kubernetes name; use up to 63 lower-case letters, digits and hyphens", text.Clip(o.Namespace, 80))
 	}
+	action := map[string]string{"": "Allow", "allow": "Allow", "require": "Require"}[strings.ToLower(o.Action)]
+	if action == "" {
+		return fmt.Errorf("there is no policy action %q; use allow or require", text.Clip(o.Action, 80))
+	}
 	expressions, err := matchExpressions(o.Tools)
 	if err != nil {
 		return err
+	}
+	// Every expression of a Require must match, so a split list would admit nothing.
+	if action == "Require" && len(expressions) > 1 {
+		return fmt.Errorf("%d tools do not fit the one expression that a require policy can have; use the action allow, or split the server across backends", len(o.Tools))
 	}
 	p := policy{APIVersion: "agentgateway.dev/v1alpha1", Kind: "AgentgatewayPolicy"}
 	p.Metadata.Name, p.Metadata.Namespace = backend+"-allowed-tools", o.Namespace
 	p.Metadata.Annotations = map[string]string{"mcpsurvey/format-version": "1"}
 	p.Spec.TargetRefs = []policyTarget{{"agentgateway.dev", "AgentgatewayBackend", backend}}
-	p.Spec.Backend.MCP.Authorization.Action = "Allow"
+	p.Spec.Backend.MCP.Authorization.Action = action
 	p.Spec.Backend.MCP.Authorization.Policy.MatchExpressions = expressions
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
@@ -87,8 +98,7 @@ func backendName(server string) string {
 	return cmp.Or(strings.TrimRight(name[:min(len(name), 48)], "-"), "mcp")
 }
 
-// matchExpressions uses as few as it can. The gateway allows what any one of them
-// matches; were it to require them all, a split list would refuse, never admit.
+// matchExpressions lists the tools in as few expressions as it can.
 func matchExpressions(tools []string) ([]string, error) {
 	const opening, closing = "mcp.tool.name in [", "]"
 	if len(tools) == 0 {
@@ -101,6 +111,8 @@ func matchExpressions(tools []string) ([]string, error) {
 		literal := strconv.QuoteToASCII(strings.ToValidUTF8(tool, "\ufffd"))
 		room := longestExpression - len(opening+closing)
 		switch last := len(lists) - 1; {
+		case strings.Contains(tool, text.Mask):
+			return nil, fmt.Errorf("the tool name %q had a credential masked, so no gateway would match it; leave the tool out", text.Clip(tool, 80))
 		case len(literal) > room:
 			return nil, fmt.Errorf("the tool name %q is too long for a policy; leave the tool out", text.Clip(tool, 80))
 		case last >= 0 && len(lists[last])+len(", ")+len(literal) <= room:

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -94,10 +95,22 @@ func TestPolicyRefusesWhatItCannotSay(t *testing.T) {
 	}
 	for _, o := range []PolicyOptions{
 		{Backend: "a\nkind: Secret"}, {Namespace: "Upper"}, {Tools: []string{strings.Repeat("x", longestExpression)}}, {Tools: tooMany},
+		{Action: "deny"}, {Action: "require", Tools: tooMany[:2]}, {Tools: []string{"[redacted]_stats"}},
 	} {
 		var out bytes.Buffer
 		if err := Policy(&out, o); err == nil || out.Len() > 0 {
 			t.Errorf("%.40q was accepted", fmt.Sprint(o))
 		}
+	}
+}
+
+func TestRequireDiffersOnlyInItsAction(t *testing.T) {
+	var allow, require strings.Builder
+	tools := []string{"a", "b"}
+	if err := errors.Join(Policy(&allow, PolicyOptions{Tools: tools}), Policy(&require, PolicyOptions{Tools: tools, Action: "require"})); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(require.String(), "action: Require") || require.String() != strings.Replace(allow.String(), "action: Allow", "action: Require", 1) {
+		t.Errorf("got\n%s", &require)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/search"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
@@ -28,6 +29,9 @@ func Search(w io.Writer, r search.Result, o Options) error {
 			terminal.Text(fmt.Sprintf("effect %s, reach %s,", hit.Effect, hit.Reach)), terminal.Signal(hit.Verdict))
 		if hit.Description != "" {
 			p.Prose(2, terminal.Dim.Of(hit.Description))
+		}
+		if hit.Requires != nil {
+			p.Prose(2, terminal.Text("Requires an identifier from: "+text.List(*hit.Requires, 8)+"."))
 		}
 	}
 	if r.Total == 0 {

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,34 +11,28 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report"
 )
 
-const (
-	defaultHits  = 20
-	effectWords  = "read, additive, send, modify, destructive, execute, unknown"
-	reachWords   = "open, service, closed, unknown"
-	verdictWords = "under-declared, undeclared, over-declared, uncertain, consistent"
-)
-
 func (a *app) searchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Find tools in a run",
 		Long: `Rank a run's tools by how well their names, descriptions and parameters match
-the query. With a filter, the query may be left out.`,
+the query. With a filter, the query may be left out. A hit that takes an
+identifier is shown with the tools that can supply it.`,
 		Example: `  mcpsurvey search "delete a file" --effect destructive
   mcpsurvey search --verdict under-declared --format json`,
 	}
 	out, flags := outputFlags(cmd), cmd.Flags()
-	q := search.Query{Limit: defaultHits}
+	q := search.Query{Limit: 20}
 	var run string
 	flags.StringVar(&run, "run", defaultResults+"/latest", "search this `RUN`, or a folder of manifests")
-	flags.StringSliceVar(&q.Effects, "effect", nil, "keep tools with this `EFFECT`: "+effectWords)
-	flags.StringSliceVar(&q.Reaches, "reach", nil, "keep tools with this `REACH`: "+reachWords)
-	flags.StringSliceVar(&q.Verdicts, "verdict", nil, "keep tools with this `VERDICT`: "+verdictWords)
+	flags.StringSliceVar(&q.Effects, "effect", nil, "keep tools with this `EFFECT`: read, additive, send, modify, destructive, execute, unknown")
+	flags.StringSliceVar(&q.Reaches, "reach", nil, "keep tools with this `REACH`: open, service, closed, unknown")
+	flags.StringSliceVar(&q.Verdicts, "verdict", nil, "keep tools with this `VERDICT`: under-declared, undeclared, over-declared, uncertain, consistent")
 	flags.StringArrayVar(&q.Servers, "server", nil, "keep the tools of the server with this `NAME` (repeatable)")
 	countFlag(flags, &q.Limit, "limit", "show at most this many")
 	cmd.RunE = func(_ *cobra.Command, words []string) error {
 		q.Text = strings.Join(words, " ")
-		if err := checkQuery(q); err != nil {
+		if err := q.Validate(); err != nil {
 			return err
 		}
 		s, err := a.gradeSome(run, q.Servers, nil)
@@ -53,22 +45,4 @@ the query. With a filter, the query may be left out.`,
 		return a.print(out, func(w io.Writer, o report.Options) error { return report.Search(w, search.Find(s, q), o) })
 	}
 	return cmd
-}
-
-// checkQuery refuses a mistyped filter, which would otherwise look like a clean result.
-func checkQuery(q search.Query) error {
-	if strings.TrimSpace(q.Text) == "" && len(q.Effects)+len(q.Reaches)+len(q.Verdicts)+len(q.Servers) == 0 {
-		return errors.New("give words to search for, or a filter")
-	}
-	for _, filter := range []struct {
-		name, options string
-		values        []string
-	}{{"effect", effectWords, q.Effects}, {"reach", reachWords, q.Reaches}, {"verdict", verdictWords, q.Verdicts}} {
-		for _, value := range filter.values {
-			if !slices.Contains(strings.Split(filter.options, ", "), value) {
-				return fmt.Errorf("there is no %s %q; choose from %s", filter.name, value, filter.options)
-			}
-		}
-	}
-	return nil
 }

@@ -3,12 +3,15 @@ package search
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/relations"
 )
 
 // Query is words to look for, and filters. An empty filter lets everything
@@ -18,6 +21,28 @@ type Query struct {
 	Effects, Reaches, Verdicts, Servers []string
 	// Limit is the most hits to return; 0 is all.
 	Limit int
+}
+
+// Validate refuses an empty query, and a mistyped filter, which would otherwise look like a clean result.
+func (q Query) Validate() error {
+	if strings.TrimSpace(q.Text) == "" && len(q.Effects)+len(q.Reaches)+len(q.Verdicts)+len(q.Servers) == 0 {
+		return errors.New("give words to search for, or a filter")
+	}
+	for _, filter := range []struct {
+		name, options string
+		values        []string
+	}{
+		{"effect", "read, additive, send, modify, destructive, execute, unknown", q.Effects},
+		{"reach", "open, service, closed, unknown", q.Reaches},
+		{"verdict", "under-declared, undeclared, over-declared, uncertain, consistent", q.Verdicts},
+	} {
+		for _, value := range filter.values {
+			if !slices.Contains(strings.Split(filter.options, ", "), value) {
+				return fmt.Errorf("there is no %s %q; choose from %s", filter.name, value, filter.options)
+			}
+		}
+	}
+	return nil
 }
 
 // Result is the best hits, best first.
@@ -38,6 +63,9 @@ type Hit struct {
 	Verdict string  `json:"verdict"`
 	// Description is the start of the tool's, on one line.
 	Description string `json:"description"`
+	// Requires names the tools of its server that supply the identifiers it
+	// takes, or is nil. It is a pointer so that hits can be compared with ==.
+	Requires *[]string `json:"requires,omitempty"`
 }
 
 // A word says most in a name, and least in a parameter's description.
@@ -84,14 +112,34 @@ func Find(s *grading.Survey, q Query) Result {
 	slices.SortStableFunc(found, func(a, b document) int { return cmp.Compare(b.score, a.score) })
 
 	result := Result{Total: len(found), Hits: []Hit{}}
+	required := map[*grading.Server]map[string]*[]string{}
 	for _, d := range found[:min(len(found), cmp.Or(q.Limit, len(found)))] {
+		if required[d.server] == nil {
+			required[d.server] = prerequisites(d.server)
+		}
 		result.Hits = append(result.Hits, Hit{
 			Server: d.server.Name, Version: d.server.Version, Tool: d.tool.Name, Score: math.Round(d.score*100) / 100,
 			Effect: d.tool.Effect, Reach: d.tool.Reach, Verdict: string(d.tool.Verdict),
 			Description: text.Clip(text.Line(text.Clip(d.tool.Source.Description, 1000)), 160),
+			Requires:    required[d.server][d.tool.Name],
 		})
 	}
 	return result
+}
+
+// prerequisites maps each tool to those that it requires.
+func prerequisites(s *grading.Server) map[string]*[]string {
+	byTool := map[string]*[]string{}
+	for _, r := range relations.Of(s) {
+		switch names := byTool[r.Tool]; {
+		case r.Kind != relations.Requires:
+		case names == nil:
+			byTool[r.Tool] = &[]string{r.Other}
+		case !slices.Contains(*names, r.Other):
+			*names = append(*names, r.Other)
+		}
+	}
+	return byTool
 }
 
 // termsOf drops the words that nearly every tool has, unless the query has no others.
