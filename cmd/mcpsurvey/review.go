@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/candidate"
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -46,6 +44,8 @@ catalogue lacks. Hold and decline exit 1.`,
 	flags.StringVar(&j.catalogue, "catalogue", "", "compare with the approved servers at this `PATH`: a run, a folder or a manifest")
 	flags.StringArrayVar(&j.allow, "allow", nil, "also allow this `TOOL`, which a person has approved (repeatable)")
 	flags.Var(parsed[string]{&j.policyFile, "FILE", outputPath}, "policy", "write the AgentgatewayPolicy for the allowed tools to this file")
+	j.policy.Action = "allow"
+	choiceFlag(flags, &j.policy.Action, "policy-action", "other policies can add tools to allow, and cannot to require", "allow", "require")
 	flags.StringVar(&j.policy.Namespace, "namespace", "", "the policy's Kubernetes `NAMESPACE`")
 	flags.StringVar(&j.policy.Backend, "backend", "", "the `NAME` of the AgentgatewayBackend to govern (default: the server's)")
 	vocabularyFlag(flags, &j.vocabulary)
@@ -66,13 +66,25 @@ func (j *reviewJob) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	candidate, err := j.candidate(ctx, paths)
+	server, err := j.gradeCandidate(ctx, paths)
 	if err != nil {
 		return err
 	}
-	r, err := decide(candidate, j.without(candidate, catalogue), j.allow)
-	if err != nil {
+	others := candidate.Others(server, catalogue)
+	if len(others) < len(catalogue) {
+		j.log.note("The candidate is in the catalogue, and is compared with the rest of it.")
+	}
+	r, err := candidate.Review(server, intake.Options{Catalogue: others, Allow: j.allow})
+	if errors.Is(err, candidate.ErrNotCaptured) {
+		return exitError{err, exitCapture}
+	} else if err != nil {
 		return err
+	}
+	// The warnings are part of the review, but whoever takes only the policy must hear them too.
+	if j.policyFile != "" || j.out.Format == report.FormatJSON || j.out.file != "" {
+		for _, warning := range r.Warnings {
+			j.log.warn("%s", text.Line(warning))
+		}
 	}
 	if j.policyFile != "" {
 		var policy bytes.Buffer
@@ -83,7 +95,7 @@ func (j *reviewJob) run(ctx context.Context, paths []string) error {
 		if err := writeBytes(j.policyFile, policy.Bytes()); err != nil {
 			return err
 		}
-		j.log.note("The policy in %s allows %s.", j.policyFile, plural(len(r.Allowed), "tool"))
+		j.log.note("The policy in %s allows %s.", j.policyFile, text.Plural(len(r.Allowed), "tool"))
 	}
 	if err := j.print(j.out, func(w io.Writer, o report.Options) error { return report.Review(w, r, o) }); err != nil || r.Verdict == "pass" {
 		return err
@@ -91,7 +103,7 @@ func (j *reviewJob) run(ctx context.Context, paths []string) error {
 	return exitf(exitGate, "the verdict is %s", r.Verdict)
 }
 
-func (j *reviewJob) candidate(ctx context.Context, paths []string) (*grading.Server, error) {
+func (j *reviewJob) gradeCandidate(ctx context.Context, paths []string) (*grading.Server, error) {
 	m := &survey.Material{}
 	var err error
 	if len(paths) > 0 {
@@ -103,7 +115,7 @@ func (j *reviewJob) candidate(ctx context.Context, paths []string) (*grading.Ser
 	if err != nil {
 		return nil, err
 	}
-	capture, err := pickServer(m.Captures, j.server)
+	capture, err := candidate.Pick(m.Captures, j.server)
 	if err != nil {
 		return nil, err
 	}
@@ -112,50 +124,6 @@ func (j *reviewJob) candidate(ctx context.Context, paths []string) (*grading.Ser
 		return nil, err
 	}
 	return new(grader.Server(capture)), nil
-}
-
-// without takes a candidate out of a catalogue that it was itself read from, so
-// that it is compared with the rest. Where there is no rest, it stays.
-func (j *reviewJob) without(candidate *grading.Server, catalogue []grading.Server) []grading.Server {
-	own, err := os.Stat(candidate.Capture.File)
-	if err != nil || len(catalogue) < 2 {
-		return catalogue
-	}
-	return slices.DeleteFunc(catalogue, func(s grading.Server) bool {
-		if s.Name != candidate.Name {
-			return false
-		}
-		other, err := os.Stat(s.Capture.File)
-		same := err == nil && os.SameFile(own, other)
-		if same {
-			j.log.note("The candidate is in the catalogue, and is compared with the rest of it.")
-		}
-		return same
-	})
-}
-
-// pickServer takes the newest version of the named server, or of the only one.
-func pickServer(captures []*manifest.Manifest, name string) (*manifest.Manifest, error) {
-	var names []string
-	var picked *manifest.Manifest
-	for _, m := range captures {
-		names = append(names, m.Server)
-		matches := name == "" || name == m.Server || name == m.Server+"@"+m.Version
-		if matches && (picked == nil || grading.CompareVersions(m.Version, picked.Version) > 0) {
-			picked = m
-		}
-	}
-	slices.Sort(names)
-	if names = slices.Compact(names); name == "" && len(names) != 1 {
-		return nil, fmt.Errorf("there are %d servers there; name one with --server", len(names))
-	}
-	if picked != nil {
-		return picked, nil
-	}
-	if meant := text.Suggest(name, names); meant != "" {
-		return nil, fmt.Errorf("--server: there is no %q; did you mean %q?", name, meant)
-	}
-	return nil, fmt.Errorf("--server: there is no %q; mcpsurvey grade lists the servers", name)
 }
 
 // loadCatalogue returns nil for an empty path, and else a list that is not nil.
@@ -173,13 +141,4 @@ func (a *app) loadCatalogue(path string, vocabulary []string) ([]grading.Server,
 		}
 	}
 	return s.Servers, nil
-}
-
-// decide refuses a partial listing, whose missing tools could change the verdict.
-func decide(candidate *grading.Server, catalogue []grading.Server, allow []string) (*intake.Review, error) {
-	if candidate.Status != manifest.OK {
-		cause := fmt.Sprintf("no verdict, as the capture failed (%s): %s. %s", candidate.Status, strings.TrimSuffix(candidate.Error, "."), candidate.NextStep)
-		return nil, exitError{errors.New(text.Line(cause)), exitCapture}
-	}
-	return intake.Decide(candidate, intake.Options{Catalogue: catalogue, Allow: allow})
 }

@@ -99,7 +99,9 @@ func TestServeSearchesTheLatestRun(t *testing.T) {
 
 func TestServeKeepsCallersFromTheMachine(t *testing.T) {
 	var requests atomic.Int64
-	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return (&service{}).server() }, nil)
+	notes := mcp.NewServer(&mcp.Implementation{Name: "notes"}, nil)
+	notes.AddTool(&mcp.Tool{Name: "list_notes", Description: "List all notes.", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return notes }, nil)
 	private := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		handler.ServeHTTP(w, r)
@@ -118,7 +120,7 @@ func TestServeKeepsCallersFromTheMachine(t *testing.T) {
 	if requests.Load() > 0 {
 		t.Error("a loopback address was dialled")
 	}
-	if result, failure := serving(t, "--allow-private")("review_mcp_server", byURL); result.Get("tools.#").Int() != 4 {
+	if result, failure := serving(t, "--allow-private")("review_mcp_server", byURL); result.Get("tools.#").Int() != 1 {
 		t.Errorf("with --allow-private: %s %s", result, failure)
 	}
 	if code := run(t.Context(), []string{"check", "--http", private.URL}, nil, io.Discard, io.Discard); code != 0 {

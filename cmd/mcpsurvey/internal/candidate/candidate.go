@@ -1,0 +1,67 @@
+// Package candidate chooses the server that a review is about, and what it is compared with.
+package candidate
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/intake"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// Pick takes NAME@VERSION, or the newest version of NAME, or with no name that of the only server.
+func Pick(captures []*manifest.Manifest, name string) (*manifest.Manifest, error) {
+	var names []string
+	var picked *manifest.Manifest
+	for _, m := range captures {
+		names = append(names, m.Server)
+		matches := name == "" || name == m.Server || name == m.Server+"@"+m.Version
+		if matches && (picked == nil || grading.CompareVersions(m.Version, picked.Version) > 0) {
+			picked = m
+		}
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); name == "" && len(names) != 1 {
+		return nil, fmt.Errorf("there are %d servers there; name one with --server", len(names))
+	}
+	if picked != nil {
+		return picked, nil
+	}
+	if meant := text.Suggest(name, names); meant != "" {
+		return nil, fmt.Errorf("--server: there is no %q; did you mean %q?", name, meant)
+	}
+	return nil, fmt.Errorf("--server: there is no %q; mcpsurvey grade lists the servers", name)
+}
+
+// Others returns the catalogue without the candidate, if that was itself read
+// from there. A catalogue that holds nothing else is returned as it is.
+func Others(candidate *grading.Server, catalogue []grading.Server) []grading.Server {
+	own, err := os.Stat(candidate.Capture.File)
+	if err != nil || len(catalogue) < 2 {
+		return catalogue
+	}
+	return slices.DeleteFunc(slices.Clone(catalogue), func(s grading.Server) bool {
+		if s.Name != candidate.Name {
+			return false
+		}
+		other, err := os.Stat(s.Capture.File)
+		return err == nil && os.SameFile(own, other)
+	})
+}
+
+// ErrNotCaptured says that a candidate has no verdict, as its missing tools could change it.
+var ErrNotCaptured = errors.New("no verdict, as the capture failed")
+
+// Review decides on a candidate, unless its capture failed.
+func Review(s *grading.Server, o intake.Options) (*intake.Review, error) {
+	if s.Status != manifest.OK {
+		cause := fmt.Sprintf("(%s): %s. %s", s.Status, strings.TrimSuffix(s.Error, "."), s.NextStep)
+		return nil, fmt.Errorf("%w %s", ErrNotCaptured, text.Line(cause))
+	}
+	return intake.Decide(s, o)
+}

@@ -1,0 +1,207 @@
+package service
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+// lastAnswersWait is how long calls have to finish once the input has ended.
+const lastAnswersWait = 5 * time.Second
+
+// stdio carries MCP as lines of JSON. The SDK's own transport hangs up on the
+// first line that it cannot read, and drops the answers that are due when its
+// input ends; this one answers such a line with an error, and waits.
+type stdio struct {
+	in       *bufio.Reader
+	messages chan jsonrpc.Message
+	// readErr is set before messages is closed.
+	readErr error
+	closed  context.Context
+	hangUp  context.CancelFunc
+	// answered wakes the reader while it waits for the last answers.
+	answered chan struct{}
+
+	mu   sync.Mutex
+	out  io.Writer
+	open map[jsonrpc.ID]*exchange
+}
+
+// exchange gathers the answers to one line, which has several if it is a batch.
+type exchange struct {
+	batch   bool
+	answers [][]byte
+	due     int
+}
+
+func newStdio(in io.Reader, out io.Writer) *stdio {
+	c := &stdio{in: bufio.NewReader(in), out: out, messages: make(chan jsonrpc.Message), answered: make(chan struct{}, 1), open: map[jsonrpc.ID]*exchange{}}
+	c.closed, c.hangUp = context.WithCancel(context.Background())
+	return c
+}
+
+func (c *stdio) Connect(context.Context) (mcp.Connection, error) {
+	go func() {
+		c.readErr = c.readAll()
+		c.awaitAnswers()
+		close(c.messages)
+	}()
+	return c, nil
+}
+
+func (c *stdio) SessionID() string { return "" }
+
+func (c *stdio) Close() error {
+	c.hangUp()
+	return nil
+}
+
+func (c *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
+	select {
+	case message, ok := <-c.messages:
+		if !ok {
+			return nil, c.readErr
+		}
+		return message, nil
+	case <-c.closed.Done():
+		return nil, io.EOF
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (c *stdio) readAll() error {
+	for {
+		line, readErr := c.readLine()
+		messages, err := c.accept(line)
+		if err != nil {
+			return err
+		}
+		for _, message := range messages {
+			select {
+			case c.messages <- message:
+			case <-c.closed.Done():
+				return io.EOF
+			}
+		}
+		if readErr != nil {
+			return readErr
+		}
+	}
+}
+
+// readLine keeps little more of a line than mostRequestBytes.
+func (c *stdio) readLine() (line []byte, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		if part, err = c.in.ReadSlice('\n'); len(line) <= mostRequestBytes {
+			line = append(line, part...)
+		}
+	}
+	return line, err
+}
+
+// accept returns the messages of a line, and answers what is wrong with it.
+func (c *stdio) accept(line []byte) (messages []jsonrpc.Message, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(line) > mostRequestBytes {
+		return nil, c.send(refusal(jsonrpc.CodeInvalidRequest, "the line is longer than "+text.FormatSize(mostRequestBytes)))
+	}
+	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+		return nil, nil
+	}
+	if !json.Valid(line) {
+		return nil, c.send(refusal(jsonrpc.CodeParseError, "the line is not JSON"))
+	}
+	var items []json.RawMessage
+	x := &exchange{batch: json.Unmarshal(line, &items) == nil && len(items) > 0}
+	if !x.batch {
+		items = []json.RawMessage{line}
+	}
+	for _, item := range items {
+		message, err := jsonrpc.DecodeMessage(item)
+		if err != nil {
+			x.answers = append(x.answers, refusal(jsonrpc.CodeInvalidRequest, "this is not a JSON-RPC message"))
+			continue
+		}
+		if call, ok := message.(*jsonrpc.Request); ok && call.IsCall() {
+			if c.open[call.ID] != nil {
+				x.answers = append(x.answers, refusal(jsonrpc.CodeInvalidRequest, "a request with this id is still open"))
+				continue
+			}
+			c.open[call.ID] = x
+			x.due++
+		}
+		messages = append(messages, message)
+	}
+	return messages, c.sendIfComplete(x)
+}
+
+func refusal(code int, why string) []byte {
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`, code, why)
+}
+
+func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+	data, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	response, ok := message.(*jsonrpc.Response)
+	if !ok || c.open[response.ID] == nil {
+		return c.send(data)
+	}
+	x := c.open[response.ID]
+	delete(c.open, response.ID)
+	x.answers, x.due = append(x.answers, data), x.due-1
+	select {
+	case c.answered <- struct{}{}:
+	default:
+	}
+	return c.sendIfComplete(x)
+}
+
+func (c *stdio) sendIfComplete(x *exchange) error {
+	switch {
+	case x.due > 0 || len(x.answers) == 0:
+		return nil
+	case x.batch:
+		return c.send(fmt.Appendf(nil, "[%s]", bytes.Join(x.answers, []byte(","))))
+	}
+	return c.send(x.answers[0])
+}
+
+func (c *stdio) send(line []byte) error {
+	_, err := c.out.Write(append(line, '\n'))
+	return err
+}
+
+func (c *stdio) awaitAnswers() {
+	ctx, cancel := context.WithTimeout(c.closed, lastAnswersWait)
+	defer cancel()
+	for ctx.Err() == nil {
+		c.mu.Lock()
+		due := len(c.open)
+		c.mu.Unlock()
+		if due == 0 {
+			return
+		}
+		select {
+		case <-c.answered:
+		case <-ctx.Done():
+		}
+	}
+}
