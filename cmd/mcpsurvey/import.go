@@ -13,17 +13,18 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/importer"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/report"
+	"github.com/mcpsurvey/mcpsurvey/scan"
 )
 
 func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import SOURCE",
-		Short: "Make a corpus from host configs or the MCP Registry",
+		Short: "Make a corpus from host configs, the MCP Registry or server cards",
 		Long: `Write corpus TOML for the servers in SOURCE, which is one of:
 
   registry   the official MCP Registry
-  a URL      another registry with the same API
-  a file     a saved registry reply, or an agent host's config; - is standard input
+  a URL      another registry with the same API, or a site with server cards
+  a file     a saved reply of either, or an agent host's config; - is standard input
   a folder   a repository, with every host config in it
 
 Nothing is launched. A secret in a config becomes a ${VARIABLE}. Servers that
@@ -31,6 +32,7 @@ cannot be run, and variables that a scan would send to a remote host, are listed
 on standard error.`,
 		Example: `  mcpsurvey import . -o project.toml
   mcpsurvey import registry --search postgres --limit 20
+  mcpsurvey import https://example.com
   mcpsurvey import registry --updated-since 24h --into ecosystem.toml`,
 		Args: wantArgs(1, 1),
 	}
@@ -41,6 +43,7 @@ on standard error.`,
 	flags.Var(parsed[time.Time]{&o.UpdatedSince, "WHEN", parseSince}, "updated-since", "take only registry entries changed since a date, a time, or a while ago such as 24h")
 	flags.Lookup("updated-since").DefValue = ""
 	flags.Var(parsed[string]{&o.Into, "FILE", outputPath}, "into", "merge into this corpus, keeping its edits and comments")
+	allowPrivate := flags.Bool("allow-private", false, "let server cards be fetched from private and loopback addresses")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if o.Into != "" && out.file != "" && out.Format == report.FormatText {
 			return errors.New("--into writes the corpus in place; leave out -o")
@@ -48,6 +51,10 @@ on standard error.`,
 		if sameFile(args[0], out.file) || sameFile(args[0], o.Into) {
 			return fmt.Errorf("%s is the source; write the corpus to another file", args[0])
 		}
+		o.Client = scan.HTTPClient(scan.Options{AllowPrivate: *allowPrivate, Version: version()})
+		defer o.Client.CloseIdleConnections()
+		o.SiteClient = scan.HTTPClient(scan.Options{AllowPrivate: *allowPrivate, AllowLoopback: typedLoopback(args[0]), Version: version()})
+		defer o.SiteClient.CloseIdleConnections()
 		result, err := importer.Import(cmd.Context(), args[0], o)
 		if err != nil {
 			return err

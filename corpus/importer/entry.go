@@ -17,6 +17,11 @@ type entry struct {
 	name     string
 	comments []string
 	fields   []field
+	// warnings are for the user, and are not written.
+	warnings []string
+	// publisher is set where anyone may choose the name. It counts towards the
+	// stamp, so that a site cannot take over an entry that came from elsewhere.
+	publisher string
 }
 
 // A field's value is TOML on one line.
@@ -84,8 +89,15 @@ type stamp struct {
 
 const stampPrefix = "# imported "
 
+func (e *entry) id() string {
+	if e.publisher != "" {
+		return shortDigest(e.publisher+"\n"+e.name, 6)
+	}
+	return shortDigest(e.name, 6)
+}
+
 func (e *entry) stamp() stamp {
-	s := stamp{id: shortDigest(e.name, 6), values: map[string]string{}}
+	s := stamp{id: e.id(), values: map[string]string{}}
 	parsed, _ := doc.TOML([]byte(e.table())) // It parsed when it was admitted.
 	for _, f := range e.fields {
 		s.values[f.key] = valueDigest(parsed.Get("server").Items()[0].Get(f.key))

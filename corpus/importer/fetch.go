@@ -12,18 +12,20 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 const (
-	pageSize     = 100
-	maxPages     = 20_000
-	maxPageBytes = 32 << 20
-	maxAttempts  = 5
-	firstPause   = 250 * time.Millisecond
-	longestPause = time.Minute
-	pageTimeout  = time.Minute
+	pageSize       = 100
+	maxPages       = 20_000
+	maxPageBytes   = 32 << 20
+	maxAttempts    = 5
+	firstPause     = 250 * time.Millisecond
+	longestPause   = time.Minute
+	pageTimeout    = time.Minute
+	shortestSearch = 3
 )
 
 type page struct {
@@ -33,45 +35,84 @@ type page struct {
 	} `json:"metadata"`
 }
 
-// fetchRegistry fails as a whole if any page does: half a listing would pass for a smaller ecosystem.
-func fetchRegistry(ctx context.Context, address string, o Options) (*batch, error) {
-	u, err := listURL(address, o)
-	if err != nil {
-		return nil, err
+// A registry is read without the address guard, as the user chose its address.
+type registry struct {
+	list   *url.URL
+	client *http.Client
+}
+
+// errNoRegistry says that the first page's address answered, and not as a registry.
+var errNoRegistry = errors.New("check that the address is an MCP registry's")
+
+// fetchAddress reads a registry or, where there is none, a site's server cards.
+func fetchAddress(ctx context.Context, address string, l *listing) (*batch, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return nil, errors.New("the URL is not valid; write one such as https://registry.example.com")
 	}
-	client := &http.Client{Timeout: pageTimeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	if namesCards(u) {
+		return fetchSite(ctx, u, l.options)
+	}
+	b, err := fetchRegistry(ctx, *u, l)
+	if !errors.Is(err, errNoRegistry) || l.count > 0 || l.options.Client == nil {
+		return b, err
+	}
+	b, siteErr := fetchSite(ctx, u, l.options)
+	if errors.Is(siteErr, errNoCards) {
+		return nil, errors.Join(err, siteErr)
+	}
+	return b, siteErr
+}
+
+// fetchRegistry fails as a whole if any page does: half a listing would pass for a smaller ecosystem.
+func fetchRegistry(ctx context.Context, u url.URL, l *listing) (*batch, error) {
+	r := registry{list: listURL(u), client: &http.Client{Timeout: pageTimeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) >= 5 || next.URL.Scheme != u.Scheme || next.URL.Host != u.Host {
 			return http.ErrUseLastResponse
 		}
 		return nil
-	}}
-	defer client.CloseIdleConnections()
-	l := newListing(o)
-	seen := map[string]bool{}
-	for {
-		p, err := fetchPage(ctx, client, u.String())
+	}}}
+	defer r.client.CloseIdleConnections()
+	err := r.pages(ctx, l.options, func(items []json.RawMessage) bool {
+		l.add(items)
+		return !l.full()
+	})
+	// The release that takes a deleted one's place keeps its old date, so it has to be asked for.
+	for _, name := range l.lackingReplacement() {
+		if err == nil {
+			err = r.pages(ctx, Options{Search: name}, func(items []json.RawMessage) bool { return !l.replace(name, items) })
+			l.asked[name] = true
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.batch(), nil
+}
+
+// pages passes on each page's items until there are no more, or more are not wanted.
+func (r registry) pages(ctx context.Context, o Options, more func([]json.RawMessage) bool) error {
+	u, query := *r.list, r.list.Query()
+	addFilters(query, o)
+	for seen := map[string]bool{}; ; {
+		u.RawQuery = query.Encode()
+		p, err := fetchPage(ctx, r.client, u.String())
 		if err == nil && (seen[p.Metadata.NextCursor] || len(seen) >= maxPages) {
 			err = errors.New("its pages never end; narrow the import with --search or --limit")
 		}
 		if err != nil {
-			return nil, cmp.Or(ctx.Err(), fmt.Errorf("the registry at %s, page %d: %w", u.Host, len(seen)+1, err))
+			return cmp.Or(ctx.Err(), fmt.Errorf("the registry at %s, page %d: %w", u.Host, len(seen)+1, err))
 		}
-		if l.add(p.Servers); p.Metadata.NextCursor == "" || l.full() {
-			return l.batch(), nil
+		if !more(p.Servers) || p.Metadata.NextCursor == "" {
+			return nil
 		}
 		seen[p.Metadata.NextCursor] = true
-		query := u.Query()
 		query.Set("cursor", p.Metadata.NextCursor)
-		u.RawQuery = query.Encode()
 	}
 }
 
 // listURL takes a registry's address with or without the API's own path.
-func listURL(address string, o Options) (*url.URL, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return nil, errors.New("the registry's URL is not valid; write one such as https://registry.example.com")
-	}
+func listURL(u url.URL) *url.URL {
 	switch u.Path = strings.TrimRight(u.Path, "/"); {
 	case strings.HasSuffix(u.Path, "/servers"), strings.HasSuffix(u.Path, ".json"):
 	case strings.HasSuffix(u.Path, "/v0.1"), strings.HasSuffix(u.Path, "/v0"):
@@ -79,21 +120,26 @@ func listURL(address string, o Options) (*url.URL, error) {
 	default:
 		u.Path += "/v0.1/servers"
 	}
-	query := u.Query()
-	query.Set("version", "latest")
+	return &u
+}
+
+func addFilters(query url.Values, o Options) {
 	query.Set("limit", strconv.Itoa(pageSize))
-	if o.Search != "" {
+	// The registry refuses a shorter one, and the listing filters anyway.
+	if utf8.RuneCountInString(o.Search) >= shortestSearch {
 		query.Set("search", o.Search)
 	}
 	if !o.UpdatedSince.IsZero() {
 		query.Set("updated_since", o.UpdatedSince.UTC().Format(time.RFC3339))
 	}
+	// An entry that was imported earlier has to learn that it was deleted, and a
+	// deleted release is no longer the latest.
 	if o.Into != "" {
-		// An entry that was imported earlier has to learn that it was deleted.
 		query.Set("include_deleted", "true")
 	}
-	u.RawQuery = query.Encode()
-	return u, nil
+	if o.Into == "" || o.UpdatedSince.IsZero() {
+		query.Set("version", "latest")
+	}
 }
 
 // A transient error is worth another try, after the pause that the registry asked for if any.
@@ -101,6 +147,8 @@ type transient struct {
 	error
 	pause time.Duration
 }
+
+func (t transient) Unwrap() error { return t.error }
 
 func fetchPage(ctx context.Context, client *http.Client, address string) (*page, error) {
 	for attempt := 1; ; attempt++ {
@@ -123,39 +171,56 @@ func fetchPage(ctx context.Context, client *http.Client, address string) (*page,
 }
 
 func getPage(ctx context.Context, client *http.Client, address string) (*page, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, errors.New("its address is not valid")
-	}
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("User-Agent", "mcpsurvey")
-	response, err := client.Do(request)
-	if err != nil {
-		// The outer error quotes the URL, which may hold a key.
-		return nil, transient{error: cmp.Or(errors.Unwrap(err), err)}
-	}
-	defer response.Body.Close()
-	answer := fmt.Sprintf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	switch code := response.StatusCode; {
-	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= 500:
-		return nil, transient{errors.New(answer), text.RetryAfter(response.Header.Get("Retry-After"), time.Now())}
-	case code >= 300 && code < 400:
-		return nil, errors.New(answer + ", and a redirect to another origin is not followed; give the address that it moved to")
-	case code != http.StatusOK:
-		return nil, errors.New(answer + "; check that the address is an MCP registry's")
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxPageBytes+1))
-	if err != nil {
-		return nil, transient{error: err}
-	} else if len(body) > maxPageBytes {
-		return nil, fmt.Errorf("its reply is larger than %s", text.FormatSize(maxPageBytes))
+	body, err := get(ctx, client, address, "application/json", maxPageBytes)
+	var status statusError
+	switch {
+	case errors.As(err, new(transient)):
+		return nil, err
+	case errors.As(err, &status) && status < http.StatusBadRequest:
+		return nil, fmt.Errorf("%w, and a redirect to another origin is not followed; give the address that it moved to, or %w", err, errNoRegistry)
+	case err != nil:
+		return nil, fmt.Errorf("%w; %w", err, errNoRegistry)
 	}
 	var p struct {
 		page
 		Servers json.RawMessage `json:"servers"`
 	}
 	if json.Unmarshal(text.Decode(body), &p) != nil || json.Unmarshal(p.Servers, &p.page.Servers) != nil {
-		return nil, errors.New("its reply is not a list of servers; check that the address is an MCP registry's")
+		return nil, fmt.Errorf("its reply is not a list of servers; %w", errNoRegistry)
 	}
 	return &p.page, nil
+}
+
+type statusError int
+
+func (s statusError) Error() string {
+	return fmt.Sprintf("it answered %d %s", int(s), http.StatusText(int(s)))
+}
+
+// get returns a body of at most limit bytes. Its errors never quote the address, which may hold a key.
+func get(ctx context.Context, client *http.Client, address, accept string, limit int64) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, errors.New("its address is not valid")
+	}
+	request.Header.Set("Accept", accept)
+	request.Header.Set("User-Agent", "mcpsurvey")
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, transient{error: cmp.Or(errors.Unwrap(err), err)}
+	}
+	defer response.Body.Close()
+	switch code := response.StatusCode; {
+	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= 500:
+		return nil, transient{statusError(code), text.RetryAfter(response.Header.Get("Retry-After"), time.Now())}
+	case code != http.StatusOK:
+		return nil, statusError(code)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
+	if err != nil {
+		return nil, transient{error: err}
+	} else if int64(len(body)) > limit {
+		return nil, fmt.Errorf("its reply is larger than %s", text.FormatSize(limit))
+	}
+	return body, nil
 }

@@ -1,13 +1,17 @@
-// Package importer makes a corpus out of the MCP Registry or out of agent
-// hosts' configuration. Neither source is trusted, and nothing in it is run.
+// Package importer makes a corpus out of the MCP Registry, a site's server cards
+// or agent hosts' configuration. No source is trusted, and nothing in one is run.
 package importer
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -36,6 +40,11 @@ type Options struct {
 	Into string
 	// Stdin is read for the source "-".
 	Stdin io.Reader
+	// Client fetches server cards, whose addresses a site chooses, so it should
+	// refuse private ones as scan.HTTPClient does. Without it none is fetched.
+	Client *http.Client
+	// SiteClient, if set, takes Client's place for the source's own origin.
+	SiteClient *http.Client
 }
 
 // Result is an import's corpus, and what became of each server. Names and
@@ -70,24 +79,32 @@ type batch struct {
 	skipped, warnings []Note
 	// deleted names the servers that a registry has withdrawn.
 	deleted []string
+	// deletedReleases have nothing to take their place. Their fields identify the release.
+	deletedReleases []*entry
 }
 
 // Import reads source: the word "registry" for the official one, another
-// registry's URL, a saved registry reply, a host's config file, a repository's
-// folder, or "-".
+// registry's URL, the URL of a site with server cards, a saved reply of either,
+// a host's config file, a repository's folder, or "-".
 func Import(ctx context.Context, source string, o Options) (*Result, error) {
-	b, err := read(ctx, source, o)
+	existing, err := readExisting(o.Into)
 	if err != nil {
 		return nil, err
 	}
-	var existing []byte
-	if o.Into != "" {
-		if existing, err = os.ReadFile(o.Into); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
+	m, err := newMerger(o.Into, existing)
+	if err != nil {
+		return nil, err
+	}
+	b, err := read(ctx, source, newListing(o, m.has))
+	if err != nil {
+		return nil, err
+	}
+	// A registry can take minutes, in which the user may have edited the file.
+	if now, err := readExisting(o.Into); err != nil || !bytes.Equal(now, existing) {
+		return nil, cmp.Or(err, fmt.Errorf("%s changed during the import, and was left as it is; import again", o.Into))
 	}
 	result := &Result{Added: []string{}, Unchanged: []string{}, Skipped: b.skipped, Warnings: b.warnings}
-	if err := merge(result, o.Into, existing, b); err != nil {
+	if err := m.merge(result, b); err != nil {
 		return nil, err
 	}
 	for _, notes := range []*[]Note{&result.Updated, &result.Kept, &result.Retired, &result.Skipped, &result.Warnings} {
@@ -100,19 +117,28 @@ func Import(ctx context.Context, source string, o Options) (*Result, error) {
 	return result, nil
 }
 
-func read(ctx context.Context, source string, o Options) (*batch, error) {
+func readExisting(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if path == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+func read(ctx context.Context, source string, l *listing) (*batch, error) {
+	o := l.options
 	switch lower := strings.ToLower(source); {
 	case source == "registry":
-		return fetchRegistry(ctx, officialRegistry, o)
+		return fetchAddress(ctx, officialRegistry, l)
 	case strings.HasPrefix(lower, "http://"), strings.HasPrefix(lower, "https://"):
-		return fetchRegistry(ctx, source, o)
+		return fetchAddress(ctx, source, l)
 	case source == "-" && o.Stdin != nil:
-		return readFile("standard input", o.Stdin, o)
+		return readFile(ctx, "standard input", o.Stdin, l)
 	}
 	info, err := os.Stat(source)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf(`%w; give a config file, a repository's folder, a registry's URL or the word "registry"`, err)
+		return nil, fmt.Errorf(`%w; give a config file, a repository's folder, a registry's or a site's URL, or the word "registry"`, err)
 	case info.IsDir():
 		return readRepository(source, o)
 	}
@@ -121,10 +147,10 @@ func read(ctx context.Context, source string, o Options) (*batch, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return readFile(source, file, o)
+	return readFile(ctx, source, file, l)
 }
 
-func readFile(name string, r io.Reader, o Options) (*batch, error) {
+func readFile(ctx context.Context, name string, r io.Reader, l *listing) (*batch, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxSourceBytes+1))
 	if err != nil {
 		return nil, err
@@ -132,11 +158,13 @@ func readFile(name string, r io.Reader, o Options) (*batch, error) {
 		return nil, fmt.Errorf("%s is larger than %s; import it in parts", name, text.FormatSize(maxSourceBytes))
 	}
 	if items, ok := savedReply(doc.Clean(data)); ok {
-		l := newListing(o)
 		l.add(items)
 		return l.batch(), nil
 	}
-	return readConfig(name, data, o)
+	if d, err := parseCards(doc.Standard(data)); err == nil {
+		return site{&url.URL{}, l.options}.convert(ctx, &url.URL{}, d)
+	}
+	return readConfig(name, data, l.options)
 }
 
 // admit adds e if the loader takes it, so that one bad entry cannot spoil a corpus.

@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
@@ -63,52 +64,98 @@ func savedReply(clean []byte) (items []json.RawMessage, ok bool) {
 
 // commentedReply gives a reply that was edited by hand a second chance.
 func commentedReply(clean []byte) ([]json.RawMessage, bool) {
-	// This also bounds the nesting, which hujson does not.
-	if _, syntax := doc.JSON(clean); syntax != nil {
-		return nil, false
+	if standard := doc.Standard(clean); standard != nil {
+		return savedReply(standard)
 	}
-	standard, err := hujson.Standardize(append(bytes.Clone(clean), '\n'))
-	if err != nil || !json.Valid(standard) {
-		return nil, false
-	}
-	return savedReply(standard)
+	return nil, false
 }
 
 // A listing gathers the latest version of each server. It filters for itself,
 // since a saved reply cannot be asked to, and a registry may not have.
 type listing struct {
 	options Options
-	order   []string
-	latest  map[string]*item
-	count   int
-	unnamed []Note
+	// imported reports whether the corpus to merge with has a server.
+	imported func(name string) bool
+	order    []string
+	latest   map[string]*item
+	count    int
+	unnamed  []Note
 	// ready holds the conversion of each server's latest version.
 	ready map[string]*batch
 	taken int
+
+	// These concern imported servers only. deleted holds their deleted releases,
+	// unchanged a latest one that is too old to be taken but as a replacement,
+	// and asked those whose latest release was looked up.
+	deleted   map[string][]*item
+	unchanged map[string]*item
+	asked     map[string]bool
 }
 
-func newListing(o Options) *listing {
-	return &listing{options: o, latest: map[string]*item{}, ready: map[string]*batch{}}
+func newListing(o Options, imported func(name string) bool) *listing {
+	return &listing{options: o, imported: imported, latest: map[string]*item{}, ready: map[string]*batch{},
+		deleted: map[string][]*item{}, unchanged: map[string]*item{}, asked: map[string]bool{}}
 }
 
 func (l *listing) add(items []json.RawMessage) {
 	for _, raw := range items {
 		l.count++
 		it := parseItem(raw)
-		name, about := it.Server.Name, it.Meta.Official
-		updated, err := time.Parse(time.RFC3339, about.UpdatedAt)
-		switch earlier := l.latest[name]; {
+		name := it.Server.Name
+		updated, err := time.Parse(time.RFC3339, it.Meta.Official.UpdatedAt)
+		tooOld := err == nil && updated.Before(l.options.UpdatedSince)
+		switch {
 		case name == "":
 			l.unnamed = append(l.unnamed, Note{fmt.Sprintf("item %d", l.count), "it has no name"})
-		case about.IsLatest != nil && !*about.IsLatest, !l.options.matches(name), err == nil && updated.Before(l.options.UpdatedSince):
-		case earlier == nil:
-			l.order = append(l.order, name)
-			l.keep(it)
-		case !older(it, earlier):
-			l.taken -= len(l.ready[name].entries)
-			l.keep(it)
+		case !l.options.matches(name):
+		case it.deletedRelease():
+			if l.imported(name) {
+				l.deleted[name] = append(l.deleted[name], it)
+			}
+			// A later page may take back what an earlier one said.
+			if earlier := l.latest[name]; earlier != nil && earlier.Server.Version == it.Server.Version {
+				l.taken -= len(l.ready[name].entries)
+				l.latest[name], l.ready[name] = nil, &batch{}
+			}
+		case it.superseded():
+		case tooOld && l.imported(name):
+			l.unchanged[name] = it
+		case !tooOld:
+			l.offer(it)
 		}
 	}
+}
+
+func (it *item) status() string {
+	return strings.ToLower(cmp.Or(it.Meta.Official.Status, it.Server.Status))
+}
+
+func (it *item) superseded() bool {
+	return it.Meta.Official.IsLatest != nil && !*it.Meta.Official.IsLatest
+}
+
+// deletedRelease tells the deletion of one release from that of the server,
+// which a registry shows by a deleted release that is still the latest.
+func (it *item) deletedRelease() bool {
+	return it.status() == "deleted" && (it.superseded() || it.Meta.Official.IsLatest == nil && it.Server.Version != "")
+}
+
+// lackingReplacement names the imported servers that lost a release, and whose latest is not known.
+func (l *listing) lackingReplacement() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.deleted)), func(name string) bool {
+		return l.latest[name] != nil || l.unchanged[name] != nil
+	})
+}
+
+// replace looks among a search's results for one server's latest release.
+func (l *listing) replace(name string, items []json.RawMessage) (found bool) {
+	for _, raw := range items {
+		if it := parseItem(raw); it.Server.Name == name && !it.superseded() && !it.deletedRelease() {
+			l.offer(it)
+			found = true
+		}
+	}
+	return found
 }
 
 func parseItem(raw json.RawMessage) *item {
@@ -134,17 +181,27 @@ func older(a, b *item) bool {
 	return errA == nil && errB == nil && first.LessThan(second)
 }
 
-func (l *listing) keep(it *item) {
+// offer keeps an item unless a later version of its server is known.
+func (l *listing) offer(it *item) {
 	name := it.Server.Name
+	if earlier := l.latest[name]; earlier != nil && older(it, earlier) {
+		return
+	}
+	if earlier, listed := l.ready[name]; listed {
+		l.taken -= len(earlier.entries)
+	} else {
+		l.order = append(l.order, name)
+	}
 	b := &batch{}
-	status := strings.ToLower(cmp.Or(it.Meta.Official.Status, it.Server.Status))
 	switch {
-	case status == "deleted":
+	case it.status() == "deleted":
 		b.deleted = []string{name}
 	case it.malformed != "":
 		b.skipped = []Note{{name, "its " + it.malformed + " has the wrong type"}}
+	case it.status() == "deprecated":
+		it.Server.convert(b, "registry", "deprecated")
 	default:
-		it.Server.convert(b, status == "deprecated")
+		it.Server.convert(b, "registry")
 	}
 	// Only what picks the latest version is needed again.
 	it.Server.Packages, it.Server.Remotes = nil, nil
@@ -156,12 +213,45 @@ func (l *listing) full() bool { return l.options.enough(l.taken) }
 
 func (l *listing) batch() *batch {
 	all := &batch{skipped: l.unnamed}
+	for _, name := range slices.Sorted(maps.Keys(l.deleted)) {
+		if l.latest[name] == nil && l.unchanged[name] != nil {
+			l.offer(l.unchanged[name])
+		}
+		switch {
+		case l.latest[name] == nil && l.asked[name]:
+			all.deleted = append(all.deleted, name)
+		case l.latest[name] == nil || len(l.ready[name].entries) == 0:
+			for _, release := range l.deleted[name] {
+				all.deletedReleases = append(all.deletedReleases, release.asImported(l.latest[name] != nil))
+			}
+		}
+	}
 	for _, name := range l.order {
 		b := l.ready[name]
 		all.deleted = append(all.deleted, b.deleted...)
-		if !l.options.enough(len(all.entries)) {
+		// No limit may leave an entry on a release that was deleted.
+		if !l.options.enough(len(all.entries)) || len(l.deleted[name]) > 0 {
 			all.entries, all.skipped = append(all.entries, b.entries...), append(all.skipped, b.skipped...)
+			all.warnings = append(all.warnings, b.warnings...)
 		}
 	}
 	return all
+}
+
+// asImported returns what identifies a release in an entry. A remote's URL
+// outlives its releases, so it counts only if nothing suggests that it lives on.
+func (it *item) asImported(latestKnown bool) *entry {
+	b := &batch{}
+	if it.Server.convert(b, "registry"); len(b.entries) == 0 {
+		e := &entry{name: it.Server.Name}
+		e.setText("version", it.Server.Version)
+		return e
+	}
+	e := b.entries[0]
+	if e.fields[0].key == "url" && !latestKnown && it.superseded() {
+		return &entry{name: e.name}
+	}
+	source := e.fields[0].key
+	e.fields = slices.DeleteFunc(e.fields, func(f field) bool { return f.key != source && f.key != "version" })
+	return e
 }

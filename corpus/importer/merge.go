@@ -31,30 +31,53 @@ type slot struct {
 
 type merger struct {
 	*Result
-	src     string
-	byName  map[string]*slot
-	byStamp map[string]*slot
-	edits   []edit
+	path     string
+	existing []byte
+	root     *doc.Node
+	src      string
+	byName   map[string]*slot
+	byStamp  map[string]*slot
+	edits    []edit
 }
 
-func merge(result *Result, path string, existing []byte, b *batch) error {
+// sourceKeys say which server an entry is.
+var sourceKeys = []string{"npm", "pypi", "oci", "mcpb", "command", "url"}
+
+func newMerger(path string, existing []byte) (*merger, error) {
 	root, syntax := doc.TOML(existing)
 	if syntax != nil {
-		return fmt.Errorf("%s:%d: %s; the file was left as it is", path, syntax.Line, syntax.Message)
+		return nil, fmt.Errorf("%s:%d: %s; the file was left as it is", path, syntax.Line, syntax.Message)
 	}
-	m := merger{Result: result, src: string(doc.Clean(existing)), byName: map[string]*slot{}, byStamp: map[string]*slot{}}
+	m := &merger{path: path, existing: existing, root: root, src: string(doc.Clean(existing)), byName: map[string]*slot{}, byStamp: map[string]*slot{}}
 	if strings.TrimSpace(m.src) == "" {
 		m.src = preamble
 	} else if !strings.HasSuffix(m.src, "\n") {
 		m.src += "\n"
 	}
 	m.index(root)
+	return m, nil
+}
+
+// has reports whether the file has an entry in force for a registry's server.
+func (m *merger) has(name string) bool {
+	s := m.find(&entry{name: name})
+	return s != nil && s.table != nil
+}
+
+func (m *merger) merge(result *Result, b *batch) error {
+	m.Result = result
+	path, existing, root := m.path, m.existing, m.root
 	for _, name := range b.deleted {
-		m.retire(name)
+		m.retire(name, "it")
+	}
+	for _, release := range b.deletedReleases {
+		if m.isAt(release) {
+			m.retire(release.name, "this release")
+		}
 	}
 	var added strings.Builder
 	for _, e := range b.entries {
-		if s := m.find(e.name); s != nil {
+		if s := m.find(e); s != nil {
 			m.update(s, e)
 		} else {
 			m.Added = append(m.Added, e.name)
@@ -120,9 +143,17 @@ func (m *merger) index(root *doc.Node) {
 	}
 }
 
-func (m *merger) find(name string) *slot {
-	id := shortDigest(name, 6)
-	return cmp.Or(m.byName[name], m.byStamp[id])
+func (m *merger) find(e *entry) *slot { return cmp.Or(m.byName[e.name], m.byStamp[e.id()]) }
+
+// isAt reports whether the file's entry has every value that identifies a release.
+func (m *merger) isAt(release *entry) bool {
+	s, values := m.find(release), release.stamp().values
+	for key, digest := range values {
+		if s == nil || valueDigest(s.table.Get(key)) != digest {
+			return false
+		}
+	}
+	return len(values) > 0
 }
 
 // update takes each change of the source's to a key that the user has not edited.
@@ -134,11 +165,20 @@ func (m *merger) update(s *slot, e *entry) {
 	case s.table == nil:
 		keep("it is commented out")
 		return
+	case s.stamp.id != "" && s.stamp.id != now.id && e.publisher != "":
+		keep("an entry of that name came from elsewhere")
+		return
 	case s.stamp.id != now.id && slices.ContainsFunc(slices.Collect(maps.Keys(now.values)), differs):
 		keep("it differs from the source, but no import wrote it")
 		return
 	case s.stamp.id != now.id || maps.Equal(s.stamp.values, now.values):
 		m.Unchanged = append(m.Unchanged, e.name)
+		return
+	}
+	edited := func(n *doc.Node) bool { return n.Key != "name" && valueDigest(n) != s.stamp.values[n.Key] }
+	if _, sameKind := s.stamp.values[e.fields[0].key]; !sameKind && slices.ContainsFunc(s.table.Fields(), edited) {
+		// The user's keys may not even apply to the new kind.
+		keep("the source now lists it as " + e.fields[0].key + ", and you have edited it")
 		return
 	}
 	values := map[string]string{}
@@ -154,7 +194,7 @@ func (m *merger) update(s *slot, e *entry) {
 		edited := valueDigest(n) != s.stamp.values[key]
 		switch {
 		case !differs(key):
-		case edited && slices.Contains([]string{"npm", "pypi", "command", "url"}, key):
+		case edited && slices.Contains(sourceKeys, key):
 			// The source's other values belong to a server that this entry no longer is.
 			keep("you changed its " + key)
 			return
@@ -212,13 +252,13 @@ func (m *merger) lineStart(offset int) int { return strings.LastIndexByte(m.src[
 func (m *merger) lineEnd(offset int) int { return offset + strings.IndexByte(m.src[offset:], '\n') + 1 }
 
 // retire comments out an entry that the registry deleted, which it does to malware too.
-func (m *merger) retire(name string) {
-	s := m.find(name)
+func (m *merger) retire(name, what string) {
+	s := m.find(&entry{name: name})
 	if s == nil || s.table == nil {
 		return
 	}
-	if s.stamp.id == "" {
-		m.Warnings = append(m.Warnings, Note{name, "the registry has deleted it; your own entry of that name was left as it is"})
+	if s.stamp.id != (&entry{name: name}).id() {
+		m.Warnings = append(m.Warnings, Note{name, "the registry has deleted " + what + "; your own entry of that name was left as it is"})
 		return
 	}
 	start, end := m.lineStart(s.table.Start), m.lineStart(s.limit)
@@ -231,7 +271,7 @@ func (m *merger) retire(name string) {
 		out.WriteString(line)
 	}
 	m.edits = append(m.edits, edit{start, end, out.String()})
-	m.Retired = append(m.Retired, Note{name, "the registry has deleted it"})
+	m.Retired = append(m.Retired, Note{name, "the registry has deleted " + what})
 	s.table = nil
 }
 

@@ -175,7 +175,7 @@ func TestRegistryForms(t *testing.T) {
 		`"command": "sh", "network": true, "packages": [{` + pkg + `, "runtimeHint": "sh", "runtimeArguments": [{"value": "--privileged"}],
 			"packageArguments": [{"value": "${HOME} $${HOME}\"\nnetwork = true"}, {"type": "named", "name": "--${USER}", "isRequired": true, "default": "x"}],
 			"environmentVariables": [{"name": "KEY", "isRequired": true, "value": "${AWS_SECRET}"}, {"name": "NODE_OPTIONS", "value": "--require=x"}]}]`: npm(corpus.Entry{
-			Args: []string{"${HOME} $${HOME}\"\nnetwork = true", "--${USER}", "placeholder"}, Env: map[string]string{"KEY": "placeholder"},
+			Args: []string{"${HOME} $${HOME}\"\nnetwork = true", "--${USER}", "x"}, Env: map[string]string{"KEY": "placeholder"},
 		}),
 		`"packages": [{` + pkg + `, "packageArguments": [{"value": "stdio"}, {"valueHint": "optional"}, {"value": "db={name}", "variables": {"name": {"isRequired": true}}}],
 			"environmentVariables": [{"name": "BASE_URL", "isRequired": true}]}]`: npm(corpus.Entry{
@@ -209,11 +209,14 @@ func TestWhatCannotBeRun(t *testing.T) {
 		pkg("a", "1.0", ""):                                     "no exact version",
 		pkg("a", "1.0.0-x.tgz", ""):                             "no exact version",
 		pkg("a", "1.0.0", `, "registryBaseUrl": "https://own"`): "a registry of its own",
-		pkg("a", "1.0.0", `, "packageArguments": [{"value": "\u0000"}]`):                            "NUL",
-		pkg("a", "1.0.0", `, "environmentVariables": [{"name": "LD_PRELOAD", "isRequired": true}]`): "steers the runtime",
-		pkg("a", "1.0.0", `, "transport": {"type": "sse", "url": "http://h.example/sse"}`):          "local address",
-		`"remotes": [{"type": "sse", "url": "https://{tenant}.example/sse"}]`:                       "for each user to fill in",
-		`"remotes": [{"type": "sse", "url": "file:///etc/passwd"}]`:                                 "not an HTTP address",
+		pkg("a", "1.0.0", `, "packageArguments": [{"value": "\u0000"}]`):                         "NUL",
+		`"packages": [{"registryType": "mcpb", "identifier": "/etc/a.mcpb", "fileSha256": "0"}]`: "plain web address",
+		`"packages": [{"registryType": "mcpb", "identifier": "https://h.example/a.mcpb"}]`:       "no fileSha256",
+		`"packages": [{"registryType": "oci", "identifier": "${IMAGE}"}]`:                        "not a plain one",
+		`"packages": [{"registryType": "oci", "identifier": "../a"}]`:                            "image's name",
+		pkg("a", "1.0.0", `, "transport": {"type": "sse", "url": "http://h.example/sse"}`):       "local address",
+		`"remotes": [{"type": "sse", "url": "https://{tenant}.example/sse"}]`:                    "for each user to fill in",
+		`"remotes": [{"type": "sse", "url": "file:///etc/passwd"}]`:                              "not an HTTP address",
 	} {
 		r := importText(t, reply(`{"server": {"name": "a", `+body+`}}`), Options{})
 		if r.TOML != "" || len(r.Skipped) != 1 || !strings.Contains(r.Skipped[0].Text, want) {

@@ -134,3 +134,16 @@ func jsonError(err error, data []byte) *SyntaxError {
 	}
 	return &SyntaxError{Line: line, Message: fmt.Sprintf("not valid JSON at column %d; %s", column, cause)}
 }
+
+// Standard returns a document without its comments and trailing commas, or nil if it is no JSON.
+func Standard(data []byte) []byte {
+	// This also bounds the nesting, which hujson does not.
+	if _, syntax := JSON(data); syntax != nil {
+		return nil
+	}
+	standard, err := hujson.Standardize(append(Clean(data), '\n'))
+	if err != nil || !json.Valid(standard) {
+		return nil
+	}
+	return standard
+}

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -44,20 +45,27 @@ func splitAddress(address string) (name, version string) {
 }
 
 func image(args []string) (Package, bool) {
-	switches := strings.Fields("--rm --init --interactive --tty --detach --privileged --read-only --quiet --publish-all --no-healthcheck")
 	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case !strings.HasPrefix(arg, "-"):
-			p := Package{Registry: OCI, Name: arg}
-			if name, sum, found := strings.Cut(arg, "@"); found {
-				p.Name, p.Version = name, sum
-			} else if colon := strings.LastIndex(arg, ":"); colon > strings.LastIndex(arg, "/") {
-				p.Name, p.Version = arg[:colon], arg[colon+1:]
-			}
-			return p, true
-		case !strings.Contains(arg, "=") && !slices.Contains(switches, arg) && strings.Trim(arg, "-itdqP") != "" && (len(arg) == 2 || arg[1] == '-'):
+		if !strings.HasPrefix(args[i], "-") {
+			return Image(args[i]), true
+		} else if TakesValue(OCI, args[i]) {
 			i++
 		}
 	}
 	return Package{}, false
+}
+
+// Image separates an image's name from its digest or, if it has none, its tag.
+func Image(reference string) Package {
+	name, digest, _ := strings.Cut(reference, "@")
+	tag := ""
+	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
+		name, tag = name[:colon], name[colon+1:]
+	}
+	return Package{Registry: OCI, Name: name, Version: cmp.Or(digest, tag)}
+}
+
+func containerValueFlag(flag string) bool {
+	switches := strings.Fields("--rm --init --interactive --tty --detach --privileged --read-only --quiet --publish-all --no-healthcheck")
+	return !slices.Contains(switches, flag) && strings.Trim(flag, "-itdqP") != "" && (len(flag) == 2 || strings.HasPrefix(flag, "--"))
 }

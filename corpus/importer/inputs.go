@@ -1,0 +1,170 @@
+package importer
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
+	"github.com/mcpsurvey/mcpsurvey/corpus/internal/vars"
+)
+
+const (
+	placeholder    = "placeholder"
+	placeholderURL = "https://placeholder.invalid"
+	portMark       = "{port}"
+)
+
+// An input is an argument, a variable or a header, or a {name} in one's value.
+type input struct {
+	Type      string           `json:"type"`
+	Name      string           `json:"name"`
+	ValueHint string           `json:"valueHint"`
+	Value     *string          `json:"value"`
+	Default   scalar           `json:"default"`
+	Choices   []scalar         `json:"choices"`
+	Format    string           `json:"format"`
+	Required  bool             `json:"isRequired"`
+	Secret    bool             `json:"isSecret"`
+	Variables map[string]input `json:"variables"`
+}
+
+var templateName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\{[A-Za-z_][\w.-]*\}`) })
+
+// A filler chooses the values of one package's or remote's inputs.
+type filler struct {
+	// transport is the type of the endpoint that the values must bring up.
+	transport string
+	// port names the input that sets the port, which the scanner picks.
+	port string
+}
+
+// value returns the publisher's value where that is no secret, and else a
+// stand-in. The second result says whether a launch needs the input at all.
+func (f filler) value(v input, name string) (value string, needed bool) {
+	confidential := v.Secret || secret.Named(name) && v.Format != "boolean" && len(v.Choices) == 0
+	switch {
+	case f.isPort(v, name):
+		return portMark, true
+	case v.Value != nil && f.isTemplate(v):
+		value, needed = f.substitute(*v.Value, v.Variables)
+		needed = needed || v.Required
+	case confidential:
+		return v.standIn(name), v.Required
+	case v.Value != nil:
+		value, needed = *v.Value, true
+	default:
+		if value = f.suggestion(v); value == "" {
+			return v.standIn(name), v.Required
+		}
+		needed = v.Required || v.Default != ""
+	}
+	// A key that its publisher left in a listing is not ours to use.
+	return secret.Text(value, func(_, _ string) string { return placeholder }), needed
+}
+
+func (f filler) isPort(v input, name string) bool {
+	return f.port != "" && (strings.TrimLeft(name, "-") == strings.TrimLeft(f.port, "-") || v.ValueHint == f.port)
+}
+
+// isTemplate also takes "Bearer {key}" for one, whose variable is often not declared.
+func (f filler) isTemplate(v input) bool {
+	return len(v.Variables) > 0 || slices.ContainsFunc(templateName().FindAllString(*v.Value, -1), func(name string) bool { return name[0] == '{' })
+}
+
+// suggestion is the default, else the first choice, unless that would select
+// another transport than the listed one.
+func (f filler) suggestion(v input) string {
+	if slices.Contains(v.Choices, scalar(f.transport)) {
+		return f.transport
+	}
+	value := string(v.Default)
+	if value == "" && len(v.Choices) > 0 {
+		value = string(v.Choices[0])
+	}
+	// A path on the publisher's machine is not in the sandbox, and a variable is never expanded.
+	if v.Format == "filepath" && strings.IndexAny(value, "/~") == 0 || strings.Contains(value, "${") {
+		return ""
+	}
+	return value
+}
+
+// substitute fills in a template, and reports whether any of its variables is needed.
+func (f filler) substitute(template string, variables map[string]input) (filled string, needed bool) {
+	filled = templateName().ReplaceAllStringFunc(template, func(written string) string {
+		name := strings.Trim(written, "${}")
+		v, declared := variables[name]
+		if written[0] == '$' && !declared {
+			return written
+		}
+		value, wanted := f.value(v, name)
+		needed = needed || wanted
+		return value
+	})
+	return filled, needed
+}
+
+// suggested reports whether the publisher gives a value for each variable in a template.
+func (f filler) suggested(template string, variables map[string]input) bool {
+	return !slices.ContainsFunc(templateName().FindAllString(template, -1), func(written string) bool {
+		v := variables[strings.Trim(written, "${}")]
+		return v.Secret || v.Value == nil && f.suggestion(v) == ""
+	})
+}
+
+// mentionsPort reports whether the input, or a variable in it, sets the port.
+func (f filler) mentionsPort(v input) bool {
+	return f.isPort(v, v.Name) || slices.ContainsFunc(slices.Collect(maps.Keys(v.Variables)), func(name string) bool {
+		return f.isPort(v.Variables[name], name)
+	})
+}
+
+// words spells an argument as it stands on a command line.
+func (f filler) words(a input) []string {
+	value, needed := f.value(a, cmp.Or(a.Name, a.ValueHint))
+	isSwitch := a.Format == "boolean" && a.Value == nil
+	switch {
+	case !needed:
+		return nil
+	case a.Type != "named" || a.Name == "":
+		return slices.DeleteFunc([]string{value}, func(word string) bool { return word == "" })
+	case isSwitch && value == "false" && a.Default != "":
+		return nil
+	case isSwitch, value == "":
+		return []string{a.Name}
+	}
+	return []string{a.Name, value}
+}
+
+// standIn is an obviously made-up value of the right shape.
+func (v input) standIn(name string) string {
+	upper := vars.Name(name)
+	switch {
+	case v.Format == "number":
+		return "1"
+	case v.Format == "boolean":
+		return "false"
+	case v.Format == "filepath":
+		return "."
+	case upper == "AUTHORIZATION":
+		return "Bearer " + placeholder
+	case slices.ContainsFunc([]string{"URL", "URI", "ENDPOINT"}, func(suffix string) bool { return strings.HasSuffix(upper, suffix) }):
+		return placeholderURL
+	}
+	return placeholder
+}
+
+// A scalar is text that publishers also write as a JSON number or boolean.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if value := gjson.ParseBytes(data); value.Type != gjson.JSON {
+		*s = scalar(value.String())
+	}
+	return nil
+}

@@ -1,0 +1,195 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
+	"github.com/mcpsurvey/mcpsurvey/corpus/internal/vars"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+const bundleType = "mcpb"
+
+// A registryPackage leaves out runtimeHint on purpose: no launcher is ever run.
+type registryPackage struct {
+	Type       string   `json:"registryType"`
+	BaseURL    string   `json:"registryBaseUrl"`
+	Identifier string   `json:"identifier"`
+	Version    string   `json:"version"`
+	SHA256     string   `json:"fileSha256"`
+	Transport  endpoint `json:"transport"`
+	Runtime    []input  `json:"runtimeArguments"`
+	Arguments  []input  `json:"packageArguments"`
+	Env        []input  `json:"environmentVariables"`
+}
+
+func (p registryPackage) fill(e *entry) error {
+	f := filler{transport: cmp.Or(p.Transport.Type, "stdio")}
+	listener, err := p.listener()
+	if err != nil {
+		return err
+	}
+	f.port = listener.portInput
+	var words []string
+	for _, a := range p.Runtime {
+		// Launchers' options are mostly listed by name alone.
+		if a.Type == "named" && a.Value == nil && a.Default == "" && len(a.Choices) == 0 && !launcher.TakesValue(p.Type, a.Name) {
+			words = append(words, a.Name)
+		} else {
+			words = append(words, f.words(a)...)
+		}
+	}
+	line := launcher.ReadListed(p.Type, p.Identifier, words)
+
+	switch p.Type {
+	case launcher.NPM, launcher.PyPI:
+		err = p.fillLibrary(e, line)
+	case launcher.OCI:
+		err = p.fillImage(e)
+	case bundleType:
+		err = p.fillBundle(e)
+	default:
+		err = fmt.Errorf("its package is of type %q, and only npm, pypi, oci and mcpb can be installed", text.Clip(p.Type, 20))
+	}
+	if err != nil {
+		return err
+	}
+	e.setList("args", p.args(f, line.Args))
+	e.setTable("env", p.env(e, f, line.Env))
+	if listener.port == "" {
+		return nil
+	}
+	// Nothing is published here, so the server is where it listens inside its image.
+	port := cmp.Or(line.ContainerPort, listener.port)
+	if port == portMark && !slices.ContainsFunc(slices.Concat(p.Env, p.Arguments, p.Runtime), f.mentionsPort) {
+		return errors.New("its package does not say how to set its port")
+	}
+	e.setText("url", "http://127.0.0.1:"+port+"/"+vars.Escape(listener.path))
+	p.Transport.fillHTTP(e)
+	return nil
+}
+
+func (p registryPackage) fillLibrary(e *entry, line launcher.Listed) error {
+	public := []string{"", "https://registry.npmjs.org"}
+	if p.Type == launcher.PyPI {
+		public = []string{"", "https://pypi.org", "https://pypi.org/simple"}
+	}
+	switch {
+	case !slices.Contains(public, strings.TrimRight(p.BaseURL, "/")):
+		// The same name in the public registry could be anyone's.
+		return errors.New("its package is in a registry of its own")
+	case !launcher.ValidName(p.Type, p.Identifier) || strings.Contains(p.Identifier, "["):
+		return errors.New("its package's name is not a plain one")
+	case !launcher.Exact(p.Type, p.Version):
+		return errors.New("its package has no exact version")
+	}
+	e.setText(p.Type, p.Identifier+line.Extras)
+	e.setText("version", p.Version)
+	e.setText("bin", line.Bin)
+	return nil
+}
+
+// fillImage takes the registry and the tag from the identifier or, in older
+// listings, from fields of their own. The loader checks their spelling.
+func (p registryPackage) fillImage(e *entry) error {
+	image := launcher.Image(p.Identifier)
+	if image.Name == "" || strings.ContainsAny(p.Identifier+p.Version, "$ ") {
+		return errors.New("its image's name is not a plain one")
+	}
+	if base, err := url.Parse(p.BaseURL); p.BaseURL != "" && (err != nil || base.Host == "") {
+		return errors.New("its image's registry is not a plain address")
+	} else if base.Host != "" && !strings.HasPrefix(image.Name, base.Host+"/") {
+		image.Name = base.Host + "/" + image.Name
+	}
+	e.setText(launcher.OCI, image.Name)
+	e.setText("version", cmp.Or(image.Version, p.Version, "latest"))
+	return nil
+}
+
+func (p registryPackage) fillBundle(e *entry) error {
+	// Anything else would be read as a path on this machine.
+	if u, err := url.Parse(p.Identifier); err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil {
+		return errors.New("its bundle is not at a plain web address")
+	}
+	if p.SHA256 == "" {
+		return errors.New("its bundle has no fileSha256 to check the download against")
+	}
+	e.setText(bundleType, vars.Escape(p.Identifier))
+	e.setText("sha256", p.SHA256)
+	return nil
+}
+
+// args puts first what the launcher's line held for the server, such as a subcommand.
+func (p registryPackage) args(f filler, fromLauncher []string) []string {
+	var args []string
+	for _, a := range p.Arguments {
+		args = append(args, f.words(a)...)
+	}
+	if len(args) < len(fromLauncher) || !slices.Equal(args[:len(fromLauncher)], fromLauncher) {
+		args = slices.Concat(fromLauncher, args)
+	}
+	for i := range args {
+		args[i] = vars.Escape(args[i])
+	}
+	return args
+}
+
+// env joins the listed variables with those that a container's line sets.
+func (p registryPackage) env(e *entry, f filler, fromLauncher []string) map[string]string {
+	var inputs []input
+	for _, pair := range fromLauncher {
+		name, value, given := strings.Cut(pair, "=")
+		listed := slices.ContainsFunc(p.Env, func(v input) bool { return v.Name == name })
+		if given {
+			inputs = append(inputs, input{Name: name, Value: &value, Required: true})
+		} else if !listed {
+			inputs = append(inputs, input{Name: name, Required: true})
+		}
+	}
+	env := map[string]string{}
+	for _, v := range append(inputs, p.Env...) {
+		value, needed := f.value(v, v.Name)
+		if v.Value != nil && *v.Value == portMark && f.port != "" {
+			value = portMark
+		}
+		switch {
+		case !needed:
+		case vars.ValidName(v.Name) && !text.SteersRuntime(v.Name):
+			env[v.Name] = vars.Escape(value)
+		case v.Required:
+			e.warnings = append(e.warnings, "it requires "+text.Clip(v.Name, 60)+", which was left out as it could steer the runtime")
+		}
+	}
+	return env
+}
+
+// A listener is where a package serves HTTP. It is zero for one that uses stdio.
+type listener struct {
+	// port is a number, or portMark if the input named portInput sets it.
+	port, portInput string
+	path            string
+}
+
+func (p registryPackage) listener() (listener, error) {
+	if p.Transport.Type == "" || p.Transport.Type == "stdio" {
+		return listener{}, nil
+	}
+	rest, isHTTP := strings.CutPrefix(p.Transport.URL, "http://")
+	hostPort, path, _ := strings.Cut(rest, "/")
+	host, port, _ := strings.Cut(hostPort, ":")
+	if !isHTTP || !p.Transport.known() || !slices.Contains([]string{"localhost", "127.0.0.1", "0.0.0.0"}, host) || strings.ContainsAny(path, "{}") {
+		return listener{}, errors.New("its package uses neither stdio nor HTTP at a plain local address")
+	}
+	if name, templated := strings.CutPrefix(strings.TrimSuffix(port, "}"), "{"); templated {
+		return listener{portMark, name, path}, nil
+	}
+	if strings.Trim(port, "0123456789") != "" {
+		return listener{}, errors.New("its package's port is not a number")
+	}
+	return listener{port: cmp.Or(port, "80"), path: path}, nil
+}
