@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
@@ -39,7 +40,7 @@ func changesSummary(changes []grading.Change) string {
 	if len(changes) == 0 {
 		return "No changes."
 	}
-	return terminal.Count(len(changes), "change") + ", " + terminal.Count(len(regressions(changes)), "regression") + "."
+	return text.Plural(len(changes), "change") + ", " + text.Plural(len(regressions(changes)), "regression") + "."
 }
 
 func stepText(c grading.Change) string {

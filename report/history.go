@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
@@ -30,7 +31,7 @@ func History(w io.Writer, histories []drift.History, o Options) error {
 		p.Table(2, []string{"VERSION", "STATUS", "GRADE", "SCORE>", "TOOLS>", "UNDER>", "RUNS>", "FIRST RUN"}, captureRows(h.Captures))
 		if rows := spanRows(h.Findings, o.Verbose); len(rows) > 0 {
 			p.Line(0)
-			p.Table(2, []string{"SEVERITY", "RULE", "INTRODUCED", "FIXED", "TOOL"}, rows)
+			p.Table(2, []string{"SEVERITY", "RULE", "SINCE", "FIXED", "TOOL"}, rows)
 		}
 	}
 	return p.Flush()
@@ -73,6 +74,9 @@ func spanRows(spans []drift.Span, verbose bool) (rows [][]terminal.Span) {
 			}
 		}
 		introduced := cmp.Or(s.Introduced, s.IntroducedRun, "-")
+		if s.OrEarlier && introduced != "-" {
+			introduced += " or earlier"
+		}
 		key := [3]string{s.Rule, introduced, fixed}
 		if at, ok := shared[key]; ok && !verbose && !s.Severity.AtLeast(grading.High) {
 			tools[at] = append(tools[at], s.Tool)
@@ -85,7 +89,7 @@ func spanRows(spans []drift.Span, verbose bool) (rows [][]terminal.Span) {
 		const mostNamed = 3
 		listed := strings.Join(names, ", ")
 		if len(names) > mostNamed {
-			listed = terminal.Count(len(names), "tool")
+			listed = text.Plural(len(names), "tool")
 		}
 		rows[i] = append(rows[i], terminal.Text(listed))
 	}

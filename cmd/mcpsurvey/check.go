@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -23,30 +24,37 @@ it sees the current folder, has no network, and gets only the variables that
 	}
 	t, out, g := targetFlags(cmd), surveyOutputFlags(cmd), gateFlags(cmd, grading.High)
 	var captureFile string
-	var vocabulary []string
+	var vocabulary, observeTools []string
+	var observe bool
+	observeFlags(cmd.Flags(), &observe, &observeTools)
 	cmd.Flags().Var(parsed[string]{&captureFile, "FILE", outputPath}, "capture", "save the capture in this file, to grade or diff later")
 	vocabularyFlag(cmd.Flags(), &vocabulary)
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {
 		if t.Command = command; len(command) == 0 && t.URL == "" {
 			return errors.New("name a server: mcpsurvey check -- COMMAND, or mcpsurvey check --http URL")
 		}
-		m := &survey.Material{}
-		if err := errors.Join(g.open(), m.UseVocabulary(vocabulary)); err != nil {
+		in := &survey.Inputs{}
+		err := errors.Join(g.open(), in.UseVocabulary(vocabulary))
+		if err == nil && (observe || len(observeTools) > 0) {
+			t.options.Observe, err = in.ObserveOptions(observeTools)
+		}
+		if err != nil {
 			return err
 		}
 		capture, err := a.capture(cmd.Context(), t)
-		if err == nil && captureFile != "" {
+		// An interrupted capture must not replace a good one.
+		if err = cmp.Or(err, cmd.Context().Err()); err == nil && captureFile != "" {
 			capture, err = saveCapture(captureFile, capture)
 		}
 		if err != nil {
 			return err
 		}
-		m.Captures = []*manifest.Manifest{capture}
-		s, err := m.Grade()
+		in.Captures = []*manifest.Manifest{capture}
+		s, err := in.Survey(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if capture.Status != manifest.OK && capture.Status != manifest.Cancelled {
+		if capture.Status != manifest.OK {
 			// Next steps are worded for a corpus entry.
 			defer a.log.note("With check, the settings are flags: --env, --header, --mount, --network, --allow-private and --timeout.")
 		}

@@ -37,7 +37,7 @@ func exitCode(err error) int {
 	if known, ok := errors.AsType[exitError](err); ok {
 		return known.code
 	}
-	ours := []error{survey.ErrReports, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EIO, syscall.EMFILE, syscall.ENOMEM}
+	ours := []error{survey.ErrReports, survey.ErrInternal, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EIO, syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM}
 	if slices.ContainsFunc(ours, func(cause error) bool { return errors.Is(err, cause) }) {
 		return exitScanner
 	}

@@ -84,3 +84,9 @@ func flagNames(flags *pflag.FlagSet) (names []string) {
 	flags.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 	return names
 }
+
+// observeFlags adds --observe and --observe-tool, which implies it.
+func observeFlags(flags *pflag.FlagSet, observe *bool, tools *[]string) {
+	flags.BoolVar(observe, "observe", false, "call the tools whose hints lower risk, in the sealed sandbox, to prove false hints")
+	flags.StringArrayVar(tools, "observe-tool", nil, "as --observe, but call only the tool with this `NAME` (repeatable)")
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -78,7 +79,7 @@ func (a *app) conclude(s *grading.Survey, leftOut []string, g *gate, o *output) 
 		}
 	}
 	if failing > 0 {
-		return exitf(exitGate, "%s at severity %s or above", plural(failing, "finding"), g.failOn)
+		return exitf(exitGate, "%s at severity %s or above", text.Plural(failing, "finding"), g.failOn)
 	}
 	return regressionGate(g.failOnRegression, s.Changes)
 }
@@ -103,7 +104,7 @@ func (a *app) saveBaseline(file string, s *grading.Survey, leftOut []string) err
 		return err
 	}
 	baseline.Apply(s, nil)
-	a.log.note("Saved %s in %s.", plural(len(baseline.Findings), "finding"), file)
+	a.log.note("Saved %s in %s.", text.Plural(len(baseline.Findings), "finding"), file)
 	return nil
 }
 
@@ -129,7 +130,7 @@ func (g *gate) captured(s *grading.Survey) error {
 func regressionGate(enabled bool, changes []grading.Change) error {
 	regressions := slices.DeleteFunc(slices.Clone(changes), func(c grading.Change) bool { return !c.Regression })
 	if enabled && len(regressions) > 0 {
-		return exitf(exitGate, "%s", plural(len(regressions), "regression"))
+		return exitf(exitGate, "%s", text.Plural(len(regressions), "regression"))
 	}
 	return nil
 }

@@ -34,26 +34,26 @@ an array of tools, or a capture.`,
 			return err
 		}
 		started := survey.Now()
-		m, err := a.load(paths, vocabulary)
+		in, err := a.load(paths, vocabulary)
 		if err != nil {
 			return err
 		}
 		if folder.Dir == "" {
-			s, err := m.Grade()
+			s, err := in.Survey(a.ctx)
 			if err != nil {
 				return err
 			}
-			return a.conclude(s, m.LeftOut, g, out)
+			return a.conclude(s, in.LeftOut, g, out)
 		}
-		if m.ID == "" {
-			m.Started, m.Finished, m.Scanner = started, survey.Now(), version()
+		if in.ID == "" {
+			in.Started, in.Finished, in.Scanner = started, survey.Now(), version()
 		}
-		s, err := writeRun(m, folder, paths)
+		s, err := a.writeRun(in, folder, paths)
 		if err != nil {
 			return err
 		}
 		defer a.noteFiles(folder.Dir)
-		return a.conclude(s, m.LeftOut, g, out)
+		return a.conclude(s, in.LeftOut, g, out)
 	}
 	return cmd
 }
@@ -61,6 +61,7 @@ an array of tools, or a capture.`,
 func surveyOutputFlags(cmd *cobra.Command) *output {
 	out := outputFlags(cmd, report.FormatSARIF, report.FormatMarkdown)
 	out.verboseFlag(cmd, "print every tool and finding in full")
+	cmd.Flags().BoolVar(&out.IncludeSuppressed, "include-suppressed", false, "keep baselined and withdrawn findings in SARIF; GitHub would raise alerts for them")
 	return out
 }
 
@@ -70,32 +71,28 @@ func folderFlags(cmd *cobra.Command, folder *runs.CreateOptions, usage string) {
 }
 
 // load reads manifests, folders or a run, to be graded with the vocabulary files.
-func (a *app) load(paths, vocabulary []string) (*survey.Material, error) {
-	m, err := survey.Load(paths, a.stdin)
+func (a *app) load(paths, vocabulary []string) (*survey.Inputs, error) {
+	in, err := survey.Load(a.ctx, paths, a.stdin)
 	if err != nil {
 		return nil, err
 	}
-	a.warnUnfinished(m)
-	return m, m.UseVocabulary(vocabulary)
+	in.WarnUnfinished(a.log.warn)
+	return in, in.UseVocabulary(vocabulary)
 }
 
-func (a *app) warnUnfinished(m *survey.Material) {
-	if m.ID != "" && m.Finished.IsZero() {
-		a.log.warn("run %s is unfinished, so servers may be missing; scan --resume finishes it", m.ID)
-	}
-}
+func (a *app) warnUnfinished(in *survey.Inputs) { in.WarnUnfinished(a.log.warn) }
 
-// writeRun stores material, which was read from sources, as a new run.
-func writeRun(m *survey.Material, folder runs.CreateOptions, sources []string) (*grading.Survey, error) {
+// writeRun stores inputs, which were read from sources, as a new run.
+func (a *app) writeRun(in *survey.Inputs, folder runs.CreateOptions, sources []string) (*grading.Survey, error) {
 	if err := distinctFolder(folder.Dir, sources); err != nil {
 		return nil, err
 	}
-	w, err := m.Create(folder)
+	w, err := in.Create(folder)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	return m.Finish(w)
+	return in.Finish(a.ctx, w)
 }
 
 // distinctFolder stops --overwrite from discarding the very run that is being read.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/schollz/progressbar/v3"
@@ -43,9 +44,7 @@ func (l *logger) write(level slog.Level, prefix, message string, attrs ...slog.A
 	if l.bar != nil {
 		_ = l.bar.Clear() // The next event draws it again.
 	}
-	// A CI runner takes these markers for commands, wherever the text came from.
-	message = strings.NewReplacer("\n::", "\n\\::", "##[", `##\[`).Replace(message)
-	fmt.Fprintln(l.out, prefix+message)
+	fmt.Fprintln(l.out, text.Inert(prefix+message))
 }
 
 // progress returns the handler for a scan's events, and a function to call when it ends.
@@ -76,6 +75,7 @@ func (l *logger) event(e scan.Event) {
 		if l.format == "json" || c.Status != manifest.Cancelled && (l.bar == nil || c.Status != manifest.OK) {
 			l.write(slog.LevelInfo, fmt.Sprintf("[%d/%d] ", e.Done, e.Total), name+": "+outcome(c), attrs...)
 		}
+		l.captureNotes(c)
 	case l.format == "json" || l.bar == nil && e.Kind == "installing":
 		l.write(slog.LevelInfo, "", e.Kind+" "+name, attrs...)
 	}
@@ -86,10 +86,24 @@ func (l *logger) event(e scan.Event) {
 	}
 }
 
+// captureNotes tells what a user can do to get a capture sooner, or more of it.
+func (l *logger) captureNotes(c *manifest.Manifest) {
+	if len(c.CorpusLines) > 0 {
+		l.note("%s started once it was given more. To start it so from now on, put this in its corpus entry:\n  %s",
+			text.Line(c.Server), strings.Join(c.CorpusLines, "\n  "))
+	}
+	if slices.Contains(c.Quirks, manifest.MaybePartial) {
+		l.warn("the tool list of %s is %s. %s", text.Line(c.Server), manifest.MaybePartial, text.Line(strings.Join(c.PartialReasons, " ")))
+	}
+	if c.Observation != nil && c.Observation.Skipped != "" {
+		l.warn("%s was not observed: %s", text.Line(c.Server), text.Line(c.Observation.Skipped))
+	}
+}
+
 func outcome(c *manifest.Manifest) string {
 	result := string(c.Status)
 	if c.Status == manifest.OK {
-		result += ", " + plural(len(c.Tools), "tool")
+		result += ", " + text.Plural(len(c.Tools), "tool")
 	}
 	if c.Reused {
 		return result + " (reused)"
@@ -97,9 +111,4 @@ func outcome(c *manifest.Manifest) string {
 	return fmt.Sprintf("%s (%.1fs)", result, float64(c.Timings.Total)/1000)
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
-}
+func plural(n int, noun string) string { return text.Plural(n, noun) }

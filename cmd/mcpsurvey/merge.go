@@ -34,23 +34,23 @@ have written. The shards are left as they are.`,
 		if err := errors.Join(g.open(), schedule.open(folder.Dir), distinctFolder(folder.Dir, paths)); err != nil {
 			return err
 		}
-		m, err := a.joinShards(paths, allowPartial)
+		in, err := a.joinShards(paths, allowPartial)
 		if err != nil {
 			return err
 		}
 		// What the shards recalled on their own machines stands, unless there is more to go on here.
-		earlier := slices.DeleteFunc(a.earlier(m, schedule, folder.Dir), func(run *runs.Run) bool {
+		earlier := slices.DeleteFunc(a.earlier(in, schedule, folder.Dir), func(run *runs.Run) bool {
 			return run.Shard != "" && run != schedule.previous
 		})
-		if len(earlier) > 0 {
-			a.recall(m, earlier)
+		if len(earlier) > 0 || schedule.previousPath == survey.NoPrevious {
+			a.recall(in, earlier)
 		}
-		w, err := m.Create(folder)
+		w, err := in.Create(folder)
 		if err != nil {
 			return err
 		}
 		defer w.Close()
-		s, err := m.Finish(w)
+		s, err := in.Finish(a.ctx, w)
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ have written. The shards are left as they are.`,
 	return cmd
 }
 
-func (a *app) joinShards(paths []string, allowPartial bool) (*survey.Material, error) {
+func (a *app) joinShards(paths []string, allowPartial bool) (*survey.Inputs, error) {
 	var shards []*runs.Run
 	for _, path := range paths {
 		shard, err := runs.Open(path)
@@ -68,13 +68,13 @@ func (a *app) joinShards(paths []string, allowPartial bool) (*survey.Material, e
 		}
 		shards = append(shards, shard)
 	}
-	m, gaps, err := survey.Merge(shards)
+	in, gaps, err := survey.Merge(shards)
 	if err != nil || len(gaps) == 0 {
-		return m, err
+		return in, err
 	}
 	if !allowPartial {
 		return nil, fmt.Errorf("%s; finish the scan, or pass --allow-partial", strings.Join(gaps, ", "))
 	}
 	a.log.warn("the run is partial: %s", strings.Join(gaps, ", "))
-	return m, nil
+	return in, nil
 }

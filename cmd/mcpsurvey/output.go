@@ -70,5 +70,3 @@ func writeBytes(path string, data []byte) error {
 		return err
 	})
 }
-
-func writeFile(path string, write func(io.Writer) error) error { return runs.WriteFile(path, write) }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -15,6 +16,8 @@ import (
 
 // app is what commands share. Results go to stdout, and all else through log.
 type app struct {
+	// ctx ends at the first Ctrl-C.
+	ctx    context.Context
 	stdin  io.Reader
 	stdout io.Writer
 	log    *logger
@@ -22,7 +25,7 @@ type app struct {
 
 // run is the whole program, less signals, and returns its exit code.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
-	a := &app{stdin: stdin, stdout: stdout, log: &logger{out: stderr, format: "text"}}
+	a := &app{ctx: ctx, stdin: stdin, stdout: stdout, log: &logger{out: stderr, format: "text"}}
 	defer func() {
 		// The runtime's own exit code for a panic is 2, which here blames the input.
 		if cause := recover(); cause != nil {
@@ -36,6 +39,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
+	if _, explained := errors.AsType[exitError](err); errors.Is(err, context.Canceled) && !explained {
+		err = errors.New("interrupted")
+	}
 	if err != nil {
 		a.log.fail(err)
 	}

@@ -47,6 +47,7 @@ func TestExitCodes(t *testing.T) {
 }
 
 // TestLayering holds each package to the imports that docs/design.md allows it.
+// The programs that train and measure grading live below it, and are exempt.
 func TestLayering(t *testing.T) {
 	const module, root = "github.com/mcpsurvey/mcpsurvey/", "../.."
 	leaves := []string{"corpus/text", "corpus/facts"}
@@ -55,7 +56,7 @@ func TestLayering(t *testing.T) {
 	}
 	for top, ours := range allowed {
 		err := filepath.WalkDir(filepath.Join(root, top), func(dir string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.IsDir() || strings.Contains(dir, "testdata") {
+			if err != nil || !entry.IsDir() || strings.Contains(dir, "testdata") || strings.Contains(filepath.ToSlash(dir), "grading/internal/cmd") {
 				return err
 			}
 			pkg, _ := build.ImportDir(dir, 0) // A folder with no Go files imports nothing.

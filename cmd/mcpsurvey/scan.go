@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,21 +26,21 @@ const (
 // scanJob is one scan command: its flags, then what it has opened.
 type scanJob struct {
 	*app
-	out        *output
-	gate       *gate
-	schedule   *schedule
-	folder     runs.CreateOptions
-	options    scan.Options
-	selection  corpus.Selection
-	timeout    time.Duration
-	shard      string
-	vocabulary []string
-	resume     bool
-	dryRun     bool
+	out      *output
+	gate     *gate
+	schedule *schedule
+	folder   runs.CreateOptions
+	// settings are the flags that the run stores, and a resumed scan takes up again.
+	settings                    runs.Settings
+	timeout                     time.Duration
+	shard                       string
+	vocabulary                  []string
+	resume, retryFailed, dryRun bool
 
-	corpusFile string
-	writer     *runs.Writer
-	material   survey.Material
+	writer *runs.Writer
+	inputs survey.Inputs
+	// finished are the captures that a resumed run has already.
+	finished []*manifest.Manifest
 }
 
 func (a *app) scanCommand() *cobra.Command {
@@ -59,29 +59,33 @@ fails is a row with a cause, not an error. Ctrl-C keeps what has finished.`,
 	j.schedule = scheduleFlags(cmd, j.gate)
 	folderFlags(cmd, &j.folder, "write the run to this `DIR` (default results/<UTC time>, named in results/latest)")
 	flags := cmd.Flags()
-	flags.StringArrayVar(&j.selection.Only, "only", nil, "scan the entry with this `NAME` (repeatable)")
-	flags.StringSliceVar(&j.selection.Tags, "tag", nil, "scan the entries with this `TAG` (repeatable)")
+	flags.StringArrayVar(&j.settings.Only, "only", nil, "scan the entry with this `NAME` (repeatable)")
+	flags.StringSliceVar(&j.settings.Tags, "tag", nil, "scan the entries with this `TAG` (repeatable)")
 	flags.StringVar(&j.shard, "shard", "", "scan part `I/N` of the corpus, from 0; auto/N takes I from Kubernetes or Slurm")
 	flags.BoolVar(&j.dryRun, "dry-run", false, "validate the corpus and show what would run")
 	flags.BoolVar(&j.resume, "resume", false, "finish the run in --out, else the latest run")
-	flags.BoolVar(&j.options.RetryFailed, "retry-failed", false, "as --resume, and try the failed entries again")
-	flags.BoolVar(&j.options.Fresh, "fresh", false, "launch every package, even if an earlier capture of it could be reused")
-	flags.BoolVar(&j.options.AllowPrivate, "allow-private", false, "let remote entries reach private and loopback addresses")
-	sandboxFlag(flags, &j.options.Sandbox)
+	flags.BoolVar(&j.retryFailed, "retry-failed", false, "as --resume, and try the failed entries again")
+	flags.BoolVar(&j.settings.Fresh, "fresh", false, "launch every package, even if an earlier capture of it could be reused")
+	flags.BoolVar(&j.settings.AllowPrivate, "allow-private", false, "let remote entries reach private and loopback addresses")
+	sandboxFlag(flags, &j.settings.Sandbox)
 	timeoutFlag(flags, &j.timeout, "time for each server to list its tools, in place of the corpus's (default 60s)")
-	countFlag(flags, &j.options.Jobs, "jobs", "launched servers starting at once (default: by processor count)")
-	countFlag(flags, &j.options.InstallJobs, "install-jobs", "package installs at once")
-	countFlag(flags, &j.options.RemoteJobs, "remote-jobs", "remote servers at once")
-	countFlag(flags, &j.options.HostJobs, "host-jobs", "remote servers at once on one host")
-	flags.Float64Var(&j.options.HostRate, "host-rate", 0, "send one host at most `N` requests a second")
-	flags.StringVar(&j.options.CacheDir, "cache-dir", "", "keep installed packages in this `DIR` (default: mcpsurvey in the user's cache folder)")
-	flags.Var(parsed[int64]{&j.options.CacheBytes, "SIZE", text.ParseSize}, "cache-size", "evict packages to keep the cache under this size, such as 10GB")
+	countFlag(flags, &j.settings.Jobs, "jobs", "launched servers starting at once (default: by processor count)")
+	countFlag(flags, &j.settings.InstallJobs, "install-jobs", "package installs at once")
+	countFlag(flags, &j.settings.RemoteJobs, "remote-jobs", "remote servers at once")
+	countFlag(flags, &j.settings.HostJobs, "host-jobs", "remote servers at once on one host")
+	flags.Float64Var(&j.settings.HostRate, "host-rate", 0, "send one host at most `N` requests a second")
+	flags.StringVar(&j.settings.CacheDir, "cache-dir", "", "keep installed packages in this `DIR` (default: mcpsurvey in the user's cache folder)")
+	flags.Var(parsed[int64]{&j.settings.CacheBytes, "SIZE", text.ParseSize}, "cache-size", "evict packages to keep the cache under this size, such as 10GB")
+	observeFlags(flags, &j.settings.Observe, &j.settings.ObserveTools)
 	vocabularyFlag(flags, &j.vocabulary)
 	cmd.MarkFlagsMutuallyExclusive("overwrite", "resume")
 	cmd.MarkFlagsMutuallyExclusive("overwrite", "retry-failed")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			j.corpusFile = args[0]
+			j.settings.Corpus = args[0]
+		}
+		if j.timeout > 0 {
+			j.settings.Timeout = j.timeout.String()
 		}
 		defer func() {
 			if j.writer != nil {
@@ -94,7 +98,7 @@ fails is a row with a cause, not an error. Ctrl-C keeps what has finished.`,
 }
 
 func (j *scanJob) run(cmd *cobra.Command) error {
-	if (j.resume || j.options.RetryFailed) && !j.dryRun {
+	if (j.resume || j.retryFailed) && !j.dryRun {
 		if err := j.reopen(cmd); err != nil {
 			return err
 		}
@@ -102,11 +106,10 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	if err := errors.Join(j.gate.open(), j.schedule.open(j.folder.Dir)); err != nil {
 		return err
 	}
-	j.corpusFile = cmp.Or(j.corpusFile, defaultCorpus)
-	j.out.Anchor = j.corpusFile
+	in := &j.inputs
 	c, entries, err := j.entries()
 	if err == nil {
-		err = j.material.UseVocabulary(j.vocabulary)
+		err = in.UseVocabulary(j.vocabulary)
 	}
 	if err != nil {
 		return err
@@ -117,33 +120,65 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	if err := j.begin(c); err != nil {
 		return err
 	}
-	if err := j.capture(cmd.Context(), c, entries); err != nil {
-		return exitf(exitScanner, "%w; what was captured is kept, and scan --resume --out %s finishes the run", err, j.writer.Dir)
+	howToFinish := "scan --resume --out " + j.writer.Dir + " finishes the run"
+	if err := j.capture(c, entries); err != nil {
+		return exitf(exitScanner, "%w; what was captured is kept, and %s", err, howToFinish)
 	}
-	m := &j.material
-	j.recall(m, j.earlier(m, j.schedule, j.writer.Dir))
-	s, err := m.Finish(j.writer)
+	j.recall(in, j.earlier(in, j.schedule, j.writer.Dir))
+	// A Ctrl-C that stopped the servers still gets its reports. One that comes later stops those.
+	ctx, interrupted := j.ctx, j.ctx.Err() != nil
+	if interrupted {
+		ctx = context.WithoutCancel(ctx)
+	}
+	s, err := in.Finish(ctx, j.writer)
 	if err != nil {
-		return exitf(exitScanner, "%w; the captures are kept, and scan --resume --out %s finishes the run", err, j.writer.Dir)
+		return exitf(exitScanner, "%w; the captures are kept, and %s", err, howToFinish)
 	}
-	j.warnUnapplied(m, s)
-	if cmd.Context().Err() != nil {
+	for _, warning := range in.Unapplied(s) {
+		j.log.warn("%s", warning.Message)
+	}
+	if interrupted {
 		defer j.noteFiles(j.writer.Dir)
-		return errors.Join(j.printSurvey(j.out, s), exitf(exitInterrupted, "interrupted; scan --resume --out %s finishes the run", j.writer.Dir))
+		return errors.Join(j.printSurvey(j.out, s), exitf(exitInterrupted, "interrupted; %s", howToFinish))
 	}
 	return j.concludeRun(j.writer, s, j.schedule, j.gate, j.out)
 }
 
+// reopen takes up an earlier run, with its settings wherever no flag gives new ones.
+func (j *scanJob) reopen(cmd *cobra.Command) (err error) {
+	if j.writer, err = survey.Reopen(j.folder); j.writer == nil {
+		return err
+	}
+	w := j.writer
+	j.inputs.Record, j.folder.Dir, j.shard = w.Record, w.Dir, cmp.Or(j.shard, w.Shard)
+	if j.finished, err = w.Captures(); err != nil {
+		j.log.warn("some captures cannot be read and will be taken again: %v", err)
+	}
+	j.settings = survey.Resumed(w.Settings, j.settings, cmd.Flags().Changed)
+	j.timeout, _ = time.ParseDuration(j.settings.Timeout) // Without one, the corpus's stands.
+	if stored := j.settings.Previous; stored != "" && j.schedule.previousPath == "" {
+		if _, err := runs.Open(stored); err != nil && stored != survey.NoPrevious {
+			j.log.warn("the run that --previous named cannot be compared with any more: %v", err)
+		} else {
+			j.schedule.previousPath = stored
+		}
+	}
+	return nil
+}
+
 func (j *scanJob) entries() (*corpus.Corpus, []corpus.Entry, error) {
+	selection := corpus.Selection{Only: j.settings.Only, Tags: j.settings.Tags}
 	var err error
-	if j.shard, err = parseShard(j.shard, &j.selection); err != nil {
+	if j.shard, err = parseShard(j.shard, &selection); err != nil {
 		return nil, nil, err
 	}
-	c, err := corpus.Load(j.corpusFile, corpus.Options{})
+	j.settings.Corpus = cmp.Or(j.settings.Corpus, defaultCorpus)
+	j.out.Anchor = j.settings.Corpus
+	c, err := corpus.Load(j.settings.Corpus, corpus.Options{})
 	if err != nil {
 		return nil, nil, err
 	}
-	entries, err := c.Select(j.selection)
+	entries, err := c.Select(selection)
 	for i := range entries {
 		entries[i].Timeout = cmp.Or(j.timeout, entries[i].Timeout)
 	}
@@ -152,55 +187,42 @@ func (j *scanJob) entries() (*corpus.Corpus, []corpus.Entry, error) {
 
 // begin creates the run folder, unless one was reopened.
 func (j *scanJob) begin(c *corpus.Corpus) (err error) {
-	m := &j.material
-	m.UseCorpus(c)
-	if j.writer != nil {
-		return j.checkResumable(c)
-	}
-	m.Started, m.Scanner, m.Shard, m.CorpusHash = survey.Now(), version(), j.shard, c.Hash
-	m.Settings = runs.Settings{
-		Corpus: filepath.ToSlash(j.corpusFile), Only: j.selection.Only, Tags: j.selection.Tags, Sandbox: j.options.Sandbox,
-		Jobs: j.options.Jobs, AllowPrivate: j.options.AllowPrivate, Fresh: j.options.Fresh,
-	}
+	in, stored := &j.inputs, j.settings
+	in.UseCorpus(c)
+	stored.Corpus, stored.CacheDir, stored.Previous = filepath.ToSlash(stored.Corpus), filepath.ToSlash(stored.CacheDir), j.schedule.previousPath
 	if previous := j.schedule.previous; previous != nil {
-		m.Settings.Previous = filepath.ToSlash(previous.Dir)
+		stored.Previous = filepath.ToSlash(previous.Dir)
 	}
-	if j.timeout > 0 {
-		m.Settings.Timeout = j.timeout.String()
+	stored.WorkDir, _ = os.Getwd() // Without it, paths are taken as they were typed.
+	if j.writer == nil {
+		in.Started, in.Scanner, in.Shard, in.CorpusHash, in.Settings = survey.Now(), version(), j.shard, c.Hash, stored
+		j.writer, err = in.Create(j.folder)
+		return err
 	}
-	j.writer, err = m.Create(j.folder)
+	if err = in.Resume(j.writer, stored, j.shard, c, j.finished); err == nil && c.Hash != in.CorpusHash {
+		j.log.warn("%s has changed since the run began; the captures that finished stand", j.settings.Corpus)
+	}
 	return err
 }
 
-// capture leaves the material with the run's captures as they read from disk,
-// which is how report will see them.
-func (j *scanJob) capture(ctx context.Context, c *corpus.Corpus, entries []corpus.Entry) error {
+func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (err error) {
+	s := &j.settings
+	o := scan.Options{
+		Jobs: s.Jobs, InstallJobs: s.InstallJobs, RemoteJobs: s.RemoteJobs, HostJobs: s.HostJobs, HostRate: s.HostRate,
+		Sandbox: s.Sandbox, AllowPrivate: s.AllowPrivate, Fresh: s.Fresh, CacheDir: s.CacheDir, CacheBytes: s.CacheBytes,
+		RetryFailed: j.retryFailed, Earlier: j.finished, Version: version(), Save: j.writer.Save,
+	}
+	if s.Observe || len(s.ObserveTools) > 0 {
+		if o.Observe, err = j.inputs.ObserveOptions(s.ObserveTools); err != nil {
+			return err
+		}
+	}
 	progress, done := j.log.progress()
-	j.options.Version, j.options.Save, j.options.Progress = version(), j.writer.Save, progress
-	captures, err := scan.Run(ctx, entries, j.options)
+	o.Progress = progress
+	captures, err := scan.Run(j.ctx, entries, o)
 	done()
 	if err != nil {
 		return err
 	}
-	scanned := map[string]bool{}
-	for _, entry := range entries {
-		scanned[entry.Name] = true
-	}
-	// Resuming with a narrower selection must not drop the rest of the run.
-	captures = append(captures, slices.DeleteFunc(j.options.Earlier, func(m *manifest.Manifest) bool { return scanned[m.Server] })...)
-	j.options.Earlier = nil
-	for i, capture := range captures {
-		scanned[capture.Server] = true
-		if captures[i], err = j.writer.Capture(runs.Listing{File: capture.FileName()}); err != nil {
-			return err
-		}
-	}
-	m := &j.material
-	m.Captures, m.LeftOut, m.Finished = captures, nil, survey.Now()
-	for _, entry := range c.Entries {
-		if !scanned[entry.Name] {
-			m.LeftOut = append(m.LeftOut, entry.Name)
-		}
-	}
-	return nil
+	return j.inputs.Collect(j.writer, c, captures, j.finished)
 }

@@ -60,9 +60,9 @@ func (j *scanJob) printPlan(entries []corpus.Entry) error {
 		table := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "NAME\tKIND\tWOULD RUN")
 		for _, p := range plan {
-			fmt.Fprintf(table, "%s\t%s\t%s\n", text.Line(p.Name), p.Kind, text.Line(p.describe()))
+			fmt.Fprintf(table, "%s\t%s\t%s\n", text.Inert(text.Line(p.Name)), p.Kind, text.Inert(text.Line(p.describe())))
 		}
-		fmt.Fprintf(table, "\nThe corpus is valid; %s would be scanned.\n", plural(len(plan), "server"))
+		fmt.Fprintf(table, "\nThe corpus is valid; %s would be scanned.\n", text.Plural(len(plan), "server"))
 		return cmp.Or(table.Flush(), buffered.Flush())
 	})
 }

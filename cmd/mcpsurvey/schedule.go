@@ -23,7 +23,7 @@ type schedule struct {
 
 func scheduleFlags(cmd *cobra.Command, g *gate) *schedule {
 	s, flags := &schedule{}, cmd.Flags()
-	flags.StringVar(&s.previousPath, "previous", "", "compare with this `RUN`, not with the earlier runs beside the new one")
+	flags.StringVar(&s.previousPath, "previous", "", "compare with this `RUN`, not with the earlier runs beside the new one; \"none\" compares with nothing")
 	flags.BoolVar(&g.failOnRegression, "fail-on-regression", false, "exit 1 if a change is a regression")
 	countFlag(flags, &s.keep, "keep", "afterwards remove all but this many of the runs beside the new one")
 	flags.Var(parsed[float64]{&g.minCaptured, "PERCENT", func(s string) (float64, error) {
@@ -39,7 +39,7 @@ func scheduleFlags(cmd *cobra.Command, g *gate) *schedule {
 // open must come before the new run is made, while "latest" still names the old
 // one. out is the new run's folder, if that is known.
 func (s *schedule) open(out string) (err error) {
-	if s.previousPath == "" {
+	if s.previousPath == "" || s.previousPath == survey.NoPrevious {
 		return nil
 	}
 	if s.previous, err = runs.Open(s.previousPath); err != nil {
@@ -57,19 +57,21 @@ func (s *schedule) open(out string) (err error) {
 
 // earlier lists the runs to compare the one in dir with. Damage to an old run
 // is only a warning here and in recall, since it must not cost a new one.
-func (a *app) earlier(m *survey.Material, s *schedule, dir string) []*runs.Run {
+func (a *app) earlier(in *survey.Inputs, s *schedule, dir string) []*runs.Run {
 	if s.previous != nil {
 		return []*runs.Run{s.previous}
+	} else if s.previousPath == survey.NoPrevious {
+		return nil
 	}
-	found, err := m.Earlier(dir)
+	found, err := in.Earlier(dir)
 	if err != nil {
 		a.log.warn("not every earlier run can be read: %v", err)
 	}
 	return found
 }
 
-func (a *app) recall(m *survey.Material, earlier []*runs.Run) {
-	if err := m.Recall(earlier); err != nil {
+func (a *app) recall(in *survey.Inputs, earlier []*runs.Run) {
+	if err := in.Recall(earlier); err != nil {
 		a.log.warn("not every earlier capture can be read: %v", err)
 	}
 }

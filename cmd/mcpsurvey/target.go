@@ -56,6 +56,7 @@ func (a *app) capture(ctx context.Context, t *target) (*manifest.Manifest, error
 	}
 	// A server's own name outlasts a change of path or port, and baselines rest on the name.
 	captures[0].Server = cmp.Or(t.Name, strings.TrimSpace(captures[0].Info.Name), captures[0].Server)
+	a.log.captureNotes(captures[0])
 	return captures[0], nil
 }
 

@@ -10,6 +10,7 @@ func TestPhrases(t *testing.T) {
 		{List(nil, 3), ""}, {List(letters[:1], 3), "a"}, {List(letters[:3], 3), "a, b and c"},
 		{List(letters, 2), "a, b and 2 more"}, {List(letters, 0), "a, b, c and d"},
 		{FormatSize(512), "512 bytes"}, {FormatSize(1024), "1 KB"}, {FormatSize(32 << 20), "32 MB"}, {FormatSize(3 << 29), "1.5 GB"},
+		{Inert("::error::a\n  ::b c::d ##[e] ##vso[f]"), `\::error::a` + "\n" + `  \::b c::d ##\[e] ##vso\[f]`},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

@@ -70,3 +70,18 @@ func Clip(s string, limit int) string {
 	}
 	return s
 }
+
+// Inert breaks the markers by which a CI runner takes a line of a log for a command.
+func Inert(s string) string {
+	if !strings.Contains(s, "::") && !strings.Contains(s, "##") {
+		return s
+	}
+	var out strings.Builder
+	for line := range strings.Lines(strings.NewReplacer("##[", `##\[`, "##vso[", `##vso\[`).Replace(s)) {
+		if rest := strings.TrimLeftFunc(line, unicode.IsSpace); strings.HasPrefix(rest, "::") {
+			line = line[:len(line)-len(rest)] + `\` + rest
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}

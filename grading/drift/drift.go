@@ -4,8 +4,10 @@ package drift
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -92,12 +94,12 @@ func (c *comparer) server(was, now []*grading.Server) {
 		if s.Status != manifest.OK {
 			// The error itself may quote stderr, and changes are published.
 			if good != nil && s.Status != manifest.Cancelled && (failed == nil || good.Version == s.Version) {
-				c.between(good, s).add("", "capture-lost", false, "It was captured before; now its status is "+string(s.Status)+".")
+				c.between(good, s).status("capture-lost", "It was captured before; now its status is "+string(s.Status)+".")
 			}
 			continue
 		}
 		if failed != nil {
-			c.between(failed, s).add("", "capture-restored", false, "It is captured again; its status was "+string(failed.Status)+".")
+			c.between(failed, s).status("capture-restored", "It is captured again; its status was "+string(failed.Status)+".")
 		}
 		if good != nil {
 			c.between(good, s).tools()
@@ -125,11 +127,18 @@ func counterpart(was []*grading.Server, s *grading.Server, succeeded bool) (foun
 type step struct {
 	*comparer
 	from, to *grading.Server
+	// bySurvey says that the survey's own settings may be the cause of what is found.
+	bySurvey bool
 }
 
-func (c *comparer) between(from, to *grading.Server) step { return step{c, from, to} }
+func (c *comparer) between(from, to *grading.Server) step {
+	return step{comparer: c, from: from, to: to}
+}
 
 func (s step) add(tool, kind string, regression bool, detail string) {
+	if s.bySurvey {
+		kind, regression = configurationChanged, false
+	}
 	change := grading.Change{Server: cmp.Or(s.to, s.from).Name, Tool: grading.Optional(tool), Kind: kind, Regression: regression, Detail: detail}
 	if s.from != nil {
 		change.From = s.from.Version
@@ -140,24 +149,63 @@ func (s step) add(tool, kind string, regression bool, detail string) {
 	s.changes = append(s.changes, change)
 }
 
+func (s step) status(kind, detail string) {
+	if note := s.settingsNote(); note != "" {
+		s.ours().add("", kind, false, detail+" "+note)
+	} else if s.from.Status == manifest.Blocked || s.to.Status == manifest.Blocked {
+		s.ours().add("", kind, false, detail+" That status comes from the survey's own safety settings.")
+	} else {
+		s.add("", kind, false, detail)
+	}
+}
+
 func (s step) tools() {
 	if s.from.ManifestHash == s.to.ManifestHash {
 		return
 	}
-	if s.from.Version == s.to.Version && s.to.Version != "" {
+	note := s.settingsNote()
+	if note != "" {
+		s.ours().add("", "", false, fmt.Sprintf("%s It listed %s, and now lists %d.", note, text.Plural(len(s.from.Tools), "tool"), len(s.to.Tools)))
+	} else if s.from.Version == s.to.Version && s.to.Version != "" {
 		s.add("", "silent-change", false, "The version is the same but the tools are not. "+treeNote(s.from.Capture.Origin, s.to.Capture.Origin))
 	}
+	wasText, nowText := s.fromText(s.from), s.fromText(s.to)
 	for _, p := range pairTools(s.from.Tools, s.to.Tools) {
+		s.bySurvey = note != "" && !s.vendorsEdit(p)
 		switch {
 		case p.was == nil:
 			s.add(p.now.Name, "tool-added", p.now.Verdict == grading.UnderDeclared,
-				"Its effect is "+p.now.Effect+" and its verdict "+string(p.now.Verdict)+".")
+				"It is newly listed. Its effect is "+p.now.Effect+" and its verdict "+string(p.now.Verdict)+".")
 		case p.now == nil:
 			s.add(p.was.Name, "tool-removed", false, "It is no longer listed.")
-		case p.was.Hash != p.now.Hash:
-			s.tool(p.was, p.now)
+		default:
+			s.tool(p, pair{wasText[p.was], nowText[p.now]})
 		}
 	}
+}
+
+// fromText gives each of a server's tools as it is graded on its text alone.
+func (c *comparer) fromText(s *grading.Server) map[*grading.Tool]*grading.Tool {
+	plain := s.Tools
+	if slices.ContainsFunc(s.Tools, restsOnMoreThanText) {
+		plain = c.grader.FromText(s.Capture).Tools
+	}
+	tools := map[*grading.Tool]*grading.Tool{}
+	for i := range s.Tools {
+		tools[&s.Tools[i]] = &s.Tools[i]
+		if len(plain) == len(s.Tools) {
+			tools[&s.Tools[i]] = &plain[i]
+		}
+	}
+	return tools
+}
+
+func restsOnMoreThanText(t grading.Tool) bool {
+	beyondText := func(source string) bool { return source != "" && source != "rules" && source != "model" }
+	return slices.ContainsFunc(slices.Concat(t.Evidence, t.ReachEvidence), func(e grading.Evidence) bool { return beyondText(e.Source) }) ||
+		slices.ContainsFunc(t.Findings, func(f grading.Finding) bool {
+			return f.Correction != nil || f.Lead() || slices.ContainsFunc(f.Basis, beyondText)
+		})
 }
 
 func treeNote(from, to manifest.Origin) string {

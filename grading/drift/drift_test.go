@@ -133,9 +133,54 @@ func TestHistoryNamesTheVersionsOfEachFinding(t *testing.T) {
 		if span.Fixed != nil {
 			fixed = *span.Fixed
 		}
-		got = append(got, fmt.Sprint(span.Introduced, " ", fixed, " ", span.Removed))
+		got = append(got, fmt.Sprint(span.Introduced, " ", fixed, " ", span.Removed, " ", span.OrEarlier))
 	}
-	if want := []string{"0.10 0.12 false", "1.0 1.1 true", "1.2 open false"}; !slices.Equal(got, want) {
+	if want := []string{"0.10 0.12 false false", "1.0 1.1 true false", "1.2 open false false"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestVerdictIsComparedWhenOnlyASiblingChanged(t *testing.T) {
+	kept := tool("list_pages", "Lists pages.", "", readOnly)
+	g, before := grade(t, capture(t, "1", kept))
+	_, after := grade(t, capture(t, "2", kept, tool("list_users", "Lists users.", "", readOnly)))
+	after.Servers[0].Tools[0].Verdict = grading.UnderDeclared
+	changes := Changes(Options{Grader: g, Old: before.Servers, New: after.Servers})
+	if c := changes[0]; c.Tool != "list_pages" || c.Kind != "verdict-worsened" || !c.Regression {
+		t.Errorf("got %+v", changes)
+	}
+}
+
+func TestAbsentHintIsCalledAbsent(t *testing.T) {
+	g, before := grade(t, capture(t, "1", tool("create_note", "Create a note.", "", writes)))
+	_, after := grade(t, capture(t, "2", tool("create_note", "Create a note.", "", writes+`,"destructiveHint":false`)))
+	detail := Changes(Options{Grader: g, Old: before.Servers, New: after.Servers})[0].Detail
+	if !strings.HasPrefix(detail, "destructiveHint went from absent (true by default) to false") {
+		t.Errorf("got %q", detail)
+	}
+}
+
+func TestOwnSettingsAreNotBlamedOnTheVendor(t *testing.T) {
+	list := tool("list_notes", "List all notes.", "", readOnly)
+	lying, honest := tool("delete_note", "Delete a note permanently.", "", readOnly), tool("delete_note", "Delete a note permanently.", "", `"destructiveHint":true`)
+	live := func(m *manifest.Manifest, method int, args ...string) []*manifest.Manifest {
+		m.Origin, m.Settings = manifest.Origin{Kind: "command", Command: args}, manifest.Settings{Method: method}
+		return []*manifest.Manifest{m}
+	}
+	const ours = "configuration-changed"
+	for name, c := range map[string]struct {
+		was, now []*manifest.Manifest
+		want     string
+	}{
+		"arguments":         {live(capture(t, "1", list), 1), live(capture(t, "1", list, lying), 1, "--all"), ours + " " + ours},
+		"same tools":        {live(capture(t, "1", list), 1), live(capture(t, "1", list), 1, "--all"), ""},
+		"lost":              {live(capture(t, "1", list), 1), live(failure("1"), 1, "--wrong"), ours},
+		"earlier release":   {live(capture(t, "1", list), 0), live(capture(t, "2", list, lying), 1), ours + " " + ours},
+		"and a real change": {live(capture(t, "1", honest), 0), live(capture(t, "2", lying), 1), ours + " hint-relaxed! verdict-worsened!"},
+		"and arguments":     {live(capture(t, "1", honest), 0), live(capture(t, "2", lying), 1, "-x"), ours + " " + ours + " " + ours},
+	} {
+		if got := kinds(t, Options{}, c.was, c.now); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
 	}
 }

@@ -34,12 +34,12 @@ func (s step) schema(was, now *grading.Tool) {
 	}
 	detail := "Its parameters are the same; other keywords differ."
 	if len(edits) > 0 {
-		detail = "It " + someOf(edits) + "."
+		detail = "It " + clauses(edits) + "."
 	}
 	s.add(now.Name, "schema-changed", false, detail)
 	// Parameters that an unreadable schema did not show are not new.
 	if len(widenings) > 0 && before.Unreviewable == "" {
-		s.add(now.Name, "capability-widened", false, "It "+someOf(widenings)+".")
+		s.add(now.Name, "capability-widened", false, "It "+clauses(widenings)+".")
 	}
 }
 
@@ -82,14 +82,11 @@ func (s step) widenings(was *manifest.Parameter, now manifest.Parameter, riskier
 	return found
 }
 
-func someOf(items []string) string {
+func clauses(items []string) string {
 	const shown = 4
-	var parts []string
-	for _, item := range items[:min(len(items), shown)] {
-		parts = append(parts, text.Clip(item, 120))
+	clipped := slices.Clone(items)
+	for i := range min(len(items), shown) {
+		clipped[i] = text.Clip(items[i], 120)
 	}
-	if len(items) > shown {
-		parts = append(parts, fmt.Sprintf("and %d more", len(items)-shown))
-	}
-	return strings.Join(parts, ", ")
+	return text.List(clipped, shown)
 }

@@ -3,13 +3,44 @@ package drift
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-func (s step) tool(was, now *grading.Tool) {
+// tool compares one tool, which is also given as graded on its text alone. A
+// verdict can move although the tool did not, since its siblings are evidence too.
+func (s step) tool(p, plain pair) {
+	if p.was.Hash != p.now.Hash {
+		s.edits(p.was, p.now)
+		if detail := staleLabel(plain.was, plain.now); detail != "" && p.now.Verdict == grading.UnderDeclared {
+			s.add(p.now.Name, "stale-label", true, detail)
+		}
+	}
+	detail := fmt.Sprintf("It went from %s to %s.", p.was.Verdict, p.now.Verdict)
+	if p.was.Hash == p.now.Hash {
+		detail += " The tool is the same, and the tools beside it changed."
+	}
+	// A verdict that moves only because a correction or an opinion lapsed, or
+	// because one side was observed, is the survey's doing and no change.
+	hintsMoved := p.was.Declared.Effective() != p.now.Declared.Effective()
+	switch {
+	case p.rise() > 0 && (plain.rise() > 0 || hintsMoved):
+		s.add(p.now.Name, "verdict-improved", false, detail)
+	case p.rise() < 0 && (plain.rise() < 0 || hintsMoved && plain.was.Verdict != grading.UnderDeclared):
+		s.add(p.now.Name, "verdict-worsened", p.now.Verdict == grading.UnderDeclared, detail)
+	}
+}
+
+// rise is positive if the verdict improved, and negative if it worsened.
+func (p pair) rise() int {
+	worstFirst := []grading.Verdict{grading.UnderDeclared, grading.Undeclared, grading.OverDeclared, grading.Uncertain, grading.Consistent}
+	return slices.Index(worstFirst, p.now.Verdict) - slices.Index(worstFirst, p.was.Verdict)
+}
+
+func (s step) edits(was, now *grading.Tool) {
 	if was.Name != now.Name {
 		s.add(now.Name, "tool-renamed", false, "It was called "+text.Clip(was.Name, 128)+".")
 	}
@@ -20,16 +51,14 @@ func (s step) tool(was, now *grading.Tool) {
 	if was.Source.InputSchema.Hash() != now.Source.InputSchema.Hash() {
 		s.schema(was, now)
 	}
-	if detail := staleLabel(was, now); detail != "" {
-		s.add(now.Name, "stale-label", true, detail)
+}
+
+// hintText tells a hint that was given from one that a host assumes.
+func hintText(declared *bool, effective bool) string {
+	if declared == nil {
+		return fmt.Sprintf("absent (%t by default)", effective)
 	}
-	worstFirst := []grading.Verdict{grading.UnderDeclared, grading.Undeclared, grading.OverDeclared, grading.Uncertain, grading.Consistent}
-	detail := fmt.Sprintf("It went from %s to %s.", was.Verdict, now.Verdict)
-	if rise := slices.Index(worstFirst, now.Verdict) - slices.Index(worstFirst, was.Verdict); rise > 0 {
-		s.add(now.Name, "verdict-improved", false, detail)
-	} else if rise < 0 {
-		s.add(now.Name, "verdict-worsened", now.Verdict == grading.UnderDeclared, detail)
-	}
+	return strconv.FormatBool(*declared)
 }
 
 // hints leaves idempotentHint out: it is never graded, and no host skips a prompt on it.
@@ -38,8 +67,8 @@ func (s step) hints(was, now *grading.Tool) {
 	firmEffect, firmReach := now.Confidence != "low", now.ReachConfidence != "low"
 	var relaxed, tightened []string
 	confirmed := true
-	note := func(hint string, from, to, relaxedValue, confirms bool) {
-		move := fmt.Sprintf("%s went from %t to %t", hint, from, to)
+	note := func(hint string, wasGiven, nowGiven *bool, from, to, relaxedValue, confirms bool) {
+		move := fmt.Sprintf("%s went from %s to %s", hint, hintText(wasGiven, from), hintText(nowGiven, to))
 		switch {
 		case from == to:
 		case to == relaxedValue:
@@ -48,16 +77,18 @@ func (s step) hints(was, now *grading.Tool) {
 			tightened = append(tightened, move)
 		}
 	}
-	note("readOnlyHint", before.ReadOnly, after.ReadOnly, true, firmEffect && now.Effect == "read")
+	note("readOnlyHint", was.Declared.ReadOnly, now.Declared.ReadOnly, before.ReadOnly, after.ReadOnly, true, firmEffect && now.Effect == "read")
 	if before.ReadOnly == after.ReadOnly {
 		harmless := slices.Contains([]string{"read", "additive", "send", "modify"}, now.Effect)
-		note("destructiveHint", before.Destructive, after.Destructive, false, firmEffect && harmless)
+		note("destructiveHint", was.Declared.Destructive, now.Declared.Destructive, before.Destructive, after.Destructive, false, firmEffect && harmless)
 	}
-	note("openWorldHint", before.OpenWorld, after.OpenWorld, false, firmReach && (now.Reach == "closed" || now.Reach == "service"))
+	note("openWorldHint", was.Declared.OpenWorld, now.Declared.OpenWorld, before.OpenWorld, after.OpenWorld, false, firmReach && (now.Reach == "closed" || now.Reach == "service"))
 
 	if len(relaxed) > 0 {
 		outcome := ", which derivation confirms."
-		if !confirmed {
+		if !confirmed && cleared(now) {
+			confirmed, outcome = true, ", which the publisher has checked."
+		} else if !confirmed {
 			outcome = fmt.Sprintf(", which derivation cannot confirm (effect %s, reach %s).", now.Effect, now.Reach)
 		}
 		s.add(now.Name, "hint-relaxed", !confirmed, strings.Join(relaxed, " and ")+outcome)
@@ -65,6 +96,12 @@ func (s step) hints(was, now *grading.Tool) {
 	if len(tightened) > 0 {
 		s.add(now.Name, "hint-tightened", false, strings.Join(tightened, " and ")+".")
 	}
+}
+
+// cleared reports whether a person looked at the tool's hints and found nothing false.
+func cleared(t *grading.Tool) bool {
+	withdrawn := func(f grading.Finding) bool { return f.Withdrawn() && (f.Accusation() || f.Lead()) }
+	return t.Verdict != grading.UnderDeclared && slices.ContainsFunc(t.Findings, withdrawn)
 }
 
 // harm orders the effects by the hint that each takes to declare.

@@ -27,6 +27,20 @@ func (r *Run) Captures() ([]*manifest.Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(r.Captured) > 0 {
+		// Once the record lists the captures, a file of the user's beside them is not one.
+		listed := fileSet{}
+		for _, l := range r.Captured {
+			listed[l.File] = true
+		}
+		names = slices.DeleteFunc(names, func(name string) bool {
+			if listed[name] {
+				return false
+			}
+			_, err := r.Capture(Listing{File: name})
+			return err != nil
+		})
+	}
 	for _, listed := range r.Captured {
 		names = append(names, filepath.Base(listed.File))
 	}

@@ -110,3 +110,51 @@ func TestDamageIsPlacedInTheDecodedText(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func pages(failure error, names ...string) Render {
+	return func(create func(string) (io.WriteCloser, error)) error {
+		for _, name := range names {
+			file, err := create(name)
+			if err != nil {
+				return err
+			}
+			_, _ = io.WriteString(file, strings.Join(names, " "))
+			file.Close()
+		}
+		return failure
+	}
+}
+
+func TestFailedPublishChangesNothingAndCanBeRetried(t *testing.T) {
+	dir := t.TempDir()
+	for _, failure := range []error{io.ErrShortWrite, nil} {
+		if err := Publish(dir, pages(failure, "index.html", "servers/a.md")); !errors.Is(err, failure) {
+			t.Fatalf("got %v, want %v", err, failure)
+		}
+	}
+	err := Publish(dir, pages(io.ErrShortWrite, "index.html"))
+	if content, _ := os.ReadFile(filepath.Join(dir, "index.html")); err == nil || string(content) != "index.html servers/a.md" {
+		t.Errorf("error %v, content %q", err, content)
+	}
+}
+
+func TestPublishSweepsOnlyTheIssuesThatItWrites(t *testing.T) {
+	dir := t.TempDir()
+	err := errors.Join(
+		Publish(dir, pages(nil, "servers/a.md", "issues/1/a.md", "issues/2/a.md")),
+		Publish(dir, pages(nil, "servers/b.md", "issues/2/b.md")))
+	left, _ := readLedger(dir)
+	if err != nil || len(left) != 3 || firstPresent(dir, []string{"servers/a.md", "issues/2/a.md", "issues/1/a.md"}) != "issues/1/a.md" {
+		t.Errorf("error %v, left %v", err, left)
+	}
+}
+
+func TestLedgerCannotReachOutsideItsFolder(t *testing.T) {
+	parent := t.TempDir()
+	dir, outside := filepath.Join(parent, "site"), filepath.Join(parent, "mine")
+	err := errors.Join(os.Mkdir(dir, 0o777), writeFile(outside, nil), writeLedger(dir, fileSet{"../mine": true, filepath.ToSlash(outside): true}),
+		Publish(dir, pages(nil, "index.html")))
+	if _, gone := os.Stat(outside); err != nil || gone != nil {
+		t.Errorf("error %v, the outside file: %v", err, gone)
+	}
+}

@@ -23,6 +23,7 @@ type Settings struct {
 	AllowPrivate bool     `json:"allow_private,omitempty"`
 	Fresh        bool     `json:"fresh,omitempty"`
 	Observe      bool     `json:"observe,omitempty"`
+	ObserveTools []string `json:"observe_tools,omitempty"`
 	// Previous is what --previous named.
 	Previous string `json:"previous,omitempty"`
 	// WorkDir is the folder that the scan was started in. run.json has it relative

@@ -99,7 +99,9 @@ func TestE2EActionCapturesThenGatesOffline(t *testing.T) {
 	runAction(t, base, with, 1) // The finding is accepted, and is a regression still.
 	with["fail-on-regression"] = "false"
 	accepted := runAction(t, base, with, 0)
-	contains(t, "the SARIF", read(t, accepted.outputs["sarif"]), "suppressions")
+	if sarif := read(t, accepted.outputs["sarif"]); strings.Contains(sarif, `"ruleId"`) {
+		t.Errorf("the SARIF would raise an alert for an accepted finding:\n%s", sarif)
+	}
 }
 
 func TestE2EActionPassesWordsUnchanged(t *testing.T) {

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,22 +18,50 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// FromRun loads a run whole.
-func FromRun(run *runs.Run) (*Material, error) {
-	captures, err := run.Captures()
+// FromRun loads all that a run stores.
+func FromRun(run *runs.Run) (*Inputs, error) {
+	in, err := captured(run)
 	if err != nil {
 		return nil, err
 	}
-	previous, err := run.Previous()
-	return &Material{Record: run.Record, Captures: captures, Previous: previous}, err
+	in.Previous, err = run.Previous()
+	return in, err
 }
 
-// Load reads manifest files, folders of them, runs, and "-" for stdin. A run on
-// its own comes whole, and any other material has no ID. A bad file is an error
-// if it is the only one, and a failed row among several.
-func Load(paths []string, stdin io.Reader) (*Material, error) {
-	m := &Material{}
-	var files []string
+// captured returns the captures that can be read beside the error for those that cannot.
+func captured(run *runs.Run) (*Inputs, error) {
+	captures, err := run.Captures()
+	return &Inputs{Record: run.Record, Captures: captures}, err
+}
+
+// WarnUnfinished tells of a run that may lack servers.
+func (in *Inputs) WarnUnfinished(warn func(format string, args ...any)) {
+	if in.Unfinished() {
+		warn("run %s is unfinished, so servers may be missing; scan --resume finishes it", in.ID)
+	}
+}
+
+// Load reads manifest files, folders of them, runs, and "-" for stdin. Only a run
+// on its own keeps its ID. A bad file is an error if it is the only one, and a
+// failed row among several.
+func Load(ctx context.Context, paths []string, stdin io.Reader) (*Inputs, error) {
+	return interruptible(ctx, func() (*Inputs, error) {
+		parts, files, err := findSources(paths)
+		if err != nil {
+			return nil, err
+		} else if len(paths) == 1 && len(parts) == 1 {
+			return parts[0], nil
+		}
+		loose, err := readManifests(files, stdin, len(parts)+len(files) > 1)
+		if err != nil {
+			return nil, err
+		}
+		in := combine(append(parts, &Inputs{Captures: loose}))
+		return in, in.tellApart()
+	})
+}
+
+func findSources(paths []string) (parts []*Inputs, files []string, err error) {
 	for _, path := range paths {
 		if path == "-" {
 			files = append(files, path)
@@ -42,41 +71,42 @@ func Load(paths []string, stdin io.Reader) (*Material, error) {
 		if errors.Is(err, runs.ErrNotRun) {
 			found, err := manifestFiles(path)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			files = append(files, found...)
 			continue
 		} else if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		whole, err := FromRun(run)
-		if err != nil || len(paths) == 1 {
-			return whole, err
+		part, err := FromRun(run)
+		if err != nil {
+			return nil, nil, err
 		}
-		m.Captures = append(m.Captures, whole.Captures...)
-		m.Embargoes = append(m.Embargoes, whole.Embargoes...)
+		parts = append(parts, part)
 	}
-
 	// A file that is named twice is still one row.
 	slices.Sort(files)
-	files = slices.Compact(files)
+	return parts, slices.Compact(files), nil
+}
+
+func readManifests(files []string, stdin io.Reader, failuresAsRows bool) ([]*manifest.Manifest, error) {
 	read := make([]*manifest.Manifest, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		readers.Go(func() (err error) {
-			if read[i], err = readManifest(file, stdin); err != nil && len(files)+len(m.Captures) > 1 {
+			if file == "-" {
+				read[i], err = readStdin(stdin)
+			} else {
+				read[i], err = runs.ReadManifest(file)
+			}
+			if err != nil && failuresAsRows {
 				read[i], err = failedRow(file, err), nil
 			}
 			return err
 		})
 	}
-	if err := readers.Wait(); err != nil {
-		return nil, err
-	}
-	m.Captures = append(m.Captures, read...)
-	tellApart(m.Captures)
-	return m, nil
+	return read, readers.Wait()
 }
 
 // manifestFiles returns path itself, or the JSON files below it. Runs below it
@@ -109,10 +139,7 @@ func manifestFiles(root string) (files []string, err error) {
 	return files, err
 }
 
-func readManifest(file string, stdin io.Reader) (*manifest.Manifest, error) {
-	if file != "-" {
-		return runs.ReadManifest(file)
-	}
+func readStdin(stdin io.Reader) (*manifest.Manifest, error) {
 	data, err := io.ReadAll(stdin)
 	if err != nil {
 		return nil, err
@@ -129,23 +156,5 @@ func failedRow(file string, err error) *manifest.Manifest {
 	return &manifest.Manifest{
 		Server: strings.ToValidUTF8(name, "\ufffd"), Status: manifest.ProtocolError, Phase: "list", File: file,
 		Error: strings.ToValidUTF8(err.Error(), "\ufffd"), Origin: manifest.Origin{Kind: "manifest"},
-	}
-}
-
-// tellApart keeps manifests of one name as versions of one server, and numbers
-// those that share a version too, so that each has its own row and file.
-func tellApart(captures []*manifest.Manifest) {
-	rows, files := map[[2]string]bool{}, map[string]int{}
-	for _, m := range captures {
-		for n, name := 2, m.Server; rows[[2]string{m.Server, m.Version}]; n++ {
-			m.Server = fmt.Sprintf("%s (%d)", name, n)
-		}
-		rows[[2]string{m.Server, m.Version}] = true
-		files[m.Server]++
-	}
-	for _, m := range captures {
-		if files[m.Server] > 1 {
-			m.Origin.Requested = m.Version
-		}
 	}
 }

@@ -10,43 +10,47 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// Earlier lists the finished runs beside dir that came before the material and
+// NoPrevious, in place of a run, asks for a comparison with nothing.
+const NoPrevious = "none"
+
+// Earlier lists the finished runs beside dir that came before the inputs and
 // surveyed some of the same corpus, newest first.
-func (m *Material) Earlier(dir string) ([]*runs.Run, error) {
+func (in *Inputs) Earlier(dir string) ([]*runs.Run, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	beside, unreadable := runs.List(filepath.Dir(dir))
-	known := m.known()
+	known := in.known()
 	return slices.DeleteFunc(beside, func(run *runs.Run) bool {
 		related := slices.ContainsFunc(run.Captured, func(l runs.Listing) bool { return known[l.Server] })
-		return run.Dir == dir || run.Finished.IsZero() || run.Started.After(m.Started) || !related
+		return run.Dir == dir || run.Finished.IsZero() || run.Started.After(in.Started) || !related
 	}), errors.Join(unreadable...)
 }
 
 // known is every server in the corpus, whether or not it was scanned.
-func (m *Material) known() map[string]bool {
+func (in *Inputs) known() map[string]bool {
 	names := map[string]bool{}
-	for _, capture := range m.Captures {
+	for _, capture := range in.Captures {
 		names[capture.Server] = true
 	}
-	for _, name := range m.LeftOut {
+	for _, name := range in.LeftOut {
 		names[name] = true
 	}
 	return names
 }
 
-// Recall takes from earlier runs, newest first, what the material is to be
+// Recall takes from earlier runs, newest first, what the inputs are to be
 // compared with: each server's last good captures, its last failure if that came
 // later, and the servers that have left the corpus. It keeps only what differs
-// from today. The error lists captures that could not be read; the rest stand.
-func (m *Material) Recall(earlier []*runs.Run) error {
-	m.Previous, m.Compared, m.Settled = nil, nil, nil
+// from today, and all their opinions. The error lists captures that could not be read; the rest stand.
+func (in *Inputs) Recall(earlier []*runs.Run) error {
+	in.Previous, in.Compared, in.Settled, in.FirstCaptured = nil, nil, nil, nil
 	if len(earlier) == 0 {
 		return nil
 	}
-	known, pending := m.known(), byServer(m.Captures)
+	in.recallOpinions(earlier)
+	known, pending := in.known(), byServer(in.Captures)
 	recalled, settled := map[string][]*manifest.Manifest{}, map[string]bool{}
 	listed := slices.Concat(earlier[0].LeftOut, slices.Collect(maps.Keys(listingsByServer(earlier[0].Captured))))
 	removed := map[string]bool{}
@@ -67,7 +71,7 @@ func (m *Material) Recall(earlier []*runs.Run) error {
 			}
 			delete(removed, name)
 			settled[name] = true
-			found, good, err := read(run, listings, len(recalled[name]) == 0)
+			found, good, err := readServer(run, listings, len(recalled[name]) == 0)
 			problems, used = append(problems, err), used || len(found) > 0
 			recalled[name] = append(recalled[name], found...)
 			if good {
@@ -79,7 +83,7 @@ func (m *Material) Recall(earlier []*runs.Run) error {
 			}
 		}
 		if used {
-			m.Compared = append(m.Compared, run.ID)
+			in.Compared = append(in.Compared, run.ID)
 		}
 		if len(pending)+len(removed) == 0 {
 			break
@@ -87,18 +91,34 @@ func (m *Material) Recall(earlier []*runs.Run) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(recalled)) {
 		if len(recalled[name]) > 0 && !unchanged(recalled[name], pending[name]) {
-			m.Previous = append(m.Previous, recalled[name]...)
+			in.Previous = append(in.Previous, recalled[name]...)
 			delete(settled, name)
 		}
 	}
-	scanned := byServer(m.Captures)
+	scanned := byServer(in.Captures)
 	maps.DeleteFunc(settled, func(name string, _ bool) bool { return scanned[name] == nil })
-	m.Settled = slices.Sorted(maps.Keys(settled))
+	in.Settled = slices.Sorted(maps.Keys(settled))
+	for _, name := range slices.Sorted(maps.Keys(pending)) {
+		if slices.ContainsFunc(pending[name], func(m *manifest.Manifest) bool { return m.Status == manifest.OK }) {
+			in.FirstCaptured = append(in.FirstCaptured, name)
+		}
+	}
 	return errors.Join(problems...)
 }
 
-// read loads one server's captures from a run. A cancelled one tells nothing of the server.
-func read(run *runs.Run, listings []runs.Listing, failuresToo bool) (found []*manifest.Manifest, good bool, err error) {
+// recallOpinions keeps those on tools that are not listed today as well, since a
+// server that is out may come back after the run that has them is pruned.
+func (in *Inputs) recallOpinions(earlier []*runs.Run) {
+	own := in.Opinions
+	in.Opinions = nil
+	for _, run := range slices.Backward(earlier) {
+		in.AddOpinions(run.Opinions)
+	}
+	in.AddOpinions(own)
+}
+
+// readServer loads one server's captures from a run. A cancelled one tells nothing of the server.
+func readServer(run *runs.Run, listings []runs.Listing, failuresToo bool) (found []*manifest.Manifest, good bool, err error) {
 	for _, listing := range listings {
 		if listing.Status == manifest.OK || failuresToo && listing.Status != manifest.Cancelled {
 			capture, err := run.Capture(listing)
@@ -114,7 +134,7 @@ func read(run *runs.Run, listings []runs.Listing, failuresToo bool) (found []*ma
 func unchanged(was, now []*manifest.Manifest) bool {
 	return len(was) == len(now) && !slices.ContainsFunc(now, func(a *manifest.Manifest) bool {
 		return !slices.ContainsFunc(was, func(b *manifest.Manifest) bool {
-			return a.Version == b.Version && a.Status == b.Status &&
+			return a.Version == b.Version && a.Status == b.Status && (a.Observation == nil) == (b.Observation == nil) &&
 				slices.EqualFunc(a.Tools, b.Tools, func(x, y manifest.Tool) bool { return x.Raw == y.Raw })
 		})
 	})

@@ -1,0 +1,182 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/drift"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+// Side is one side of a comparison, with the path that it was loaded from.
+type Side struct {
+	*Inputs
+	Path string
+}
+
+// Diff lists what changed from before to after. Vocabulary files take the place of the stored ones.
+func Diff(ctx context.Context, before, after Side, vocabulary []string) ([]grading.Change, error) {
+	if err := align(before, after); err != nil {
+		return nil, err
+	}
+	// Both sides are graded alike, or a new vocabulary or correction would look like a change.
+	both := &Inputs{Captures: after.Captures, Previous: before.Captures}
+	both.addJudgements(&before.Record)
+	both.addJudgements(&after.Record)
+	if after.ID != "" {
+		both.Corrections, both.Vocabulary = after.Corrections, after.Vocabulary
+	}
+	both.Started = cmp.Or(after.Started, before.Started)
+	if err := both.UseVocabulary(vocabulary); err != nil {
+		return nil, err
+	}
+	grader, err := both.Grader()
+	if err != nil {
+		return nil, err
+	}
+	changes, err := interruptible(ctx, func() (*[]grading.Change, error) {
+		return new(drift.Changes(drift.Options{
+			Grader: grader, Ignore: slices.Concat(before.unscanned(after), after.unscanned(before)),
+			Old: grader.Survey(grading.Run{}, both.Previous).Servers, New: grader.Survey(grading.Run{}, both.Captures).Servers,
+		})), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return *changes, nil
+}
+
+func (s Side) isOneManifest() bool {
+	info, err := os.Stat(s.Path)
+	return s.ID == "" && (err != nil || !info.IsDir())
+}
+
+// align makes two manifests one server, and narrows a run to the server of a
+// manifest that it is compared with.
+func align(before, after Side) error {
+	one, many := before, after
+	switch {
+	case before.isOneManifest() && after.isOneManifest():
+		before.Captures[0].Server = after.Captures[0].Server
+		return nil
+	case after.isOneManifest():
+		one, many = after, before
+	case !before.isOneManifest():
+		return nil
+	}
+	name := one.Captures[0].Server
+	many.Captures = slices.DeleteFunc(many.Captures, func(m *manifest.Manifest) bool { return m.Server != name })
+	if len(many.Captures) == 0 {
+		return fmt.Errorf("%s has no server named %q to compare %s with; name one of its captures instead",
+			many.Path, name, cmp.Or(one.Captures[0].File, "the manifest"))
+	}
+	return nil
+}
+
+// unscanned names the servers that s was not asked for or, if it was killed, never got to.
+func (s Side) unscanned(other Side) []string {
+	if !s.Unfinished() {
+		return s.LeftOut
+	}
+	reached := byServer(s.Captures)
+	var names []string
+	for _, capture := range other.Captures {
+		if reached[capture.Server] == nil {
+			names = append(names, capture.Server)
+		}
+	}
+	return names
+}
+
+// Browse says what to read for a command that only looks at captures.
+type Browse struct {
+	// Servers narrows the captures, unless it is empty.
+	Servers []string
+	// Vocabulary files take the place of the stored ones.
+	Vocabulary []string
+	Stdin      io.Reader
+	// Warn hears of what cannot be read, which is then left out.
+	Warn func(format string, args ...any)
+}
+
+// Survey grades the run or the manifests at path, and compares them with nothing earlier.
+func (b Browse) Survey(ctx context.Context, path string) (*grading.Survey, error) {
+	in, err := b.load(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return in.Survey(ctx)
+}
+
+func (b Browse) load(ctx context.Context, path string) (in *Inputs, err error) {
+	if run, openErr := runs.Open(path); openErr != nil {
+		in, err = Load(ctx, []string{path}, b.Stdin)
+	} else if in, err = interruptible(ctx, func() (*Inputs, error) { return captured(run) }); in != nil && err != nil {
+		b.Warn("some captures cannot be read and are left out: %v", err)
+		err = nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	in.WarnUnfinished(b.Warn)
+	in.Compared = nil
+	in.Captures = slices.DeleteFunc(in.Captures, func(m *manifest.Manifest) bool {
+		return len(b.Servers) > 0 && !slices.Contains(b.Servers, m.Server)
+	})
+	return in, in.UseVocabulary(b.Vocabulary)
+}
+
+// Histories traces servers through the runs under dir, or through dir itself if it has none.
+func (b Browse) Histories(ctx context.Context, dir string) (histories []drift.History, err error) {
+	found, unreadable := runs.List(dir)
+	paths := []string{dir}
+	if len(found) > 0 {
+		if err := errors.Join(unreadable...); err != nil {
+			b.Warn("not every run can be read: %v", err)
+		}
+		paths = nil
+		for _, run := range slices.Backward(found) {
+			paths = append(paths, run.Dir)
+		}
+	}
+	grade := func(path string) (*grading.Survey, error) {
+		in, err := b.load(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		// Every run is graded with what the newest knows, so that a decision or a
+		// new vocabulary does not look like a change in the server.
+		if len(found) > 0 {
+			typed := in.Vocabulary
+			in.addJudgements(&found[0].Record)
+			if in.Vocabulary = typed; len(b.Vocabulary) == 0 {
+				in.Vocabulary = found[0].Vocabulary
+			}
+		}
+		return in.Survey(ctx)
+	}
+	histories = drift.Histories(func(yield func(*grading.Survey) bool) {
+		for _, path := range paths {
+			var s *grading.Survey
+			if s, err = grade(path); err != nil || !yield(s) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range b.Servers {
+		if !slices.ContainsFunc(histories, func(h drift.History) bool { return h.Name == name }) {
+			return nil, fmt.Errorf("%s has no server named %q; without --server, history lists them all", dir, name)
+		}
+	}
+	return histories, nil
+}

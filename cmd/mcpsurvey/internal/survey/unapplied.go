@@ -1,0 +1,104 @@
+package survey
+
+import (
+	"fmt"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+)
+
+// Warning is a sentence about one server, which may be under embargo.
+type Warning struct {
+	Server, Message string
+}
+
+// Unapplied tells of each correction that has no effect on s, and why, since a
+// publisher would otherwise believe a finding to be withdrawn. A correction that
+// a later one has replaced is history, and is passed over.
+func (in *Inputs) Unapplied(s *grading.Survey) (warnings []Warning) {
+	servers := map[string]*corrected{}
+	for _, c := range in.Corrections {
+		servers[c.Server] = &corrected{
+			applied: map[facts.Correction]bool{}, decided: map[string]bool{}, findings: map[string]*grading.Tool{},
+			tools: map[string]*grading.Tool{}, hashes: map[string]bool{},
+		}
+	}
+	for i := range s.Servers {
+		if server := servers[s.Servers[i].Name]; server != nil {
+			server.add(&s.Servers[i])
+		}
+	}
+	for _, c := range in.Corrections {
+		if server := servers[c.Server]; c.Tool != "" && server.hashes[c.ToolHash] && !in.Expired(c) {
+			server.decided["tool "+c.Tool] = true
+		}
+	}
+	changed := byServer(in.Previous)
+	for _, c := range in.Corrections {
+		if why := in.whyUnapplied(c, servers[c.Server], changed[c.Server] != nil); why != "" {
+			name := c.Fingerprint
+			if c.Decision == facts.Added {
+				name = fmt.Sprintf("on %q", c.Tool)
+			}
+			warnings = append(warnings, Warning{c.Server, fmt.Sprintf("correction %s of %q is not applied: %s", name, c.Server, why)})
+		}
+	}
+	return warnings
+}
+
+// Expired judges a correction's expiry at the start of the run.
+func (in *Inputs) Expired(c facts.Correction) bool {
+	return !c.Expires.IsZero() && !in.Started.Before(c.Expires)
+}
+
+// corrected is a server that has corrections, over all its versions.
+type corrected struct {
+	applied map[facts.Correction]bool
+	// decided holds the fingerprints, and the names after "tool ", that have a decision in force.
+	decided map[string]bool
+	// findings gives the tool of each fingerprint, or nil for one on the whole server.
+	findings map[string]*grading.Tool
+	tools    map[string]*grading.Tool
+	hashes   map[string]bool
+}
+
+func (c *corrected) add(s *grading.Server) {
+	for i := range s.Tools {
+		c.tools[s.Tools[i].Name], c.hashes[s.Tools[i].Hash] = &s.Tools[i], true
+	}
+	for tool, f := range s.AllFindings() {
+		c.findings[f.Fingerprint] = tool
+		if f.Correction != nil {
+			c.applied[*f.Correction], c.decided[f.Correction.Fingerprint] = true, true
+		}
+	}
+}
+
+func (in *Inputs) whyUnapplied(c facts.Correction, s *corrected, serverChanged bool) string {
+	tool, found := s.findings[c.Fingerprint]
+	sameTool := s.hashes[c.ToolHash]
+	replaced := c.Fingerprint != "" && s.decided[c.Fingerprint] || !sameTool && s.decided["tool "+c.Tool]
+	switch {
+	case len(s.tools) == 0, s.applied[c], replaced:
+		return ""
+	case in.Expired(c):
+		return "it has expired"
+	case !found && c.Tool == "":
+		return "no finding has that fingerprint"
+	case !found && sameTool && c.Decision == facts.Withdrawn:
+		return "" // There is nothing left to withdraw.
+	case !found && sameTool && c.Decision == facts.Added:
+		return "the tool's hints do not understate that effect or reach"
+	case !found && sameTool:
+		return "grading no longer gives that finding; to keep it, use triage --add"
+	case !found && serverChanged:
+		return "the tool has changed or gone, so it has lapsed; triage lists whatever needs another look"
+	case !found:
+		return "" // That was said in the run that saw the change.
+	case tool == nil:
+		return "a finding on a whole server takes no tool_hash"
+	case c.ToolHash == "":
+		return `it needs tool_hash = "` + tool.Hash + `", so that it lapses when the tool changes`
+	}
+	return `the tool has changed, so it has lapsed; decide again with triage, or set tool_hash = "` + tool.Hash + `"`
+}

@@ -1,0 +1,144 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+// These mark failures that are never the input's fault.
+var (
+	ErrReports  = errors.New("cannot write the reports")
+	ErrInternal = errors.New("internal error")
+)
+
+// Create starts a run folder for the inputs, and saves the captures that they have.
+func (in *Inputs) Create(o runs.CreateOptions) (*runs.Writer, error) {
+	// Until Finish has listed the captures, the folder must not pass for a whole run.
+	unfinished := in.Record
+	unfinished.Finished, unfinished.Captured = time.Time{}, nil
+	w, err := runs.Create(unfinished, o)
+	if err != nil {
+		return nil, err
+	}
+	in.FormatVersion, in.Producer, in.ID = w.FormatVersion, w.Producer, w.ID
+	if err := w.SaveAll(in.Captures); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// Finish completes the run in w, whose captures are saved, and writes its reports.
+func (in *Inputs) Finish(ctx context.Context, w *runs.Writer) (*grading.Survey, error) {
+	w.Record = in.Record
+	if err := w.Finish(in.Captures, in.Previous); err != nil {
+		return nil, err
+	}
+	return in.WriteReports(ctx, w)
+}
+
+// Amend loads the run in w, and stores in it what a corpus and vocabulary files bring.
+func Amend(w *runs.Writer, corpusFile string, vocabulary []string) (*Inputs, error) {
+	in, err := FromRun(&w.Run)
+	if err != nil || corpusFile == "" && len(vocabulary) == 0 {
+		return in, err
+	}
+	if err := in.UseVocabulary(vocabulary); err != nil {
+		return nil, err
+	}
+	if corpusFile != "" {
+		c, err := corpus.Load(corpusFile, corpus.Options{})
+		if err != nil {
+			return nil, err
+		}
+		in.UseCorpus(c)
+	}
+	return in, in.SaveRecord(w)
+}
+
+// SaveRecord stores in w, from which the inputs were loaded, what has changed in their record.
+func (in *Inputs) SaveRecord(w *runs.Writer) error {
+	w.Record = in.Record
+	return w.SaveRecord()
+}
+
+// WriteReports grades the inputs and replaces the reports in w, unless ctx ends first.
+func (in *Inputs) WriteReports(ctx context.Context, w *runs.Writer) (*grading.Survey, error) {
+	in.limitMemory()
+	s, err := in.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s, w.WriteReports(cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
+		var writers errgroup.Group
+		writers.Go(func() error {
+			file, err := create("report.json")
+			if err != nil {
+				return err
+			}
+			if err := report.Survey(file, s, report.Options{Format: report.FormatJSON}); err != nil {
+				return err
+			}
+			return file.Close()
+		})
+		writers.Go(func() error { return report.Folder(s, report.FolderOptions{Create: create}) })
+		return reportsError(writers.Wait())
+	}))
+}
+
+// cancellable makes render fail at its next write once ctx ends.
+func cancellable(ctx context.Context, render runs.Render) runs.Render {
+	return func(create func(string) (io.WriteCloser, error)) error {
+		return render(func(name string) (io.WriteCloser, error) {
+			file, err := create(name)
+			return cancellableFile{file, ctx}, err
+		})
+	}
+}
+
+type cancellableFile struct {
+	io.WriteCloser
+	ctx context.Context
+}
+
+func (f cancellableFile) Write(p []byte) (int, error) {
+	if err := f.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return f.WriteCloser.Write(p)
+}
+
+// limitMemory stops the collector from letting the heap double while a large
+// survey is written. The limit grows with the survey, since one below the live
+// heap would make the collector run without pause.
+func (in *Inputs) limitMemory() {
+	const least, perRawByte, perTool = 800 << 20, 2, 1536
+	var needed int64
+	for _, capture := range slices.Concat(in.Captures, in.Previous) {
+		for i := range capture.Tools {
+			needed += perRawByte*int64(len(capture.Tools[i].Raw)) + perTool
+		}
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(least, needed))
+	}
+}
+
+func reportsError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrReports, err)
+}
