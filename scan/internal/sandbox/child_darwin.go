@@ -16,3 +16,5 @@ func wardenCommand(layers) (*exec.Cmd, error) {
 }
 
 func (c *child) dialer() *net.Dialer { return new(net.Dialer) }
+
+func (c *child) furnishInterior() error { return ErrUnavailable }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -29,7 +30,7 @@ func planView(plan *warden.Plan, s Spec, cmd *command) ([]*os.File, error) {
 	if !plan.Layers.AsNobody {
 		return nil, nil
 	}
-	return lendFiles(plan, v.sights), nil
+	return lendFiles(plan, v.sights)
 }
 
 func wardenCommand(l layers) (*exec.Cmd, error) {
@@ -63,32 +64,50 @@ func (c *child) dialer() *net.Dialer {
 		if err != nil {
 			return err
 		}
-		defer unix.Close(socket)
-		controlErr := conn.Control(func(fd uintptr) { err = unix.Dup3(socket, int(fd), unix.O_CLOEXEC) })
+		defer socket.Close()
+		controlErr := conn.Control(func(fd uintptr) { err = unix.Dup3(int(socket.Fd()), int(fd), unix.O_CLOEXEC) })
 		return errors.Join(controlErr, err)
 	}}
 }
 
-func (c *child) borrowSocket(family byte) (int, error) {
+func (c *child) borrowSocket(family byte) (*os.File, error) {
 	if !c.plan.Listen {
-		return 0, errors.New("the server was started without a relay")
+		return nil, errors.New("the server was started without a relay")
 	}
 	c.relaying.Lock()
 	defer c.relaying.Unlock()
-	request, rights := []byte{family}, make([]byte, unix.CmsgSpace(4))
-	_, err := c.relay.Write(request)
-	var n int
+	var sockets []*os.File
+	_, err := c.relay.Write([]byte{family})
 	if err == nil {
-		_, n, _, _, err = c.relay.ReadMsgUnix(request, rights)
+		sockets, err = c.receiveFiles(1)
 	}
 	if err != nil {
 		// The warden has gone, and to the caller that is a server not listening.
-		return 0, unix.ECONNREFUSED
+		return nil, unix.ECONNREFUSED
+	}
+	if len(sockets) == 0 {
+		return nil, unix.EAFNOSUPPORT
+	}
+	return sockets[0], nil
+}
+
+var errWardenGone = errors.New("the warden has gone")
+
+// receiveFiles reads one message of the warden's, with room for so many descriptors.
+func (c *child) receiveFiles(room int) (files []*os.File, err error) {
+	rights := make([]byte, unix.CmsgSpace(4*room))
+	read, n, _, _, err := c.relay.ReadMsgUnix(make([]byte, 1), rights)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if read <= 0 {
+		return nil, errWardenGone
 	}
 	if messages, _ := unix.ParseSocketControlMessage(rights[:n]); len(messages) == 1 {
-		if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) == 1 {
-			return fds[0], nil
+		fds, _ := unix.ParseUnixRights(&messages[0])
+		for _, fd := range fds {
+			files = append(files, os.NewFile(uintptr(fd), "sandbox"))
 		}
 	}
-	return 0, unix.EAFNOSUPPORT
+	return files, nil
 }

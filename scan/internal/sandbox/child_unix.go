@@ -16,13 +16,17 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
 // How long a warden may take to clear up before it is killed itself.
 const patience = 10 * time.Second
 
-type layers = warden.Layers
+type (
+	layers = warden.Layers
+	ending = warden.Ended
+)
 
 // A child is the warden of one server.
 type child struct {
@@ -31,6 +35,7 @@ type child struct {
 	control *net.UnixConn
 	reports *gob.Decoder
 	server  int
+	furnish func(Interior) error
 
 	relaying sync.Mutex
 	relay    *net.UnixConn
@@ -39,7 +44,11 @@ type child struct {
 func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, theirs streams) (err error) {
 	plan := warden.Plan{
 		Path: cmd.path, Argv: cmd.argv, Layers: l, Network: s.Network, Listen: s.Relay, Graceful: len(s.Wrapper) > 0, Image: s.Root != "",
-		Limits: warden.Limits{Tasks: s.Processes, MemoryBytes: s.MemoryBytes, ScratchBytes: s.ScratchBytes},
+		Sealed: s.Furnish != nil,
+		Limits: warden.Limits{
+			Tasks: s.Processes, MemoryBytes: s.MemoryBytes, ScratchBytes: s.ScratchBytes,
+			MemoryText: text.FormatSize(s.MemoryBytes), ScratchText: text.FormatSize(s.ScratchBytes),
+		},
 	}
 	trees, err := planView(&plan, s, cmd)
 	defer closeAll(trees...)
@@ -59,6 +68,9 @@ func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, th
 		}
 	}
 	p.Home, plan.Dir = home, cmp.Or(s.Dir, home)
+	if p.furnish = s.Furnish; plan.Sealed {
+		plan.Dir = cmp.Or(s.Dir, WorkFolder)
+	}
 	plan.Env = environment(s, cmd, home, temp, l.Namespaces != 0 || l.Landlock > 0)
 	return p.spawn(ctx, plan, theirs, trees)
 }
@@ -75,6 +87,9 @@ func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, tre
 	var started warden.Started
 	c.reports = gob.NewDecoder(c.control)
 	err := gob.NewEncoder(c.control).Encode(plan)
+	if err == nil && plan.Sealed {
+		err = c.furnishInterior()
+	}
 	if err == nil {
 		err = c.reports.Decode(&started)
 	}
@@ -94,8 +109,17 @@ func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, tre
 		return fmt.Errorf("%w: the loader that %s needs; if it is outside the system folders, add it to mounts", ErrNotFound, plan.Path)
 	case started.Exec:
 		return fmt.Errorf("starting %s: %w", plan.Path, started.Errno)
+	case exhausted(started.Errno):
+		return fmt.Errorf("starting the sandbox: %w", started.Errno)
 	}
 	return errors.New(started.Failure)
+}
+
+// exhausted reports whether the scanner ran out of files, processes or memory,
+// which says nothing of what the machine can do at another time.
+func exhausted(err error) bool {
+	return slices.ContainsFunc([]error{syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM},
+		func(shortage error) bool { return errors.Is(err, shortage) })
 }
 
 func (c *child) startWarden(theirs streams, trees []*os.File) (err error) {
@@ -161,20 +185,21 @@ func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 // kill does on purpose what the scanner's death would do.
 func (c *child) kill() {
 	_ = c.control.CloseWrite()
+	_ = c.relay.CloseWrite()
 	_ = c.control.SetReadDeadline(time.Now().Add(patience))
 }
 
-func (c *child) wait() string {
+func (c *child) wait() ending {
 	var ended warden.Ended
 	if c.reports.Decode(&ended) == nil {
-		return ended.Exit
+		return ended
 	}
 	// The warden was killed, or is stuck.
 	_ = c.warden.Process.Kill()
 	if c.plan.Layers.Namespaces == 0 && c.server > 1 {
 		_ = syscall.Kill(-c.server, syscall.SIGKILL)
 	}
-	return "signal: killed"
+	return ending{Exit: "signal: killed", Signalled: true}
 }
 
 func (c *child) release() error {

@@ -18,6 +18,11 @@ import (
 
 type layers struct{}
 
+type ending struct {
+	Exit               string
+	Signalled, AtLimit bool
+}
+
 // A child is a server in a job object. Windows kills a job's processes when
 // its last handle closes, as it does when the scanner dies.
 type child struct {
@@ -104,10 +109,10 @@ func (c *child) kill() {
 	})
 }
 
-func (c *child) wait() string {
+func (c *child) wait() ending {
 	_ = c.cmd.Wait()
 	c.kill()
-	return c.cmd.ProcessState.String()
+	return ending{Exit: c.cmd.ProcessState.String()}
 }
 
 // release tries for a while, since a dying process keeps its folder in use.

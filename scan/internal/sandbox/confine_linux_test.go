@@ -87,8 +87,8 @@ func TestConfinement(t *testing.T) {
 	for name, weaken := range map[string]func(*layers, *Spec){
 		"full":                  func(*layers, *Spec) {},
 		"off":                   func(l *layers, _ *Spec) { *l = layers{} },
-		"network allowed":       func(l *layers, s *Spec) { s.Network = true; *l = layersFor(*s) },
-		"network, old landlock": func(l *layers, s *Spec) { s.Network = true; *l = layersFor(*s); l.Landlock = min(l.Landlock, 3) },
+		"network allowed":       func(l *layers, s *Spec) { s.Network = true; *l, _ = layersFor(*s) },
+		"network, old landlock": func(l *layers, s *Spec) { s.Network = true; *l, _ = layersFor(*s); l.Landlock = min(l.Landlock, 3) },
 		"no landlock":           func(l *layers, _ *Spec) { l.Landlock = 0 },
 		"no seccomp":            func(l *layers, _ *Spec) { l.Seccomp = false },
 		"no private network":    func(l *layers, _ *Spec) { l.Namespaces &^= unix.CLONE_NEWNET },
@@ -134,6 +134,44 @@ func TestConfinement(t *testing.T) {
 				t.Error("a child outlived Close")
 			}
 		})
+	}
+}
+
+func TestSealedServerMeetsOnlyItsInterior(t *testing.T) {
+	needSandbox(t)
+	var inside Interior
+	s := puppetSpec()
+	s.Furnish = func(in Interior) error {
+		inside = in
+		t.Cleanup(in.Close)
+		return errors.Join(in.Home.Mkdir("work", 0o700), in.Home.Lchown("work", in.UID, in.GID))
+	}
+	p := startPuppet(t, s)
+	p.can("write file")
+	p.can("dial tcp 127.1.2.3:443")
+	p.cannot("dial " + listen(t, "tcp", "127.0.0.1:0"))
+	conn, err := inside.HTTPS.Accept()
+	if err != nil || conn.LocalAddr().String() != "127.1.2.3:443" {
+		t.Fatalf("accepted %v, %v", conn, err)
+	}
+	conn.Close()
+	p.Close()
+	if content, err := inside.Home.ReadFile("work/file"); string(content) != "written" {
+		t.Errorf("the file holds %q, %v", content, err)
+	}
+
+	for _, unseal := range []func(*Spec){
+		func(s *Spec) { s.Network = true }, func(s *Spec) { s.Mode = "off" }, func(s *Spec) { s.Wrapper = []string{"env"} },
+	} {
+		s := s
+		unseal(&s)
+		if _, err := Start(t.Context(), s); !errors.Is(err, ErrUnavailable) {
+			t.Errorf("%+v gave %v", s, err)
+		}
+	}
+	s.Furnish = func(in Interior) error { in.Close(); return os.ErrInvalid }
+	if _, err := Start(t.Context(), s); !errors.Is(err, os.ErrInvalid) {
+		t.Errorf("a failure to furnish gave %v", err)
 	}
 }
 
@@ -199,9 +237,11 @@ func TestRootsServerReadsItsOwnFilesAndNotRoots(t *testing.T) {
 	if err := errors.Join(os.Chmod(s.Dir, 0o700), os.Chown(s.Dir, someUser, someUser), os.Chown(script, someUser, someUser)); err != nil {
 		t.Fatal(err)
 	}
-	if tree := mappedTree(s.Dir, rootMapping()); tree == nil {
-		sandboxtest.Need(t, "owners cannot be mapped here")
+	tree, err := lend(s.Dir, 0, 0, nil)
+	if err != nil {
+		sandboxtest.Need(t, "owners cannot be mapped here: "+err.Error())
 	}
+	tree.Close()
 	p := startPuppet(t, s)
 	p.can("read " + script)
 	p.cannot("read " + secret)
@@ -223,11 +263,34 @@ func TestLimits(t *testing.T) {
 			p := startPuppet(t, s)
 			p.can(test.within)
 			p.tell(test.past)
-			if exit := p.ending(); exit != "killed at "+test.cause {
+			if exit := p.ending(); exit != "killed at "+test.cause || !p.AtLimit() || !p.Signalled() {
 				t.Errorf("%s: Exit = %q", test.past, exit)
 			}
 		}
 	})
+}
+
+func TestRunningOutOfFilesIsNotTakenForAWeakMachine(t *testing.T) {
+	needSandbox(t)
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	probe := onceItWorks(tryCandidates)
+	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}); err != nil {
+		t.Fatal(err)
+	}
+	_, probeErr := probe()
+	_, startErr := Start(t.Context(), puppetSpec())
+	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	if !errors.Is(probeErr, syscall.EMFILE) || !errors.Is(startErr, syscall.EMFILE) {
+		t.Errorf("probing gave %v, and starting %v", probeErr, startErr)
+	}
+	if found, err := probe(); err != nil || found.layers != machineLayers() {
+		t.Errorf("the next probe found %+v, %v", found, err)
+	}
 }
 
 func TestKernelEnforcesTheProcessLimitToo(t *testing.T) {

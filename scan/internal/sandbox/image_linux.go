@@ -26,7 +26,7 @@ func imageViewer(s Spec) (*viewer, error) {
 	}
 	root, err := realPath(s.Root)
 	if err == nil {
-		taken := slices.Concat(warden.OwnPaths(), v.folders, slices.Collect(maps.Keys(v.sights)), slices.Collect(maps.Keys(v.links)))
+		taken := slices.Concat(warden.OwnPaths(s.Furnish != nil), v.folders, slices.Collect(maps.Keys(v.sights)), slices.Collect(maps.Keys(v.links)))
 		err = v.showImageFolder(root, "/", taken)
 	}
 	if err != nil {

@@ -18,20 +18,47 @@ const (
 	allNamespaces   = leastNamespaces | unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
 )
 
-// machine finds the best layers that work here, and why better ones did not.
-// It tries them, since hosts forbid namespaces in too many ways to look up.
-var machine = sync.OnceValues(func() (layers, string) {
+// A trial is the best layers that work here, and why better ones did not.
+type trial struct {
+	layers   layers
+	obstacle string
+}
+
+var machine = onceItWorks(tryCandidates)
+
+// onceItWorks is sync.OnceValues, except that it does not remember a failure.
+func onceItWorks[T any](f func() (T, error)) func() (T, error) {
+	var mu sync.Mutex
+	var value T
+	var known bool
+	return func() (_ T, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !known {
+			value, err = f()
+			known = err == nil
+		}
+		return value, err
+	}
+}
+
+// tryCandidates tries layers, since hosts forbid namespaces in too many ways to
+// look up. It fails if a passing shortage kept it from finding out.
+func tryCandidates() (trial, error) {
 	base := layers{Landlock: warden.LandlockVersion(), Seccomp: warden.SeccompAvailable()}
 	var obstacle string
 	for _, l := range candidates(base) {
 		err := try(l)
 		if err == nil {
-			return l, obstacle
+			return trial{l, obstacle}, nil
 		}
 		obstacle = cmp.Or(obstacle, strings.TrimPrefix(err.Error(), "starting the sandbox: "))
+		if exhausted(err) {
+			return trial{obstacle: obstacle}, err
+		}
 	}
-	return layers{}, obstacle
-})
+	return trial{obstacle: obstacle}, nil
+}
 
 // candidates lists the layers to try, best first.
 func candidates(base layers) []layers {
@@ -67,24 +94,24 @@ func try(l layers) error {
 }
 
 func machineLayers() layers {
-	l, _ := machine()
-	return l
+	found, _ := machine()
+	return found.layers
 }
 
 func machineObstacle() string {
-	_, obstacle := machine()
-	return cmp.Or(obstacle, "the kernel lacks a feature") + "; docs/sandbox.md names the host settings that help"
+	found, _ := machine()
+	return cmp.Or(found.obstacle, "the kernel lacks a feature") + "; docs/sandbox.md names the host settings that help"
 }
 
-func layersFor(s Spec) layers {
+func layersFor(s Spec) (layers, error) {
 	if !s.confined() {
-		return layers{}
+		return layers{}, nil
 	}
-	l := machineLayers()
+	found, err := machine()
 	if s.Network {
-		l.Namespaces &^= unix.CLONE_NEWNET
+		found.layers.Namespaces &^= unix.CLONE_NEWNET
 	}
-	return l
+	return found.layers, err
 }
 
 func privateNetwork(l layers) bool { return l.Namespaces&unix.CLONE_NEWNET != 0 }

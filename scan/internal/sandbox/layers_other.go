@@ -6,7 +6,7 @@ func machineLayers() layers { return layers{} }
 
 func machineObstacle() string { return "the sandbox needs Linux" }
 
-func layersFor(Spec) layers { return layers{} }
+func layersFor(Spec) (layers, error) { return layers{}, nil }
 
 func privateNetwork(layers) bool { return false }
 

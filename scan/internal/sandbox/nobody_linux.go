@@ -2,11 +2,11 @@ package sandbox
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -20,36 +20,49 @@ import (
 
 // lendFiles prepares those mounts. Where that cannot be done for a path that
 // is private, the plan falls back to root without capabilities.
-func lendFiles(plan *warden.Plan, sights map[string]sight) (trees []*os.File) {
+func lendFiles(plan *warden.Plan, sights map[string]sight) (trees []*os.File, err error) {
 	mappings := map[[2]int]*os.File{}
+	defer func() { closeAll(slices.Collect(maps.Values(mappings))...) }()
 	for i, bind := range plan.View.Binds {
 		if !sights[bind.Path].own {
 			continue
 		}
 		uid, gid := sights[bind.Path].owner()
-		mapping, known := mappings[[2]int{uid, gid}]
-		if !known {
-			if uid == 0 && gid == 0 {
-				mapping = rootMapping()
-			} else {
-				mapping = newMapping(uid, gid)
-				defer mapping.Close()
-			}
-			mappings[[2]int{uid, gid}] = mapping
-		}
-		if tree := mappedTree(bind.Source, mapping); tree != nil {
+		switch tree, err := lend(bind.Source, uid, gid, mappings); {
+		case err == nil:
 			plan.View.Binds[i].Tree = warden.FirstTreeFD + len(trees)
 			trees = append(trees, tree)
-		} else if !allPublic(bind.Path, sights) {
+		case exhausted(err):
+			return trees, fmt.Errorf("starting the sandbox: %w", err)
+		case !allPublic(bind.Path, sights):
 			closeAll(trees...)
 			plan.Layers.AsNobody = false
 			for j := range plan.View.Binds {
 				plan.View.Binds[j].Tree = 0
 			}
-			return nil
+			return nil, nil
 		}
 	}
-	return trees
+	return trees, nil
+}
+
+// lend returns a mount of path in which nobody stands for its owner. It keeps
+// the mappings that it had to make in mappings.
+func lend(path string, uid, gid int, mappings map[[2]int]*os.File) (_ *os.File, err error) {
+	owner := [2]int{uid, gid}
+	mapping := mappings[owner]
+	switch {
+	case uid == 0 && gid == 0:
+		mapping, err = rootMapping()
+	case mapping == nil:
+		if mapping, err = newMapping(uid, gid); err == nil {
+			mappings[owner] = mapping
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return mappedTree(path, mapping)
 }
 
 // allPublic reports whether anyone may read all that was asked for under dir.
@@ -63,14 +76,14 @@ func allPublic(dir string, sights map[string]sight) bool {
 }
 
 // rootMapping is made once, since nearly all of root's files are its own.
-var rootMapping = sync.OnceValue(func() *os.File { return newMapping(0, 0) })
+var rootMapping = onceItWorks(func() (*os.File, error) { return newMapping(0, 0) })
 
-// newMapping returns a user namespace that maps an owner to nobody, or nil.
-func newMapping(uid, gid int) *os.File {
+// newMapping returns a user namespace that maps an owner to nobody.
+func newMapping(uid, gid int) (*os.File, error) {
 	// A namespace is born with a process. A warden that awaits its plan will do.
 	ours, theirs, err := socketPair()
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer ours.Close()
 	defer theirs.Close()
@@ -78,32 +91,29 @@ func newMapping(uid, gid int) *os.File {
 	cmd.ExtraFiles = []*os.File{theirs}
 	cmd.SysProcAttr.Cloneflags = unix.CLONE_NEWUSER
 	cmd.SysProcAttr.UidMappings, cmd.SysProcAttr.GidMappings = oneID(uid, warden.Nobody), oneID(gid, warden.Nobody)
-	if cmd.Start() != nil {
-		return nil
+	if err := cmd.Start(); err != nil {
+		return nil, err
 	}
-	mapping, _ := os.Open(fmt.Sprintf("/proc/%d/ns/user", cmd.Process.Pid))
+	mapping, err := os.Open(fmt.Sprintf("/proc/%d/ns/user", cmd.Process.Pid))
 	_ = cmd.Process.Kill()
 	_ = cmd.Wait()
-	return mapping
+	return mapping, err
 }
 
-// mappedTree returns a detached, read-only mount of path with its owner mapped,
-// or nil. It takes Linux 5.12, CAP_SYS_ADMIN and a file system that can do it.
-func mappedTree(path string, mapping *os.File) *os.File {
-	if mapping == nil {
-		return nil
-	}
+// mappedTree returns a detached, read-only mount of path with its owner mapped.
+// It takes Linux 5.12, CAP_SYS_ADMIN and a file system that can do it.
+func mappedTree(path string, mapping *os.File) (*os.File, error) {
 	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	// Unless it is private, what is later mounted on the copy appears on the host.
 	attributes := unix.MountAttr{Attr_set: warden.ReadOnly | unix.MOUNT_ATTR_IDMAP, Propagation: unix.MS_PRIVATE, Userns_fd: uint64(mapping.Fd())}
-	if unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attributes) != nil {
+	if err := unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attributes); err != nil {
 		unix.Close(fd)
-		return nil
+		return nil, err
 	}
-	return os.NewFile(uintptr(fd), path)
+	return os.NewFile(uintptr(fd), path), nil
 }
 
 func oneID(inside, outside int) []syscall.SysProcIDMap {

@@ -32,7 +32,7 @@ type Process struct {
 	child
 	stderr   *os.File
 	done     chan struct{}
-	exit     string
+	ended    ending
 	unwatch  func() bool
 	closing  sync.Once
 	closeErr error
@@ -81,7 +81,7 @@ func (p *Process) watch(ctx context.Context, stderr io.Writer) {
 	}()
 	go func() {
 		defer close(p.done)
-		p.exit = p.wait()
+		p.ended = p.wait()
 		defer time.AfterFunc(drainTime, func() { p.stderr.Close() }).Stop()
 		<-drained
 	}()
@@ -92,12 +92,20 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Exit says how the server ended: "exit status 3", "signal: killed", or words
 // that name the limit which it hit. It is empty until Done.
-func (p *Process) Exit() string {
+func (p *Process) Exit() string { return p.endingSoFar().Exit }
+
+// Signalled reports whether the server was killed, by anyone. It is false until Done.
+func (p *Process) Signalled() bool { return p.endingSoFar().Signalled }
+
+// AtLimit reports whether the server ended at one of its limits. It is false until Done.
+func (p *Process) AtLimit() bool { return p.endingSoFar().AtLimit }
+
+func (p *Process) endingSoFar() ending {
 	select {
 	case <-p.done:
-		return p.exit
+		return p.ended
 	default:
-		return ""
+		return ending{}
 	}
 }
 

@@ -159,7 +159,14 @@ type puppet struct {
 	answers *bufio.Reader
 }
 
-func startPuppet(t testing.TB, s Spec) puppet { return startPuppetIn(t, s, layersFor(s)) }
+func startPuppet(t testing.TB, s Spec) puppet {
+	t.Helper()
+	l, err := layersFor(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return startPuppetIn(t, s, l)
+}
 
 func startPuppetIn(t testing.TB, s Spec, l layers) puppet {
 	t.Helper()

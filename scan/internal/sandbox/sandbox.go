@@ -64,6 +64,10 @@ type Spec struct {
 	Wrapper []string
 	// Relay says that Dial will be used.
 	Relay bool
+	// Furnish, if set, seals the server in: it starts only in the full sandbox
+	// with no network, whatever Mode says, and an empty Dir means WorkFolder.
+	// Furnish is called before the program starts, and must close the Interior.
+	Furnish func(Interior) error
 	// Trusted runs one of the user's own tools, not a server: unconfined, without
 	// limits, and with the scanner's environment under Env. It is still killed.
 	Trusted bool
@@ -77,7 +81,7 @@ type Spec struct {
 func (s Spec) confined() bool { return s.Mode != "off" && len(s.Wrapper) == 0 && !s.Trusted }
 
 // Probe reports the isolation that this machine can give. Only the first call
-// takes any time.
+// takes any time, unless the scanner was then out of files or processes.
 func Probe() manifest.Isolation { return isolation(machineLayers(), Spec{}) }
 
 // Obstacle says in a phrase why Probe's level is not full, and is empty if it is.
@@ -93,8 +97,8 @@ func Obstacle() string {
 func Port(s Spec) (int, error) {
 	// Below the range from which the kernel picks the client's own port.
 	const fixed = 18080
-	if privateNetwork(layersFor(s)) {
-		return fixed, nil
+	if l, err := layersFor(s); err != nil || privateNetwork(l) {
+		return fixed, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -106,7 +110,13 @@ func Port(s Spec) (int, error) {
 
 // Start launches the server, which is killed when ctx ends. The caller must
 // Close it in any case.
-func Start(ctx context.Context, s Spec) (*Process, error) { return start(ctx, s, layersFor(s)) }
+func Start(ctx context.Context, s Spec) (*Process, error) {
+	l, err := layersFor(s)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, s, l)
+}
 
 func start(ctx context.Context, s Spec, l layers) (*Process, error) {
 	if err := ctx.Err(); err != nil {
@@ -164,6 +174,8 @@ func (s Spec) complete() (Spec, error) {
 
 func meetMode(s Spec, have manifest.Isolation, obstacle func() string) error {
 	switch {
+	case s.Furnish != nil && (s.Network || have.Level != "full"):
+		return refusal("sealing a server in takes the full sandbox and no network")
 	case have.Level == "full":
 		return nil
 	case s.Root != "" && !s.confined():

@@ -31,9 +31,9 @@ func (s *server) exceeded(withScratch bool) string {
 	case limits.Tasks > 0 && tasks > limits.Tasks:
 		return fmt.Sprintf("the limit of %d processes and threads", limits.Tasks)
 	case limits.MemoryBytes > 0 && memory > limits.MemoryBytes:
-		return "the memory limit of " + size(limits.MemoryBytes)
+		return "the memory limit of " + limits.MemoryText
 	case limits.ScratchBytes > 0 && withScratch && s.scratchFull():
-		return "the scratch space limit of " + size(limits.ScratchBytes)
+		return "the scratch space limit of " + limits.ScratchText
 	}
 	return ""
 }
@@ -56,13 +56,6 @@ func (s *server) scratchFull() bool {
 		return nil
 	})
 	return left < 0
-}
-
-func size(bytes int64) string {
-	if bytes < 1<<20 {
-		return fmt.Sprintf("%d KB", bytes>>10)
-	}
-	return fmt.Sprintf("%d MB", bytes>>20)
 }
 
 // descend lists all that lies below root, given each process's children.

@@ -54,6 +54,9 @@ type Plan struct {
 	// Network allows the host's network. Listen allows accepting connections
 	// even where there is no private network to do it in.
 	Network, Listen bool
+	// Sealed has the warden hand over the interior on RelayFD, and wait there for
+	// a byte before it starts the program.
+	Sealed bool
 }
 
 // Limits bound the server with all its descendants. Zero is no bound.
@@ -61,6 +64,9 @@ type Limits struct {
 	// Tasks counts processes and threads, as the kernel does.
 	Tasks                     int
 	MemoryBytes, ScratchBytes int64
+	// The sizes in words come ready made, since the package that words them
+	// would delay the warden's start.
+	MemoryText, ScratchText string
 }
 
 // Layers are the means of confinement to use. The zero value confines nothing.
@@ -112,4 +118,8 @@ type Started struct {
 }
 
 // Ended reports how the server ended, once all its descendants are killed.
-type Ended struct{ Exit string }
+type Ended struct {
+	Exit string
+	// Signalled says that it did not exit by itself, and AtLimit that it had reached a limit.
+	Signalled, AtLimit bool
+}

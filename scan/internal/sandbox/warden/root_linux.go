@@ -35,8 +35,9 @@ func devices() []string {
 func writable() []string { return []string{Home, Temp, "/tmp", "/var/tmp", "/dev/shm"} }
 
 // OwnPaths are the files and folders that the sandbox supplies itself.
-func OwnPaths() []string {
-	return slices.Concat(writable(), []string{"/dev", "/proc"}, slices.Collect(maps.Keys(new(server).ownFiles())))
+func OwnPaths(sealed bool) []string {
+	s := server{plan: Plan{Sealed: sealed}}
+	return slices.Concat(writable(), []string{"/dev", "/proc"}, slices.Collect(maps.Keys(s.ownFiles())))
 }
 
 // enterRoot replaces the host's file system with one that holds only the view.
@@ -147,7 +148,7 @@ func create(name, content string) error {
 // would say something about it. A bind of the real one goes on top.
 func (s *server) ownFiles() map[string]string {
 	uid, gid := s.identity()
-	return map[string]string{
+	files := map[string]string{
 		"/etc/passwd":        fmt.Sprintf("server:x:%d:%d::%s:/bin/sh\n", uid, gid, Home),
 		"/etc/group":         fmt.Sprintf("server:x:%d:\n", gid),
 		"/etc/hostname":      hostname + "\n",
@@ -155,6 +156,10 @@ func (s *server) ownFiles() map[string]string {
 		"/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 		"/etc/machine-id":    strings.Repeat("5a", 16) + "\n",
 	}
+	if s.plan.Sealed {
+		files["/etc/resolv.conf"] = "nameserver 127.0.0.1\n"
+	}
+	return files
 }
 
 func mountDevices() error {

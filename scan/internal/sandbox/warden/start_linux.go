@@ -23,7 +23,7 @@ func (s *server) start() (err error) {
 		return err
 	}
 	if layers.Namespaces != 0 {
-		if err := s.furnish(); err != nil {
+		if err := s.setUpNamespaces(); err != nil {
 			return err
 		}
 	} else if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
@@ -38,6 +38,14 @@ func (s *server) start() (err error) {
 		if err := s.enterRoot(); err != nil {
 			return err
 		}
+	}
+	if s.plan.Sealed {
+		if err := handOverInterior(); err != nil {
+			return fmt.Errorf("sealing the server in: %w", err)
+		}
+	}
+	if s.plan.Listen && layers.Namespaces&unix.CLONE_NEWNET != 0 {
+		go relay()
 	}
 	if s.plan.Image {
 		if err := s.plan.locateInImage(); err != nil {
@@ -62,8 +70,8 @@ func (s *server) start() (err error) {
 	return <-result
 }
 
-// furnish sets up the namespaces other than the file system's.
-func (s *server) furnish() error {
+// setUpNamespaces sets up the namespaces other than the file system's.
+func (s *server) setUpNamespaces() error {
 	namespaces := s.plan.Layers.Namespaces
 	if namespaces&unix.CLONE_NEWUTS != 0 {
 		if err := unix.Sethostname([]byte(hostname)); err != nil {
@@ -76,9 +84,6 @@ func (s *server) furnish() error {
 		}
 		// The network is the server's own, so it may as well have port 80.
 		_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
-		if s.plan.Listen {
-			go relay()
-		}
 	}
 	if s.plan.Layers.AsNobody {
 		// Opening /dev/stderr checks the pipe's owner.

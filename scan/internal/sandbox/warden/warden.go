@@ -59,7 +59,7 @@ func serve() {
 	}
 	_ = reports.Encode(Started{Pid: server.pid})
 	if plan.Path != "" {
-		_ = reports.Encode(Ended{server.supervise(stop)})
+		_ = reports.Encode(server.supervise(stop))
 	}
 }
 
@@ -126,7 +126,7 @@ func (s *server) exec(attributes *syscall.SysProcAttr) (err error) {
 }
 
 // supervise returns how the server ended, once nothing is left of it.
-func (s *server) supervise(stop <-chan os.Signal) string {
+func (s *server) supervise(stop <-chan os.Signal) Ended {
 	exited, childless := make(chan syscall.WaitStatus, 1), make(chan struct{})
 	go s.reap(exited, childless)
 	defer s.killAll(childless)
@@ -136,9 +136,9 @@ func (s *server) supervise(stop <-chan os.Signal) string {
 		select {
 		case status := <-exited:
 			if limit := s.exceeded(true); limit != "" && status != 0 {
-				return describe(status) + " after reaching " + limit
+				return Ended{Exit: describe(status) + " after reaching " + limit, Signalled: status.Signaled(), AtLimit: true}
 			}
-			return describe(status)
+			return Ended{Exit: describe(status), Signalled: status.Signaled()}
 		case <-stop:
 			if s.plan.Graceful && syscall.Kill(s.pid, syscall.SIGTERM) == nil {
 				select {
@@ -146,10 +146,10 @@ func (s *server) supervise(stop <-chan os.Signal) string {
 				case <-time.After(grace):
 				}
 			}
-			return "signal: killed"
+			return Ended{Exit: "signal: killed", Signalled: true}
 		case <-ticks.C:
 			if limit := s.exceeded(tick%scratchEvery == 0); limit != "" {
-				return "killed at " + limit
+				return Ended{Exit: "killed at " + limit, Signalled: true, AtLimit: true}
 			}
 		}
 	}

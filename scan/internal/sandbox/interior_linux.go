@@ -1,0 +1,51 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
+)
+
+// furnishInterior passes what the warden hands over to the Spec's Furnish, and
+// then lets the server start.
+func (c *child) furnishInterior() error {
+	const parts = 4
+	_ = c.relay.SetReadDeadline(time.Now().Add(time.Minute))
+	files, err := c.receiveFiles(parts)
+	_ = c.relay.SetReadDeadline(time.Time{})
+	defer closeAll(files...)
+	if err == nil && len(files) != parts {
+		err = unix.EMFILE
+	}
+	if errors.Is(err, errWardenGone) {
+		// Its own report says why.
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	in := Interior{UID: os.Geteuid(), GID: os.Getegid()}
+	if c.plan.Layers.AsNobody {
+		in.UID, in.GID = warden.Nobody, warden.Nobody
+	}
+	var errs [parts]error
+	in.Home, errs[0] = os.OpenRoot(fmt.Sprint("/proc/self/fd/", files[0].Fd()))
+	in.DNS, errs[1] = net.FilePacketConn(files[1])
+	in.HTTP, errs[2] = net.FileListener(files[2])
+	in.HTTPS, errs[3] = net.FileListener(files[3])
+	if err := errors.Join(errs[:]...); err != nil {
+		in.Close()
+		return err
+	}
+	if err := c.furnish(in); err != nil {
+		return err
+	}
+	_, err = c.relay.Write([]byte{0})
+	return err
+}
