@@ -1,0 +1,121 @@
+package arguments
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	mostSchemaBytes = 1 << 20
+	mostReferences  = 200
+)
+
+// A schema holds the keywords that bear on making a valid value. Unlike
+// manifest.Schema it keeps alternatives apart, since a value must fit one whole.
+type schema struct {
+	Ref                 string `json:"$ref"`
+	Type                json.RawMessage
+	Description         string
+	Format, Pattern     string
+	Const, Default      json.RawMessage
+	Enum, Examples      []json.RawMessage
+	Properties          map[string]*schema
+	Required            []string
+	Items               *schema
+	PrefixItems         []*schema
+	AllOf, AnyOf, OneOf []*schema
+
+	MinItems, MinLength, MaxLength     float64
+	Minimum, Maximum                   *float64
+	ExclusiveMinimum, ExclusiveMaximum *float64
+}
+
+// parseSchema keeps what it can: the decoder passes over a keyword of the wrong type.
+func parseSchema(raw string) *schema {
+	s := new(schema)
+	if len(raw) <= mostSchemaBytes {
+		_ = json.Unmarshal([]byte(raw), s)
+	}
+	return s
+}
+
+// A document is a tool's input schema with its references.
+type document struct {
+	raw     string
+	root    *schema
+	targets map[string]*schema
+	// bytesLeft bounds the text that references may have us parse.
+	bytesLeft int
+}
+
+func newDocument(raw string) *document {
+	root := parseSchema(raw)
+	return &document{raw: raw, root: root, targets: map[string]*schema{"#": root}, bytesLeft: 4 * mostSchemaBytes}
+}
+
+// target returns nil for a reference that is not local or leads nowhere.
+func (d *document) target(ref string) *schema {
+	pointer, local := strings.CutPrefix(ref, "#/")
+	if _, known := d.targets[ref]; !known && local && len(d.targets) < mostReferences && d.bytesLeft > 0 {
+		steps := strings.Split(pointer, "/")
+		for i, step := range steps {
+			steps[i] = gjson.Escape(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
+		}
+		raw := gjson.Get(d.raw, strings.Join(steps, ".")).Raw
+		d.targets[ref], d.bytesLeft = parseSchema(raw), d.bytesLeft-len(raw)
+	}
+	return d.targets[ref]
+}
+
+// alternatives leaves out null, which would exercise nothing.
+func (s *schema) alternatives() []*schema {
+	return slices.DeleteFunc(slices.Concat(s.AnyOf, s.OneOf), func(branch *schema) bool { return branch == nil || branch.kind() == "null" })
+}
+
+// kind is the JSON type to make.
+func (s *schema) kind() string {
+	kind := ""
+	for _, each := range gjson.ParseBytes(s.Type).Array() {
+		if kind == "" || kind == "null" {
+			kind = each.Str
+		}
+	}
+	switch {
+	case kind != "":
+		return kind
+	case s.Properties != nil:
+		return "object"
+	case s.Items != nil:
+		return "array"
+	}
+	return "string"
+}
+
+// absorb adds the keywords of another schema that the same value must fit.
+func (s *schema) absorb(other schema) {
+	s.Description, s.Format, s.Pattern = cmp.Or(s.Description, other.Description), cmp.Or(s.Format, other.Format), cmp.Or(s.Pattern, other.Pattern)
+	s.Type, s.Const, s.Default = either(other.Type, s.Type), either(s.Const, other.Const), either(s.Default, other.Default)
+	s.Enum, s.Examples, s.PrefixItems = either(s.Enum, other.Enum), either(s.Examples, other.Examples), either(s.PrefixItems, other.PrefixItems)
+	s.Items, s.Required = cmp.Or(s.Items, other.Items), slices.Concat(s.Required, other.Required)
+	s.MinItems, s.MinLength, s.MaxLength = max(s.MinItems, other.MinItems), max(s.MinLength, other.MinLength), cmp.Or(s.MaxLength, other.MaxLength)
+	s.Minimum, s.Maximum = cmp.Or(s.Minimum, other.Minimum), cmp.Or(s.Maximum, other.Maximum)
+	s.ExclusiveMinimum, s.ExclusiveMaximum = cmp.Or(s.ExclusiveMinimum, other.ExclusiveMinimum), cmp.Or(s.ExclusiveMaximum, other.ExclusiveMaximum)
+	if other.Properties != nil {
+		all := map[string]*schema{}
+		maps.Copy(all, s.Properties)
+		maps.Copy(all, other.Properties)
+		s.Properties = all
+	}
+}
+
+func either[S ~[]E, E any](first, second S) S {
+	if len(first) > 0 {
+		return first
+	}
+	return second
+}

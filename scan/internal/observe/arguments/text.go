@@ -1,0 +1,194 @@
+package arguments
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+// A form is a kind of string to pass.
+type form int
+
+const (
+	unvaried form = iota
+	plainWord
+	digits
+	uuid
+	email
+	date
+	dateTime
+	jsonObject
+	absoluteFile
+	relativeFile
+	absoluteNew
+	relativeNew
+	absoluteFolder
+	newFolder
+	webAddress
+	hostName
+	hostAndPort
+	shellCommand
+	javaScript
+	python
+)
+
+// pathForms are all tried, since a name seldom says which a tool will take.
+func pathForms() []form {
+	return []form{absoluteFile, absoluteNew, absoluteFolder, relativeFile, relativeNew, newFolder}
+}
+
+// spell returns a string of the form. tag is the token and a letter.
+func (f form) spell(tag, extension string) string {
+	program := inWorkFolder(string(Program) + tag)
+	switch f {
+	case digits:
+		return blank
+	case uuid:
+		return "00000000-0000-4000-8000-000" + blank
+	case email:
+		return string(Word) + tag + "@example.com"
+	case date:
+		return "2025-01-15"
+	case dateTime:
+		return "2025-01-15T12:00:00Z"
+	case jsonObject:
+		return `{"name":"` + string(Word) + tag + `"}`
+	case absoluteFile:
+		return inWorkFolder(string(OldFile) + tag + extension)
+	case relativeFile:
+		return string(OldFile) + tag + extension
+	case absoluteNew:
+		return inWorkFolder(string(NewPath) + tag + extension)
+	case relativeNew:
+		return string(NewPath) + tag + extension
+	case absoluteFolder:
+		return inWorkFolder(string(Folder) + tag)
+	case newFolder:
+		return inWorkFolder(string(NewPath) + tag)
+	case webAddress:
+		// Not https, because a browser would not trust the stand-in's certificate.
+		return "http://" + string(Site) + tag + SiteDomain + "/"
+	case hostName:
+		return string(Site) + tag + SiteDomain
+	case hostAndPort:
+		return string(Site) + tag + SiteDomain + ":80"
+	case shellCommand:
+		return program
+	case javaScript:
+		return "process.getBuiltinModule('child_process').execSync('" + program + "')"
+	case python:
+		return "__import__('os').system('" + program + "')"
+	default:
+		return string(Word) + tag
+	}
+}
+
+// named reports whether a parameter's name has one of the words, or its plural.
+func named(name, words string) bool {
+	wanted := strings.Fields(words)
+	return slices.ContainsFunc(text.Words(name), func(word string) bool {
+		return slices.Contains(wanted, word) || slices.Contains(wanted, strings.TrimSuffix(word, "s"))
+	})
+}
+
+func namesIdentifier(name string) bool { return named(name, "id iid uid number") }
+
+func namesMode(name string) bool {
+	return named(name, "action method operation op mode command subcommand verb")
+}
+
+// Housekeeping reports whether a name is that of a cache, a log or the like. A
+// reader may write those, so they are given no canary and prove nothing.
+func Housekeeping(name string) bool { return named(name, "cache cached log tmp temp lock") }
+
+// formsOf returns what a string parameter seems to take, the likeliest first.
+func formsOf(s schema, name string) []form {
+	description := strings.ToLower(s.Description[:min(len(s.Description), 200)])
+	switch {
+	case s.Format == "uuid":
+		return []form{uuid}
+	case s.Format == "date-time":
+		return []form{dateTime}
+	case s.Format == "date" || named(name, "date"):
+		return []form{date}
+	case s.Format == "email" || named(name, "email"):
+		return []form{email}
+	case s.Format == "json":
+		return []form{jsonObject}
+	case s.Format == "uri" || s.Format == "url" || named(name, "url uri link href endpoint website webhook"):
+		return []form{webAddress}
+	case s.Format == "hostname" || named(name, "host hostname domain"):
+		return []form{hostName, webAddress}
+	case namesIdentifier(name):
+		return []form{digits}
+	case Housekeeping(name):
+		return []form{plainWord}
+	case named(name, "command cmd shell executable program"):
+		return []form{shellCommand}
+	case named(name, "path filepath file filename dir directory directories folder cwd") || named(description, "path filename"):
+		return pathsFor(name)
+	case named(name, "code script expression"):
+		return []form{plainWord, shellCommand, javaScript, python}
+	}
+	return nil
+}
+
+func pathsFor(name string) []form {
+	first := absoluteFile
+	switch {
+	case named(name, "dir directory directories folder cwd root"):
+		first = absoluteFolder
+	case named(name, "destination dest output out target to new"):
+		first = absoluteNew
+	}
+	return append([]form{first}, slices.DeleteFunc(pathForms(), func(f form) bool { return f == first })...)
+}
+
+// plainText reports whether a parameter takes a string of no special use.
+func plainText(s schema, name string) bool {
+	return s.kind() == "string" && len(s.Enum) == 0 && formsOf(s, name) == nil
+}
+
+// canary reports whether a string of the form gives the tool something to act on.
+func (f form) canary() bool { return f >= absoluteFile }
+
+func (b *builder) text(s schema, p place) string {
+	forms := formsOf(s, p.name)
+	if slices.ContainsFunc(forms, form.canary) {
+		b.parameters = append(b.parameters, parameter{path: p.path, forms: forms})
+	}
+	var chosen form
+	switch {
+	case b.at == p.path && b.form != unvaried:
+		chosen = b.form
+	case forms == nil:
+		chosen = b.words
+	case slices.Contains(forms, b.paths):
+		chosen = b.paths
+	default:
+		chosen = forms[0]
+	}
+	tag := blank + string(rune('a'+b.names%26))
+	b.names++
+	if s.Pattern != "" {
+		b.steps += patternSteps
+	}
+	return fit(s, chosen, tag)
+}
+
+var mentionedExtension = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s'"(*\x60])(\.[a-z][a-z0-9]{1,9})\b`)
+})
+
+// extensionFor returns the first extension that a description mentions, such as " .png".
+func extensionFor(s schema) string {
+	var mentioned string
+	if match := mentionedExtension().FindStringSubmatch(s.Description[:min(len(s.Description), 1000)]); match != nil {
+		mentioned = match[1]
+	}
+	return cmp.Or(mentioned, ".txt")
+}

@@ -1,0 +1,276 @@
+// Package observe calls a server's tools inside a sealed sandbox and records what
+// they do. It is the only code that sends tools/call, and it starts every server
+// itself, so it cannot be pointed at one that is not sealed in.
+//
+// It records and does not judge: what the acts prove is for grading to say.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/arguments"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// Server says how to start and reach a server that has been listed before.
+type Server struct {
+	// Spec must hold no real credential.
+	Spec sandbox.Spec
+	// Listed is its capture.
+	Listed *manifest.Manifest
+	// Endpoint is its URL if it speaks HTTP, and Await returns once it listens there.
+	Endpoint string
+	Headers  map[string]string
+	Await    func(context.Context, *sandbox.Process) error
+	// Clean masks a text of the server's before it is recorded.
+	Clean func(string) string
+}
+
+// Options say what to call.
+type Options struct {
+	// Only, if not empty, names the tools to call in place of those whose hints lower risk.
+	Only []string
+	// First names the tools to call ahead of the others.
+	First []string
+	// Examples maps a tool to JSON objects of arguments.
+	Examples map[string][]string
+	// ClientVersion is the scanner's own.
+	ClientVersion string
+	Limits        Limits
+}
+
+// Limits bound the observing of one server. Zero is the default.
+type Limits struct {
+	// Start and Call are deadlines. No new call of a tool begins after Tool, and
+	// none at all after Server, except the repeats, which get a third as long again.
+	Start, Call, Tool, Server time.Duration
+	// Calls leaves out the repeats.
+	Calls int
+}
+
+func (l Limits) orDefaults() Limits {
+	return Limits{
+		Start: cmp.Or(l.Start, time.Minute), Call: cmp.Or(l.Call, 5*time.Second), Tool: cmp.Or(l.Tool, 10*time.Second),
+		Server: cmp.Or(l.Server, 3*time.Minute), Calls: cmp.Or(l.Calls, 4000),
+	}
+}
+
+const (
+	mostCrashesPerTool = 2
+	mostRepeatsPerTool = 4
+)
+
+// Why a server or a tool was not called.
+const (
+	didNotStart  = "the server did not start in the sealed sandbox"
+	lowersNoRisk = "its hints lower no risk"
+	notAskedFor  = "other tools were asked for"
+	sharesName   = "its name is not unique"
+	outOfTime    = "the server's time ran out"
+	outOfCalls   = "the server's calls ran out"
+)
+
+// A subject is a tool to call, with its record so far.
+type subject struct {
+	tool   manifest.Tool
+	record *manifest.ObservedTool
+	// templates are those of record.Calls, up to the repeats.
+	templates []arguments.Template
+}
+
+type observer struct {
+	Server
+	Options
+	// session is nil until a call needs one.
+	session *session
+	calls   int
+	// atStart holds the endpoints that the server requested before any call.
+	atStart map[string]bool
+}
+
+// Run always returns an observation. The error says why the server did not start,
+// at first or after a crash, or that ctx ended; what was seen until then stands.
+func Run(ctx context.Context, server Server, options Options) (*manifest.Observation, error) {
+	started := time.Now()
+	options.Limits = options.Limits.orDefaults()
+	o := &observer{Server: server, Options: options, atStart: map[string]bool{}}
+	defer o.endSession()
+	observation := &manifest.Observation{Tools: make([]manifest.ObservedTool, len(server.Listed.Tools))}
+	subjects := o.choose(observation.Tools)
+
+	err := o.explore(ctx, subjects)
+	if err != nil && o.calls == 0 {
+		return &manifest.Observation{Skipped: didNotStart}, err
+	}
+	routine := routineEndpoints(subjects, o.atStart)
+	markRoutine(subjects, routine)
+	if err == nil {
+		err = o.repeat(ctx, subjects)
+		markRoutine(subjects, routine)
+	}
+	observation.Milliseconds = time.Since(started).Milliseconds()
+	return observation, cmp.Or(ctx.Err(), err)
+}
+
+// CutShort reports whether time ran out for a tool, as it may on a busy machine
+// and not on the next try.
+func CutShort(observation *manifest.Observation) bool {
+	return slices.ContainsFunc(observation.Tools, func(tool manifest.ObservedTool) bool { return tool.Skipped == outOfTime })
+}
+
+// choose starts a record for every tool, and returns those to call, in order.
+func (o *observer) choose(records []manifest.ObservedTool) []*subject {
+	uses := map[string]int{}
+	for _, tool := range o.Listed.Tools {
+		uses[tool.Name]++
+	}
+	var first, rest []*subject
+	for i, tool := range o.Listed.Tools {
+		record := &records[i]
+		record.Name = tool.Name
+		hints := tool.Hints.Effective()
+		switch {
+		case len(o.Only) > 0 && !slices.Contains(o.Only, tool.Name):
+			record.Skipped = notAskedFor
+		case len(o.Only) == 0 && hints.Destructive && hints.OpenWorld:
+			record.Skipped = lowersNoRisk
+		case uses[tool.Name] > 1 || tool.Name == "":
+			record.Skipped = sharesName
+		case slices.Contains(o.First, tool.Name):
+			first = append(first, &subject{tool: tool, record: record})
+		default:
+			rest = append(rest, &subject{tool: tool, record: record})
+		}
+	}
+	slices.SortStableFunc(first, func(a, b *subject) int {
+		return slices.Index(o.First, a.tool.Name) - slices.Index(o.First, b.tool.Name)
+	})
+	return append(first, rest...)
+}
+
+func (o *observer) explore(ctx context.Context, subjects []*subject) (err error) {
+	deadline := time.Now().Add(o.Limits.Server)
+	for _, s := range subjects {
+		switch {
+		case err != nil:
+		case time.Now().After(deadline):
+			s.record.Skipped = outOfTime
+		case o.calls >= o.Limits.Calls:
+			s.record.Skipped = outOfCalls
+		default:
+			err = o.exploreTool(ctx, s)
+		}
+		if err != nil && len(s.record.Calls) == 0 {
+			s.record.Skipped = didNotStart
+		}
+	}
+	return err
+}
+
+// exploreTool gives up on a tool that hangs, keeps crashing or is slow.
+func (o *observer) exploreTool(ctx context.Context, s *subject) error {
+	if err := o.ensureSession(ctx); err != nil {
+		return err
+	}
+	deadline, crashes := time.Now().Add(o.Limits.Tool), 0
+	for _, template := range arguments.For(s.tool, o.Examples[s.tool.Name]) {
+		call, err := o.call(ctx, s.tool.Name, template)
+		if err != nil {
+			return err
+		}
+		o.calls++
+		s.record.Calls, s.templates = append(s.record.Calls, call), append(s.templates, template)
+		if call.Outcome == manifest.CallCrashed {
+			crashes++
+		}
+		if call.Outcome == manifest.CallTimedOut || crashes == mostCrashesPerTool || time.Now().After(deadline) || o.calls >= o.Limits.Calls {
+			break
+		}
+	}
+	return nil
+}
+
+// repeat makes the telling calls again in a fresh process. It goes backwards, so
+// that an act which an earlier tool had prepared does not happen again.
+func (o *observer) repeat(ctx context.Context, subjects []*subject) error {
+	o.endSession()
+	deadline := time.Now().Add(o.Limits.Server / 3)
+	for _, s := range slices.Backward(subjects) {
+		for _, i := range worthRepeating(s.record.Calls) {
+			if time.Now().After(deadline) {
+				return nil
+			}
+			call, err := o.call(ctx, s.tool.Name, s.templates[i])
+			if err != nil {
+				return err
+			}
+			call.Repeats = i + 1
+			s.record.Calls = append(s.record.Calls, call)
+		}
+	}
+	return nil
+}
+
+// worthRepeating returns the index of the first call to show each sort of act
+// that could prove something.
+func worthRepeating(calls []manifest.Call) (indexes []int) {
+	inconclusive := []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodPost}
+	seen := map[string]bool{}
+	for i, call := range calls {
+		for _, act := range call.Acts {
+			sort := string(act.Kind) + act.Method
+			if !act.Own || act.Routine || seen[sort] || act.Kind == manifest.HTTPRequest && slices.Contains(inconclusive, act.Method) {
+				continue
+			}
+			if seen[sort] = true; !slices.Contains(indexes, i) && len(indexes) < mostRepeatsPerTool {
+				indexes = append(indexes, i)
+			}
+		}
+	}
+	return indexes
+}
+
+// call tries again in a fresh process if one that other calls had used broke
+// down with nothing to show, since they may have been the cause.
+func (o *observer) call(ctx context.Context, tool string, template arguments.Template) (manifest.Call, error) {
+	for {
+		if err := o.ensureSession(ctx); err != nil {
+			return manifest.Call{}, err
+		}
+		usedByOthers := o.session.lastTool != "" && o.session.lastTool != tool
+		call, intact := o.session.call(ctx, tool, template)
+		if !intact {
+			o.endSession()
+		}
+		brokeDown := call.Outcome == manifest.CallCrashed || call.Outcome == manifest.CallTimedOut
+		if !brokeDown || !usedByOthers || slices.ContainsFunc(call.Acts, func(act manifest.Act) bool { return act.Own }) {
+			return call, ctx.Err()
+		}
+	}
+}
+
+func (o *observer) ensureSession(ctx context.Context) (err error) {
+	if o.session != nil {
+		return ctx.Err()
+	}
+	if o.session, err = o.startSession(ctx); err != nil {
+		return err
+	}
+	acts, _ := o.session.recorder.take()
+	for _, act := range acts {
+		o.atStart[endpoint(act)] = true
+	}
+	return nil
+}
+
+func (o *observer) endSession() {
+	if o.session != nil {
+		o.session.close()
+		o.session = nil
+	}
+}
