@@ -55,6 +55,9 @@ type Entry struct {
 	// only if LastVersions is set, or for a bundle, which names its own version.
 	Versions     []string
 	LastVersions int
+	// LatestTag says that "latest" was written out, as in npx NAME@latest. Otherwise
+	// it stands for the release that npx NAME or uvx NAME picks on this machine.
+	LatestTag bool
 	// Bin picks among a package's programs.
 	Bin string
 	// Bundle is the path or URL of an MCPB file.

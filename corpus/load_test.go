@@ -68,7 +68,7 @@ func TestFormatOne(t *testing.T) {
 				Shown: Shown{Command: []string{"./bin/server", "--port", "{port}", "$${kept}"}, URL: "http://127.0.0.1:{port}/mcp"}},
 			{Name: "hosted", Kind: Remote, URL: "https://mcp.example.com/sse", Transport: "sse", AllowPrivate: true, Timeout: time.Minute,
 				Headers: map[string]string{"accept": "text/event-stream", "Authorization": "Bearer from-the-environment"},
-				Secrets: []string{"Bearer from-the-environment", "from-the-environment"}, Shown: Shown{URL: "https://mcp.example.com/sse"}},
+				Secrets: []string{"from-the-environment"}, Settings: []string{"Bearer from-the-environment"}, Shown: Shown{URL: "https://mcp.example.com/sse"}},
 			{Name: "saved", Kind: Manifest, Manifest: filepath.Join(dir, "tools.json"), Timeout: time.Minute},
 		},
 		Corrections: []facts.Correction{{Server: "files", Fingerprint: "0123abcd", ToolHash: "4567ef", Decision: facts.Withdrawn, Reason: "It only reads.", Reply: "Agreed.", Expires: day}},
@@ -240,6 +240,21 @@ headers = { X-Tenant = "acme-europe", X-Api-Key = "header-secret" }`, "ARG=x7k2m
 	}
 }
 
+func TestDatabasePasswordsAreNeverShown(t *testing.T) {
+	const password = "hunter/tw'o"
+	for _, command := range [][]string{
+		{"server", "postgresql://admin@myserver:" + password + "@db.example.com/app"},
+		{"server", "--dsn=app:" + password + "@tcp(db:3306)/app"},
+		{"mysql", "-uroot", "-p" + password},
+		{"npx", "-y", "server", "mongodb://app:" + password + "@db/app"},
+	} {
+		e, err := Target{Command: command}.Entry(environment())
+		if err != nil || strings.Contains(strings.Join(e.Shown.Command, " "), "hunter") || !slices.ContainsFunc(e.Secrets, func(s string) bool { return strings.Contains(s, password) }) {
+			t.Errorf("%q is shown as %q, with secrets %q (%v)", command, e.Shown.Command, e.Secrets, err)
+		}
+	}
+}
+
 func TestCommandForms(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "my tools")
 	if err := os.Mkdir(dir, 0o777); err != nil {
@@ -255,6 +270,7 @@ func TestCommandForms(t *testing.T) {
 		"command = ['python3', '-u']\nargs = ['s.py']":          {Kind: Command, Command: "python3", Args: []string{"-u", "s.py"}, Cwd: dir},
 		`command = './run me'`:                                  {Kind: Command, Command: filepath.Join(dir, "run me"), Cwd: dir},
 		"command = 'npx'\nargs = ['-y', '@a/b@1.2', '.']":       {Kind: NPM, Package: "@a/b", Versions: []string{"1.2"}, Args: []string{"."}},
+		"command = 'npx a@latest'":                              {Kind: NPM, Package: "a", Versions: []string{"latest"}, LatestTag: true},
 		"command = 'uvx --from a==2.0 tool'":                    {Kind: PyPI, Package: "a", Versions: []string{"2.0"}, Bin: "tool"},
 		"command = 'npx tsx main.ts'":                           {Kind: NPM, Package: "tsx", Versions: []string{"latest"}, Args: []string{"main.ts"}, Cwd: dir},
 		"command = 'npx github:a/b'\nnetwork = true":            {Kind: Command, Command: "npx", Args: []string{"github:a/b"}, Cwd: dir, Network: true},

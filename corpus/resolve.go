@@ -26,9 +26,9 @@ const portMark = "{port}"
 // A resolver turns a draft into an entry.
 type resolver struct {
 	Options
-	fail              func(key, message string)
-	unset             []string
-	secrets, settings []string
+	fail             func(key, message string)
+	unset            []string
+	secrets, private []string
 }
 
 // resolve expands variables, makes paths absolute against dir and finds the
@@ -48,6 +48,7 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 	if d.Kind == OCI {
 		r.pinImage(d)
 	}
+	d.LatestTag = programs.fits(d) && slices.Contains(d.Versions, "latest")
 	if released.fits(d) && len(d.Versions) == 0 && d.LastVersions == 0 {
 		d.Versions = []string{"latest"}
 	}
@@ -77,23 +78,13 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 	for _, name := range d.typed {
 		r.keepPrivate(name, e.Env[name])
 	}
-	r.collectSecrets(&e)
+	r.sortPrivate(&e)
 
 	e.Shown = Shown{URL: secret.Text(d.URL, secret.Mask)}
 	e.Shown.Command = d.shownCommand()
 	slices.Sort(r.unset)
 	e.Unset = slices.Compact(r.unset)
 	return e
-}
-
-// shownCommand masks the arguments beside their program, on which the meaning of a flag can depend.
-func (d *draft) shownCommand() []string {
-	masked := secret.Args(slices.Concat([]string{d.Command}, d.Args), secret.Mask)
-	if d.Command != "" {
-		masked[0] = secret.Text(d.Command, secret.Mask)
-		return masked
-	}
-	return append([]string(nil), masked[1:]...)
 }
 
 func (r *resolver) expand(s string) string {
@@ -207,7 +198,9 @@ func (r *resolver) adoptPackage(d *draft) {
 			"or allow it the network to run the launcher as written", err))
 	case err == nil && p.Name != "":
 		d.Kind, d.Package, d.Bin, d.Command, d.Args = Kind(p.Registry), p.Name, p.Bin, "", p.Args
-		d.Versions = []string{cmp.Or(p.Version, "latest")}
+		if p.Version != "" {
+			d.Versions = []string{p.Version}
+		}
 	}
 }
 
@@ -264,7 +257,7 @@ func (d *draft) digest() string {
 	}
 	return fmt.Sprintf("%q %q %q %q %q %v%s",
 		[]string{d.Name, string(d.Kind), d.Package, d.Bin, d.Command, d.Cwd, d.Sandbox, secret.Text(d.URL, secret.Mask), d.Transport, d.Manifest},
-		[][]string{slices.Sorted(slices.Values(d.Tags)), d.Versions, secret.Args(d.Args, secret.Mask), d.Mounts, secret.Args(d.Wrapper, secret.Mask)},
+		[][]string{slices.Sorted(slices.Values(d.Tags)), d.Versions, secret.ArgsOf(d.Command, d.Args, secret.Mask), d.Mounts, secret.Args(d.Wrapper, secret.Mask)},
 		env, slices.Sorted(maps.Keys(d.Headers)), fmt.Sprint(d.Network, d.NoPlaceholders, d.AllowPrivate, d.Timeout, d.InstallTimeout),
 		[]int64{int64(d.LastVersions), limits.MessageBytes, limits.ServerBytes, int64(limits.Tools), int64(limits.Depth),
 			int64(limits.Processes), limits.MemoryBytes, limits.ScratchBytes}, later)

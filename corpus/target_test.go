@@ -20,7 +20,7 @@ func TestTarget(t *testing.T) {
 	want := []any{
 		[]string{"${literal}.js"}, map[string]string{"TYPED": "typed ${value}", "PASSED": "passed-value", "ABSENT": ""},
 		map[string]string{"Authorization": "Bearer a-token"}, []string{"ABSENT"},
-		[]string{"Bearer a-token", "a-token"}, []string{"passed-value", "typed ${value}"}, absolute(t, "."),
+		[]string{"a-token"}, []string{"Bearer a-token", "passed-value", "typed ${value}"}, absolute(t, "."),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -3,35 +3,28 @@ package scan
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/reuse"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-const (
-	mostReuseBytes = 512 << 20
-	// captureRevision retires stored captures. Raise it when a change to this
-	// package alters what a capture of the same server holds.
-	captureRevision = 2
-)
+const mostReuseBytes = 512 << 20
 
 // installer is what a scan needs of install.Cache.
 type installer interface {
 	Dir() string
-	Versions(ctx context.Context, kind corpus.Kind, pkg string, n int) ([]string, error)
+	Versions(ctx context.Context, r install.Request, n int) ([]string, error)
 	Install(ctx context.Context, r install.Request) (*install.Package, error)
 }
 
@@ -78,28 +71,125 @@ func (s *scanner) slowestFirst(jobs []*job) {
 }
 
 func (s *scanner) capturePackage(ctx context.Context, j *job, launched func()) *manifest.Manifest {
+	if j.Kind == corpus.OCI && !s.fullSandbox(s.spec(j)) {
+		return j.failed(phaseLaunch, &launchError{errors.New("an image runs only in the full sandbox"),
+			"Scan on a Linux machine that allows the sandbox, and leave the sandbox on."})
+	}
+	m, damaged := s.installAndLaunch(ctx, j, launched)
+	if damaged {
+		s.warn("damaged "+j.startupKey(), j.Name+" had lost files in the cache, and is installed again")
+		m, _ = s.installAndLaunch(ctx, j, launched)
+	}
+	return m
+}
+
+func (s *scanner) fullSandbox(spec sandbox.Spec) bool {
+	spec.Network = false
+	return s.offline(spec)
+}
+
+// installAndLaunch also reports whether the server failed from an install that was damaged and is now discarded.
+func (s *scanner) installAndLaunch(ctx context.Context, j *job, launched func()) (m *manifest.Manifest, damaged bool) {
 	pkg, took, err := s.install(ctx, j)
 	if err != nil {
-		m := j.failed(phaseInstall, err)
+		m = j.failed(phaseInstall, err)
+		m.Version = cmp.Or(m.Version, j.exactGoVersion())
 		m.Timings = manifest.Timings{Install: took.Milliseconds(), Total: took.Milliseconds()}
-		return m
+		return m, false
 	}
 	defer pkg.Release()
+	if pkg.Note != "" {
+		s.warn("version "+j.startupKey(), j.Name+": "+pkg.Note)
+	}
 	j.resolved, j.installed = pkg.Version, pkg.Dir
-	spec := s.spec(j)
-	spec.Program, spec.Args, spec.Visible = pkg.Program, slices.Concat(pkg.Args, j.Args), pkg.Visible
+	if len(pkg.Secrets) > 0 {
+		entry := *j.Entry
+		entry.Secrets, j.Entry = slices.Concat(j.Secrets, pkg.Secrets), &entry
+	}
+	spec := s.packageSpec(j, pkg)
 
 	key := s.reuseKey(j, pkg, spec)
-	m := s.reusable(j, key)
-	if m == nil {
+	if m = s.reusable(j, key); m == nil {
 		var repeatable bool
 		m, repeatable = s.launch(ctx, j, spec, launched)
-		s.remember(j, key, m, repeatable)
+		if m.Status != manifest.OK && m.Status != manifest.Cancelled {
+			damaged = pkg.Cached && pkg.DiscardIfDamaged()
+			adviseOnPackage(ctx, m, pkg)
+		}
+		if len(pkg.Placeholders) > 0 {
+			m.Placeholders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Placeholders, pkg.Placeholders))))
+			m.AddQuirks("placeholders")
+		}
+		s.remember(j, key, m, repeatable && !damaged)
 	}
-	m.Origin.TreeHash = pkg.TreeHash
+	m.Origin.TreeHash, m.Release = pkg.TreeHash, pkg.Metadata
 	m.Timings.Install = took.Milliseconds()
 	m.Timings.Total += m.Timings.Install
-	return m
+	return m, damaged
+}
+
+// exactGoVersion is the version of a Go program that was pinned and could not be installed.
+func (j *job) exactGoVersion() string {
+	if j.Kind == corpus.Go && j.requested[0] == 'v' {
+		return j.requested
+	}
+	return ""
+}
+
+// adviseOnPackage replaces a failure's next step where the package's own metadata points to a better one.
+func adviseOnPackage(ctx context.Context, m *manifest.Manifest, pkg *install.Package) {
+	switch {
+	case m.Status == manifest.LaunchFailed && pkg.Root != "":
+		m.NextStep = "Check the image's entry point, and the entry's args and mounts."
+	case m.Status == manifest.Exited:
+		if misfit := pkg.Misfit(ctx); misfit != "" {
+			m.Reason, m.NextStep = string(install.NoRuntime), "This version "+misfit+": install one that fits, or leave version out to get a release that does."
+		}
+	}
+}
+
+// packageSpec lays the entry's settings over the package's.
+func (s *scanner) packageSpec(j *job, pkg *install.Package) sandbox.Spec {
+	spec := s.spec(j)
+	spec.Program, spec.Args, spec.Dir = pkg.Program, pkg.Args, cmp.Or(j.Cwd, pkg.Cwd)
+	spec.Visible, spec.Root = pkg.Visible, pkg.Root
+	own := maps.Clone(pkg.Env)
+	maps.DeleteFunc(own, func(name, _ string) bool { _, given := j.Env[name]; return given })
+	switch {
+	case len(j.Wrapper) == 0:
+		if spec.Path = pkg.Path; len(own) > 0 {
+			maps.Copy(own, j.Env)
+			spec.Env = own
+		}
+	case len(own) > 0:
+		// A wrapper runs unconfined, so a package's variables and PATH must not reach it.
+		pairs := []string{"--"}
+		for _, name := range slices.Sorted(maps.Keys(own)) {
+			pairs = append(pairs, name+"="+own[name])
+		}
+		spec.Program, spec.Args = "env", slices.Concat(pairs, []string{pkg.Program}, pkg.Args)
+	}
+	return spec
+}
+
+// request says what to install for a job. done closes the connections that it took.
+func (s *scanner) request(j *job) (r install.Request, done func()) {
+	o := s.Options
+	o.AllowPrivate = o.AllowPrivate || j.AllowPrivate
+	r = install.Request{
+		Kind: j.Kind, Package: j.Package, Version: install.Asked(j.Entry, j.requested), Bin: j.Bin, Bundle: j.Bundle, SHA256: j.SHA256,
+		Client: HTTPClient(o), Args: j.Args, Env: j.Env, Starting: func() { s.announce("installing", j) },
+	}
+	if j.Kind == corpus.MCPB {
+		// Without the full sandbox the home is not known yet, and a bundle starts in its own folder.
+		if r.Home = "."; s.fullSandbox(s.spec(j)) {
+			r.Home = steadyHome
+		}
+		if !j.Network && !j.NoPlaceholders {
+			r.Placeholder = diagnose.Placeholder
+		}
+	}
+	return r, r.Client.CloseIdleConnections
 }
 
 func (s *scanner) install(ctx context.Context, j *job) (*install.Package, time.Duration, error) {
@@ -111,96 +201,11 @@ func (s *scanner) install(ctx context.Context, j *job) (*install.Package, time.D
 	ctx, cancel := context.WithTimeout(ctx, j.installTimeout())
 	defer cancel()
 	started := time.Now()
-	pkg, err := s.packages.Install(ctx, install.Request{
-		Kind: j.Kind, Package: j.Package, Version: j.requested, Bin: j.Bin, Starting: func() { s.announce("installing", j) },
-	})
+	request, done := s.request(j)
+	defer done()
+	pkg, err := s.packages.Install(ctx, request)
 	if err != nil {
 		return nil, time.Since(started), s.installFailure(ctx, j, err)
 	}
 	return pkg, time.Since(started), nil
-}
-
-// installFailure also stops the scan if the fault is the disk's and not the package's.
-func (s *scanner) installFailure(ctx context.Context, j *job, err error) error {
-	switch {
-	case diskFull(err):
-		s.abort(fmt.Errorf("install %s: %w", j.Package, err))
-		return context.Canceled
-	case errors.Is(ctx.Err(), context.Canceled):
-		return context.Canceled
-	}
-	return &installError{err: err, late: ctx.Err() != nil}
-}
-
-func diskFull(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
-}
-
-// reuseKey is empty if the server can see anything that the key cannot cover:
-// the network or the user's files.
-func (s *scanner) reuseKey(j *job, pkg *install.Package, spec sandbox.Spec) string {
-	if pkg.TreeHash == "" || len(j.Mounts) > 0 || j.Cwd != "" || !s.offline(spec) {
-		return ""
-	}
-	settings := struct {
-		Revision                             int
-		Scanner, Tree, Version, Bin          string
-		Package, URL, Transport              string
-		Args, Secrets, Runtimes, Protections []string
-		Env, Headers                         map[string]string
-		Limits                               corpus.Limits
-		NoPlaceholders                       bool
-	}{
-		captureRevision, s.Version, pkg.TreeHash, pkg.Version, j.Bin, j.startupKey(), j.URL, j.Transport,
-		j.Args, slices.Sorted(slices.Values(j.Secrets)), runtimes(j, pkg), s.isolation().Features, j.Env, j.Headers, j.Limits, j.NoPlaceholders,
-	}
-	encoded, err := json.Marshal(settings)
-	if err != nil {
-		return ""
-	}
-	return s.captures.Key(encoded)
-}
-
-// runtimes identifies the interpreter, whose upgrade can mend or break a server.
-func runtimes(j *job, pkg *install.Package) (found []string) {
-	programs := []string{pkg.Program}
-	if j.Kind == corpus.NPM {
-		programs = append(programs, "node")
-	}
-	for _, program := range programs {
-		path, _ := exec.LookPath(program)
-		if info, err := os.Stat(path); err == nil {
-			found = append(found, fmt.Sprint(path, info.Size(), info.ModTime().Unix()))
-		}
-	}
-	return found
-}
-
-// reusable returns the stored capture under today's name, or nil.
-func (s *scanner) reusable(j *job, key string) *manifest.Manifest {
-	if key == "" || s.Fresh {
-		return nil
-	}
-	m := s.captures.Get(key)
-	if m == nil || m.Status != manifest.OK && s.RetryFailed {
-		return nil
-	}
-	today := j.blank()
-	today.Origin.Transport = m.Origin.Transport
-	m.Server, m.Tags, m.Origin, m.Reused = today.Server, today.Tags, today.Origin, true
-	return m
-}
-
-func (s *scanner) remember(j *job, key string, m *manifest.Manifest, repeatable bool) {
-	if m.Status == manifest.Cancelled {
-		return
-	}
-	s.captures.SetStartup(j.startupKey(), time.Duration(m.Timings.Total)*time.Millisecond)
-	switch {
-	case key == "":
-	case repeatable:
-		s.warnOfCache(s.captures.Put(key, m))
-	default:
-		s.captures.Forget(key)
-	}
 }

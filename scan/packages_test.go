@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,8 +22,8 @@ import (
 
 // registry installs the fake server under any name.
 type registry struct {
-	dir, tree string
-	offline   bool
+	dir, tree, copy string
+	offline         bool
 
 	mu        sync.Mutex
 	installed []string
@@ -32,7 +33,7 @@ func newRegistry(t *testing.T) *registry { return &registry{dir: t.TempDir(), tr
 
 func (r *registry) Dir() string { return r.dir }
 
-func (r *registry) Versions(_ context.Context, _ corpus.Kind, _ string, n int) ([]string, error) {
+func (r *registry) Versions(_ context.Context, _ install.Request, n int) ([]string, error) {
 	if r.offline {
 		return nil, errors.New("the registry is down")
 	}
@@ -55,8 +56,8 @@ func (r *registry) Install(ctx context.Context, request install.Request) (*insta
 		return nil, ctx.Err()
 	}
 	self, err := os.Executable()
-	version := strings.Replace(request.Version, "latest", "1.10.0", 1)
-	return &install.Package{Version: version, TreeHash: r.tree, Program: self, Args: []string{"fakeserver"}, Visible: []string{self}}, err
+	version := cmp.Or(request.Version, "1.10.0")
+	return &install.Package{Version: version, TreeHash: r.tree, Program: self, Copy: r.copy, Args: append([]string{"fakeserver"}, request.Args...), Visible: []string{self}}, err
 }
 
 // survey takes the sandbox for full, so that reuse is tested on any machine.
@@ -164,6 +165,10 @@ func TestReuse(t *testing.T) {
 	}
 	if r.tree = "another"; r.run(t, Options{}, same)[0].Reused {
 		t.Error("reused despite another dependency tree")
+	}
+
+	if r.copy = "reinstalled"; r.run(t, Options{}, same)[0].Reused {
+		t.Error("reused although the package was installed again")
 	}
 
 	err := filepath.WalkDir(r.dir, func(path string, _ fs.DirEntry, err error) error {

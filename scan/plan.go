@@ -28,7 +28,7 @@ type job struct {
 	capture *manifest.Manifest
 }
 
-func isPackage(e *corpus.Entry) bool { return e.Kind == corpus.NPM || e.Kind == corpus.PyPI }
+func isPackage(e *corpus.Entry) bool { return e.Kind.IsPackage() }
 
 func (j *job) timeout() time.Duration { return positive(j.Timeout, defaultTimeout) }
 
@@ -115,7 +115,9 @@ func (s *scanner) recentVersions(ctx context.Context, e *corpus.Entry, kept map[
 	}()
 	ctx, cancel := context.WithTimeout(ctx, all.installTimeout())
 	defer cancel()
-	versions, err := s.packages.Versions(ctx, e.Kind, e.Package, e.LastVersions)
+	request, done := s.request(all)
+	defer done()
+	versions, err := s.packages.Versions(ctx, request, e.LastVersions)
 	if err == nil {
 		return versionJobs(e, slices.Concat(versions, e.Versions))
 	}

@@ -1,27 +1,27 @@
-// Package install fetches npm and PyPI packages into a cache that scanners can
-// share, without running any of the packages' code.
+// Package install fetches npm and PyPI packages, Go programs, bundles and
+// images into a cache that scanners can share, without running any of their code.
 package install
 
 import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // DefaultMaxBytes is the cache's size cap unless Options sets another.
 const DefaultMaxBytes = 10 << 30
-
-// ErrNoInstaller means that npm or uv is not on the PATH.
-var ErrNoInstaller = errors.New("not on the PATH")
 
 // Options configure a Cache.
 type Options struct {
@@ -34,10 +34,11 @@ type Options struct {
 // Cache holds installed packages. It is safe for concurrent use. A tag or range
 // keeps its first resolution for the life of the value, so open one for each scan.
 type Cache struct {
-	dir      string
-	maxBytes int64
-	resolved sync.Map // slot name of a tag or range -> exact version
-	trimming sync.Mutex
+	dir        string
+	maxBytes   int64
+	ecosystems map[corpus.Kind]ecosystem
+	resolved   sync.Map // what was asked for -> resolution
+	trimming   sync.Mutex
 	// fits is set while the last trim left the cache within its cap.
 	fits atomic.Bool
 }
@@ -46,29 +47,59 @@ type Cache struct {
 type Request struct {
 	Kind    corpus.Kind
 	Package string
-	// Version is an exact version, a tag or a range. Empty means latest.
+	// Version is an exact version, a tag or a range. Empty means the release
+	// that the kind's own launcher picks when it is given only a name.
 	Version string
 	// Bin picks among the package's programs.
 	Bin string
+	// Bundle is a bundle's path or URL. SHA256 pins a bundle or an image.
+	Bundle, SHA256 string
+	// Client fetches bundles and images.
+	Client *http.Client
+
+	// Args and Env are the entry's own.
+	Args []string
+	Env  map[string]string
+	// Home is what a bundle is told of the user's folders.
+	Home string
+	// Placeholder makes up a setting that a bundle requires. Without it, the error is an UnsetError.
+	Placeholder func(name string) string
+
 	// Starting, if set, is called when the cache lacks the package and its install begins.
 	Starting func()
 }
 
-// Package is an installed package. Launch Program with Args, then the entry's
-// own arguments.
+// Package is an installed package, and how to launch it.
 type Package struct {
 	Version string
 	// TreeHash identifies the resolved dependency tree, wherever it is installed.
 	TreeHash string
-	Dir      string
-	Program  string
-	Args     []string
-	// Visible are the folders that the program must be able to read.
-	Visible []string
+	// Copy tells this install from any other of the same tree.
+	Copy     string
+	Metadata manifest.Release
+	// Note says why this is not the newest release, if it was passed over.
+	Note string
 	// Cached says that this call installed nothing.
 	Cached bool
 
+	Dir     string
+	Program string
+	// Args end with the entry's own. Env gives way to the entry's.
+	Args []string
+	Env  map[string]string
+	// Cwd is where the package expects to start, if it minds.
+	Cwd string
+	// Visible are the folders that the program must be able to read, and Path those that go first on its PATH.
+	Visible, Path []string
+	// Root is the folder of an image, inside which Program and Cwd are.
+	Root string
+	// Placeholders names the settings of a bundle that were made up, and Secrets
+	// holds the values of those that it calls sensitive.
+	Placeholders, Secrets []string
+
 	release func()
+	damaged func() bool
+	misfit  func(context.Context) string
 }
 
 // Release lets the size cap evict the package, which until then no scanner
@@ -79,28 +110,33 @@ func (p *Package) Release() {
 	}
 }
 
-// An ecosystem is a registry with its installer.
-type ecosystem interface {
-	// check refuses text that is not plainly a name and a version, tag or range.
-	// It returns the name's usual spelling, and the version if it is an exact one.
-	check(pkg, version string) (name, exact string, err error)
-	resolve(ctx context.Context, w workplace, pkg, version string) (string, error)
-	versions(ctx context.Context, w workplace, pkg string, n int) ([]string, error)
-	// install fills the empty folder dir, which is renamed afterwards.
-	install(ctx context.Context, w workplace, dir, pkg, version string) (record, error)
-	// command picks a program of the installed tree.
-	command(tree string, installed record, pkg, bin string) ([]string, error)
+// DiscardIfDamaged reports whether the install has lost files, and if so sees
+// to it that the next Install starts afresh. It reads the whole tree.
+func (p *Package) DiscardIfDamaged() bool { return p.damaged != nil && p.damaged() }
+
+// Misfit says which runtime the package asks for and this machine lacks, if any.
+func (p *Package) Misfit(ctx context.Context) string {
+	if p.misfit == nil {
+		return ""
+	}
+	return p.misfit(ctx)
 }
 
-func ecosystemOf(kind corpus.Kind) (ecosystem, error) {
-	switch kind {
-	case corpus.NPM:
-		return npm{}, nil
-	case corpus.PyPI:
-		return pypi{}, nil
-	}
-	return nil, fmt.Errorf("a %s entry has no package to install", kind)
+// An ecosystem is a registry with its installer.
+type ecosystem interface {
+	// check refuses text that is not plainly a name and a version, tag or range,
+	// gives both their usual spelling, and reports whether the version is exact.
+	check(r *Request) (exact bool, err error)
+	resolve(ctx context.Context, w workplace, r Request) (resolution, error)
+	versions(ctx context.Context, w workplace, r Request, n int) ([]string, error)
+	// install fills the empty folder dir, which is renamed afterwards.
+	install(ctx context.Context, w workplace, dir string, r Request) (record, error)
+	// prepare says how to launch what is installed in p.Dir.
+	prepare(p *Package, installed record, r Request) error
 }
+
+// A resolution is the exact version for a tag or range, and Package.Note.
+type resolution struct{ version, note string }
 
 // Open returns the cache, and creates its folder if need be.
 func Open(o Options) (*Cache, error) {
@@ -118,19 +154,27 @@ func Open(o Options) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the install cache: %w", err)
 	}
-	return &Cache{dir: dir, maxBytes: cmp.Or(max(o.MaxBytes, 0), DefaultMaxBytes)}, nil
+	return &Cache{dir: dir, maxBytes: cmp.Or(max(o.MaxBytes, 0), DefaultMaxBytes), ecosystems: map[corpus.Kind]ecosystem{
+		corpus.NPM: &npm{dir: dir}, corpus.PyPI: pypi{}, corpus.Go: golang{}, corpus.MCPB: bundle{}, corpus.OCI: image{},
+	}}, nil
 }
 
 // Dir is the cache's folder. The cache touches only packages and downloads in it.
 func (c *Cache) Dir() string { return c.dir }
 
-// Versions returns a package's newest n stable releases, oldest first.
-func (c *Cache) Versions(ctx context.Context, kind corpus.Kind, pkg string, n int) ([]string, error) {
-	eco, err := ecosystemOf(kind)
-	if err != nil {
-		return nil, err
+func (c *Cache) check(r *Request) (eco ecosystem, exact bool, err error) {
+	if eco = c.ecosystems[r.Kind]; eco == nil {
+		return nil, false, fmt.Errorf("a %s entry has no package to install", r.Kind)
 	}
-	if pkg, _, err = eco.check(pkg, "latest"); err != nil {
+	exact, err = eco.check(r)
+	return eco, exact, err
+}
+
+// Versions returns a package's newest n stable releases, oldest first.
+func (c *Cache) Versions(ctx context.Context, r Request, n int) ([]string, error) {
+	r.Version = ""
+	eco, _, err := c.check(&r)
+	if err != nil {
 		return nil, err
 	}
 	w, err := c.workplace(ctx)
@@ -138,9 +182,9 @@ func (c *Cache) Versions(ctx context.Context, kind corpus.Kind, pkg string, n in
 		return nil, err
 	}
 	defer c.leave(w)
-	versions, err := eco.versions(ctx, w, pkg, max(n, 1))
+	versions, err := eco.versions(ctx, w, r, max(n, 1))
 	if err == nil && len(versions) == 0 {
-		err = fmt.Errorf("%s has no stable release", pkg)
+		err = NotFound.errorf("%s has no stable release", r.Package)
 	}
 	return versions, err
 }
@@ -148,36 +192,85 @@ func (c *Cache) Versions(ctx context.Context, kind corpus.Kind, pkg string, n in
 // Install returns the package from the cache, installing it first if need be.
 // The caller must Release it. On a full disk the error is syscall.ENOSPC.
 func (c *Cache) Install(ctx context.Context, r Request) (*Package, error) {
-	eco, err := ecosystemOf(r.Kind)
+	p, err := c.install(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	r.Version = cmp.Or(r.Version, "latest")
-	var exact string
-	if r.Package, exact, err = eco.check(r.Package, r.Version); err != nil {
+	named := r.Version != "" && r.Version != "latest"
+	switch {
+	case r.Kind == corpus.OCI && named && !strings.HasPrefix(r.Version, digestPrefix):
+		p.Version = r.Version
+	case r.Kind == corpus.MCPB && named && strings.TrimPrefix(r.Version, "v") != strings.TrimPrefix(p.Version, "v"):
+		err = NotFound.errorf("the bundle holds version %s, not %s", quote(p.Version), r.Version)
+	case r.Kind == corpus.MCPB:
+		err = c.installLaunched(ctx, p, r)
+	}
+	if err != nil {
+		p.Release()
 		return nil, err
 	}
-	if exact == "" {
-		if exact, err = c.resolve(ctx, eco, r); err != nil {
+	if r.Kind != corpus.OCI {
+		p.Args = slices.Concat(p.Args, r.Args)
+	}
+	return p, nil
+}
+
+// installLaunched serves a bundle that only runs npx or uvx, which the sandbox leaves no network for.
+func (c *Cache) installLaunched(ctx context.Context, p *Package, r Request) error {
+	e, err := corpus.Target{Command: slices.Concat([]string{p.Program}, p.Args)}.Entry(corpus.Options{})
+	if err != nil || e.Kind != corpus.NPM && e.Kind != corpus.PyPI {
+		return nil //nolint:nilerr // Any other command runs as it is written.
+	}
+	inner, err := c.Install(ctx, Request{Kind: e.Kind, Package: e.Package, Version: Asked(&e, e.Versions[0]), Bin: e.Bin, Args: e.Args, Starting: r.Starting})
+	if err != nil {
+		return err
+	}
+	releaseBundle := p.release
+	p.release = func() { inner.Release(); releaseBundle() }
+	p.Program, p.Args, p.Path, p.Visible = inner.Program, inner.Args, inner.Path, append(p.Visible, inner.Visible...)
+	p.Copy, p.TreeHash, p.damaged, p.misfit = p.Copy+inner.Copy, joinHashes(p.TreeHash, inner.TreeHash), inner.damaged, inner.misfit
+	return nil
+}
+
+// Asked returns the Request.Version for one of an entry's versions.
+func Asked(e *corpus.Entry, version string) string {
+	if version == "latest" && !e.LatestTag {
+		return ""
+	}
+	return version
+}
+
+func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
+	eco, exact, err := c.check(&r)
+	if err != nil {
+		return nil, err
+	}
+	chosen := resolution{version: r.Version}
+	if !exact {
+		if chosen, err = c.resolve(ctx, eco, r); err != nil {
 			return nil, err
 		}
 	}
-	r.Version = exact
+	r.Version = chosen.version
 
 	s, err := hold(ctx, filepath.Join(c.dir, packagesFolder, slotName(r)))
 	if err != nil {
 		return nil, err
 	}
-	p := &Package{Dir: s.tree(), Visible: []string{s.tree()}, release: sync.OnceFunc(func() {
-		s.release()
-		if !c.fits.Load() {
-			c.trim()
-		}
-	})}
 	installed, cached, err := c.fill(ctx, s, eco, r)
-	var argv []string
+	p := &Package{
+		Version: installed.Version, TreeHash: installed.TreeHash, Copy: installed.Copy, Metadata: installed.Release,
+		Note: chosen.note, Cached: cached, Dir: s.tree(), Visible: []string{s.tree()},
+		damaged: func() bool { return s.discardIfDamaged(installed) },
+		release: sync.OnceFunc(func() {
+			s.release()
+			if !c.fits.Load() {
+				c.trim()
+			}
+		}),
+	}
 	if err == nil {
-		argv, err = eco.command(p.Dir, installed, r.Package, r.Bin)
+		err = eco.prepare(p, installed, r)
 	}
 	if err != nil {
 		// The trim clears away a slot that stayed empty.
@@ -186,8 +279,6 @@ func (c *Cache) Install(ctx context.Context, r Request) (*Package, error) {
 		return nil, err
 	}
 	s.touch()
-	p.Version, p.TreeHash, p.Cached = installed.Version, installed.TreeHash, cached
-	p.Program, p.Args = argv[0], argv[1:]
 	return p, nil
 }
 
@@ -195,25 +286,27 @@ func slotName(r Request) string {
 	return text.FileName(string(r.Kind) + "-" + r.Package + "@" + r.Version)
 }
 
-func (c *Cache) resolve(ctx context.Context, eco ecosystem, r Request) (string, error) {
-	if known, ok := c.resolved.Load(slotName(r)); ok {
-		return known.(string), nil
+func (c *Cache) resolve(ctx context.Context, eco ecosystem, r Request) (resolution, error) {
+	asked := [...]string{slotName(r), r.Bundle, r.SHA256}
+	if known, ok := c.resolved.Load(asked); ok {
+		return known.(resolution), nil
 	}
 	w, err := c.workplace(ctx)
 	if err != nil {
-		return "", err
+		return resolution{}, err
 	}
 	defer c.leave(w)
-	version, err := eco.resolve(ctx, w, r.Package, r.Version)
+	chosen, err := eco.resolve(ctx, w, r)
 	if err != nil {
-		return "", err
+		return resolution{}, err
 	}
 	// The registry's answer is no more to be trusted than the corpus.
-	if _, exact, err := eco.check(r.Package, version); err != nil || exact == "" {
-		return "", fmt.Errorf("the registry resolves %s of %s to %q, which is not a version", r.Version, r.Package, text.Clip(version, 80))
+	r.Version = chosen.version
+	if exact, err := eco.check(&r); err != nil || !exact {
+		return resolution{}, fmt.Errorf("the registry resolves %s to %s, which is not a version", r.Package, quote(chosen.version))
 	}
-	first, _ := c.resolved.LoadOrStore(slotName(r), version)
-	return first.(string), nil
+	first, _ := c.resolved.LoadOrStore(asked, chosen)
+	return first.(resolution), nil
 }
 
 // fill makes sure that the held slot has a whole install.
@@ -243,15 +336,17 @@ func (c *Cache) fill(ctx context.Context, s slot, eco ecosystem, r Request) (ins
 	// A name of its own keeps the folder from an installer that is still dying.
 	// Its mode follows the umask like the files in it, which tells the sandbox
 	// whether another user could read them.
-	partial := filepath.Join(s.dir, "partial-"+rand.Text())
+	copyName := rand.Text()
+	partial := filepath.Join(s.dir, "partial-"+copyName)
 	if err := os.Mkdir(partial, 0o755); err != nil {
 		return record{}, false, err
 	}
 	defer os.RemoveAll(partial)
-	if installed, err = eco.install(ctx, w, partial, r.Package, r.Version); err != nil {
+	if installed, err = eco.install(ctx, w, partial, r); err != nil {
 		return record{}, false, err
 	}
-	installed.Bytes = diskUsage(partial)
+	installed.Copy = copyName
+	installed.Bytes, installed.Files = diskUsage(partial)
 	if err := os.Rename(partial, s.tree()); err != nil {
 		return record{}, false, err
 	}

@@ -45,7 +45,7 @@ func TestOneInstallServesAll(t *testing.T) {
 	if !p.Cached || p.Version != "1.0.0" || p.TreeHash == "" || p.Program != "node" || !exists(p.Args[0]) {
 		t.Errorf("got %+v", p)
 	}
-	if _, err := caches[1].Install(t.Context(), request("other", "1.0.0")); !errors.Is(err, ErrNoInstaller) {
+	if _, err := caches[1].Install(t.Context(), request("other", "1.0.0")); ReasonFor(err) != NoInstaller {
 		t.Errorf("without npm: %v", err)
 	}
 }
@@ -75,7 +75,7 @@ func TestVersionsAndResolution(t *testing.T) {
 	calls := useFakeNPM(t)
 	c := open(t, Options{})
 	for n, want := range map[int][]string{2: {"1.9.0", "1.10.0"}, 9: {"0.9.0", "1.2.0", "1.9.0", "1.10.0"}} {
-		if got, err := c.Versions(t.Context(), corpus.NPM, "pkg", n); err != nil || !slices.Equal(got, want) {
+		if got, err := c.Versions(t.Context(), Request{Kind: corpus.NPM, Package: "pkg"}, n); err != nil || !slices.Equal(got, want) {
 			t.Errorf("last %d = %q, %v", n, got, err)
 		}
 	}
@@ -106,9 +106,9 @@ func TestOnlyPlainNamesAndVersions(t *testing.T) {
 		for _, text := range odd {
 			_, asName := c.Install(t.Context(), Request{Kind: kind, Package: text, Version: "1.0.0"})
 			_, asVersion := c.Install(t.Context(), Request{Kind: kind, Package: "pkg", Version: text})
-			_, listed := c.Versions(t.Context(), kind, text, 1)
+			_, listed := c.Versions(t.Context(), Request{Kind: kind, Package: text}, 1)
 			for _, err := range []error{asName, asVersion, listed} {
-				if err == nil || errors.Is(err, ErrNoInstaller) || strings.Contains(err.Error(), "hunter2") {
+				if err == nil || ReasonFor(err) == NoInstaller || strings.Contains(err.Error(), "hunter2") {
 					t.Errorf("%s %q: %v", kind, text, err)
 				}
 			}
@@ -214,8 +214,9 @@ func TestCapSparesWhatIsInUse(t *testing.T) {
 		t.Errorf("present: theirs %t, ours %t", exists(theirs), exists(again.Dir))
 	}
 	kill()
-	if again.Release(); diskUsage(c.Dir()) > 64<<10 {
-		t.Errorf("%d bytes are left", diskUsage(c.Dir()))
+	again.Release()
+	if left, _ := diskUsage(c.Dir()); left > 64<<10 {
+		t.Errorf("%d bytes are left", left)
 	}
 }
 

@@ -11,24 +11,25 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/tidwall/gjson"
-
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/whole"
 )
 
 //go:embed nospawn.cjs
 var noSpawn string
 
-type npm struct{}
+type npm struct {
+	// dir is a folder that holds no project's settings.
+	dir      string
+	listings sync.Map // package -> *npmListing
+	engines  sync.Map // program -> func() *semver.Version
+}
 
 var (
 	npmName    = lazyRegexp(`^(@[A-Za-z0-9~][\w.~-]*/[\w.~-]*\w[\w.~-]*|[A-Za-z0-9][\w.~-]*)$`)
@@ -37,86 +38,22 @@ var (
 	archiveName = lazyRegexp(`(?i)\.(tgz|tar|tar.gz|whl|zip)$`)
 )
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+func (*npm) check(r *Request) (exact bool, err error) {
+	if len(r.Package) > 214 || !npmName().MatchString(r.Package) || archiveName().MatchString(r.Package) {
+		return false, fmt.Errorf("%s is not the name of an npm package", quote(r.Package))
+	}
+	if r.Version != "" && (len(r.Version) > 256 || !npmVersion().MatchString(r.Version) || archiveName().MatchString(r.Version)) {
+		return false, fmt.Errorf("%s is not a version, tag or range", quote(r.Version))
+	}
+	if v, err := semver.StrictNewVersion(strings.TrimLeft(r.Version, "=v")); err == nil {
+		r.Version, exact = v.String(), true
+	}
+	return exact, nil
 }
 
-func (npm) check(pkg, version string) (name, exact string, err error) {
-	if len(pkg) > 214 || !npmName().MatchString(pkg) || archiveName().MatchString(pkg) {
-		return "", "", fmt.Errorf("%q is not the name of an npm package", text.Clip(maskCredentials(pkg), 80))
-	}
-	if len(version) > 256 || !npmVersion().MatchString(version) || archiveName().MatchString(version) {
-		return "", "", fmt.Errorf("%q is not a version, tag or range", text.Clip(maskCredentials(version), 80))
-	}
-	if v, err := semver.StrictNewVersion(strings.TrimLeft(version, "=v")); err == nil {
-		exact = v.String()
-	}
-	return pkg, exact, nil
-}
-
-// releases asks the registry for a package's versions, in order, and its tags.
-func (n npm) releases(ctx context.Context, w workplace, pkg string) ([]*semver.Version, map[string]gjson.Result, error) {
-	if project := filepath.Join(w.dir, "package.json"); !exists(project) {
-		if err := whole.Write(project, []byte("{}\n")); err != nil {
-			return nil, nil, err
-		}
-	}
-	out, err := n.run(ctx, w, w.dir, "view", "--json", "--", pkg, "versions", "dist-tags")
-	if err != nil {
-		return nil, nil, err
-	}
-	view := gjson.ParseBytes(out)
-	if view.IsArray() {
-		view = view.Get("0")
-	}
-	var versions []*semver.Version
-	// Array also takes the bare string that npm prints for a single release.
-	for _, listed := range view.Get("versions").Array() {
-		if v, err := semver.StrictNewVersion(listed.String()); err == nil {
-			versions = append(versions, v)
-		}
-	}
-	slices.SortFunc(versions, (*semver.Version).Compare)
-	return versions, view.Get("dist-tags").Map(), nil
-}
-
-func (n npm) versions(ctx context.Context, w workplace, pkg string, count int) ([]string, error) {
-	all, _, err := n.releases(ctx, w, pkg)
-	var stable []string
-	for _, v := range all {
-		if v.Prerelease() == "" {
-			stable = append(stable, v.String())
-		}
-	}
-	return stable[max(0, len(stable)-count):], err
-}
-
-// resolve follows npm: a tag's version, else latest if the range allows it,
-// else the highest that it allows.
-func (n npm) resolve(ctx context.Context, w workplace, pkg, version string) (string, error) {
-	all, tags, err := n.releases(ctx, w, pkg)
-	if err != nil {
-		return "", err
-	}
-	if tagged, ok := tags[version]; ok {
-		return tagged.String(), nil
-	}
-	if wanted, err := semver.NewConstraint(version); err == nil {
-		if latest, err := semver.StrictNewVersion(tags["latest"].String()); err == nil && wanted.Check(latest) {
-			return latest.String(), nil
-		}
-		for _, v := range slices.Backward(all) {
-			if wanted.Check(v) {
-				return v.String(), nil
-			}
-		}
-	}
-	return "", fmt.Errorf("no release of %s matches %q", pkg, version)
-}
-
-func (n npm) install(ctx context.Context, w workplace, dir, pkg, version string) (record, error) {
+func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
 	// Named in a file, the package can never be taken for an option.
-	project := fmt.Sprintf(`{"name": "mcpsurvey-install", "private": true, "dependencies": {%q: %q}}`, pkg, version)
+	project := fmt.Sprintf(`{"name": "mcpsurvey-install", "private": true, "dependencies": {%q: %q}}`, r.Package, r.Version)
 	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(project), 0o644); err != nil {
 		return record{}, err
 	}
@@ -127,18 +64,45 @@ func (n npm) install(ctx context.Context, w workplace, dir, pkg, version string)
 		"--bin-links=true", "--include=optional", "--install-strategy=hoisted"); err != nil {
 		return record{}, err
 	}
-	return readLockfile(dir, pkg)
+	installed, err := readLockfile(dir, r.Package)
+	if err != nil {
+		return record{}, err
+	}
+	var published time.Time
+	// Metadata is not worth failing an install for.
+	if l, err := n.listing(ctx, w, r.Package); err == nil {
+		published = l.published[r.Version]
+	}
+	installed.Release = newRelease("", published, installed.Release.Deprecated)
+	return installed, nil
+}
+
+func (n *npm) prepare(p *Package, installed record, r Request) error {
+	argv, err := npmCommand(p.Dir, installed, r.Package, r.Bin)
+	if err != nil {
+		return err
+	}
+	p.Program, p.Args, p.Path = argv[0], argv[1:], []string{filepath.Join(p.Dir, npmLinks)}
+
+	data, _ := readInside(p.Dir, "node_modules/"+r.Package+"/package.json")
+	own := gjson.ParseBytes(data)
+	notice := p.Metadata.Deprecated
+	// A release is usually deprecated long after it was installed.
+	if l, ok := n.listings.Load(r.Package); ok && l.(*npmListing).latest.version == r.Version {
+		notice = l.(*npmListing).latest.deprecated
+	}
+	p.Metadata = newRelease(repositoryField(own.Get("repository")), p.Metadata.Date, notice)
+	p.misfit = func(ctx context.Context) string { return n.misfit(ctx, npmRelease{node: own.Get("engines.node").Str}) }
+	return nil
 }
 
 // run runs npm in dir. That folder's package.json and --workspaces=false keep
 // npm from looking further up for a project and its .npmrc; --prefix would too,
 // but it also hides the user's global settings.
-func (npm) run(ctx context.Context, w workplace, dir, command string, args ...string) ([]byte, error) {
+func (*npm) run(ctx context.Context, w workplace, dir, command string, args ...string) ([]byte, error) {
 	guard := filepath.Join(w.dir, "nospawn.cjs")
-	if present, _ := os.ReadFile(guard); string(present) != noSpawn {
-		if err := whole.Write(guard, []byte(noSpawn)); err != nil {
-			return nil, err
-		}
+	if err := ensureFile(guard, noSpawn); err != nil {
+		return nil, err
 	}
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(guard)
 	// Paths go by variable, since on Windows arguments pass through cmd.exe.
@@ -178,15 +142,33 @@ func npmError(o outcome) error {
 	case !o.failed():
 		return nil
 	case code == "EALLOWGIT":
-		return errors.New("the package has a git dependency, and installing one would run its scripts")
+		return NeedsBuild.errorf("the package has a git dependency, and installing one would run its scripts")
 	case len(complaint) == 0:
 		return failure("npm", o, other)
 	}
 	// The first line has the cause, and the rest is general advice.
 	if code != "" {
-		return failure("npm", o, []string{code + ":", strings.TrimPrefix(complaint[0], "notarget ")})
+		return npmReason(code).wrap(failure("npm", o, []string{code + ":", strings.TrimPrefix(complaint[0], "notarget ")}))
 	}
 	return failure("npm", o, complaint[:1])
+}
+
+func npmReason(code string) Reason {
+	switch code {
+	case "E404", "ETARGET", "ENOVERSIONS":
+		return NotFound
+	case "E401", "E403", "ENEEDAUTH":
+		return Denied
+	case "ENOTFOUND", "EAI_AGAIN", "ECONNREFUSED", "ECONNRESET", "ETIMEDOUT", "ENETUNREACH", "EHOSTUNREACH", "E429", "E500", "E502", "E503", "E504":
+		return Unreachable
+	case "EINTEGRITY":
+		return Checksum
+	case "EBADPLATFORM":
+		return Platform
+	case "EBADENGINE":
+		return NoRuntime
+	}
+	return ""
 }
 
 // readLockfile hashes what npm resolved. Download addresses are left out, so
@@ -200,7 +182,7 @@ func readLockfile(dir, pkg string) (record, error) {
 		Packages map[string]struct {
 			Name, Version, Integrity string
 			Link                     bool
-			Bin                      json.RawMessage
+			Bin, Deprecated          json.RawMessage
 		}
 	}
 	if err := json.Unmarshal(data, &lock); err != nil {
@@ -220,6 +202,7 @@ func readLockfile(dir, pkg string) (record, error) {
 		fmt.Fprintf(hash, "%q %q %q %q\n", place, p.Name, p.Version, p.Integrity)
 	}
 	r := record{Version: own.Version, TreeHash: fmt.Sprintf("sha256:%x", hash.Sum(nil)), Programs: map[string]string{}}
+	r.Release.Deprecated = gjson.ParseBytes(own.Deprecated).Str
 	for name, file := range gjson.ParseBytes(own.Bin).Map() {
 		if program := path.Join(home, file.String()); plainName(name) && fileInside(dir, program) {
 			r.Programs[name] = program

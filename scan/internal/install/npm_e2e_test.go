@@ -111,7 +111,7 @@ func TestE2ENPM(t *testing.T) {
 	t.Chdir(scanned)
 	c := open(t, Options{Dir: "a cache"})
 
-	if got, err := c.Versions(t.Context(), corpus.NPM, "@test/server", 2); err != nil || !slices.Equal(got, []string{"1.9.0", "1.10.0"}) {
+	if got, err := c.Versions(t.Context(), Request{Kind: corpus.NPM, Package: "@test/server"}, 2); err != nil || !slices.Equal(got, []string{"1.9.0", "1.10.0"}) {
 		t.Errorf("versions = %q, %v", got, err)
 	}
 	p := installed(t, c, request("@test/server", "latest"))

@@ -2,7 +2,7 @@ package install
 
 import (
 	"bufio"
-	"fmt"
+	"cmp"
 	"io"
 	"maps"
 	"os"
@@ -16,7 +16,8 @@ import (
 )
 
 // pickProgram chooses as npx does: the only program, however many names it
-// has, or else the one named after the package.
+// has, or else the one named after the package. Where npx gives up, it takes
+// the only one with "mcp" in its name.
 func pickProgram(programs map[string]string, pkg, bin string) (string, error) {
 	names := slices.Sorted(maps.Keys(programs))
 	listed := text.Clip(text.Line(strings.Join(names, ", ")), 200)
@@ -24,28 +25,33 @@ func pickProgram(programs map[string]string, pkg, bin string) (string, error) {
 	case programs[bin] != "":
 		return bin, nil
 	case len(names) == 0:
-		return "", fmt.Errorf("%s has no program to run", pkg)
+		return "", NoProgram.errorf("%s has no program to run", pkg)
 	case bin != "":
-		return "", fmt.Errorf("%s has no program %q; set bin to one of: %s", pkg, text.Clip(bin, 80), listed)
+		return "", NoProgram.errorf("%s has no program %q; set bin to one of: %s", pkg, text.Clip(bin, 80), listed)
 	case programs[path.Base(pkg)] != "":
 		return path.Base(pkg), nil
 	case !slices.ContainsFunc(names, func(name string) bool { return programs[name] != programs[names[0]] }):
 		return names[0], nil
 	}
-	return "", fmt.Errorf("%s has several programs; set bin to one of: %s", pkg, listed)
+	if servers := slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(text.Words(name), "mcp") }); len(servers) == 1 {
+		return servers[0], nil
+	}
+	return "", NoProgram.errorf("%s has several programs; set bin to one of: %s", pkg, listed)
 }
 
-func (npm) command(tree string, installed record, pkg, bin string) ([]string, error) {
-	const links = "node_modules/.bin/"
+const npmLinks = "node_modules/.bin/"
+
+func npmCommand(tree string, installed record, pkg, bin string) ([]string, error) {
 	name, err := pickProgram(installed.Programs, pkg, bin)
+	bin = cmp.Or(bin, path.Base(pkg))
 	file := installed.Programs[name]
 	switch {
-	case err == nil && runtime.GOOS != "windows" && fileInside(tree, links+name):
+	case err == nil && runtime.GOOS != "windows" && fileInside(tree, npmLinks+name):
 		// Some programs look at the name that they were started by.
-		file = links + name
-	case err != nil && plainName(bin) && fileInside(tree, links+bin):
-		// Like npx, reach a dependency's program too.
-		file = links + bin
+		file = npmLinks + name
+	case err != nil && plainName(bin) && fileInside(tree, npmLinks+bin):
+		// A wrapper package leaves its program to a dependency.
+		file = npmLinks + bin
 	case err != nil:
 		return nil, err
 	}
@@ -80,19 +86,4 @@ func nodeCommand(file, realName string) []string {
 		}
 	}
 	return nil
-}
-
-func plainName(name string) bool {
-	return filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`)
-}
-
-// fileInside reports whether name is a regular file that no link leads out of dir.
-func fileInside(dir, name string) bool {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return false
-	}
-	defer root.Close()
-	info, err := root.Stat(filepath.FromSlash(name))
-	return err == nil && info.Mode().IsRegular()
 }

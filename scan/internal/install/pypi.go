@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -28,8 +27,6 @@ var (
 	pypiExact  = lazyRegexp(`^(?:== *)?(` + pep440 + `)$`)
 	pypiRange  = lazyRegexp(`^( *(~=|==|!=|<=?|>=?) *` + pep440 + `\*? *(,|$))+$`)
 	separators = lazyRegexp(`[-_.]+`)
-	// How uv says that a release needs a newer interpreter.
-	pythonNeeded = lazyRegexp(`does not satisfy Python(>=?3[\d.]*\d(?:, ?<=?\d[\d.]*\d|, ?<\d)?)`)
 )
 
 // project strips the extras from a name and gives it its PEP 503 spelling.
@@ -38,108 +35,110 @@ func project(pkg string) string {
 	return separators().ReplaceAllString(strings.ToLower(name), "-")
 }
 
-func (pypi) check(pkg, version string) (name, exact string, err error) {
-	if len(pkg) > 214 || !pypiName().MatchString(pkg) || archiveName().MatchString(pkg) {
-		return "", "", fmt.Errorf("%q is not the name of a PyPI package", text.Clip(maskCredentials(pkg), 80))
+func (pypi) check(r *Request) (exact bool, err error) {
+	if len(r.Package) > 214 || !pypiName().MatchString(r.Package) || archiveName().MatchString(r.Package) {
+		return false, fmt.Errorf("%s is not the name of a PyPI package", quote(r.Package))
 	}
-	name = separators().ReplaceAllString(strings.ToLower(pkg), "-")
-	if len(version) <= 256 && !archiveName().MatchString(version) {
-		if match := pypiExact().FindStringSubmatch(version); match != nil {
-			return name, match[1], nil
+	r.Package = separators().ReplaceAllString(strings.ToLower(r.Package), "-")
+	if len(r.Version) <= 256 && !archiveName().MatchString(r.Version) {
+		if match := pypiExact().FindStringSubmatch(r.Version); match != nil {
+			r.Version = match[1]
+			return true, nil
 		}
-		if version == "latest" || pypiRange().MatchString(version) {
-			return name, "", nil
-		}
-	}
-	return "", "", fmt.Errorf("%q is not a version or range", text.Clip(maskCredentials(version), 80))
-}
-
-// newest asks uv for the highest release that has a wheel and meets the
-// specifier. If there is none, the outcome says why.
-func (p pypi) newest(ctx context.Context, w workplace, pkg, specifier string, options ...string) (version string, o outcome, err error) {
-	wanted, err := os.CreateTemp(w.dir, "wanted-*.in")
-	if err != nil {
-		return "", o, err
-	}
-	defer os.Remove(wanted.Name())
-	_, err = wanted.WriteString(project(pkg) + specifier + "\n")
-	if err := errors.Join(err, wanted.Close()); err != nil {
-		return "", o, err
-	}
-	// Resolving for a Python newer than any keeps uv from quietly passing over
-	// releases that the default interpreter is too old for.
-	o, err = p.run(ctx, w, w.dir, slices.Concat([]string{"pip", "compile", "--no-build", "--no-deps", "--system",
-		"--resolution=highest", "--no-header", "--no-annotate", "--python=" + python(), "--python-version=3.99", "--universal"},
-		options, []string{filepath.Base(wanted.Name())})...)
-	if err != nil {
-		return "", o, err
-	}
-	for line := range strings.Lines(string(o.stdout)) {
-		if rest, ok := strings.CutPrefix(line, project(pkg)+"=="); ok && pypiExact().MatchString(firstWord(rest)) {
-			return firstWord(rest), o, nil
+		if r.Version == "" || r.Version == "latest" || pypiRange().MatchString(r.Version) {
+			return false, nil
 		}
 	}
-	return "", o, fmt.Errorf("uv named no release of %s", pkg)
-}
-
-func firstWord(s string) string { return append(strings.Fields(s), "")[0] }
-
-func (p pypi) resolve(ctx context.Context, w workplace, pkg, version string) (string, error) {
-	exact, _, err := p.newest(ctx, w, pkg, strings.TrimPrefix(version, "latest"))
-	return exact, err
-}
-
-// versions resolves again and again, each time without the releases found so
-// far. uv has no command that lists releases, and only uv knows the user's
-// indexes and credentials.
-func (p pypi) versions(ctx context.Context, w workplace, pkg string, n int) ([]string, error) {
-	var found, excluded []string
-	for len(found) < n {
-		version, o, err := p.newest(ctx, w, pkg, strings.Join(excluded, ","), "--prerelease=disallow")
-		if err != nil && len(found) > 0 && strings.Contains(o.log, "No solution found") || slices.Contains(found, version) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		found, excluded = append(found, version), append(excluded, "!="+version)
-	}
-	slices.Reverse(found)
-	return found, nil
+	return false, fmt.Errorf("%s is not a version or range", quote(r.Version))
 }
 
 // python names the interpreter outright, or a .python-version file above the
 // cache could choose the program that uv runs.
 func python() string { return cmp.Or(os.Getenv("UV_PYTHON"), "3") }
 
-func (p pypi) install(ctx context.Context, w workplace, dir, pkg, version string) (record, error) {
-	r, o, err := p.installWith(ctx, w, dir, python(), pkg+"=="+version)
-	if needed := pythonNeeded().FindStringSubmatch(strings.Join(strings.Fields(o.log), " ")); err != nil && needed != nil {
-		r, _, err = p.installWith(ctx, w, dir, needed[1], pkg+"=="+version)
-	}
+func (p pypi) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
+	var environment record
+	o, err := p.fillEnvironment(ctx, w, dir, python(), []string{r.Package + "==" + r.Version}, &environment)
 	if err != nil {
 		return record{}, err
 	}
-	return r, readDistributions(dir, project(pkg), &r)
+	installed, err := readDistributions(dir, project(r.Package))
+	if err == nil && installed.Version == "" {
+		err = fmt.Errorf("uv did not install %s", r.Package)
+	}
+	installed.Needs = environment.Needs
+	installed.Release = newRelease(installed.Release.Repository, p.uploaded(ctx, w, r.Package, r.Version),
+		cmp.Or(o.yanked(r.Package), installed.Release.Deprecated))
+	return installed, err
 }
 
-func (p pypi) installWith(ctx context.Context, w workplace, dir, interpreter, requirement string) (record, outcome, error) {
-	venv := filepath.Join(dir, "venv")
-	if err := os.RemoveAll(venv); err != nil {
-		return record{}, outcome{}, err
+// fillEnvironment installs requirements in dir/venv, with another Python if they
+// need one, and notes the interpreter in r.
+func (p pypi) fillEnvironment(ctx context.Context, w workplace, dir, interpreter string, requirements []string, r *record) (outcome, error) {
+	o, err := p.installWith(ctx, w, dir, interpreter, requirements)
+	if needed := o.neededPython(); err != nil && needed != "" {
+		if o, err = p.installWith(ctx, w, dir, needed, requirements); ReasonFor(err) == NoRuntime {
+			err = NoRuntime.errorf("it needs Python %s, which uv could neither find nor download", needed)
+		}
 	}
-	if o, err := p.run(ctx, w, dir, "venv", "--no-project", "--relocatable", "--python="+interpreter, venv); err != nil {
-		return record{}, o, err
-	}
-	var r record
-	if base, err := os.Readlink(filepath.Join(venv, "bin", "python")); err == nil && filepath.IsAbs(base) {
+	if base, err := os.Readlink(filepath.Join(dir, "venv", "bin", "python")); err == nil && filepath.IsAbs(base) {
 		r.Needs = base
 	}
-	// Compiling would start the environment's Python, which runs any .pth file
-	// in the wheels. Copies do not depend on downloads, which may be evicted.
-	o, err := p.run(ctx, w, dir, "pip", "install", "--no-build", "--no-compile-bytecode", "--link-mode=copy",
-		"--python="+venv, "--", requirement)
-	return r, o, err
+	return o, err
+}
+
+func (p pypi) installWith(ctx context.Context, w workplace, dir, interpreter string, requirements []string) (outcome, error) {
+	venv := filepath.Join(dir, "venv")
+	if err := os.RemoveAll(venv); err != nil {
+		return outcome{}, err
+	}
+	o, err := p.run(ctx, w, dir, "venv", "--no-project", "--relocatable", "--python="+interpreter, venv)
+	if err != nil && o.exit != "" {
+		return o, NoRuntime.wrap(err)
+	}
+	if err != nil || len(requirements) == 0 {
+		return o, err
+	}
+	// Compiling would start the environment's Python, which runs any .pth file in
+	// the wheels. Hard links share files between packages, and outlive the downloads.
+	return p.run(ctx, w, dir, append([]string{"pip", "install", "--no-build", "--no-compile-bytecode", "--link-mode=hardlink",
+		"--python=" + venv, "--"}, requirements...)...)
+}
+
+// prepare follows uvx: the program named after the package, even if a dependency supplies it.
+func (pypi) prepare(p *Package, installed record, r Request) error {
+	_, programs := venvLayout()
+	p.Path = []string{filepath.Join(p.Dir, programs)}
+	entries, _ := os.ReadDir(p.Path[0])
+	for _, entry := range entries {
+		// A program may be spelled with other separators than its project.
+		name := strings.TrimSuffix(entry.Name(), ".exe")
+		wanted := name == r.Bin || r.Bin == "" && project(name) == project(r.Package)
+		if wanted && fileInside(p.Dir, path.Join(programs, entry.Name())) {
+			p.Program = filepath.Join(p.Path[0], entry.Name())
+			return nil
+		}
+	}
+	name, err := pickProgram(installed.Programs, project(r.Package), r.Bin)
+	p.Program = filepath.Join(p.Dir, installed.Programs[name])
+	return err
+}
+
+// searchPath adds the Pythons that a version manager has installed. Its shims
+// lead only to the one selected, so uv would download another.
+func searchPath() string {
+	folders := filepath.SplitList(os.Getenv("PATH"))
+	for _, shims := range slices.Clone(folders) {
+		if manager := filepath.Dir(shims); filepath.Base(shims) == "shims" && filepath.IsAbs(shims) {
+			for _, pattern := range []string{"versions/3.*/bin", "installs/python/3.*/bin"} {
+				found, _ := fs.Glob(os.DirFS(manager), pattern)
+				for _, bin := range found {
+					folders = append(folders, filepath.Join(manager, bin))
+				}
+			}
+		}
+	}
+	return strings.Join(folders, string(filepath.ListSeparator))
 }
 
 // run runs uv in dir. An empty uv.toml there ends uv's search for a project's
@@ -148,7 +147,11 @@ func (pypi) run(ctx context.Context, w workplace, dir string, args ...string) (o
 	if err := os.WriteFile(filepath.Join(dir, "uv.toml"), nil, 0o644); err != nil {
 		return outcome{}, err
 	}
-	o, err := run(ctx, dir, nil, "uv", append([]string{"--color=never", "--no-progress", "--cache-dir=" + filepath.Join(w.dir, "uv")}, args...)...)
+	var env map[string]string
+	if runtime.GOOS != "windows" {
+		env = map[string]string{"PATH": searchPath()}
+	}
+	o, err := run(ctx, dir, env, "uv", append([]string{"--color=never", "--no-progress", "--cache-dir=" + filepath.Join(w.dir, "uv")}, args...)...)
 	if err != nil || !o.failed() {
 		return o, err
 	}
@@ -166,8 +169,26 @@ func uvError(o outcome) error {
 			complaint = append(complaint, strings.TrimPrefix(line, "error: "))
 		}
 	}
-	return failure("uv", o, complaint)
+	var reason Reason
+	switch {
+	case o.mentions("401 Unauthorized", "403 Forbidden"):
+		reason = Denied
+	case o.mentions("Hash mismatch"):
+		reason = Checksum
+	case o.mentions("has no usable wheels", "have no usable wheels", "building from source is disabled"):
+		reason = NeedsBuild
+	case o.mentions("matching platform tag"):
+		reason = Platform
+	case o.mentions("was not found in the package registry", "there is no version of", "there are no versions of") && !o.mentions(" depends on "):
+		reason = NotFound
+	case !o.unsatisfiable() && o.mentions("Failed to fetch", "Failed to download", "error sending request"):
+		reason = Unreachable
+	}
+	return reason.wrap(failure("uv", o, complaint))
 }
+
+// unsatisfiable reports that the index answered and has no release that fits. uv has no code for that.
+func (o outcome) unsatisfiable() bool { return o.mentions("No solution found") }
 
 // venvLayout gives a pattern for the environment's packages, and its folder of programs.
 func venvLayout() (packages, programs string) {
@@ -177,33 +198,34 @@ func venvLayout() (packages, programs string) {
 	return "venv/lib/*/site-packages", "venv/bin"
 }
 
-// readDistributions fills in r from the RECORD files, which list each installed
-// file with its hash.
-func readDistributions(dir, name string, r *record) error {
+// readDistributions describes the environment in dir, and the project name in
+// it, from the RECORD files. They list each installed file with its hash.
+func readDistributions(dir, name string) (r record, err error) {
 	packages, programs := venvLayout()
 	tree := os.DirFS(dir)
 	lists, err := fs.Glob(tree, packages+"/*.dist-info/RECORD")
 	if err != nil {
-		return err
+		return r, err
 	}
 	hash := sha256.New()
 	r.Programs = map[string]string{}
 	for _, list := range lists {
 		data, err := fs.ReadFile(tree, list)
 		if err != nil {
-			return err
+			return r, err
 		}
 		reader := csv.NewReader(strings.NewReader(string(data)))
 		reader.FieldsPerRecord = 3
 		rows, err := reader.ReadAll()
 		if err != nil {
-			return fmt.Errorf("reading %s: %w", text.Line(list), err)
+			return r, fmt.Errorf("reading %s: %w", text.Line(list), err)
 		}
 		info := path.Base(path.Dir(list))
 		distribution, version, _ := strings.Cut(strings.TrimSuffix(info, ".dist-info"), "-")
 		own := project(distribution) == name
 		if own {
-			r.Version = version
+			metadata, _ := readInside(dir, path.Join(path.Dir(list), "METADATA"))
+			r.Version, r.Release = version, readCoreMetadata(metadata)
 		}
 		fmt.Fprintf(hash, "%q\n", info)
 		slices.SortFunc(rows, slices.Compare)
@@ -219,32 +241,6 @@ func readDistributions(dir, name string, r *record) error {
 			}
 		}
 	}
-	if r.Version == "" {
-		return fmt.Errorf("uv did not install %s", name)
-	}
 	r.TreeHash = fmt.Sprintf("sha256:%x", hash.Sum(nil))
-	return nil
-}
-
-func (pypi) command(tree string, installed record, pkg, bin string) ([]string, error) {
-	pkg = project(pkg)
-	// A program may be spelled with other separators than its project.
-	for name := range installed.Programs {
-		if installed.Programs[pkg] == "" && project(name) == pkg {
-			pkg = name
-		}
-	}
-	name, err := pickProgram(installed.Programs, pkg, bin)
-	if err == nil {
-		return []string{filepath.Join(tree, installed.Programs[name])}, nil
-	}
-	// Like uvx, reach a dependency's program too.
-	if _, programs := venvLayout(); plainName(bin) {
-		for _, file := range []string{bin, bin + ".exe"} {
-			if fileInside(tree, path.Join(programs, file)) {
-				return []string{filepath.Join(tree, programs, file)}, nil
-			}
-		}
-	}
-	return nil, err
+	return r, nil
 }

@@ -95,7 +95,7 @@ func TestE2EPyPI(t *testing.T) {
 	wheel := func(pkg, version string) Request { return Request{Kind: corpus.PyPI, Package: pkg, Version: version} }
 
 	for n, want := range map[int][]string{2: {"1.9.post1", "1.10"}, 9: {"1.2", "1.9", "1.9.post1", "1.10"}} {
-		if got, err := c.Versions(t.Context(), corpus.PyPI, "Test.Server", n); err != nil || !slices.Equal(got, want) {
+		if got, err := c.Versions(t.Context(), Request{Kind: corpus.PyPI, Package: "Test.Server"}, n); err != nil || !slices.Equal(got, want) {
 			t.Errorf("last %d = %q, %v", n, got, err)
 		}
 	}
@@ -114,7 +114,7 @@ func TestE2EPyPI(t *testing.T) {
 	}
 	installed(t, c, wheel("eager", "1.0"))
 	// The newest release of modern is tried, and not one that happens to suit this Python.
-	for want, r := range map[string]Request{"wheel": wheel("source", "1.0"), "not found": wheel("absent", "latest"), "No interpreter found for Python >=3.90": wheel("modern", "latest")} {
+	for want, r := range map[string]Request{"wheel": wheel("source", "1.0"), "not found": wheel("absent", "latest"), "needs Python >=3.90": wheel("modern", "latest")} {
 		_, err := c.Install(t.Context(), r)
 		if t.Log(err); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "users-own-password") {
 			t.Errorf("%s: %v", r.Package, err)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -19,6 +20,9 @@ const (
 	longestCause  = 400
 )
 
+// ErrNoInstaller means that npm, uv or go is missing.
+var ErrNoInstaller = errors.New("not on the PATH")
+
 // An outcome is what an installer wrote, and how it ended.
 type outcome struct {
 	stdout []byte
@@ -28,13 +32,25 @@ type outcome struct {
 
 func (o outcome) failed() bool { return o.exit != "exit status 0" }
 
+// mentions reports whether the log holds any of the phrases, also across a wrapped line.
+func (o outcome) mentions(phrases ...string) bool {
+	unwrapped := oneLine(o.log)
+	return slices.ContainsFunc(phrases, func(phrase string) bool {
+		return strings.Contains(o.log, phrase) || strings.Contains(unwrapped, phrase)
+	})
+}
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+func firstWord(s string) string { return append(strings.Fields(s), "")[0] }
+
 // run runs an installer with the user's environment, supervised so that it
 // cannot outlive ctx or the scanner. Its own failure is an outcome, not an error.
 func run(ctx context.Context, dir string, env map[string]string, program string, args ...string) (outcome, error) {
 	var log tail
 	p, err := sandbox.Start(ctx, sandbox.Spec{Program: program, Args: args, Dir: dir, Env: env, Trusted: true, Stderr: &log})
 	if errors.Is(err, sandbox.ErrNotFound) {
-		return outcome{}, fmt.Errorf("%s is %w; install it to survey this package", program, ErrNoInstaller)
+		return outcome{}, NoInstaller.errorf("%s is %w", program, ErrNoInstaller)
 	}
 	if err != nil {
 		return outcome{}, err
@@ -65,7 +81,7 @@ func (t *tail) Write(data []byte) (int, error) {
 
 // failure words an installer's complaint as one short line that is safe to store.
 func failure(program string, o outcome, lines []string) error {
-	cause := strings.Join(strings.Fields(strings.Join(lines, " ")), " ")
+	cause := oneLine(strings.Join(lines, " "))
 	if cause == "" {
 		cause = o.exit
 	}

@@ -12,7 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/whole"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/atomicfile"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 const (
@@ -30,7 +31,12 @@ type record struct {
 	Format   int    `json:"format_version"`
 	Version  string `json:"version,omitempty"`
 	TreeHash string `json:"tree_hash,omitempty"`
-	Bytes    int64  `json:"bytes"`
+	// Copy is random, and tells this install from an earlier one of the same tree.
+	Copy    string           `json:"copy,omitempty"`
+	Bytes   int64            `json:"bytes"`
+	Files   int              `json:"files,omitempty"`
+	Release manifest.Release `json:"release,omitzero"`
+	Image   imageConfig      `json:"image,omitzero"`
 	// Programs maps the package's own commands to slash paths in its tree.
 	Programs map[string]string `json:"programs,omitempty"`
 	// Needs is a file outside the cache without which the install is useless.
@@ -110,13 +116,25 @@ func (s slot) installed() (record, bool) {
 	return r, ok
 }
 
+// discardIfDamaged removes the record of an install that has lost files, unless
+// another scanner has installed it again since.
+func (s slot) discardIfDamaged(r record) bool {
+	if _, files := diskUsage(s.tree()); files >= r.Files {
+		return false
+	}
+	if now, _ := readRecord(s.dir); now.Copy == r.Copy {
+		_ = os.Remove(filepath.Join(s.dir, recordFile)) // If this fails, so does the next launch.
+	}
+	return true
+}
+
 func (s slot) write(r record) error {
 	r.Format = recordFormat
 	data, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
 	}
-	return whole.Write(filepath.Join(s.dir, recordFile), append(data, '\n'))
+	return atomicfile.Write(filepath.Join(s.dir, recordFile), append(data, '\n'), 0o600)
 }
 
 // touch marks the slot as just used. Failing to costs only its place in line.
@@ -153,9 +171,4 @@ func evict(dir string, spare func() bool) bool {
 	_ = os.Remove(s.lock.Path())
 	_ = os.Remove(dir)
 	return true
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -43,8 +43,9 @@ func (c *Cache) retired(downloads record) bool { return downloads.Bytes > c.maxB
 
 // leave releases a workplace, and applies the cap to what was added.
 func (c *Cache) leave(w workplace) {
+	bytes, _ := diskUsage(w.dir)
 	// Without a record the slot is evicted at once, which suits a full disk.
-	_ = w.write(record{Bytes: diskUsage(w.dir)})
+	_ = w.write(record{Bytes: bytes})
 	w.release()
 	c.trim()
 }
@@ -90,16 +91,15 @@ func (c *Cache) trim() {
 }
 
 // diskUsage counts whole blocks, since package trees are mostly tiny files.
-func diskUsage(dir string) int64 {
+func diskUsage(dir string) (bytes int64, files int) {
 	const block = 4096
-	var total int64
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			if info, err := entry.Info(); err == nil {
-				total += (info.Size() + block - 1) / block * block
+				bytes, files = bytes+(info.Size()+block-1)/block*block, files+1
 			}
 		}
 		return nil
 	})
-	return total
+	return bytes, files
 }

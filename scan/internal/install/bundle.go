@@ -1,0 +1,259 @@
+package install
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+const (
+	bundleFolder  = "bundle"
+	largestBundle = 1 << 30
+)
+
+// bundleLimit allows far more than real files shrink by, and far less than a zip bomb needs.
+func bundleLimit(fileSize int64) quota {
+	const megabyte = 1 << 20
+	return quota{bytes: min(64*megabyte+50*(fileSize/megabyte)*megabyte, 4<<30), files: 250_000}
+}
+
+// bundle unpacks MCPB files. To the cache, a bundle's version is its SHA-256.
+type bundle struct{}
+
+func isURL(location string) bool { return strings.Contains(location, "://") }
+
+func (bundle) check(r *Request) (exact bool, err error) {
+	// A file on disk is read every time, so that a changed one is never taken for the one pinned.
+	if !strings.HasPrefix(r.Version, digestPrefix) {
+		r.Version = ""
+		if r.SHA256 != "" && isURL(r.Bundle) {
+			r.Version = digestPrefix + r.SHA256
+		}
+	}
+	return r.Version != "", nil
+}
+
+func (bundle) versions(context.Context, workplace, Request, int) ([]string, error) {
+	return nil, errors.New("a bundle has only its own version")
+}
+
+func (b bundle) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
+	file, digest, err := b.open(ctx, w, r)
+	if err != nil {
+		return resolution{}, err
+	}
+	return resolution{version: digest}, file.Close()
+}
+
+// open returns the bundle's file, checked against its pin, and the file's digest.
+func (bundle) open(ctx context.Context, w workplace, r Request) (*os.File, string, error) {
+	location := r.Bundle
+	if isURL(location) {
+		// Resolving an unpinned address has fetched the file already.
+		if location = downloadedBundle(w, r.Version); !exists(location) {
+			var err error
+			if location, err = fetchBundle(ctx, w, r); err != nil {
+				return nil, "", err
+			}
+		}
+	}
+	if info, err := os.Stat(location); errors.Is(err, fs.ErrNotExist) {
+		return nil, "", NotFound.errorf("there is no file %s", text.Line(location))
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil, "", fmt.Errorf("%s is not a file; a bundle is a zip archive", text.Line(location))
+	}
+	file, err := os.Open(location)
+	if err != nil {
+		return nil, "", err
+	}
+	digest, err := copyBundle(io.Discard, file, r)
+	if err != nil {
+		return nil, "", errors.Join(err, file.Close())
+	}
+	return file, digest, nil
+}
+
+func downloadedBundle(w workplace, digest string) string {
+	return filepath.Join(w.dir, strings.TrimPrefix(digest, digestPrefix)+".mcpb")
+}
+
+func fetchBundle(ctx context.Context, w workplace, r Request) (string, error) {
+	body, err := download(ctx, r.Client, r.Bundle)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	file, err := os.CreateTemp(w.dir, "download-")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(file.Name())
+	digest, err := copyBundle(file, body, r)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	return downloadedBundle(w, digest), os.Rename(file.Name(), downloadedBundle(w, digest))
+}
+
+// copyBundle returns the digest of what it copies, unless that is too large or not what was asked for.
+func copyBundle(to io.Writer, from io.Reader, r Request) (digest string, err error) {
+	hash := sha256.New()
+	size, err := io.Copy(io.MultiWriter(to, hash), io.LimitReader(from, largestBundle+1))
+	sum, wanted := hex.EncodeToString(hash.Sum(nil)), cmp.Or(r.SHA256, strings.TrimPrefix(r.Version, digestPrefix))
+	switch {
+	case err != nil:
+		return "", downloadError(err)
+	case size > largestBundle:
+		return "", Unsafe.errorf("the bundle is larger than %s", text.FormatSize(largestBundle))
+	case wanted != "" && sum != wanted:
+		return "", Checksum.errorf("the bundle's sha256 is %s, not %s", sum, wanted)
+	}
+	return digestPrefix + sum, nil
+}
+
+func (b bundle) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
+	file, digest, err := b.open(ctx, w, r)
+	if err != nil {
+		return record{}, err
+	}
+	defer file.Close()
+	home := filepath.Join(dir, bundleFolder)
+	if err := unzip(ctx, file, home); err != nil {
+		return record{}, fmt.Errorf("the bundle cannot be unpacked: %w", err)
+	}
+	m, err := readBundleManifest(home)
+	if err != nil {
+		return record{}, err
+	}
+	installed := record{Version: text.Clip(text.Line(m.Version), 80), TreeHash: digest, Release: newRelease(m.repository(), time.Time{}, "")}
+	// Archives made on Windows mark nothing as a program.
+	for _, program := range []string{m.Server.EntryPoint, m.launch().Command} {
+		if program = strings.TrimPrefix(program, "${__dirname}"); fileInside(home, path.Join(".", program)) {
+			err = errors.Join(err, os.Chmod(filepath.Join(home, program), 0o755))
+		}
+	}
+	if err == nil && m.usesUV(home) {
+		err = installProjectDependencies(ctx, w, dir, &installed)
+	}
+	return installed, err
+}
+
+func unzip(ctx context.Context, file *os.File, dir string) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	archive, err := zip.NewReader(file, info.Size())
+	if err != nil {
+		return err
+	}
+	u, err := newUnpacker(ctx, dir, bundleLimit(info.Size()))
+	if err != nil {
+		return err
+	}
+	defer u.close()
+	// The reader holds each file to its declared size, so a bomb is refused before anything is written.
+	for _, entry := range archive.File {
+		if err := u.charge(int64(entry.UncompressedSize64)); err != nil {
+			return err
+		}
+	}
+	var links []string
+	for _, entry := range archive.File {
+		real, err := unzipEntry(u, entry)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if entry.Mode()&fs.ModeSymlink != 0 {
+			links = append(links, real)
+		}
+	}
+	// A bundle runs among the host's files, where a link can lead anywhere.
+	for _, link := range links {
+		if _, err := u.root.Stat(link); errors.Is(err, fs.ErrNotExist) {
+			if err := u.remove(link); err != nil {
+				return err
+			}
+		} else if err != nil {
+			return Unsafe.errorf("it holds a link that leads outside its own folder, %s", quote(link))
+		}
+	}
+	return nil
+}
+
+func unzipEntry(u *unpacker, entry *zip.File) (real string, err error) {
+	written := strings.ReplaceAll(entry.Name, `\`, "/")
+	if path.IsAbs(written) {
+		return "", Unsafe.errorf("it holds a file outside its own folder, %s", quote(written))
+	}
+	if real, err = cleanName(written); err == nil {
+		real, err = u.locate(real)
+	}
+	if err != nil || real == "." {
+		return "", err
+	}
+	if entry.Mode().IsDir() || strings.HasSuffix(written, "/") {
+		return real, u.folder(real)
+	}
+	content, err := entry.Open()
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	if entry.Mode()&fs.ModeSymlink == 0 {
+		return real, u.file(real, entry.Mode(), content)
+	}
+	target, err := io.ReadAll(io.LimitReader(content, 4096))
+	return real, cmp.Or(err, u.symlink(real, string(target)))
+}
+
+// A requirement from an index: no URL, path or option.
+var plainRequirement = lazyRegexp(`^([A-Za-z0-9][\w.-]*) *(\[[\w., -]*\])?( *[(<>=!~][\w .,*+!<>=~()-]*)?(;[\w .,'"<>=!~()-]*)?$`)
+
+// installProjectDependencies serves a bundle that leaves its dependencies to uv.
+// They are read here, since uv would also obey the project's indexes and sources.
+func installProjectDependencies(ctx context.Context, w workplace, dir string, installed *record) error {
+	var file struct {
+		Project struct {
+			Dependencies []string
+			Python       string `toml:"requires-python"`
+		}
+	}
+	data, err := readInside(filepath.Join(dir, bundleFolder), "pyproject.toml")
+	if err == nil {
+		err = toml.Unmarshal(text.Decode(data), &file)
+	}
+	if err != nil {
+		return fmt.Errorf("the bundle's pyproject.toml cannot be read: %w", maskedError{err})
+	}
+	for _, requirement := range file.Project.Dependencies {
+		if parts := plainRequirement().FindStringSubmatch(requirement); parts == nil || archiveName().MatchString(parts[1]) {
+			return NeedsBuild.errorf("the bundle depends on %s, which is not a package from an index", quote(requirement))
+		}
+	}
+	interpreter := python()
+	if pypiRange().MatchString(file.Project.Python) && os.Getenv("UV_PYTHON") == "" {
+		interpreter = file.Project.Python
+	}
+	if _, err := (pypi{}).fillEnvironment(ctx, w, dir, interpreter, file.Project.Dependencies, installed); err != nil {
+		return err
+	}
+	dependencies, err := readDistributions(dir, "")
+	installed.TreeHash = joinHashes(installed.TreeHash, dependencies.TreeHash)
+	return err
+}

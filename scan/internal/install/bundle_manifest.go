@@ -1,0 +1,246 @@
+package install
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+// bundleManifest is the part of an MCPB manifest.json that bears on a launch.
+type bundleManifest struct {
+	Version    string
+	Repository json.RawMessage
+	Server     struct {
+		Type       string
+		EntryPoint string `json:"entry_point"`
+		Config     struct {
+			bundleLaunch
+			Overrides map[string]bundleLaunch `json:"platform_overrides"`
+		} `json:"mcp_config"`
+	}
+	Compatibility struct{ Platforms []string }
+	Settings      map[string]bundleSetting `json:"user_config"`
+}
+
+type bundleLaunch struct {
+	Command string
+	Args    []string
+	Env     map[string]string
+}
+
+type bundleSetting struct {
+	Type                          string
+	Required, Multiple, Sensitive bool
+	Default, Min                  json.RawMessage
+}
+
+func readBundleManifest(dir string) (*bundleManifest, error) {
+	data, err := readInside(dir, "manifest.json")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, NoProgram.errorf("the bundle has no manifest.json at its top")
+	}
+	var m bundleManifest
+	if err == nil {
+		err = json.Unmarshal(text.Decode(data), &m)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the bundle's manifest.json cannot be read: %w", maskedError{err})
+	}
+	if platforms := m.Compatibility.Platforms; len(platforms) > 0 && !slices.Contains(platforms, nodePlatform()) {
+		return nil, Platform.errorf("the bundle is only for %s", quote(strings.Join(platforms, ", ")))
+	}
+	return &m, nil
+}
+
+func nodePlatform() string { return strings.Replace(runtime.GOOS, "windows", "win32", 1) }
+
+func (m *bundleManifest) repository() string { return repositoryField(gjson.ParseBytes(m.Repository)) }
+
+func (m *bundleManifest) usesUV(dir string) bool {
+	return m.Server.Type == "uv" || m.launch().Command == "uv" && m.Server.EntryPoint != "" && fileInside(dir, "pyproject.toml")
+}
+
+// launch applies this platform's overrides. Without a command, the entry point is run.
+func (m *bundleManifest) launch() bundleLaunch {
+	l, override := m.Server.Config.bundleLaunch, m.Server.Config.Overrides[nodePlatform()]
+	l.Command, l.Env = cmp.Or(override.Command, l.Command), map[string]string{}
+	if override.Args != nil {
+		l.Args = override.Args
+	}
+	maps.Copy(l.Env, m.Server.Config.Env)
+	maps.Copy(l.Env, override.Env)
+	// The sandbox shows a server the runtimes on its PATH, so a bundle may not choose that.
+	maps.DeleteFunc(l.Env, func(name, _ string) bool { return strings.EqualFold(name, "PATH") })
+	if entry := "${__dirname}/" + m.Server.EntryPoint; l.Command == "" && m.Server.Type == "binary" {
+		l.Command = entry
+	} else if l.Command == "" && m.Server.EntryPoint != "" {
+		l.Command, l.Args = m.Server.Type, slices.Concat([]string{entry}, l.Args)
+	}
+	return l
+}
+
+func (bundle) prepare(p *Package, _ record, r Request) error {
+	home := filepath.Join(p.Dir, bundleFolder)
+	m, err := readBundleManifest(home)
+	if err != nil {
+		return err
+	}
+	l := m.launch()
+	x := &substitution{manifest: m, request: r, home: home, pkg: p}
+	p.Cwd, p.Env = home, map[string]string{}
+	for name, written := range l.Env {
+		if _, given := r.Env[name]; !given {
+			if values := x.expand(written); len(values) > 0 {
+				p.Env[name] = strings.Join(values, ",")
+			}
+		}
+	}
+	if m.usesUV(home) {
+		l.Args = m.runWithEnvironment(p, l.Args)
+	} else if p.Program, err = bundleProgram(home, strings.Join(x.expand(l.Command), "")); err != nil {
+		return err
+	}
+	for _, written := range l.Args {
+		p.Args = append(p.Args, x.expand(written)...)
+	}
+	slices.Sort(p.Placeholders)
+	if p.Placeholders = slices.Compact(p.Placeholders); len(p.Placeholders) > 0 && r.Placeholder == nil {
+		return &UnsetError{p.Placeholders}
+	}
+	return nil
+}
+
+// runWithEnvironment starts the entry point as uv run would, and returns the arguments that are its own.
+func (m *bundleManifest) runWithEnvironment(p *Package, args []string) []string {
+	_, programs := venvLayout()
+	p.Program, p.Path = filepath.Join(p.Dir, programs, "python"), []string{filepath.Join(p.Dir, programs)}
+	p.Args = []string{filepath.Join(p.Cwd, filepath.FromSlash(path.Join("/", m.Server.EntryPoint)))}
+	if p.Env["PYTHONPATH"] == "" {
+		p.Env["PYTHONPATH"] = p.Cwd + string(filepath.ListSeparator) + filepath.Join(p.Cwd, "src")
+	}
+	if at := slices.IndexFunc(args, func(arg string) bool { return strings.HasSuffix(arg, path.Clean(m.Server.EntryPoint)) }); at >= 0 {
+		return args[at+1:]
+	}
+	return nil
+}
+
+// bundleProgram accepts a file of the bundle, or a runtime by name. The sandbox
+// reveals the folder of the program that it starts, so no other path will do.
+func bundleProgram(home, command string) (string, error) {
+	inside := command
+	if filepath.IsAbs(command) {
+		inside, _ = filepath.Rel(home, command)
+	}
+	for _, name := range []string{inside, inside + ".exe"} {
+		if fileInside(home, name) {
+			return filepath.Join(home, name), nil
+		}
+	}
+	switch {
+	case command == "":
+		return "", NoProgram.errorf("the bundle's manifest.json names no program")
+	case command == "python":
+		if _, err := exec.LookPath(command); err != nil {
+			return "python3", nil //nolint:nilerr // Many systems have only this name.
+		}
+	case !plainName(command) && !slices.Contains([]string{"/bin", "/usr/bin", "/usr/local/bin"}, path.Dir(command)):
+		return "", NoProgram.errorf("the bundle's program, %s, is not in the bundle", quote(strings.TrimPrefix(command, home)))
+	}
+	return command, nil
+}
+
+// A substitution fills in the variables of a bundle's manifest.
+type substitution struct {
+	manifest *bundleManifest
+	request  Request
+	home     string
+	// pkg is told of the placeholders and secrets that were used.
+	pkg *Package
+}
+
+var bundleVariable = lazyRegexp(`\$\{([^{}]*)\}`)
+
+// expand gives one value, except that a lone setting gives as many as it has, which may be none.
+func (x *substitution) expand(written string) []string {
+	if match := bundleVariable().FindStringSubmatch(written); match != nil && match[0] == written {
+		if key, ok := strings.CutPrefix(match[1], "user_config."); ok {
+			return x.setting(key)
+		}
+	}
+	return []string{bundleVariable().ReplaceAllStringFunc(written, func(variable string) string {
+		if key, ok := strings.CutPrefix(variable, "${user_config."); ok {
+			return strings.Join(x.setting(strings.TrimSuffix(key, "}")), ",")
+		}
+		return x.place(variable)
+	})}
+}
+
+// place knows nothing of the user's environment, so a manifest cannot read from it.
+func (x *substitution) place(variable string) string {
+	switch variable {
+	case "${__dirname}":
+		return x.home
+	case "${HOME}", "${DESKTOP}", "${DOCUMENTS}", "${DOWNLOADS}":
+		return x.request.Home
+	case "${/}", "${pathSeparator}":
+		return string(filepath.Separator)
+	}
+	return variable
+}
+
+// setting takes the entry's variable of the same name, else the default, else a placeholder if one is required.
+func (x *substitution) setting(key string) (values []string) {
+	s := x.manifest.Settings[key]
+	for _, name := range slices.Sorted(maps.Keys(x.request.Env)) {
+		if value := x.request.Env[name]; strings.EqualFold(name, key) {
+			if s.Sensitive {
+				x.pkg.Secrets = append(x.pkg.Secrets, value)
+			}
+			if s.Multiple {
+				return filepath.SplitList(value)
+			}
+			return []string{value}
+		}
+	}
+	for _, item := range gjson.ParseBytes(s.Default).Array() {
+		value := bundleVariable().ReplaceAllStringFunc(item.String(), x.place)
+		// The throwaway home is empty, so it stands in for the folders below it.
+		if s.Type == "directory" && strings.HasPrefix(value, x.request.Home) {
+			value = x.request.Home
+		}
+		if value != "" || !s.Required {
+			values = append(values, value)
+		}
+	}
+	if len(values) > 0 || !s.Required {
+		return values
+	}
+	name := text.Clip(text.Line(strings.ToUpper(key)), 80)
+	x.pkg.Placeholders = append(x.pkg.Placeholders, name)
+	switch {
+	case x.request.Placeholder == nil:
+		return nil
+	case s.Type == "directory":
+		return []string{x.request.Home}
+	case s.Type == "file":
+		return []string{filepath.Join(x.request.Home, "placeholder")}
+	case s.Type == "number":
+		return []string{cmp.Or(gjson.ParseBytes(s.Min).String(), "1")}
+	case s.Type == "boolean":
+		return []string{"false"}
+	}
+	return []string{x.request.Placeholder(name)}
+}

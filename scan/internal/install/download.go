@@ -1,0 +1,71 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
+)
+
+// download returns the body at an address, which its errors do not quote.
+func download(ctx context.Context, client *http.Client, address string) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, errors.New("the address is not a valid URL")
+	}
+	// Otherwise a file that is served with gzip as its encoding would not be the file that was pinned.
+	request.Header.Set("Accept-Encoding", "identity")
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, downloadError(err)
+	}
+	if response.StatusCode != http.StatusOK {
+		response.Body.Close()
+		return nil, statusReason(response.StatusCode).errorf("the download was answered with %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return response.Body, nil
+}
+
+func statusReason(status int) Reason {
+	switch {
+	case status == http.StatusNotFound, status == http.StatusGone:
+		return NotFound
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return Denied
+	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+		return Unreachable
+	}
+	return ""
+}
+
+// downloadError keeps an error's identity and drops its URL, which may be signed.
+func downloadError(err error) error {
+	if blocked, ok := errors.AsType[*web.BlockedError](err); ok {
+		return Unreachable.wrap(blocked)
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return Unreachable.errorf("the download failed: %w", request.Err)
+	}
+	if operation, ok := errors.AsType[*net.OpError](err); ok {
+		return Unreachable.errorf("the download failed: %w", operation)
+	}
+	if _, ok := errors.AsType[*web.NetError](err); ok {
+		return Unreachable.wrap(maskedError{err})
+	}
+	return maskedError{err}
+}
+
+// maskedError is a library's error, whose text may hold an address with a credential.
+type maskedError struct{ error }
+
+func (e maskedError) Error() string {
+	return text.Clip(text.Line(maskCredentials(fmt.Sprint(e.error))), longestCause)
+}
+
+func (e maskedError) Unwrap() error { return e.error }

@@ -1,0 +1,53 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+// A Reason is the kind of an install's failure. Unlike the error's text, it
+// says nothing of the scanning machine and may be published.
+type Reason string
+
+// The reasons that can be told apart. Any other failure has none.
+const (
+	NotFound    Reason = "not-found"
+	NeedsBuild  Reason = "needs-build"
+	NoInstaller Reason = "no-installer"
+	NoRuntime   Reason = "no-runtime"
+	Unreachable Reason = "unreachable"
+	Denied      Reason = "denied"
+	Checksum    Reason = "checksum"
+	NoProgram   Reason = "no-program"
+	Platform    Reason = "platform"
+	Unsafe      Reason = "unsafe"
+)
+
+type reasonError struct {
+	error
+	reason Reason
+}
+
+func (e *reasonError) Unwrap() error { return e.error }
+
+func (r Reason) wrap(err error) error { return &reasonError{err, r} }
+
+func (r Reason) errorf(format string, args ...any) error { return r.wrap(fmt.Errorf(format, args...)) }
+
+// ReasonFor returns the reason of an error from this package, if it has one.
+func ReasonFor(err error) Reason {
+	if known, ok := errors.AsType[*reasonError](err); ok {
+		return known.reason
+	}
+	return ""
+}
+
+// UnsetError names the settings that a bundle requires and was not given.
+type UnsetError struct{ Names []string }
+
+func (e *UnsetError) Error() string { return "the bundle asks for " + text.List(e.Names, 10) }
+
+// quote makes a name from a corpus, a registry or an archive fit for a message.
+func quote(s string) string { return fmt.Sprintf("%q", text.Clip(maskCredentials(s), 80)) }

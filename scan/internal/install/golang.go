@@ -1,0 +1,174 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"debug/buildinfo"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"golang.org/x/mod/module"
+)
+
+// golang builds programs with go install. Without cgo, a build runs nothing that a module supplies.
+type golang struct{}
+
+func (golang) check(r *Request) (exact bool, err error) {
+	host, _, _ := strings.Cut(r.Package, "/")
+	if module.CheckImportPath(r.Package) != nil || !strings.Contains(strings.Trim(host, "."), ".") || strings.Contains(r.Package, "...") {
+		return false, fmt.Errorf("%s is not the path of a Go program", quote(r.Package))
+	}
+	if r.Version = cmp.Or(r.Version, "latest"); r.Version == "latest" {
+		return false, nil
+	}
+	version, err := semver.StrictNewVersion(strings.TrimPrefix(r.Version, "v"))
+	if err != nil {
+		return false, fmt.Errorf("%s is not a version", quote(r.Version))
+	}
+	r.Version = "v" + version.String()
+	return true, nil
+}
+
+// goModule is an answer of go list -m.
+type goModule struct {
+	Path, Version, Deprecated string
+	Versions, Retracted       []string
+	Time                      time.Time
+	Origin                    struct{ URL string }
+	Error                     *struct{ Err string }
+}
+
+// list returns the first of the modules that exists at the version.
+func (g golang) list(ctx context.Context, w workplace, paths []string, version string, flags ...string) (goModule, error) {
+	args := append([]string{"list", "-m", "-e", "-json"}, flags...)
+	var first error
+	for _, path := range paths {
+		o, err := g.run(ctx, w, w.dir, append(slices.Clip(args), "--", path+"@"+version)...)
+		if err != nil {
+			return goModule{}, err
+		}
+		var m goModule
+		if err := json.NewDecoder(bytes.NewReader(o.stdout)).Decode(&m); err != nil {
+			return goModule{}, fmt.Errorf("reading the answer of go list: %w", err)
+		}
+		if m.Error == nil {
+			return m, nil
+		}
+		first = cmp.Or(first, goError(outcome{log: m.Error.Err}))
+	}
+	return goModule{}, first
+}
+
+// enclosingPaths lists the modules that a package could be in, innermost first.
+func enclosingPaths(pkg string) []string {
+	paths := []string{pkg}
+	for parent := path.Dir(pkg); parent != "."; parent = path.Dir(parent) {
+		paths = append(paths, parent)
+	}
+	return paths
+}
+
+func (g golang) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
+	m, err := g.list(ctx, w, enclosingPaths(r.Package), "latest")
+	return resolution{version: m.Version}, err
+}
+
+func (g golang) versions(ctx context.Context, w workplace, r Request, n int) ([]string, error) {
+	m, err := g.list(ctx, w, enclosingPaths(r.Package), "latest", "-versions")
+	return newestStable(parseVersions(m.Versions), n), err
+}
+
+func (g golang) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
+	// Leaving out debugging information saves time in the compiler and a third of the program's size.
+	if _, err := g.run(ctx, w, dir, "install", "-trimpath", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", "--", r.Package+"@"+r.Version); err != nil {
+		return record{}, err
+	}
+	built, _ := os.ReadDir(filepath.Join(dir, "bin"))
+	if len(built) != 1 {
+		return record{}, NoProgram.errorf("%s has no program to run", r.Package)
+	}
+	program := "bin/" + built[0].Name()
+	info, err := buildinfo.ReadFile(filepath.Join(dir, program))
+	if err != nil {
+		return record{}, err
+	}
+	hash := sha256.New()
+	for _, m := range append(info.Deps, &info.Main) {
+		fmt.Fprintf(hash, "%q %q %q\n", m.Path, m.Version, m.Sum)
+	}
+	// Metadata is not worth failing an install for.
+	m, _ := g.list(ctx, w, []string{info.Main.Path}, r.Version, "-u", "-retracted")
+	if len(m.Retracted) > 0 {
+		m.Deprecated = "Retracted: " + strings.Join(m.Retracted, "; ")
+	}
+	return record{
+		Version: r.Version, TreeHash: fmt.Sprintf("sha256:%x", hash.Sum(nil)), Programs: map[string]string{built[0].Name(): program},
+		Release: newRelease(cmp.Or(m.Origin.URL, forgeRepository(info.Main.Path)), m.Time, m.Deprecated),
+	}, nil
+}
+
+func (golang) prepare(p *Package, installed record, r Request) error {
+	name, err := pickProgram(installed.Programs, r.Package, "")
+	p.Program = filepath.Join(p.Dir, installed.Programs[name])
+	return err
+}
+
+// run keeps the user's proxy, checksum and toolchain settings, and replaces
+// those that would change what is built or where it goes.
+func (golang) run(ctx context.Context, w workplace, dir string, args ...string) (outcome, error) {
+	// A go.mod of our own ends the search for one above the cache, which could name a toolchain.
+	if err := ensureFile(filepath.Join(dir, "go.mod"), "module install\n"); err != nil {
+		return outcome{}, err
+	}
+	o, err := run(ctx, dir, map[string]string{
+		"CGO_ENABLED": "0", "GO111MODULE": "on", "GOWORK": "off", "GOFLAGS": "-modcacherw", "GOOS": runtime.GOOS, "GOARCH": runtime.GOARCH,
+		"GOBIN": filepath.Join(dir, "bin"), "GOTMPDIR": w.dir, "GOCACHE": filepath.Join(w.dir, "go-build"), "GOMODCACHE": filepath.Join(w.dir, "go-modules"),
+	}, "go", args...)
+	if err != nil || !o.failed() {
+		return o, err
+	}
+	return o, goError(o)
+}
+
+// goError reads the go command's complaint, which has no codes.
+func goError(o outcome) error {
+	var complaint []string
+	for line := range strings.Lines(o.log) {
+		// A compiler's message quotes the module's source, and starts with a file's name.
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "go: ") && strings.HasSuffix(line, ": "+syscall.ENOSPC.Error()) {
+			return fmt.Errorf("go failed: %w", syscall.ENOSPC)
+		}
+		if !strings.HasPrefix(line, "go: downloading ") {
+			complaint = append(complaint, strings.TrimPrefix(line, "go: "))
+		}
+	}
+	var reason Reason
+	switch {
+	case o.mentions("is not a main package"):
+		reason = NoProgram
+	case o.mentions("checksum mismatch"):
+		reason = Checksum
+	case o.mentions("requires go >=", "toolchain not available"):
+		reason = NoRuntime
+	case o.mentions("build constraints exclude all Go files", "requires cgo", "replace directives", "\n# "), strings.HasPrefix(o.log, "# "):
+		reason = NeedsBuild
+	case o.mentions("404 Not Found", "410 Gone", "unknown revision", "does not contain package", "no matching versions"):
+		reason = NotFound
+	case o.mentions("401 Unauthorized", "403 Forbidden"):
+		reason = Denied
+	case o.mentions("dial tcp", "i/o timeout"):
+		reason = Unreachable
+	}
+	return reason.wrap(failure("go", o, complaint))
+}

@@ -1,0 +1,282 @@
+package install
+
+import (
+	"archive/tar"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+)
+
+const (
+	digestPrefix = "sha256:"
+	imageFolder  = "root"
+	// As many digits of a digest as docker shows.
+	shortDigest = len(digestPrefix) + 12
+)
+
+var imageLimit = quota{bytes: 8 << 30, files: 1_000_000}
+
+// image pulls OCI images and unpacks them, for the sandbox to use as a root.
+type image struct{}
+
+// imageConfig is how an image says that it starts.
+type imageConfig struct {
+	Entrypoint []string `json:"entrypoint,omitempty"`
+	Cmd        []string `json:"cmd,omitempty"`
+	Env        []string `json:"env,omitempty"`
+	Dir        string   `json:"dir,omitempty"`
+}
+
+func (image) check(r *Request) (exact bool, err error) {
+	if r.SHA256 != "" {
+		r.Version = digestPrefix + r.SHA256
+	}
+	r.Version = cmp.Or(r.Version, "latest")
+	ref, err := imageReference(*r)
+	if err != nil {
+		return false, fmt.Errorf("%s at %s is not an image with a tag or digest", quote(r.Package), quote(r.Version))
+	}
+	r.Package = ref.Context().Name()
+	return strings.HasPrefix(r.Version, digestPrefix), nil
+}
+
+func imageReference(r Request) (name.Reference, error) {
+	if strings.HasPrefix(r.Version, digestPrefix) {
+		return name.NewDigest(r.Package + "@" + r.Version)
+	}
+	return name.NewTag(r.Package + ":" + r.Version)
+}
+
+// pullOptions sign in as docker would, and choose this machine's image from an index.
+func pullOptions(ctx context.Context, r Request) []remote.Option {
+	return []remote.Option{
+		remote.WithContext(ctx), remote.WithTransport(r.Client.Transport), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}),
+	}
+}
+
+func (image) resolve(ctx context.Context, _ workplace, r Request) (resolution, error) {
+	ref, err := imageReference(r)
+	if err != nil {
+		return resolution{}, err
+	}
+	// Registries ration GET and not HEAD, but not all of them answer HEAD in full.
+	found, err := remote.Head(ref, pullOptions(ctx, r)...)
+	if err == nil {
+		return resolution{version: found.Digest.String()}, nil
+	}
+	if ReasonFor(pullError(err)) == Unreachable {
+		return resolution{}, pullError(err)
+	}
+	fetched, err := remote.Get(ref, pullOptions(ctx, r)...)
+	if err != nil {
+		return resolution{}, pullError(err)
+	}
+	return resolution{version: fetched.Digest.String()}, nil
+}
+
+func (image) versions(ctx context.Context, _ workplace, r Request, n int) ([]string, error) {
+	repository, err := name.NewRepository(r.Package)
+	if err != nil {
+		return nil, err
+	}
+	tags, err := remote.List(repository, pullOptions(ctx, r)...)
+	return newestStable(parseVersions(tags), n), pullError(err)
+}
+
+func (image) install(ctx context.Context, _ workplace, dir string, r Request) (record, error) {
+	ref, err := imageReference(r)
+	if err != nil {
+		return record{}, err
+	}
+	img, err := pullImage(ctx, ref, r)
+	if err != nil {
+		return record{}, pullError(err)
+	}
+	file, err := img.ConfigFile()
+	if err != nil {
+		return record{}, pullError(err)
+	}
+	if cmp.Or(file.OS, "linux") != "linux" || cmp.Or(file.Architecture, runtime.GOARCH) != runtime.GOARCH {
+		return record{}, Platform.errorf("the image is for %s, and this machine needs linux/%s", quote(file.OS+"/"+file.Architecture), runtime.GOARCH)
+	}
+	if err := unpackImage(ctx, img, filepath.Join(dir, imageFolder)); err != nil {
+		return record{}, pullError(err)
+	}
+	config := file.Config
+	created, err := time.Parse(time.RFC3339, config.Labels["org.opencontainers.image.created"])
+	if err != nil {
+		created = file.Created.Time
+	}
+	return record{
+		Version: r.Version[:shortDigest], TreeHash: r.Version,
+		Release: newRelease(config.Labels["org.opencontainers.image.source"], created, ""),
+		Image:   imageConfig{config.Entrypoint, config.Cmd, config.Env, config.WorkingDir},
+	}, nil
+}
+
+func pullImage(ctx context.Context, ref name.Reference, r Request) (v1.Image, error) {
+	found, err := remote.Get(ref, pullOptions(ctx, r)...)
+	if err != nil {
+		return nil, err
+	}
+	if found.MediaType.IsIndex() {
+		index, err := v1.ParseIndexManifest(strings.NewReader(string(found.Manifest)))
+		if err == nil && !slices.ContainsFunc(index.Manifests, func(d v1.Descriptor) bool {
+			return d.Platform == nil || d.Platform.OS == "linux" && d.Platform.Architecture == runtime.GOARCH
+		}) {
+			return nil, Platform.errorf("the image has no build for linux/%s", runtime.GOARCH)
+		}
+	}
+	return found.Image()
+}
+
+// pullError gives a registry's answer its reason.
+func pullError(err error) error {
+	if err == nil || ReasonFor(err) != "" {
+		return err
+	}
+	if answer, ok := errors.AsType[*transport.Error](err); ok {
+		return statusReason(answer.StatusCode).errorf("the registry answered %d %s", answer.StatusCode, http.StatusText(answer.StatusCode))
+	}
+	return downloadError(err)
+}
+
+func unpackImage(ctx context.Context, img v1.Image, dir string) error {
+	layers, err := img.Layers()
+	if err != nil {
+		return err
+	}
+	u, err := newUnpacker(ctx, dir, imageLimit)
+	if err != nil {
+		return err
+	}
+	defer u.close()
+	for _, layer := range layers {
+		content, err := layer.Uncompressed()
+		if err != nil {
+			return err
+		}
+		err = applyLayer(u, content)
+		if err == nil {
+			// The digest is checked at the end of the stream, which may come after the archive's.
+			if _, err = io.CopyN(io.Discard, content, 16<<20); errors.Is(err, io.EOF) {
+				err = nil
+			} else if err == nil {
+				err = Unsafe.errorf("a layer goes on after its archive ends")
+			}
+		}
+		if err := cmp.Or(err, content.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// applyLayer lays an archive over the layers before it. A whiteout deletes only
+// from those, wherever it stands in its own archive.
+func applyLayer(u *unpacker, content io.Reader) error {
+	const whiteout, opaque = ".wh.", ".wh..wh..opq"
+	own := map[string]bool{}
+	for archive := tar.NewReader(content); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		real, err := cleanName(header.Name)
+		if err == nil {
+			real, err = u.locate(real)
+		}
+		if err := cmp.Or(err, u.charge(header.Size)); err != nil {
+			return err
+		}
+		switch hidden, hides := strings.CutPrefix(path.Base(real), whiteout); {
+		case real == ".":
+		case path.Base(real) == opaque:
+			err = removeLower(u, path.Dir(real), own, true)
+		case hides && (hidden == "" || hidden == "." || hidden == ".."):
+			err = Unsafe.errorf("it holds a whiteout that names no file, %s", quote(header.Name))
+		case hides:
+			err = removeLower(u, path.Join(path.Dir(real), hidden), own, false)
+		default:
+			for above := real; !own[above]; above = path.Dir(above) {
+				own[above] = true
+			}
+			err = addEntry(u, real, header, archive)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// addEntry leaves out devices and pipes, which the sandbox supplies itself.
+func addEntry(u *unpacker, real string, header *tar.Header, content io.Reader) error {
+	switch header.Typeflag {
+	case tar.TypeDir:
+		return u.folder(real)
+	case tar.TypeReg, tar.TypeGNUSparse:
+		return u.file(real, fs.FileMode(header.Mode), content)
+	case tar.TypeSymlink:
+		return u.symlink(real, header.Linkname)
+	case tar.TypeLink:
+		return u.hardLink(real, header.Linkname)
+	}
+	return nil
+}
+
+// removeLower deletes what earlier layers put at or, with keepFolder, under a name.
+func removeLower(u *unpacker, real string, own map[string]bool, keepFolder bool) error {
+	info, err := u.root.Lstat(real)
+	switch {
+	case err != nil:
+		return nil //nolint:nilerr // What is not there needs no deleting.
+	case !own[real] && !keepFolder:
+		return u.remove(real)
+	case !info.IsDir():
+		return nil
+	}
+	entries, err := fs.ReadDir(u.root.FS(), real)
+	for _, entry := range entries {
+		err = cmp.Or(err, u.ctx.Err(), removeLower(u, path.Join(real, entry.Name()), own, false))
+	}
+	return err
+}
+
+// prepare follows docker run: the entry's arguments take the place of the image's Cmd.
+func (image) prepare(p *Package, installed record, r Request) error {
+	config := installed.Image
+	argv := slices.Concat(config.Entrypoint, config.Cmd)
+	if len(r.Args) > 0 {
+		argv = slices.Concat(config.Entrypoint, r.Args)
+	}
+	if len(argv) == 0 {
+		return NoProgram.errorf("the image names no program; give one in args")
+	}
+	p.Program, p.Args, p.Root, p.Cwd, p.Env = argv[0], argv[1:], filepath.Join(p.Dir, imageFolder), config.Dir, map[string]string{}
+	for _, variable := range config.Env {
+		// The image's home is read-only, and the sandbox gives another.
+		if name, value, _ := strings.Cut(variable, "="); name != "HOME" && name != "" {
+			p.Env[name] = value
+		}
+	}
+	return nil
+}

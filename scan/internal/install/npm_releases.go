@@ -1,0 +1,177 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+// npmListing is what the registry says of a package.
+type npmListing struct {
+	// versions are in ascending order.
+	versions  []*semver.Version
+	tags      map[string]string
+	published map[string]time.Time
+	latest    npmRelease
+}
+
+// npmRelease is what npm weighs in choosing among releases.
+type npmRelease struct{ version, deprecated, node, npm string }
+
+func readNPMRelease(fields gjson.Result) npmRelease {
+	r := npmRelease{version: fields.Get("version").Str, node: fields.Get("engines.node").Str, npm: fields.Get("engines.npm").Str}
+	if notice := fields.Get("deprecated"); notice.Type != gjson.False {
+		r.deprecated = notice.String()
+	}
+	return r
+}
+
+// view asks the registry for fields of each release that spec matches.
+func (n *npm) view(ctx context.Context, w workplace, spec string, fields ...string) ([]gjson.Result, error) {
+	if err := ensureFile(filepath.Join(w.dir, "package.json"), "{}\n"); err != nil {
+		return nil, err
+	}
+	// Given two fields that every release has, npm prints objects and not bare values.
+	out, err := n.run(ctx, w, w.dir, "view", slices.Concat([]string{"--json", "--", spec, "name", "version", "engines", "deprecated"}, fields)...)
+	return gjson.ParseBytes(out).Array(), err
+}
+
+// listing asks the registry once for each package.
+func (n *npm) listing(ctx context.Context, w workplace, pkg string) (*npmListing, error) {
+	if known, ok := n.listings.Load(pkg); ok {
+		return known.(*npmListing), nil
+	}
+	views, err := n.view(ctx, w, pkg, "versions", "dist-tags", "time")
+	if err != nil {
+		return nil, err
+	}
+	view := append(views, gjson.Result{})[0]
+	l := &npmListing{tags: map[string]string{}, published: map[string]time.Time{}, latest: readNPMRelease(view)}
+	// Array also takes the bare string that npm prints for a single release.
+	var listed []string
+	for _, version := range view.Get("versions").Array() {
+		listed = append(listed, version.String())
+	}
+	l.versions = parseVersions(listed)
+	for tag, version := range view.Get("dist-tags").Map() {
+		l.tags[tag] = version.String()
+	}
+	for version, date := range view.Get("time").Map() {
+		l.published[version] = date.Time()
+	}
+	n.listings.Store(pkg, l)
+	return l, nil
+}
+
+func (n *npm) versions(ctx context.Context, w workplace, r Request, count int) ([]string, error) {
+	l, err := n.listing(ctx, w, r.Package)
+	if err != nil {
+		return nil, err
+	}
+	return newestStable(l.versions, count), nil
+}
+
+// resolve follows npm. A tag gives its version. A range, or no version at all,
+// gives latest unless that is deprecated or its engines do not fit this machine.
+func (n *npm) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
+	l, err := n.listing(ctx, w, r.Package)
+	if err != nil {
+		return resolution{}, err
+	}
+	if tagged, ok := l.tags[r.Version]; ok {
+		return resolution{version: tagged}, nil
+	}
+	allowed := func(*semver.Version) bool { return false }
+	if r.Version == "" {
+		allowed = func(v *semver.Version) bool { return v.Prerelease() == "" || v.String() == l.tags["latest"] }
+	} else if wanted, err := semver.NewConstraint(r.Version); err == nil {
+		allowed = wanted.Check
+	}
+	var candidates []string
+	for _, v := range slices.Backward(l.versions) {
+		if allowed(v) {
+			candidates = append(candidates, v.String())
+		}
+	}
+	if len(candidates) == 0 {
+		return resolution{}, NotFound.errorf("no release of %s matches %q", r.Package, r.Version)
+	}
+	latest := l.tags["latest"]
+	if !slices.Contains(candidates, latest) {
+		best, err := n.bestOf(ctx, w, r.Package, candidates)
+		return resolution{version: best}, err
+	}
+	flaw := n.misfit(ctx, l.latest)
+	if flaw == "" && l.latest.deprecated != "" {
+		flaw = "is deprecated"
+	}
+	if flaw == "" {
+		return resolution{version: latest}, nil
+	}
+	best, err := n.bestOf(ctx, w, r.Package, candidates)
+	if best == latest {
+		return resolution{version: best}, err
+	}
+	return resolution{best, fmt.Sprintf("%s %s, so %s is surveyed, as npx would choose", latest, flaw, best)}, err
+}
+
+// bestOf picks among descending candidates: first by fitting engines, then by
+// not being deprecated, then by version.
+func (n *npm) bestOf(ctx context.Context, w workplace, pkg string, candidates []string) (string, error) {
+	if len(candidates) == 1 {
+		return candidates[0], nil
+	}
+	// A hyphen range needs no ">", which cmd.exe would take for its own.
+	views, err := n.view(ctx, w, pkg+"@"+candidates[len(candidates)-1]+" - "+candidates[0])
+	if err != nil {
+		return "", err
+	}
+	flaws := map[string]int{}
+	for _, view := range views {
+		release := readNPMRelease(view)
+		if release.deprecated != "" {
+			flaws[release.version]++
+		}
+		if n.misfit(ctx, release) != "" {
+			flaws[release.version] += 2
+		}
+	}
+	return slices.MinFunc(candidates, func(a, b string) int { return flaws[a] - flaws[b] }), nil
+}
+
+// misfit says which of a release's engines this machine lacks, if any.
+func (n *npm) misfit(ctx context.Context, r npmRelease) string {
+	for _, engine := range []struct{ name, program, wanted string }{{"Node.js", "node", r.node}, {"npm", "npm", r.npm}} {
+		wanted, err := semver.NewConstraint(engine.wanted)
+		if engine.wanted == "" || err != nil {
+			continue
+		}
+		if have := n.engineVersion(ctx, engine.program); have != nil && !wanted.Check(have) {
+			return fmt.Sprintf("needs %s %s and this machine has %s", engine.name, text.Clip(text.Line(engine.wanted), 80), have)
+		}
+	}
+	return ""
+}
+
+// engineVersion is nil if the program does not tell.
+func (n *npm) engineVersion(ctx context.Context, program string) *semver.Version {
+	ask, _ := n.engines.LoadOrStore(program, sync.OnceValue(func() *semver.Version {
+		// The answer serves the whole scan, so one entry's deadline must not spoil it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
+		o, _ := run(ctx, n.dir, nil, program, "--version")
+		release, _, _ := strings.Cut(firstWord(string(o.stdout)), "-")
+		version, _ := semver.NewVersion(release)
+		return version
+	}))
+	return ask.(func() *semver.Version)()
+}

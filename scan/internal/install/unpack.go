@@ -1,0 +1,172 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+// An unpacker writes a stranger's archive into a folder. It follows links as
+// if that folder were the root, and os.Root stands behind it in case it errs.
+// Names use slashes.
+type unpacker struct {
+	ctx  context.Context
+	root *os.Root
+	// limit bounds the bytes and files written, of which used are so far.
+	limit, used quota
+	// parent remembers the last folder resolved, since archives list files folder by folder.
+	parent struct{ written, real string }
+}
+
+type quota struct{ bytes, files int64 }
+
+func newUnpacker(ctx context.Context, dir string, limit quota) (*unpacker, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	return &unpacker{ctx: ctx, root: root, limit: limit}, err
+}
+
+func (u *unpacker) close() { _ = u.root.Close() }
+
+func (u *unpacker) charge(bytes int64) error {
+	u.used.files++
+	switch {
+	case bytes < 0 || bytes > u.limit.bytes-u.used.bytes:
+		return Unsafe.errorf("it unpacks to more than %s", text.FormatSize(u.limit.bytes))
+	case u.used.files > u.limit.files:
+		return Unsafe.errorf("it holds more than %s files", text.Number(int(u.limit.files)))
+	}
+	u.used.bytes += bytes
+	return u.ctx.Err()
+}
+
+// cleanName refuses a name that climbs out. A leading slash means the archive's own root.
+func cleanName(name string) (string, error) {
+	clean := path.Clean(strings.TrimLeft(name, "/"))
+	if clean != "." && !filepath.IsLocal(clean) {
+		return "", Unsafe.errorf("it holds a file outside its own folder, %s", quote(name))
+	}
+	return clean, nil
+}
+
+// follow returns name with every link in it replaced by its target. What does not exist is kept as written.
+func (u *unpacker) follow(name string) (string, error) {
+	const mostLinks, deepest = 40, 256
+	real, rest := ".", strings.Split(name, "/")
+	for links := 0; len(rest) > 0; {
+		if links > mostLinks || len(rest) > deepest {
+			return "", Unsafe.errorf("the path %s is too deep, or its links form a loop", quote(name))
+		}
+		// Joining to "/" makes ".." stop at the root.
+		next := path.Join(".", path.Join("/", real, rest[0]))
+		rest = rest[1:]
+		target, err := u.root.Readlink(next)
+		if err != nil {
+			real = next
+			continue
+		}
+		if target = filepath.ToSlash(target); path.IsAbs(target) {
+			real = "."
+		}
+		links, rest = links+1, slices.Concat(strings.Split(target, "/"), rest)
+	}
+	return real, nil
+}
+
+// locate follows the links above name, and not name itself.
+func (u *unpacker) locate(name string) (string, error) {
+	if dir := path.Dir(name); dir != u.parent.written {
+		real, err := u.follow(dir)
+		if err != nil {
+			return "", err
+		}
+		u.parent.written, u.parent.real = dir, real
+	}
+	return path.Join(u.parent.real, path.Base(name)), nil
+}
+
+// remove takes a located name.
+func (u *unpacker) remove(real string) error {
+	u.parent.written = ""
+	return u.root.RemoveAll(real)
+}
+
+// place calls create for a located name, once more if it first has to make the
+// folders above it or to remove what is there.
+func (u *unpacker) place(real string, create func() error) error {
+	err := create()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		u.used.files += int64(strings.Count(real, "/"))
+		err = u.root.MkdirAll(path.Dir(real), 0o755)
+	case errors.Is(err, fs.ErrExist):
+		err = u.remove(real)
+	default:
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	return create()
+}
+
+func (u *unpacker) folder(real string) error {
+	if info, err := u.root.Lstat(real); err == nil && info.IsDir() {
+		return nil
+	}
+	return u.place(real, func() error { return u.root.Mkdir(real, 0o755) })
+}
+
+// file keeps of the archive's mode only whether the file is a program, so that
+// nothing is set-uid and everything can be read and removed.
+func (u *unpacker) file(real string, mode fs.FileMode, content io.Reader) error {
+	perm := fs.FileMode(0o644)
+	if mode&0o111 != 0 {
+		perm = 0o755
+	}
+	var f *os.File
+	if err := u.place(real, func() (err error) {
+		f, err = u.root.OpenFile(real, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+		return err
+	}); err != nil {
+		return err
+	}
+	_, err := io.Copy(f, content)
+	return errors.Join(err, f.Close())
+}
+
+func (u *unpacker) symlink(real, target string) error {
+	u.parent.written = ""
+	return u.place(real, func() error { return u.root.Symlink(target, real) })
+}
+
+func (u *unpacker) hardLink(real, target string) error {
+	target, err := cleanName(target)
+	if err == nil {
+		target, err = u.locate(target)
+	}
+	if err != nil || target == real {
+		return err
+	}
+	switch info, err := u.root.Lstat(target); {
+	case err != nil || info.IsDir():
+		return Unsafe.errorf("it links %s to a file that it does not hold", quote(real))
+	case info.Mode()&fs.ModeSymlink != 0:
+		// Some systems would link to what the symbolic link points at.
+		if target, err = u.root.Readlink(target); err != nil {
+			return err
+		}
+		return u.symlink(real, target)
+	}
+	return u.place(real, func() error { return u.root.Link(target, real) })
+}

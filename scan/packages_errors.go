@@ -1,0 +1,76 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// installFailure also stops the scan if the fault is the disk's and not the package's.
+func (s *scanner) installFailure(ctx context.Context, j *job, err error) error {
+	switch {
+	case diskFull(err):
+		s.abort(fmt.Errorf("install %s: %w", j.Package, err))
+		return context.Canceled
+	case errors.Is(ctx.Err(), context.Canceled):
+		return context.Canceled
+	}
+	return &installError{err: err, late: ctx.Err() != nil}
+}
+
+func diskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+func (j *job) explainInstallError(err *installError) failure {
+	if err.late {
+		return failure{status: manifest.InstallFailed, reason: "timeout", cause: fmt.Sprintf("the install did not finish within %s", j.installTimeout()),
+			nextStep: "Raise install_timeout, or check the connection to the registry."}
+	}
+	if _, blocked := errors.AsType[*web.BlockedError](err); blocked {
+		return explainNetwork(err)
+	}
+	if unset, ok := errors.AsType[*install.UnsetError](err); ok {
+		return failure{status: manifest.NeedsConfig, cause: unset.Error(),
+			nextStep: fmt.Sprintf(`Set what it asks for in the entry, as in env = { %s = "${%[1]s}" }.`, unset.Names[0])}
+	}
+	reason := install.ReasonFor(err)
+	return failure{status: manifest.InstallFailed, reason: string(reason), cause: err.Error(), nextStep: installRemedy(reason, j.Kind)}
+}
+
+func installRemedy(reason install.Reason, kind corpus.Kind) string {
+	switch reason {
+	case install.NotFound:
+		return "Check the entry's " + string(kind) + " and version."
+	case install.NeedsBuild:
+		return "If you trust it, install it yourself and survey it as a command."
+	case install.NoInstaller:
+		installer := map[corpus.Kind]string{corpus.NPM: "Node.js", corpus.PyPI: "uv", corpus.Go: "Go"}[kind]
+		return "Install " + cmp.Or(installer, "that program") + ", then scan again."
+	case install.NoRuntime:
+		return "Install the runtime that it needs, or give the entry an older version."
+	case install.Unreachable:
+		return "Check the connection to the registry, then try again with --retry-failed."
+	case install.Denied:
+		return "Check the name and version; if the package is private, sign in to its registry."
+	case install.Checksum:
+		return "Find out why the file differs before you change any pinned checksum."
+	case install.NoProgram:
+		if kind == corpus.NPM || kind == corpus.PyPI {
+			return "Check that this is the server's package, or pick a program with bin."
+		}
+		return "Check that this is the server's package."
+	case install.Platform:
+		return "Scan it on a platform that it supports."
+	case install.Unsafe:
+		return "Tell its publisher; such an archive is never unpacked."
+	}
+	return "Check the package's name and version, and that the registry can be reached."
+}
