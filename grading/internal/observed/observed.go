@@ -4,7 +4,6 @@
 package observed
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -123,9 +122,9 @@ func read(act manifest.Act) (effect, deed string) {
 // methodEffect leaves out POST, which searches use as well as writes.
 func methodEffect(method string) string {
 	switch method {
-	case http.MethodPut, http.MethodPatch:
+	case "PUT", "PATCH":
 		return modify
-	case http.MethodDelete:
+	case "DELETE":
 		return destructive
 	}
 	return ""

@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"net"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/arguments"
@@ -143,20 +140,4 @@ func (r *recorder) Requested(request *http.Request, body []byte) {
 		act.Kind, act.Path = manifest.GraphQLMutation, act.Path+"#"+field
 	}
 	r.addLocked(act)
-}
-
-var mutationField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|\})\s*mutation\b[^{]*\{\s*(\w+)`)
-})
-
-// mutationIn returns the first field of the GraphQL mutation in a body, or "".
-func mutationIn(body []byte) string {
-	query := gjson.GetBytes(body, "query").Str
-	// In a document of several operations, only the one named is run.
-	operation := gjson.GetBytes(body, "operationName").Str
-	match := mutationField().FindStringSubmatch(query)
-	if match == nil || operation != "" && !strings.Contains(match[0], operation) {
-		return ""
-	}
-	return match[1]
 }
