@@ -34,8 +34,10 @@ const (
 
 // Options describe one server.
 type Options struct {
-	URL          string
-	Headers      map[string]string
+	URL     string
+	Headers map[string]string
+	// Bearer is an OAuth access token.
+	Bearer       string
 	UserAgent    string
 	AllowPrivate bool
 	// AllowLoopback allows this machine, and no other private address.
@@ -90,6 +92,9 @@ func New(o Options) (*Transport, error) {
 		password, _ := user.Password()
 		t.credentials.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 		endpoint.User = nil
+	}
+	if o.Bearer != "" {
+		t.credentials.Set("Authorization", "Bearer "+o.Bearer)
 	}
 	for name, value := range o.Headers {
 		if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {

@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -98,18 +97,12 @@ func authorized(token string, next http.Handler) http.Handler {
 		case token != "" && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "send the operator's bearer token", http.StatusUnauthorized)
-		case token == "" && (!namesLoopback(r.Host) || browsers.Check(r) != nil):
+		case token == "" && (!text.Loopback((&url.URL{Host: r.Host}).Hostname()) || browsers.Check(r) != nil):
 			http.Error(w, "without a token, only programs that call a loopback address are served", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-func namesLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	address, _ := netip.ParseAddr(host) // The zero address is not loopback.
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 func queued(wait time.Duration, next http.Handler) http.Handler {

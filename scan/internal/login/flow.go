@@ -1,0 +1,166 @@
+package login
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"golang.org/x/oauth2"
+)
+
+// Options describe one sign-in.
+type Options struct {
+	Key Key
+	// URL is the MCP server's.
+	URL    *url.URL
+	Client *http.Client
+	// ClientID is that of a registered client, or the https URL of a client
+	// metadata document. Without one, a client is registered on the spot.
+	ClientID, ClientSecret string
+	// Port is where the browser is sent back to on loopback; 0 is any.
+	Port int
+	// Visit has the user open a page. It must not wait for them.
+	Visit func(page string)
+	// Mask hears of each secret as it becomes known.
+	Mask func(secrets ...string)
+}
+
+// Flow is the authorization code flow, with a redirect to this machine.
+type Flow struct {
+	o       Options
+	handler *auth.AuthorizationCodeHandler
+	server  *http.Server
+	grant   Grant
+	replies chan url.Values
+
+	mu sync.Mutex
+	// state is that of the page being visited, and empty between visits.
+	state string
+}
+
+// Start listens for the browser. The caller must call Close.
+func Start(o Options) (*Flow, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(o.Port)))
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen for the browser: %w; choose another port", err)
+	}
+	f := &Flow{o: o, grant: Grant{Key: o.Key}, replies: make(chan url.Values, 1)}
+	if f.handler, err = auth.NewAuthorizationCodeHandler(f.config("http://" + listener.Addr().String() + "/callback")); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /callback", f.callback)
+	f.server = &http.Server{Handler: routes, ReadHeaderTimeout: RequestWait}
+	go func() { _ = f.server.Serve(listener) }() // If it fails, no reply comes and the wait runs out.
+	return f, nil
+}
+
+// Close stops listening, once the browser has had a moment to take its page.
+func (f *Flow) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if f.server.Shutdown(ctx) != nil {
+		_ = f.server.Close()
+	}
+}
+
+func (f *Flow) config(redirect string) *auth.AuthorizationCodeHandlerConfig {
+	config := &auth.AuthorizationCodeHandlerConfig{
+		RedirectURL: redirect, Client: f.o.Client, AuthorizationCodeFetcher: f.fetchCode, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
+			ClientName: "mcpsurvey", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
+			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+		}},
+		NewTokenSource: func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+			f.grant.TokenURL, f.grant.AuthStyle = c.Endpoint.TokenURL, c.Endpoint.AuthStyle
+			f.grant.ClientID, f.grant.ClientSecret = c.ClientID, c.ClientSecret
+			f.grant.take(token)
+			f.o.Mask(f.grant.Secrets()...)
+			return oauth2.StaticTokenSource(token), nil
+		},
+	}
+	switch id := f.o.ClientID; {
+	case strings.HasPrefix(id, "https://") && f.o.ClientSecret == "":
+		config.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: id}
+	case id != "":
+		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: id}
+		if f.o.ClientSecret != "" {
+			config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: f.o.ClientSecret}
+		}
+	}
+	return config
+}
+
+// Authorize answers a server's WWW-Authenticate challenge, which may be empty.
+// Called again, it asks for the earlier scopes as well as the new ones.
+func (f *Flow) Authorize(ctx context.Context, challenge string) (*Grant, error) {
+	// The address goes to the authorization server, and its query may hold a key.
+	resource := &url.URL{Scheme: f.o.URL.Scheme, Host: f.o.URL.Host, Path: f.o.URL.Path, RawPath: f.o.URL.RawPath}
+	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{}, Body: http.NoBody}
+	if challenge != "" {
+		refusal.Header.Set("WWW-Authenticate", challenge)
+	}
+	err := f.handler.Authorize(ctx, &http.Request{URL: resource}, refusal)
+	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		return nil, errors.New(refusalText(refused))
+	} else if err != nil {
+		return nil, err
+	}
+	return new(f.grant), nil
+}
+
+// WantsMoreScope reports whether a challenge says that a token is good, but not for enough.
+func WantsMoreScope(challenge string) bool {
+	challenges, _ := oauthex.ParseWWWAuthenticate([]string{challenge}) // One that cannot be read wants nothing.
+	for _, c := range challenges {
+		if c.Params["error"] == "insufficient_scope" {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *Flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+	// The server chose this address, and the system would open any scheme.
+	page, err := url.Parse(args.URL)
+	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
+		return nil, errors.New("the server's sign-in page is not a web address")
+	}
+	f.grant.Resource = page.Query().Get("resource")
+	f.mu.Lock()
+	f.state = page.Query().Get("state")
+	f.mu.Unlock()
+	f.o.Visit(page.String())
+	select {
+	case reply := <-f.replies:
+		if reply.Get("code") == "" {
+			return nil, errors.New(strings.TrimSpace("the sign-in was refused: " + reply.Get("error") + " " + reply.Get("error_description")))
+		}
+		f.o.Mask(reply.Get("code"))
+		return &auth.AuthorizationResult{Code: reply.Get("code"), State: reply.Get("state"), Iss: reply.Get("iss")}, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// callback ignores a request with another state, so that no other page can end the wait.
+func (f *Flow) callback(w http.ResponseWriter, r *http.Request) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.state == "" || r.URL.Query().Get("state") != f.state {
+		http.Error(w, "mcpsurvey is not waiting for this sign-in.", http.StatusBadRequest)
+		return
+	}
+	f.state = ""
+	f.replies <- r.URL.Query()
+	fmt.Fprintln(w, "mcpsurvey has the answer. You can close this page and go back to the terminal.")
+}
