@@ -104,7 +104,7 @@ func (j *reviewJob) run(ctx context.Context, paths []string) error {
 }
 
 func (j *reviewJob) gradeCandidate(ctx context.Context, paths []string) (*grading.Server, error) {
-	m := &survey.Material{}
+	m := &survey.Inputs{}
 	var err error
 	if len(paths) > 0 {
 		m, err = j.load(paths, j.vocabulary)

@@ -40,7 +40,7 @@ token in ` + service.TokenVariable + `, which only a loopback address can do wit
 	timeoutFlag(flags, &s.Timeout, "time for a candidate to list its tools (default 60s)")
 	vocabularyFlag(flags, &vocabulary)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		var m survey.Material
+		var m survey.Inputs
 		if err := m.UseVocabulary(vocabulary); err != nil {
 			return err
 		}

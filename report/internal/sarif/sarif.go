@@ -41,6 +41,8 @@ type Options struct {
 	Base string
 	// Failures say what could not be checked.
 	Failures []string
+	// Warnings say what may have been checked only in part. The run still counts as a success.
+	Warnings []string
 	// IncludeSuppressed keeps the findings that do not count. GitHub ignores
 	// their suppressions, and would raise an alert for each.
 	IncludeSuppressed bool
@@ -65,6 +67,9 @@ func Write(w io.Writer, findings []Finding, o Options) error {
 	}
 	for _, failure := range o.Failures {
 		r.Invocations[0].Notifications = append(r.Invocations[0].Notifications, notification{"error", plain(failure)})
+	}
+	for _, warning := range o.Warnings {
+		r.Invocations[0].Notifications = append(r.Invocations[0].Notifications, notification{"warning", plain(warning)})
 	}
 	findings = worstFirst(findings, o.IncludeSuppressed)
 	if len(findings) > mostResults {
