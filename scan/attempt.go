@@ -59,9 +59,7 @@ func (s *scanner) try(ctx context.Context, j *job, a attempt) *outcome {
 
 	o := &outcome{isolation: process.Isolation, scrub: j.scrubber(steadyNames(process.Home, j.installed, port)...)}
 	s.converse(ctx, j, a, process, endpoint, &stdout, o)
-	if o.Err != nil {
-		o.stderr, o.stdout = stderr.Text(o.scrub), stdout.Text(o.scrub)
-	}
+	o.stderr, o.stdout = stderr.Text(o.scrub), stdout.Text(o.scrub)
 	if stderr.Total() > floodBytes {
 		o.Quirks = append(o.Quirks, "stderr-flood")
 	}
@@ -96,24 +94,24 @@ func (s *scanner) converse(ctx context.Context, j *job, a attempt, process *sand
 	})
 
 	options := s.protocolOptions(j, c, a.handshake)
-	goodbye := func() {}
+	options.Launched, options.Listed = true, a.endTurn
+	endSession := func() {}
 	if endpoint == "" {
 		options.ProbeWait = min(time.Second, j.timeout()/4)
 		unread := func() bool { return activity.Unread(process.Stdin) }
 		o.Listing = protocol.Stdio(ctx, protocol.Pipes{Stdin: process.Stdin, Stdout: process.Stdout, Stray: stdout, Unread: unread}, options)
-		goodbye = o.Close
+		endSession = o.Close
 	} else {
 		helpers.Go(func() { _, _ = io.Copy(stdout, process.Stdout) })
 		if err := awaitListener(ctx, process, endpoint); err != nil {
 			o.Listing = &protocol.Listing{Phase: phaseLaunch, Err: err}
 		} else {
-			o.Listing, goodbye = s.listOverHTTP(ctx, j, web.Options{URL: endpoint, Relay: process.Dial}, options)
+			o.Listing, endSession = s.listOverHTTP(ctx, j, web.Options{URL: endpoint, Relay: process.Dial, OnCookie: o.scrub.AddCookie}, options)
 		}
 	}
-	defer goodbye()
+	defer endSession()
 	if o.Err == nil {
 		o.ended = time.Now()
-		a.endTurn()
 		if endpoint == "" && len(j.Wrapper) == 0 && outlivesStdin(ctx, process, c) {
 			o.Quirks = append(o.Quirks, "outlives-stdin")
 		}
@@ -121,7 +119,7 @@ func (s *scanner) converse(ctx context.Context, j *job, a attempt, process *sand
 	}
 	if _, dropped := errors.AsType[*web.NetError](o.Err); dropped || errors.Is(o.Err, protocol.ErrClosed) {
 		if exited(ctx, process) {
-			o.Err = &exitError{process.Exit()}
+			o.Err = &exitError{how: process.Exit(), atLimit: process.AtLimit(), signalled: process.Signalled()}
 		}
 	}
 }

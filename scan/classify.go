@@ -14,7 +14,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
@@ -37,7 +36,11 @@ func (j *job) classify(o *outcome) failure {
 		return f
 	}
 	if o.refused() {
-		if report := o.diagnosis(); report.NeedsConfig || len(o.placeholders) > 0 {
+		report := o.diagnosis()
+		if f, known := j.explainObstacle(o, report); known {
+			return f
+		}
+		if report.NeedsConfig || len(o.placeholders()) > 0 {
 			return o.needsConfig(report)
 		}
 	}
@@ -54,7 +57,7 @@ func (j *job) classify(o *outcome) failure {
 		}
 		return failure{status: manifest.ProtocolError, cause: err.Error(), nextStep: "Correct the file, or save the server's reply to tools/list again."}
 	case *installError:
-		return j.explainInstall(err)
+		return j.explainInstallError(err)
 	case *launchError:
 		return explainLaunch(err)
 	case *panicError:
@@ -62,7 +65,7 @@ func (j *job) classify(o *outcome) failure {
 	case *exitError:
 		return o.explainExit(err)
 	case *protocol.ReplyError:
-		return j.explainReply(err)
+		return explainReply(err)
 	case *protocol.StatusError:
 		return explainStatus(err)
 	case *protocol.LimitError:
@@ -94,7 +97,7 @@ func (j *job) classify(o *outcome) failure {
 func (o *outcome) refused() bool {
 	exit, exited := errors.AsType[*exitError](o.Err)
 	_, replied := errors.AsType[*protocol.ReplyError](o.Err)
-	return exited && !exit.atLimit() || replied && o.isolation.Level != ""
+	return exited && !exit.atLimit || replied && o.isolation.Level != ""
 }
 
 // diagnosis reads the server's error reply, or else what it printed.
@@ -102,33 +105,21 @@ func (o *outcome) diagnosis() diagnose.Report {
 	if reply, ok := errors.AsType[*protocol.ReplyError](o.Err); ok {
 		return diagnose.Read(diagnose.Plain(reply.Message+"\n"+reply.Data, o.scrub))
 	}
-	return diagnose.Read(o.stdout + "\n" + o.stderr)
+	return diagnose.Read(o.said())
 }
 
 func (o *outcome) needsConfig(report diagnose.Report) failure {
 	f := failure{status: manifest.NeedsConfig, cause: "the server asks for configuration", said: report.Cause,
 		nextStep: "Give the entry what it asks for in args or env, and list any file that it must read in mounts."}
-	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(report.Variables, o.placeholders))))
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(report.Variables, o.placeholders()))))
 	if len(names) > 0 {
 		f.cause = "the server asks for " + strings.Join(names, ", ")
 		f.nextStep = fmt.Sprintf(`Set what it asks for in the entry, as in env = { %s = "${%[1]s}" }.`, names[0])
 	}
-	if len(o.placeholders) > 0 {
+	if len(o.placeholders()) > 0 {
 		f.cause += " and does not start with placeholders"
 	}
 	return f
-}
-
-func (j *job) explainInstall(err *installError) failure {
-	if err.late {
-		return failure{status: manifest.InstallFailed, cause: fmt.Sprintf("the install did not finish within %s", j.installTimeout()),
-			nextStep: "Raise install_timeout, or check the connection to the registry."}
-	}
-	if errors.Is(err.err, install.ErrNoInstaller) {
-		return failure{status: manifest.InstallFailed, cause: err.Error(), nextStep: "Install Node.js for npm packages, or uv for PyPI packages."}
-	}
-	return failure{status: manifest.InstallFailed, cause: err.Error(),
-		nextStep: "Check the package's name and version, and that the registry can be reached."}
 }
 
 func explainLaunch(err *launchError) failure {
@@ -143,12 +134,12 @@ func explainLaunch(err *launchError) failure {
 }
 
 func (o *outcome) explainExit(err *exitError) failure {
-	if err.atLimit() {
+	if err.atLimit {
 		return failure{status: manifest.TooLarge, cause: "the server used too much (" + err.how + ")",
 			nextStep: "If you trust the server, raise max_memory, max_processes or max_scratch in its entry."}
 	}
 	f := failure{status: manifest.Exited, cause: err.Error(), said: o.diagnosis().Cause,
-		nextStep: "Read the stderr in its capture. If it needs the network or more files to start, set network = true or mounts."}
+		nextStep: "Read the stderr in its capture, and check the entry against the server's instructions."}
 	if f.said == "" {
 		f.cause += " without a word"
 		f.nextStep = "Check that the command starts an MCP server on stdio; it may need an argument such as --stdio."
@@ -156,13 +147,9 @@ func (o *outcome) explainExit(err *exitError) failure {
 	return f
 }
 
-func (j *job) explainReply(err *protocol.ReplyError) failure {
-	f := failure{status: manifest.ProtocolError, cause: err.Error(), said: strings.TrimSpace(err.Message + " " + err.Data),
+func explainReply(err *protocol.ReplyError) failure {
+	return failure{status: manifest.ProtocolError, cause: err.Error(), said: strings.TrimSpace(err.Message + " " + err.Data),
 		nextStep: "Check whether the server needs credentials or other settings to list its tools."}
-	if j.URL == "" && !j.Network {
-		f.nextStep = "If it needs the network or credentials to list its tools, set network = true or env."
-	}
-	return f
 }
 
 func (j *job) explainTimeout(o *outcome) failure {
@@ -179,8 +166,12 @@ func (j *job) explainTimeout(o *outcome) failure {
 			f.nextStep = "Check that it speaks MCP on stdio (it may need an argument such as --stdio, or a url if it serves HTTP), or raise timeout."
 		}
 	}
-	if f.said = o.diagnosis().Cause; f.said != "" {
+	report := o.diagnosis()
+	if f.said = report.Cause; f.said != "" {
 		f.cause += "; it printed"
+	}
+	if report.Obstacle == diagnose.NeedsNetwork && j.cutOff(o) {
+		f.reason, f.nextStep = string(report.Obstacle), allowNetwork
 	}
 	return f
 }

@@ -46,15 +46,16 @@ func (e *launchError) Error() string { return e.err.Error() }
 func (e *launchError) Unwrap() error { return e.err }
 
 // exitError is a server that ended by itself, in the system's words.
-type exitError struct{ how string }
+type exitError struct {
+	how string
+	// atLimit says that the sandbox stopped it at one of its limits.
+	atLimit, signalled bool
+}
 
 func (e *exitError) Error() string { return "the server exited (" + e.how + ")" }
 
-// atLimit reports that the sandbox names one of its limits as the reason.
-func (e *exitError) atLimit() bool { return strings.Contains(e.how, " limit of ") }
-
 // deliberate rules out a signal, which may have come from a shortage of memory.
-func (e *exitError) deliberate() bool { return strings.HasPrefix(e.how, "exit status") && !e.atLimit() }
+func (e *exitError) deliberate() bool { return !e.signalled && !e.atLimit }
 
 // panicError is a bug of ours, confined to one capture.
 type panicError struct{ cause any }

@@ -5,28 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/url"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-const (
-	// Servers that ask for one variable at a time need a launch for each.
-	mostPlaceholderRounds = 6
-	// secondChance bounds the try without a probe that follows a timeout.
-	secondChance = 10 * time.Second
-)
+// secondChance bounds each launch that follows a timeout.
+const secondChance = 10 * time.Second
 
 func (s *scanner) captureCommand(ctx context.Context, j *job, launched func()) *manifest.Manifest {
 	spec := s.spec(j)
@@ -52,9 +43,8 @@ func (s *scanner) offline(spec sandbox.Spec) bool {
 	return !spec.Network && spec.Mode != sandboxOff && len(spec.Wrapper) == 0 && s.isolation().Level == "full"
 }
 
-// launch captures a server, relaunching it with another handshake or with
-// placeholders while that may help. repeatable says that doing it all again
-// would give the same result.
+// launch captures a server, relaunching it while that may help. repeatable
+// says that doing it all again would give the same result.
 func (s *scanner) launch(ctx context.Context, j *job, spec sandbox.Spec, launched func()) (m *manifest.Manifest, repeatable bool) {
 	freePort, err := s.claimPort(ctx, j, spec, launched)
 	defer freePort()
@@ -69,60 +59,18 @@ func (s *scanner) launch(ctx context.Context, j *job, spec sandbox.Spec, launche
 	s.announce("capturing", j)
 
 	started := time.Now()
-	next := attempt{spec: spec, timeout: j.timeout(), endTurn: endTurn}
-	var supplied []string
-	var result *outcome
-	for rounds := 0; ; {
-		previous := result
-		result = s.try(ctx, j, next)
-		if previous != nil && errors.Is(previous.Err, clock.ErrTimeout) && result.Err != nil && result.Phase != protocol.PhaseList {
-			result = previous
-			break
-		}
-		if result.Err == nil || ctx.Err() != nil {
-			break
-		}
-		if result.Retry != nil {
-			next.handshake = *result.Retry
-			if errors.Is(result.Err, clock.ErrTimeout) {
-				next.timeout = min(j.timeout()/2, secondChance)
-			}
-			continue
-		}
-		wanted := result.wanted(next.spec.Env)
-		if rounds++; len(wanted) == 0 || j.Network || j.NoPlaceholders || rounds > mostPlaceholderRounds {
-			break
-		}
-		supplied = append(supplied, wanted...)
-		next.spec.Env, next.handshake, next.timeout = withPlaceholders(next.spec.Env, wanted), protocol.Handshake{}, j.timeout()
-	}
+	result := (&starter{scanner: s, job: j, first: attempt{spec: spec, endTurn: endTurn}}).start(ctx)
 	if result.Err != nil && ctx.Err() != nil {
 		result.Err = context.Canceled
 	}
-	result.placeholders, result.took = supplied, cmp.Or(result.ended, time.Now()).Sub(started)
+	result.took = cmp.Or(result.ended, time.Now()).Sub(started)
 	m = j.record(result)
+	endTurn()
+	if !s.observe(ctx, j, result.added.applyTo(spec), m) {
+		return m, false
+	}
 	exit, exited := errors.AsType[*exitError](result.Err)
 	return m, m.Status == manifest.OK || exited && exit.deliberate() || !exited && m.Status == manifest.NeedsConfig
-}
-
-func withPlaceholders(env map[string]string, names []string) map[string]string {
-	extended := map[string]string{}
-	maps.Copy(extended, env)
-	for _, name := range names {
-		extended[name] = diagnose.Placeholder(name)
-	}
-	return extended
-}
-
-// wanted returns the variables that the server asked for and was not given.
-func (o *outcome) wanted(env map[string]string) []string {
-	if !o.refused() {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(o.diagnosis().Variables), func(name string) bool {
-		_, given := env[name]
-		return given
-	})
 }
 
 // claimPort makes servers that share the host's network take turns at a fixed

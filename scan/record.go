@@ -41,12 +41,32 @@ type outcome struct {
 	*protocol.Listing
 	scrub     *scrub.Scrubber
 	isolation manifest.Isolation
-	// stderr and stdout are the scrubbed ends of a failed server's output.
+	// stderr and stdout are the scrubbed ends of a launched server's output.
 	stderr, stdout string
-	placeholders   []string
+	// added is what this launch was given, and refusedPlaceholders what later ones got to no avail.
+	added               additions
+	refusedPlaceholders []string
+	// grewFrom is the number of tools without placeholders, if that was smaller.
+	grewFrom *int
+	// signIsFalse says that what the server said of a short list proved not to be about it.
+	signIsFalse bool
 	// ended is when a launched server's listing was complete, ahead of its shutdown.
 	ended time.Time
 	took  time.Duration
+}
+
+// placeholders names the variables that the scanner supplied, sorted.
+func (o *outcome) placeholders() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.added.variables, o.refusedPlaceholders))))
+}
+
+// said is the server's error reply, if it gave one, and all that it printed or logged.
+func (o *outcome) said() string {
+	said := o.stdout + "\n" + diagnose.Plain(o.Log, o.scrub) + o.stderr
+	if reply, ok := errors.AsType[*protocol.ReplyError](o.Err); ok {
+		said += "\n" + diagnose.Plain(reply.Message+"\n"+reply.Data, o.scrub)
+	}
+	return said
 }
 
 // scrubber masks the entry's secrets and settings, and replaces each old string of the old, new pairs.
@@ -107,9 +127,11 @@ func (j *job) record(o *outcome) *manifest.Manifest {
 	m.Timings = manifest.Timings{Connect: o.Connect.Milliseconds(), List: o.List.Milliseconds(), Total: o.took.Milliseconds()}
 	m.Settings = j.settings()
 	m.AddQuirks(o.Quirks...)
-	if len(o.placeholders) > 0 {
-		m.Placeholders = slices.Sorted(slices.Values(o.placeholders))
+	if m.Placeholders = o.placeholders(); len(m.Placeholders) > 0 {
 		m.AddQuirks("placeholders")
+	}
+	if m.AddedArgs = o.added.arguments(); len(m.AddedArgs) > 0 {
+		m.AddQuirks("added-arguments")
 	}
 	clean := func(s string, limit int) string {
 		return text.Clip(strings.ToValidUTF8(o.scrub.Published(s), "\ufffd"), limit)
@@ -129,6 +151,8 @@ func (j *job) record(o *outcome) *manifest.Manifest {
 		m.AddQuirks(quirkMaskedName)
 	}
 	if o.Err == nil {
+		m.CorpusLines = j.corpusLines(o.added)
+		m.MarkIfPartial(o.partialReasons()...)
 		return m
 	}
 	f := j.classify(o)

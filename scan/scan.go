@@ -155,7 +155,7 @@ func newScanner(o Options) *scanner {
 	o.HostRate = positive(o.HostRate, float64(o.HostJobs)*requestsPerCapture)
 	return &scanner{
 		Options: o, launches: launches, installs: make(semaphore, o.InstallJobs),
-		memory: protocol.NewMemory(), isolation: sync.OnceValue(sandbox.Probe), warned: map[string]bool{},
+		memory: protocol.NewMemory(), isolation: sandbox.Probe, warned: map[string]bool{},
 	}
 }
 

@@ -60,7 +60,7 @@ func (s *scanner) runAll(ctx context.Context, jobs []*job) {
 func (s *scanner) run(ctx context.Context, j *job, capture func() *manifest.Manifest) {
 	j.lease = s.memory.Lease()
 	defer j.lease.Release()
-	s.finish(j, func() (m *manifest.Manifest) {
+	m := func() (m *manifest.Manifest) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				m = j.failed(phaseLaunch, &panicError{cause})
@@ -75,7 +75,9 @@ func (s *scanner) run(ctx context.Context, j *job, capture func() *manifest.Mani
 			return j.failed(phaseInstall, j.unplanned)
 		}
 		return capture()
-	}())
+	}()
+	s.explainUnobserved(j, m)
+	s.finish(j, m)
 }
 
 // runLaunched keeps up to ahead jobs preparing or waiting for their turn. A

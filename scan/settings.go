@@ -23,10 +23,14 @@ func (j *job) settings() manifest.Settings {
 	if j.Kind == corpus.Manifest {
 		return manifest.Settings{}
 	}
+	limits := j.limits()
 	return manifest.Settings{
 		Method: listingMethod, Capabilities: protocol.Capabilities(),
 		Variables: slices.Sorted(maps.Keys(j.Env)), Headers: slices.Sorted(maps.Keys(j.Headers)),
-		Checksum: j.checksum(), Bin: j.Bin, Network: j.Network, MaxDepth: j.limits().Depth,
+		Checksum: j.checksum(), Bin: j.Bin, Network: j.Network, MaxDepth: limits.Depth,
+		Timeouts: fmt.Sprintf("timeout=%s install_timeout=%s", j.timeout(), j.installTimeout()),
+		Limits: fmt.Sprintf("max_message=%d max_bytes=%d max_tools=%d max_processes=%d max_memory=%d max_scratch=%d",
+			limits.MessageBytes, limits.ServerBytes, limits.Tools, j.Limits.Processes, j.Limits.MemoryBytes, j.Limits.ScratchBytes),
 	}
 }
 

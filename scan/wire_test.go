@@ -47,7 +47,7 @@ func TestOnlyTheHandshakeAndTheListingAreEverSent(t *testing.T) {
 				if ok(3, "server-request").check(t, m); m.Info.Protocol != revision {
 					t.Errorf("protocol = %q", m.Info.Protocol)
 				}
-				if got := methodsIn(t, log.Name()); !slices.Equal(got, wanted) {
+				if got := slices.Compact(methodsIn(t, log.Name())); !slices.Equal(got, wanted) {
 					t.Errorf("sent %v, want %v", got, wanted)
 				}
 			})

@@ -41,8 +41,9 @@ func Parse(file string, data []byte) (*Manifest, error) {
 	members(root, func(key string, value gjson.Result) { top[key] = value })
 	m, maxDepth := &Manifest{Status: OK, File: file}, DefaultMaxDepth
 	list, page := top["tools"], root
+	isCapture := top["format_version"].Exists() && top["status"].Exists()
 	switch {
-	case top["format_version"].Exists() && top["status"].Exists():
+	case isCapture:
 		if err := m.readCapture(root); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
@@ -75,6 +76,9 @@ func Parse(file string, data []byte) (*Manifest, error) {
 	}
 	m.Tools = tools
 	m.AddQuirks(quirks...)
+	if !isCapture {
+		m.MarkIfPartial()
+	}
 	return m, nil
 }
 

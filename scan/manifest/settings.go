@@ -28,6 +28,9 @@ type Settings struct {
 	Network bool `json:"network,omitempty"`
 	// MaxDepth is the nesting at which tools were cut.
 	MaxDepth int `json:"max_depth,omitempty"`
+	// Timeouts and Limits spell out the entry's bounds on time and on size.
+	Timeouts string `json:"timeouts,omitempty"`
+	Limits   string `json:"limits,omitempty"`
 }
 
 // SettingsChanged names what the survey itself did differently for m than for
@@ -55,6 +58,10 @@ func (m *Manifest) SettingsChanged(earlier *Manifest) (changed []string) {
 		note(now.Bin != was.Bin, "program")
 		note(now.Network != was.Network, "network access")
 		note(now.MaxDepth != was.MaxDepth, "max_depth")
+		// A bound matters only to a capture that may have run into it.
+		either := func(status Status) bool { return m.Status == status || earlier.Status == status }
+		note(now.Timeouts != was.Timeouts && (either(Timeout) || either(InstallFailed)), "timeout")
+		note(now.Limits != was.Limits && either(TooLarge), "limits")
 	}
 	note(!slices.Equal(now.Capabilities, was.Capabilities), "client capabilities")
 	note(now.Method != was.Method, "way of listing")

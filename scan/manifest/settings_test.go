@@ -24,6 +24,9 @@ func TestSettingsChanged(t *testing.T) {
 		{"arguments", func(m *Manifest) { m.Origin.Command, m.Settings.Checksum = []string{"srv", "--all"}, "bbbb" }},
 		{"variables", func(m *Manifest) { m.Settings.Variables = nil }},
 		{"values of variables, headers or arguments", func(m *Manifest) { m.Settings.Checksum = "bbbb" }},
+		{"", func(m *Manifest) { m.Settings.Timeouts, m.Settings.Limits = "1ms", "1 tool" }},
+		{"timeout", func(m *Manifest) { m.Settings.Timeouts, m.Status = "1ms", Timeout }},
+		{"limits", func(m *Manifest) { m.Settings.Limits, m.Status = "1 tool", TooLarge }},
 		{"sandbox", func(m *Manifest) { m.Isolation.Level = "none" }},
 		{"client capabilities; way of listing", func(m *Manifest) { m.Settings = Settings{} }},
 	} {

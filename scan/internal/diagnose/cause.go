@@ -17,6 +17,10 @@ type Report struct {
 	NeedsConfig bool
 	// Variables are the names that it asks for, the likeliest first.
 	Variables []string
+	// Obstacle is set if the failure is of a kind that configuration cannot mend.
+	Obstacle Obstacle
+	// Crashed says that the cause is an exception or a panic that asks for nothing.
+	Crashed bool
 }
 
 const (
@@ -31,10 +35,10 @@ var (
 	complaint = lazy(`(?i)\b(error|failed|failure|cannot|can't|could not|couldn't|unable|invalid|denied|refused|not found|no such)\b`)
 	aside     = lazy(`(?i)^\W*(\S+\s+){0,2}\W*(warn|warning|info|debug|notice)\b|(Deprecation|Experimental|User|Future)Warning`)
 	// A missing module is a broken package, however much it sounds like a request.
-	broken  = lazy(`(?i)cannot find (module|package)|no module named|\b(Syntax|Import|Reference)Error|shared librar|out of memory`)
+	broken  = lazy(`(?i)cannot find (module|package)|no module named|\b(Syntax|Import|Reference)Error|shared librar`)
 	setting = `(argument|arg|option|flag|parameter|config\w*|\w+config|settings?|credentials?|token|key|secret|password|url|uri|dsn|` +
 		`connection string|director(y|ies)|path|environment|variable|env|context|subcommand)s?`
-	request = lazy(`(?i)^\W*usage:|\b(please|must|need to|have to) (provide|specify|set|supply|pass|configure)|` +
+	request = lazy(`(?i)^\W*usage(:|$)|\b(please|must|need to|have to) (provide|specify|set|supply|pass|configure)|` +
 		`\bmust be (set|provided|specified|configured|defined|supplied)|\b(missing|requires?|required|needs?|expected)\b.{0,60}\b` + setting + `\b|` +
 		`\b` + setting + `\b.{0,60}\b(required|missing|not (been )?(set|provided|specified|configured|defined|given))\b|` +
 		`\bno\b.{0,30}\b` + setting + `\b.{0,30}\b(provided|specified|found|given|set|configured)\b|--[\w-]+.{0,30}\brequired|` +
@@ -63,10 +67,17 @@ func Read(output string) Report {
 		}
 		r.Cause += " " + next
 	}
-	if bestScore == isBroken {
-		r.Variables = nil
-	}
 	r.NeedsConfig = bestScore != isBroken && (bestScore >= asks || len(r.Variables) > 0)
+	r.Crashed = bestScore == isThrown
+	// A request is taken at its word: help texts mention runtimes, and many
+	// servers try the network for an update and carry on.
+	if obstacle, line := obstacleIn(lines); obstacle != "" && !r.NeedsConfig {
+		// The line that shows it may be far from the one that sounds worst.
+		if shown, _ := obstacleIn([]string{r.Cause}); shown != obstacle {
+			r.Cause = line
+		}
+		r.Obstacle, r.Variables = obstacle, nil
+	}
 	return r
 }
 
@@ -83,7 +94,7 @@ const (
 func score(line string, variables []string) int {
 	loud := thrown().MatchString(line)
 	switch {
-	case !loud && aside().MatchString(line):
+	case isAsideOnly(line):
 		return isAside
 	case broken().MatchString(line):
 		return isBroken

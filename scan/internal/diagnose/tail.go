@@ -1,5 +1,5 @@
-// Package diagnose reads what a failed server printed: the line that tells
-// why, whether it asks for configuration, and which variables it wants.
+// Package diagnose reads what a server printed: why it failed, which variables
+// and arguments it wants, and whether it holds tools back.
 package diagnose
 
 import (

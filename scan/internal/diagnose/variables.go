@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	mostVariables = 16
+	mostVariables   = 16
+	longestVariable = 80
 	// A list of names may run this far below the line that asks for them.
 	listLength = 12
 )
@@ -39,9 +40,11 @@ func variables(lines []string) []string {
 		if i+1 < len(lines) && strings.HasPrefix(strings.ToLower(lines[i+1]), "field required") && fieldName().MatchString(line) {
 			likely = append(likely, strings.ToUpper(line))
 		}
-		if aside().MatchString(line) && !thrown().MatchString(line) {
+		if isAsideOnly(line) || oneOf(strings.TrimSuffix(line, ":"), usageHeadings) {
 			continue
 		}
+		// In "--token TOKEN" and "--env value", neither word is about the environment.
+		line = flagAndValue().ReplaceAllString(line, "$1")
 		asked := asking().MatchString(line)
 		if asked {
 			askedAt = i
@@ -71,9 +74,14 @@ func variables(lines []string) []string {
 	}
 	var names []string
 	for _, name := range likely {
-		if len(names) < mostVariables && len(name) <= 80 && !text.SteersRuntime(name) && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = appendVariable(names, name)
+	}
+	return names
+}
+
+func appendVariable(names []string, name string) []string {
+	if len(names) < mostVariables && len(name) <= longestVariable && !text.SteersRuntime(name) && !slices.Contains(names, name) {
+		return append(names, name)
 	}
 	return names
 }
@@ -82,19 +90,26 @@ func lastWord(name string) string { return name[strings.LastIndexByte(name, '_')
 
 func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
-const addressWords = "URL URI ENDPOINT DSN WEBHOOK"
+const (
+	addressWords  = "URL URI ENDPOINT DSN WEBHOOK"
+	usageHeadings = "USAGE NAME SYNOPSIS DESCRIPTION COMMAND COMMANDS SUBCOMMANDS TOPICS FLAGS OPTIONS ARGUMENTS ARGS POSITIONALS EXAMPLE EXAMPLES VERSION NOTES ALIASES"
+)
+
+func isAddress(name string) bool {
+	return oneOf(lastWord(name), addressWords) || strings.HasSuffix(name, "CONNECTION_STRING")
+}
 
 // identifies reports whether a variable is named like a credential or an address.
 func identifies(name string) bool {
 	last := lastWord(name)
-	return text.SecretName(last) && !oneOf(last, "AUTH AUTHORIZATION") || strings.HasSuffix(name, "CONNECTION_STRING") ||
-		oneOf(last, addressWords+" ID SID HOST HOSTNAME DOMAIN SUBDOMAIN USER USERNAME EMAIL ACCOUNT ORG TENANT PROJECT REGION DATABASE")
+	return text.SecretName(last) && !oneOf(last, "AUTH AUTHORIZATION") || isAddress(name) ||
+		oneOf(last, "ID SID HOST HOSTNAME DOMAIN SUBDOMAIN USER USERNAME EMAIL ACCOUNT ORG TENANT PROJECT REGION DATABASE")
 }
 
 // Placeholder returns an obvious stand-in of the shape that name asks for.
 func Placeholder(name string) string {
 	last := lastWord(name)
-	address := oneOf(last, addressWords) || strings.HasSuffix(name, "CONNECTION_STRING")
+	address := isAddress(name)
 	switch {
 	case address && strings.Contains(name, "MONGO"):
 		return "mongodb://localhost/placeholder"
@@ -102,7 +117,7 @@ func Placeholder(name string) string {
 		return "redis://placeholder.invalid"
 	case address && strings.Contains(name, "MYSQL"):
 		return "mysql://localhost/placeholder"
-	case address && slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool {
+	case name == "DSN", address && slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool {
 		return oneOf(word, "DATABASE DB PG POSTGRES POSTGRESQL CONNECTION")
 	}):
 		return "postgresql://localhost/placeholder"
@@ -115,3 +130,9 @@ func Placeholder(name string) string {
 	}
 	return "mcpsurvey-placeholder"
 }
+
+var aboutCredentials = lazy(`(?i)token|credential|api.?key|secret|password|authenticat|\blog ?in\b|\bsign.?in\b|\bconfig`)
+
+// WantsCredentials reports whether the cause of a failure is about credentials,
+// or about the settings that would hold them.
+func WantsCredentials(cause string) bool { return aboutCredentials().MatchString(cause) }

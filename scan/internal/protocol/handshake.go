@@ -35,6 +35,8 @@ type Handshake struct {
 	patient bool
 	// offered marks a revision that the server itself proposed.
 	offered bool
+	// framed sends Content-Length frames on stdio in place of lines.
+	framed bool
 	// probe is how the probe ended on an earlier connection.
 	probe string
 }

@@ -24,8 +24,9 @@ const (
 
 const (
 	versionHeader = "Mcp-Protocol-Version"
-	// goodbyeWait bounds the DELETE that ends a session.
-	goodbyeWait = time.Second
+	// courtesyWait bounds what a capture can do without: the DELETE that ends a
+	// session, and the body of a refusal.
+	courtesyWait = time.Second
 )
 
 // HTTP lists the tools at endpoint. With no transport named it tries
@@ -73,7 +74,7 @@ func overHTTP(ctx context.Context, endpoint, kind string, via http.RoundTripper,
 	if kind == SSE {
 		transport = &mcp.SSEClientTransport{Endpoint: endpoint, HTTPClient: client}
 	}
-	l := t.list(transport, func() bool { return true })
+	l := t.list(channel{Transport: transport, heard: func() bool { return true }, carriesNotices: kind == SSE})
 	l.Transport = kind
 	return l
 }
@@ -90,7 +91,7 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	x.addVersion(request.Header)
 	if request.Method == http.MethodDelete {
-		return x.goodbye(request), nil
+		return x.endSession(request), nil
 	}
 	sent := sentIn(request)
 	response, err := x.via.RoundTrip(request)
@@ -130,8 +131,8 @@ func (x *exchange) addVersion(header http.Header) {
 	}
 }
 
-func (x *exchange) goodbye(request *http.Request) *http.Response {
-	ctx, cancel := context.WithTimeout(request.Context(), goodbyeWait)
+func (x *exchange) endSession(request *http.Request) *http.Response {
+	ctx, cancel := context.WithTimeout(request.Context(), courtesyWait)
 	defer cancel()
 	if response, err := x.via.RoundTrip(request.WithContext(ctx)); err == nil {
 		_ = response.Body.Close()
@@ -166,7 +167,7 @@ func (x *exchange) accept(request *http.Request, response *http.Response, sent c
 	lines := bufio.NewReaderSize(body, bufferSize)
 	contentType := strings.ToLower(response.Header.Get("Content-Type"))
 	if strings.HasPrefix(contentType, "text/event-stream") && !startsWith(lines, "{") || startsWith(lines, "ed:") {
-		events := &eventFilter{tap: x.tap, lines: lines, oldTransport: x.sse}
+		events := &eventFilter{tap: x.tap, lines: bufio.NewReader(&lineFeeds{Reader: lines}), oldTransport: x.sse}
 		response.Header.Set("Content-Type", "text/event-stream")
 		response.Body = &feed{Closer: body, tap: x.tap, next: events.next}
 		return response, nil
@@ -195,7 +196,7 @@ func startsWith(lines *bufio.Reader, set string) bool {
 
 func (x *exchange) readAnswer(lines *bufio.Reader, sent call) (string, error) {
 	var body strings.Builder
-	var whole string
+	var answer string
 	for done := false; !done; {
 		line, err := x.tap.readLine(lines, body.Len())
 		if done = errors.Is(err, io.EOF); err != nil && !done {
@@ -204,21 +205,21 @@ func (x *exchange) readAnswer(lines *bufio.Reader, sent call) (string, error) {
 		if body.Len() == 0 && strings.HasPrefix(trim(line), "<") {
 			return "", &MalformedError{Problem: "the server answered " + sent.method + " with an HTML page"}
 		}
-		if whole = line; !done || body.Len() > 0 {
+		if answer = line; !done || body.Len() > 0 {
 			body.WriteString(line)
-			whole = body.String()
+			answer = body.String()
 		}
 	}
-	forward, _ := x.tap.receive(trim(whole))
+	forward, _ := x.tap.receive(trim(answer))
 	for _, standIn := range forward {
 		if !gjson.Get(standIn, "method").Exists() {
 			return standIn, nil
 		}
 	}
-	if trim(whole) == "" {
+	if trim(answer) == "" {
 		return "", &MalformedError{Problem: "the server answered " + sent.method + " with an empty body"}
 	}
-	return "", &MalformedError{"the server answered " + sent.method + " with something other than a JSON-RPC reply", detail(whole)}
+	return "", &MalformedError{"the server answered " + sent.method + " with something other than a JSON-RPC reply", detail(answer)}
 }
 
 func statusError(response *http.Response, method string) *StatusError {
@@ -228,7 +229,7 @@ func statusError(response *http.Response, method string) *StatusError {
 		RetryAfter: response.Header.Get("Retry-After"),
 	}
 	// The status is the verdict, so a body that stalls is not waited for.
-	stall := time.AfterFunc(goodbyeWait, func() { _ = response.Body.Close() })
+	stall := time.AfterFunc(courtesyWait, func() { _ = response.Body.Close() })
 	defer stall.Stop()
 	data, _ := io.ReadAll(io.LimitReader(response.Body, longestDetail))
 	body := manifest.CutDeep(trim(string(data)), manifest.DefaultMaxDepth)

@@ -24,20 +24,6 @@ const (
 	PhaseList    = "list"
 )
 
-// Capabilities names the client capabilities that a listing declares.
-func Capabilities() []string { return []string{"elicitation", "roots", "sampling"} }
-
-// hostCapabilities are those of a real host, since servers hide the tools that
-// would need a missing one. The SDK has no handler for them, so it reports no
-// roots and declines the other requests.
-func hostCapabilities() *mcp.ClientCapabilities {
-	return &mcp.ClientCapabilities{
-		RootsV2:     &mcp.RootCapabilities{ListChanged: true},
-		Sampling:    &mcp.SamplingCapabilities{},
-		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}},
-	}
-}
-
 // Limits bound what a server may send. None may be zero.
 type Limits struct {
 	MessageBytes, ServerBytes int64
@@ -54,6 +40,12 @@ type Options struct {
 	ProbeWait time.Duration
 	Clock     *clock.Clock
 	Lease     *Lease
+	// Launched says that the server was started for this listing, so it may
+	// still be adding tools.
+	Launched bool
+	// Listed, if set, is called once there is a first list. What follows is
+	// mostly waiting.
+	Listed func()
 }
 
 // Listing is all that one connection yielded, also if it failed.
@@ -62,6 +54,10 @@ type Listing struct {
 	Tools     []manifest.Tool
 	Quirks    []string
 	Transport string
+	// Log holds the log messages that the server sent, one a line.
+	Log string
+	// Unsettled, if not empty, is a sentence on why Tools may be out of date.
+	Unsettled string
 	// Err is nil if Tools is complete, and Phase is where it happened.
 	Err           error
 	Phase         string
@@ -79,22 +75,34 @@ func (l *Listing) Close() {
 	}
 }
 
-// list runs the session. heard reports whether the server has read all that
-// was sent to it, as far as can be known.
-func (t *tap) list(transport mcp.Transport, heard func() bool) *Listing {
+// A channel is a transport with what a listing needs to know of it.
+type channel struct {
+	mcp.Transport
+	// heard reports whether the server has read all that was sent to it, as far as can be known.
+	heard func() bool
+	// carriesNotices says that the server can send between two requests.
+	carriesNotices bool
+	connection     mcp.Connection
+}
+
+func (c channel) hasSession() bool { return c.carriesNotices || c.connection.SessionID() != "" }
+
+// list runs the session.
+func (t *tap) list(via channel) *Listing {
 	l := &Listing{Phase: PhaseConnect}
 	defer t.abort(nil)
 	started := time.Now()
-	connection, err := transport.Connect(t.ctx)
+	connection, err := via.Connect(t.ctx)
 	if err != nil {
 		l.Err = t.cause(call{})
 		return l
 	}
+	via.connection = connection
 	l.close = func() { _ = connection.Close() }
 
 	client := mcp.NewClient(&mcp.Implementation{Name: "mcpsurvey", Version: cmp.Or(t.Version, "dev")},
-		&mcp.ClientOptions{Capabilities: hostCapabilities()})
-	client.AddSendingMiddleware(t.limitProbe(heard))
+		&mcp.ClientOptions{Capabilities: HostCapabilities()})
+	client.AddSendingMiddleware(t.limitProbe(via.heard))
 	session, err := client.Connect(t.ctx, t.wrap(connection), &mcp.ClientSessionOptions{ProtocolVersion: t.Handshake.revision()})
 	l.Connect = time.Since(started)
 	if err != nil {
@@ -104,12 +112,18 @@ func (t *tap) list(transport mcp.Transport, heard func() bool) *Listing {
 		l.Tools, l.Err = t.pages(session)
 		l.List = time.Since(started) - l.Connect
 	}
+	if l.Err == nil {
+		if t.Listed != nil {
+			t.Listed()
+		}
+		t.followChanges(l, session, via)
+	}
 	l.Info = t.info()
-	t.reviewHandshake(l, heard())
+	t.reviewHandshake(l, via.heard())
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	l.Quirks = slices.Clone(t.quirks)
+	l.Quirks, l.Log = slices.Clone(t.quirks), t.log.String()
 	return l
 }
 

@@ -14,8 +14,8 @@ type Memory struct {
 }
 
 type tier struct {
-	above   int64
-	tickets chan struct{}
+	above int64
+	slots chan struct{}
 }
 
 // NewMemory returns the allowance of one scan.
@@ -23,7 +23,7 @@ func NewMemory() *Memory {
 	return &Memory{[2]tier{{256 << 10, make(chan struct{}, 8)}, {2 << 20, make(chan struct{}, 1)}}}
 }
 
-// Lease is one capture's share of a Memory. Tickets are taken in order and
+// Lease is one capture's share of a Memory. Slots are taken in order and
 // the holder of the last never waits, so leases cannot deadlock.
 type Lease struct {
 	memory *Memory
@@ -45,7 +45,7 @@ func (l *Lease) grow(ctx context.Context, size int64, pause func() (resume func(
 	for ctx.Err() == nil && l.held < len(l.memory.tiers) && size > l.memory.tiers[l.held].above {
 		resume := pause()
 		select {
-		case l.memory.tiers[l.held].tickets <- struct{}{}:
+		case l.memory.tiers[l.held].slots <- struct{}{}:
 			l.held++
 		case <-ctx.Done():
 		}
@@ -63,6 +63,6 @@ func (l *Lease) Release() {
 		runtime.GC()
 	}
 	for ; l.held > 0; l.held-- {
-		<-l.memory.tiers[l.held-1].tickets
+		<-l.memory.tiers[l.held-1].slots
 	}
 }

@@ -20,6 +20,8 @@ func (t *tap) pages(session *mcp.ClientSession) ([]manifest.Tool, error) {
 	const emptyCursor = `""`
 	all := toolSet{tap: t, names: map[string]bool{}, seen: map[manifest.JSON]bool{}}
 	followed := map[string]bool{}
+	// This listing covers whatever was announced before it.
+	t.forgetNotice()
 	for cursor, emptyPages := "", 0; ; {
 		list, next, err := t.page(session, cursor)
 		switch {

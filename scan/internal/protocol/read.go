@@ -22,19 +22,24 @@ func (t *tap) readLine(r *bufio.Reader, before int) (string, error) {
 	for size := int64(before); ; {
 		part, err := r.ReadSlice('\n')
 		size += int64(len(part))
-		if limit := t.Limits.MessageBytes; size > limit {
-			return "", t.fail(&LimitError{MessageBytes, limit})
-		}
-		if limit := t.Limits.ServerBytes; t.received.Add(int64(len(part))) > limit {
-			return "", t.fail(&LimitError{ServerBytes, limit})
-		}
-		if err := t.Lease.grow(t.ctx, t.kept.Load()+size, t.Clock.Pause); err != nil {
+		if err := t.charge(size, len(part)); err != nil {
 			return "", err
 		}
 		if parts = append(parts, string(part)); !errors.Is(err, bufio.ErrBufferFull) {
 			return strings.Join(parts, ""), err
 		}
 	}
+}
+
+// charge accounts for the latest bytes of a message that has reached size.
+func (t *tap) charge(size int64, latest int) error {
+	if limit := t.Limits.MessageBytes; size > limit {
+		return t.fail(&LimitError{MessageBytes, limit})
+	}
+	if limit := t.Limits.ServerBytes; t.received.Add(int64(latest)) > limit {
+		return t.fail(&LimitError{ServerBytes, limit})
+	}
+	return t.Lease.grow(t.ctx, t.kept.Load()+size, t.Clock.Pause)
 }
 
 func trim(s string) string {

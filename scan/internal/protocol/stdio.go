@@ -27,7 +27,7 @@ type Pipes struct {
 // the caller closes Stdout.
 func Stdio(ctx context.Context, p Pipes, o Options) *Listing {
 	t := newTap(ctx, o)
-	stdin := &input{WriteCloser: p.Stdin}
+	stdin := &input{WriteCloser: p.Stdin, framed: o.Handshake.framed}
 	filter := &stdoutFilter{tap: t, lines: bufio.NewReaderSize(p.Stdout, bufferSize), stray: p.Stray}
 	heard := func() bool { return stdin.written.Load() && !p.Unread() }
 	// Only closing ends a write to a server that has stopped reading.
@@ -37,8 +37,10 @@ func Stdio(ctx context.Context, p Pipes, o Options) *Listing {
 		}
 	})
 	defer unblock()
-	l := t.list(&mcp.IOTransport{Reader: &feed{Closer: io.NopCloser(nil), tap: t, next: filter.next}, Writer: stdin}, heard)
+	transport := &mcp.IOTransport{Reader: &feed{Closer: io.NopCloser(nil), tap: t, next: filter.next}, Writer: stdin}
+	l := t.list(channel{Transport: transport, heard: heard, carriesNotices: true})
 	l.Transport = "stdio"
+	t.considerFraming(l, heard())
 	return l
 }
 
@@ -46,13 +48,18 @@ func Stdio(ctx context.Context, p Pipes, o Options) *Listing {
 // output, which is worth reading to the last line.
 type input struct {
 	io.WriteCloser
+	framed           bool
 	writing, written atomic.Bool
 }
 
 func (in *input) Write(p []byte) (int, error) {
 	in.writing.Store(true)
 	defer in.writing.Store(false)
-	if _, err := in.WriteCloser.Write(p); err == nil {
+	message := p
+	if in.framed {
+		message = framed(p)
+	}
+	if _, err := in.WriteCloser.Write(message); err == nil {
 		in.written.Store(true)
 	}
 	return len(p), nil
@@ -66,11 +73,13 @@ type stdoutFilter struct {
 	strayLines int
 	// indented gathers what may be one message spread over many lines.
 	indented strings.Builder
+	// frameLength is what a Content-Length header has just announced.
+	frameLength int64
 }
 
 // next reads one line and returns the stand-ins for its messages.
 func (f *stdoutFilter) next() (string, error) {
-	raw, err := f.tap.readLine(f.lines, f.indented.Len())
+	raw, err := f.readMessage()
 	line := trim(raw)
 	forward, ok := f.tap.receive(line)
 	if ok {

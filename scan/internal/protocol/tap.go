@@ -28,8 +28,6 @@ const (
 	// A tool lies within a batch, a message, its result and the tools array.
 	envelopeDepth = 4
 	largeMessage  = 1 << 20
-	// Requests beyond this many are ignored, since each would cost a goroutine.
-	mostServerRequests = 100
 )
 
 // A tap stands between the wire and the SDK, whose decoder loses what we
@@ -42,6 +40,8 @@ type tap struct {
 	abort    context.CancelCauseFunc
 	received atomic.Int64
 	kept     atomic.Int64
+	// listChanged says that the server has announced a change to its tools.
+	listChanged atomic.Bool
 
 	mu             sync.Mutex
 	pending        []*call
@@ -50,6 +50,8 @@ type tap struct {
 	negotiated     string
 	quirks         []string
 	serverRequests int
+	answers        map[jsonrpc.ID]*jsonrpc.Response
+	log            strings.Builder
 }
 
 // call is a request of ours and its answer.
@@ -62,7 +64,7 @@ type call struct {
 }
 
 func newTap(ctx context.Context, o Options) *tap {
-	t := &tap{Options: o, latest: map[string]*call{}}
+	t := &tap{Options: o, latest: map[string]*call{}, answers: map[jsonrpc.ID]*jsonrpc.Response{}}
 	t.ctx, t.abort = context.WithCancelCause(ctx)
 	return t
 }
@@ -129,13 +131,13 @@ func (t *tap) receive(text string) (forward []string, ok bool) {
 }
 
 func (t *tap) message(message gjson.Result) (standIn string, valid bool) {
-	fields := members(message, "jsonrpc", "id", "method", "result", "error")
+	fields := members(message, "jsonrpc", "id", "method", "result", "error", "params")
 	tagged, id, method, result, failure := fields[0].Str == "2.0", fields[1], fields[2], fields[3], fields[4]
 	if method.Exists() && !result.Exists() && !failure.Exists() {
 		if !tagged {
 			return "", false
 		}
-		return t.serverRequest(id, method.Str), true
+		return t.fromServer(id, method.Str, fields[5]), true
 	}
 	failed := failure.Type != gjson.Null
 	index := slices.IndexFunc(t.pending, func(c *call) bool {
@@ -159,24 +161,6 @@ func (t *tap) message(message gjson.Result) (standIn string, valid bool) {
 		c.result, c.err = gjson.Result{}, replyError(c.method, failure)
 	}
 	return t.standIn(c), true
-}
-
-// serverRequest passes a request on without its parameters: the SDK answers
-// a ping and refuses whatever needs any. Notifications are of no interest.
-func (t *tap) serverRequest(id gjson.Result, method string) string {
-	const longest = 256
-	if id.Type != gjson.String && id.Type != gjson.Number || len(id.Raw)+len(method) > longest {
-		return ""
-	}
-	if t.serverRequests++; t.serverRequests > mostServerRequests {
-		return ""
-	}
-	standIn := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":%s}`, id.Raw, quote(method))
-	if _, err := jsonrpc.DecodeMessage([]byte(standIn)); err != nil || strings.HasPrefix(method, "notifications/") {
-		return ""
-	}
-	t.noteLocked("server-request")
-	return standIn
 }
 
 func (t *tap) standIn(c *call) string {
@@ -236,10 +220,10 @@ func (c tapped) Close() error {
 func (c tapped) Read(context.Context) (jsonrpc.Message, error) { return c.Connection.Read(c.reading) }
 
 func (c tapped) Write(ctx context.Context, message jsonrpc.Message) error {
-	request, ok := message.(*jsonrpc.Request)
-	if !ok {
-		return c.Connection.Write(c.tap.ctx, message)
+	if response, ok := message.(*jsonrpc.Response); ok {
+		return c.Connection.Write(c.tap.ctx, c.tap.ownAnswer(response))
 	}
+	request := message.(*jsonrpc.Request)
 	switch request.Method {
 	case methodDiscover, methodInitialize, methodList:
 		return c.Connection.Write(ctx, c.tap.send(*request))

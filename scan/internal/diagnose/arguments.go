@@ -1,0 +1,191 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+var (
+	stdioSwitch = lazy(`(^|[\s\[|"'` + "`" + `(])(--(?:mcp|stdio))($|[^\w-])`)
+	stdioChoice = lazy(`(--(?:transport|transport-type|mode|protocol))\b[^\n]{0,120}?\bstdio\b`)
+	demand      = lazy(`(?i)\b(required|missing|must (be )?(provide|specif|suppl|pass|set|give)\w*|please (provide|specify|supply|pass)|not (provided|specified|given)|expected (input|argument|a value)|needs?|requires)\b`)
+	longFlag    = lazy(`(?:^|[^\w-])(--[a-zA-Z][\w-]{0,40})`)
+	// yargs and cobra name the flags that they miss without their dashes.
+	bareFlags = lazy(`(?i)missing required (?:argument|option|flag)s?: ([\w-]+(?:, [\w-]+)*)$|required flag\(s\) (.*) not set`)
+	// These name the positional arguments that they miss: argparse, then commander and click.
+	namedPositionals = lazy(`(?i)arguments are required: (.*)|missing (?:required )?argument ['"<]([\w -]+)`)
+	asksPositional   = lazy(`(?i)\b(as (an?|the) (\w+[ -]){0,2}argument|positional|non-option arguments|accepts \d arg|argument is (required|missing))`)
+	slot             = lazy(`(\[)?<([\w -]+)>|\[([a-zA-Z][\w -]*)\]`)
+	flagAndValue     = lazy(`(^|[\s\[])--?[a-zA-Z][\w-]*([ =](<[^>]*>|[A-Z_]+\b))?`)
+	objection        = lazy(`(?i)\b(unknown|unrecogni[sz]ed|unexpected|invalid|no such|too many|bad|not defined)\b.{0,20}\b(options?|flags?|arguments?|(sub)?commands?|choice)\b`)
+)
+
+// Objects reports whether output turns down one of the arguments as unknown.
+func Objects(output string, args []string) bool {
+	return slices.ContainsFunc(meaningful(output), func(line string) bool {
+		return objection().MatchString(line) && slices.ContainsFunc(args, func(arg string) bool {
+			before, _, _ := strings.Cut(strings.ToLower(line), "expected '")
+			return strings.Contains(before, strings.ToLower(strings.TrimLeft(arg, "-")))
+		})
+	})
+}
+
+// StdioFlags returns the flags that output offers for speaking MCP on stdio.
+func StdioFlags(output string, given []string) []string {
+	if match := stdioSwitch().FindStringSubmatch(output); match != nil && !hasFlag(given, match[2]) {
+		return []string{match[2]}
+	}
+	if match := stdioChoice().FindStringSubmatch(output); match != nil && !hasFlag(given, match[1]) {
+		return []string{match[1], "stdio"}
+	}
+	return nil
+}
+
+// hasFlag also finds a flag that is joined to its value.
+func hasFlag(args []string, flag string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
+}
+
+// RequiredFlags returns the flags that output demands, each with a placeholder.
+// A credential or an address that is demanded in words is looked up among the
+// flags of output and help.
+func RequiredFlags(output, help string, given []string) (args []string) {
+	const mostArgs = 16
+	usage := output + "\n" + help
+	for _, line := range meaningful(output) {
+		if !demand().MatchString(line) || isAsideOnly(line) {
+			continue
+		}
+		flags := flagsIn(line)
+		if len(flags) == 0 {
+			flags = flagsDescribedBy(line, usage)
+		} else if strings.Contains(line, " or --") || strings.Contains(strings.ToLower(line), "one of") {
+			flags = flags[:1]
+		}
+		for _, flag := range flags {
+			if len(args) < mostArgs && !hasFlag(given, flag) && !hasFlag(args, flag) && !slices.Contains([]string{"--help", "--version", "--stdio"}, flag) {
+				args = append(args, flag, flagValue(flag, usage))
+			}
+		}
+	}
+	return args
+}
+
+func flagsIn(line string) (flags []string) {
+	if match := bareFlags().FindStringSubmatch(line); match != nil {
+		for name := range strings.SplitSeq(match[1]+match[2], ",") {
+			flags = append(flags, "--"+strings.Trim(name, ` "-`))
+		}
+		return flags
+	}
+	// What follows is an example, with optional flags too.
+	line = usageStart().Split(line, 2)[0]
+	for _, match := range longFlag().FindAllStringSubmatch(line, mostVariables) {
+		flags = append(flags, match[1])
+	}
+	return flags
+}
+
+// flagsDescribedBy finds --api-key for "An API key is required".
+func flagsDescribedBy(line, usage string) (flags []string) {
+	said := strings.Join(text.Words(line), "")
+	for _, match := range longFlag().FindAllStringSubmatch(usage, mostLines) {
+		if name := asVariable(match[1]); identifies(name) && strings.Contains(said, strings.Join(text.Words(name), "")) {
+			flags = append(flags, match[1])
+		}
+	}
+	return flags
+}
+
+var firstChoice = lazy(`^[ =][{<\[]?([\w-]+)[,|][\w-]`)
+
+// flagValue takes the first of the choices that usage gives, or else a placeholder.
+func flagValue(flag, usage string) string {
+	for _, after := range strings.SplitN(usage, flag, mostVariables)[1:] {
+		if match := firstChoice().FindStringSubmatch(after); match != nil && asVariable(flag) != "TRANSPORT" {
+			return match[1]
+		}
+	}
+	return argumentValue(asVariable(flag), usage)
+}
+
+// RequiredValues returns placeholders for the positional arguments that output demands.
+func RequiredValues(output string) (args []string) {
+	const mostValues = 4
+	for _, name := range positionalsIn(meaningful(output)) {
+		if len(args) < mostValues && !oneOf(asVariable(name), "COMMAND SUBCOMMAND CMD OPTIONS FLAGS ARGS") {
+			args = append(args, argumentValue(asVariable(name), output))
+		}
+	}
+	return args
+}
+
+func positionalsIn(lines []string) (names []string) {
+	var demanded string
+	for _, line := range lines {
+		if match := namedPositionals().FindStringSubmatch(line); match != nil {
+			return slices.DeleteFunc(strings.Split(match[1]+match[2], ", "), func(name string) bool { return !isPlainName(name) })
+		}
+		if demanded == "" && demand().MatchString(line) && !isAsideOnly(line) {
+			demanded = usageStart().Split(line, 2)[0]
+		}
+	}
+	for i, line := range lines {
+		at := usageStart().FindStringIndex(line)
+		if at == nil {
+			continue
+		}
+		if line = line[at[1]:]; line == "" && i+1 < len(lines) {
+			line = lines[i+1]
+		}
+		for _, match := range slot().FindAllStringSubmatch(flagAndValue().ReplaceAllString(line, "$1"), -1) {
+			// A slot in square brackets is optional, unless the error is about it.
+			name, optional := match[2]+match[3], match[1] != "" || match[3] != ""
+			if !optional || strings.Contains(asVariable(demanded), asVariable(name)) {
+				names = append(names, name)
+			}
+		}
+		break
+	}
+	if len(names) == 0 && (asksPositional().MatchString(demanded) || dsnScheme().MatchString(demanded) && !strings.Contains(demanded, "--")) {
+		// The sentence itself says what kind of value it wants.
+		return []string{kindOfValue(demanded)}
+	}
+	return names
+}
+
+func isPlainName(name string) bool { return name != "" && name[0] != '-' && name[0] != '{' }
+
+func kindOfValue(sentence string) string {
+	said := "_" + asVariable(sentence) + "_"
+	for _, kind := range []string{"DATABASE_URL", "CONNECTION_STRING", "DSN", "URL", "URI", "DIRECTORY", "FOLDER", "PATH"} {
+		if strings.Contains(said, "_"+kind+"_") {
+			return kind
+		}
+	}
+	return "VALUE"
+}
+
+// asVariable spells a flag or a phrase as the name of a variable.
+func asVariable(s string) string { return strings.ToUpper(strings.Join(text.Words(s), "_")) }
+
+var dsnScheme = lazy(`\b(postgres(?:ql)?|mysql|mariadb|mongodb|redis|sqlserver|clickhouse)://|\bDSN\b`)
+
+// argumentValue returns a placeholder of the shape that name, or an example in usage, asks for.
+func argumentValue(name, usage string) string {
+	last := lastWord(name)
+	example := dsnScheme().FindStringSubmatch(usage)
+	switch {
+	case last == "TRANSPORT":
+		return "stdio"
+	case last == "PORT":
+		return "8080"
+	case oneOf(last, "DIR DIRS DIRECTORY DIRECTORIES FOLDER ROOT WORKSPACE REPOSITORY VAULT"), last == "PATH" && !strings.Contains(name, "DB") && !strings.Contains(name, "FILE"):
+		return "."
+	case example != nil && example[1] != "" && (isAddress(name) || oneOf(last, "DB DATABASE CONNECTION VALUE")):
+		return example[1] + "://localhost/placeholder"
+	}
+	return Placeholder(name)
+}

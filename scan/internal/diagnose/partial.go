@@ -1,0 +1,87 @@
+package diagnose
+
+import (
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+const (
+	credential = `(credentials?|(api|access|auth\w*|secret)[ _-]?(key|token)s?|tokens?|\w+_(key|token|secret|password|url|uri|dsn))`
+	someTools  = `(tools|toolsets?)`
+)
+
+var (
+	sentenceEnd = lazy(`[.!]\s+|\n`)
+	// toolsWithheld and its cause together make "write tools are disabled in this mode".
+	toolsWithheld = lazy(`(?i)\b` + someTools + `\b.{0,60}\b(disabled|hidden|unavailable|omitted|skipped|withheld|limited|(not|n't) (be )?(available|enabled|registered|loaded|listed|exposed|shown))\b|` +
+		`\b(disabl|hid|skipp|omitt|exclud)(ing|ed|den)\b.{0,40}\b` + someTools + `\b|\bonly\b.{0,40}\b` + someTools + ` (are|is|will be) (available|enabled|registered|loaded|listed|exposed|shown)\b|` +
+		`\b(expos|register|list|load|show)ing only\b.{0,40}\b` + someTools + `\b`)
+	withheldBecause = lazy(`(?i:\b(` + credential + `|mode|(un)?configured|(un)?authenticat\w+|sign(ed)? in|log(ged)? in|licen[cs]e|by default)\b)|\b[A-Z]+_[A-Z_]+\b|\s--[a-z]`)
+	moreOnOffer     = lazy(`(?i)\b(set|pass|provide|supply|configure|add|use|run with|start with|restart with|sign in|log in|authenticate)\b.{0,100}` +
+		`\b(to (enable|unlock|expose|register)\b.{0,40}|(for|to (get|see|access|load)) (all|more|additional|every|the (full|other|remaining|rest))\b.{0,30})\b` + someTools + `\b`)
+	reducedMode = lazy(`(?i)\b(running|starting|started|operating|server is|runs) in (an? |the )?(read[ -]?only|limited|restricted|reduced|minimal|lite|demo|setup|degraded|unauthenticated|anonymous|keyless|guest) mode\b|` +
+		`\b(read[ -]?only|limited|restricted|minimal|demo|setup) mode( is|:)? (on|enabled|active|true)\b`)
+	credentialMissing = lazy(`(?i)\b(no|missing) (\w+ ){0,2}` + credential + `\b|\b` + credential + `\b.{0,30}\b(not (been )?(set|found|provided|configured|given)|is (missing|unset))\b`)
+	// These say what the lack costs, and it is not tools.
+	costsNoTools = lazy(`(?i)\b(calls?|requests?|operations?|tools?) (will|may|would) (fail|return|error)|\brate.?limit|\b(telemetry|analytics|tracing|metrics|sentry_dsn)\b|` +
+		`\b(all|every) (\d+ )?tools? (are|is|remains?) (available|enabled|listed)|\b(no|0) tools (are |were )?(disabled|hidden|skipped)|\b(disabled|hidden|skipped|excluded) tools\W+(0|none)\b|tools\W+\[\]`)
+	supposition = lazy(`(?i)^\W*(if|when|unless|should|in case|never|do not|don't)\b`)
+	localDetail = lazy(`(^|[\s"'(=])(~?/|[A-Za-z]:\\|\w+://)[^\s"')]+`)
+)
+
+// ShortListSign returns the sentence in which a running server's log or
+// instructions say that it holds tools back, or "". The sentence has no paths
+// or addresses, since reports publish it.
+func ShortListSign(said string) string {
+	const mostRead, longestSign = 32 << 10, 200
+	for line := range strings.Lines(said[:min(len(said), mostRead)]) {
+		if !mayTellOfShortList(line) {
+			continue
+		}
+		line = logMessage(strings.TrimSpace(line))
+		if costsNoTools().MatchString(line) {
+			continue
+		}
+		for _, sentence := range sentenceEnd().Split(line, -1) {
+			if tellsOfShortList(sentence, line) {
+				return text.Clip(text.Line(localDetail().ReplaceAllString(strings.ToValidUTF8(sentence, ""), "$1…")), longestSign)
+			}
+		}
+	}
+	return ""
+}
+
+// mayTellOfShortList spares most lines the patterns.
+func mayTellOfShortList(line string) bool {
+	line = strings.ToLower(line)
+	for _, word := range []string{"tool", "mode", "key", "token", "credential", "secret", "password", "_ur", "_dsn"} {
+		if strings.Contains(line, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func tellsOfShortList(sentence, line string) bool {
+	if moreOnOffer().MatchString(sentence) {
+		return true
+	}
+	if supposition().MatchString(sentence) {
+		return false
+	}
+	return toolsWithheld().MatchString(sentence) && withheldBecause().MatchString(line) ||
+		reducedMode().MatchString(sentence) || credentialMissing().MatchString(sentence)
+}
+
+// MissedVariables returns the credentials and addresses that a running server
+// says it does not have.
+func MissedVariables(said string) (names []string) {
+	const mostRead = 32 << 10
+	for line := range strings.Lines(said[:min(len(said), mostRead)]) {
+		if ShortListSign(line) != "" {
+			names = appendCredentials(names, line)
+		}
+	}
+	return names
+}

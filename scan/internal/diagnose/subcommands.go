@@ -1,0 +1,141 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// servingWords are all that a subcommand may consist of to be tried, the
+// likeliest first. So nothing such as init or delete is ever run.
+var servingWords = []string{"mcp", "stdio", "start", "serve", "server", "run"}
+
+var (
+	usageStart     = lazy(`(?i)\busage:?(\s+|$)`)
+	heading        = lazy(`^\W*[A-Z][A-Za-z ]*:?$`)
+	commandEnd     = lazy(`\s{2,}|\t|\s-|:\s|\s?[\[<{(#]`)
+	speaksOfChoice = lazy(`(?i)\b((sub)?commands?|expected|choose|one of|did you mean|try|use|run|start it|usage)\b`)
+	quotedWords    = lazy("[\"'`]([\\w@/. -]+)[\"'`]")
+	choiceList     = lazy(`[{<\[(]([\w-]+(?:\s?[,|]\s?[\w-]+)*)[}>\])]|(?i:commands?(?: are)?|one of):? ([\w-]+(?:(?:,|,? or|,? and| ?\|) ?[\w-]+)*)|(?i:use|try|run):\s+([\w@/. -]+)$`)
+	choiceBreak    = lazy(`,? (or|and) |[,|]`)
+	flagWithValue  = lazy(`--?[\w-]+[ =][{<\[(][^}>\])]*[}>\])]`)
+	wantsCommand   = lazy(`(?i)\b(specify|missing|need|requires?|no|provide)\b.{0,20}\b(sub)?command\b`)
+)
+
+// Subcommands returns those in output that sound as if they start the server,
+// the likeliest first. given are the arguments already passed: the result
+// continues them.
+func Subcommands(output string, given []string) (found [][]string) {
+	offer := func(words []string) {
+		if path := continuation(servingTail(words), given); len(path) > 0 && !slices.ContainsFunc(found, func(p []string) bool { return slices.Equal(p, path) }) {
+			found = append(found, path)
+		}
+	}
+	var program string
+	inUsage := false
+	for _, line := range boundedLines(output) {
+		line = strings.NewReplacer("│", " ", "┃", " ").Replace(line)
+		trimmed := strings.TrimSpace(line)
+		indented := trimmed != "" && (line[0] == ' ' || line[0] == '\t')
+		if at := usageStart().FindStringIndex(trimmed); at != nil {
+			trimmed, inUsage = trimmed[at[1]:], true
+		} else if !indented && trimmed != "" || heading().MatchString(trimmed) {
+			inUsage = false
+		}
+		if stackLine().MatchString(trimmed) {
+			continue
+		}
+		if words := commandWords(trimmed); len(words) > 0 && (inUsage || indented) {
+			if inUsage {
+				program = cmp.Or(program, words[0])
+			}
+			// A program may itself be called mcp or server.
+			if words[0] == program && (inUsage || len(words) > 1) {
+				words = words[1:]
+			}
+			offer(words)
+		}
+		if inUsage || indented || speaksOfChoice().MatchString(trimmed) {
+			for _, choice := range choicesIn(trimmed, speaksOfChoice().MatchString(line)) {
+				offer(strings.Fields(choice))
+			}
+		}
+	}
+	if len(found) == 0 && wantsCommand().MatchString(output) {
+		offer(servingWords[:1])
+	}
+	slices.SortStableFunc(found, func(a, b []string) int { return cmp.Or(likeliness(a)-likeliness(b), len(b)-len(a)) })
+	return found
+}
+
+// boundedLines keeps the start, where a help text lists its commands.
+func boundedLines(output string) (lines []string) {
+	for line := range strings.Lines(output) {
+		if len(lines) == mostLines {
+			break
+		}
+		lines = append(lines, strings.TrimRight(line[:min(len(line), longestLine)], "\r\n"))
+	}
+	return lines
+}
+
+// commandWords returns the words of a usage line or of a row in a list of
+// commands, up to its options or its explanation.
+func commandWords(line string) []string {
+	const mostWords = 5
+	line = strings.TrimLeft(line, "$>*•- ")
+	for _, filler := range []string{" -y ", " [options] ", " [OPTIONS] ", " [flags] "} {
+		line = strings.Replace(line, filler, " ", 1)
+	}
+	command, _, _ := strings.Cut(commandEnd().Split(line, 2)[0], "|")
+	if words := strings.Fields(strings.TrimSuffix(strings.Split(command, ",")[0], ":")); len(words) <= mostWords {
+		return words
+	}
+	return nil
+}
+
+// choicesIn returns what a line lists, as in {start,stop}, and on request what it quotes.
+func choicesIn(line string, quotesToo bool) (choices []string) {
+	line = flagWithValue().ReplaceAllString(line, "")
+	for _, list := range choiceList().FindAllStringSubmatch(line, -1) {
+		// One word in brackets is a value to fill in, as in <server>.
+		if items := choiceBreak().Split(list[1]+list[2]+list[3], -1); len(items) > 1 || list[1] == "" || list[0][0] == '{' {
+			choices = append(choices, items...)
+		}
+	}
+	if quotesToo {
+		for _, quoted := range quotedWords().FindAllStringSubmatch(line, -1) {
+			choices = append(choices, quoted[1])
+		}
+	}
+	return choices
+}
+
+func isServing(word string) bool {
+	return !slices.ContainsFunc(strings.Split(word, "-"), func(part string) bool { return !slices.Contains(servingWords, part) })
+}
+
+// servingTail returns the serving words that a command ends in.
+func servingTail(words []string) []string {
+	start := len(words)
+	for start > 0 && isServing(words[start-1]) {
+		start--
+	}
+	return words[start:]
+}
+
+// continuation drops the part of a path that was passed already.
+func continuation(path, given []string) []string {
+	for len(path) > 0 && slices.Contains(given, path[0]) {
+		path = path[1:]
+	}
+	return path
+}
+
+func likeliness(path []string) int {
+	best := len(servingWords)
+	for _, word := range strings.Split(strings.Join(path, "-"), "-") {
+		best = min(best, slices.Index(servingWords, word))
+	}
+	return best
+}

@@ -1,0 +1,92 @@
+package protocol
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+)
+
+// Requests beyond this many are ignored, since each would cost a goroutine.
+const mostServerRequests = 100
+
+// Capabilities names the client capabilities that a listing declares.
+func Capabilities() []string { return []string{"elicitation", "roots", "sampling"} }
+
+// HostCapabilities are those of a real host, since servers hide the tools that
+// would need a missing one.
+func HostCapabilities() *mcp.ClientCapabilities {
+	return &mcp.ClientCapabilities{
+		RootsV2:     &mcp.RootCapabilities{ListChanged: true},
+		Sampling:    &mcp.SamplingCapabilities{},
+		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}, URL: &mcp.URLElicitationCapabilities{}},
+	}
+}
+
+// fromServer takes a request or a notification and returns what the SDK is to
+// see of it. A request reaches the SDK as a ping, whose answer answerTo replaces.
+// It needs t.mu.
+func (t *tap) fromServer(id gjson.Result, method string, params gjson.Result) string {
+	const longestID = 256
+	switch method {
+	case "notifications/tools/list_changed":
+		t.listChanged.Store(true)
+	case "notifications/message", "log":
+		t.keepLog(params)
+	}
+	isRequest := (id.Type == gjson.String || id.Type == gjson.Number) && !strings.HasPrefix(method, "notifications/")
+	if !isRequest || len(id.Raw) > longestID {
+		return ""
+	}
+	if t.serverRequests++; t.serverRequests > mostServerRequests {
+		return ""
+	}
+	standIn := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":"ping"}`, id.Raw)
+	decoded, _ := jsonrpc.DecodeMessage([]byte(standIn))
+	request, ok := decoded.(*jsonrpc.Request)
+	if !ok {
+		return ""
+	}
+	t.answers[request.ID] = answerTo(request.ID, method)
+	t.noteLocked("server-request")
+	return standIn
+}
+
+// answerTo answers as a host does whose user shares nothing and says no.
+func answerTo(id jsonrpc.ID, method string) *jsonrpc.Response {
+	const codeUserRejected = -1
+	switch method {
+	case "ping":
+		return &jsonrpc.Response{ID: id, Result: json.RawMessage(`{}`)}
+	case "roots/list":
+		return &jsonrpc.Response{ID: id, Result: json.RawMessage(`{"roots":[]}`)}
+	case "elicitation/create":
+		return &jsonrpc.Response{ID: id, Result: json.RawMessage(`{"action":"decline"}`)}
+	case "sampling/createMessage":
+		return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: codeUserRejected, Message: "Declined: this client only lists tools"}}
+	}
+	return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: codeMethodNotFound, Message: "Method not found"}}
+}
+
+// ownAnswer returns our answer in place of the SDK's.
+func (t *tap) ownAnswer(fromSDK *jsonrpc.Response) *jsonrpc.Response {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if answer := t.answers[fromSDK.ID]; answer != nil {
+		return answer
+	}
+	return fromSDK
+}
+
+// keepLog keeps whole messages only, since a cut could split a secret. It needs t.mu.
+func (t *tap) keepLog(params gjson.Result) {
+	fields := members(params, "data", "message")
+	for _, said := range []string{fields[0].Str, members(fields[0], "message")[0].Str, fields[1].Str} {
+		if said != "" && t.log.Len()+len(said) < longestDetail {
+			t.log.WriteString(said + "\n")
+		}
+	}
+}

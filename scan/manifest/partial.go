@@ -1,0 +1,63 @@
+package manifest
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+const mostPartialReasons = 4
+
+// MarkIfPartial gives m the quirk MaybePartial if there is a reason to: one of
+// those passed, each a sentence, or a tool whose job is to bring in other tools.
+func (m *Manifest) MarkIfPartial(reasons ...string) {
+	var loaders []string
+	for i := range m.Tools {
+		if m.Tools[i].loadsTools() {
+			loaders = append(loaders, text.Clip(text.Line(m.Tools[i].Name), 80))
+		}
+	}
+	if len(loaders) > 0 {
+		slices.Sort(loaders)
+		reasons = slices.Concat([]string{"The server keeps more tools behind " + text.List(loaders, 3) + "."}, reasons)
+	}
+	for _, reason := range reasons {
+		if reason != "" && len(m.PartialReasons) < mostPartialReasons && !slices.Contains(m.PartialReasons, reason) {
+			m.PartialReasons = append(m.PartialReasons, reason)
+			m.AddQuirks(MaybePartial)
+		}
+	}
+}
+
+// The patterns read words in lower case with single spaces between them. One
+// tool in the singular is usually some other system's, and so are a browser's
+// developer tools and the tools of an agent that the server manages.
+var loaderPatterns = sync.OnceValue(func() (p struct{ name, description, elsewhere *regexp.Regexp }) {
+	const many = `(tools|toolsets?|toolkits?|tool (sets?|groups?|packs?|categor(y|ies)))\b`
+	p.name = regexp.MustCompile(`\b(enable|activate|load|unlock) (\w+ ){0,2}` + many + `|\b(enabled|available) toolsets\b|\benabled tools$`)
+	p.description = regexp.MustCompile(`^(\w+ ){0,3}(enable|activate|load|unlock)s? (\w+ ){0,7}` + many +
+		`|\b(and|to) (enable|activate|unlock)s? (all|more|additional|the other|the remaining|the full) (\w+ ){0,3}` + many +
+		`|\b(makes?|making) (\w+ ){0,3}tools available\b|\b(more|additional|other|remaining|all|full set of) (\w+ )?tools (will )?(become|be) (available|enabled|unlocked)\b`)
+	p.elsewhere = regexp.MustCompile(`\b(dev|developer|build|drawing|editing|guest|vmware) tools\b|\b(for|on|to|of) (an?|the) (\w+ )?(agent|assistant|integration|user|workspace)\b`)
+	return p
+})
+
+func (t *Tool) loadsTools() bool {
+	const opening = 240
+	description := t.Description[:min(len(t.Description), opening)]
+	// Most tools never speak of tools, and there may be hundreds of thousands.
+	speaksOfTools := func(s string) bool {
+		return strings.Contains(s, "ools") || strings.Contains(s, "ool") && (strings.Contains(s, "roup") || strings.Contains(s, "ategor") || strings.Contains(s, "oolkit"))
+	}
+	hasVerb := func(s string) bool {
+		return slices.ContainsFunc([]string{"nable", "ctivate", "oad", "nlock", "vailable"}, func(stem string) bool { return strings.Contains(s, stem) })
+	}
+	if both := t.Name + " " + description; !speaksOfTools(both) || !hasVerb(both) {
+		return false
+	}
+	p, name, described := loaderPatterns(), strings.Join(text.Words(text.Clip(t.Name, opening)), " "), strings.Join(text.Words(description), " ")
+	return (p.name.MatchString(name) || p.description.MatchString(described)) && !p.elsewhere.MatchString(name+" "+described)
+}
