@@ -7,44 +7,75 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
 )
 
+// correctionKeys are in the order in which they are written.
+func correctionKeys() []string {
+	return []string{"tool", "fingerprint", "tool_hash", "decision", "effect", "reach", "reason", "reply", "expires"}
+}
+
 func (l *loader) readCorrections(server string, list *doc.Node) {
 	if list != nil && !list.Is(doc.List) {
 		l.fail(list, "is %s; start each one with [[server.correction]], in double brackets", list.Kind)
 	}
-	seen := map[string]int{}
+	seen := map[[2]string]int{}
 	for _, table := range list.Items() {
-		whole := value{list, l}.child(table, "")
+		v := value{list, l}.child(table, "")
 		c := facts.Correction{Server: server}
 		for _, field := range table.Fields() {
-			whole.child(field, "."+field.Key).correctionField(&c, field.Key)
+			v.child(field, "."+field.Key).correctionField(&c, field.Key)
 		}
-		for _, required := range [][2]string{
-			{"fingerprint", "copy it from the finding"},
-			{"decision", `write "withdrawn" or "confirmed"`},
-			{"reason", "say what was checked"},
-		} {
-			if table.Get(required[0]) == nil {
-				whole.fail("%s is missing; %s", required[0], required[1])
-			}
-		}
+		v.checkCorrectionKeys(c.Decision)
 		// One finding may have a correction for each release of its tool.
-		id := c.Fingerprint + " " + c.ToolHash
-		if first, repeated := seen[id]; repeated && c.Fingerprint != "" {
-			whole.fail("repeats the one on line %d; keep one", first)
+		id := [2]string{c.Fingerprint, c.ToolHash}
+		if first, repeated := seen[id]; repeated && (c.Fingerprint != "" || c.Decision == facts.Added) {
+			v.fail("repeats the one on line %d; keep one", first)
 		}
 		seen[id] = table.Line
 		l.corpus.Corrections = append(l.corpus.Corrections, c)
 	}
 }
 
+func (v value) checkCorrectionKeys(decision facts.Decision) {
+	has := func(key string) bool { return v.node.Get(key) != nil }
+	require := func(key, remedy string) {
+		if !has(key) {
+			v.fail("%s is missing; %s", key, remedy)
+		}
+	}
+	if decision != facts.Added {
+		require("fingerprint", "copy it from the finding")
+	}
+	require("decision", `write "withdrawn", "confirmed" or "added"`)
+	require("reason", "say what was checked")
+	if decision != facts.Added {
+		if has("effect") || has("reach") {
+			v.fail(`effect and reach go only with decision = "added"; remove them`)
+		}
+		return
+	}
+	require("tool", "name the tool")
+	require("tool_hash", "copy the tool's hash, or use triage --add")
+	if !has("reach") {
+		require("effect", "say what the tool does, or give its reach")
+	}
+	if has("fingerprint") {
+		v.fail("an added finding has no fingerprint; remove it")
+	}
+}
+
 func (v value) correctionField(c *facts.Correction, key string) {
 	switch key {
+	case "tool":
+		c.Tool, _ = v.word() // It must match the server's spelling, whatever is hidden in that.
 	case "fingerprint":
 		c.Fingerprint = strings.TrimSpace(v.label())
 	case "tool_hash":
 		c.ToolHash = strings.TrimSpace(v.label())
 	case "decision":
-		c.Decision = facts.Decision(v.choice(string(facts.Withdrawn), string(facts.Confirmed)))
+		c.Decision = facts.Decision(v.choice(string(facts.Withdrawn), string(facts.Confirmed), string(facts.Added)))
+	case "effect":
+		c.Effect = v.choice("additive", "send", "modify", "destructive", "execute")
+	case "reach":
+		c.Reach = v.choice("open", "service", "closed")
 	case "reason":
 		c.Reason, _ = v.word()
 	case "reply":
@@ -52,13 +83,12 @@ func (v value) correctionField(c *facts.Correction, key string) {
 	case "expires":
 		c.Expires = v.date()
 	default:
-		known := []string{"fingerprint", "tool_hash", "decision", "reason", "reply", "expires"}
 		if _, ofServer := findKey(key); ofServer {
 			v.fail("is a setting of the server; move it above the first [[server.correction]]")
-		} else if hint := didYouMean(key, known); hint != "" {
+		} else if hint := didYouMean(key, correctionKeys()); hint != "" {
 			v.fail("unknown key%s", hint)
 		} else {
-			v.fail("unknown key; the keys here are %s", strings.Join(known, ", "))
+			v.fail("unknown key; the keys here are %s", strings.Join(correctionKeys(), ", "))
 		}
 	}
 }

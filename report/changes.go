@@ -40,7 +40,11 @@ func changesSummary(changes []grading.Change) string {
 	if len(changes) == 0 {
 		return "No changes."
 	}
-	return text.Plural(len(changes), "change") + ", " + text.Plural(len(regressions(changes)), "regression") + "."
+	summary := text.Plural(len(changes), "change") + ", " + text.Plural(len(regressions(changes)), "regression") + "."
+	if ours := slices.DeleteFunc(slices.Clone(changes), func(c grading.Change) bool { return c.Kind != "configuration-changed" }); len(ours) > 0 {
+		summary += " Ours, not a vendor's: " + text.Number(len(ours)) + " configuration-changed."
+	}
+	return summary
 }
 
 func stepText(c grading.Change) string {

@@ -110,5 +110,3 @@ func outcome(c *manifest.Manifest) string {
 	}
 	return fmt.Sprintf("%s (%.1fs)", result, float64(c.Timings.Total)/1000)
 }
-
-func plural(n int, noun string) string { return text.Plural(n, noun) }

@@ -71,7 +71,7 @@ Exit codes: 0 done, 1 a gate failed, 2 bad usage or input, 3 capture failed,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Survey", []*cobra.Command{a.scanCommand(), a.gradeCommand(), a.checkCommand(), a.reportCommand(), a.mergeCommand()}},
+		{"Survey", []*cobra.Command{a.scanCommand(), a.gradeCommand(), a.checkCommand(), a.triageCommand(), a.reportCommand(), a.mergeCommand(), a.loginCommand()}},
 		{"Explore", []*cobra.Command{a.diffCommand(), a.historyCommand(), a.searchCommand()}},
 		{"Decide", []*cobra.Command{a.reviewCommand(), a.serveCommand()}},
 		{"Read configs", []*cobra.Command{a.importCommand(), a.auditCommand()}},

@@ -210,7 +210,7 @@ func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (err error) 
 	o := scan.Options{
 		Jobs: s.Jobs, InstallJobs: s.InstallJobs, RemoteJobs: s.RemoteJobs, HostJobs: s.HostJobs, HostRate: s.HostRate,
 		Sandbox: s.Sandbox, AllowPrivate: s.AllowPrivate, Fresh: s.Fresh, CacheDir: s.CacheDir, CacheBytes: s.CacheBytes,
-		RetryFailed: j.retryFailed, Earlier: j.finished, Version: version(), Save: j.writer.Save,
+		RetryFailed: j.retryFailed, Earlier: j.finished, Version: version(), Save: j.writer.Save, LoginFile: loginFile(),
 	}
 	if s.Observe || len(s.ObserveTools) > 0 {
 		if o.Observe, err = j.inputs.ObserveOptions(s.ObserveTools); err != nil {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -63,9 +63,5 @@ func (a *app) capture(ctx context.Context, t *target) (*manifest.Manifest, error
 // typedLoopback does not resolve: a name that merely points at loopback was not the user's choice.
 func typedLoopback(rawURL string) bool {
 	u, err := url.Parse(rawURL)
-	if err != nil {
-		return false
-	}
-	address, err := netip.ParseAddr(u.Hostname())
-	return err == nil && address.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+	return err == nil && text.Loopback(u.Hostname())
 }

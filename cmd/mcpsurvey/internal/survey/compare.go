@@ -41,16 +41,12 @@ func Diff(ctx context.Context, before, after Side, vocabulary []string) ([]gradi
 	if err != nil {
 		return nil, err
 	}
-	changes, err := interruptible(ctx, func() (*[]grading.Change, error) {
-		return new(drift.Changes(drift.Options{
+	return Interruptible(ctx, func() ([]grading.Change, error) {
+		return drift.Changes(drift.Options{
 			Grader: grader, Ignore: slices.Concat(before.unscanned(after), after.unscanned(before)),
 			Old: grader.Survey(grading.Run{}, both.Previous).Servers, New: grader.Survey(grading.Run{}, both.Captures).Servers,
-		})), nil
+		}), nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return *changes, nil
 }
 
 func (s Side) isOneManifest() bool {
@@ -118,7 +114,7 @@ func (b Browse) Survey(ctx context.Context, path string) (*grading.Survey, error
 func (b Browse) load(ctx context.Context, path string) (in *Inputs, err error) {
 	if run, openErr := runs.Open(path); openErr != nil {
 		in, err = Load(ctx, []string{path}, b.Stdin)
-	} else if in, err = interruptible(ctx, func() (*Inputs, error) { return captured(run) }); in != nil && err != nil {
+	} else if in, err = Interruptible(ctx, func() (*Inputs, error) { return captured(run) }); in != nil && err != nil {
 		b.Warn("some captures cannot be read and are left out: %v", err)
 		err = nil
 	}

@@ -90,7 +90,7 @@ func (in *Inputs) Survey(ctx context.Context) (*grading.Survey, error) {
 		return nil, err
 	}
 	run := grading.Run{ID: in.ID, Started: in.Started, Finished: in.Finished, Scanner: in.Scanner, Shard: in.Shard}
-	return interruptible(ctx, func() (*grading.Survey, error) {
+	return Interruptible(ctx, func() (*grading.Survey, error) {
 		s, err := grader.SurveyContext(ctx, run, in.Captures)
 		if err != nil {
 			return nil, err
@@ -116,10 +116,13 @@ func (in *Inputs) notCompared() []string {
 	return names
 }
 
-// interruptible returns as soon as ctx ends, even if work is blocked on a pipe
+// Interruptible returns as soon as ctx ends, even if work is blocked on a pipe
 // or deep in one large file. Work must write nothing, since it is left to run out.
-func interruptible[T any](ctx context.Context, work func() (*T, error)) (*T, error) {
-	var result *T
+func Interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, nothing T
+	if err := ctx.Err(); err != nil {
+		return nothing, err
+	}
 	done := make(chan error, 1)
 	go func() {
 		var err error
@@ -135,6 +138,6 @@ func interruptible[T any](ctx context.Context, work func() (*T, error)) (*T, err
 	case err := <-done:
 		return result, err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nothing, ctx.Err()
 	}
 }

@@ -45,7 +45,7 @@ func (in *Inputs) WarnUnfinished(warn func(format string, args ...any)) {
 // on its own keeps its ID. A bad file is an error if it is the only one, and a
 // failed row among several.
 func Load(ctx context.Context, paths []string, stdin io.Reader) (*Inputs, error) {
-	return interruptible(ctx, func() (*Inputs, error) {
+	return Interruptible(ctx, func() (*Inputs, error) {
 		parts, files, err := findSources(paths)
 		if err != nil {
 			return nil, err

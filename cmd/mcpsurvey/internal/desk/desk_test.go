@@ -1,0 +1,152 @@
+package desk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
+	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading/triage"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func tool(name, description string) string {
+	return fmt.Sprintf(`{"name":%q,"description":%q,"annotations":{"readOnlyHint":true}}`, name, description)
+}
+
+var (
+	deleteNote = tool("delete_note", "Delete a note permanently.")
+	deleteUser = tool("delete_user", "Delete a user permanently.")
+	createNote = tool("create_note", "Create a new note.")
+)
+
+// project is a folder with a corpus of one server, whose name holds a slash.
+func project(t *testing.T) (corpusFile string) {
+	corpusFile = filepath.Join(t.TempDir(), "servers.toml")
+	if err := os.WriteFile(corpusFile, []byte("[[server]]\nname = 'acme/notes'\ncommand = 'notes'\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return corpusFile
+}
+
+// scanned opens the run that a scan in that month would write, if the server listed those tools.
+func scanned(t *testing.T, corpusFile string, month time.Month, tools ...string) *Desk {
+	t.Helper()
+	started := time.Date(2026, month, 1, 0, 0, 0, 0, time.UTC)
+	m := must(manifest.Parse("m", []byte(`{"server":"acme/notes","tools":[`+strings.Join(tools, ",")+`]}`)))
+	in := &survey.Inputs{Captures: []*manifest.Manifest{m}, Record: runs.Record{Started: started, Finished: started, Settings: runs.Settings{Corpus: corpusFile}}}
+	in.UseCorpus(must(corpus.Load(corpusFile, corpus.Options{})))
+	dir := filepath.Join(filepath.Dir(corpusFile), month.String())
+	w := must(in.Create(runs.CreateOptions{Dir: dir}))
+	err := in.Recall(must(in.Earlier(dir)))
+	w.Record = in.Record
+	if err := errors.Join(err, w.Finish(in.Captures, in.Previous), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	d := must(Open(dir, Options{Write: true}))
+	t.Cleanup(d.Close)
+	return d
+}
+
+// wantQueue marks what is new with "*", and gives the reason of a lapsed decision.
+func wantQueue(t *testing.T, d *Desk, want string) []triage.Item {
+	t.Helper()
+	items := must(d.Queue(t.Context(), false))
+	var got []string
+	for _, item := range items {
+		word := item.Name + map[bool]string{true: "*"}[item.New]
+		if item.Lapsed != nil {
+			word += "(" + item.Lapsed.Reason + ")"
+		}
+		got = append(got, word)
+	}
+	if strings.Join(got, " ") != want {
+		t.Fatalf("the queue is %q, want %q", got, want)
+	}
+	return items
+}
+
+func TestDecisionLastsUntilTheToolChanges(t *testing.T) {
+	file := project(t)
+	d := scanned(t, file, time.January, createNote, deleteNote, deleteUser)
+	items := wantQueue(t, d, "delete_note* delete_user* create_note*")
+	if _, err := d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}); !errors.Is(err, errNoReason) {
+		t.Errorf("withdrawing without a reason gave %v", err)
+	}
+	if _, err := d.Decide(t.Context(), facts.Confirmed, []string{items[0].Fingerprint, "0000"}, Remarks{}); err == nil || len(d.Corrections) > 0 {
+		t.Errorf("an unknown fingerprint gave %v, and stored %v", err, d.Corrections)
+	}
+	must(d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint, items[1].Fingerprint}, Remarks{Reason: "A preview."}))
+	wantQueue(t, d, "create_note*")
+	wantQueue(t, scanned(t, file, time.February, createNote, deleteNote, deleteUser), "create_note")
+
+	d = scanned(t, file, time.March, createNote, tool("delete_note", "Delete a note permanently, at once."), deleteUser)
+	wantQueue(t, d, "delete_note*(A preview.) create_note")
+	if c := must(d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}))[0]; c.Reason != "A preview." || len(d.Corrections) != 3 {
+		t.Errorf("deciding alike again wrote %+v, one of %d", c, len(d.Corrections))
+	}
+}
+
+func TestExpiredDecisionIsNewAgain(t *testing.T) {
+	file := project(t)
+	d := scanned(t, file, time.January, deleteNote)
+	must(d.Decide(t.Context(), facts.Confirmed, []string{wantQueue(t, d, "delete_note*")[0].Fingerprint}, Remarks{Reason: "Seen."}))
+	if err := os.WriteFile(file, append(must(os.ReadFile(file)), "expires = 2026-01-15\n"...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d = scanned(t, file, time.February, deleteNote)
+	must(d.Decide(t.Context(), facts.Confirmed, []string{wantQueue(t, d, "delete_note*(Seen.)")[0].Fingerprint}, Remarks{}))
+	wantQueue(t, d, "")
+}
+
+// typist gives its answers in turn, whether a key or a line is asked for.
+type typist struct{ answers []string }
+
+func (*typist) Show(triage.Item) error { return nil }
+
+func (p *typist) Key(string) (rune, error) {
+	line, err := p.Line("")
+	return []rune(line + " ")[0], err
+}
+
+func (p *typist) Line(string) (line string, err error) {
+	if len(p.answers) == 0 {
+		return "", io.EOF
+	}
+	line, p.answers = p.answers[0], p.answers[1:]
+	return line, nil
+}
+
+func TestStep(t *testing.T) {
+	for typed, want := range map[string]string{
+		"x|c|s|w|Harmless.":  "delete_note confirmed Checked by the publisher.; create_note withdrawn Harmless.; ",
+		"w||r|I ran it.|c|q": "delete_note confirmed I ran it.; ",
+		"w":                  "",
+	} {
+		file := project(t)
+		d := scanned(t, file, time.January, createNote, deleteNote, deleteUser)
+		must(d.Step(must(d.Queue(t.Context(), false)), &typist{strings.Split(typed, "|")}))
+		got := ""
+		for _, c := range must(corpus.Load(file, corpus.Options{})).Corrections {
+			got += fmt.Sprint(c.Tool, " ", c.Decision, " ", c.Reason, "; ")
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", typed, got, want)
+		}
+	}
+}

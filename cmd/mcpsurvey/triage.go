@@ -1,0 +1,142 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/desk"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/report"
+)
+
+// triageJob is one triage command: its flags, then the run that it has opened.
+type triageJob struct {
+	*app
+	out                *output
+	corpusFile         string
+	onlyNew, step      bool
+	confirm, withdraw  []string
+	add, effect, reach string
+	remarks            desk.Remarks
+
+	desk *desk.Desk
+}
+
+func (a *app) triageCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "triage RUN",
+		Short: "Decide on a run's accusations and leads before publishing",
+		Long: `List the accusations and leads that have no decision, worst first. A decision is
+written into the corpus and applied to the run. It lasts until the tool changes,
+and then returns to the queue with its reason.`,
+		Example: `  mcpsurvey triage results/latest --new --step
+  mcpsurvey triage results/latest --withdraw 5f1c0e7a9b3d2c48 --reason "It only previews."
+  mcpsurvey triage results/latest --add ledger/tidy --effect destructive --reason "It drops rows."`,
+		Args: wantArgs(1, 1),
+	}
+	j, flags := &triageJob{app: a, out: outputFlags(cmd)}, cmd.Flags()
+	j.out.verboseFlag(cmd, "give each tool's text in full")
+	flags.BoolVar(&j.onlyNew, "new", false, "keep only what is new or changed since the previous run")
+	flags.BoolVar(&j.step, "step", false, "go through the queue on the terminal, one key a decision")
+	flags.StringArrayVar(&j.confirm, "confirm", nil, "confirm the finding with this `FINGERPRINT` (repeatable)")
+	flags.StringArrayVar(&j.withdraw, "withdraw", nil, "withdraw the finding with this `FINGERPRINT` (repeatable)")
+	flags.StringVar(&j.add, "add", "", "add a finding that grading missed on `SERVER/TOOL`, with --effect or --reach")
+	choiceFlag(flags, &j.effect, "effect", "what the tool of --add does", "additive", "send", "modify", "destructive", "execute")
+	choiceFlag(flags, &j.reach, "reach", "how far the tool of --add reaches", "open", "service", "closed")
+	flags.StringVar(&j.remarks.Reason, "reason", "", "what was checked, as `TEXT` to publish with the decision")
+	flags.StringVar(&j.remarks.Reply, "reply", "", "what the maintainer answered, as `TEXT` to publish with the decision")
+	flags.StringVar(&j.corpusFile, "corpus", "", "keep decisions in this corpus `FILE` (default: the one that the run was scanned from)")
+	cmd.MarkFlagsMutuallyExclusive("confirm", "withdraw", "add", "step")
+	cmd.MarkFlagsMutuallyExclusive("step", "format")
+	cmd.MarkFlagsMutuallyExclusive("step", "output")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if err := j.checkFlags(cmd); err != nil {
+			return err
+		}
+		if j.desk, err = desk.Open(args[0], desk.Options{Corpus: j.corpusFile, Write: j.decides() || j.step}); err != nil {
+			return err
+		}
+		defer j.desk.Close()
+		j.desk.WarnUnfinished(j.log.warn)
+		if err := errors.Join(j.decide(), j.desk.UpdateReports(j.ctx)); err != nil {
+			return err
+		}
+		return j.list()
+	}
+	return cmd
+}
+
+func (j *triageJob) decides() bool { return len(j.confirm)+len(j.withdraw) > 0 || j.add != "" }
+
+func (j *triageJob) checkFlags(cmd *cobra.Command) error {
+	switch described := j.effect != "" || j.reach != ""; {
+	case cmd.Flags().Changed("add") && (j.add == "" || !described):
+		return errors.New("--add needs SERVER/TOOL, and --effect or --reach to say what the tool does")
+	case described && j.add == "":
+		return errors.New("--effect and --reach go with --add SERVER/TOOL")
+	case j.remarks != desk.Remarks{} && !j.decides():
+		return errors.New("--reason and --reply go with --confirm, --withdraw or --add; to record a reply, repeat the decision with it")
+	}
+	return nil
+}
+
+func (j *triageJob) decide() (err error) {
+	var written []facts.Correction
+	switch {
+	case len(j.confirm) > 0:
+		written, err = j.desk.Decide(j.ctx, facts.Confirmed, j.confirm, j.remarks)
+	case len(j.withdraw) > 0:
+		written, err = j.desk.Decide(j.ctx, facts.Withdrawn, j.withdraw, j.remarks)
+	case j.add != "":
+		written, err = j.desk.Add(j.ctx, j.add, j.effect, j.reach, j.remarks)
+	case j.step:
+		written, err = j.stepThrough()
+	}
+	for _, c := range written {
+		j.log.note("%s: %s", c.Decision, text.Line(c.Server+"/"+c.Tool+" "+c.Fingerprint))
+	}
+	if len(written) > 0 && j.desk.CorpusFile == "" {
+		j.log.warn("the run was not scanned from a corpus, so only the run holds this; name one with --corpus for it to last")
+	} else if len(written) > 0 {
+		j.log.note("Saved in %s and applied to the run.", j.desk.CorpusFile)
+	}
+	return err
+}
+
+func (j *triageJob) stepThrough() ([]facts.Correction, error) {
+	person, err := j.keyboard(j.out)
+	if err != nil {
+		return nil, err
+	}
+	items, err := j.desk.Queue(j.ctx, j.onlyNew)
+	if err != nil {
+		return nil, err
+	}
+	return j.desk.Step(items, person)
+}
+
+// list prints the queue, though after a decision a person needs only its length.
+func (j *triageJob) list() error {
+	items, err := j.desk.Queue(j.ctx, j.onlyNew)
+	if err != nil {
+		return err
+	}
+	if j.out.Format == report.FormatJSON || j.out.file != "" || !j.decides() && !j.step {
+		if err := j.print(j.out, func(w io.Writer, o report.Options) error { return report.Queue(w, items, o) }); err != nil {
+			return err
+		}
+	}
+	noun := "finding"
+	if j.onlyNew {
+		noun = "new finding"
+	}
+	if len(items) == 0 {
+		j.log.note("No %s awaits a decision.", noun)
+	} else {
+		j.log.note("%s to decide: use --step, or --confirm or --withdraw with a fingerprint.", text.Plural(len(items), noun))
+	}
+	return nil
+}

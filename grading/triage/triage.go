@@ -1,0 +1,160 @@
+// Package triage lists the accusations and leads that await a person's decision.
+package triage
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+)
+
+// Item is one finding on one content of a tool. Its texts quote the server.
+type Item struct {
+	Server string `json:"server"`
+	// Versions are those that list the tool with this content, oldest first.
+	Versions  []string `json:"versions"`
+	Embargoed bool     `json:"embargoed,omitempty"`
+	Name      string   `json:"tool"`
+	ToolHash  string   `json:"tool_hash"`
+	// Description is the tool's own.
+	Description string `json:"description"`
+	grading.Finding
+	// New says that the run before did not have the finding on this content of the tool.
+	New bool `json:"new"`
+	// Lapsed is the last decision on it, which ended when the tool changed or it expired.
+	Lapsed *facts.Correction `json:"lapsed,omitempty"`
+	// Opinions are those that the run holds on the tool.
+	Opinions []facts.Opinion `json:"opinions,omitempty"`
+
+	// Tool is never nil.
+	Tool *grading.Tool `json:"-"`
+}
+
+// Options say what to list.
+type Options struct {
+	// Servers were graded with Corrections and Opinions.
+	Servers     []grading.Server
+	Corrections []facts.Correction
+	Opinions    []facts.Opinion
+	// Previous are earlier captures, graded alike. Unchanged names the servers
+	// that have none there because they list what they did before.
+	Previous  []grading.Server
+	Unchanged []string
+}
+
+// Queue lists what has no decision, worst first: accusations by severity, then leads.
+func Queue(o Options) []Item {
+	q := newQueue(o)
+	for i := range o.Servers {
+		s := &o.Servers[i]
+		for j := range s.Tools {
+			for _, f := range q.openFindings(s, &s.Tools[j]) {
+				q.add(s, &s.Tools[j], f)
+			}
+		}
+	}
+	slices.SortStableFunc(q.items, func(a, b Item) int {
+		return cmp.Or(b.Severity.Compare(a.Severity), cmp.Compare(a.Server, b.Server), cmp.Compare(a.Name, b.Name))
+	})
+	return q.items
+}
+
+// sighting is a finding on one content of a tool.
+type sighting struct{ fingerprint, toolHash string }
+
+type queue struct {
+	items       []Item
+	position    map[sighting]int
+	seenBefore  map[sighting]bool
+	unchanged   map[string]bool
+	corrections map[string][]facts.Correction
+	opinions    map[string][]facts.Opinion
+}
+
+func newQueue(o Options) *queue {
+	q := &queue{
+		items: []Item{}, position: map[sighting]int{}, seenBefore: map[sighting]bool{}, unchanged: map[string]bool{},
+		corrections: map[string][]facts.Correction{}, opinions: map[string][]facts.Opinion{},
+	}
+	for _, c := range o.Corrections {
+		q.corrections[c.Server] = append(q.corrections[c.Server], c)
+	}
+	for _, opinion := range o.Opinions {
+		q.opinions[opinion.ToolHash] = append(q.opinions[opinion.ToolHash], opinion)
+	}
+	for _, name := range o.Unchanged {
+		q.unchanged[name] = true
+	}
+	for i := range o.Previous {
+		s := &o.Previous[i]
+		for j := range s.Tools {
+			for _, f := range q.openFindings(s, &s.Tools[j]) {
+				q.seenBefore[sighting{f.Fingerprint, s.Tools[j].Hash}] = true
+			}
+		}
+	}
+	return q
+}
+
+func (q *queue) openFindings(s *grading.Server, t *grading.Tool) (open []grading.Finding) {
+	questioned := false
+	for _, f := range t.Findings {
+		if f.Accusation() || f.Lead() {
+			if questioned = true; f.Correction == nil {
+				open = append(open, f)
+			}
+		}
+	}
+	if questioned || !s.Newest {
+		return open
+	}
+	// Grading missed an added finding once, so nothing else would bring it back.
+	if last := q.lastDecision(s.Name, t, ""); last != nil && last.Decision == facts.Added && stillUnderstates(t, last) {
+		lead := grading.Finding{
+			Rule: "suspected-hint", Basis: []string{"publisher"},
+			Message: "A finding was added to this tool by hand. That decision has lapsed, and the hints still claim less than it found.",
+		}
+		open = append(open, lead.Complete(s.Name, "lapsed "+t.Name))
+	}
+	return open
+}
+
+func stillUnderstates(t *grading.Tool, added *facts.Correction) bool {
+	claims := t.Declared.Effective()
+	destroys := added.Effect == "destructive" || added.Effect == "execute"
+	return added.Effect != "" && claims.ReadOnly || destroys && !claims.Destructive || added.Reach == "open" && !claims.OpenWorld
+}
+
+// lastDecision prefers a correction of the finding itself to another of its tool.
+// The newest is last in the corpus.
+func (q *queue) lastDecision(server string, t *grading.Tool, fingerprint string) (found *facts.Correction) {
+	for _, c := range slices.Backward(q.corrections[server]) {
+		inForce := slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Correction != nil && *f.Correction == c })
+		switch {
+		case inForce:
+		case fingerprint != "" && c.Fingerprint == fingerprint:
+			return &c
+		case c.Tool == t.Name && c.Tool != "" && found == nil:
+			found = &c
+		}
+	}
+	return found
+}
+
+func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding) {
+	key := sighting{f.Fingerprint, t.Hash}
+	if at, listed := q.position[key]; listed {
+		q.items[at].Versions = append(q.items[at].Versions, s.Version)
+		return
+	}
+	q.position[key] = len(q.items)
+	lapsed := q.lastDecision(s.Name, t, f.Fingerprint)
+	// A decision on this very content can only have expired, which puts the finding in the queue anew.
+	expired := lapsed != nil && lapsed.ToolHash == t.Hash && !lapsed.Expires.IsZero()
+	q.items = append(q.items, Item{
+		Server: s.Name, Versions: []string{s.Version}, Embargoed: s.Embargoed, Name: t.Name, ToolHash: t.Hash,
+		Description: t.Source.Description, Finding: f, Tool: t, Lapsed: lapsed, Opinions: q.opinions[t.Hash],
+		New: expired || !q.unchanged[s.Name] && !q.seenBefore[key],
+	})
+}

@@ -1,0 +1,92 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/triage"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
+)
+
+// Queue prints the findings that await a decision, as text or JSON. The text of
+// an empty queue is empty.
+func Queue(w io.Writer, items []triage.Item, o Options) error {
+	if o.Format == FormatJSON {
+		return jsondoc.Write(w, struct {
+			SchemaVersion int           `json:"schema_version"`
+			Queue         []triage.Item `json:"queue"`
+		}{grading.SchemaVersion, items})
+	}
+	p := o.printer(w)
+	for i := range items {
+		queueItemText(p, &items[i], o.Verbose)
+		p.Line(0)
+	}
+	return p.Flush()
+}
+
+func queueItemText(p *terminal.Printer, item *triage.Item, verbose bool) {
+	head := []terminal.Span{terminal.Signal(string(item.Severity)), terminal.Text(item.Rule), terminal.Dim.Of(item.Fingerprint)}
+	if item.New {
+		head = append(head, terminal.Text("(new)"))
+	}
+	if item.Embargoed {
+		head = append(head, terminal.Text("(under embargo)"))
+	}
+	p.Line(0, head...)
+	p.Line(2, terminal.Bold.Of(item.Server+"/"+item.Name), terminal.Dim.Of(text.List(item.Versions, 5)))
+	say := func(label, words string) {
+		if !verbose {
+			words = text.Clip(words, 1200)
+		}
+		p.Prose(2, terminal.Text(label+words))
+	}
+	say("", item.Message)
+	if old := item.Lapsed; old != nil {
+		say("Earlier decision, now lapsed: ", string(old.Decision)+". "+old.Reason)
+		if old.Reply != "" {
+			say("Earlier reply: ", old.Reply)
+		}
+	}
+	say("Claims: ", claimText(item.Tool.Declared)+". Derived: effect "+item.Tool.Effect+", reach "+item.Tool.Reach+". Basis: "+strings.Join(item.Basis, ", ")+".")
+	for _, e := range item.Evidence {
+		quoted := ""
+		if e.Text != "" {
+			quoted = `"` + e.Text + `"`
+		}
+		say("Evidence: ", strings.Join([]string{e.Where, e.Path, quoted, e.Note}, " "))
+	}
+	for _, o := range item.Opinions {
+		if o.Quote != "" {
+			say("Opinion: ", fmt.Sprintf(`%s reads effect %s, reach %s, from "%s"`, o.Model, o.Effect, o.Reach, o.Quote))
+		}
+	}
+	say("Description: ", orDash(item.Description))
+	parametersText(p, item.Tool, verbose)
+}
+
+func parametersText(p *terminal.Printer, t *grading.Tool, verbose bool) {
+	const mostParameters, longest = 12, 200
+	parameters := t.Source.Schema().Parameters
+	for i, parameter := range parameters {
+		if i == mostParameters && !verbose {
+			p.Line(4, terminal.Dim.Of(fmt.Sprintf("and %d more; --verbose lists them all", len(parameters)-i)))
+			return
+		}
+		line := parameter.Path
+		if len(parameter.Enum) > 0 {
+			line += " (" + strings.Join(parameter.Enum, " | ") + ")"
+		}
+		if parameter.Description != "" {
+			line += ": " + parameter.Description
+		}
+		if !verbose {
+			line = text.Clip(line, longest)
+		}
+		p.Prose(4, terminal.Text(line))
+	}
+}
