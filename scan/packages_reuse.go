@@ -16,7 +16,7 @@ import (
 
 // captureRevision retires stored captures. Raise it when a change to this
 // package alters what a capture of the same server holds.
-const captureRevision = 3
+const captureRevision = 4
 
 // reuseKey is empty if the server can see anything that the key cannot cover:
 // the network or the user's files. It names the copy on disk and not only the

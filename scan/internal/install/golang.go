@@ -8,6 +8,7 @@ import (
 	"debug/buildinfo"
 	"encoding/json"
 	"fmt"
+	goversion "go/version"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"github.com/Masterminds/semver/v3"
+	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 )
 
@@ -29,7 +31,7 @@ func (golang) check(r *Request) (exact bool, err error) {
 	if module.CheckImportPath(r.Package) != nil || !strings.Contains(strings.Trim(host, "."), ".") || strings.Contains(r.Package, "...") {
 		return false, fmt.Errorf("%s is not the path of a Go program", quote(r.Package))
 	}
-	if r.Version = cmp.Or(r.Version, "latest"); r.Version == "latest" {
+	if r.Version == "" || r.Version == "latest" {
 		return false, nil
 	}
 	version, err := semver.StrictNewVersion(strings.TrimPrefix(r.Version, "v"))
@@ -43,10 +45,12 @@ func (golang) check(r *Request) (exact bool, err error) {
 // goModule is an answer of go list -m.
 type goModule struct {
 	Path, Version, Deprecated string
-	Versions, Retracted       []string
-	Time                      time.Time
-	Origin                    struct{ URL string }
-	Error                     *struct{ Err string }
+	// GoMod is where its go.mod was downloaded to.
+	GoMod               string
+	Versions, Retracted []string
+	Time                time.Time
+	Origin              struct{ URL string }
+	Error               *struct{ Err string }
 }
 
 // list returns the first of the modules that exists at the version.
@@ -79,9 +83,43 @@ func enclosingPaths(pkg string) []string {
 	return paths
 }
 
+// resolve gives the latest release. Unless that was asked for by name, one that
+// the installed Go cannot build, and may fetch no other Go for, gives way to one that it can.
 func (g golang) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
-	m, err := g.list(ctx, w, enclosingPaths(r.Package), "latest")
-	return resolution{version: m.Version}, err
+	const mostTried = 10
+	latest, err := g.list(ctx, w, enclosingPaths(r.Package), "latest", "-versions")
+	if err != nil || r.Version == "latest" {
+		return resolution{version: latest.Version}, err
+	}
+	have := g.onlyToolchain(ctx, w)
+	if have == "" || goversion.Compare(latest.needs(), have) <= 0 {
+		return resolution{version: latest.Version}, nil
+	}
+	for _, version := range slices.Backward(newestStable(parseVersions(latest.Versions), mostTried)) {
+		if m, err := g.list(ctx, w, []string{latest.Path}, version); err == nil && goversion.Compare(m.needs(), have) <= 0 {
+			return resolution{version, fmt.Sprintf("%s needs %s and this machine is held to %s, so %s is surveyed", latest.Version, latest.needs(), have, version)}, nil
+		}
+	}
+	return resolution{version: latest.Version}, ctx.Err()
+}
+
+// needs returns the oldest Go that can build the module, such as "go1.22".
+func (m goModule) needs() string {
+	data, _ := os.ReadFile(m.GoMod)
+	if file, err := modfile.ParseLax(m.GoMod, data, nil); err == nil && file.Go != nil {
+		return "go" + file.Go.Version
+	}
+	return ""
+}
+
+// onlyToolchain returns the version of Go if the user's settings forbid switching to another.
+func (g golang) onlyToolchain(ctx context.Context, w workplace) string {
+	o, _ := g.run(ctx, w, w.dir, "env", "GOTOOLCHAIN", "GOVERSION")
+	setting, version, _ := strings.Cut(string(o.stdout), "\n")
+	if strings.Contains(setting, "auto") || !goversion.IsValid(firstWord(version)) {
+		return ""
+	}
+	return firstWord(version)
 }
 
 func (g golang) versions(ctx context.Context, w workplace, r Request, n int) ([]string, error) {

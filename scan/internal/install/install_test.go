@@ -60,6 +60,22 @@ func TestDamagedInstallIsRedone(t *testing.T) {
 	}
 }
 
+func TestLostFilesAreNoticed(t *testing.T) {
+	useFakeNPM(t)
+	c := open(t, Options{})
+	first := installed(t, c, request("frail", "1.0.0"))
+	if first.DiscardIfDamaged() {
+		t.Error("a whole install was discarded")
+	}
+	must(t, os.Remove(filepath.Join(first.Dir, "package-lock.json")))
+	if !first.DiscardIfDamaged() {
+		t.Error("a lost file went unnoticed")
+	}
+	if second := installed(t, c, request("frail", "1.0.0")); second.Cached || second.Copy == first.Copy {
+		t.Errorf("got %+v, then %+v", first, second)
+	}
+}
+
 func TestStoredRecordOpens(t *testing.T) {
 	t.Setenv("PATH", "")
 	c := open(t, Options{})
@@ -102,8 +118,11 @@ func TestOnlyPlainNamesAndVersions(t *testing.T) {
 		"--registry=x", "-e", "../x", "./x", ".", "/x", "a/b", "@a/..", "@a/b/c", "x.tgz", "1.0.0-x.tar.gz", "x.whl", "~/x", `c:\x`, "a\nb", "a;b",
 		"file:x", "npm:y@1", "github:a/b", "git+ssh://host/r", "https://me:hunter2@host/x", "x @ file:///y", "a#b", `a"b`,
 	}
-	for _, kind := range []corpus.Kind{corpus.NPM, corpus.PyPI} {
+	for _, kind := range []corpus.Kind{corpus.NPM, corpus.PyPI, corpus.Go} {
 		for _, text := range odd {
+			if kind == corpus.Go && archiveName().MatchString(text) {
+				continue // To Go, that is a host's name.
+			}
 			_, asName := c.Install(t.Context(), Request{Kind: kind, Package: text, Version: "1.0.0"})
 			_, asVersion := c.Install(t.Context(), Request{Kind: kind, Package: "pkg", Version: text})
 			_, listed := c.Versions(t.Context(), Request{Kind: kind, Package: text}, 1)
@@ -270,6 +289,7 @@ func TestPickProgram(t *testing.T) {
 		{several, "tool", "other", "other"},
 		{several, "pkg", "", "pkg has several programs; set bin to one of: other, tool"},
 		{several, "pkg", "x", `pkg has no program "x"; set bin to one of: other, tool`},
+		{map[string]string{"cli": "a", "pkg-mcp": "b"}, "pkg", "", "pkg-mcp"},
 		{nil, "pkg", "", "pkg has no program to run"},
 	} {
 		got, err := pickProgram(test.programs, test.pkg, test.bin)

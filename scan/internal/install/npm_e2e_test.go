@@ -18,16 +18,18 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // launch runs an installed package as a scan would, and returns what it prints.
 func launch(t *testing.T, p *Package) string {
 	t.Helper()
 	var stderr strings.Builder
-	server, err := sandbox.Start(t.Context(), sandbox.Spec{Program: p.Program, Args: p.Args, Visible: p.Visible, Stderr: &stderr})
+	server, err := sandbox.Start(t.Context(), sandbox.Spec{Program: p.Program, Args: p.Args, Visible: p.Visible, Path: p.Path, Env: p.Env, Dir: p.Cwd, Stderr: &stderr})
 	must(t, err)
 	defer server.Close()
 	out, err := io.ReadAll(server.Stdout)
@@ -64,7 +66,8 @@ func serveNPM(t *testing.T, releases ...release) {
 		case files[name] != nil:
 			_, _ = w.Write(files[name])
 		case versions[name] != nil:
-			fmt.Fprintf(w, `{"name": %q, "dist-tags": {"latest": %q}, "versions": {%s}}`, name, latest[name], strings.Join(versions[name], ","))
+			fmt.Fprintf(w, `{"name": %q, "dist-tags": {"latest": %q}, "time": {%[2]q: "2026-05-01T00:00:00Z"}, "versions": {%s}}`,
+				name, latest[name], strings.Join(versions[name], ","))
 		default:
 			http.Error(w, "{}", http.StatusNotFound)
 		}
@@ -125,7 +128,7 @@ func TestE2ENPM(t *testing.T) {
 		t.Error("the tree's hash depends on its place")
 	}
 	for want, r := range map[string]Request{"E404": request("absent", "1.0.0"), "No matching version": request("shell", "9.0.0"), "no program": request("helper", "1.0.0")} {
-		if _, err := c.Install(t.Context(), r); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := c.Install(t.Context(), r); err == nil || !strings.Contains(err.Error(), want) || (ReasonFor(err) == NotFound) == (r.Package == "helper") {
 			t.Errorf("%s: %v", r.Package, err)
 		}
 	}
@@ -137,6 +140,35 @@ func TestE2ENPM(t *testing.T) {
 	control.Dir = p.Dir
 	if out, err := control.CombinedOutput(); !exists(ran) {
 		t.Errorf("the scripts do nothing even when run: %v\n%s", err, out)
+	}
+}
+
+func TestE2ENPMChoosesAsNPXDoes(t *testing.T) {
+	const future, retired = `"engines": {"node": ">=999"}, `, `"deprecated": "Use books.", `
+	of := func(name, version, fields string) release {
+		return release{name, version, fields + `"repository": "acme/ledger", "bin": "program"`, "#!/bin/sh\necho " + name}
+	}
+	serveNPM(t, of("modern", "1.0.0", `"engines": {"node": "^1 || >= 12", "npm": ">=7"}, `), of("modern", "1.1.0", retired), of("modern", "2.0.0-rc.1", ""), of("modern", "2.0.0", future),
+		of("retired", "1.0.0", future), of("retired", "1.1.0", retired), of("retired", "1.2.0", retired),
+		of("inner", "1.0.0", ""), release{"wrapper", "1.0.0", `"bin": "program", "dependencies": {"inner": "1"}`, "#!/bin/sh\nexec inner"},
+		release{"@test/inner", "1.0.0", `"dependencies": {"inner": "1"}`, ""})
+	c := open(t, Options{})
+	for asked, want := range map[[2]string]string{{"modern", ""}: "1.0.0", {"modern", "latest"}: "2.0.0", {"modern", "1"}: "1.0.0", {"retired", ""}: "1.2.0"} {
+		if p := installed(t, c, request(asked[0], asked[1])); p.Version != want || (p.Note != "") != (asked == [2]string{"modern", ""}) {
+			t.Errorf("%q is %s: %s", asked, p.Version, p.Note)
+		}
+	}
+	if misfit := installed(t, c, request("modern", "2.0.0")).Misfit(t.Context()); !strings.HasPrefix(misfit, "needs Node.js >=999") {
+		t.Errorf("got %q", misfit)
+	}
+	want := manifest.Release{Repository: "https://github.com/acme/ledger", Date: time.Date(2026, 5, 1, 0, 0, 0, 0, time.UTC), Deprecated: "Use books."}
+	if got := installed(t, open(t, Options{Dir: c.Dir()}), request("retired", "1.2.0")).Metadata; got != want {
+		t.Errorf("got %+v", got)
+	}
+	for _, wrapper := range []string{"wrapper", "@test/inner"} {
+		if got := launch(t, installed(t, c, request(wrapper, "1.0.0"))); got != "inner" {
+			t.Errorf("%s printed %q", wrapper, got)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ package install
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -22,6 +23,8 @@ import (
 type index struct {
 	t     *testing.T
 	pages map[string][]byte
+	// program names a wheel's program, if its project does not.
+	program string
 }
 
 func (x index) add(name, file, python string, content []byte) {
@@ -51,7 +54,7 @@ func (x index) wheel(name, version, python, metadata, startup string) {
 		name + ".pth":             startup,
 		info + "METADATA":         fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\nRequires-Python: %s\n%s", name, version, python, metadata),
 		info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-		info + "entry_points.txt": fmt.Sprintf("[console_scripts]\n%s = %[1]s:main\n", name),
+		info + "entry_points.txt": fmt.Sprintf("[console_scripts]\n%s = %s:main\n", cmp.Or(x.program, name), name),
 	}
 	record := info + "RECORD,,\n"
 	for file, content := range files {
@@ -65,11 +68,18 @@ func (x index) wheel(name, version, python, metadata, startup string) {
 func TestE2EPyPI(t *testing.T) {
 	ran := filepath.Join(t.TempDir(), "ran")
 	touch := fmt.Sprintf("import os; os.path.isdir(%q) and os.access(%[1]q, os.W_OK) and open(%q, 'w')\n", filepath.Dir(ran), ran)
-	x := index{t, map[string][]byte{}}
+	x := index{t: t, pages: map[string][]byte{}}
 	for _, version := range []string{"1.9", "1.10", "1.2", "2.0rc1", "1.9.post1", "1.11.dev1"} {
 		x.wheel("test_server", version, ">=3.8,<4", "Requires-Dist: helper\n", "")
 	}
 	x.wheel("helper", "1.0", ">=3.8", "", "")
+	x.wheel("withdrawn", "1.0", ">=3.8", "Project-URL: Source, https://example.com/w\n", "")
+	x.pages["/simple/withdrawn/"] = bytes.Replace(x.pages["/simple/withdrawn/"], []byte("<a "), []byte(`<a data-yanked="unsafe" `), 1)
+	x.program = "unrelated"
+	x.wheel("wrapper", "3.0", ">=3.8", "Requires-Dist: wrapped\n", "")
+	x.program = "wrapper"
+	x.wheel("wrapped", "4.0", ">=3.8", "", "")
+	x.program = ""
 	x.wheel("eager", "1.0", ">=3.8", "", touch)
 	x.wheel("modern", "1.0", ">=3.8", "", "")
 	x.wheel("modern", "2.0", ">=3.90", "", "")
@@ -113,6 +123,25 @@ func TestE2EPyPI(t *testing.T) {
 		t.Error("the tree's hash depends on its place")
 	}
 	installed(t, c, wheel("eager", "1.0"))
+	if p := installed(t, c, wheel("modern", "")); p.Version != "1.0" || !strings.Contains(p.Note, "2.0 needs Python >=3.90") {
+		t.Errorf("by name alone: %s, %q", p.Version, p.Note)
+	}
+	if got := launch(t, installed(t, c, wheel("wrapper", "3.0"))); got != "4.0" {
+		t.Errorf("a wrapper printed %q", got)
+	}
+	if got := installed(t, c, wheel("withdrawn", "1.0")).Metadata; got.Deprecated != "Yanked: unsafe" || got.Repository != "https://example.com/w" {
+		t.Errorf("got %+v", got)
+	}
+	project := bundleOf(t, `{"server": {"type": "uv", "entry_point": "src/main.py"}}`, "src/main.py: import helper; helper.main()",
+		"pyproject.toml: [project]\nrequires-python = '>=3.8'\ndependencies = ['helper>=1; python_version > \"3\"']\n[tool.uv]\noffline = true")
+	if got := launch(t, installed(t, c, project)); got != "1.0" {
+		t.Errorf("a bundle with dependencies printed %q", got)
+	}
+	for want, r := range map[Reason]Request{NeedsBuild: wheel("source", "1.0"), NotFound: wheel("helper", "9"), NoRuntime: wheel("modern", "2.0")} {
+		if _, err := c.Install(t.Context(), r); ReasonFor(err) != want {
+			t.Errorf("want %s, got %v", want, err)
+		}
+	}
 	// The newest release of modern is tried, and not one that happens to suit this Python.
 	for want, r := range map[string]Request{"wheel": wheel("source", "1.0"), "not found": wheel("absent", "latest"), "needs Python >=3.90": wheel("modern", "latest")} {
 		_, err := c.Install(t.Context(), r)

@@ -20,9 +20,6 @@ const (
 	longestCause  = 400
 )
 
-// ErrNoInstaller means that npm, uv or go is missing.
-var ErrNoInstaller = errors.New("not on the PATH")
-
 // An outcome is what an installer wrote, and how it ended.
 type outcome struct {
 	stdout []byte
@@ -50,7 +47,7 @@ func run(ctx context.Context, dir string, env map[string]string, program string,
 	var log tail
 	p, err := sandbox.Start(ctx, sandbox.Spec{Program: program, Args: args, Dir: dir, Env: env, Trusted: true, Stderr: &log})
 	if errors.Is(err, sandbox.ErrNotFound) {
-		return outcome{}, NoInstaller.errorf("%s is %w", program, ErrNoInstaller)
+		return outcome{}, NoInstaller.errorf("%s is not on the PATH", program)
 	}
 	if err != nil {
 		return outcome{}, err
