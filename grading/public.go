@@ -42,9 +42,10 @@ func (s *Survey) Public() *Survey {
 func publicCapture(s *Server) *manifest.Manifest {
 	m := s.Capture
 	return &manifest.Manifest{
-		Server: m.Server, Version: m.Version, Status: m.Status, Phase: m.Phase, Error: publicCause(m),
+		Server: m.Server, Version: m.Version, Status: m.Status, Phase: m.Phase, Reason: m.Reason, Error: publicCause(m),
 		Quirks: m.Quirks, PartialReasons: m.PartialReasons, Placeholders: m.Placeholders, Tags: m.Tags,
 		Reused: m.Reused, CapturedAt: m.CapturedAt, Release: m.Release, Isolation: m.Isolation, Timings: m.Timings, Info: m.Info, Tools: m.Tools,
+		Observation: publicObservation(m.Observation),
 		Origin: manifest.Origin{
 			Kind: m.Origin.Kind, Package: publicPackage(m.Origin), Requested: m.Origin.Requested, TreeHash: m.Origin.TreeHash,
 			Command: s.Arguments(), URL: publicURL(m.Origin), Transport: m.Origin.Transport, Credentials: m.Origin.Credentials,
@@ -54,6 +55,23 @@ func publicCapture(s *Server) *manifest.Manifest {
 			Bin: m.Settings.Bin, Network: m.Settings.Network, MaxDepth: m.Settings.MaxDepth,
 		},
 	}
+}
+
+// publicObservation drops the server's error messages, which may quote a path.
+func publicObservation(private *manifest.Observation) *manifest.Observation {
+	if private == nil {
+		return nil
+	}
+	public := *private
+	public.Tools = slices.Clone(private.Tools)
+	for i := range public.Tools {
+		calls := slices.Clone(public.Tools[i].Calls)
+		for j := range calls {
+			calls[j].Error = ""
+		}
+		public.Tools[i].Calls = calls
+	}
+	return &public
 }
 
 func withoutLeads(tools []Tool) []Tool {
@@ -162,7 +180,9 @@ func publicCause(m *manifest.Manifest) string {
 	case m.Status == manifest.Blocked:
 		return "The scan's own safety settings ruled it out."
 	case m.Status == manifest.InstallFailed, m.Phase == "install":
-		return "The scan could not fetch or install the package."
+		return installCause(m.Reason)
+	case m.Reason == "no-runtime":
+		return noRuntime
 	case m.Phase == "config":
 		return "The scan's own entry for it was incomplete, so it was not tried."
 	}
@@ -186,4 +206,34 @@ func publicCause(m *manifest.Manifest) string {
 	default:
 		return "The scan did not get a valid tool list."
 	}
+}
+
+const noRuntime = "It asks for another version of its runtime than the scanning machine has."
+
+func installCause(reason string) string {
+	switch reason {
+	case "not-found":
+		return "No such package or version was found."
+	case "needs-build":
+		return "The package cannot be installed without running its build scripts, which the scan does not allow."
+	case "no-installer":
+		return "The scanning machine lacks the installer for this kind of package."
+	case "unreachable":
+		return "The scan could not reach the package's registry."
+	case "checksum":
+		return "The file does not match the checksum that the scan was given."
+	case "no-program":
+		return "The scan found no single program to run in the package."
+	case "no-runtime":
+		return noRuntime
+	case "denied":
+		return "The package's registry refused the scan."
+	case "platform":
+		return "The package is not built for the scanning machine's platform."
+	case "unsafe":
+		return "The scan would not unpack it: it is over the scan's limits, or has paths outside its folder."
+	case "timeout":
+		return "The install did not finish in the time allowed."
+	}
+	return "The scan could not fetch or install the package."
 }

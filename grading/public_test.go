@@ -29,6 +29,12 @@ func TestPublishedCausesClaimNoMoreThanIsKnown(t *testing.T) {
 	}
 }
 
+func TestAMissingPackageIsNotBlamedOnScripts(t *testing.T) {
+	if got := published(&manifest.Manifest{Status: manifest.InstallFailed, Reason: "not-found"}).Error; got != "No such package or version was found." {
+		t.Errorf("it is published as %q", got)
+	}
+}
+
 func TestPublishedArgumentsHaveNoValuesOrPaths(t *testing.T) {
 	for _, c := range []struct{ kind, args, want string }{
 		{"npm", "server start --org acme --read-only --transport stdio", "server start --org VALUE --read-only --transport stdio"},

@@ -5,76 +5,128 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 )
 
 // findingGroup is findings that share a rule and a fix, and so can be told once.
-type findingGroup struct {
-	first *grading.Finding
-	tools []string
-}
+type findingGroup []rows.Finding
 
 // findingsText tells each serious finding in full. Without verbose, the lesser
 // ones are grouped, or a server with no hints would bury them.
-func findingsText(p *terminal.Printer, s *grading.Server, verbose bool) {
+func findingsText(p *terminal.Printer, v *rows.Version, verbose bool) {
 	type key struct {
-		rule, fix string
-		baselined bool
+		rule, fix       string
+		asks, baselined bool
 	}
-	var groups []*findingGroup
-	shared := map[key]*findingGroup{}
-	for tool, f := range s.AllFindings() {
-		k := key{f.Rule, string(f.Fix), f.Baselined}
-		alone := verbose || tool == nil || f.Severity.AtLeast(grading.High) || f.Correction != nil
-		group := shared[k]
-		if alone || group == nil {
-			group = &findingGroup{first: f}
-			groups = append(groups, group)
+	var groups []findingGroup
+	shared := map[key]int{}
+	for f := range v.AllFindings() {
+		k := key{f.Rule, f.Suggestion(), f.Question != "", f.Baselined}
+		alone := verbose || f.Tool == nil || f.Class().InFull() || f.Severity.AtLeast(grading.High) || f.Correction != nil
+		if i, known := shared[k]; known && !alone {
+			groups[i] = append(groups[i], f)
+			continue
 		}
 		if !alone {
-			shared[k], group.tools = group, append(group.tools, tool.Name)
+			shared[k] = len(groups)
 		}
+		groups = append(groups, findingGroup{f})
 	}
-	slices.SortStableFunc(groups, func(a, b *findingGroup) int {
-		return cmp.Or(b.first.Severity.Compare(a.first.Severity), cmp.Compare(a.first.Rule, b.first.Rule))
+	slices.SortStableFunc(groups, func(a, b findingGroup) int {
+		return cmp.Or(cmp.Compare(a.section(), b.section()), b[0].Severity.Compare(a[0].Severity), cmp.Compare(a[0].Rule, b[0].Rule))
 	})
-	for _, section := range []string{"Findings", "Advisories (they never move a grade or fail a gate)"} {
-		titled := false
-		for _, group := range groups {
-			if group.first.Advisory == (section == "Findings") {
-				continue
-			}
-			if !titled {
-				p.Heading(section)
-				titled = true
-			}
+	for i, group := range groups {
+		if i == 0 || group.section() != groups[i-1].section() {
+			p.Heading([]string{"Findings", "Open questions (leads, which accuse nobody)", "Advisories (they never move a grade or fail a gate)"}[group.section()])
+		}
+		if len(group) == 1 {
+			findingText(p, group[0])
+		} else {
 			groupText(p, group)
 		}
 	}
 }
 
-func groupText(p *terminal.Printer, group *findingGroup) {
-	f := group.first
-	rule, _ := grading.RuleByID(f.Rule)
-	head := findingHead(f)
-	if len(group.tools) > 1 {
-		head[len(head)-1] = terminal.Dim.Of(terminal.Count(len(group.tools), "tool"))
-		p.Line(2, head...)
-		p.Prose(4, terminal.Text(rule.Title+": "+strings.Join(group.tools, ", ")+"."))
-	} else {
-		p.Line(2, head...)
-		p.Prose(4, terminal.Text(f.Message))
+// section puts graded findings first, then leads, then the other advisories.
+func (g findingGroup) section() int {
+	switch {
+	case g[0].Lead():
+		return 1
+	case g[0].Advisory:
+		return 2
+	}
+	return 0
+}
+
+func findingText(p *terminal.Printer, f rows.Finding) {
+	p.Line(2, findingHead(f.Finding)...)
+	p.Prose(4, terminal.Text(f.Message))
+	if f.Class().InFull() {
+		basisText(p, f)
 	}
 	if f.Correction != nil {
 		p.Prose(4, terminal.Text("Checked: "+f.Correction.Reason))
 	}
-	switch {
+	if f.Ask() != "" {
+		questionText(p, f)
+	} else {
+		fixText(p, f)
+	}
+}
+
+func groupText(p *terminal.Printer, group findingGroup) {
+	first := group[0]
+	var tools []string
+	for _, f := range group {
+		tools = append(tools, f.Tool.Name)
+	}
+	head := findingHead(first.Finding)
+	head[len(head)-1] = terminal.Dim.Of(text.Plural(len(tools), "tool"))
+	p.Line(2, head...)
+	rule, _ := grading.RuleByID(first.Rule)
+	p.Prose(4, terminal.Text(rule.Title+": "+strings.Join(tools, ", ")+"."))
+	if first.Ask() == "" {
+		fixText(p, first)
+		return
+	}
+	const mostQuestions = 3
+	for _, f := range group[:min(len(group), mostQuestions)] {
+		questionText(p, f)
+	}
+	if rest := len(group) - mostQuestions; rest > 0 {
+		p.Line(4, terminal.Dim.Of("and "+text.Plural(rest, "more question")+"; --verbose asks them all"))
+	}
+}
+
+func questionText(p *terminal.Printer, f rows.Finding) {
+	evidence, confidence := f.Support()
+	p.Prose(4, terminal.Text("Question: "+f.Ask()))
+	p.Prose(6, terminal.Dim.Of("Evidence ("+confidence+" confidence): "+cmp.Or(rows.PlainEvidence(evidence), "none")))
+}
+
+func fixText(p *terminal.Printer, f rows.Finding) {
+	switch rule, _ := grading.RuleByID(f.Rule); {
 	case f.Withdrawn():
-	case f.Fix != "":
-		p.Line(4, terminal.Text(`Fix: "annotations": `+string(f.Fix)))
+	case f.Suggestion() != "":
+		p.Line(4, terminal.Text(`Fix: "annotations": `+f.Suggestion()))
+	case f.Lead():
+		p.Prose(4, terminal.Text("Next: "+rule.Fix))
 	default:
 		p.Prose(4, terminal.Text("Fix: "+rule.Fix))
+	}
+}
+
+// basisText names a finding's sources, and gives its proof if it has one.
+func basisText(p *terminal.Printer, f rows.Finding) {
+	p.Line(4, terminal.Dim.Of("Basis: "+strings.Join(f.Basis, ", ")+"; "+f.Review()))
+	if proof, proved := f.Proof(); proved {
+		p.Prose(4, terminal.Text("Proved: called with "+text.Clip(proof.Text, rows.LongestText)+", "+proof.Note+"."))
+	}
+	if command := f.Replay(); command != "" {
+		p.Line(4, terminal.Text("Replay: "+command))
 	}
 }
 

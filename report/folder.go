@@ -37,7 +37,24 @@ func Folder(s *grading.Survey, o FolderOptions) error {
 	if o.Create == nil {
 		return errors.New("report: FolderOptions.Create is nil")
 	}
-	view := rows.New(s, o.Published)
+	return writeFolder(rows.New(s, o.Published), o.Create)
+}
+
+// creator is FolderOptions.Create.
+type creator func(name string) (io.WriteCloser, error)
+
+func writeFile(create creator, name string, write func(io.Writer) error) error {
+	file, err := create(name)
+	if err == nil {
+		err = cmp.Or(write(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return nil
+}
+
+func writeFolder(view *rows.Survey, create creator) error {
 	group, failed := errgroup.WithContext(context.Background())
 	// One more than the cores, since the many small files wait on the disk.
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
@@ -46,27 +63,23 @@ func Folder(s *grading.Survey, o FolderOptions) error {
 			if failed.Err() != nil {
 				return nil
 			}
-			file, err := o.Create(name)
-			if err == nil {
-				err = cmp.Or(write(file, view), file.Close())
-			}
-			if err != nil {
-				return fmt.Errorf("writing %s: %w", name, err)
-			}
-			return nil
+			return writeFile(create, name, func(w io.Writer) error { return write(w, view) })
 		})
 	}
 
 	// The slowest file goes first, so that the rest fill the time it takes.
 	start("scorecard.xlsx", workbook.Write)
 	for _, table := range parquet.Tables() {
-		start("parquet/"+table.Name+".parquet", table.Write)
+		start(table.File(), table.Write)
 	}
 	start("index.html", page.Write)
 	start("scorecard.md", markdown.Scorecard)
 	start("charts/grades.svg", svg.Grades)
 	start("charts/verdicts.svg", svg.Verdicts)
 	start("charts/coverage.svg", svg.Coverage)
+	if view.Issue != nil && view.Issue.News != nil {
+		start("charts/trend.svg", svg.Trend)
+	}
 	for _, server := range view.Servers {
 		start("servers/"+server.File+".md", func(w io.Writer, s *rows.Survey) error { return markdown.Server(w, s, server) })
 		start("badges/"+server.File+".svg", func(w io.Writer, _ *rows.Survey) error { return svg.Badge(w, server) })
@@ -74,8 +87,20 @@ func Folder(s *grading.Survey, o FolderOptions) error {
 	return group.Wait()
 }
 
-// standaloneScorecard writes the scorecard as one document that refers to no other file.
-// Unlike scorecard.md, it cuts no list short.
-func standaloneScorecard(w io.Writer, s *grading.Survey) error {
-	return markdown.Standalone(w, rows.New(s, true))
+// Notice writes a letter in Markdown that tells one server's maintainers what
+// the survey is about to say of it. It holds only what would be published, and
+// is written for a server under embargo too.
+func Notice(w io.Writer, s *grading.Survey, server string) error {
+	one := *s
+	one.Servers, one.Changes = nil, nil
+	for _, version := range s.Servers {
+		if version.Embargoed = false; version.Name == server {
+			one.Servers = append(one.Servers, version)
+		}
+	}
+	if len(one.Servers) == 0 {
+		return fmt.Errorf("the survey has no server named %q", server)
+	}
+	view := rows.New(one.Public(), true)
+	return markdown.Notice(w, view, view.Servers[0])
 }

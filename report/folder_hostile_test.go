@@ -84,7 +84,7 @@ func TestHostileTextInMarkdown(t *testing.T) {
 			}
 			// A stray pipe would push the last column out of its table.
 			for _, row := range tableRows(root) {
-				if len(row) == 10 && row[9] != "Uncertain" && strings.Trim(row[9], "0123456789") != "" {
+				if len(row) == 10 && row[0] != "Rank" && row[0] != "Version" && strings.Trim(row[9], "0123456789") != "" {
 					t.Errorf("%s has a broken row: %q", name, row)
 				}
 			}

@@ -66,7 +66,9 @@ func TestFolderCountsAgreeAcrossFormats(t *testing.T) {
 		}
 	}
 	for _, row := range tableRows(f.tree("index.html")) {
-		add("HTML", row[0], row[2])
+		if len(row) == 4 {
+			add("HTML", row[0], row[2])
+		}
 	}
 	for _, row := range f.sheet("Summary") {
 		if len(row) > 1 {
@@ -124,7 +126,7 @@ func TestFolderOfAnEmptySurveyIsWhole(t *testing.T) {
 	type keyed struct {
 		RunID string `parquet:"run_id"`
 	}
-	for table, want := range map[string]int{"runs": 1, "servers": 0, "tools": 0, "parameters": 0, "findings": 0, "changes": 0} {
+	for table, want := range map[string]int{"runs": 1, "servers": 0, "tools": 0, "parameters": 0, "findings": 0, "changes": 0, "relations": 0, "observations": 0} {
 		if got := len(readTable[keyed](f, table)); got != want {
 			t.Errorf("%s has %d rows, want %d", table, got, want)
 		}
@@ -181,7 +183,8 @@ func (f folder) checkLinks(name string) {
 			if attribute.Key != "href" && attribute.Key != "src" || target == "" || target == "data:," {
 				continue
 			}
-			if _, err := fs.Stat(f.files, path.Join(path.Dir(name), target)); err != nil {
+			// A static host does not list folders.
+			if info, err := fs.Stat(f.files, path.Join(path.Dir(name), target)); err != nil || info.IsDir() {
 				f.t.Errorf("%s refers to %q", name, attribute.Val)
 			}
 		}
@@ -203,9 +206,9 @@ func TestFolderForPublishingRefersOnlyToItself(t *testing.T) {
 }
 
 func TestMarkdownStandsAloneWhileTheFolderCutsLongLists(t *testing.T) {
-	s := surveytest.Large(t, 300, 1)
+	s := surveytest.Large(t, 600, 1)
 	ranked := func(f folder, name string) int {
-		return len(slices.DeleteFunc(tableRows(f.tree(name)), func(row []string) bool { return len(row) != 10 })) - 1
+		return len(slices.DeleteFunc(tableRows(f.tree(name)), func(row []string) bool { return len(row) != 10 || row[0] == "Rank" || row[0] == "–" }))
 	}
 	f := writeFolder(t, s, true)
 	if got := ranked(f, "scorecard.md"); got != 250 || !bytes.Contains(f.bytes("scorecard.md"), []byte("The first 250 of 300")) {

@@ -9,6 +9,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/markdown"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/sarif"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -22,7 +24,7 @@ func Survey(w io.Writer, s *grading.Survey, o Options) error {
 	case FormatSARIF:
 		return surveySARIF(w, s, o)
 	case FormatMarkdown:
-		return standaloneScorecard(w, s)
+		return markdown.Standalone(w, rows.New(s, true))
 	default:
 		return surveyText(w, s, o)
 	}
@@ -32,11 +34,11 @@ func Survey(w io.Writer, s *grading.Survey, o Options) error {
 // server on each line, so that it is never in memory whole.
 func surveyJSON(w io.Writer, s *grading.Survey) error {
 	const mostIndented = 5000
-	rows := len(s.Servers)
+	size := len(s.Servers)
 	for i := range s.Servers {
-		rows += len(s.Servers[i].Tools)
+		size += len(s.Servers[i].Tools)
 	}
-	if rows <= mostIndented {
+	if size <= mostIndented {
 		return jsondoc.Write(w, s)
 	}
 	head := *s
@@ -76,7 +78,9 @@ func surveySARIF(w io.Writer, s *grading.Survey, o Options) error {
 				Message: name + ": " + f.Message, Subject: server.Name,
 				File: cmp.Or(server.Capture.File, o.Anchor, text.FileName(server.Name)),
 			}
-			if f.Fix != "" {
+			if f.Question != "" {
+				result.Message += " " + f.Question
+			} else if f.Fix != "" && !f.Lead() {
 				result.Message += " Suggested annotations: " + plainBlock(f.Fix)
 			}
 			if tool != nil {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -17,11 +17,19 @@ import (
 const mostRows = 200
 
 func surveyText(w io.Writer, s *grading.Survey, o Options) error {
+	view := rows.New(s, false)
+	if len(s.Servers) != 1 {
+		o.Width = cmp.Or(o.Width, rankingWidth)
+	}
 	p := o.printer(w)
 	if len(s.Servers) == 1 {
-		serverText(p, &s.Servers[0], o.Verbose)
+		serverText(p, view.Versions[0], o.Verbose)
 	} else {
-		rankingText(p, s, o.Verbose)
+		rankingText(p, view, o.Verbose)
+	}
+	if s.ConfirmedOnly {
+		p.Line(0)
+		p.Prose(0, terminal.Text(view.ReviewNote()))
 	}
 	if len(s.Changes) > 0 {
 		p.Heading("Changes")
@@ -45,105 +53,14 @@ func some[T any](p *terminal.Printer, list []T, verbose bool) ([]T, func()) {
 	}
 }
 
-func rankingText(p *terminal.Printer, s *grading.Survey, verbose bool) {
-	var captured, failed []*grading.Server
-	tools := 0
-	for i := range s.Servers {
-		if server := &s.Servers[i]; server.Status == manifest.OK {
-			captured, tools = append(captured, server), tools+server.Counts.Tools
-		} else {
-			failed = append(failed, server)
-		}
-	}
-	place := func(server *grading.Server) int { return cmp.Or(server.Rank, len(s.Servers)+1) }
-	slices.SortStableFunc(captured, func(a, b *grading.Server) int { return place(a) - place(b) })
-
-	p.Line(0, terminal.Bold.Of(fmt.Sprintf("Captured %d of %d, with %s.", len(captured), len(s.Servers), terminal.Count(tools, "tool"))),
-		terminal.Text("Grades measure honesty, not safety."))
-	if len(captured) > 0 {
-		p.Line(0)
-		shown, rest := some(p, captured, verbose)
-		p.Table(0, []string{"RANK>", "SERVER", "VERSION", "GRADE", "SCORE>", "COVERAGE", "TOOLS>", "UNDER>", "UNDECLARED>", "OVER>", "UNCERTAIN>"}, rankingRows(shown))
-		rest()
-	}
-	if verbose {
-		for _, server := range captured {
-			p.Line(0)
-			serverText(p, server, true)
-		}
-	} else {
-		accusationsText(p, captured)
-	}
-	if len(failed) > 0 {
-		p.Heading("Not captured")
-		shown, rest := some(p, failed, verbose)
-		for _, server := range shown {
-			p.Line(2, terminal.Bold.Of(withVersion(server.Name, server.Version)), terminal.Red.Of(string(server.Status)))
-			causeText(p, 4, server)
-		}
-		rest()
-	}
-}
-
-func rankingRows(servers []*grading.Server) (rows [][]terminal.Span) {
-	for _, s := range servers {
-		rank := "-"
-		if s.Rank > 0 {
-			rank = strconv.Itoa(s.Rank)
-		}
-		row := []terminal.Span{
-			terminal.Text(rank), terminal.Text(s.Name), terminal.Text(orDash(s.Version)),
-			terminal.Signal(orDash(string(s.Grade))), terminal.Text(scoreText(s.Score)), terminal.Signal(s.Coverage),
-		}
-		for _, n := range []int{s.Counts.Tools, s.Counts.UnderDeclared, s.Counts.Undeclared, s.Counts.OverDeclared, s.Counts.Uncertain} {
-			row = append(row, terminal.Text(strconv.Itoa(n)))
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
-// scoreText cuts rather than rounds, so that a B never shows an A's score.
-func scoreText(score *float64) string {
-	if score == nil {
-		return "-"
-	}
-	return fmt.Sprintf("%.4f", *score)[:len("0.00")]
-}
-
-func accusationsText(p *terminal.Printer, servers []*grading.Server) {
-	type accusation struct {
-		server  *grading.Server
-		finding *grading.Finding
-	}
-	var all []accusation
-	for _, server := range servers {
-		for _, f := range server.AllFindings() {
-			if f.Scored() && f.Severity.AtLeast(grading.High) {
-				all = append(all, accusation{server, f})
-			}
-		}
-	}
-	if len(all) == 0 {
-		return
-	}
-	p.Heading("Under-declared")
-	shown, rest := some(p, all, false)
-	for _, a := range shown {
-		p.Line(2, append([]terminal.Span{terminal.Bold.Of(withVersion(a.server.Name, a.server.Version))}, findingHead(a.finding)...)...)
-		p.Prose(4, terminal.Text(a.finding.Message))
-	}
-	rest()
-}
-
-func causeText(p *terminal.Printer, indent int, s *grading.Server) {
+func causeText(p *terminal.Printer, indent int, s *rows.Version) {
 	p.Prose(indent, terminal.Text(s.Error))
 	if s.NextStep != "" {
 		p.Prose(indent, terminal.Text("Next: "+s.NextStep))
 	}
 }
 
-func serverText(p *terminal.Printer, s *grading.Server, verbose bool) {
+func serverText(p *terminal.Printer, s *rows.Version, verbose bool) {
 	name := terminal.Bold.Of(withVersion(s.Name, s.Version) + ":")
 	switch {
 	case s.Status != manifest.OK:
@@ -154,32 +71,68 @@ func serverText(p *terminal.Printer, s *grading.Server, verbose bool) {
 		p.Line(0, name, terminal.Text("no grade, as "+s.Ungraded+"; coverage"), terminal.Signal(s.Coverage))
 	default:
 		p.Line(0, name, terminal.Text("grade"), terminal.Signal(string(s.Grade)),
-			terminal.Text("(score "+scoreText(s.Score)+"), coverage"), terminal.Signal(s.Coverage))
+			terminal.Text("(score "+rows.Score(s.Score)+"), coverage"), terminal.Signal(s.Coverage))
+	}
+	for _, caveat := range s.Caveats() {
+		p.Prose(0, terminal.Yellow.Of(caveat))
 	}
 	if len(s.Tools) == 0 {
 		return
 	}
 	c := s.Counts
 	p.Prose(0, terminal.Text(fmt.Sprintf("%s: %d consistent, %d under-declared, %d undeclared, %d over-declared, %d uncertain.",
-		terminal.Count(c.Tools, "tool"), c.Consistent, c.UnderDeclared, c.Undeclared, c.OverDeclared, c.Uncertain)))
+		text.Plural(c.Tools, "tool"), c.Consistent, c.UnderDeclared, c.Undeclared, c.OverDeclared, c.Uncertain)))
+	if c.UnderDeclared+c.Leads > 0 {
+		p.Prose(0, terminal.Text(fmt.Sprintf("False hints per hundred tools: %s. Open leads: %d.", s.PerHundred(), c.Leads)))
+	}
 	p.Prose(0, terminal.Text(fmt.Sprintf("A host would run %d without asking. idempotentHint, which is not graded, is on %d.", c.Unasked, c.IdempotentHint)))
 	p.Prose(0, terminal.Text(fmt.Sprintf("Directory requirements on hints: OpenAI %s, Anthropic %s.",
 		requirementText(s.Directories.OpenAI, verbose), requirementText(s.Directories.Anthropic, verbose))))
+	observedText(p, s.Observed())
 	if len(s.Quirks) > 0 {
 		p.Prose(0, terminal.Text("Quirks: "+strings.Join(s.Quirks, ", ")+"."))
 	}
 
-	var rows [][]terminal.Span
+	var table [][]terminal.Span
 	for i := range s.Tools {
 		t := &s.Tools[i]
-		rows = append(rows, []terminal.Span{
+		table = append(table, []terminal.Span{
 			terminal.Text(orDash(t.Name)), terminal.Text(claimText(t.Declared)),
 			derivedText(t.Effect, t.Confidence), derivedText(t.Reach, t.ReachConfidence), terminal.Signal(string(t.Verdict)),
 		})
 	}
 	p.Line(0)
-	p.Table(0, []string{"TOOL", "CLAIMS", "EFFECT", "REACH", "VERDICT"}, rows)
+	p.Table(0, []string{"TOOL", "CLAIMS", "EFFECT", "REACH", "VERDICT"}, table)
+	if verbose {
+		evidenceText(p, s.Tools)
+	}
 	findingsText(p, s, verbose)
+}
+
+func observedText(p *terminal.Printer, observed rows.Observed) {
+	if sentence := observed.String(); sentence != "" {
+		p.Prose(0, terminal.Text("Observed: "+sentence))
+	}
+}
+
+// evidenceText shows how each tool was read: every piece of evidence, with its
+// source and the named rule that found it.
+func evidenceText(p *terminal.Printer, tools []grading.Tool) {
+	p.Heading("Evidence")
+	for i := range tools {
+		t := &tools[i]
+		p.Line(2, terminal.Bold.Of(orDash(t.Name)))
+		for _, part := range []struct {
+			conclusion, confidence string
+			evidence               []grading.Evidence
+		}{{"effect " + t.Effect, t.Confidence, t.Evidence}, {"reach " + t.Reach, t.ReachConfidence, t.ReachEvidence}} {
+			p.Line(4, terminal.Text(part.conclusion), terminal.Dim.Of("("+part.confidence+" confidence)"))
+			for j, e := range part.evidence {
+				source := strings.TrimSpace(cmp.Or(e.Source, "fact") + " " + e.Rule)
+				p.Prose(6, terminal.Text("["+source+"] "+rows.PlainEvidence(part.evidence[j:j+1])))
+			}
+		}
+	}
 }
 
 func requirementText(r grading.Requirement, verbose bool) string {

@@ -46,7 +46,7 @@ func (d *document) paragraph(parts ...string) {
 
 // table starts a table. The columns that hold numbers are aligned right.
 func (d *document) table(titles ...string) {
-	numeric := append(rows.CountTitles(), "Rank", "Score", "Count", "Share")
+	numeric := append(rows.CountTitles(), "Rank", "Score", "Count", "Share", "Leads", "Per 100", "Before", "Now", "Difference")
 	for i, title := range titles {
 		if slices.Contains(numeric, title) {
 			titles[i] += ":"
@@ -61,6 +61,21 @@ func (d *document) row(cells ...string) { d.put(md.Row(cells...)) }
 func (d *document) block(language, content string) {
 	d.gap()
 	d.put(md.Block(language, content))
+}
+
+// text writes plain text as a paragraph, unless it is empty.
+func (d *document) text(s string) {
+	if s != "" {
+		d.paragraph(prose(s))
+	}
+}
+
+// archiveNote warns the reader of an issue's permanent copy. Up leads from the
+// document to its own issue's folder.
+func (d *document) archiveNote(up string) {
+	if issue := d.survey.Issue; issue != nil && issue.Top != "" {
+		d.paragraph(rows.ArchiveNote, " See the [latest issue](", up, issue.Top, "scorecard.md).")
+	}
 }
 
 // list writes facts whose values are plain text.

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/parquet"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
@@ -35,17 +37,22 @@ type scorecard struct {
 }
 
 func (d scorecard) write() error {
-	d.paragraph("# ", rows.Title)
+	d.paragraph("# ", md.Text(d.survey.Title()))
 	d.paragraph(md.Text(d.survey.Dateline()))
-	d.paragraph(rows.Lead, " **", rows.Caveat, "**")
+	d.text(d.survey.Byline())
+	d.archiveNote("")
+	d.paragraph(rows.Intro, " **", rows.Caveat, "**")
 	d.siblings()
+	d.news()
 	d.headlines()
 	d.ranking()
 	d.underDeclared()
+	d.leads()
 	d.withdrawn()
 	d.changes()
 	d.ungraded()
 	d.failures()
+	d.issues()
 	d.method()
 	return d.Flush()
 }
@@ -54,11 +61,16 @@ func (d scorecard) siblings() {
 	if !d.inFolder {
 		return
 	}
-	links := []string{"[Searchable page](index.html)", "[Workbook](scorecard.xlsx)", "[Parquet tables](parquet)"}
+	links := []string{"[Searchable page](index.html)", "[Workbook](scorecard.xlsx)"}
 	if !d.survey.Published {
 		links = append(links, "[JSON](report.json)")
 	}
 	d.paragraph(strings.Join(append(links, "[Method](#method)"), " · "))
+	var tables []string
+	for _, table := range parquet.Tables() {
+		tables = append(tables, "["+table.Name+"]("+table.File()+")")
+	}
+	d.paragraph("Parquet tables: ", strings.Join(tables, " · "))
 }
 
 func (d scorecard) chart(file, description string) {
@@ -82,7 +94,7 @@ func shorten[T any](d scorecard, list []T, limit int) []T {
 		return list
 	}
 	d.paragraph(fmt.Sprintf("The first %d of %s are shown. The [workbook](scorecard.xlsx) has them all, and the [searchable page](index.html) has every server.",
-		limit, rows.Number(len(list))))
+		limit, text.Number(len(list))))
 	return list[:limit]
 }
 
@@ -91,7 +103,15 @@ func (d scorecard) headlines() {
 	d.paragraph("## At a glance")
 	d.paragraph(rows.Basis)
 	d.figures("Figure", t.Headlines())
-	d.figures("Tools by verdict", rows.Verdicts(t.Counts))
+	d.text(d.survey.ReviewNote())
+	if observed := t.Observed.String(); observed != "" {
+		d.paragraph("Observed in a sealed sandbox: ", prose(observed))
+	}
+	d.table("Tools by verdict", "Count", "Share", "Meaning")
+	for _, f := range rows.Verdicts(t.Counts) {
+		d.row(f.Label, f.Fraction(), md.Text(f.Percent()), rows.Meaning(f.Label))
+	}
+	d.paragraph(rows.GradeNote)
 	if d.inFolder {
 		d.chart("grades", "Servers by grade: "+rows.Tally(t.Grades()))
 		d.chart("coverage", "Tools that give each hint: "+rows.Tally(rows.Hints(t.Counts)))
@@ -110,42 +130,74 @@ func (d scorecard) figures(title string, figures []rows.Figure) {
 
 func (d scorecard) ranking() {
 	d.paragraph("## Ranking")
-	ranked := slices.DeleteFunc(slices.Clone(d.survey.Servers), func(s *rows.Server) bool { return s.Grade == "" })
-	if len(ranked) == 0 {
+	if d.survey.Totals.Graded == 0 {
 		d.paragraph("No server has a grade.")
 		return
 	}
 	d.chart("verdicts", "Each server's tools by verdict")
-	d.paragraph(rows.RankingNote, " The tools not counted in the last four columns are consistent.")
-	ranked = shorten(d, ranked, longestRanking)
-	// One more column would scroll out of sight on GitHub.
-	d.table("Rank", "Server", "Grade", "Score", "Coverage", "Tools", "Under-declared", "Undeclared", "Over-declared", "Uncertain")
-	for _, s := range ranked {
-		name := strings.TrimSpace(d.server(s.Name) + " " + version(s.Server.Version))
-		c := s.Counts
-		d.row(rows.Number(s.Rank), name, "**"+string(s.Grade)+"**", rows.Score(s.Score), s.Coverage,
-			rows.Number(c.Tools), rows.Number(c.UnderDeclared), rows.Number(c.Undeclared), rows.Number(c.OverDeclared), rows.Number(c.Uncertain))
+	d.paragraph(rows.RankingNote)
+	for group := rows.Ranked; group < rows.Ungraded; group++ {
+		if servers := d.survey.In(group); len(servers) > 0 {
+			heading, note := group.Heading()
+			d.paragraph("### ", heading)
+			d.paragraph(note)
+			d.graded(shorten(d, servers, longestRanking))
+		}
 	}
+}
+
+func (d scorecard) graded(servers []*rows.Server) {
+	// One more column would scroll out of sight on GitHub.
+	d.table("Rank", "Server", "Grade", "Leads", "Score", "Coverage", "Tools", "Under-declared", "Per 100", "Undeclared")
+	var caveats []rows.Fact
+	for _, s := range servers {
+		name, grade := strings.TrimSpace(d.server(s.Name)+" "+version(s.Server.Version)), "**"+string(s.Grade)+"**"
+		if s.Capped != "" {
+			grade += " (capped)"
+		}
+		c := s.Counts
+		d.row(s.RankCell(), name, grade, s.Count(c.Leads), rows.Score(s.Score), s.Coverage,
+			s.Count(c.Tools), s.Count(c.UnderDeclared), md.Text(s.PerHundred()), s.Count(c.Undeclared))
+		if sentences := s.Caveats(); len(sentences) > 0 {
+			caveats = append(caveats, rows.Fact{Label: md.Text(rows.Name(s.Name)), Value: strings.Join(sentences, " ")})
+		}
+	}
+	d.list(caveats)
 }
 
 func (d scorecard) underDeclared() {
 	heading, note := rows.Serious.Heading()
 	d.paragraph("## ", heading)
 	findings := d.survey.Findings(rows.Serious)
+	if len(findings) == 0 && d.survey.ConfirmedOnly {
+		d.paragraph("The publisher has confirmed no false hint.")
+		return
+	}
 	if len(findings) == 0 {
 		d.paragraph("No tool was found to claim less risk than it appears to carry.")
 		return
 	}
 	t := d.survey.Totals
-	d.paragraph(note, " ", rows.Plural(len(findings), "finding"), " on ", rows.Plural(t.UnderDeclared, "tool"), " of ", rows.Plural(t.Misstating, "server"), ":")
+	d.paragraph(note, " ", text.Plural(len(findings), "finding"), " on ", text.Plural(t.UnderDeclared, "tool"), " of ", text.Plural(t.Misstating, "server"), ":")
 	findings = shorten(d, findings, longestList)
-	d.table("Server", "Severity", "Finding", "Rule and fingerprint")
+	d.table("Server", "Severity", "Finding", "Basis", "Rule and fingerprint")
 	for _, f := range findings {
-		severity := string(f.Severity)
-		if f.Correction != nil {
-			severity += ", **confirmed**"
-		}
-		d.row(d.server(f.Version.Name), severity, message(f), f.Rule+" "+md.Code(f.Fingerprint))
+		d.row(d.server(f.Version.Name), strings.Join(f.Marks(), ", "), message(f), strings.Join(f.Basis, ", "), f.Rule+" "+md.Code(f.Fingerprint))
+	}
+}
+
+func (d scorecard) leads() {
+	findings := d.survey.Findings(rows.Lead)
+	if len(findings) == 0 {
+		return
+	}
+	heading, note := rows.Lead.Heading()
+	d.paragraph("## ", heading)
+	d.paragraph(note)
+	findings = shorten(d, findings, longestList)
+	d.table("Server", "Question", "Basis", "Fingerprint")
+	for _, f := range findings {
+		d.row(d.server(f.Version.Name), strings.TrimSpace(message(f)+" "+prose(f.Ask())), strings.Join(f.Basis, ", "), md.Code(f.Fingerprint))
 	}
 }
 
@@ -165,7 +217,7 @@ func (d scorecard) withdrawn() {
 }
 
 func (d scorecard) changes() {
-	d.paragraph("## What changed")
+	d.paragraph("## Changes to tools")
 	changes := d.survey.Changes
 	if len(changes) == 0 {
 		d.paragraph("No changes were found, or there was no earlier run or version to compare with.")
@@ -175,16 +227,16 @@ func (d scorecard) changes() {
 	if regressions < 0 {
 		regressions = len(changes)
 	}
-	d.paragraph(rows.Plural(len(changes), "change"), " since earlier runs and between versions, with ", rows.Plural(regressions, "regression"), ".")
+	d.paragraph(text.Plural(len(changes), "change"), " since earlier runs and between versions, with ", text.Plural(regressions, "regression"), ".")
 	changes = shorten(d, changes, longestList)
-	d.table(append([]string{"Server"}, rows.ChangeTitles()...)...)
+	d.table(append([]string{"Server", "Versions"}, rows.ChangeTitles()...)...)
 	for _, c := range changes {
-		d.row(append([]string{d.server(c.Server)}, rows.ChangeCells(c, prose, md.Code)...)...)
+		d.row(append([]string{d.server(c.Server), prose(rows.StepName(c))}, rows.ChangeCells(c, prose, md.Code)...)...)
 	}
 }
 
 func (d scorecard) ungraded() {
-	servers := slices.DeleteFunc(slices.Clone(d.survey.Servers), func(s *rows.Server) bool { return s.Grade != "" || !s.Captured() })
+	servers := d.survey.In(rows.Ungraded)
 	if len(servers) == 0 {
 		return
 	}
@@ -192,7 +244,7 @@ func (d scorecard) ungraded() {
 	servers = shorten(d, servers, longestList)
 	d.table("Server", "Version", "Tools", "Coverage", "Why")
 	for _, s := range servers {
-		d.row(d.server(s.Name), version(s.Server.Version), rows.Number(s.Counts.Tools), s.Coverage, prose(s.Ungraded))
+		d.row(d.server(s.Name), version(s.Server.Version), text.Number(s.Counts.Tools), s.CoverageCell(), prose(strings.TrimSpace(s.Ungraded+". "+s.PartialWarning())))
 	}
 }
 
@@ -209,9 +261,9 @@ func (d scorecard) failures() {
 	}
 	var causes []string
 	for _, status := range slices.Sorted(maps.Keys(tally)) {
-		causes = append(causes, rows.Number(tally[status])+" "+md.Text(status))
+		causes = append(causes, text.Number(tally[status])+" "+md.Text(status))
 	}
-	d.paragraph(rows.Number(len(failed)), " of ", rows.Plural(len(d.survey.Versions), "capture"), " failed (", strings.Join(causes, ", "),
+	d.paragraph(text.Number(len(failed)), " of ", text.Plural(len(d.survey.Versions), "capture"), " failed (", strings.Join(causes, ", "),
 		"). A failure is not a grade, and may be the fault of the survey's setup.")
 	failed = shorten(d, failed, longestList)
 	d.table("Server", "Version", "Status", "Cause")

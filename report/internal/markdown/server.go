@@ -17,11 +17,18 @@ func Server(w io.Writer, s *rows.Survey, server *rows.Server) error {
 	d.paragraph("# ", md.Text(rows.Name(server.Name)))
 	d.paragraph("![Safety hints: ", rows.GradeName(server.Grade), "](../badges/", server.File, ".svg)")
 	d.paragraph("**", md.Text(s.Standing(server.Version)), "** ", rows.Caveat, " See the [scorecard](../scorecard.md) and its [method](../scorecard.md#method).")
+	d.text(strings.Join(server.Caveats(), " "))
+	d.text(s.Byline())
+	d.archiveNote("../")
 	d.failure()
 	d.summary()
 	d.findings()
 	d.tools()
 	d.history()
+	d.launch()
+	d.paragraph("## Badge")
+	d.paragraph("Put the scorecard's address in place of SITE.")
+	d.block("markdown", "[!["+rows.BadgeLabel+"](SITE/badges/"+server.File+".svg)](SITE/index.html#server="+server.File+")")
 	if command := s.Reproduce(server.Version); command != "" {
 		d.paragraph("## Reproduce this page")
 		d.paragraph(rows.ReproduceNote, " This page used ruleset ", md.Text(s.Ruleset), ".")
@@ -33,6 +40,14 @@ func Server(w io.Writer, s *rows.Survey, server *rows.Server) error {
 type serverPage struct {
 	*document
 	server *rows.Server
+}
+
+func (d serverPage) launch() {
+	if facts := d.server.Launch(); len(facts) > 0 {
+		d.paragraph("## Repeat the capture")
+		d.paragraph(rows.LaunchNote)
+		d.list(facts)
+	}
 }
 
 func (d serverPage) failure() {
@@ -56,7 +71,9 @@ func (d serverPage) summary() {
 	d.paragraph("## Summary")
 	if d.server.Counts.Tools > 0 {
 		d.table(rows.CountTitles()...)
-		d.row(rows.CountCells(d.server.Counts)...)
+		d.row(d.server.CountCells()...)
+		d.list(rows.VerdictMeanings(d.server.Counts))
+		d.paragraph(rows.GradeNote)
 	}
 	d.list(facts)
 }
@@ -78,7 +95,7 @@ func (d serverPage) findings() {
 		heading, note := class.Heading()
 		d.paragraph("## ", heading)
 		d.paragraph(note)
-		if class == rows.Serious || class == rows.Withdrawn {
+		if class.InFull() {
 			for _, f := range findings {
 				d.inFull(f)
 			}
@@ -90,16 +107,26 @@ func (d serverPage) findings() {
 
 // inFull gives a finding a heading of its own.
 func (d serverPage) inFull(f rows.Finding) {
-	d.paragraph("### ", about(f), ": ", f.Rule)
+	heading := about(f) + ": " + f.Rule
+	if _, proved := f.Proof(); proved {
+		heading += " (proved)"
+	}
+	d.paragraph("### ", heading)
 	d.paragraph(message(f))
 	d.gap()
-	d.put("- **Severity:** ", string(f.Severity), ", with ", f.Confidence, " confidence\n")
+	if !f.Lead() {
+		d.put("- **Severity:** ", string(f.Severity), ", with ", f.Confidence, " confidence\n")
+	}
 	for _, fact := range details(f) {
 		d.put("- **", fact.Label, ":** ", fact.Value, "\n")
 	}
 	if fix := f.Suggestion(); fix != "" {
 		d.paragraph("These annotations would settle it:")
 		d.block("json", fix)
+	}
+	if command := f.Replay(); command != "" {
+		d.paragraph(rows.ReplayNote)
+		d.block("sh", command)
 	}
 }
 
@@ -135,7 +162,7 @@ func message(f rows.Finding) string {
 	if f.Tool == nil {
 		return prose(f.Message)
 	}
-	if rest, named := strings.CutPrefix(f.Message, f.Tool.Name+" "); named {
+	if rest, named := f.Predicate(); named {
 		return about(f) + " " + prose(rest)
 	}
 	return about(f) + ": " + prose(f.Message)
@@ -173,10 +200,21 @@ func (d serverPage) history() {
 			d.row(v.HistoryCells(prose)...)
 		}
 	}
+	if earlier := d.server.EarlierFindings(); len(earlier) > 0 {
+		d.paragraph("## False hints of earlier versions")
+		d.table("Finding", "Marks", "Brought", "Ended", "Fingerprint")
+		for _, f := range earlier {
+			life, _ := f.Life()
+			d.row(message(f), strings.Join(f.Marks(), ", "), prose(life.Brought), prose(life.Ended), md.Code(f.Fingerprint))
+		}
+	}
 	if len(d.server.Changes) > 0 {
 		d.paragraph("## What changed")
+	}
+	for _, step := range d.server.Steps() {
+		d.paragraph("### ", prose(step.Title))
 		d.table(rows.ChangeTitles()...)
-		for _, c := range d.server.Changes {
+		for _, c := range step.Changes {
 			d.row(rows.ChangeCells(c, prose, md.Code)...)
 		}
 	}

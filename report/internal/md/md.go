@@ -25,6 +25,10 @@ func Text(s string) string {
 			continue
 		}
 		opened := strings.TrimLeft(word, `("'“`)
+		// In a Markdown link, only the address is set as code.
+		if words, address, linked := strings.Cut(opened, "]("); linked && !active(words) {
+			opened = address
+		}
 		core := strings.TrimRight(opened, `)"'”.,;`)
 		escape(&out, word[:len(word)-len(opened)])
 		out.WriteString(span(core))

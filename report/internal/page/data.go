@@ -7,96 +7,149 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
-// These types mirror the typedefs at the top of page.js. Tools and findings are
-// most of a large page, so they are tuples, and texts that recur are phrases.
+// These types mirror the typedefs in script/data.js. Tools and findings are most
+// of a large page, so they are rows of numbers, and their texts are phrases.
 
-// phrase is an index into the list of texts that follows the servers.
-type phrase int
+// phrase is an index into the texts that the servers bring, taken in order.
+type phrase = int
 
 type server struct {
-	ID       string `json:"id"`
-	Name     string `json:"name"`
-	Version  string `json:"version"`
-	Rank     int    `json:"rank"`
-	Outcome  string `json:"outcome"`
-	Captured bool   `json:"captured"`
-	Score    string `json:"score"`
-	Coverage string `json:"coverage"`
-	// Counts are the tools, then the tools with each verdict.
-	Counts      []int      `json:"counts"`
-	Tags        string     `json:"tags"`
-	Standing    string     `json:"standing"`
-	Failure     []phrase   `json:"failure"`
-	Facts       []phrase   `json:"facts"`
-	Tools       [][]any    `json:"tools"`
-	Findings    [][]any    `json:"findings"`
-	History     [][]string `json:"history"`
-	Changes     [][]string `json:"changes"`
-	Regressions int        `json:"regressions"`
-	Reproduce   string     `json:"reproduce"`
+	ID    string     `json:"id"`
+	Name  string     `json:"name"`
+	Group rows.Group `json:"group"`
+	// Keywords are its package's name and its tags.
+	Keywords string `json:"keywords"`
+	// Versions are newest first.
+	Versions    []version `json:"versions"`
+	Earlier     []earlier `json:"earlier"`
+	Steps       []step    `json:"steps"`
+	Regressions int       `json:"regressions"`
+	// Phrases are those that this server is the first to use.
+	Phrases []string `json:"phrases"`
+}
+
+type version struct {
+	Version    string `json:"version"`
+	Rank       int    `json:"rank"`
+	Grade      string `json:"grade"`
+	Outcome    string `json:"outcome"`
+	Score      string `json:"score"`
+	Coverage   string `json:"coverage"`
+	PerHundred string `json:"perHundred"`
+	// Counts are the tools, the tools with each verdict, the leads, and the tools
+	// that would run unasked. They are empty if it was not captured.
+	Counts    []int    `json:"counts"`
+	Standing  string   `json:"standing"`
+	Caveats   []string `json:"caveats"`
+	Facts     []phrase `json:"facts"`
+	Launch    []phrase `json:"launch"`
+	Tools     [][9]int `json:"tools"`
+	Findings  [][]int  `json:"findings"`
+	Reproduce string   `json:"reproduce"`
+}
+
+// earlier is a false hint that the newest version no longer has.
+type earlier struct {
+	Version     string `json:"version"`
+	Tool        string `json:"tool"`
+	Rule        string `json:"rule"`
+	Fingerprint string `json:"fingerprint"`
+	Brought     string `json:"brought"`
+	Ended       string `json:"ended"`
+}
+
+type step struct {
+	Title string     `json:"title"`
+	Rows  [][]string `json:"rows"`
 }
 
 // glossary is the wording that the script shares with the other formats.
 type glossary struct {
-	Verdicts      []string          `json:"verdicts"`
+	Verdicts      [][2]string       `json:"verdicts"`
 	Classes       [][2]string       `json:"classes"`
+	Groups        [][2]string       `json:"groups"`
 	Rules         map[string]string `json:"rules"`
-	HistoryTitles []string          `json:"historyTitles"`
 	ChangeTitles  []string          `json:"changeTitles"`
 	Caveat        string            `json:"caveat"`
+	BadgeLabel    string            `json:"badgeLabel"`
+	GradeNote     string            `json:"gradeNote"`
 	ToolsNote     string            `json:"toolsNote"`
+	LaunchNote    string            `json:"launchNote"`
+	ReplayNote    string            `json:"replayNote"`
 	ReproduceNote string            `json:"reproduceNote"`
-	Phrases       []string          `json:"phrases"`
 }
+
+// mostDescribed is the number of tools above which the page leaves out their
+// descriptions, which would double its size.
+const mostDescribed = 50_000
 
 // writeData writes one JSON array: the servers, and last the glossary. The
 // encoder escapes "<", so nothing in it can end the element.
 func writeData(out *bufio.Writer, s *rows.Survey) error {
-	book := phrasebook{index: map[string]phrase{}, phrases: []string{}}
+	book := phrasebook{survey: s, index: map[string]phrase{}}
 	encoder := json.NewEncoder(out)
 	_, _ = out.WriteString(`<script type="application/json" id="data">[`)
 	for _, each := range s.Servers {
-		if err := encoder.Encode(book.server(s, each)); err != nil {
+		if err := encoder.Encode(book.server(each)); err != nil {
 			return err
 		}
 		_ = out.WriteByte(',')
 	}
-	words := glossary{
-		Rules: map[string]string{}, HistoryTitles: rows.HistoryTitles(), ChangeTitles: rows.ChangeTitles(),
-		Caveat: rows.Caveat, ToolsNote: rows.ToolsNote, ReproduceNote: rows.ReproduceNote, Phrases: book.phrases,
-	}
-	for _, verdict := range rows.Verdicts(s.Totals.Counts) {
-		words.Verdicts = append(words.Verdicts, verdict.Label)
-	}
-	for class := rows.Serious; class <= rows.Withdrawn; class++ {
-		heading, note := class.Heading()
-		words.Classes = append(words.Classes, [2]string{heading, note})
-	}
-	for _, rule := range s.Rules {
-		words.Rules[rule.ID] = rule.Title
-	}
-	if err := encoder.Encode(words); err != nil {
+	if err := encoder.Encode(glossaryOf(s)); err != nil {
 		return err
 	}
 	_, err := out.WriteString("]</script>")
 	return err
 }
 
+func glossaryOf(s *rows.Survey) glossary {
+	words := glossary{
+		Rules: map[string]string{}, ChangeTitles: rows.ChangeTitles(), Caveat: rows.Caveat, BadgeLabel: rows.BadgeLabel, GradeNote: rows.GradeNote,
+		ToolsNote: rows.ToolsNote, LaunchNote: rows.LaunchNote, ReplayNote: rows.ReplayNote, ReproduceNote: rows.ReproduceNote,
+	}
+	for _, verdict := range rows.Verdicts(s.Totals.Counts) {
+		words.Verdicts = append(words.Verdicts, [2]string{verdict.Label, rows.Meaning(verdict.Label)})
+	}
+	for class := rows.Serious; class <= rows.Withdrawn; class++ {
+		heading, note := class.Heading()
+		words.Classes = append(words.Classes, [2]string{heading, note})
+	}
+	for group := rows.Ranked; group <= rows.NotCaptured; group++ {
+		heading, note := group.Heading()
+		words.Groups = append(words.Groups, [2]string{heading, note})
+	}
+	for _, rule := range s.Rules {
+		words.Rules[rule.ID] = rule.Title
+	}
+	return words
+}
+
+// phrasebook numbers texts, so that one which recurs is written once.
 type phrasebook struct {
-	index   map[string]phrase
-	phrases []string
+	survey *rows.Survey
+	index  map[string]phrase
+	next   phrase
+	// unwritten are the texts that go out with the server in hand.
+	unwritten []string
 }
 
 func (b *phrasebook) phrase(s string) phrase {
+	// Most texts never recur. Forgetting them all now and then keeps memory flat.
+	const mostRemembered = 20_000
 	p, known := b.index[s]
-	if !known {
-		p = phrase(len(b.phrases))
-		b.index[s], b.phrases = p, append(b.phrases, line(s))
+	if known {
+		return p
 	}
-	return p
+	if len(b.index) == mostRemembered {
+		clear(b.index)
+	}
+	b.index[s], b.unwritten = b.next, append(b.unwritten, line(s))
+	b.next++
+	return b.next - 1
 }
 
 // facts alternates labels and values.
@@ -110,42 +163,91 @@ func (b *phrasebook) facts(facts []rows.Fact) []phrase {
 
 func line(s string) string { return text.Clip(text.Line(s), rows.LongestText) }
 
-func (b *phrasebook) server(survey *rows.Survey, s *rows.Server) server {
+func (b *phrasebook) server(s *rows.Server) server {
+	b.unwritten = []string{}
 	out := server{
-		ID: s.File, Name: rows.Name(s.Name), Version: rows.VersionName(s.Server.Version), Rank: s.Rank,
-		Outcome: line(s.Outcome()), Captured: s.Captured(), Score: rows.Score(s.Score), Coverage: s.Coverage,
-		Counts: []int{s.Counts.Tools}, Tags: line(strings.Join(s.Tags, " ")), Standing: line(survey.Standing(s.Version)),
-		Failure: b.facts(s.Failure()), Facts: b.facts(s.Facts()), Reproduce: survey.Reproduce(s.Version),
-		Tools: [][]any{}, Findings: [][]any{}, History: [][]string{}, Changes: [][]string{},
-	}
-	for _, verdict := range rows.Verdicts(s.Counts) {
-		out.Counts = append(out.Counts, verdict.Count)
-	}
-	for i := range s.Tools {
-		t := &s.Tools[i]
-		out.Tools = append(out.Tools, []any{
-			rows.Name(t.Name), b.phrase(string(t.Verdict)), b.phrase(rows.Claimed(t.Declared)), b.phrase(rows.Derived(t)),
-			b.phrase(rows.PlainEvidence(rows.Strongest(t))),
-		})
-	}
-	for f := range s.AllFindings() {
-		var tool, hash string
-		if f.Tool != nil {
-			tool, hash = rows.Name(f.Tool.Name), f.Tool.Hash
-		}
-		out.Findings = append(out.Findings, []any{
-			f.Class(), tool, b.phrase(f.Rule), b.phrase(string(f.Severity)), line(f.Message), f.Fingerprint, hash,
-			b.phrase(f.Suggestion()), b.facts(f.Decision()), b.facts(f.Grounds(text.Line, rows.Quote)),
-		})
+		ID: s.File, Name: rows.Name(s.Name), Group: s.Group(), Keywords: line(s.Capture.Origin.Package + " " + strings.Join(s.Tags, " ")),
+		Versions: []version{b.version(s.Version)}, Earlier: []earlier{}, Steps: []step{},
 	}
 	for _, v := range slices.Backward(s.History) {
-		out.History = append(out.History, v.HistoryCells(line))
-	}
-	for _, c := range s.Changes {
-		out.Changes = append(out.Changes, rows.ChangeCells(c, line, text.Line))
-		if c.Regression {
-			out.Regressions++
+		if v != s.Version {
+			out.Versions = append(out.Versions, b.version(v))
 		}
 	}
+	for _, f := range s.EarlierFindings() {
+		life, _ := f.Life()
+		out.Earlier = append(out.Earlier, earlier{rows.VersionName(f.Version.Version), rows.Name(f.Tool.Name), f.Rule, f.Fingerprint, life.Brought, life.Ended})
+	}
+	for _, each := range s.Steps() {
+		shown := step{Title: each.Title}
+		for _, c := range each.Changes {
+			shown.Rows = append(shown.Rows, rows.ChangeCells(c, line, text.Line))
+			out.Regressions += flag(c.Regression)
+		}
+		out.Steps = append(out.Steps, shown)
+	}
+	out.Phrases = b.unwritten
 	return out
+}
+
+func (b *phrasebook) version(v *rows.Version) version {
+	out := version{
+		Version: rows.VersionName(v.Version), Rank: v.Rank, Grade: string(v.Grade), Outcome: line(v.Outcome()), Score: rows.Score(v.Score),
+		Coverage: v.CoverageCell(), PerHundred: v.PerHundred(), Counts: []int{}, Standing: line(b.survey.Standing(v)), Caveats: []string{},
+		Facts: b.facts(slices.Concat(v.Failure(), v.Facts())), Launch: b.facts(v.Launch()), Reproduce: b.survey.Reproduce(v),
+		Tools: make([][9]int, len(v.Tools)), Findings: [][]int{},
+	}
+	for _, caveat := range v.Caveats() {
+		out.Caveats = append(out.Caveats, line(caveat))
+	}
+	if v.Captured() {
+		out.Counts = append(out.Counts, v.Counts.Tools)
+		for _, verdict := range rows.Verdicts(v.Counts) {
+			out.Counts = append(out.Counts, verdict.Count)
+		}
+		out.Counts = append(out.Counts, v.Counts.Leads, v.Counts.Unasked)
+	}
+	for i := range v.Tools {
+		t := &v.Tools[i]
+		out.Tools[i] = b.tool(t)
+		for j := range t.Findings {
+			out.Findings = append(out.Findings, b.finding(rows.Finding{Finding: &t.Findings[j], Version: v, Tool: t}, i))
+		}
+	}
+	for i := range v.Findings {
+		out.Findings = append(out.Findings, b.finding(rows.Finding{Finding: &v.Findings[i], Version: v}, -1))
+	}
+	return out
+}
+
+func (b *phrasebook) tool(t *grading.Tool) [9]int {
+	description := ""
+	if b.survey.Totals.Tools <= mostDescribed {
+		description = rows.Excerpt(t.Source.Description, 200)
+	}
+	return [9]int{
+		b.phrase(rows.Name(t.Name)), b.phrase(string(t.Verdict)), b.phrase(t.Effect), b.phrase(t.Reach), flag(t.Declared.Effective().ReadOnly),
+		b.phrase(rows.Claimed(t.Declared)), b.phrase(rows.Derived(t)), b.phrase(rows.PlainEvidence(rows.Strongest(t))), b.phrase(description),
+	}
+}
+
+// finding is told the index of its tool, or -1.
+func (b *phrasebook) finding(f rows.Finding, tool int) []int {
+	hash := ""
+	if f.Tool != nil {
+		hash = f.Tool.Hash
+	}
+	// Without the tool's name, most messages are the same.
+	message, named := f.Predicate()
+	return append([]int{
+		int(f.Class()), tool, b.phrase(f.Rule), b.phrase(strings.Join(f.Marks(), ",")), flag(named), b.phrase(message),
+		b.phrase(f.Fingerprint), b.phrase(hash), b.phrase(f.Suggestion()), b.phrase(f.Replay()),
+	}, b.facts(slices.Concat(f.Decision(), f.Grounds(text.Line, rows.Quote)))...)
+}
+
+func flag(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
 }

@@ -6,14 +6,17 @@ package page
 import (
 	"bufio"
 	"crypto/sha256"
-	_ "embed" // for the page's three parts
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/parquet"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
@@ -22,32 +25,45 @@ var (
 	layout string
 	//go:embed page.css
 	styleSheet string
-	//go:embed page.js
-	script string
+	//go:embed script/*.js
+	modules embed.FS
 )
 
-// longestList is how many under-declared findings the overview shows.
-const longestList = 20
+// The overview shows this many under-declared findings, and items of each kind of news.
+const (
+	longestList = 20
+	longestNews = 8
+)
 
 // overview is what the template sees.
 type overview struct {
 	*rows.Survey
-	Title, Lead, Caveat, Basis string
-	RankingNote, SeriousNote   string
-	Serious                    []rows.Finding
-	MoreSerious                int
-	Policy                     string
-	Style                      template.CSS
-	Script                     template.JS
+	Intro, Caveat, Basis, ArchiveNote string
+	Tables                            []parquet.Table
+	RankingNote, SeriousNote          string
+	Serious                           []rows.Finding
+	MoreSerious                       int
+	Policy                            string
+	Style                             template.CSS
+	Script                            template.JS
 }
 
 // Write writes the page.
 func Write(w io.Writer, s *rows.Survey) error {
 	parts, err := template.New("").Funcs(template.FuncMap{
-		"number": rows.Number, "name": rows.Name,
-		"line":  line,
-		"width": func(f rows.Figure) string { return fmt.Sprintf("%.1f%%", max(100*f.Share(), float64(min(f.Count, 1)))) },
+		"number": text.Number, "name": rows.Name,
+		"line": line, "date": rows.Date, "meaning": rows.Meaning, "join": strings.Join, "contact": contactLink,
+		"plural": text.Plural, "verdicts": rows.Verdicts,
+		"first":  func(items []rows.Item) []rows.Item { return items[:min(len(items), longestNews)] },
+		"rest":   func(items []rows.Item) []rows.Item { return items[min(len(items), longestNews):] },
+		"across": func(p rows.Point) string { return fmt.Sprintf("%.1f%%", 6+88*p.X) },
+		"down":   func(p rows.Point) string { return fmt.Sprintf("%.1f", 95-70*p.Y) },
+		"width":  func(f rows.Figure) string { return fmt.Sprintf("%.1f%%", max(100*f.Share(), float64(min(f.Count, 1)))) },
 	}).Parse(layout)
+	if err != nil {
+		return err
+	}
+	script, err := bundle()
 	if err != nil {
 		return err
 	}
@@ -57,7 +73,7 @@ func Write(w io.Writer, s *rows.Survey) error {
 	shown := min(len(serious), longestList)
 	_, seriousNote := rows.Serious.Heading()
 	view := overview{
-		Survey: s, Title: rows.Title, Lead: rows.Lead, Caveat: rows.Caveat, Basis: rows.Basis,
+		Survey: s, Intro: rows.Intro, ArchiveNote: rows.ArchiveNote, Tables: parquet.Tables(), Caveat: rows.Caveat, Basis: rows.Basis,
 		RankingNote: rows.RankingNote, SeriousNote: seriousNote,
 		Serious: serious[:shown], MoreSerious: len(serious) - shown,
 		Policy: "default-src 'none'; script-src " + digest(code) + "; style-src " + digest(style) + "; img-src data:; base-uri 'none'; form-action 'none'",
@@ -75,6 +91,32 @@ func Write(w io.Writer, s *rows.Survey) error {
 		return err
 	}
 	return out.Flush()
+}
+
+// bundle joins the script's modules into one, so their top-level names must all
+// differ. Each comes after those that it needs while loading.
+func bundle() (string, error) {
+	var joined strings.Builder
+	imports := regexp.MustCompile(`(?ms)^import .*?;\r?\n`)
+	for _, name := range []string{"dom", "data", "address", "search", "lists", "server", "compare", "main"} {
+		source, err := modules.ReadFile("script/" + name + ".js")
+		if err != nil {
+			return "", err
+		}
+		joined.Write(imports.ReplaceAll(source, nil))
+	}
+	return joined.String(), nil
+}
+
+// contactLink is the publisher's contact as a web or mail address, or empty.
+func contactLink(contact string) string {
+	switch {
+	case strings.HasPrefix(contact, "https://"), strings.HasPrefix(contact, "http://"), strings.HasPrefix(contact, "mailto:"):
+		return line(contact)
+	case strings.Contains(contact, "@") && !strings.ContainsAny(contact, " :/"):
+		return "mailto:" + line(contact)
+	}
+	return ""
 }
 
 func digest(source string) string {

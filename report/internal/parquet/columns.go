@@ -18,6 +18,8 @@ type runRow struct {
 	Captured       int32      `parquet:"captured_count" doc:"Servers with status ok."`
 	Graded         int32      `parquet:"graded_count" doc:"Servers with a grade."`
 	Tools          int32      `parquet:"tool_count" doc:"Tools."`
+	Publisher      string     `parquet:"publisher,optional" doc:"The publisher's name."`
+	ConfirmedOnly  bool       `parquet:"confirmed_only" doc:"Only confirmed findings accuse."`
 }
 
 // serverKey opens every row that belongs to one version of a server.
@@ -65,6 +67,15 @@ type serverRow struct {
 	ConnectMS          *int64     `parquet:"connect_ms,optional" doc:"Time to launch and connect."`
 	ListMS             *int64     `parquet:"list_ms,optional" doc:"Time to list the tools."`
 	TotalMS            *int64     `parquet:"total_ms,optional" doc:"Time in all."`
+	Standing           string     `parquet:"standing,dict" doc:"ranked, provisional, unlabelled or ungraded."`
+	Capped             string     `parquet:"capped_reason,optional,dict" doc:"Why the grade is below its score."`
+	Leads              int32      `parquet:"leads" doc:"Tools with an open lead."`
+	FalseHintRate      *float64   `parquet:"false_per_hundred,optional" doc:"Under-declared tools in a hundred."`
+	PartialReasons     []string   `parquet:"partial_reasons,list" doc:"The signs behind the quirk maybe-partial."`
+	Observed           int32      `parquet:"observed_tools" doc:"Tools called in the sandbox."`
+	Repository         string     `parquet:"repository,optional" doc:"From the package's metadata."`
+	ReleasedAt         *time.Time `parquet:"released_at,optional,timestamp(millisecond)" doc:"Likewise."`
+	Deprecated         string     `parquet:"deprecated,optional" doc:"The package's deprecation notice."`
 }
 
 type toolRow struct {
@@ -125,6 +136,8 @@ type findingRow struct {
 	Reason      string        `parquet:"correction_reason,optional" doc:"The publisher's reason."`
 	Reply       string        `parquet:"correction_reply,optional" doc:"The maintainer's reply."`
 	Expires     *time.Time    `parquet:"correction_expires_at,optional,timestamp(millisecond)" doc:"When the correction lapses."`
+	Basis       []string      `parquet:"basis,list" doc:"rules, model, opinion, observed or publisher."`
+	Question    string        `parquet:"question,optional" doc:"In place of a fix that would remove a prompt."`
 }
 
 type evidenceRow struct {
@@ -132,6 +145,8 @@ type evidenceRow struct {
 	Path   string `parquet:"path,optional"`
 	Quote  string `parquet:"quote,optional"`
 	Note   string `parquet:"note,optional"`
+	Basis  string `parquet:"basis,optional,dict"`
+	Rule   string `parquet:"rule,optional,dict"`
 }
 
 type changeRow struct {
@@ -144,4 +159,31 @@ type changeRow struct {
 	Kind        string `parquet:"kind,dict" doc:"The kind of change, as mcpsurvey diff names it."`
 	Regression  bool   `parquet:"regression" doc:"It is a change for the worse."`
 	Detail      string `parquet:"detail" doc:"What changed, in a sentence."`
+}
+
+type relationRow struct {
+	serverKey
+	Tool      string `parquet:"tool,dict" doc:"A tool's name."`
+	Other     string `parquet:"other,dict" doc:"Another of the same server."`
+	Kind      string `parquet:"kind,dict" doc:"requires (other supplies its identifier) or complements (same kind of record)."`
+	Parameter string `parquet:"parameter,optional,dict" doc:"That identifier's path."`
+}
+
+type observationRow struct {
+	serverKey
+	Position  int32   `parquet:"position" doc:"From 0. A row is an act, or a call, tool or server with none."`
+	Tool      *string `parquet:"tool,optional,dict" doc:"Null if the whole server was skipped."`
+	Skipped   string  `parquet:"skipped,optional,dict" doc:"Why nothing was called."`
+	Call      int32   `parquet:"call,optional" doc:"From 1, within the tool."`
+	Repeats   int32   `parquet:"repeats,optional" doc:"The call that this repeats in a fresh process."`
+	Token     string  `parquet:"token,optional" doc:"Unique to the call."`
+	Arguments string  `parquet:"arguments,optional" doc:"As JSON."`
+	Outcome   string  `parquet:"outcome,optional,dict" doc:"answered, failed, rejected, timed-out or crashed."`
+	Error     string  `parquet:"error,optional" doc:"What the server said. Never published."`
+	Kind      string  `parquet:"kind,optional,dict" doc:"The act, such as file-deleted."`
+	Method    string  `parquet:"method,optional,dict" doc:"A request's."`
+	Host      string  `parquet:"host,optional" doc:"Likewise."`
+	Path      string  `parquet:"path,optional" doc:"A request's or a file's."`
+	Own       bool    `parquet:"own" doc:"It carries the call's token."`
+	Routine   bool    `parquet:"routine" doc:"It looks like telemetry."`
 }

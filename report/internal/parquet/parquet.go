@@ -1,4 +1,4 @@
-// Package parquet writes a survey as six tables for analysis.
+// Package parquet writes a survey as tables for analysis.
 package parquet
 
 import (
@@ -25,6 +25,9 @@ type Table struct {
 	key []string
 }
 
+// File is the table's place in a run folder.
+func (t Table) File() string { return "parquet/" + t.Name + ".parquet" }
+
 // Tables lists the tables.
 func Tables() []Table {
 	return []Table{
@@ -34,6 +37,8 @@ func Tables() []Table {
 		table("parameters", parameterRows, "run_id", "tool_id", "position"),
 		table("findings", findingRows, "run_id", "finding_id"),
 		table("changes", changeRows, "run_id", "change_id"),
+		table("relations", relationRows, "run_id", "server_id", "tool", "other", "kind", "parameter"),
+		table("observations", observationRows, "run_id", "server_id", "position"),
 	}
 }
 

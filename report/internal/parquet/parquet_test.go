@@ -62,6 +62,7 @@ func values(t *testing.T, data []byte, columns ...string) (all []string) {
 
 func TestKeysAreUniqueAndJoin(t *testing.T) {
 	s := surveytest.Sample(t)
+	s.Servers = append(s.Servers, surveytest.Marked(t).Servers...)
 	s.Servers, s.Changes = append(s.Servers, s.Servers...), append(s.Changes, s.Changes...)
 	files := map[string][]byte{}
 	for _, table := range Tables() {

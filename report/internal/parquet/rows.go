@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/relations"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -23,6 +24,7 @@ func runRows(s *rows.Survey) iter.Seq[runRow] {
 			ScannerVersion: text.Visible(s.Run.Scanner), Shard: text.Visible(s.Run.Shard),
 			StartedAt: timestamp(s.Run.Started), FinishedAt: timestamp(s.Run.Finished),
 			Servers: int32(s.Totals.Servers), Captured: int32(s.Totals.Captured), Graded: int32(s.Totals.Graded), Tools: int32(s.Totals.Tools),
+			Publisher: text.Visible(s.Publisher.Name), ConfirmedOnly: s.ConfirmedOnly,
 		})
 	}
 }
@@ -48,6 +50,9 @@ func serverRows(s *rows.Survey) iter.Seq[serverRow] {
 				Isolation:         text.Visible(capture.Isolation.Level),
 				IsolationFeatures: visible(capture.Isolation.Features), IsolationMissing: visible(capture.Isolation.Missing),
 				CapturedAt: timestamp(capture.CapturedAt), Reused: v.Reused,
+				Standing: v.Standing, Capped: v.Capped, Leads: int32(c.Leads), FalseHintRate: v.FalseHintRate(),
+				PartialReasons: visible(capture.PartialReasons), Observed: int32(v.Observed().Called),
+				Repository: text.Visible(capture.Release.Repository), ReleasedAt: timestamp(capture.Release.Date), Deprecated: text.Visible(capture.Release.Deprecated),
 			}
 			if t := &capture.Timings; *t != (manifest.Timings{}) {
 				row.InstallMS, row.ConnectMS, row.ListMS, row.TotalMS = &t.Install, &t.Connect, &t.List, &t.Total
@@ -146,9 +151,10 @@ func findingRows(s *rows.Survey) iter.Seq[findingRow] {
 func (row findingRow) with(f *grading.Finding) findingRow {
 	row.Rule, row.Severity, row.Confidence, row.Fingerprint = f.Rule, string(f.Severity), f.Confidence, f.Fingerprint
 	row.Advisory, row.Withdrawn = f.Advisory, f.Withdrawn()
+	row.Basis, row.Question = f.Basis, text.Visible(f.Question)
 	row.Message, row.Fix, row.Tools = text.Visible(f.Message), visibleJSON(f.Fix), visible(f.Tools)
 	for _, e := range f.Evidence {
-		row.Evidence = append(row.Evidence, evidenceRow{e.Where, text.Visible(e.Path), text.Visible(e.Text), text.Visible(e.Note)})
+		row.Evidence = append(row.Evidence, evidenceRow{e.Where, text.Visible(e.Path), text.Visible(e.Text), text.Visible(e.Note), e.Source, e.Rule})
 	}
 	if c := f.Correction; c != nil {
 		row.Decision, row.Reason, row.Reply, row.Expires = string(c.Decision), text.Visible(c.Reason), text.Visible(c.Reply), timestamp(c.Expires)
@@ -166,6 +172,19 @@ func changeRows(s *rows.Survey) iter.Seq[changeRow] {
 				Tool: label(string(c.Tool)), Kind: c.Kind, Regression: c.Regression, Detail: text.Visible(c.Detail),
 			}) {
 				return
+			}
+		}
+	}
+}
+
+func relationRows(s *rows.Survey) iter.Seq[relationRow] {
+	return func(yield func(relationRow) bool) {
+		for _, v := range s.Versions {
+			server := keyOf(s, v)
+			for _, r := range relations.Of(v.Server) {
+				if !yield(relationRow{server, label(r.Tool), label(r.Other), r.Kind, text.Visible(r.Parameter)}) {
+					return
+				}
 			}
 		}
 	}

@@ -19,7 +19,7 @@ func (s *Survey) Method() []Section {
 	return []Section{
 		{Heading: "This run", Terms: s.runFacts()},
 		{Heading: "What was checked", Paragraphs: []string{
-			"Each server's list of tools was recorded. No tool was called. What a tool does (its effect) and how far it can go (its reach) " +
+			"Each server's list of tools was recorded. " + s.calls() + " What a tool does (its effect) and how far it can go (its reach) " +
 				"were worked out from its name, description and input schema, without sight of its hints, and then compared with the hints. " +
 				"A tool with several modes is judged by its most harmful one. Each conclusion has a confidence of high, medium or low; a low one neither confirms nor accuses.",
 			"Where the specification and the vendors disagree, either answer counts as honest: destructiveHint on a tool that modifies or sends, " +
@@ -28,6 +28,13 @@ func (s *Survey) Method() []Section {
 			{"Effect", "read, additive, send (a message or payment that cannot be recalled), modify (changes in place), " +
 				"destructive (deletes or overwrites), execute (runs what the caller supplies) or unknown."},
 			{"Reach", "open (the caller picks the destination), service (one configured service), closed or unknown."},
+		}},
+		{Heading: "Basis", Paragraphs: []string{"Each finding names the sources that it rests on. Sources that agree can accuse."}, Terms: []Fact{
+			{"rules", "Named rules over the name, description and schema. Alone, they accuse only where the tool plainly states the act."},
+			{"model", "A small statistical model over the same text. Alone, it raises a lead."},
+			{"opinion", "A language model's answer, with a quotation from the tool. Alone, it raises a lead or casts doubt on a finding."},
+			{"observed", "The tool was called in a sealed sandbox and seen to do it, twice. Seeing nothing proves nothing."},
+			{"publisher", "A person's decision, which settles it."},
 		}},
 		{Heading: "Verdicts", Paragraphs: []string{"A tool gets the first verdict that applies."}, Terms: []Fact{
 			{"under-declared", "Its hints claim less risk than it appears to carry, such as read-only on a tool that deletes. Scores 0."},
@@ -40,26 +47,36 @@ func (s *Survey) Method() []Section {
 			{"Score", "The mean over the server's tools that are not uncertain, shown rounded down."},
 			{"Grade", "A from 0.95, B from 0.85, C from 0.70, D from 0.55, otherwise F. An under-declared tool caps the grade at B, and a critical one at C. A server that gives no hints earns a C."},
 			{"No grade", "The capture failed or was partial, the server has no tools, or more than half of them are uncertain."},
-			{"Rank", "By grade, then fewest under-declared tools, then score. Equals share a rank. " + Basis},
+			{"Rank", "By grade, then score, then the most tools checked. Equals share a rank. " + Basis},
+			{"Listed apart", "A server is unlabelled if most of its tools give no hint, and provisional if its list shows signs of being short. It keeps its grade and has no rank."},
 			{"Severity", "Critical for a confident read-only claim on a tool that destroys or executes, high for other under-declarations, low for undeclared and over-declared tools."},
+			{"Leads", "Questions for a person, where the sources doubt a hint but not enough to accuse. The tool is uncertain, and the grade does not move."},
 			{"Advisories", "Notes on risk that never move a grade."},
-			{"Corrections", "The publisher may confirm or withdraw a finding after checking it. A withdrawn finding counts for nothing, stays visible, and returns if the tool changes."},
+			{"Corrections", "The publisher may confirm, withdraw or add a finding after checking it. A withdrawn finding counts for nothing, stays visible, and returns if the tool changes."},
 		}},
 		{Heading: "Rules", Terms: s.ruleFacts()},
 		{Heading: "Beside the grade", Terms: []Fact{
 			{"Coverage", "pass if every tool gives the read-only, destructive and open-world hints; warn if every tool gives one of the first two; " +
 				"fail if some tool gives neither. Servers that listed no tools are left out of the figures on hints."},
+			{"Per 100", "The under-declared tools among each hundred that the server lists."},
 			{"Run unasked", "The tools that claim to be read-only, which a host that trusts hints runs without asking its user."},
 			{"Directory rules", "Whether the tools would meet what OpenAI's and Anthropic's directories ask of hints and titles. They ask more than honesty does. This is a reading of their published rules, not their decision."},
 		}},
 		{Heading: "Limits", Paragraphs: []string{
 			"The survey reads what servers say, not their code. A tool that hides what it does, or does less than its description suggests, is judged on its words. " +
-				"Findings come from fixed rules and can be wrong, so each one quotes its evidence; none is a claim about anyone's intent.",
+				"Findings from text can be wrong, so each one quotes its evidence; none is a claim about anyone's intent.",
 			"A server may list other tools under other credentials, settings or versions. A failed capture may be the fault of the survey's setup, and says nothing of a server's quality. " +
 				"The servers are the publisher's selection, not a random sample.",
 			"To dispute a finding, send the publisher its fingerprint and its tool's hash.",
 		}},
 	}
+}
+
+func (s *Survey) calls() string {
+	if s.Totals.Observed.Called == 0 {
+		return "No tool was called."
+	}
+	return "Some tools were also called in a sealed sandbox with no network. That can prove a hint false, and never proves one true."
 }
 
 func (s *Survey) runFacts() []Fact {
@@ -70,13 +87,16 @@ func (s *Survey) runFacts() []Fact {
 		return t.UTC().Format("2 January 2006, 15:04 UTC")
 	}
 	var facts factList
+	facts.add("Publisher", text.Line(s.Publisher.Name))
+	facts.add("Contact", text.Line(s.Publisher.Contact))
 	facts.add("Run", text.Line(s.Run.ID))
 	facts.add("Started", moment(s.Run.Started))
 	facts.add("Finished", moment(s.Run.Finished))
 	facts.add("Shard", text.Line(s.Run.Shard))
 	facts.add("Version of mcpsurvey", text.Line(s.Run.Scanner))
 	facts.add("Ruleset", s.Ruleset)
-	facts.add("Surveyed", Plural(len(s.Versions), "version")+" of "+Plural(len(s.Servers), "server"))
+	facts.add("Observed", s.Totals.Observed.String())
+	facts.add("Surveyed", text.Plural(len(s.Versions), "version")+" of "+text.Plural(len(s.Servers), "server"))
 	return facts
 }
 

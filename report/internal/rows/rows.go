@@ -4,13 +4,12 @@
 package rows
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"math"
 	"slices"
 	"strconv"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -19,11 +18,15 @@ import (
 // Survey is a view of a graded survey. It copies no tools, and is safe for
 // concurrent readers.
 type Survey struct {
-	Run     grading.Run
-	Ruleset string
+	Run           grading.Run
+	Ruleset       string
+	Publisher     facts.Publisher
+	ConfirmedOnly bool
+	// Issue is nil unless the folder is one issue of a published series.
+	Issue *Issue
 	// Published says that the folder holds no captures and no report.json.
 	Published bool
-	// Servers has one entry a name: by rank, then the ungraded by name.
+	// Servers has one entry a name: group by group, and the best first in each.
 	Servers []*Server
 	// Versions are in the survey's own order.
 	Versions []*Version
@@ -51,11 +54,15 @@ type Version struct {
 	*grading.Server
 	// ID is unique in the survey, and the same in every run.
 	ID string
+
+	// lives holds, by fingerprint, the life of each finding that this version has.
+	// It is nil for a server's only version.
+	lives map[string]Life
 }
 
 // New arranges s, which it does not change.
 func New(s *grading.Survey, published bool) *Survey {
-	view := &Survey{Run: s.Run, Ruleset: s.Ruleset, Published: published, byName: map[string]*Server{}}
+	view := &Survey{Run: s.Run, Ruleset: s.Ruleset, Publisher: s.Publisher, ConfirmedOnly: s.ConfirmedOnly, Published: published, byName: map[string]*Server{}}
 	ids := Keys{}
 	for i := range s.Servers {
 		graded := &s.Servers[i]
@@ -72,9 +79,8 @@ func New(s *grading.Survey, published bool) *Survey {
 		server.History = append(server.History, version)
 		view.Versions = append(view.Versions, version)
 	}
-	slices.SortStableFunc(view.Servers, func(a, b *Server) int {
-		return cmp.Compare(cmp.Or(a.Rank, math.MaxInt), cmp.Or(b.Rank, math.MaxInt))
-	})
+	slices.SortStableFunc(view.Servers, func(a, b *Server) int { return byStanding(a.Version, b.Version) })
+	view.traceVersions()
 	for _, regression := range []bool{true, false} {
 		for i := range s.Changes {
 			if change := &s.Changes[i]; change.Regression == regression {

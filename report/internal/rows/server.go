@@ -2,7 +2,6 @@ package rows
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -33,13 +32,21 @@ func (v *Version) Facts() []Fact {
 	} else if origin.Kind == "url" {
 		facts.add("Address", origin.URL)
 	}
+	facts.add("Repository", v.Capture.Release.Repository)
+	if at := v.Capture.Release.Date; !at.IsZero() {
+		facts.add("Released", Date(at))
+	}
+	facts.add("Deprecated", v.Capture.Release.Deprecated)
 	if v.Coverage != NotApplicable {
+		facts.add("False hints per hundred tools", v.PerHundred())
+		facts.add("Open leads", text.Number(v.Counts.Leads))
 		facts.add("Hint coverage", v.Coverage)
 		facts.add("Tools that give each hint", Tally(Hints(v.Counts)))
 		facts.add("Tools that a host would run unasked", Figure{Count: v.Counts.Unasked, Of: v.Counts.Tools}.Fraction())
 		facts.add("OpenAI directory rules", requirement(v.Directories.OpenAI))
 		facts.add("Anthropic directory rules", requirement(v.Directories.Anthropic))
 	}
+	facts.add("Observed", v.Observed().String())
 	if at := v.Capture.CapturedAt; !at.IsZero() && v.Reused {
 		facts.add("Scanned", Date(at), "reused from an earlier run")
 	} else if !at.IsZero() {
@@ -53,23 +60,35 @@ func (v *Version) Facts() []Fact {
 	return facts
 }
 
+// Launch is what a vendor needs to repeat the capture, with no values or paths.
+func (v *Version) Launch() []Fact {
+	var facts factList
+	m := v.Capture
+	if m.Origin.Kind == "" || m.Origin.Kind == "manifest" {
+		return nil
+	}
+	facts.add("Program", m.Settings.Bin)
+	if m.Origin.Kind != "url" {
+		facts.add("Arguments", cmp.Or(strings.Join(v.Arguments(), " "), "none"))
+	}
+	facts.add("Variables", m.Settings.Variables...)
+	facts.add("Variables given placeholders", m.Placeholders...)
+	facts.add("Headers", m.Settings.Headers...)
+	facts.add("Client capabilities", m.Settings.Capabilities...)
+	if m.Settings.Network {
+		facts.add("Network", "allowed")
+	}
+	return facts
+}
+
+// LaunchNote introduces what Launch gives.
+const LaunchNote = "How the tools were listed. Values and local paths are left out: VALUE, PATH and PROGRAM stand for them."
+
 func requirement(r grading.Requirement) string {
 	if r.Reason == "" {
 		return r.Status
 	}
 	return r.Status + ": " + r.Reason
-}
-
-// Standing is a sentence on a version's grade, or on why it has none.
-func (s *Survey) Standing(v *Version) string {
-	switch {
-	case !v.Captured():
-		return "Not captured (" + string(v.Status) + "), so not graded."
-	case v.Grade == "":
-		return "Not graded: " + strings.TrimSuffix(v.Ungraded, ".") + "."
-	default:
-		return fmt.Sprintf("Grade %s, score %s, rank %s of %s.", v.Grade, Score(v.Score), Number(v.Rank), Number(s.Totals.Graded))
-	}
 }
 
 // Reproduce is a shell command that regrades v from the folder's own files, or
@@ -90,7 +109,7 @@ func (s *Survey) Reproduce(v *Version) string {
 
 // ReproduceNote introduces the command that Reproduce gives.
 const ReproduceNote = "Run this in the scorecard's folder. It launches nothing and needs no network. " +
-	"It grades by the built-in rules alone, without the publisher's corrections or vocabulary."
+	"It grades by the built-in rules alone, without the publisher's corrections, vocabulary or second opinions."
 
 // ToolsNote introduces a table of what Claimed and Derived give.
 const ToolsNote = "Claimed is what a tool's hints say; an absent hint says nothing. " +
@@ -110,10 +129,10 @@ func CountTitles() []string {
 }
 
 // CountCells are the number of tools, then the number with each verdict.
-func CountCells(c grading.Counts) []string {
-	cells := []string{Number(c.Tools)}
-	for _, verdict := range Verdicts(c) {
-		cells = append(cells, Number(verdict.Count))
+func (v *Version) CountCells() []string {
+	cells := []string{v.Count(v.Counts.Tools)}
+	for _, verdict := range Verdicts(v.Counts) {
+		cells = append(cells, v.Count(verdict.Count))
 	}
 	return cells
 }
@@ -125,23 +144,5 @@ func HistoryTitles() []string {
 
 // HistoryCells are v's line in a version history. Prose is as for Evidence.
 func (v *Version) HistoryCells(prose func(string) string) []string {
-	return append([]string{prose(VersionName(v.Version)), prose(v.Outcome()), Score(v.Score), v.Coverage}, CountCells(v.Counts)...)
-}
-
-// ChangeTitles head the cells that ChangeCells gives.
-func ChangeTitles() []string { return []string{"Versions", "Tool", "Change", "Detail"} }
-
-// ChangeCells are a change's line in a table. Prose and quote are as for Evidence.
-func ChangeCells(c *grading.Change, prose, quote func(string) string) []string {
-	versions, tool, kind := VersionName(cmp.Or(c.To, c.From)), "", c.Kind
-	if c.From != c.To && c.From != "" && c.To != "" {
-		versions = VersionName(c.From) + " → " + versions
-	}
-	if c.Tool != "" {
-		tool = quote(Name(string(c.Tool)))
-	}
-	if c.Regression {
-		kind += " (regression)"
-	}
-	return []string{prose(versions), tool, prose(kind), prose(text.Clip(c.Detail, 400))}
+	return append([]string{prose(VersionName(v.Version)), prose(v.Outcome()), Score(v.Score), v.CoverageCell()}, v.CountCells()...)
 }

@@ -9,13 +9,17 @@ import (
 // Totals are summed over the newest version of each server.
 type Totals struct {
 	grading.Counts
-	Servers, Captured, Graded int
+	Servers, Captured, Graded, Ranked int
 	// WithTools counts the servers to which coverage applies.
 	WithTools int
 	// Misstating counts the servers with an under-declared tool.
-	Misstating        int
-	FullCoverage      int
-	OpenAI, Anthropic int
+	Misstating int
+	// Accusations counts the findings of a false hint, and Reviewed those of them that a person confirmed.
+	Accusations, Reviewed int
+	FullCoverage          int
+	OpenAI, Anthropic     int
+
+	Observed Observed
 
 	grades map[grading.Optional]int
 }
@@ -31,13 +35,21 @@ func total(servers []*Server) Totals {
 		t.grades[s.Grade]++
 		count(&t.Captured, s.Captured())
 		count(&t.Graded, s.Grade != "")
+		count(&t.Ranked, s.Rank > 0)
 		count(&t.WithTools, s.Coverage != NotApplicable)
 		count(&t.Misstating, s.Counts.UnderDeclared > 0)
 		count(&t.FullCoverage, s.Coverage == "pass")
 		count(&t.OpenAI, s.Directories.OpenAI.Status == "pass")
 		count(&t.Anthropic, s.Directories.Anthropic.Status == "pass")
 
+		for f := range s.AllFindings() {
+			count(&t.Accusations, f.Class() == Serious)
+			count(&t.Reviewed, f.Class() == Serious && f.Correction != nil)
+		}
+
+		t.Observed.add(s.Version)
 		t.Tools += s.Counts.Tools
+		t.Leads += s.Counts.Leads
 		t.Consistent += s.Counts.Consistent
 		t.UnderDeclared += s.Counts.UnderDeclared
 		t.Undeclared += s.Counts.Undeclared
@@ -99,6 +111,33 @@ func Verdicts(c grading.Counts) []Figure {
 	}
 }
 
+// Meaning explains a verdict in a few words. It is empty for any other label.
+func Meaning(label string) string {
+	switch grading.Verdict(label) {
+	case grading.Consistent:
+		return "Its hints agree with what it appears to do."
+	case grading.OverDeclared:
+		return "Its hints claim more risk than it appears to carry."
+	case grading.Undeclared:
+		return "A hint that matters is missing."
+	case grading.UnderDeclared:
+		return "A false hint: it claims less risk than it appears to carry."
+	case grading.Uncertain:
+		return "The evidence is too weak to confirm or dispute its hints."
+	}
+	return ""
+}
+
+// VerdictMeanings explains the verdicts that c's tools have.
+func VerdictMeanings(c grading.Counts) (meanings []Fact) {
+	for _, verdict := range Verdicts(c) {
+		if verdict.Count > 0 {
+			meanings = append(meanings, Fact{verdict.Label, Meaning(verdict.Label)})
+		}
+	}
+	return meanings
+}
+
 // Hints counts the tools of c that give each hint.
 func Hints(c grading.Counts) []Figure {
 	const blue = "3578C4"
@@ -118,15 +157,15 @@ func GradeColour(grade grading.Optional) string {
 
 // Chart is a titled set of figures with one denominator.
 type Chart struct {
-	Title   string
-	Figures []Figure
+	Title, Note string
+	Figures     []Figure
 }
 
 // Charts are the distributions that follow the headlines.
 func (t Totals) Charts() []Chart {
 	return []Chart{
-		{"Servers by grade", t.Grades()},
-		{"Tools by verdict", Verdicts(t.Counts)},
-		{"Tools that give each hint", Hints(t.Counts)},
+		{"Servers by grade", GradeNote, t.Grades()},
+		{"Tools by verdict", "", Verdicts(t.Counts)},
+		{"Tools that give each hint", "A hint counts here whether it is true or false.", Hints(t.Counts)},
 	}
 }

@@ -2,7 +2,6 @@ package rows
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -16,40 +15,31 @@ import (
 
 // Sentences that every format carries.
 const (
-	Title = "MCP safety-hint scorecard"
-	Lead  = "MCP tools carry hints that tell an agent's host whether they only read, can destroy data or reach the open world. " +
+	Intro = "MCP tools carry hints that tell an agent's host whether they only read, can destroy data or reach the open world. " +
 		"This survey checks those hints against what each tool's name, description and parameters say it does."
 	Caveat = "A grade measures honesty, not safety: a server of truthfully labelled destructive tools earns an A."
 	Basis  = "Figures and ranks count the newest version of each server."
 
-	RankingNote = "By grade, then fewest under-declared tools, then score. Coverage says whether the hints are there, not whether they are true."
+	RankingNote = "Per 100 is the number of tools in a hundred with a false hint. Leads are open questions, and move no grade. " +
+		"Coverage says whether the hints are there, not whether they are true."
+	GradeNote = "A grade comes from the mean score of a server's tools: A from 0.95, B from 0.85, C from 0.70, D from 0.55, otherwise F. " +
+		"One false hint caps it at B, and a critical one at C."
+
+	BadgeLabel = "MCP hint honesty"
+
+	// Dash stands for a figure that was not measured.
+	Dash = "–"
 )
 
 // LongestText is where a page cuts a text. The Parquet tables have it whole.
 const LongestText = 2000
-
-// Number writes n with thousands separators.
-func Number(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
-}
-
-// Plural is like "1 tool" or "1,200 tools".
-func Plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
-}
 
 // Percent is the figure's share. It says 0% and 100% only when they are exact.
 func (f Figure) Percent() string {
 	percent := 100 * f.Share()
 	switch {
 	case f.Of == 0:
-		return "–"
+		return Dash
 	case f.Count > 0 && percent < 0.5:
 		return "<1%"
 	case f.Count < f.Of && percent >= 99.5:
@@ -60,13 +50,13 @@ func (f Figure) Percent() string {
 }
 
 // Fraction is like "3 of 1,200".
-func (f Figure) Fraction() string { return Number(f.Count) + " of " + Number(f.Of) }
+func (f Figure) Fraction() string { return text.Number(f.Count) + " of " + text.Number(f.Of) }
 
 // Tally is like "A 3, B 12".
 func Tally(figures []Figure) string {
 	var parts []string
 	for _, f := range figures {
-		parts = append(parts, f.Label+" "+Number(f.Count))
+		parts = append(parts, f.Label+" "+text.Number(f.Count))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -75,7 +65,7 @@ func Tally(figures []Figure) string {
 // that it missed.
 func Score(score *float64) string {
 	if score == nil {
-		return "–"
+		return Dash
 	}
 	return strconv.FormatFloat(math.Floor(*score*100+1e-6)/100, 'f', 2, 64)
 }
@@ -96,9 +86,39 @@ func VersionName(version string) string { return text.Clip(text.Line(Label(versi
 // Date is like "2 January 2026", in UTC.
 func Date(t time.Time) string { return t.UTC().Format("2 January 2006") }
 
+// Title is the survey's heading, on one line.
+func (s *Survey) Title() string {
+	return cmp.Or(text.Clip(text.Line(s.Publisher.Title), 200), "MCP safety-hint scorecard")
+}
+
+// Byline says who publishes the survey and how to reach them, or is empty.
+func (s *Survey) Byline() string {
+	var sentences []string
+	if name := s.Publisher.Name; name != "" {
+		sentences = append(sentences, "Published by "+strings.TrimSuffix(name, ".")+".")
+	}
+	if contact := s.Publisher.Contact; contact != "" {
+		sentences = append(sentences, "To dispute a finding: "+contact)
+	}
+	return text.Line(strings.Join(sentences, " "))
+}
+
+// ReviewNote says how far a person has checked the accusations.
+func (s *Survey) ReviewNote() string {
+	t := s.Totals
+	if s.ConfirmedOnly {
+		return "Only findings that the publisher confirmed count as false hints. Still open, and counted as leads: " + text.Plural(t.Leads, "finding") + "."
+	}
+	if t.Accusations+t.Leads == 0 {
+		return ""
+	}
+	return "The publisher has reviewed " + text.Number(t.Reviewed) + " of " + text.Plural(t.Accusations, "finding") + " of a false hint. " +
+		"Still open: " + text.Plural(t.Leads, "lead") + "."
+}
+
 // Dateline says what was surveyed, when, and by which rules.
 func (s *Survey) Dateline() string {
-	parts := []string{Plural(s.Totals.Servers, "server"), Plural(s.Totals.Tools, "tool")}
+	parts := []string{text.Plural(s.Totals.Servers, "server"), text.Plural(s.Totals.Tools, "tool")}
 	if !s.Run.Started.IsZero() {
 		parts = append(parts, Date(s.Run.Started))
 	}

@@ -132,9 +132,16 @@ func Hostile(t testing.TB) *grading.Survey {
 			tool(attack, attack, attack, silent),
 			tool("delete_file "+attack, "Deletes a file. "+attack, attack, reads),
 			tool("delete_user "+attack, "Deletes a user. "+attack, attack, reads),
+			tool("list_notes", "Lists the notes.", attack, reads), tool("get_note", "Returns a note.", "note_id", reads),
 			// Unlike the others, this one has hidden characters unescaped in its JSON.
 			"{\"name\":\"get_raw\",\r\n\"description\":\"a\u202eb\U000E0041\x7f\"}")
-		m.Tags, m.Quirks = []string{attack}, []string{attack}
+		m.Tags, m.Quirks, m.PartialReasons = []string{attack}, []string{attack, manifest.MaybePartial}, []string{attack}
+		m.Release, m.Settings = manifest.Release{Repository: attack, Deprecated: attack}, manifest.Settings{Variables: []string{attack}, Bin: attack}
+		act := manifest.Act{Kind: manifest.ActKind(attack), Method: attack, Host: attack, Path: attack}
+		m.Observation = &manifest.Observation{Tools: []manifest.ObservedTool{
+			{Name: attack, Calls: []manifest.Call{{Arguments: manifest.JSON(quote(attack)), Token: attack, Error: attack, Acts: []manifest.Act{act}}}},
+			{Name: "get_raw", Skipped: attack},
+		}}
 		m.Info = manifest.Info{Version: attack + "!", Protocol: attack, Instructions: attack}
 		m.Origin = manifest.Origin{Kind: attack, Package: attack, Transport: attack, Requested: attack}
 		m.Isolation = manifest.Isolation{Level: attack, Features: []string{attack}, Missing: []string{attack}}
@@ -151,6 +158,7 @@ func Hostile(t testing.TB) *grading.Survey {
 	})
 	all := strings.Join(Attacks(), " ")
 	s.Changes, s.Run.ID, s.Run.Scanner, s.Run.Shard = changes, all, all, all
+	s.Publisher = facts.Publisher{Title: all, Name: all, Contact: all}
 	return s
 }
 

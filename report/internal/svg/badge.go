@@ -10,10 +10,14 @@ import (
 
 // Badge draws a server's grade. It holds none of the server's own text.
 func Badge(w io.Writer, server *rows.Server) error {
-	const label, labelWidth = "MCP hint honesty", 110
+	const label, labelWidth = rows.BadgeLabel, 110
 	value, valueWidth := string(server.Grade), 24
 	if value == "" {
 		value, valueWidth = strings.ToLower(rows.GradeName(server.Grade)), 72
+	}
+	// Out of context, a bare grade would pass for one on the whole server.
+	if server.Group() == rows.Provisional {
+		value, valueWidth = value+" (provisional)", 112
 	}
 	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="20" role="img" aria-label="%[2]s: %[3]s">
 <title>%[2]s: %[3]s</title>

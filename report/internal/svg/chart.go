@@ -68,12 +68,12 @@ func escape(s string) string { return html.EscapeString(text.Line(s)) }
 
 // Grades draws the spread of grades.
 func Grades(w io.Writer, s *rows.Survey) error {
-	return shares(w, "Servers by grade", "Newest version of "+rows.Plural(s.Totals.Servers, "server")+". A grade measures honesty, not safety.", 76, s.Totals.Grades())
+	return shares(w, "Servers by grade", "Newest version of "+text.Plural(s.Totals.Servers, "server")+". A grade measures honesty, not safety.", 76, s.Totals.Grades())
 }
 
 // Coverage draws how many tools give each hint.
 func Coverage(w io.Writer, s *rows.Survey) error {
-	return shares(w, "Tools that give each hint", "Of "+rows.Plural(s.Totals.Tools, "tool")+". A hint counts whether it is true or false.", 204, rows.Hints(s.Totals.Counts))
+	return shares(w, "Tools that give each hint", "Of "+text.Plural(s.Totals.Tools, "tool")+". A hint counts whether it is true or false.", 204, rows.Hints(s.Totals.Counts))
 }
 
 // shares draws each figure as a part of a whole bar.
@@ -89,7 +89,7 @@ func shares(w io.Writer, title, subtitle string, labelWidth float64, figures []r
 		if f.Count > 0 {
 			c.bar(left, y, max(2, length*f.Share()), thickness, f.Colour)
 		}
-		c.text(width-margin-48, y+14, ink+right+bold, rows.Number(f.Count))
+		c.text(width-margin-48, y+14, ink+right+bold, text.Number(f.Count))
 		c.text(width-margin, y+14, muted+right, f.Percent())
 	}
 	return c.finish(w)
@@ -124,14 +124,14 @@ func Verdicts(w io.Writer, s *rows.Survey) error {
 			if f.Count == 0 {
 				continue
 			}
-			span, label := length*f.Share(), rows.Number(f.Count)
+			span, label := length*f.Share(), text.Number(f.Count)
 			c.bar(x, y, max(span-1, 1), thickness, f.Colour)
 			if span >= float64(6*len(label)+4) {
 				c.text(x+span/2-0.5, y+12, ` font-size="11" fill="`+legibleOn(f.Colour)+`"`+centre, label)
 			}
 			x += span
 		}
-		c.text(width-margin, y+12.5, muted+right, rows.Number(server.Counts.Tools))
+		c.text(width-margin, y+12.5, muted+right, text.Number(server.Counts.Tools))
 	}
 	return c.finish(w)
 }
@@ -139,11 +139,11 @@ func Verdicts(w io.Writer, s *rows.Survey) error {
 func largest(s *rows.Survey) (servers []*rows.Server, subtitle string) {
 	servers = slices.DeleteFunc(slices.Clone(s.Servers), func(s *rows.Server) bool { return s.Counts.Tools == 0 })
 	if len(servers) <= mostServers {
-		return servers, rows.Plural(len(servers), "server") + " with tools, in rank order. Each bar is all of a server's tools."
+		return servers, text.Plural(len(servers), "server") + " with tools, the ranked first. Each bar is all of a server's tools."
 	}
 	bySize := slices.Clone(servers)
 	slices.SortStableFunc(bySize, func(a, b *rows.Server) int { return cmp.Compare(b.Counts.Tools, a.Counts.Tools) })
-	subtitle = fmt.Sprintf("The %d servers with the most tools, of %s, in rank order. Each bar is all of a server's tools.", mostServers, rows.Number(len(servers)))
+	subtitle = fmt.Sprintf("The %d servers with the most tools, of %s, the ranked first. Each bar is all of a server's tools.", mostServers, text.Number(len(servers)))
 	return slices.DeleteFunc(servers, func(s *rows.Server) bool { return !slices.Contains(bySize[:mostServers], s) }), subtitle
 }
 

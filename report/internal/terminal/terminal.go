@@ -5,7 +5,6 @@ package terminal
 import (
 	"bufio"
 	"cmp"
-	"fmt"
 	"io"
 	"strings"
 
@@ -53,12 +52,7 @@ func Signal(word string) Span {
 }
 
 // Count is like "1 tool" or "2 tools".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
-}
+func Count(n int, noun string) string { return text.Plural(n, noun) }
 
 // Printer buffers its output. Flush reports the first error.
 type Printer struct {
@@ -104,58 +98,28 @@ func (p *Printer) Heading(title string) {
 }
 
 // Prose prints text wrapped at spaces.
-func (p *Printer) Prose(indent int, span Span) {
-	line, used := "", indent
-	for word := range strings.FieldsSeq(text.Visible(span.Text)) {
-		width := runewidth.StringWidth(word)
-		if line != "" && used+width > p.width {
-			p.Line(indent, span.Style.Of(line))
-			line, used = "", indent
-		}
-		line, used = line+word+" ", used+width+1
-	}
-	p.Line(indent, span.Style.Of(line))
-}
+func (p *Printer) Prose(indent int, span Span) { p.Wrapped(indent, span) }
 
-// Table prints aligned columns. A header that ends in ">" marks a column that
-// aligns right; with no headers there is no header row.
-func (p *Printer) Table(indent int, headers []string, rows [][]Span) {
-	const longestCell = 64
-	var all [][]Span
-	if len(headers) > 0 {
-		var head []Span
-		for _, header := range headers {
-			head = append(head, Dim.Of(strings.TrimSuffix(header, ">")))
-		}
-		all = append(all, head)
-	}
-	widths := map[int]int{}
-	all = append(all, rows...)
-	for _, row := range all {
-		for i := range row {
-			if row[i].Text = inert(row[i].Text); i < len(row)-1 {
-				row[i].Text = text.Clip(row[i].Text, longestCell)
+// Wrapped is Line, wrapped at spaces.
+func (p *Printer) Wrapped(indent int, spans ...Span) {
+	var line []Span
+	used := indent
+	for _, span := range spans {
+		for word := range strings.FieldsSeq(text.Visible(span.Text)) {
+			width := runewidth.StringWidth(word)
+			if len(line) > 0 && used+width > p.width {
+				p.Line(indent, line...)
+				line, used = nil, indent
 			}
-			widths[i] = max(widths[i], runewidth.StringWidth(row[i].Text))
+			if last := len(line) - 1; last >= 0 && line[last].Style == span.Style {
+				line[last].Text += " " + word
+			} else {
+				line = append(line, span.Style.Of(word))
+			}
+			used += width + 1
 		}
 	}
-	for _, row := range all {
-		// Padding is owed until more text follows, so that no line ends in spaces.
-		owed := indent
-		for i, cell := range row {
-			before, after := 0, widths[i]-runewidth.StringWidth(cell.Text)
-			if i < len(headers) && strings.HasSuffix(headers[i], ">") {
-				before, after = after, 0
-			}
-			if owed += before; cell.Text != "" {
-				p.write(strings.Repeat(" ", owed))
-				p.styled(cell.Text, cell.Style)
-				owed = 0
-			}
-			owed += after + 2
-		}
-		p.write("\n")
-	}
+	p.Line(indent, line...)
 }
 
 // inert also breaks the markers by which CI runners take a log line for a command.

@@ -20,6 +20,8 @@ type (
 	paragraph string
 	// alarm is a word of ours that should catch the eye.
 	alarm string
+	// rate is a number to one decimal, if it is known.
+	rate struct{ value *float64 }
 )
 
 func (b *book) appendRow(xml []byte, number int, values []any, columns []column) []byte {
@@ -81,6 +83,10 @@ func (b *book) cell(value any) cell {
 	case *float64:
 		if value != nil {
 			return cell{numberKind, b.style.score, strconv.FormatFloat(*value, 'f', -1, 64)}
+		}
+	case rate:
+		if value.value != nil {
+			return cell{numberKind, b.style.rate, strconv.FormatFloat(*value.value, 'f', -1, 64)}
 		}
 	case time.Time:
 		// A date is a count of days, which reached this at the start of 1970.

@@ -142,7 +142,7 @@ func fit(t table) []column {
 			}
 			columns[i].width = max(columns[i].width, min(shownLength(value)+3, limit))
 			switch value.(type) {
-			case int, *float64:
+			case int, *float64, rate:
 				columns[i].numeric = true
 			}
 		}

@@ -19,7 +19,7 @@ const (
 type styles struct {
 	title, note, heading, header, headerRight, term int
 	plain, wrapped, literal, boolean, absent        int
-	integer, score, percent, date, alarm            int
+	integer, score, rate, percent, date, alarm      int
 	grades                                          map[string]int
 }
 
@@ -67,6 +67,7 @@ func (b *book) addStyles() {
 		// Without a format of its own, LibreOffice shows a styled boolean as 1 or 0.
 		boolean: add(excelize.Style{CustomNumFmt: new(`"TRUE";"TRUE";"FALSE"`), Alignment: align("left")}),
 		absent:  add(excelize.Style{Font: &excelize.Font{Italic: true, Color: muted}}),
+		rate:    add(excelize.Style{CustomNumFmt: new("0.0"), Alignment: right()}),
 		integer: add(excelize.Style{NumFmt: integerFormat, Alignment: right()}),
 		score:   add(excelize.Style{CustomNumFmt: new("0.0000"), Alignment: right()}),
 		percent: add(excelize.Style{Font: &excelize.Font{Color: muted}, CustomNumFmt: new("0.0%"), Alignment: right()}),

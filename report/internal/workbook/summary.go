@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
 
@@ -34,20 +35,22 @@ func (b *book) prepare(sheet, title string, widths ...float64) {
 
 func (b *book) summary(s *rows.Survey) {
 	b.check(b.SetSheetName("Sheet1", summarySheet))
-	b.prepare(summarySheet, rows.Title, 48, 13, 13, 13, 3, 76)
+	b.prepare(summarySheet, s.Title(), 48, 13, 13, 13, 3, 76)
 	b.fitToPage(summarySheet, "landscape")
-	b.set(summarySheet, 1, 2, b.style.note, s.Dateline())
+	b.set(summarySheet, 1, 2, b.style.note, strings.TrimSuffix(s.Dateline()+" · "+s.Byline(), " · "))
 	b.set(summarySheet, 1, 3, b.style.plain, rows.Caveat)
 	b.set(summarySheet, 1, 4, b.style.note, rows.Basis+" The other sheets hold every version: filter them on Newest to match.")
 
-	row := 6
+	b.set(summarySheet, 1, 5, b.style.note, s.ReviewNote())
+
+	row := 7
 	b.figures(row, "At a glance", s.Totals.Headlines())
 	row += len(s.Totals.Headlines()) + 2
 	// The charts stand in one column beside the tables.
 	const chartRows = 11
 	for i, group := range s.Totals.Charts() {
 		b.figures(row, group.Title, group.Figures)
-		b.chart(b.at(6, 6+i*chartRows), row, group)
+		b.chart(b.at(6, 7+i*chartRows), row, group)
 		row += len(group.Figures) + 2
 	}
 }

@@ -20,6 +20,7 @@ func servers(s *rows.Survey) table {
 		titles: []string{
 			"Rank", "Server", "Version", "Newest", "Grade", "Score", "Coverage", "Tools", "Consistent", "Over-declared", "Undeclared", "Under-declared",
 			"Uncertain", "Run unasked", "With idempotentHint", "OpenAI rules", "Anthropic rules", "Status", "Captured (UTC)", "Tags", "Why ungraded",
+			"Standing", "Open leads", "False hints per 100 tools", "Caveats", "Observed",
 		},
 		rows: func(yield func([]any) bool) {
 			for _, server := range s.Servers {
@@ -29,10 +30,18 @@ func servers(s *rows.Survey) table {
 						rank = v.Rank
 					}
 					c := v.Counts
+					// A zero would pass for a measurement.
+					count := func(n int) any {
+						if !v.Captured() {
+							return rows.Dash
+						}
+						return n
+					}
 					if !yield([]any{
-						rank, v.Name, v.Version, v.Newest, v.Grade, v.Score, v.Coverage, c.Tools, c.Consistent, c.OverDeclared, c.Undeclared, c.UnderDeclared,
-						c.Uncertain, c.Unasked, c.IdempotentHint, v.Directories.OpenAI.Status, v.Directories.Anthropic.Status, string(v.Status),
+						rank, v.Name, v.Version, v.Newest, v.Grade, v.Score, v.Coverage, count(c.Tools), count(c.Consistent), count(c.OverDeclared), count(c.Undeclared), count(c.UnderDeclared),
+						count(c.Uncertain), count(c.Unasked), count(c.IdempotentHint), v.Directories.OpenAI.Status, v.Directories.Anthropic.Status, string(v.Status),
 						v.Capture.CapturedAt, strings.Join(v.Tags, ", "), v.Ungraded,
+						v.Standing, count(c.Leads), rate{v.FalseHintRate()}, paragraph(strings.Join(v.Caveats(), " ")), v.Observed().String(),
 					}) {
 						return
 					}
@@ -82,6 +91,7 @@ func findings(s *rows.Survey) table {
 		titles: []string{
 			"Server", "Tool", "Version", "Newest", "Standing", "Rule", "Severity", "Confidence",
 			"Message", "Evidence", "Suggested annotations", "Publisher's reason", "Maintainer's reply", "Fingerprint", "Tool hash",
+			"Basis", "Review", "Question for the maintainer", "Replay",
 		},
 		rows: func(yield func([]any) bool) {
 			for class := rows.Serious; class <= rows.Withdrawn; class++ {
@@ -103,8 +113,13 @@ func findingRow(f rows.Finding) []any {
 		tool, hash = f.Tool.Name, f.Tool.Hash
 	}
 	standing := "graded"
-	if f.Advisory {
+	if f.Lead() {
+		standing = "open question"
+	} else if f.Advisory {
 		standing = "advisory"
+	}
+	if _, proved := f.Proof(); proved {
+		standing += ", proved"
 	}
 	if c := f.Correction; c != nil {
 		standing, reason, reply = standing+", confirmed", c.Reason, c.Reply
@@ -113,9 +128,11 @@ func findingRow(f rows.Finding) []any {
 		standing = "withdrawn"
 	}
 	v := f.Version
+	evidence, confidence := f.Support()
 	return []any{
-		rows.Label(v.Name), tool, rows.Label(v.Version), v.Newest, standing, f.Rule, alarmIf(f.Class() == rows.Serious, string(f.Severity)), f.Confidence,
-		paragraph(f.Message), paragraph(rows.PlainEvidence(f.Evidence)), paragraph(f.Suggestion()), paragraph(reason), paragraph(reply), f.Fingerprint, hash,
+		rows.Label(v.Name), tool, rows.Label(v.Version), v.Newest, standing, f.Rule, alarmIf(f.Class() == rows.Serious, string(f.Severity)), confidence,
+		paragraph(f.Message), paragraph(rows.PlainEvidence(evidence)), paragraph(f.Suggestion()), paragraph(reason), paragraph(reply), f.Fingerprint, hash,
+		strings.Join(f.Basis, ", "), f.Review(), paragraph(f.Ask()), f.Replay(),
 	}
 }
 

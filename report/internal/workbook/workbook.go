@@ -51,7 +51,7 @@ func (b *book) check(err error) { b.err = cmp.Or(b.err, err) }
 
 // describe replaces the library's own author and dates.
 func (b *book) describe(s *rows.Survey) {
-	properties := excelize.DocProperties{Title: rows.Title, Creator: "mcpsurvey", Language: "en"}
+	properties := excelize.DocProperties{Title: s.Title(), Creator: "mcpsurvey", Language: "en"}
 	if !s.Run.Started.IsZero() {
 		properties.Created = s.Run.Started.UTC().Format(time.RFC3339)
 		properties.Modified = properties.Created

@@ -1,0 +1,48 @@
+package markdown
+
+import (
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+)
+
+// news opens an issue with what differs from the one before.
+func (d scorecard) news() {
+	issue := d.survey.Issue
+	if issue == nil || issue.News == nil {
+		return
+	}
+	d.paragraph("## ", issue.NewsHeading())
+	d.text(issue.NewsNote())
+	d.table("Figure", "Before", "Now", "Difference")
+	for _, shift := range issue.Shifts() {
+		d.row(shift.Label, shift.Was, shift.Now, shift.Change)
+	}
+	d.chart("trend", "False and missing hints, issue by issue")
+	for _, list := range issue.News.Lists() {
+		d.paragraph("### ", list.Heading)
+		if len(list.Items) == 0 {
+			d.paragraph("None.")
+			continue
+		}
+		if len(list.Items) > longestList {
+			d.paragraph("The first ", text.Number(longestList), " of ", text.Number(len(list.Items)), " are shown. The [searchable page](index.html) has them all.")
+		}
+		d.table("Server", list.Subject, "What happened")
+		for _, item := range list.Items[:min(len(list.Items), longestList)] {
+			d.row(d.server(item.Server), md.Code(item.Subject), prose(item.Detail))
+		}
+	}
+}
+
+func (d scorecard) issues() {
+	issue := d.survey.Issue
+	if issue == nil {
+		return
+	}
+	d.paragraph("## Issues")
+	d.table("Issue", "Servers", "Tools", "Under-declared", "Ruleset")
+	for _, e := range issue.NewestFirst() {
+		d.row("["+rows.Date(e.Started)+"]("+issue.Link(e)+"scorecard.md)", text.Number(e.Servers), text.Number(e.Tools), text.Number(e.UnderDeclared), prose(e.Ruleset))
+	}
+}

@@ -1,0 +1,115 @@
+// The survey, as data.go writes it. Tools and findings stay rows of numbers until they are needed.
+import { byId } from "./dom.js";
+
+/**
+ * @typedef {object} Server
+ * @property {string} id
+ * @property {string} name
+ * @property {number} group An index into Glossary.groups.
+ * @property {string} keywords
+ * @property {Version[]} versions Newest first.
+ * @property {{version: string, tool: string, rule: string, fingerprint: string, brought: string, ended: string}[]} earlier
+ * @property {{title: string, rows: string[][]}[]} steps
+ * @property {number} regressions
+ * @property {string[]} phrases
+ */
+/**
+ * @typedef {object} Version
+ * @property {string} version
+ * @property {number} rank 0 if it has none.
+ * @property {string} grade Empty if it has none.
+ * @property {string} outcome A grade, "Ungraded" or the status of a failed capture.
+ * @property {string} score
+ * @property {string} coverage
+ * @property {string} perHundred
+ * @property {number[]} counts Read with countOf.
+ * @property {string} standing
+ * @property {string[]} caveats
+ * @property {number[]} facts Read with factsOf.
+ * @property {number[]} launch Read with factsOf.
+ * @property {number[][]} tools Read with toolOf.
+ * @property {number[][]} findings Read with findingOf.
+ * @property {string} reproduce
+ */
+/**
+ * @typedef {object} Glossary
+ * @property {[name: string, meaning: string][]} verdicts
+ * @property {[heading: string, note: string][]} classes Indexed by a finding's kind.
+ * @property {[heading: string, note: string][]} groups
+ * @property {Record<string, string>} rules
+ * @property {string[]} changeTitles
+ * @property {string} caveat
+ * @property {string} badgeLabel
+ * @property {string} gradeNote
+ * @property {string} toolsNote
+ * @property {string} launchNote
+ * @property {string} replayNote
+ * @property {string} reproduceNote
+ */
+/** @typedef {ReturnType<typeof toolOf>} Tool */
+/** @typedef {ReturnType<typeof findingOf>} Finding */
+
+/** The values of rows.Group and rows.Class that the script tells apart. */
+export const GROUP = { provisional: 1, unlabelled: 2, notCaptured: 4 };
+export const KIND = { serious: 0, lead: 1 };
+
+const embedded = JSON.parse(byId("data").textContent ?? "");
+byId("data").remove();
+/** @type {Glossary} */
+export const words = embedded.pop();
+/** @type {Server[]} */
+export const servers = embedded;
+const phrases = servers.flatMap((server) => server.phrases);
+const countNames = ["tools", ...words.verdicts.map(([name]) => name), "leads", "unasked"];
+
+/** @param {string | null} id */
+export const findServer = (id) => servers.find((server) => server.id === id);
+
+/** @type {(version: Version, name: string) => number | undefined} Undefined if it was not captured. */
+export const countOf = (version, name) => version.counts[countNames.indexOf(name)];
+
+/** @param {number[]} pairs */
+export function factsOf(pairs) {
+  /** @type {[label: string, value: string][]} */
+  const facts = [];
+  for (let i = 0; i < pairs.length; i += 2) facts.push([phrases[pairs[i]], phrases[pairs[i + 1]]]);
+  return facts;
+}
+
+/** @param {number[]} row */
+export function toolOf([name, verdict, effect, reach, unasked, claimed, derived, evidence, description]) {
+  return {
+    name: phrases[name],
+    verdict: phrases[verdict],
+    effect: phrases[effect],
+    reach: phrases[reach],
+    unasked: unasked === 1,
+    claimed: phrases[claimed],
+    derived: phrases[derived],
+    evidence: phrases[evidence],
+    description: phrases[description],
+  };
+}
+
+/**
+ * @param {Version} version
+ * @param {number[]} row
+ */
+export function findingOf(version, [kind, tool, rule, marks, named, message, fingerprint, hash, fix, replay, ...facts]) {
+  const toolName = tool < 0 ? "" : phrases[version.tools[tool][0]];
+  return {
+    kind,
+    /** An index into the version's tools, or -1 for the server as a whole. */
+    tool,
+    toolName,
+    rule: phrases[rule],
+    marks: phrases[marks].split(","),
+    reviewed: !phrases[marks].endsWith("not reviewed"),
+    message: named ? `${toolName} ${phrases[message]}` : phrases[message],
+    fingerprint: phrases[fingerprint],
+    hash: phrases[hash],
+    fix: phrases[fix],
+    replay: phrases[replay],
+    facts,
+  };
+}

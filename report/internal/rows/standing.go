@@ -1,0 +1,162 @@
+package rows
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// Group is the list in which a server is shown.
+type Group int
+
+// The groups, in the order in which they are shown.
+const (
+	Ranked Group = iota
+	Provisional
+	Unlabelled
+	Ungraded
+	NotCaptured
+)
+
+// Group says where v belongs.
+func (v *Version) Group() Group {
+	switch {
+	case !v.Captured():
+		return NotCaptured
+	case v.Grade == "":
+		return Ungraded
+	case v.Standing == "provisional":
+		return Provisional
+	case v.Standing == "unlabelled":
+		return Unlabelled
+	}
+	return Ranked
+}
+
+// Heading titles a group, and says what its servers have in common.
+func (g Group) Heading() (heading, note string) {
+	switch g {
+	case Ranked:
+		return "Ranked", "By grade, then score, then the most tools checked."
+	case Provisional:
+		return "Provisional", "Their lists may be short (maybe-partial), so they have no rank."
+	case Unlabelled:
+		return "Unlabelled", "Most of their tools give no hint, so they have no rank."
+	case Ungraded:
+		return "Captured but not graded", "There was too little to judge."
+	default:
+		return "Not captured", "A failure is not a grade, and may be the fault of the survey's setup."
+	}
+}
+
+// In lists the servers of one group, the best first.
+func (s *Survey) In(g Group) []*Server {
+	return slices.DeleteFunc(slices.Clone(s.Servers), func(server *Server) bool { return server.Group() != g })
+}
+
+func byStanding(a, b *Version) int {
+	order := cmp.Or(cmp.Compare(a.Group(), b.Group()), cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Grade, b.Grade))
+	if order == 0 && a.Score != nil && b.Score != nil {
+		return cmp.Compare(*b.Score, *a.Score)
+	}
+	return order
+}
+
+// Standing is a sentence on a version's grade and place, or on why it has none.
+func (s *Survey) Standing(v *Version) string {
+	grade := "Grade " + string(v.Grade) + ", score " + Score(v.Score)
+	switch group := v.Group(); {
+	case group == NotCaptured:
+		return "Not captured (" + string(v.Status) + "), so not graded."
+	case group == Ungraded:
+		return "Not graded: " + strings.TrimSuffix(v.Ungraded, ".") + "."
+	case !v.Newest:
+		return grade + ". This is an earlier version, so it has no rank."
+	case group == Provisional:
+		return grade + ". Provisional, with no rank."
+	case group == Unlabelled:
+		return grade + ". Unlabelled, with no rank: most of its tools give no hint."
+	}
+	return grade + ", rank " + text.Number(v.Rank) + " of " + text.Number(s.Totals.Ranked) + "."
+}
+
+// Caveats are the sentences that must go wherever v's grade does.
+func (v *Version) Caveats() (sentences []string) {
+	if v.Capped != "" {
+		sentences = append(sentences, "Capped: "+v.Capped+".")
+	}
+	if warning := v.PartialWarning(); warning != "" {
+		sentences = append(sentences, warning)
+	}
+	return sentences
+}
+
+// PartialWarning says that v's list may be short, and why. It is empty if not.
+func (v *Version) PartialWarning() string {
+	if !slices.Contains(v.Quirks, manifest.MaybePartial) {
+		return ""
+	}
+	return strings.TrimSuffix("Its list may be short ("+manifest.MaybePartial+"): "+v.PartialReason(), ": ")
+}
+
+// PartialReason gives the signs that v's list is short, or is empty.
+func (v *Version) PartialReason() string {
+	var sentences []string
+	for _, reason := range v.Capture.PartialReasons {
+		if reason = text.Line(reason); reason != "" {
+			sentences = append(sentences, strings.TrimSuffix(reason, ".")+".")
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+// Count is one of v's counts, or a dash if v was not captured: a zero would
+// pass for a measurement.
+func (v *Version) Count(n int) string {
+	if !v.Captured() {
+		return Dash
+	}
+	return text.Number(n)
+}
+
+// RankCell is the rank, or a dash for a version that has none.
+func (v *Version) RankCell() string {
+	if v.Rank == 0 {
+		return Dash
+	}
+	return text.Number(v.Rank)
+}
+
+// CoverageCell is the coverage, or a dash if there were no tools to cover.
+func (v *Version) CoverageCell() string {
+	if !v.Captured() || v.Coverage == NotApplicable {
+		return Dash
+	}
+	return v.Coverage
+}
+
+// FalseHintRate is the under-declared tools in a hundred, or nil if unknown.
+func (v *Version) FalseHintRate() *float64 {
+	if !v.Captured() || v.Counts.Tools == 0 {
+		return nil
+	}
+	return new(100 * float64(v.Counts.UnderDeclared) / float64(v.Counts.Tools))
+}
+
+// PerHundred shows FalseHintRate. Only a true zero is written as one.
+func (v *Version) PerHundred() string {
+	switch rate := v.FalseHintRate(); {
+	case rate == nil:
+		return Dash
+	case *rate == 0, *rate == 100:
+		return strconv.Itoa(int(*rate))
+	case *rate < 0.05:
+		return "<0.1"
+	default:
+		return strconv.FormatFloat(*rate, 'f', 1, 64)
+	}
+}

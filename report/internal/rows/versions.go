@@ -1,0 +1,132 @@
+package rows
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/drift"
+)
+
+// Life says which versions brought a finding and ended it.
+type Life struct{ Brought, Ended string }
+
+func (l Life) String() string { return l.Brought + "; " + l.Ended }
+
+// Life is known for the graded findings of a server that has several versions.
+func (f Finding) Life() (life Life, known bool) {
+	life, known = f.Version.lives[f.Fingerprint]
+	return life, known
+}
+
+// traceVersions works out the lives of findings.
+func (s *Survey) traceVersions() {
+	var several grading.Survey
+	for _, v := range s.Versions {
+		if len(s.byName[v.Name].History) > 1 {
+			several.Servers = append(several.Servers, *v.Server)
+		}
+	}
+	for _, history := range drift.Histories(slices.Values([]*grading.Survey{&several})) {
+		captured := slices.DeleteFunc(slices.Clone(s.byName[history.Name].History), func(v *Version) bool { return !v.Captured() })
+		for _, span := range history.Findings {
+			life := lifeOf(span, captured)
+			for _, v := range captured {
+				if !spans(span, v.Version) {
+					continue
+				}
+				if v.lives == nil {
+					v.lives = map[string]Life{}
+				}
+				v.lives[span.Fingerprint] = life
+			}
+		}
+	}
+}
+
+func spans(span drift.Span, version string) bool {
+	return grading.CompareVersions(span.Introduced, version) <= 0 && (span.Fixed == nil || grading.CompareVersions(version, *span.Fixed) < 0)
+}
+
+// lifeOf claims no more than the captured versions, oldest first, can show.
+func lifeOf(span drift.Span, captured []*Version) Life {
+	life := Life{"introduced in " + VersionName(span.Introduced), "not fixed"}
+	if span.Introduced == captured[0].Version {
+		life.Brought = "already in " + VersionName(span.Introduced) + ", the oldest version surveyed"
+	}
+	if span.Fixed == nil {
+		return life
+	}
+	life.Ended = "fixed in " + VersionName(*span.Fixed)
+	if span.Removed {
+		life.Ended = "the tool is not listed in " + VersionName(*span.Fixed)
+	}
+	return life
+}
+
+// EarlierFindings are the false hints of the versions before the newest, the
+// latest first. One that lasted for several versions is given once.
+func (s *Server) EarlierFindings() (earlier []Finding) {
+	type spell struct {
+		fingerprint string
+		life        Life
+	}
+	seen := map[spell]bool{}
+	for _, v := range slices.Backward(s.History) {
+		for f := range v.AllFindings() {
+			life, _ := f.Life()
+			if key := (spell{f.Fingerprint, life}); f.Class() == Serious && !seen[key] {
+				if seen[key] = true; v != s.Version {
+					earlier = append(earlier, f)
+				}
+			}
+		}
+	}
+	return earlier
+}
+
+// Step is the changes from one version of a server to another.
+type Step struct {
+	Title   string
+	Changes []*grading.Change
+}
+
+// Steps groups the server's changes by version, the newest first.
+func (s *Server) Steps() (steps []Step) {
+	changes := slices.Clone(s.Changes)
+	slices.SortStableFunc(changes, func(a, b *grading.Change) int {
+		return cmp.Or(grading.CompareVersions(cmp.Or(b.To, b.From), cmp.Or(a.To, a.From)), grading.CompareVersions(b.From, a.From))
+	})
+	for _, c := range changes {
+		if title := cmp.Or(StepName(c), "Since the earlier run"); len(steps) == 0 || steps[len(steps)-1].Title != title {
+			steps = append(steps, Step{Title: title})
+		}
+		last := &steps[len(steps)-1]
+		last.Changes = append(last.Changes, c)
+	}
+	return steps
+}
+
+// StepName is like "1.0 → 1.1", or one version if a change has no other.
+func StepName(c *grading.Change) string {
+	if c.From != c.To && c.From != "" && c.To != "" {
+		return VersionName(c.From) + " → " + VersionName(c.To)
+	}
+	return VersionName(cmp.Or(c.To, c.From))
+}
+
+// ChangeTitles head the cells that ChangeCells gives.
+func ChangeTitles() []string { return []string{"Tool", "Change", "Detail"} }
+
+// ChangeCells are a change's line in a table. Prose and quote are as for Evidence.
+func ChangeCells(c *grading.Change, prose, quote func(string) string) []string {
+	tool, kind := "", c.Kind
+	if c.Tool != "" {
+		tool = quote(Name(string(c.Tool)))
+	}
+	if c.Regression {
+		kind += " (regression)"
+	}
+	return []string{tool, prose(kind), prose(text.Clip(c.Detail, 400))}
+}
