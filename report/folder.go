@@ -23,7 +23,8 @@ import (
 type FolderOptions struct {
 	// Create opens one file. The name is relative and slash-separated, such as
 	// "servers/git.md". It is called concurrently, and once for each name.
-	// Every file is closed, also after a failed write.
+	// Every file is closed, also after a failed write. If it has a method Abort,
+	// that is called first, so that half a file need not replace a whole one.
 	Create func(name string) (io.WriteCloser, error)
 	// Published says that the folder will hold no captures and no report.json,
 	// so that nothing may refer to them.
@@ -46,7 +47,11 @@ type creator func(name string) (io.WriteCloser, error)
 func writeFile(create creator, name string, write func(io.Writer) error) error {
 	file, err := create(name)
 	if err == nil {
-		err = cmp.Or(write(file), file.Close())
+		err = write(file)
+		if unfinished, ok := file.(interface{ Abort() }); ok && err != nil {
+			unfinished.Abort()
+		}
+		err = cmp.Or(err, file.Close())
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", name, err)

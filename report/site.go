@@ -11,6 +11,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/series"
 )
 
+// ErrEarlierIssue marks an error of Site that lies in the existing site's files.
+var ErrEarlierIssue = series.ErrUnreadable
+
 // SiteOptions says where Site writes.
 type SiteOptions struct {
 	// Create is as in FolderOptions.

@@ -1,117 +1,101 @@
 package main
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
-	"github.com/mcpsurvey/mcpsurvey/corpus"
-	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
+
+type reportFlags struct {
+	out                     *output
+	corpus, publish, notice string
+	vocabulary              []string
+	confirmedOnly           bool
+}
 
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report RUN",
-		Short: "Regrade a run and rewrite its reports",
+		Short: "Regrade a run and rewrite its reports, or publish them",
 		Long: `Regrade a run's captures under today's ruleset and rewrite its reports.
 Nothing is launched. What --corpus and --vocabulary bring is stored in the run,
-in place of what it had. With --publish, what is printed is the public survey too.`,
+in place of what it had. With --publish, the run becomes one issue of the site
+in DIR, earlier issues stay, and what is printed is the public survey too.`,
 		Example: `  mcpsurvey report results/latest
-  mcpsurvey report results/latest --corpus servers.toml --publish site`,
+  mcpsurvey report results/latest --notice files -o files.md
+  mcpsurvey report results/latest --corpus servers.toml --publish site --confirmed-only`,
 		Args: wantArgs(1, 1),
 	}
-	out := surveyOutputFlags(cmd)
-	var corpusFile, publish string
-	var vocabulary []string
-	cmd.Flags().StringVar(&corpusFile, "corpus", "", "take corrections and embargoes from this corpus `FILE`")
-	cmd.Flags().StringVar(&publish, "publish", "", "also write the scorecards and Parquet to this `DIR`, fit for the web")
-	vocabularyFlag(cmd.Flags(), &vocabulary)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		w, err := runs.Reopen(args[0])
-		if err != nil {
-			return err
+	f := reportFlags{out: surveyOutputFlags(cmd)}
+	cmd.Flags().StringVar(&f.corpus, "corpus", "", "take corrections, embargoes and the publisher from this corpus `FILE`")
+	cmd.Flags().StringVar(&f.publish, "publish", "", "also write the scorecards and Parquet to this `DIR`, fit for the web")
+	cmd.Flags().BoolVar(&f.confirmedOnly, "confirmed-only", false, "with --publish, accuse only where a person confirmed, and count the rest as open")
+	cmd.Flags().StringVar(&f.notice, "notice", "", "print a Markdown letter to the maintainers of this `SERVER`, to send before publishing")
+	vocabularyFlag(cmd.Flags(), &f.vocabulary)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case f.confirmedOnly && f.publish == "":
+			return exitf(exitUsage, "--confirmed-only needs --publish DIR")
+		case f.notice != "" && f.publish != "":
+			return exitf(exitUsage, "a notice is private and comes before publishing; give --notice or --publish")
+		case f.notice != "" && cmd.Flags().Changed("format") && f.out.Format != report.FormatMarkdown:
+			return exitf(exitUsage, "a notice is always Markdown; leave out --format")
 		}
-		defer w.Close()
-		m, err := amend(w, corpusFile, vocabulary)
-		if err != nil {
-			return err
-		}
-		a.warnUnfinished(m)
-		s, err := m.Report(w)
-		if err != nil {
-			return err
-		}
-		a.warnUnapplied(m, s)
-		if publish != "" {
-			// What is printed is public too, since a publishing job's log often is.
-			s = s.Public()
-			if err := survey.Publish(publish, s); err != nil {
-				return err
-			}
-			defer a.log.note("The folder to publish is %s", publish)
-		}
-		defer a.noteFiles(w.Dir)
-		return a.printSurvey(out, s)
+		return a.report(args[0], f)
 	}
 	return cmd
 }
 
-// amend loads the run, and stores in it what the flags bring.
-func amend(w *runs.Writer, corpusFile string, vocabulary []string) (*survey.Material, error) {
-	m, err := survey.FromRun(&w.Run)
-	if err != nil || corpusFile == "" && len(vocabulary) == 0 {
-		return m, err
+func (a *app) report(run string, f reportFlags) error {
+	w, err := runs.Reopen(run)
+	if err != nil {
+		return err
 	}
-	if err := m.UseVocabulary(vocabulary); err != nil {
-		return nil, err
+	defer w.Close()
+	in, err := survey.Amend(w, f.corpus, f.vocabulary)
+	if err != nil {
+		return err
 	}
-	if corpusFile != "" {
-		c, err := corpus.Load(corpusFile, corpus.Options{})
-		if err != nil {
-			return nil, err
+	in.WarnUnfinished(a.log.warn)
+	s, err := in.WriteReports(a.ctx, w)
+	if err != nil {
+		return err
+	}
+	// A publishing job's log is often public, so it gets only what the site does.
+	embargoed := in.Embargoed()
+	for _, warning := range in.Unapplied(s) {
+		if f.publish == "" || !embargoed[warning.Server] {
+			a.log.warn("%s", warning.Message)
 		}
-		m.UseCorpus(c)
 	}
-	w.Record = m.Record
-	return m, w.SaveRecord()
+	if f.notice != "" {
+		return a.printNotice(f.out, s, f.notice)
+	}
+	if f.publish != "" {
+		if s, err = in.Publish(a.ctx, f.publish, s, f.confirmedOnly); err != nil {
+			return err
+		}
+		defer a.log.note("The folder to publish is %s", f.publish)
+	}
+	defer a.noteFiles(w.Dir)
+	return a.printSurvey(f.out, s)
 }
 
-// warnUnapplied tells of each correction that has no effect, and why, since a
-// publisher would otherwise believe a finding to be withdrawn.
-func (a *app) warnUnapplied(m *survey.Material, s *grading.Survey) {
-	if len(m.Corrections) == 0 {
-		return
-	}
-	captured, applied, hashes := map[string]bool{}, map[facts.Correction]bool{}, map[string]string{}
+func (a *app) printNotice(out *output, s *grading.Survey, server string) error {
+	var names []string
 	for i := range s.Servers {
-		captured[s.Servers[i].Name] = captured[s.Servers[i].Name] || s.Servers[i].Counts.Tools > 0
-		for tool, f := range s.Servers[i].AllFindings() {
-			if hashes[f.Fingerprint] = ""; tool != nil {
-				hashes[f.Fingerprint] = tool.Hash
-			}
-			if f.Correction != nil {
-				applied[*f.Correction] = true
-			}
+		if names = append(names, s.Servers[i].Name); s.Servers[i].Name == server {
+			return a.print(out, func(w io.Writer, _ report.Options) error { return report.Notice(w, s, server) })
 		}
 	}
-	for _, c := range m.Corrections {
-		hash, found := hashes[c.Fingerprint]
-		var why string
-		switch {
-		case applied[c] || !captured[c.Server]:
-			continue
-		case !c.Expires.IsZero() && !m.Started.Before(c.Expires):
-			why = "it has expired"
-		case !found:
-			why = "no finding has that fingerprint"
-		case hash == "":
-			why = "a finding on a whole server takes no tool_hash"
-		case c.ToolHash == "":
-			why = `it needs tool_hash = "` + hash + `", so that it lapses when the tool changes`
-		default:
-			why = `the tool has changed; check it again, then set tool_hash = "` + hash + `"`
-		}
-		a.log.warn("correction %s of %q is not applied: %s", c.Fingerprint, c.Server, why)
+	if near := text.Suggest(server, names); near != "" {
+		return exitf(exitUsage, "--notice: the run has no server named %q; did you mean %q?", server, near)
 	}
+	return exitf(exitUsage, "--notice: the run has no server named %q", server)
 }

@@ -31,7 +31,7 @@ func (s *Survey) traceVersions() {
 	for _, history := range drift.Histories(slices.Values([]*grading.Survey{&several})) {
 		captured := slices.DeleteFunc(slices.Clone(s.byName[history.Name].History), func(v *Version) bool { return !v.Captured() })
 		for _, span := range history.Findings {
-			life := lifeOf(span, captured)
+			life := lifeOf(span)
 			for _, v := range captured {
 				if !spans(span, v.Version) {
 					continue
@@ -49,11 +49,10 @@ func spans(span drift.Span, version string) bool {
 	return grading.CompareVersions(span.Introduced, version) <= 0 && (span.Fixed == nil || grading.CompareVersions(version, *span.Fixed) < 0)
 }
 
-// lifeOf claims no more than the captured versions, oldest first, can show.
-func lifeOf(span drift.Span, captured []*Version) Life {
+func lifeOf(span drift.Span) Life {
 	life := Life{"introduced in " + VersionName(span.Introduced), "not fixed"}
-	if span.Introduced == captured[0].Version {
-		life.Brought = "already in " + VersionName(span.Introduced) + ", the oldest version surveyed"
+	if span.OrEarlier {
+		life.Brought = "since " + VersionName(span.Introduced) + " or earlier"
 	}
 	if span.Fixed == nil {
 		return life

@@ -28,6 +28,9 @@ const (
 	formatVersion = 1
 )
 
+// ErrUnreadable marks an archive that is damaged, or too new.
+var ErrUnreadable = errors.New("cannot read an earlier issue")
+
 type header struct {
 	FormatVersion int          `json:"format_version"`
 	Edition       rows.Edition `json:"edition"`
@@ -86,10 +89,10 @@ func readArchive(site fs.FS, folder string, visit func(grading.Server)) (header,
 	defer file.Close()
 	head, err := decode(file, visit)
 	if head.FormatVersion > formatVersion {
-		return head, fmt.Errorf("%s has format %d, which is newer than this mcpsurvey reads; upgrade it", name, head.FormatVersion)
+		return head, fmt.Errorf("%w: %s has format %d, which is newer than this mcpsurvey reads; upgrade it", ErrUnreadable, name, head.FormatVersion)
 	}
 	if err != nil {
-		return head, fmt.Errorf("%s is damaged (%w); restore it, or remove it and publish that issue's run again", name, err)
+		return head, fmt.Errorf("%w: %s is damaged (%w); restore it, or remove its folder and publish that issue's run again", ErrUnreadable, name, err)
 	}
 	head.Edition.Folder = folder
 	return head, nil

@@ -51,9 +51,6 @@ func Signal(word string) Span {
 	return Text(word)
 }
 
-// Count is like "1 tool" or "2 tools".
-func Count(n int, noun string) string { return text.Plural(n, noun) }
-
 // Printer buffers its output. Flush reports the first error.
 type Printer struct {
 	out   *bufio.Writer
@@ -122,11 +119,5 @@ func (p *Printer) Wrapped(indent int, spans ...Span) {
 	p.Line(indent, line...)
 }
 
-// inert also breaks the markers by which CI runners take a log line for a command.
-func inert(s string) string {
-	s = strings.ReplaceAll(text.Line(s), "##[", `##\[`)
-	if strings.HasPrefix(s, "::") {
-		return `\` + s
-	}
-	return s
-}
+// inert is s on one line, with nothing that a terminal or a CI runner would obey.
+func inert(s string) string { return text.Inert(text.Line(s)) }
