@@ -54,7 +54,7 @@ func TestEveryFormatCarriesTheMarks(t *testing.T) {
 			"it deleted old2.txt", "--only=files --observe-tool=delete_note", "2 of 4 tools called. Not called: out of time (2).",
 			"Does it write?", "Does get_size only read?", "set_size", "!pasted", "!/home/ada", "!ada-inc")
 	}
-	wantPhrases(t, "SARIF", printed(t, s, report.Options{Format: report.FormatSARIF}), "Does get_size only read?", "!pasted")
+	wantPhrases(t, "SARIF", printed(t, s, report.Options{Format: report.FormatSARIF}), "Does get_size only read?", "!pasted", "enables toolsets")
 }
 
 func TestMarkdownKeepsGroupsLeadsAndVersionsApart(t *testing.T) {

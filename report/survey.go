@@ -72,6 +72,9 @@ func surveySARIF(w io.Writer, s *grading.Survey, o Options) error {
 		if server.Status != manifest.OK {
 			options.Failures = append(options.Failures, name+": "+string(server.Status)+": "+server.Error)
 		}
+		if warning := (&rows.Version{Server: server}).PartialWarning(); warning != "" {
+			options.Warnings = append(options.Warnings, name+": "+warning)
+		}
 		for tool, f := range server.AllFindings() {
 			result := sarif.Finding{
 				Rule: f.Rule, Severity: f.Severity, Advisory: f.Advisory, Fingerprint: f.Fingerprint,

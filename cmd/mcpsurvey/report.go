@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -41,11 +43,11 @@ in DIR, earlier issues stay, and what is printed is the public survey too.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case f.confirmedOnly && f.publish == "":
-			return exitf(exitUsage, "--confirmed-only needs --publish DIR")
+			return errors.New("--confirmed-only needs --publish DIR")
 		case f.notice != "" && f.publish != "":
-			return exitf(exitUsage, "a notice is private and comes before publishing; give --notice or --publish")
+			return errors.New("a notice is private and comes before publishing; give --notice or --publish")
 		case f.notice != "" && cmd.Flags().Changed("format") && f.out.Format != report.FormatMarkdown:
-			return exitf(exitUsage, "a notice is always Markdown; leave out --format")
+			return errors.New("a notice is always Markdown; leave out --format")
 		}
 		return a.report(args[0], f)
 	}
@@ -95,7 +97,7 @@ func (a *app) printNotice(out *output, s *grading.Survey, server string) error {
 		}
 	}
 	if near := text.Suggest(server, names); near != "" {
-		return exitf(exitUsage, "--notice: the run has no server named %q; did you mean %q?", server, near)
+		return fmt.Errorf("--notice: the run has no server named %q; did you mean %q?", server, near)
 	}
-	return exitf(exitUsage, "--notice: the run has no server named %q", server)
+	return fmt.Errorf("--notice: the run has no server named %q", server)
 }
