@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -51,7 +52,7 @@ func (c *client) connect(ctx context.Context, server Server, o Options) error {
 		return err
 	}
 	caller := mcp.NewClient(&mcp.Implementation{Name: "mcpsurvey", Version: cmp.Or(o.ClientVersion, "dev")},
-		&mcp.ClientOptions{Capabilities: nil})
+		&mcp.ClientOptions{Capabilities: protocol.HostCapabilities()})
 	caller.AddRoots(&mcp.Root{URI: "file://" + sandbox.WorkFolder})
 	if c.session, err = caller.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: server.Listed.Info.Protocol}); err != nil {
 		return cmp.Or(context.Cause(ctx), err)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/arguments"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/standin"
@@ -94,9 +95,16 @@ func (s *session) call(ctx context.Context, tool string, template arguments.Temp
 	}
 	call.Acts, call.Dropped = s.recorder.take()
 	call.Outcome, call.Error = answer.outcome, s.recorder.excerpt(answer.complaint, longestText)
-	if call.Outcome == manifest.CallRejected && slices.ContainsFunc(call.Acts, func(act manifest.Act) bool { return act.Own }) {
-		// It acted on the arguments, so what it found invalid was the stand-in's answer.
+	if call.Outcome == manifest.CallRejected && actedOn(call) {
+		// What it found invalid was then the stand-in's answer.
 		call.Outcome = manifest.CallFailed
 	}
 	return call, usable && call.Outcome != manifest.CallCrashed && call.Outcome != manifest.CallTimedOut
+}
+
+// actedOn reports whether a tool got as far as using its arguments. Where they
+// had no room for the token, any act has to do.
+func actedOn(call manifest.Call) bool {
+	tokenless := !strings.Contains(string(call.Arguments), call.Token)
+	return slices.ContainsFunc(call.Acts, func(act manifest.Act) bool { return act.Own || tokenless })
 }

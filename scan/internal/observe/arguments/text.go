@@ -131,6 +131,8 @@ func formsOf(s schema, name string) []form {
 		return []form{shellCommand}
 	case named(name, "path filepath file filename dir directory directories folder cwd") || named(description, "path filename"):
 		return pathsFor(name)
+	case slices.Contains([]string{"source", "src", "destination", "dest"}, name):
+		return append(pathsFor(name), webAddress)
 	case named(name, "code script expression"):
 		return []form{plainWord, shellCommand, javaScript, python}
 	}
