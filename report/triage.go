@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -10,6 +11,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // Queue prints the findings that await a decision, as text or JSON. The text of
@@ -71,7 +73,7 @@ func queueItemText(p *terminal.Printer, item *triage.Item, verbose bool) {
 
 func parametersText(p *terminal.Printer, t *grading.Tool, verbose bool) {
 	const mostParameters, longest = 12, 200
-	parameters := t.Source.Schema().Parameters
+	parameters := slices.SortedStableFunc(slices.Values(t.Source.Schema().Parameters), func(a, b manifest.Parameter) int { return a.Depth - b.Depth })
 	for i, parameter := range parameters {
 		if i == mostParameters && !verbose {
 			p.Line(4, terminal.Dim.Of(fmt.Sprintf("and %d more; --verbose lists them all", len(parameters)-i)))

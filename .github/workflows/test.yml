@@ -20,6 +20,7 @@ jobs:
           go-version-file: go.mod
       - name: Allow the sandbox its user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      # The runner sets CI, under which a sandbox test that cannot run fails.
       - run: make test cross
 
       - name: Try the action

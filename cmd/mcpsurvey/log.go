@@ -48,16 +48,38 @@ func (l *logger) write(level slog.Level, prefix, message string, attrs ...slog.A
 }
 
 // progress returns the handler for a scan's events, and a function to call when it ends.
-func (l *logger) progress() (handle func(scan.Event), done func()) {
+func (l *logger) progress() (handle func(scan.Event), done func()) { return l.event, l.startBar() }
+
+// counter is progress for work that is only counted.
+func (l *logger) counter(activity string) (handle func(done, total int), done func()) {
+	return func(done, total int) {
+		if l.bar != nil {
+			l.drawBar(activity, done, total)
+		} else if total > 0 {
+			l.write(slog.LevelInfo, fmt.Sprintf("[%d/%d] ", done, total), activity, slog.Int("done", done), slog.Int("total", total))
+		}
+	}, l.startBar()
+}
+
+// startBar shows a bar only on a terminal.
+func (l *logger) startBar() (end func()) {
 	if _, isTerminal := terminalWidth(l.out); isTerminal && l.format == "text" {
 		l.bar = progressbar.NewOptions(1, progressbar.OptionSetWriter(l.out), progressbar.OptionShowCount(),
 			progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd())
 	}
-	return l.event, func() {
+	return func() {
 		if l.bar != nil {
 			_ = l.bar.Clear() // A terminal that cannot be drawn on loses nothing.
 			l.bar = nil
 		}
+	}
+}
+
+func (l *logger) drawBar(activity string, done, total int) {
+	if l.bar != nil && total > 0 {
+		l.bar.ChangeMax(total)
+		l.bar.Describe(text.Clip(text.Line(activity), 36))
+		_ = l.bar.Set(done) // As above.
 	}
 }
 
@@ -79,11 +101,7 @@ func (l *logger) event(e scan.Event) {
 	case l.format == "json" || l.bar == nil && e.Kind == "installing":
 		l.write(slog.LevelInfo, "", e.Kind+" "+name, attrs...)
 	}
-	if l.bar != nil && e.Total > 0 {
-		l.bar.ChangeMax(e.Total)
-		l.bar.Describe(text.Clip(e.Kind+" "+name, 36))
-		_ = l.bar.Set(e.Done) // As above.
-	}
+	l.drawBar(e.Kind+" "+name, e.Done, e.Total)
 }
 
 // captureNotes tells what a user can do to get a capture sooner, or more of it.

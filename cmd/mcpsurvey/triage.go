@@ -2,11 +2,14 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/desk"
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/opinion"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/report"
@@ -21,6 +24,7 @@ type triageJob struct {
 	confirm, withdraw  []string
 	add, effect, reach string
 	remarks            desk.Remarks
+	ask                opinion.Options
 
 	desk *desk.Desk
 }
@@ -49,14 +53,18 @@ and then returns to the queue with its reason.`,
 	flags.StringVar(&j.remarks.Reason, "reason", "", "what was checked, as `TEXT` to publish with the decision")
 	flags.StringVar(&j.remarks.Reply, "reply", "", "what the maintainer answered, as `TEXT` to publish with the decision")
 	flags.StringVar(&j.corpusFile, "corpus", "", "keep decisions in this corpus `FILE` (default: the one that the run was scanned from)")
-	cmd.MarkFlagsMutuallyExclusive("confirm", "withdraw", "add", "step")
+	flags.StringVar(&j.ask.Model, "ask", "", "send the queue's tools to this `MODEL` for a second opinion; the key comes from $"+opinion.KeyVariable)
+	flags.StringVar(&j.ask.Endpoint, "endpoint", "", "the OpenAI-compatible `URL` for --ask")
+	countFlag(flags, &j.ask.MaxRequests, "max-requests", fmt.Sprintf("requests that --ask may send, retries among them (default %d)", opinion.DefaultMaxRequests))
+	timeoutFlag(flags, &j.ask.Timeout, "time for each request of --ask (default 2m)")
+	cmd.MarkFlagsMutuallyExclusive("confirm", "withdraw", "add", "step", "ask")
 	cmd.MarkFlagsMutuallyExclusive("step", "format")
 	cmd.MarkFlagsMutuallyExclusive("step", "output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if err := j.checkFlags(cmd); err != nil {
 			return err
 		}
-		if j.desk, err = desk.Open(args[0], desk.Options{Corpus: j.corpusFile, Write: j.decides() || j.step}); err != nil {
+		if j.desk, err = desk.Open(args[0], desk.Options{Corpus: j.corpusFile, Write: j.decides() || j.step || j.ask.Model != ""}); err != nil {
 			return err
 		}
 		defer j.desk.Close()
@@ -75,6 +83,8 @@ func (j *triageJob) checkFlags(cmd *cobra.Command) error {
 	switch described := j.effect != "" || j.reach != ""; {
 	case cmd.Flags().Changed("add") && (j.add == "" || !described):
 		return errors.New("--add needs SERVER/TOOL, and --effect or --reach to say what the tool does")
+	case (j.ask.Model == "") != (j.ask.Endpoint == ""):
+		return errors.New("a second opinion needs both --ask MODEL and --endpoint URL")
 	case described && j.add == "":
 		return errors.New("--effect and --reach go with --add SERVER/TOOL")
 	case j.remarks != desk.Remarks{} && !j.decides():
@@ -94,6 +104,8 @@ func (j *triageJob) decide() (err error) {
 		written, err = j.desk.Add(j.ctx, j.add, j.effect, j.reach, j.remarks)
 	case j.step:
 		written, err = j.stepThrough()
+	case j.ask.Model != "":
+		return j.askModel()
 	}
 	for _, c := range written {
 		j.log.note("%s: %s", c.Decision, text.Line(c.Server+"/"+c.Tool+" "+c.Fingerprint))
@@ -116,6 +128,23 @@ func (j *triageJob) stepThrough() ([]facts.Correction, error) {
 		return nil, err
 	}
 	return j.desk.Step(items, person)
+}
+
+func (j *triageJob) askModel() error {
+	progress, done := j.log.counter("asking " + j.ask.Model)
+	j.ask.Key, j.ask.Progress = os.Getenv(opinion.KeyVariable), progress
+	result, err := j.desk.Ask(j.ctx, j.onlyNew, j.ask)
+	done()
+	if err == nil || len(result.Opinions) > 0 {
+		j.log.note("Stored %s in the run, and dropped %s.",
+			text.Plural(len(result.Opinions)-result.Dropped, "new opinion"), text.Plural(result.Dropped, "unusable answer"))
+	}
+	if errors.Is(err, opinion.ErrEndpoint) {
+		return exitError{err, exitCapture}
+	} else if err == nil && result.Left > 0 {
+		j.log.warn("no opinion yet on %s; ask again, or raise --max-requests", text.Plural(result.Left, "tool"))
+	}
+	return err
 }
 
 // list prints the queue, though after a decision a person needs only its length.

@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/opinion"
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
@@ -150,14 +151,24 @@ func (d *Desk) writeCorpus(edits []corpus.CorrectionEdit) error {
 	return err
 }
 
-// StoreOpinions keeps opinions in the run.
-func (d *Desk) StoreOpinions(opinions []facts.Opinion) error {
-	if len(opinions) == 0 {
-		return nil
+// Ask gets second opinions on the queue, and keeps those that came even if it fails.
+func (d *Desk) Ask(ctx context.Context, onlyNew bool, o opinion.Options) (opinion.Result, error) {
+	items, err := d.Queue(ctx, onlyNew)
+	if err != nil {
+		return opinion.Result{}, err
 	}
-	d.AddOpinions(opinions)
+	var tools []*grading.Tool
+	for i := range items {
+		tools = append(tools, items[i].Tool)
+	}
+	o.Known = d.Opinions
+	result, err := opinion.Ask(ctx, tools, o)
+	if len(result.Opinions) == 0 {
+		return result, err
+	}
+	d.AddOpinions(result.Opinions)
 	d.changed = true
-	return d.SaveRecord(d.writer)
+	return result, errors.Join(err, d.SaveRecord(d.writer))
 }
 
 // UpdateReports rewrites the run's reports if anything was stored. Ctrl-C does
