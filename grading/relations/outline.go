@@ -19,7 +19,9 @@ type outline struct {
 	record []string
 	// finds and creates say how it comes by the identifiers of its record, if it does.
 	finds, creates bool
-	identifiers    []identifier
+	// plural says that the name speaks of several records, and adds that its verb is "add".
+	plural, adds bool
+	identifiers  []identifier
 }
 
 // identifier is a parameter whose value names a record that already exists.
@@ -41,17 +43,33 @@ func outlines(s *grading.Server) []outline {
 			continue
 		}
 		seen[t.Name] = true
-		o := readName(t)
-		parameters := t.Source.Schema().Parameters
-		marksRequired := slices.ContainsFunc(parameters, func(p manifest.Parameter) bool { return p.Required })
-		for _, p := range parameters {
-			if id, ok := o.identifierIn(p, marksRequired); ok {
-				o.identifiers = append(o.identifiers, id)
-			}
-		}
-		tools = append(tools, o)
+		tools = append(tools, readName(t))
+	}
+	dropProductName(tools)
+	for i := range tools {
+		tools[i].readIdentifiers()
 	}
 	return tools
+}
+
+// dropProductName keeps the "git" of git_add and git_show from passing for a
+// record. A word that starts most names is one only if some tool lists it.
+func dropProductName(tools []outline) {
+	starts, listed := map[string]int{}, map[string]bool{}
+	for i := range tools {
+		t := &tools[i]
+		if len(t.words) > 0 {
+			starts[t.words[0]]++
+		}
+		if t.finds {
+			listed[key(t.record)] = true
+		}
+	}
+	for i := range tools {
+		if t := &tools[i]; len(t.record) == 1 && 2*starts[t.record[0]] > len(tools) && !listed[t.record[0]] {
+			t.record, t.creates = nil, false
+		}
+	}
 }
 
 // readName takes the record from after the verb, as in list_open_issues, or
@@ -78,40 +96,61 @@ func readName(t *grading.Tool) outline {
 		return o
 	}
 	o.record = singulars(record)
+	o.plural, o.adds = record[len(record)-1] != o.record[len(record)-1], words[at] == "add"
 	switch verb := verbs[words[at]]; {
 	case verb == finding, verb == getting && len(after) > 0 && after[len(after)-1] == "list":
 		o.finds = true
 	case verb == getting:
-		o.finds = record[len(record)-1] != o.record[len(record)-1]
+		o.finds = o.plural
 	case verb == creating:
 		o.creates = true
 	}
 	return o
 }
 
-// identifierIn takes an optional parameter only from a schema that marks
+// readIdentifiers takes an optional parameter only from a schema that marks
 // nothing as required, and only if it names the tool's own record.
-func (o *outline) identifierIn(p manifest.Parameter, marksRequired bool) (id identifier, ok bool) {
+func (o *outline) readIdentifiers() {
+	parameters := o.Source.Schema().Parameters
+	marksRequired := slices.ContainsFunc(parameters, func(p manifest.Parameter) bool { return p.Required })
+	for _, p := range parameters {
+		if !p.Required && (marksRequired || o.finds) {
+			continue
+		}
+		record, chosen := o.recordOf(p)
+		if len(record) == 0 || !p.Required && !slices.Equal(record, o.record) {
+			continue
+		}
+		if o.creates && endsWith(o.record, record) {
+			// A creator is told what to call its record. But add_member, given a member's id, makes no member.
+			if chosen || !o.adds {
+				continue
+			}
+			o.creates = false
+		}
+		o.identifiers = append(o.identifiers, identifier{p.Path, p.Description, record})
+	}
+}
+
+// recordOf returns the kind of record that a parameter identifies, if any.
+// chosen says that it does so by a name, which a person picks.
+func (o *outline) recordOf(p manifest.Parameter) (record []string, chosen bool) {
 	if p.Path != p.Name || len(p.Name) > longestName || len(p.Enum) > 0 || p.Default != "" || p.Type == "boolean" || p.Type == "object" {
-		return id, false
+		return nil, false
 	}
 	words := singulars(text.Words(p.Name))
-	end := slices.IndexFunc(words, func(word string) bool { return identifierWords[word] })
-	switch {
-	case end < 0, end < len(words)-1 && words[end+1] != "or":
-		return id, false
-	case end > 0:
-		id.record = words[:end]
-	case words[0] != "name" && words[0] != "key" && words[0] != "number" && !o.finds && !o.creates:
-		id.record = o.record
+	end := slices.IndexFunc(words, func(word string) bool { return generatedWords[word] || chosenWords[word] })
+	if end < 0 || end < len(words)-1 && words[end+1] != "or" {
+		return nil, false
 	}
-	own := slices.Equal(id.record, o.record)
-	// The creator of a record is given its name; it does not look it up.
-	if len(id.record) == 0 || o.creates && endsWith(o.record, id.record) || !p.Required && (marksRequired || !own || o.finds) {
-		return id, false
+	if chosen = chosenWords[words[end]]; end > 0 {
+		return words[:end], chosen
 	}
-	id.parameter, id.description = p.Path, p.Description
-	return id, true
+	// The bare id of list_comments or update_labels is that of what they belong to.
+	if chosen || o.finds || o.creates || o.plural && !strings.HasSuffix(p.Name, "s") {
+		return nil, chosen
+	}
+	return o.record, chosen
 }
 
 func key(words []string) string { return strings.Join(words, "") }

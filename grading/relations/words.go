@@ -35,12 +35,14 @@ var verbs = func() map[string]verbKind {
 }()
 
 var (
-	prepositions    = set("by for from in into to of on with at as")
-	identifierWords = set("id uuid uid gid guid sid arn slug key number name identifier")
+	prepositions = set("by for from in into to of on with at as")
+	// An identifier's name ends in one of these two.
+	generatedWords = set("id uuid uid gid guid sid arn identifier")
+	chosenWords    = set("name key slug number")
 	// roles say how a record is used, and not what kind it is.
 	roles = set("parent child source target destination from to new old base head")
 	// filler does not change which record a name is about.
-	filler = set("a an the all my one many multiple new single batch bulk api tool mcp list detail details info data v1 v2 v3")
+	filler = set("a an the all my one many multiple new single batch bulk api tool list detail details info data v1 v2 v3")
 )
 
 func set(words string) map[string]bool {
