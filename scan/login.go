@@ -102,11 +102,11 @@ func (s *scanner) authorize(ctx context.Context, j *job, flow *login.Flow, o *ou
 		if refusal == nil {
 			return grant, nil
 		}
-		if !login.WantsMoreScope(refusal.Challenge) && refusal.Challenge == challenge {
+		if !login.WantsMoreScope(refusal.Challenge) {
 			break
 		}
 	}
-	return nil, fmt.Errorf("the server turns down the token that it had us get: %s", j.record(o).Error)
+	return nil, fmt.Errorf("the server turns down the new token: %s", j.record(o).Error)
 }
 
 // turnedAway returns the server's reply if it refused us for lack of rights.

@@ -32,7 +32,9 @@ type protectedServer struct {
 	// issued counts grants. Only the tokens of the last are good.
 	issued, lifetime int
 	revoked, denied  bool
-	pkce             string
+	pkce, scope      string
+	// neededScope is asked for only once a token has come without it.
+	neededScope string
 }
 
 func newProtectedServer(t *testing.T, lifetime int) *protectedServer {
@@ -54,7 +56,7 @@ func newProtectedServer(t *testing.T, lifetime int) *protectedServer {
 		routes.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.ReplaceAll(document, "$", p.URL)) })
 	}
 	routes.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
-		p.pkce = r.FormValue("code_challenge")
+		p.pkce, p.scope = r.FormValue("code_challenge"), r.FormValue("scope")
 		answer := map[bool]string{false: "code=the-code", true: "error=access_denied"}[p.denied]
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+answer+"&state="+r.FormValue("state"), http.StatusFound)
 	})
@@ -80,6 +82,11 @@ func (p *protectedServer) serveMCP(w http.ResponseWriter, r *http.Request) {
 	if p.revoked || r.Header.Get("Authorization") != fmt.Sprint("Bearer access-secret-", p.issued) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	if p.scope != p.neededScope {
+		w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="`+p.neededScope+`"`)
+		w.WriteHeader(http.StatusForbidden)
 		return
 	}
 	http.SetCookie(w, &http.Cookie{Name: "session", Value: "cookie-secret-1234"})
@@ -191,6 +198,14 @@ func TestATokenThatIsTurnedDownIsRenewed(t *testing.T) {
 	p.change(func() { p.revoked = true })
 	if m := p.scan(t, p.entry()); m.Status != manifest.AuthRequired || !strings.Contains(m.Error, "invalid_grant") || m.NextStep != signInAgain {
 		t.Errorf("once revoked: %+v", m)
+	}
+}
+
+func TestLoginAsksAgainForAMissingScope(t *testing.T) {
+	p := newProtectedServer(t, 3600)
+	p.change(func() { p.neededScope = "tools" })
+	if err := p.login(t, p.entry()); err != nil || p.grants() != 2 || p.scan(t, p.entry()).Status != manifest.OK {
+		t.Errorf("after %d grants: %v", p.grants(), err)
 	}
 }
 
