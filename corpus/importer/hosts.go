@@ -55,7 +55,7 @@ func readConfig(name string, data []byte, o Options) (*batch, error) {
 	}
 	b, err := convertHosts([]*hostconfig.File{f}, project, o)
 	if err == nil && len(b.entries)+len(b.skipped) == 0 && o.Search == "" {
-		return nil, fmt.Errorf("%s lists no MCP servers; a host config has them under mcpServers, servers or mcp_servers", name)
+		return nil, fmt.Errorf("%s lists no MCP servers; a host config has them under mcpServers, servers, mcp_servers or context_servers", name)
 	}
 	return b, err
 }
@@ -208,7 +208,7 @@ func (c *converter) launched(e *entry, s *hostconfig.Server, hide func(own bool)
 	// A package that only runs a script of the project's is launched as a command is.
 	if p.Name != "" && (p.Pinned() || p.Version == "" || p.Version == "latest") && launcher.Script(p.Args) == "" {
 		e.setText(p.Registry, p.Name)
-		e.setText("version", cmp.Or(p.Version, "latest"))
+		e.setText("version", p.Version)
 		e.setText("bin", p.Bin)
 		e.setList("args", p.Args)
 		// A server that is pointed at the project has to see it.
