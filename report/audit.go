@@ -78,6 +78,9 @@ func auditSummary(a *grants.Audit) (counts string, notes []string) {
 	} else if a.Compared {
 		notes = append(notes, "No drift.")
 	}
+	if a.Uncompared > 0 {
+		notes = append(notes, "The baseline is of an older format, so "+text.Plural(a.Uncompared, "setting")+" could not be compared; review the inventory and save a new one.")
+	}
 	if a.Ruleset == "" && len(a.Inventory.Servers)+len(a.Inventory.Rules) > 0 {
 		notes = append(notes, "The servers' tools were not checked; that takes --run.")
 	}

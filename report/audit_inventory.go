@@ -21,6 +21,11 @@ type grantTable struct {
 // auditInventory leaves out the tables that are empty.
 func auditInventory(a *grants.Audit) []grantTable {
 	const longest = 200
+	hosts := grantTable{title: "Hosts", headers: []string{"Host", "Checked against", "Unasked by default"}}
+	for _, h := range a.Hosts {
+		unasked := map[facts.Action]string{facts.TrustReadOnly: "tools that claim to be read-only", facts.TrustHints: "tools that claim to be harmless"}[h.Default]
+		hosts.rows = append(hosts.rows, []string{h.Title, cmp.Or(h.Version, h.Basis+", not run"), cmp.Or(unasked, "no MCP tool")})
+	}
 	servers := grantTable{title: "Servers", headers: []string{"Where", "Server", "Launch"}}
 	for _, s := range a.Inventory.Servers {
 		name := s.Name
@@ -42,8 +47,7 @@ func auditInventory(a *grants.Audit) []grantTable {
 		if r.Ignored != "" {
 			action += " (ignored)"
 		}
-		// These hosts' rules name their server already.
-		if r.Server != "" && r.Host != facts.ClaudeCode && r.Host != facts.Cursor {
+		if r.Server != "" && !r.Host.Behaviour().RulesApart && r.Server != "*" {
 			rule = r.Server + ": " + rule
 		}
 		rules.rows = append(rules.rows, []string{fileAndLine(r.Place), action, rule})
@@ -60,5 +64,5 @@ func auditInventory(a *grants.Audit) []grantTable {
 		}
 		scopes.rows = append(scopes.rows, []string{fileAndLine(job.Place), job.Name, writes})
 	}
-	return slices.DeleteFunc([]grantTable{servers, reviewed, rules, hooks, scopes}, func(t grantTable) bool { return len(t.rows) == 0 })
+	return slices.DeleteFunc([]grantTable{hosts, servers, reviewed, rules, hooks, scopes}, func(t grantTable) bool { return len(t.rows) == 0 })
 }

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpsurvey/mcpsurvey/corpus/hosts"
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/grants"
@@ -80,25 +79,21 @@ func (f *auditFlags) check() error {
 }
 
 func (a *app) audit(ctx context.Context, dir string, f *auditFlags, out *output) error {
-	now, err := hosts.Read(ctx, dir, hosts.Options{})
+	o := survey.AuditOptions{Base: f.base, Baseline: f.baseline}
+	var err error
+	if f.run != "" {
+		o.Run, err = a.load([]string{f.run}, f.vocabulary)
+	}
+	if f.baseRun != "" && err == nil {
+		o.BaseRun, err = a.load([]string{f.baseRun}, nil)
+	}
 	if err != nil {
 		return err
 	}
-	var o grants.Options
-	if f.run != "" {
-		m, err := a.load([]string{f.run}, f.vocabulary)
-		if err != nil {
-			return err
-		}
-		if o.Grader, err = m.Grader(); err != nil {
-			return err
-		}
-		o.Survey = o.Grader.Survey(grading.Run{}, m.Captures)
-	}
-	if o.Before, err = a.earlierGrants(ctx, dir, f, o); err != nil {
+	audit, err := survey.Audit(ctx, dir, o)
+	if err != nil {
 		return err
 	}
-	audit := grants.Judge(now, o)
 	if f.saveBaseline != "" {
 		if err := runs.WriteFile(f.saveBaseline, func(w io.Writer) error { return report.AuditBaseline(w, audit) }); err != nil {
 			return err
@@ -110,36 +105,6 @@ func (a *app) audit(ctx context.Context, dir string, f *auditFlags, out *output)
 		return err
 	}
 	return f.gate(audit)
-}
-
-// earlierGrants returns nil if there is nothing to compare with.
-func (a *app) earlierGrants(ctx context.Context, dir string, f *auditFlags, o grants.Options) (*grants.Snapshot, error) {
-	if f.baseline != "" {
-		data, err := os.ReadFile(f.baseline)
-		if err != nil {
-			return nil, fmt.Errorf("%w; make a baseline with --save-baseline", err)
-		}
-		snapshot, err := grants.ParseSnapshot(data)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", f.baseline, err)
-		}
-		return snapshot, nil
-	}
-	if f.base == "" {
-		return nil, nil
-	}
-	was, err := hosts.Read(ctx, dir, hosts.Options{Revision: f.base})
-	if err != nil {
-		return nil, fmt.Errorf("--base: %w", err)
-	}
-	if f.baseRun != "" {
-		m, err := a.load([]string{f.baseRun}, nil)
-		if err != nil {
-			return nil, err
-		}
-		o.Survey = o.Grader.Survey(grading.Run{}, m.Captures)
-	}
-	return grants.Judge(was, o).Snapshot(), nil
 }
 
 func (f *auditFlags) gate(audit *grants.Audit) error {

@@ -1,7 +1,7 @@
 package facts
 
 // Grants is what a repository's configuration lets agents do. No field holds a
-// secret, and no digest depends on one. Its texts are as untrusted as the repository.
+// secret, and no stored digest depends on one. Its texts are as untrusted as the repository.
 type Grants struct {
 	// Files were found and read, or tried.
 	Files   []string `json:"files"`
@@ -11,22 +11,11 @@ type Grants struct {
 	Hooks    []Hook    `json:"hooks"`
 	Jobs     []Job     `json:"workflow_jobs"`
 	Problems []Problem `json:"problems"`
+	Unread   []Unread  `json:"unread"`
+	// FormerDigests gives today's digest for each that a baseline of format 1,
+	// which masked fewer secrets, would hold in its place. It is never stored.
+	FormerDigests map[string]string `json:"-"`
 }
-
-// Host is a program that runs an agent.
-type Host string
-
-// The hosts whose files are understood.
-const (
-	ClaudeCode    Host = "claude-code"
-	ClaudeDesktop Host = "claude-desktop"
-	Cursor        Host = "cursor"
-	VSCode        Host = "vscode"
-	Codex         Host = "codex"
-	Gemini        Host = "gemini"
-	Cline         Host = "cline"
-	Roo           Host = "roo"
-)
 
 // Place is a line of a file. File is relative to the repository, with forward slashes.
 type Place struct {
@@ -106,6 +95,8 @@ type Rule struct {
 	Pattern string `json:"pattern,omitempty"`
 	// Mode is the one that SetMode chooses or Deny forbids.
 	Mode Mode `json:"mode,omitempty"`
+	// When limits the rule to some sessions, as in "in headless runs"; empty is always.
+	When string `json:"when,omitempty"`
 	// Ignored says why the host takes no notice of the rule, if it takes none.
 	Ignored string `json:"ignored,omitempty"`
 }
@@ -138,4 +129,14 @@ type Job struct {
 type Problem struct {
 	Place
 	Message string `json:"message"`
+}
+
+// Unread is a setting or a file that looks as if it could grant something, and
+// whose meaning is not known.
+type Unread struct {
+	Place
+	Host Host `json:"host,omitempty"`
+	// Key is empty for a whole file.
+	Key    string `json:"key,omitempty"`
+	Digest string `json:"digest"`
 }

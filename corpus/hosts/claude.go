@@ -9,38 +9,61 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
 )
 
-func (r *reader) claudeRules(f *hostconfig.File) {
-	permissions := f.Expect(f.Root.Get("permissions"), doc.Table)
+func (r *reader) claudeSettings(f *hostconfig.File) {
+	if f.Servers {
+		return
+	}
+	f.Expect(f.Root.Get("permissions"), doc.Table)
+	permission := func(key string) *doc.Node { return r.take(f.Root, "permissions", key) }
 	for _, action := range []facts.Action{facts.Deny, facts.Ask, facts.Allow} {
-		for _, item := range f.Strings(permissions.Get(string(action))) {
+		for _, item := range f.Strings(permission(string(action))) {
 			r.add(f, item, r.claudeRule(action, strings.TrimSpace(item.Text)))
 		}
 	}
-	if n := f.Expect(cmp.Or(permissions.Get("defaultMode"), f.Root.Get("defaultMode")), doc.String); n != nil {
-		modes := map[string]facts.Mode{"acceptEdits": facts.EditsFiles, "auto": facts.SelfReviews, "bypassPermissions": facts.Bypasses}
-		rule := facts.Rule{Action: facts.SetMode, Text: "defaultMode = " + hostconfig.Shown(n.Text), Mode: cmp.Or(modes[n.Text], facts.AsksFirst)}
-		if n != permissions.Get("defaultMode") {
-			rule.Ignored = "defaultMode belongs inside permissions"
-		}
-		r.add(f, n, rule)
-	}
-	if n := permissions.Get("disableBypassPermissionsMode"); n.Scalar() == "disable" {
+	r.claudeMode(f)
+	if n := permission("disableBypassPermissionsMode"); n.Scalar() == "disable" {
 		r.add(f, n, facts.Rule{Action: facts.Deny, Text: n.Key + " = disable", Mode: facts.Bypasses})
 	}
-	for _, list := range []*doc.Node{permissions.Get("additionalDirectories"), f.Root.Get("enabledMcpjsonServers")} {
+	for _, list := range []*doc.Node{permission("additionalDirectories"), r.take(f.Root, "enabledMcpjsonServers")} {
 		for _, item := range f.Strings(list) {
 			r.add(f, item, facts.Rule{Action: facts.Allow, Text: list.Key + ": " + mask(item.Text), Builtin: list.Key, Pattern: mask(item.Text)})
 		}
 	}
 	// A plugin brings hooks and servers of its own.
-	for _, plugin := range f.Root.Get("enabledPlugins").Fields() {
+	for _, plugin := range r.take(f.Root, "enabledPlugins").Fields() {
 		if name := mask(plugin.Key); !plugin.False() {
 			r.add(f, plugin, facts.Rule{Action: facts.Allow, Text: "enabledPlugins: " + name, Builtin: "enabledPlugins", Pattern: name})
 		}
 	}
-	if n := f.Root.Get("enableAllProjectMcpServers"); n.True() {
+	if n := r.take(f.Root, "enableAllProjectMcpServers"); n.True() {
 		r.add(f, n, facts.Rule{Action: facts.Allow, Text: n.Key + " = true", Builtin: "enabledMcpjsonServers"})
 	}
+	r.hooks(f, "")
+	r.commandSettings(f)
+}
+
+func (r *reader) claudeMode(f *hostconfig.File) {
+	inPlace := r.take(f.Root, "permissions", "defaultMode")
+	n := f.Expect(cmp.Or(inPlace, f.Root.Get("defaultMode")), doc.String)
+	if n == nil {
+		return
+	}
+	rule := facts.Rule{Action: facts.SetMode, Text: "defaultMode = " + hostconfig.Shown(n.Text), Mode: facts.AsksFirst}
+	switch n.Text {
+	case "default", "manual", "plan", "dontAsk":
+	case "acceptEdits":
+		rule.Mode = facts.EditsFiles
+	case "auto":
+		rule.Mode = facts.SelfReviews
+	case "bypassPermissions":
+		rule.Mode, rule.When = facts.Bypasses, "in older builds (Claude Code "+facts.ClaudeCode.Behaviour().Version+" ignores it in a project's settings)"
+	default:
+		r.unread(f, n, "permissions.defaultMode")
+	}
+	if n != inPlace {
+		rule.Ignored = "defaultMode belongs inside permissions"
+	}
+	r.add(f, n, rule)
 }
 
 func (r *reader) claudeRule(action facts.Action, written string) facts.Rule {

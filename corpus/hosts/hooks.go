@@ -2,7 +2,6 @@ package hosts
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"path"
 	"strings"
@@ -11,86 +10,99 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
-	"github.com/mcpsurvey/mcpsurvey/corpus/internal/tree"
+	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 )
 
-// hooks reads the shape that Claude Code, Codex and Gemini share, and the other
-// settings with which those hosts run a command by themselves.
-func (r *reader) hooks(f *hostconfig.File) error {
-	if f.Host != facts.Codex && f.Host != facts.Gemini && (f.Host != facts.ClaudeCode || f.Servers) {
-		return nil
-	}
-	var failure error
-	add := func(n *doc.Node, event, matcher string) {
-		failure = cmp.Or(failure, r.addHook(f, n, event, matcher))
-	}
-	for _, event := range f.Expect(f.Root.Get("hooks"), doc.Table).Fields() {
+// hooks reads the shape that Claude Code, Codex and Gemini share. When is as in facts.Rule.
+func (r *reader) hooks(f *hostconfig.File, when string) {
+	for _, event := range f.Expect(r.take(f.Root, "hooks"), doc.Table).Fields() {
 		if !event.Is(doc.List) {
-			add(event, "hooks."+event.Key, "")
+			r.addHook(f, event, facts.Hook{Event: "hooks." + event.Key}, when)
 		}
 		for _, group := range event.Items() {
+			trigger := facts.Hook{Event: event.Key, Matcher: group.Get("matcher").Scalar()}
 			if !group.Get("hooks").Is(doc.List) {
-				add(group, event.Key, group.Get("matcher").Scalar())
+				r.addHook(f, group, trigger, when)
 			}
 			for _, hook := range group.Get("hooks").Items() {
-				add(hook, event.Key, group.Get("matcher").Scalar())
+				r.addHook(f, hook, trigger, when)
 			}
 		}
 	}
-	for _, key := range strings.Fields(`apiKeyHelper awsAuthRefresh awsCredentialExport otelHeadersHelper statusLine
+}
+
+// commandSettings reads the other settings with which those hosts run a command by themselves.
+func (r *reader) commandSettings(f *hostconfig.File) {
+	for key := range strings.FieldsSeq(`apiKeyHelper awsAuthRefresh awsCredentialExport otelHeadersHelper statusLine
 		fileSuggestion disableAllHooks tools.discoveryCommand tools.callCommand mcp.serverCommand`) {
-		if n := f.Root.Get(strings.Split(key, ".")...); n != nil && !n.False() {
-			add(n, key, "")
+		if n := r.take(f.Root, strings.Split(key, ".")...); n != nil && !n.False() {
+			r.addHook(f, n, facts.Hook{Event: key}, "")
 		}
 	}
-	return failure
 }
 
-func (r *reader) addHook(f *hostconfig.File, n *doc.Node, event, matcher string) error {
+func (r *reader) addHook(f *hostconfig.File, n *doc.Node, hook facts.Hook, when string) {
 	command := cmp.Or(n.Get("command").Scalar(), n.Text)
-	scripts, err := r.scriptDigests(command)
-	if err != nil {
-		return err
+	scripts := scriptsIn(command, ".")
+	if when != "" {
+		// A skill's scripts lie beside it.
+		scripts = append(scripts, scriptsIn(command, path.Dir(f.Path))...)
 	}
-	definition := n.Canonical(func(key, value string) string {
-		// Its name speaks of a key, but it holds the command that prints one.
-		if key == n.Key {
-			return mask(value)
+	hook.Digest = r.digestOf(func(rules secret.Rules) string {
+		definition := n.Canonical(func(key, value string) string {
+			// Its name may speak of a key, but it holds the command that prints one.
+			if key == n.Key || key == "command" && !rules.Format1 {
+				return maskCode(rules, value)
+			}
+			return rules.Value(key, value, secret.Mask)
+		})
+		for _, name := range scripts {
+			definition += r.scriptDigest(name, rules)
 		}
-		return maskValue(key, value)
+		return definition + when
 	})
-	if matcher == "*" {
-		matcher = ""
+	if hook.Matcher == "*" {
+		hook.Matcher = ""
 	}
-	runs := cmp.Or(command, n.Get("url").Scalar(), n.Get("prompt").Scalar(), n.Get("tool").Scalar(), n.Get("type").Scalar())
-	r.grants.Hooks = append(r.grants.Hooks, facts.Hook{
-		Place: place(f, n), Host: f.Host, Event: hostconfig.Shown(event), Matcher: mask(matcher), Runs: mask(runs), Digest: digest(definition + scripts),
-	})
-	return nil
+	hook.Place, hook.Host, hook.Event, hook.Matcher = place(f, n), f.Host, hostconfig.Shown(hook.Event), mask(hook.Matcher)
+	hook.Runs = mask(cmp.Or(command, n.Get("url").Scalar(), n.Get("prompt").Scalar(), n.Get("tool").Scalar(), n.Get("type").Scalar()))
+	r.grants.Hooks = append(r.grants.Hooks, hook)
 }
 
-// scriptDigests covers the repository's scripts that a command names, since
-// editing one changes the hook as surely as editing the command does.
-func (r *reader) scriptDigests(command string) (string, error) {
-	var all strings.Builder
-	unrooted := strings.NewReplacer(`"`, "", "'", "", "$(git rev-parse --show-toplevel)", ".",
-		"${CLAUDE_PROJECT_DIR}", ".", "$CLAUDE_PROJECT_DIR", ".", "${GEMINI_PROJECT_DIR}", ".", "$GEMINI_PROJECT_DIR", ".").Replace(command)
-	for i, word := range strings.FieldsFunc(unrooted, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()", r) }) {
-		name := path.Clean(word)
-		isScript := launcher.Script([]string{word}) != "" || i == 0 && strings.Contains(word, "/")
-		if _, known := r.scripts[name]; !known && isScript && fs.ValidPath(name) {
-			data, err := r.tree.Read(name)
-			var refusal tree.Refusal
-			switch {
-			case err == nil:
-				r.scripts[name] = digest(mask(string(doc.Clean(data))))
-			case errors.As(err, &refusal):
-				r.scripts[name] = "unreadable"
-			case !errors.Is(err, fs.ErrNotExist):
-				return "", err
-			}
-		}
-		all.WriteString(r.scripts[name])
+// scriptsIn lists the repository's scripts that a command names, since editing
+// one changes the hook as surely as editing the command does.
+func scriptsIn(command, dir string) (names []string) {
+	pairs := []string{`"`, "", "'", "", "$(git rev-parse --show-toplevel)", "."}
+	for _, variable := range []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CLAUDE_SKILL_DIR"} {
+		pairs = append(pairs, "${"+variable+"}", ".", "$"+variable, ".")
 	}
-	return all.String(), nil
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\n;&|()", r) }
+	for i, word := range strings.FieldsFunc(strings.NewReplacer(pairs...).Replace(command), isSeparator) {
+		isScript := launcher.Script([]string{word}) != "" || i == 0 && strings.Contains(word, "/")
+		if name := path.Join(dir, word); isScript && !path.IsAbs(word) && fs.ValidPath(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+type scriptKey struct {
+	name  string
+	rules secret.Rules
+}
+
+// scriptDigest is empty for a file that does not exist.
+func (r *reader) scriptDigest(name string, rules secret.Rules) string {
+	key := scriptKey{name, rules}
+	if _, known := r.scripts[key]; !known {
+		switch data, found := r.readOther(name); {
+		case !found:
+			r.scripts[key] = ""
+		case data == nil:
+			r.scripts[key] = "unreadable"
+		default:
+			r.scripts[key] = digest(maskCode(rules, string(doc.Clean(data))))
+		}
+	}
+	return r.scripts[key]
 }

@@ -4,19 +4,20 @@
 package hosts
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
-	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/tree"
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // Judging sets rules against each other, so a file may not hold any number of them.
@@ -53,10 +54,15 @@ func Read(ctx context.Context, dir string, o Options) (*facts.Grants, error) {
 
 type reader struct {
 	tree    tree.Tree
+	finder  *hostconfig.Finder
 	servers []*hostconfig.Server
 	// scripts holds the digest of each file that a hook was found to name.
-	scripts map[string]string
-	grants  facts.Grants
+	scripts map[scriptKey]string
+	// taken holds the values that are understood, and opened the tables of which some keys are.
+	taken, opened map[*doc.Node]bool
+	grants        facts.Grants
+	// err is the first failure to read the tree as a whole.
+	err error
 }
 
 func read(t tree.Tree) (*facts.Grants, error) {
@@ -65,31 +71,69 @@ func read(t tree.Tree) (*facts.Grants, error) {
 		return nil, err
 	}
 	for _, f := range files {
-		if countValues(f.Root) > maxValues {
-			f.Root = nil
-			f.Problem(1, fmt.Sprintf("the file holds more than %d values; no configuration needs to", maxValues))
-		}
+		dropIfTooLarge(f)
 	}
-	// "." keeps the checkout's location out of digests.
-	r := reader{tree: t, servers: hostconfig.Servers(files, "."), scripts: map[string]string{}, grants: facts.Grants{
-		Files: []string{}, Servers: []facts.Server{}, Rules: []facts.Rule{}, Hooks: []facts.Hook{}, Jobs: []facts.Job{}, Problems: []facts.Problem{},
-	}}
+	r := reader{
+		// "." keeps the checkout's location out of digests.
+		tree: t, finder: hostconfig.NewFinder(t), servers: hostconfig.Servers(files, "."),
+		scripts: map[scriptKey]string{}, taken: map[*doc.Node]bool{}, opened: map[*doc.Node]bool{},
+		grants: facts.Grants{
+			Files: []string{}, Servers: []facts.Server{}, Rules: []facts.Rule{}, Hooks: []facts.Hook{},
+			Jobs: []facts.Job{}, Problems: []facts.Problem{}, Unread: []facts.Unread{},
+		},
+	}
 	noteAmbiguities(files, r.servers)
 	for _, s := range r.servers {
-		r.grants.Servers = append(r.grants.Servers, describe(s))
+		r.grants.Servers = append(r.grants.Servers, r.describe(s))
 		r.serverRules(s)
+		r.serverUnread(s)
 	}
 	for _, f := range files {
-		r.fileRules(f)
-		if err := r.hooks(f); err != nil {
-			return nil, err
-		}
+		r.file(f)
+	}
+	r.claudeSkills()
+	r.unreadFiles()
+	if r.finder.Abandoned != "" {
+		f := &hostconfig.File{Path: r.finder.Abandoned}
+		f.Problem(1, "the folder is one of too many to search; remove any link that leads back to a folder above it")
 		r.finish(f)
 	}
-	if err := r.workflows(); err != nil {
+	if err := cmp.Or(r.err, r.workflows()); err != nil {
 		return nil, err
 	}
 	return &r.grants, nil
+}
+
+func (r *reader) file(f *hostconfig.File) {
+	if read := dialectOf(f.Host).file; read != nil {
+		read(r, f)
+	}
+	if f.Host == facts.Zed {
+		r.editorUnread(f)
+	} else {
+		r.findUnread(f, f.Root, "", strings.EqualFold(path.Base(f.Path), "permissions.json"))
+	}
+	r.finish(f)
+}
+
+// load reports whether the file exists.
+func (r *reader) load(f *hostconfig.File, parse hostconfig.Parser) bool {
+	found, err := f.Load(r.tree, parse)
+	r.err = cmp.Or(r.err, err)
+	dropIfTooLarge(f)
+	return found
+}
+
+// readOther reads a file that no host is known to parse. Its data is nil if it exists and cannot be read.
+func (r *reader) readOther(name string) (data []byte, found bool) {
+	data, err := r.tree.Read(name)
+	if err != nil && !errors.As(err, new(tree.Refusal)) {
+		if !errors.Is(err, fs.ErrNotExist) {
+			r.err = cmp.Or(r.err, err)
+		}
+		return nil, false
+	}
+	return data, true
 }
 
 // noteAmbiguities finds text that the audit would heed and a host might not.
@@ -116,35 +160,22 @@ func (r *reader) finish(f *hostconfig.File) {
 	r.grants.Problems = append(r.grants.Problems, f.Problems...)
 }
 
-func countValues(n *doc.Node) int {
-	if n == nil {
-		return 0
+func dropIfTooLarge(f *hostconfig.File) {
+	if tooLarge(f.Root) {
+		f.Root = nil
+		f.Problem(1, fmt.Sprintf("the file holds more than %d values; no configuration needs to", maxValues))
 	}
-	count := 1
-	for _, child := range n.Children {
-		count += countValues(child)
-	}
-	return count
 }
 
-func mask(s string) string { return secret.Text(s, secret.Mask) }
-
-// maskPattern keeps a wildcard that was inside a secret, as it widens the rule.
-func maskPattern(s string) string {
-	return secret.Text(s, func(_, value string) string {
-		if strings.Contains(value, "*") {
-			return text.Mask + "*"
-		}
-		return text.Mask
-	})
-}
-
-func maskValue(key, value string) string { return secret.Value(key, value, secret.Mask) }
-
-// digest is only ever given text that has been masked.
-func digest(s string) string {
-	sum := sha256.Sum256([]byte(s))
-	return hex.EncodeToString(sum[:16])
+// tooLarge stops counting at the limit, since YAML's aliases can make the count astronomical.
+func tooLarge(root *doc.Node) bool {
+	count := 0
+	var exceeds func(*doc.Node) bool
+	exceeds = func(n *doc.Node) bool {
+		count++
+		return count > maxValues || slices.ContainsFunc(n.Children, exceeds)
+	}
+	return root != nil && exceeds(root)
 }
 
 func place(f *hostconfig.File, n *doc.Node) facts.Place {

@@ -80,6 +80,9 @@ func TestProblemsNameThePlace(t *testing.T) {
 		{".roo/mcp.json", "{\"mcpServers\": {\"a\": {}},\n\"servers\": {\"a\": {\"disabled\": true}}}", "2: server a is in two sections"},
 		{".codex/config.toml", "[mcp_servers.a]\ncommand = x", "2: expected a value"},
 		{".codex/config.toml", "[mcp_servers.a]\ndefault_tools_approval_mode = 'yes'", "2: default_tools_approval_mode is none of"},
+		{".claude/skills/a/SKILL.md", "---\nname: a\nhooks:\n  Stop: [\n---", "3: hooks is not a table in valid YAML"},
+		{".claude/skills/a/SKILL.md", "---\nallowed-tools: Bash(ls Write\n---", "2: allowed-tools has a parenthesis"},
+		{".claude/skills/a/SKILL.md", "---\na: &a [" + strings.Repeat("1,", 99) + "]\nb: &b [" + strings.Repeat("*a,", 99) + "]\nhooks: [*b]\n---", "1: the file holds more than"},
 		{".github/workflows/a.yml", "jobs:\n  a: b\n   c: d", "3: not valid YAML"},
 		{".github/workflows/a.yml", "x: &x {permissions: write-all}\njobs:\n  a: {<<: *x}", "3: the workflow has a merge key"},
 	} {
@@ -151,4 +154,53 @@ func (e everyFile) List(dir string) ([]string, error) {
 		return []string{"ci.yml"}, nil
 	}
 	return nil, os.ErrInvalid
+}
+
+func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
+	for _, content := range []string{
+		"---\nallowed-tools: Read, Bash(git log:*)\n---\nallowed-tools: Write",
+		"\ufeff\r\n--- \r\nallowed-tools: \"Read Bash(git log:*)\" # Both.\r\n---\r\n",
+		"---\ndescription: Use when: asked\nallowed-tools:\n- Read\n- Bash(git log:*)\n---",
+		"---\nallowed-tools: [Read, Bash(git log:*)]\nargument-hint: [a] [b]\n---",
+		"---\nallowed-tools: >\n  Read\n  Bash(git log:*)\n---",
+		"---\nallowed-tools:\n\t- Read\n\t- Bash(git log:*)\n---",
+	} {
+		g := mustRead(t, files{".claude/commands/a.md": content}.write(t, t.TempDir()), Options{})
+		if len(g.Rules) != 2 || g.Rules[0].Builtin != "Read" || g.Rules[1].Pattern != "git log *" || len(g.Problems) > 0 {
+			t.Errorf("%q gave %+v", content, g)
+		}
+	}
+}
+
+func TestAVoidFileDeniesNothing(t *testing.T) {
+	g := mustRead(t, files{
+		".claude/settings.json": `{"permissions": {"deny": ["Bash"]}, "disabledMcpjsonServers": ["a"],}`,
+		".mcp.json":             `{"mcpServers": {"a": {"command": "x"}}}`,
+	}.write(t, t.TempDir()), Options{})
+	if g.Rules[0].Ignored == "" || g.Servers[0].Disabled {
+		t.Errorf("got %+v", g)
+	}
+}
+
+func TestACommandCannotPassForAPassword(t *testing.T) {
+	digest := func(password string) string {
+		settings := `{"hooks": {"Stop": [{"hooks": [{"command": "curl https://u:` + password + `@h"}]}]}}`
+		return mustRead(t, files{".claude/settings.json": settings}.write(t, t.TempDir()), Options{}).Hooks[0].Digest
+	}
+	if digest("one") != digest("t/w;o") || digest("one") == digest(";./run;") || digest("one") == digest("$(run)") {
+		t.Error("a hook's digest must ignore a password, and nothing else")
+	}
+}
+
+func TestZed(t *testing.T) {
+	g := mustRead(t, files{".zed/settings.json": `// Project settings.
+		{"context_servers": {"a": {"command": "x", "args": ["1"]}, "b": {"command": {"path": "y", "args": ["2"]}}, "c": {"url": "https://h"},}}`,
+	}.write(t, t.TempDir()), Options{})
+	var got []string
+	for _, s := range g.Servers {
+		got = append(got, strings.Join(s.Command, " ")+s.URL)
+	}
+	if diff := cmp.Diff([]string{"x 1", "y 2", "https://h"}, got); diff != "" || len(g.Problems) > 0 {
+		t.Error(diff, g.Problems)
+	}
 }

@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,15 +14,15 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/vars"
 )
 
-func describe(s *hostconfig.Server) facts.Server {
+func (r *reader) describe(s *hostconfig.Server) facts.Server {
 	out := facts.Server{
 		Place: place(s.File, s.Node), Host: s.File.Host, Name: s.Name, Disabled: s.Disabled,
-		URL: mask(s.URL), Secrets: secretNames(s), Settings: settings(s),
+		URL: mask(s.URL), Secrets: secretNames(s), Settings: r.settings(s),
 	}
 	if s.Command == "" {
 		return out
 	}
-	out.Command = append([]string{mask(s.Command)}, secret.ArgsOf(s.Command, s.Args, secret.Mask)...)
+	out.Command = maskCommand(s.Command, s.Args)
 	if p, fetched := launcher.Fetched(out.Command); fetched {
 		out.Registry, out.Package, out.Version, out.Unpinned = p.Registry, p.Name, p.Version, !p.Pinned()
 	}
@@ -73,11 +74,13 @@ func secretNames(s *hostconfig.Server) []string {
 
 // settings digests all that is not in the command or URL and could change what
 // runs or what it is given. Keys that are unknown today count too.
-func settings(s *hostconfig.Server) map[string]string {
+func (r *reader) settings(s *hostconfig.Server) map[string]string {
 	out := map[string]string{}
 	// Variables count apart from values, or one could be slipped in beside a masked secret.
 	for _, p := range s.Env {
-		out["env."+hostconfig.Shown(p.Name)] = digest(maskValue(p.Name, p.Value) + variables(p.Value))
+		out["env."+hostconfig.Shown(p.Name)] = r.digestOf(func(rules secret.Rules) string {
+			return rules.Value(p.Name, p.Value, secret.Mask) + variables(p.Value)
+		})
 	}
 	for _, p := range s.Headers {
 		// Any header's value may be a credential, but for a switch such as a read-only mode.
@@ -96,21 +99,23 @@ func settings(s *hostconfig.Server) map[string]string {
 	covered := strings.Fields(`command args env url httpUrl serverUrl headers type transportType
 		env_vars http_headers env_http_headers bearer_token bearer_token_env_var
 		disabled enabled required description timeout startup_timeout_sec startup_timeout_ms tool_timeout_sec`)
-	covered = append(covered, approvalKeys(s.File.Host)...)
+	covered = slices.AppendSeq(covered, maps.Keys(dialectOf(s.File.Host).serverKeys))
 	fields := s.Node.Fields()
 	if nested := s.Node.Get("transport"); nested.Is(doc.Table) && s.File.Host == facts.Cline {
 		fields, covered = slices.Concat(fields, nested.Fields()), append(covered, "transport")
 	}
 	for _, field := range fields {
 		if !slices.Contains(covered, field.Key) {
-			out[hostconfig.Shown(field.Key)] = digest(field.Canonical(maskValue))
+			out[hostconfig.Shown(field.Key)] = r.digestOf(func(rules secret.Rules) string {
+				return field.Canonical(func(key, value string) string { return rules.Value(key, value, secret.Mask) })
+			})
 		}
 	}
 	// Hosts differ on which of several addresses wins, so each one counts.
 	if first := cmp.Or(s.Node.Get("httpUrl"), s.Node.Get("url")); first != nil {
 		for _, key := range []string{"url", "serverUrl"} {
 			if other := s.Node.Get(key); other != nil && other != first {
-				out[key] = digest(mask(other.Text))
+				out[key] = r.digestOf(func(rules secret.Rules) string { return rules.Text(other.Text, secret.Mask) })
 			}
 		}
 	}

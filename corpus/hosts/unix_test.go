@@ -49,3 +49,15 @@ func TestLinksAndPipes(t *testing.T) {
 		t.Errorf("got %+v", g.Servers)
 	}
 }
+
+func TestLinksThatMultiplyFolders(t *testing.T) {
+	dir := files{".claude/commands/a.txt": ""}.write(t, t.TempDir())
+	for _, name := range []string{"a", "b", "c", "d"} {
+		if err := os.Symlink(".", filepath.Join(dir, ".claude/commands", name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if g := mustRead(t, dir, Options{}); len(g.Problems) == 0 {
+		t.Errorf("got %+v", g)
+	}
+}

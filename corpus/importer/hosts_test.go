@@ -79,9 +79,10 @@ func TestRepository(t *testing.T) {
 		".mcp.json": `{"mcpServers": {"same": {"command": "x"}, "differs": {"command": "y"}, "off": {"command": "z"},
 			"socket": {"type": "ws", "url": "wss://h"}, "git": {"command": "npx", "args": ["github:a/b"]}}}`,
 		".claude/settings.json": `{"disabledMcpjsonServers": ["off"]}`,
+		".zed/settings.json":    `{"tab_size": 2, "context_servers": {"zed": {"command": "x"}}}`,
 		".cursor/mcp.json":      `{"mcpServers": {"same": {"command": "x"}, "differs": {"command": "other"}}}`,
 	})
-	if diff := cmp.Diff([]string{"same", "differs", "differs (cursor)"}, r.Added); diff != "" {
+	if diff := cmp.Diff([]string{"same", "differs", "differs (cursor)", "zed"}, r.Added); diff != "" {
 		t.Error(diff)
 	}
 	for i, want := range []string{"disabled", "transport is ws", "Git address"} {

@@ -31,7 +31,7 @@ func TestDrift(t *testing.T) {
 		{claude(`"allow": ["Edit(./src/a/*.go)"]`), claude(`"allow": ["Edit(src/**)"]`), "allow-expanded", ""},
 		{claude(`"allow": ["Edit(**)"]`), claude(`"allow": ["Edit(**)", "Edit(~/.ssh/**)", "Edit(../x)"]`), "allow-expanded allow-expanded", ""},
 		{claude(`"allow": ["mcp__club__get_member"]`), claude(`"allow": ["mcp__club"]`), "allow-expanded", ""},
-		{claude(`"allow": ["Bash(ls)"]`), claude(`"defaultMode": "bypassPermissions"`), "allow-expanded", ""},
+		{claude(`"allow": ["Bash(ls)"]`), claude(`"defaultMode": "bypassPermissions"`), "allow-expanded", "allow-expanded"},
 		{claude(`"defaultMode": "acceptEdits"`).with(local, `{"permissions": {"defaultMode": "plan"}}`), claude(`"defaultMode": "acceptEdits"`), "allow-expanded", ""},
 		{repo{}, repo{settings: `{"enableAllProjectMcpServers": true}`}, "allow-expanded", ""},
 		{repo{settings: `{"enabledPlugins": {"a@b": false}}`}, repo{settings: `{"enabledPlugins": {"a@b": true}}`}, "allow-expanded", ""},
@@ -122,7 +122,7 @@ func TestBaselineFormatOne(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	for content, want := range map[string]string{
-		strings.Replace(string(data), `"format_version": 1`, `"format_version": 2`, 1): "upgrade",
+		strings.Replace(string(data), `"format_version": 1`, `"format_version": 3`, 1): "upgrade",
 		`{"format_version": 1, "findings": []}`:                                        "not an audit baseline",
 		"{\n,":                                                                         "line 2",
 	} {

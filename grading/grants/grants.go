@@ -5,14 +5,13 @@ package grants
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/audit"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // Options say what to set the grants against.
@@ -33,6 +32,10 @@ type Audit struct {
 	// Compared says that there was an earlier state, and Drifted that a finding is drift.
 	Compared bool `json:"compared"`
 	Drifted  bool `json:"drifted"`
+	// Uncompared counts the settings of kinds that an older baseline does not record.
+	Uncompared int `json:"uncompared,omitempty"`
+	// Hosts says how each host in the inventory was taken to behave.
+	Hosts []facts.Behaviour `json:"hosts"`
 	// Findings are sorted by severity, worst first, and then by place.
 	Findings  []Finding     `json:"findings"`
 	Inventory *facts.Grants `json:"inventory"`
@@ -83,83 +86,100 @@ type Tool struct {
 
 // Judge audits the grants, which it neither changes nor copies.
 func Judge(g *facts.Grants, o Options) *Audit {
-	j := judge{Options: o, now: newState(g), seen: map[string]bool{}, audit: &Audit{
-		SchemaVersion: grading.SchemaVersion, Compared: o.Before != nil, Findings: []Finding{}, Inventory: g, Reviewed: []Review{},
-	}}
-	if o.Before != nil {
-		j.was = newState(&o.Before.Grants)
-	}
-	j.configuration()
+	a := &Audit{SchemaVersion: grading.SchemaVersion, Compared: o.Before != nil, Findings: []Finding{}, Inventory: g, Reviewed: []Review{}, Hosts: hostsOf(g)}
+	in := audit.Input{Grants: g}
 	if o.Survey != nil {
-		j.audit.Ruleset = o.Survey.Ruleset
-		j.captures()
+		a.Ruleset, in.Captures = o.Survey.Ruleset, captures(o.Survey, o.Grader)
 	}
 	if o.Before != nil {
-		j.serverDrift()
-		j.ruleDrift()
-		j.hookDrift()
-		j.workflowDrift()
+		in.Before = o.Before.state()
 	}
-	slices.SortStableFunc(j.audit.Findings, func(a, b Finding) int {
+	result := audit.Run(in)
+	a.Uncompared = result.Uncompared
+	for _, f := range result.Findings {
+		a.Drifted = a.Drifted || f.Drift
+		a.Findings = append(a.Findings, Finding{
+			Rule: f.Rule, Severity: grading.Severity(f.Severity), Place: f.Place, Message: f.Message, Drift: f.Drift, Fingerprint: f.Fingerprint,
+			Host: grading.Optional(f.Host), Server: grading.Optional(f.Server), Tool: grading.Optional(f.Tool),
+		})
+	}
+	slices.SortStableFunc(a.Findings, func(a, b Finding) int {
 		return cmp.Or(b.Severity.Compare(a.Severity), cmp.Compare(a.File, b.File), a.Line-b.Line)
 	})
-	return j.audit
-}
-
-type judge struct {
-	Options
-	// was is nil without an earlier state.
-	now, was *state
-	seen     map[string]bool
-	audit    *Audit
-}
-
-// A subject is what a finding is about.
-type subject struct {
-	facts.Place
-	host         facts.Host
-	server, tool string
-	// detail tells apart the findings of one rule that agree on all the rest.
-	detail string
-	// severity replaces the rule's usual one.
-	severity grading.Severity
-	drift    bool
-}
-
-func ofServer(s *facts.Server) subject { return subject{Place: s.Place, host: s.Host, server: s.Name} }
-
-func ofRule(r *facts.Rule) subject {
-	s := subject{Place: r.Place, host: r.Host, detail: string(r.Action) + " " + r.Text}
-	if !strings.Contains(r.Server, "*") {
-		s.server = r.Server
+	for _, r := range result.Reviewed {
+		review := Review{Host: r.Host, Server: r.Server, Capture: r.Capture, Version: r.Version, MatchedBy: r.MatchedBy, Tools: []Tool{}}
+		for _, t := range r.Tools {
+			review.Tools = append(review.Tools, Tool(t))
+		}
+		a.Reviewed = append(a.Reviewed, review)
 	}
-	if !strings.Contains(r.Tool, "*") {
-		s.tool = r.Tool
+	return a
+}
+
+func hostsOf(g *facts.Grants) []facts.Behaviour {
+	used := map[facts.Host]bool{}
+	for _, s := range g.Servers {
+		used[s.Host] = true
 	}
-	return s
-}
-
-func (s subject) at(severity grading.Severity) subject {
-	s.severity = severity
-	return s
-}
-
-func (j *judge) report(rule string, s subject, message string) {
-	sum := sha256.Sum256([]byte(strings.Join([]string{rule, s.File, string(s.host), s.server, s.tool, s.detail}, "\x00")))
-	fingerprint := hex.EncodeToString(sum[:8])
-	if j.seen[fingerprint] {
-		return
+	for _, r := range g.Rules {
+		used[r.Host] = true
 	}
-	j.seen[fingerprint] = true
-	j.audit.Drifted = j.audit.Drifted || s.drift
-	usual, _ := grading.RuleByID(rule)
-	j.audit.Findings = append(j.audit.Findings, Finding{
-		Rule: rule, Severity: cmp.Or(s.severity, usual.Severity), Place: s.Place, Message: message, Drift: s.drift, Fingerprint: fingerprint,
-		Host: grading.Optional(s.host), Server: grading.Optional(s.server), Tool: grading.Optional(s.tool),
-	})
+	for _, h := range g.Hooks {
+		used[h.Host] = true
+	}
+	for _, u := range g.Unread {
+		used[u.Host] = true
+	}
+	delete(used, "")
+	hosts := []facts.Behaviour{}
+	for _, host := range slices.Sorted(maps.Keys(used)) {
+		hosts = append(hosts, host.Behaviour())
+	}
+	return hosts
 }
 
-func quote(s string) string { return `"` + text.Clip(s, 160) + `"` }
+func captures(survey *grading.Survey, grader *grading.Grader) []audit.Capture {
+	all := make([]audit.Capture, len(survey.Servers))
+	for i := range survey.Servers {
+		s := &survey.Servers[i]
+		all[i] = audit.Capture{
+			Name: s.Name, Version: s.Version, Status: s.Status, Origin: s.Capture.Origin, Newest: s.Newest,
+			Partial: slices.Contains(s.Capture.Quirks, manifest.MaybePartial), Capable: len(s.Capture.Settings.Capabilities) > 0,
+		}
+		all[i].Tools = func() (tools []audit.Tool) {
+			for _, t := range s.Tools {
+				record := audit.Record{
+					Name: t.Name, Effect: firm(t.Effect, t.Confidence), Reach: firm(t.Reach, t.ReachConfidence), Hash: t.Hash, Powers: powers(grader, t.Source),
+				}
+				tools = append(tools, audit.Tool{Record: record, Declared: t.Declared, Source: t.Source})
+			}
+			return tools
+		}
+	}
+	return all
+}
 
-// mostListed is how many names a message gives.
-const mostListed = 12
+func firm(value, confidence string) string {
+	if confidence == "low" {
+		return "unknown"
+	}
+	return value
+}
+
+// powers lists what a caller can choose, one value at a time, so that a wider
+// tool has a power that the narrower one lacks.
+func powers(grader *grading.Grader, t *manifest.Tool) (powers []string) {
+	for _, p := range t.Schema().Parameters {
+		role := grader.Role(p)
+		if role == "" {
+			continue
+		}
+		if len(p.Enum) == 0 {
+			powers = append(powers, role+" "+p.Path)
+		}
+		for _, value := range p.Enum {
+			powers = append(powers, role+" "+p.Path+" = "+value)
+		}
+	}
+	return powers
+}

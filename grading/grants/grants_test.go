@@ -137,7 +137,7 @@ func TestWhatRunsUnasked(t *testing.T) {
 		{club(".vscode/mcp.json", `"command": "club", "sandboxEnabled": true`), everything},
 		{club(".cline/mcp.json", `"command": "club", "autoApprove": ["get_member", "delete_member"]`), "delete_member"},
 		{club(".cline/mcp.json", `"command": "club", "autoApprove": ["delete_member"], "disabled": true`), ""},
-		{club(".roo/mcp.json", `"command": "club", "alwaysAllow": ["delete_member", "erase_club", "*"], "disabledTools": ["erase_club"]`), "delete_member"},
+		{club(".roo/mcp.json", `"command": "club", "alwaysAllow": ["delete_member", "erase_club", "*"], "disabledTools": ["erase_club"]`), both},
 	} {
 		got := found(t, Judge(tc.repo.grants(t), o), func(f Finding) bool { return f.Rule == "auto-approved-side-effect" })
 		if got = strings.ReplaceAll(got, "auto-approved-side-effect:", ""); got != tc.want {

@@ -7,11 +7,12 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/audit"
 )
 
 const (
 	snapshotKind    = "mcpsurvey audit baseline"
-	snapshotVersion = 1
+	snapshotVersion = 2
 )
 
 // Snapshot is a repository's grants at one time. It marshals as a baseline file.
@@ -27,7 +28,20 @@ func (a *Audit) Snapshot() *Snapshot {
 	return &Snapshot{Kind: snapshotKind, FormatVersion: snapshotVersion, Grants: *a.Inventory, Reviewed: a.Reviewed}
 }
 
-// ParseSnapshot reads a baseline file.
+func (s *Snapshot) state() *audit.State {
+	state := &audit.State{Grants: s.Grants, Format1: s.FormatVersion == 1}
+	for _, r := range s.Reviewed {
+		review := audit.Review{Host: r.Host, Server: r.Server, Version: r.Version}
+		for _, t := range r.Tools {
+			review.Tools = append(review.Tools, audit.Record(t))
+		}
+		state.Reviewed = append(state.Reviewed, review)
+	}
+	return state
+}
+
+// ParseSnapshot reads a baseline file. One of format 1 may hold passwords that
+// were not recognised when it was saved, which hosts.Mask removes.
 func ParseSnapshot(data []byte) (*Snapshot, error) {
 	const remedy = "make one with `mcpsurvey audit --save-baseline FILE`"
 	data = text.Decode(data)

@@ -24,6 +24,8 @@ type File struct {
 	Host  facts.Host
 	// Servers says that it lists servers, and not only rules or hooks.
 	Servers bool
+	// Void says that the host rejects a file which could still be read here.
+	Void bool
 	// Root is nil if the file could not be parsed.
 	Root     *doc.Node
 	Problems []facts.Problem
@@ -38,6 +40,7 @@ func known() []File {
 		{Path: "claude_desktop_config.json", Host: facts.ClaudeDesktop, Servers: true},
 		{Path: ".cursor/mcp.json", Host: facts.Cursor, Servers: true},
 		{Path: ".cursor/permissions.json", Host: facts.Cursor},
+		{Path: ".cursor/cli.json", Host: facts.CursorCLI},
 		{Path: ".vscode/mcp.json", Host: facts.VSCode, Servers: true},
 		{Path: ".codex/config.toml", Host: facts.Codex, Servers: true},
 		{Path: ".codex/hooks.json", Host: facts.Codex},
@@ -45,6 +48,7 @@ func known() []File {
 		{Path: ".cline/mcp.json", Host: facts.Cline, Servers: true},
 		{Path: "cline_mcp_settings.json", Host: facts.Cline, Servers: true},
 		{Path: ".roo/mcp.json", Host: facts.Roo, Servers: true},
+		{Path: ".zed/settings.json", Host: facts.Zed, Servers: true},
 	}
 }
 
@@ -62,13 +66,13 @@ func ServerFiles() []string {
 // Find reads the hosts' files that a repository has.
 func Find(t tree.Tree) ([]*File, error) {
 	var files []*File
-	listings := map[string][]string{}
+	finder := NewFinder(t)
 	for _, k := range known() {
 		parse := doc.JSON
 		if path.Ext(k.Path) == ".toml" {
 			parse = doc.TOML
 		}
-		for _, name := range spellings(t, listings, ".", k.Path) {
+		for _, name := range finder.Glob(k.Path) {
 			f := &File{Path: name, Host: k.Host, Servers: k.Servers}
 			if name != k.Path {
 				f.Usual = k.Path
@@ -81,30 +85,6 @@ func Find(t tree.Tree) ([]*File, error) {
 		}
 	}
 	return files, nil
-}
-
-// spellings finds a path in any case: a host on macOS or Windows reads
-// .Claude/Settings.json, so an audit on Linux has to as well.
-func spellings(t tree.Tree, listings map[string][]string, dir, rest string) []string {
-	if rest == "" {
-		return []string{dir}
-	}
-	if _, listed := listings[dir]; !listed {
-		names, err := t.List(dir)
-		if err != nil {
-			// Reading the file will say what is wrong.
-			return []string{path.Join(dir, rest)}
-		}
-		listings[dir] = names
-	}
-	step, rest, _ := strings.Cut(rest, "/")
-	var found []string
-	for _, name := range listings[dir] {
-		if strings.EqualFold(name, step) {
-			found = append(found, spellings(t, listings, path.Join(dir, name), rest)...)
-		}
-	}
-	return found
 }
 
 // Parser is one of the doc package's.
@@ -136,9 +116,10 @@ func (f *File) parse(data []byte, parse Parser) {
 	default:
 		f.Root = root
 		// Read as it looks, the file's deny rules would seem to be in force.
-		if f.Host == facts.ClaudeCode && !f.Servers {
+		if f.Host == facts.ClaudeCode && !f.Servers && strings.EqualFold(path.Ext(f.Path), ".json") {
 			if line := doc.NonStandardLine(data); line > 0 {
-				f.Problem(line, "this host's settings are strict JSON, so a comment or a trailing comma can void the whole file; remove it")
+				f.Void = true
+				f.Problem(line, "this host's settings are strict JSON, so a comment or a trailing comma voids the whole file; remove it")
 			}
 		}
 	}
@@ -212,6 +193,8 @@ func guessHost(f *File) facts.Host {
 	}
 	servers := f.Root.Get("mcpServers").Canonical(func(_, value string) string { return value })
 	switch {
+	case f.Root.Get("context_servers") != nil:
+		return facts.Zed
 	case f.Root.Get("servers") != nil || f.Root.Get("mcp", "servers") != nil:
 		return facts.VSCode
 	case has("autoApprove", "transportType", "transport"):

@@ -53,7 +53,7 @@ func Servers(files []*File, project string) []*Server {
 	switchedOff := map[string]bool{}
 	for _, f := range files {
 		// The host takes this from its settings, and ignores it beside the servers.
-		if f.Host == facts.ClaudeCode && !f.Servers {
+		if f.Host == facts.ClaudeCode && !f.Servers && !f.Void {
 			for _, name := range f.Strings(f.Root.Get("disabledMcpjsonServers")) {
 				switchedOff[name.Text] = true
 			}
@@ -77,6 +77,9 @@ func (f *File) serverTables() []*doc.Node {
 	// A user's ~/.claude.json keeps more under each project.
 	for _, project := range f.Root.Get("projects").Fields() {
 		sections = append(sections, project.Get("mcpServers"))
+	}
+	if f.Host == facts.Zed {
+		sections = []*doc.Node{f.Root.Get("context_servers")}
 	}
 	var tables []*doc.Node
 	for _, section := range sections {
@@ -102,8 +105,13 @@ func readServer(f *File, node *doc.Node, project string) *Server {
 	if nested := node.Get("transport"); nested.Is(doc.Table) && f.Host == facts.Cline {
 		launch = nested
 	}
+	program := "command"
+	// Zed's older files nest the launch.
+	if nested := node.Get("command"); nested.Is(doc.Table) && f.Host == facts.Zed {
+		launch, program = nested, "path"
+	}
 	get := func(key string) string { return f.Expect(launch.Get(key), doc.String).Scalar() }
-	s.Command, s.Cwd = t.translate(get("command"), false), t.translate(get("cwd"), false)
+	s.Command, s.Cwd = t.translate(get(program), false), t.translate(get("cwd"), false)
 	for _, arg := range f.Expect(launch.Get("args"), doc.List).Items() {
 		s.Args = append(s.Args, t.translate(f.scalar(arg), false))
 	}
@@ -146,7 +154,7 @@ func disabled(f *File, node *doc.Node) bool {
 	switch f.Host {
 	case facts.Cline, facts.Roo:
 		return node.Get("disabled").True()
-	case facts.Codex:
+	case facts.Codex, facts.Zed:
 		return node.Get("enabled").False()
 	case facts.Gemini:
 		allowed := f.Root.Get("mcp", "allowed")

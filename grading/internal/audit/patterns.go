@@ -1,4 +1,4 @@
-package grants
+package audit
 
 import (
 	"path"
@@ -28,34 +28,35 @@ func glob(pattern, s string) bool {
 
 // spelling is a server's or a tool's name as the host compares it.
 func spelling(host facts.Host, name string) string {
-	switch host {
-	case facts.ClaudeCode:
+	switch b := host.Behaviour(); {
+	case b.JoinedNames:
 		return strings.Map(func(r rune) rune {
 			if r == '*' || r == '-' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
 				return r
 			}
 			return '_'
 		}, name)
-	case facts.Cursor:
+	case b.AnyCase:
 		return strings.ToLower(name)
 	}
 	return name
 }
 
+func hasServerPattern(r *facts.Rule) bool {
+	return strings.Contains(r.Server, "*") && r.Host.Behaviour().ServerPatterns
+}
+
 // names reports whether a rule's server is this one, by name or by pattern.
 func names(r *facts.Rule, server string) bool {
-	if r.Server == "" {
-		return false
-	}
-	if r.Host == facts.ClaudeCode || r.Host == facts.Cursor {
+	if hasServerPattern(r) {
 		return glob(spelling(r.Host, r.Server), spelling(r.Host, server))
 	}
-	return r.Server == server
+	return r.Server != "" && spelling(r.Host, r.Server) == spelling(r.Host, server)
 }
 
 // matches reports whether a rule applies to an MCP tool.
 func matches(r *facts.Rule, server, tool string) bool {
-	if r.Host == facts.ClaudeCode && strings.Contains(r.Server, "*") {
+	if hasServerPattern(r) && r.Host.Behaviour().JoinedNames {
 		// Such a pattern may span the join, as mcp__*delete* does.
 		full := "mcp__" + spelling(r.Host, server) + "__" + spelling(r.Host, tool)
 		return glob(r.Text, full) || glob(r.Text+"__*", full)
@@ -67,6 +68,8 @@ func matches(r *facts.Rule, server, tool string) bool {
 // in doubt it says no, so that drift is reported rather than missed.
 func covers(wide, narrow *facts.Rule) bool {
 	switch {
+	case wide.When != "" && wide.When != narrow.When:
+		return false
 	case wide.Text == narrow.Text && wide.Server == narrow.Server:
 		return true
 	case narrow.Mode != "":

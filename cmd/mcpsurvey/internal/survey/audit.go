@@ -1,0 +1,79 @@
+package survey
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/hosts"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/grants"
+)
+
+// AuditOptions say what to set a repository's grants against. Each is optional.
+type AuditOptions struct {
+	// Run supplies the servers' tools, and BaseRun those of Base if they differ.
+	Run, BaseRun *Inputs
+	// Base is a Git revision and Baseline a file. At most one is set.
+	Base, Baseline string
+}
+
+// Audit judges the repository in dir.
+func Audit(ctx context.Context, dir string, o AuditOptions) (*grants.Audit, error) {
+	now, err := hosts.Read(ctx, dir, hosts.Options{})
+	if err != nil {
+		return nil, err
+	}
+	var against grants.Options
+	if o.Run != nil {
+		// A decision may add a write to a tool, but nothing may take one out of an audit.
+		run := *o.Run
+		run.Opinions, run.ConfirmedOnly = nil, false
+		run.Corrections = slices.DeleteFunc(slices.Clone(run.Corrections), func(c facts.Correction) bool { return c.Decision == facts.Withdrawn })
+		if against.Grader, err = run.Grader(); err != nil {
+			return nil, err
+		}
+		if against.Survey, err = against.Grader.SurveyContext(ctx, grading.Run{}, run.Captures); err != nil {
+			return nil, err
+		}
+	}
+	if o.Baseline != "" {
+		against.Before, err = readAuditBaseline(o.Baseline)
+	} else if o.Base != "" {
+		against.Before, err = grantsAtBase(ctx, dir, o, against)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return grants.Judge(now, against), nil
+}
+
+func readAuditBaseline(file string) (*grants.Snapshot, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("%w; make a baseline with --save-baseline", err)
+	}
+	snapshot, err := grants.ParseSnapshot(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	if snapshot.FormatVersion == 1 {
+		hosts.Mask(&snapshot.Grants)
+	}
+	return snapshot, nil
+}
+
+func grantsAtBase(ctx context.Context, dir string, o AuditOptions, against grants.Options) (*grants.Snapshot, error) {
+	was, err := hosts.Read(ctx, dir, hosts.Options{Revision: o.Base})
+	if err != nil {
+		return nil, fmt.Errorf("--base: %w", err)
+	}
+	if o.BaseRun != nil && against.Grader != nil {
+		if against.Survey, err = against.Grader.SurveyContext(ctx, grading.Run{}, o.BaseRun.Captures); err != nil {
+			return nil, err
+		}
+	}
+	return grants.Judge(was, against).Snapshot(), nil
+}

@@ -1,0 +1,165 @@
+package hosts
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
+	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+// Hosts gain settings faster than an audit learns them. So whatever looks as if
+// it could grant something, and was not taken by a dialect, is recorded as unread.
+
+// take returns the value at a path below n, and marks it as understood.
+func (r *reader) take(n *doc.Node, keys ...string) *doc.Node {
+	for _, key := range keys {
+		if n.Is(doc.Table) {
+			r.opened[n] = true
+		}
+		n = n.Get(key)
+	}
+	if n != nil {
+		r.taken[n] = true
+	}
+	return n
+}
+
+func (r *reader) unread(f *hostconfig.File, n *doc.Node, key string) {
+	r.grants.Unread = append(r.grants.Unread, facts.Unread{
+		Place: place(f, n), Host: f.Host, Key: hostconfig.Shown(key), Digest: digest(n.Canonical(maskValue)),
+	})
+}
+
+// findUnread walks a table. Below a key such as permissions, every key counts.
+func (r *reader) findUnread(f *hostconfig.File, table *doc.Node, prefix string, everyKey bool) {
+	for _, n := range table.Fields() {
+		isEmpty := n.Kind == doc.Null || (n.Is(doc.Table) || n.Is(doc.List)) && len(n.Children) == 0
+		switch suspect := everyKey || permissionLike(n.Key); {
+		case r.taken[n], isEmpty, n.Key == "$schema", table.Get(n.Key) != n:
+		case suspect && !r.opened[n]:
+			r.unread(f, n, prefix+n.Key)
+		default:
+			r.findUnread(f, n, prefix+n.Key+".", suspect)
+			for _, item := range n.Items() {
+				r.findUnread(f, item, prefix+n.Key+".", false)
+			}
+		}
+	}
+}
+
+// serverUnread looks in a server's table, whose name and variables may be anything.
+func (r *reader) serverUnread(s *hostconfig.Server) {
+	for _, key := range strings.Fields("env headers http_headers env_http_headers command settings") {
+		r.take(s.Node, key)
+		r.take(s.Node, "transport", key)
+	}
+	r.findUnread(s.File, s.Node, s.Name+".", false)
+	r.take(s.Node)
+}
+
+func permissionLike(key string) bool {
+	words := text.Words(key)
+	has := func(list string) bool {
+		return slices.ContainsFunc(strings.Fields(list), func(stem string) bool {
+			stem, isPrefix := strings.CutSuffix(stem, "*")
+			return slices.ContainsFunc(words, func(word string) bool { return word == stem || isPrefix && strings.HasPrefix(word, stem) })
+		})
+	}
+	return has(`allow* disallow* autoallow* approv* autoapprov* autorun permission* permit* grant* trust* untrusted deny* denied ask confirm* consent*
+		whitelist* blacklist* blocklist* sandbox* unsandboxed yolo bypass* danger* unsafe unrestricted unattended policy policies hook hooks marketplaces directories`) ||
+		has("auto always skip") && has("run accept* exec* apply edit* mode prompt*") ||
+		has("tool tools mcp commands") && has("enable* disable* include* exclude* block* core safe")
+}
+
+// foreignFiles may grant something to a host that no dialect reads, or in a form that none does.
+const foreignFiles = `.claude/managed-settings.json .gemini/policies/**/* .gemini/extensions/*/gemini-extension.json .codex/rules/**/*
+	.cursor/hooks.json .cursor/sandbox.json .clinerules/hooks/* .roomodes .github/hooks/*.json .github/mcp.json .copilot/mcp-config.json
+	.windsurf/hooks.json .windsurf/mcp*.json .kiro/settings/mcp.json .amazonq/mcp.json .amazonq/cli-agents/*.json .kilocode/mcp.json
+	.continue/mcpServers/* .qwen/settings.json .junie/mcp/mcp.json .trae/mcp.json .factory/mcp.json .factory/settings.json
+	opencode.json opencode.jsonc .crush.json`
+
+// editorPrefixes start those of an editor's many settings that concern agents.
+const editorPrefixes = "chat github.copilot mcp claude roo-cline cline gemini codex chatgpt cursor agent assistant"
+
+// unreadFiles looks beyond the files that were read.
+func (r *reader) unreadFiles() {
+	seen := map[string]bool{}
+	for _, name := range r.grants.Files {
+		seen[name] = true
+	}
+	each := func(pattern string, visit func(name string)) {
+		for _, name := range r.finder.Glob(pattern) {
+			if !seen[name] {
+				seen[name] = true
+				visit(name)
+			}
+		}
+	}
+	for pattern := range strings.FieldsSeq(foreignFiles) {
+		each(pattern, func(name string) { r.unreadFile(name, true) })
+	}
+	each(".vscode/settings.json", r.vscodeSettings)
+	for folder := range strings.FieldsSeq(".claude .cursor .gemini .codex .roo .cline .vscode .zed") {
+		// These also hold launch and task settings, whose keys mean other things.
+		isEditor := folder == ".vscode" || folder == ".zed"
+		for _, below := range []string{"/*.*", "/permissions/*.*", "/policies/*.*"} {
+			each(folder+below, func(name string) {
+				byName := permissionLike(name) || slices.Contains(text.Words(path.Base(name)), "mcp")
+				if parserFor(name) != nil && (byName || !isEditor) {
+					r.unreadFile(name, byName)
+				}
+			})
+		}
+	}
+}
+
+func parserFor(name string) hostconfig.Parser {
+	return map[string]hostconfig.Parser{".json": doc.JSON, ".jsonc": doc.JSON, ".toml": doc.TOML, ".yaml": doc.YAML, ".yml": doc.YAML}[strings.ToLower(path.Ext(name))]
+}
+
+// unreadFile records a file whole, if it is suspect by its name or by a key in it.
+func (r *reader) unreadFile(name string, suspect bool) {
+	data, found := r.readOther(name)
+	if !found {
+		return
+	}
+	content := mask(string(doc.Clean(data)))
+	if parse := parserFor(name); parse != nil {
+		if root, syntax := parse(data); syntax == nil && !tooLarge(root) {
+			content, suspect = root.Canonical(maskValue), suspect || hasPermissionKey(root)
+		}
+	}
+	if suspect {
+		r.grants.Unread = append(r.grants.Unread, facts.Unread{Place: facts.Place{File: name, Line: 1}, Digest: digest(content)})
+	}
+}
+
+func hasPermissionKey(n *doc.Node) bool {
+	return permissionLike(n.Key) || n.Key == "mcpServers" || slices.ContainsFunc(n.Children, hasPermissionKey)
+}
+
+func (r *reader) vscodeSettings(name string) {
+	data, found := r.readOther(name)
+	if root, syntax := doc.JSON(data); syntax != nil || tooLarge(root) {
+		r.unreadFile(name, true)
+	} else if found {
+		f := &hostconfig.File{Path: name, Host: facts.VSCode, Root: root}
+		if servers := r.take(root, "mcp", "servers"); len(servers.Fields()) > 0 {
+			r.unread(f, servers, "mcp.servers")
+		}
+		r.editorUnread(f)
+	}
+}
+
+func (r *reader) editorUnread(f *hostconfig.File) {
+	for _, n := range f.Root.Fields() {
+		if !slices.ContainsFunc(strings.Fields(editorPrefixes), func(prefix string) bool { return strings.HasPrefix(n.Key, prefix) }) {
+			r.take(n)
+		}
+	}
+	r.findUnread(f, f.Root, "", false)
+}

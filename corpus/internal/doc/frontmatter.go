@@ -1,0 +1,56 @@
+package doc
+
+import "strings"
+
+// FrontMatter parses the YAML between the "---" lines that open a Markdown
+// file, and gives an empty table if there is none. People write it loosely and
+// hosts forgive that, so a key whose value is not valid YAML gets it as a String.
+func FrontMatter(data []byte) (*Node, *SyntaxError) {
+	lines := strings.Split(string(Clean(data)), "\n")
+	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	start := 0
+	for start < len(lines)-1 && strings.TrimSpace(lines[start]) == "" {
+		start++
+	}
+	root := &Node{Kind: Table, Line: 1}
+	if !isFence(lines[start]) {
+		return root, nil
+	}
+	start++
+	end := start
+	for end < len(lines) && (!isFence(lines[end]) || lines[end][0] != '-') {
+		end++
+	}
+	if whole, syntax := YAML([]byte(strings.Join(lines[start:end], "\n"))); syntax == nil && whole.Is(Table) {
+		shiftLines(whole, start, map[*Node]bool{})
+		return whole, nil
+	}
+	for from := start; from < end; {
+		to := from + 1
+		for to < end && (lines[to] == "" || strings.ContainsRune(" \t-#]", rune(lines[to][0]))) {
+			to++
+		}
+		block := strings.Join(lines[from:to], "\n")
+		key, value, isPair := strings.Cut(block, ":")
+		if parsed, syntax := YAML([]byte(block)); syntax == nil && parsed.Is(Table) {
+			shiftLines(parsed, from, map[*Node]bool{})
+			root.Children = append(root.Children, parsed.Children...)
+		} else if key = strings.Trim(key, " \t\"'"); isPair && !strings.ContainsAny(key, " \n") {
+			root.Children = append(root.Children, &Node{Kind: String, Key: key, Text: strings.TrimSpace(value), Line: from + 1})
+		}
+		from = to
+	}
+	return root, nil
+}
+
+// shiftLines visits each value once, though aliases share theirs.
+func shiftLines(n *Node, by int, done map[*Node]bool) {
+	if done[n] {
+		return
+	}
+	done[n] = true
+	n.Line += by
+	for _, child := range n.Children {
+		shiftLines(child, by, done)
+	}
+}
