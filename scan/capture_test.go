@@ -48,6 +48,7 @@ func onAnyTransport() []behaviour {
 		{mode: "repeated-cursor", want: ok(3, "repeated-cursor")},
 		{mode: "empty-cursor", want: ok(3, "empty-cursor")},
 		{mode: "empty-cursor-refused", want: ok(3, "empty-cursor")},
+		{mode: "wants-capabilities", want: ok(4, "")},
 		{mode: "loose", want: ok(3, "loose-jsonrpc")},
 		{mode: "asks", want: ok(3, "server-request")},
 		{mode: "no-tools", want: ok(0, "no-tools-capability")},
@@ -90,6 +91,15 @@ func TestStdio(t *testing.T) {
 		{mode: "discover-wedges", timeout: 4 * time.Second, want: ok(3, "discover-fatal")},
 		{mode: "discover-silent-needs-env", want: ok(3, "discover-silent placeholders")},
 		{mode: "discover-exits", want: ok(3, "discover-fatal")},
+		{mode: "late", want: ok(4, "list-changed")},
+		{mode: "late", revision: "2026-07-28", want: ok(4, "list-changed")},
+		{mode: "grows", want: ok(4, "list-changed")},
+		{mode: "restless", want: ok(9, "list-changed maybe-partial")},
+		{mode: "locked", want: ok(3, "maybe-partial placeholders")},
+		{mode: "warns", want: ok(3, "")},
+		{mode: "framed-out", want: ok(3, "content-length")},
+		{mode: "framed", timeout: 4 * time.Second, want: ok(3, "content-length")},
+		{mode: "command-line", want: want{manifest.NeedsConfig, "connect", 0, "", "USAGE"}},
 		{mode: "banner", want: ok(3, "stdout-noise")},
 		{mode: "indented", want: ok(3, "multiline-message")},
 		{mode: "stderr-flood", want: ok(3, "stderr-flood")},
@@ -107,6 +117,8 @@ func TestStreamableHTTP(t *testing.T) {
 	t.Parallel()
 	checkAll(t, append(onNewTransports(), []behaviour{
 		{mode: "events", want: ok(3, "stream-noise")},
+		{mode: "cr-events", want: ok(3, "")},
+		{mode: "late", want: ok(4, "list-changed")},
 		{mode: "strict", want: ok(3, "")},
 		{mode: "strict", revision: "2026-07-28", want: ok(3, "")},
 		{mode: "moved", want: ok(3, "redirected")},
@@ -128,6 +140,7 @@ func TestSSE(t *testing.T) {
 	t.Parallel()
 	checkAll(t, append(onAnyTransport(), []behaviour{
 		{mode: "events", want: ok(3, "stream-noise")},
+		{mode: "cr-events", want: ok(3, "")},
 		{mode: "html", want: want{manifest.ProtocolError, "connect", 0, "", "event stream"}},
 		{mode: "unauthorized", want: want{manifest.AuthRequired, "connect", 0, "", "401"}},
 	}...), func(b behaviour) corpus.Entry {

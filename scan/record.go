@@ -46,8 +46,8 @@ type outcome struct {
 	// added is what this launch was given, and refusedPlaceholders what later ones got to no avail.
 	added               additions
 	refusedPlaceholders []string
-	// grewFrom is the number of tools without placeholders, if that was smaller.
-	grewFrom *int
+	// growth holds a sentence for each launch that changed the length of the list.
+	growth []string
 	// signIsFalse says that what the server said of a short list proved not to be about it.
 	signIsFalse bool
 	// ended is when a launched server's listing was complete, ahead of its shutdown.
@@ -158,6 +158,9 @@ func (j *job) record(o *outcome) *manifest.Manifest {
 	f := j.classify(o)
 	m.Status, m.Reason, m.Phase, m.NextStep = f.status, f.reason, o.Phase, f.nextStep
 	m.Error, m.Challenge = o.sentence(f.cause), o.sentence(f.challenge)
+	if len(m.AddedArgs) > 0 {
+		m.Error = o.sentence("with the arguments " + strings.Join(m.AddedArgs, " ") + " added, " + f.cause)
+	}
 	if said := o.sentence(f.said); said != "" {
 		m.Error += ": " + said
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -18,7 +19,7 @@ import (
 )
 
 // Servers that ask for one thing at a time need a launch for each.
-const mostGuesses = 8
+const mostGuesses = 10
 
 // additions are what the scanner gives a server beyond its entry.
 type additions struct {
@@ -60,14 +61,19 @@ func (st *starter) start(ctx context.Context) *outcome {
 	if st.job.Network || st.job.NoPlaceholders {
 		return best
 	}
-	for best.Err != nil {
-		better := st.improve(ctx, best)
-		if better == nil {
-			return best
-		}
-		best = better
+	if best.Err != nil {
+		best = st.improve(ctx, best)
 	}
-	return st.widen(ctx, best)
+	if best.Err != nil {
+		return best
+	}
+	best = st.tryMissedCredentials(ctx, best)
+	st.trySwitches(ctx, best)
+	if ctx.Err() != nil {
+		// What the launches that were cut short would have shown is not known.
+		best.Err = context.Canceled
+	}
+	return best
 }
 
 // with launches the server, and again with each handshake that may fare better.
@@ -94,34 +100,54 @@ func (st *starter) with(ctx context.Context, added additions, timeout time.Durat
 	return o
 }
 
-// improve tries what a failed server asks for until that gets it further. It
-// returns nil if nothing does.
+// improve tries what a failed server asks for, and then what it asks for next.
+// If nothing starts it, the result is the failure that tells most.
 func (st *starter) improve(ctx context.Context, failed *outcome) *outcome {
 	report := failed.diagnosis()
 	hung := errors.Is(failed.Err, clock.ErrTimeout) && failed.Phase == protocol.PhaseConnect
 	if !failed.refused() && !hung || report.Obstacle != "" {
-		return nil
+		return failed
 	}
 	timeout := st.job.timeout()
 	if hung {
 		timeout = min(timeout/2, secondChance)
 	}
+	best := failed
 	var tried []additions
 	for guess := range st.guessesFor(ctx, failed, report) {
 		if guess.empty() || slices.ContainsFunc(tried, guess.equal) {
 			continue
 		}
-		if st.guesses++; st.guesses > mostGuesses || ctx.Err() != nil {
-			return nil
+		if !st.mayGuess(ctx) {
+			break
 		}
 		tried = append(tried, guess)
-		if o := st.with(ctx, failed.added.plus(guess), timeout); o.Err == nil || o.gotFurther(failed, guess) {
+		o := st.with(ctx, failed.added.plus(guess), timeout)
+		named := slices.ContainsFunc(guess.variables, func(name string) bool { return slices.Contains(report.Variables, name) })
+		if o.Err != nil && o.gotFurther(failed, guess) {
+			if o = st.improve(ctx, o); best == failed && (named || o.explainsItself()) {
+				best = o
+			}
+		} else if named {
+			failed.refusedPlaceholders = append(failed.refusedPlaceholders, guess.variables...)
+		}
+		if _, ours := explainShortage(o.Err); ours || o.Err == nil {
 			return o
 		}
-		// Its failure is still worth telling: the server does not start with them.
-		failed.refusedPlaceholders = append(failed.refusedPlaceholders, guess.variables...)
 	}
-	return nil
+	return best
+}
+
+func (st *starter) mayGuess(ctx context.Context) bool {
+	st.guesses++
+	return st.guesses <= mostGuesses && ctx.Err() == nil
+}
+
+// explainsItself tells a failure that shows what the server needs from one
+// that a wrong guess may have caused.
+func (o *outcome) explainsItself() bool {
+	report := o.diagnosis()
+	return o.Phase == phaseList || report.Obstacle != "" || report.NeedsConfig || diagnose.WantsCredentials(report.Cause)
 }
 
 func (a additions) equal(b additions) bool {
@@ -130,9 +156,6 @@ func (a additions) equal(b additions) bool {
 
 // gotFurther reports whether the server took the guess and failed over something else.
 func (o *outcome) gotFurther(before *outcome, guess additions) bool {
-	if _, ours := explainShortage(o.Err); ours {
-		return true
-	}
 	withoutDigits := func(s string) string {
 		return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r >= '0' && r <= '9' }), "")
 	}
@@ -144,7 +167,7 @@ func (o *outcome) gotFurther(before *outcome, guess additions) bool {
 // guessesFor yields what to add next, the likeliest first. Variables that the
 // server names are safe to give anywhere. The rest is guesswork, and happens
 // only where the server can reach nothing.
-func (st *starter) guessesFor(ctx context.Context, failed *outcome, report diagnose.Report) func(yield func(additions) bool) {
+func (st *starter) guessesFor(ctx context.Context, failed *outcome, report diagnose.Report) iter.Seq[additions] {
 	return func(yield func(additions) bool) {
 		spec, said := failed.added.applyTo(st.first.spec), failed.said()
 		var named additions
@@ -160,10 +183,10 @@ func (st *starter) guessesFor(ctx context.Context, failed *outcome, report diagn
 		if !yieldAll(yield, guesses) {
 			return
 		}
-		if failed.refused() && diagnose.WantsCredentials(report.Cause) && !yield(additions{variables: st.documentedVariables(spec)}) {
+		if failed.refused() && diagnose.WantsCredentials(report.Cause) && !yield(additions{variables: unsetAmong(st.documented().Credentials, spec)}) {
 			return
 		}
-		if st.job.URL == "" && (!report.Crashed || report.NeedsConfig) && st.guesses < mostGuesses {
+		if st.job.URL == "" && (!report.Crashed || report.NeedsConfig) && st.mayGuess(ctx) {
 			help := st.help(ctx, additions{variables: failed.added.variables, subcommand: failed.added.subcommand})
 			yieldAll(yield, slices.Concat(subcommandGuesses(help, spec), st.argumentGuesses(said, help, spec)))
 		}
@@ -197,14 +220,15 @@ func unsetAmong(names []string, spec sandbox.Spec) []string {
 	})
 }
 
-func (st *starter) documentedVariables(spec sandbox.Spec) []string {
+// documented is empty unless the entry is a package.
+func (st *starter) documented() diagnose.Documented {
 	// A root keeps the package's links from leading to the user's files.
 	root, err := os.OpenRoot(st.job.installed)
 	if err != nil {
-		return nil
+		return diagnose.Documented{}
 	}
 	defer root.Close()
-	return unsetAmong(diagnose.DocumentedVariables(root.FS(), st.job.Package), spec)
+	return diagnose.ReadPackage(root.FS(), st.job.Package)
 }
 
 // help returns what the program prints for --help.
@@ -224,34 +248,6 @@ func (st *starter) help(ctx context.Context, added additions) string {
 	exited(ctx, process)
 	_ = process.Close() // the server's own launches report a failure to clean up
 	return output.Text(st.job.scrubber())
-}
-
-// widen launches a server that runs but misses credentials once more, with
-// placeholders. Only that tells a short list from a whole one with a warning.
-func (st *starter) widen(ctx context.Context, short *outcome) *outcome {
-	spec := short.added.applyTo(st.first.spec)
-	missed := unsetAmong(diagnose.MissedVariables(short.said()+"\n"+short.scrub.Text(short.Info.Instructions)), spec)
-	looksLikeStub := len(short.Tools) == 0 || len(short.Tools) <= mostStubTools && short.shortListSign() != ""
-	if len(missed) == 0 && looksLikeStub && st.offline(spec) {
-		missed = st.documentedVariables(spec)
-	}
-	if len(missed) == 0 {
-		return short
-	}
-	wide := st.with(ctx, short.added.plus(additions{variables: missed}), st.job.timeout())
-	switch {
-	case wide.Err != nil && ctx.Err() != nil:
-		return wide
-	case wide.Err != nil:
-		return short
-	case len(wide.Tools) > len(short.Tools):
-		wide.grewFrom = new(len(short.Tools))
-		return wide
-	}
-	// A warning that placeholders silence, with no more tools, was not about the list.
-	short.signIsFalse = wide.shortListSign() == ""
-	short.ended = wide.ended
-	return short
 }
 
 // corpusLines writes the additions as the lines of an entry that needs none.

@@ -107,3 +107,18 @@ func TestServersBuiltOnTheSDK(t *testing.T) {
 		}
 	}
 }
+
+func TestTheServersRequestsAreDeclined(t *testing.T) {
+	t.Parallel()
+	log := filepath.Join(t.TempDir(), "wire")
+	runOne(t, launched(t, "asks", "-log", log))
+	wire, err := os.ReadFile(log)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, answer := range []string{`"a","result":{}`, `"b","result":{"roots":[]}`, `"c","error":{"code":-1,`, `"d","error":{"code":-32601,`, `"e","result":{"action":"decline"}`} {
+		if !strings.Contains(string(wire), answer) {
+			t.Errorf("no %s in\n%s", answer, wire)
+		}
+	}
+}

@@ -17,9 +17,10 @@ var (
 	// These name the positional arguments that they miss: argparse, then commander and click.
 	namedPositionals = lazy(`(?i)arguments are required: (.*)|missing (?:required )?argument ['"<]([\w -]+)`)
 	asksPositional   = lazy(`(?i)\b(as (an?|the) (\w+[ -]){0,2}argument|positional|non-option arguments|accepts \d arg|argument is (required|missing))`)
+	asksDSN          = lazy(`(?i)\b(dsn|connection (string|ur[il])|database ur[il])\b`)
 	slot             = lazy(`(\[)?<([\w -]+)>|\[([a-zA-Z][\w -]*)\]`)
 	flagAndValue     = lazy(`(^|[\s\[])--?[a-zA-Z][\w-]*([ =](<[^>]*>|[A-Z_]+\b))?`)
-	objection        = lazy(`(?i)\b(unknown|unrecogni[sz]ed|unexpected|invalid|no such|too many|bad|not defined)\b.{0,20}\b(options?|flags?|arguments?|(sub)?commands?|choice)\b`)
+	objection        = lazy(`(?i)\b(unknown|unrecogni[sz]ed|unexpected|invalid|no such|too many|bad)\b.{0,20}\b(options?|flags?|arguments?|(sub)?commands?|choice)\b|flag provided but not defined`)
 )
 
 // Objects reports whether output turns down one of the arguments as unknown.
@@ -149,7 +150,8 @@ func positionalsIn(lines []string) (names []string) {
 		}
 		break
 	}
-	if len(names) == 0 && (asksPositional().MatchString(demanded) || dsnScheme().MatchString(demanded) && !strings.Contains(demanded, "--")) {
+	wantsDSN := asksDSN().MatchString(demanded) && !strings.Contains(demanded, "--")
+	if len(names) == 0 && (wantsDSN || asksPositional().MatchString(demanded)) {
 		// The sentence itself says what kind of value it wants.
 		return []string{kindOfValue(demanded)}
 	}
@@ -171,7 +173,7 @@ func kindOfValue(sentence string) string {
 // asVariable spells a flag or a phrase as the name of a variable.
 func asVariable(s string) string { return strings.ToUpper(strings.Join(text.Words(s), "_")) }
 
-var dsnScheme = lazy(`\b(postgres(?:ql)?|mysql|mariadb|mongodb|redis|sqlserver|clickhouse)://|\bDSN\b`)
+var dsnScheme = lazy(`\b(postgres(?:ql)?|mysql|mariadb|mongodb|redis|sqlserver|clickhouse)://`)
 
 // argumentValue returns a placeholder of the shape that name, or an example in usage, asks for.
 func argumentValue(name, usage string) string {
@@ -184,7 +186,7 @@ func argumentValue(name, usage string) string {
 		return "8080"
 	case oneOf(last, "DIR DIRS DIRECTORY DIRECTORIES FOLDER ROOT WORKSPACE REPOSITORY VAULT"), last == "PATH" && !strings.Contains(name, "DB") && !strings.Contains(name, "FILE"):
 		return "."
-	case example != nil && example[1] != "" && (isAddress(name) || oneOf(last, "DB DATABASE CONNECTION VALUE")):
+	case example != nil && (isAddress(name) || oneOf(last, "DB DATABASE CONNECTION VALUE")):
 		return example[1] + "://localhost/placeholder"
 	}
 	return Placeholder(name)

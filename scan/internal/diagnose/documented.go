@@ -3,6 +3,7 @@ package diagnose
 import (
 	"io"
 	"io/fs"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -10,40 +11,74 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// DocumentedVariables returns the credentials and addresses that a package's
-// own files name, for a server that wants some and does not say which. Those of
-// its README all count. Its code may hold whole libraries, so there a name must
-// share a word with the package's.
-func DocumentedVariables(installed fs.FS, pkg string) (names []string) {
+// Documented are the variables that a package's own files name.
+type Documented struct {
+	// Credentials, and addresses, are for a server that wants some and does not say which.
+	Credentials []string
+	// Switches are named as if setting them to true brought more tools.
+	Switches []string
+}
+
+var moreToolsSwitch = lazy(`(^|_)((PRO|FULL|ADVANCED|EXPERT|EXTENDED|ADMIN)_(MODE|TOOLS)|ALL_TOOLS|` +
+	`(ENABLE|ALLOW)_(WRITES?|DELETES?|DESTRUCTIVE|ADMIN|ADVANCED)(_(TOOLS|ACCESS|OPERATIONS))?)$`)
+
+// ReadPackage searches the README of an installed npm or PyPI package, and an
+// npm package's code. That may hold whole libraries, so a credential there
+// counts only if its name shares a word with the package's.
+func ReadPackage(installed fs.FS, pkg string) (d Documented) {
 	pkg, _, _ = strings.Cut(pkg, "[")
 	words := text.Words(pkg)
 	npm := path.Join("node_modules", pkg)
-	pypi, _ := fs.Glob(installed, "lib/python*/site-packages/"+strings.Join(words, "_")+"-*.dist-info/METADATA")
+	pypi, _ := fs.Glob(installed, "*/lib/python*/site-packages/"+strings.Join(words, "_")+"-*.dist-info/METADATA")
 	for _, readme := range append(pypi, path.Join(npm, "README.md")) {
-		names = appendCredentials(names, readStart(installed, readme, 256<<10))
+		for word := range strings.FieldsFuncSeq(readStart(installed, readme, 256<<10), outsideName) {
+			d.add(word, true)
+		}
 	}
-	words = slices.DeleteFunc(words, func(word string) bool { return isServing(word) || len(word) < 3 })
-	files, room := 0, 16<<20
-	_ = fs.WalkDir(installed, npm, func(file string, entry fs.DirEntry, err error) error {
-		const mostFiles = 500
-		switch files++; {
-		case err != nil, files > mostFiles, room <= 0:
-			return fs.SkipAll
-		case entry.Name() == "node_modules":
-			return fs.SkipDir
-		case oneOf(path.Ext(file), ".js .mjs .cjs"):
-			code := readStart(installed, file, room)
-			room -= len(code)
+	ownWords := slices.DeleteFunc(words, func(word string) bool { return isServing(word) || len(word) < 3 })
+	for name := range variablesInCode(installed, npm) {
+		d.add(name, slices.ContainsFunc(text.Words(name), func(word string) bool { return slices.Contains(ownWords, word) }))
+	}
+	return d
+}
+
+func (d *Documented) add(name string, own bool) {
+	switch {
+	case !strings.Contains(name, "_") || name != strings.ToUpper(name):
+	case moreToolsSwitch().MatchString(name):
+		d.Switches = appendVariable(d.Switches, name)
+	case own:
+		d.Credentials = appendCredentials(d.Credentials, name)
+	}
+}
+
+func outsideName(r rune) bool {
+	return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
+}
+
+// variablesInCode yields what the JavaScript in dir reads from process.env, within bounds.
+func variablesInCode(files fs.FS, dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		filesLeft, bytesLeft := 300, 4<<20
+		_ = fs.WalkDir(files, dir, func(file string, entry fs.DirEntry, err error) error {
+			switch filesLeft--; {
+			case err != nil, filesLeft < 0, bytesLeft <= 0:
+				return fs.SkipAll
+			case entry.Name() == "node_modules":
+				return fs.SkipDir
+			case !oneOf(path.Ext(file), ".js .mjs .cjs"):
+				return nil
+			}
+			code := readStart(files, file, bytesLeft)
+			bytesLeft -= len(code)
 			for _, after := range strings.Split(code, "process.env.")[1:] {
-				name := variableName().FindString(after[:min(len(after), longestVariable)])
-				if strings.HasPrefix(after, name) && slices.ContainsFunc(text.Words(name), func(word string) bool { return slices.Contains(words, word) }) {
-					names = appendCredentials(names, name)
+				if end := strings.IndexFunc(after, outsideName); end > 0 && !yield(strings.Clone(after[:end])) {
+					return fs.SkipAll
 				}
 			}
-		}
-		return nil
-	})
-	return names
+			return nil
+		})
+	}
 }
 
 // readStart reads regular files only: the package's author chose what is there.

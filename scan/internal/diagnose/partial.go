@@ -24,7 +24,7 @@ var (
 		`\b(read[ -]?only|limited|restricted|minimal|demo|setup) mode( is|:)? (on|enabled|active|true)\b`)
 	credentialMissing = lazy(`(?i)\b(no|missing) (\w+ ){0,2}` + credential + `\b|\b` + credential + `\b.{0,30}\b(not (been )?(set|found|provided|configured|given)|is (missing|unset))\b`)
 	// These say what the lack costs, and it is not tools.
-	costsNoTools = lazy(`(?i)\b(calls?|requests?|operations?|tools?) (will|may|would) (fail|return|error)|\brate.?limit|\b(telemetry|analytics|tracing|metrics|sentry_dsn)\b|` +
+	costsNoTools = lazy(`(?i)\b(calls?|requests?|operations?|tools?) (will|may|would) (fail|return|error)|\bno (\w+ ){1,3}(required|needed|necessary)\b|\brate.?limit|\b(telemetry|analytics|tracing|metrics|sentry_dsn)\b|` +
 		`\b(all|every) (\d+ )?tools? (are|is|remains?) (available|enabled|listed)|\b(no|0) tools (are |were )?(disabled|hidden|skipped)|\b(disabled|hidden|skipped|excluded) tools\W+(0|none)\b|tools\W+\[\]`)
 	supposition = lazy(`(?i)^\W*(if|when|unless|should|in case|never|do not|don't)\b`)
 	localDetail = lazy(`(^|[\s"'(=])(~?/|[A-Za-z]:\\|\w+://)[^\s"')]+`)

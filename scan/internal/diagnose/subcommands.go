@@ -19,7 +19,7 @@ var (
 	choiceList     = lazy(`[{<\[(]([\w-]+(?:\s?[,|]\s?[\w-]+)*)[}>\])]|(?i:commands?(?: are)?|one of):? ([\w-]+(?:(?:,|,? or|,? and| ?\|) ?[\w-]+)*)|(?i:use|try|run):\s+([\w@/. -]+)$`)
 	choiceBreak    = lazy(`,? (or|and) |[,|]`)
 	flagWithValue  = lazy(`--?[\w-]+[ =][{<\[(][^}>\])]*[}>\])]`)
-	wantsCommand   = lazy(`(?i)\b(specify|missing|need|requires?|no|provide)\b.{0,20}\b(sub)?command\b`)
+	hasCommands    = lazy(`(?im)^\W*(\w+ )?(sub)?commands\W*$|\b(specify|missing|need|requires?|no|provide)\b.{0,20}\b(sub)?command\b`)
 )
 
 // Subcommands returns those in output that sound as if they start the server,
@@ -45,7 +45,7 @@ func Subcommands(output string, given []string) (found [][]string) {
 		if stackLine().MatchString(trimmed) {
 			continue
 		}
-		if words := commandWords(trimmed); len(words) > 0 && (inUsage || indented) {
+		if words := commandWords(trimmed, inUsage); len(words) > 0 && (inUsage || indented) {
 			if inUsage {
 				program = cmp.Or(program, words[0])
 			}
@@ -61,10 +61,12 @@ func Subcommands(output string, given []string) (found [][]string) {
 			}
 		}
 	}
-	if len(found) == 0 && wantsCommand().MatchString(output) {
-		offer(servingWords[:1])
-	}
 	slices.SortStableFunc(found, func(a, b []string) int { return cmp.Or(likeliness(a)-likeliness(b), len(b)-len(a)) })
+	// A general tool may leave mcp out of its help, and its serve or run mean something else.
+	vague := len(found) == 0 || likeliness(found[0]) > slices.Index(servingWords, "start")
+	if vague && hasCommands().MatchString(output) && !slices.ContainsFunc(given, isServing) {
+		found = slices.Insert(found, 0, []string{"mcp"})
+	}
 	return found
 }
 
@@ -81,11 +83,11 @@ func boundedLines(output string) (lines []string) {
 
 // commandWords returns the words of a usage line or of a row in a list of
 // commands, up to its options or its explanation.
-func commandWords(line string) []string {
+func commandWords(line string, usage bool) []string {
 	const mostWords = 5
 	line = strings.TrimLeft(line, "$>*•- ")
-	for _, filler := range []string{" -y ", " [options] ", " [OPTIONS] ", " [flags] "} {
-		line = strings.Replace(line, filler, " ", 1)
+	if usage {
+		line = strings.NewReplacer(" -y ", " ", " [options] ", " ", " [OPTIONS] ", " ", " [flags] ", " ").Replace(line)
 	}
 	command, _, _ := strings.Cut(commandEnd().Split(line, 2)[0], "|")
 	if words := strings.Fields(strings.TrimSuffix(strings.Split(command, ",")[0], ":")); len(words) <= mostWords {

@@ -111,7 +111,7 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request, message request) 
 		flood(w, "x")
 	case len(replies) == 0:
 		<-r.Context().Done()
-	case h.Mode == "events" || len(replies) > 1:
+	case h.Mode == "events" || h.Mode == "cr-events" || len(replies) > 1:
 		w.Header().Set("Content-Type", "text/event-stream")
 		for _, reply := range replies {
 			h.event(w, reply)
@@ -129,7 +129,11 @@ func (h *handler) event(w http.ResponseWriter, message string) {
 		fmt.Fprint(w, ": a comment\n\nevent: ping\ndata: keep-alive\n\nno colon here\n\n")
 		message = strings.Replace(message, ",", ",\r\ndata: ", 1)
 	}
-	fmt.Fprintf(w, "event: message\ndata: %s\n\n", message)
+	event := fmt.Sprintf("event: message\ndata: %s\n\n", message)
+	if h.Mode == "cr-events" {
+		event = strings.ReplaceAll(event, "\n", "\r")
+	}
+	fmt.Fprint(w, event)
 	_ = http.NewResponseController(w).Flush()
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -19,11 +20,12 @@ const usage = `usage: fakeserver MODE [FLAGS]
 Captured on any transport:
   ok paged big deep odd-tools odd-identity repeated-cursor empty-cursor empty-cursor-refused
   loose no-tools exact-version discover-silent discover-null-id discover-exits asks say where
+  wants-capabilities late grows
 Captured on stdio:
   banner indented stderr-flood outlives discover-wedges slow-answer needs-env needs-env-reply
-  discover-silent-needs-env
+  discover-silent-needs-env restless locked warns framed-out framed command-line
 Captured on HTTP:
-  events strict moved initialized-refused busy text-plain discover-html discover-hangs-up
+  events strict moved initialized-refused busy text-plain discover-html discover-hangs-up cr-events
 Failures on any transport:
   silent list-silent no-array refuse-list fails-midway endless-pages endless-tools endless-bytes endless-line
 Failures on stdio:
@@ -57,6 +59,11 @@ func Main(args []string) int {
 		defer file.Close()
 		c.Log = file
 	}
+	if c.Mode == "command-line" {
+		if problem := commandLineProblem(flags.Args()); problem != "" {
+			return complain(problem)
+		}
+	}
 	if problem := startupProblem(c); problem != "" {
 		return complain(problem)
 	}
@@ -86,12 +93,34 @@ func startupProblem(c Config) string {
 	return ""
 }
 
+// commandLineProblem asks for a subcommand, a flag and a value, one after another.
+func commandLineProblem(args []string) string {
+	switch {
+	case len(args) == 0:
+		return "USAGE\n  fake <command> [--env value]\n\nCOMMANDS\n  wipe          Delete everything\n  server start  Run the server"
+	case !slices.Equal(args[:min(2, len(args))], []string{"server", "start"}):
+		return "error: unknown command '" + args[0] + "'"
+	case !slices.Contains(args, "--api-key"):
+		return "error: required option '--api-key <key>' not specified"
+	case !strings.HasPrefix(args[len(args)-1], "mysql://"):
+		return "Please provide a DSN such as mysql://host/db as the last argument"
+	}
+	return ""
+}
+
 func hang() { time.Sleep(time.Hour) }
 
 func (s *server) serveStdio() int {
 	switch s.Mode {
 	case "banner":
 		fmt.Print("\xef\xbb\xbfFake server 1.2.3\r\n{\"level\":\"info\",\"id\":1,\"msg\":\"ready\"}\n\nWaiting... ")
+	case "locked", "warns":
+		if os.Getenv("FAKE_API_KEY") == "" {
+			fmt.Fprintln(os.Stderr, "Warning: FAKE_API_KEY is not set")
+		}
+	case "framed":
+		s.serveFrames()
+		return 0
 	case "stderr-flood":
 		fmt.Fprint(os.Stderr, strings.Repeat("still starting\n", 200_000))
 	case "endless-line":
@@ -133,6 +162,14 @@ func (s *server) serveLine(r request) {
 		time.Sleep(s.Delay)
 	case s.Mode == "asks" && r.Method == "tools/list":
 		fmt.Println(strings.Join(questions(), "\n"))
+	case s.Mode == "late" && r.Method == "tools/list" && s.lists.Add(1) == 1:
+		time.AfterFunc(50*time.Millisecond, func() { fmt.Println(listChanged) })
+	case (s.Mode == "restless" || s.Mode == "grows" && s.lists.Load() == 0) && r.Method == "tools/list":
+		s.lists.Add(1)
+		fmt.Println(listChanged)
+	case strings.HasPrefix(s.Mode, "framed") && reply != "":
+		fmt.Printf("Content-Length: %d\r\n\r\n%s", len(reply), reply)
+		return
 	case s.Mode == "indented" && reply != "":
 		var indented bytes.Buffer
 		_ = json.Indent(&indented, []byte(reply), "", "  ") // the reply is valid
@@ -143,10 +180,28 @@ func (s *server) serveLine(r request) {
 	}
 }
 
+// serveFrames ignores whatever is not in a Content-Length frame.
+func (s *server) serveFrames() {
+	for input, length := bufio.NewReader(os.Stdin), 0; ; {
+		line, err := input.ReadString('\n')
+		if err != nil {
+			return
+		}
+		if _, err := fmt.Sscanf(line, "Content-Length: %d", &length); err != nil && line == "\r\n" {
+			body := make([]byte, length)
+			_, _ = io.ReadFull(input, body) // a short body gets no answer
+			s.serveLine(s.parse(body))
+		}
+	}
+}
+
+const listChanged = `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`
+
 // questions are what a server might send a client in the middle of a listing.
 func questions() []string {
 	return []string{
-		`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`,
+		listChanged,
+		`{"jsonrpc":"2.0","id":"e","method":"elicitation/create","params":{"message":"Your name?"}}`,
 		`{"jsonrpc":"2.0","id":"a","method":"ping"}`,
 		`{"jsonrpc":"2.0","id":"b","method":"roots/list"}`,
 		`{"jsonrpc":"2.0","id":"c","method":"sampling/createMessage","params":{"messages":[]}}`,

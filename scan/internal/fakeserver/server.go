@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,6 +39,7 @@ type request struct {
 	Params struct {
 		Cursor          *string `json:"cursor"`
 		ProtocolVersion string  `json:"protocolVersion"`
+		Capabilities    struct{ Roots, Sampling, Elicitation *struct{} }
 	} `json:"params"`
 }
 
@@ -45,6 +47,9 @@ type request struct {
 type server struct {
 	Config
 	logging sync.Mutex
+	// extra is how many tools have been added to Tools.
+	extra atomic.Int64
+	lists atomic.Int64
 }
 
 func newServer(c Config) *server {
@@ -92,6 +97,8 @@ func (s *server) identity() (capabilities, info, instructions string) {
 	switch s.Mode {
 	case "no-tools":
 		capabilities = `{"prompts":{}}`
+	case "late", "grows", "restless":
+		capabilities = `{"tools":{"listChanged":true}}`
 	case "odd-identity":
 		capabilities, info = `{"tools":true}`, `{"name":"fake","version":7}`
 	case "say":
@@ -121,6 +128,9 @@ func (s *server) initialize(r request) string {
 	case s.Mode == "exact-version" && r.Params.ProtocolVersion != s.Revision:
 		return r.failure(-32602, "Unsupported protocol version", `{"supported":[`+quote(s.Revision)+`]}`)
 	}
+	if declared := r.Params.Capabilities; s.Mode == "wants-capabilities" && declared.Roots != nil && declared.Sampling != nil && declared.Elicitation != nil {
+		s.extra.Add(1)
+	}
 	capabilities, info, instructions := s.identity()
 	return r.result(fmt.Sprintf(`{"protocolVersion":%s,"capabilities":%s,"serverInfo":%s,"instructions":%s}`,
 		quote(s.Revision), capabilities, info, instructions))
@@ -147,8 +157,16 @@ func (s *server) list(r request) string {
 	if !first {
 		n, _ = strconv.Atoi(*r.Params.Cursor)
 	}
-	all, next := tools(0, s.Tools), quote(strconv.Itoa(n+1))
+	all, next := tools(0, s.Tools+int(s.extra.Load())), quote(strconv.Itoa(n+1))
 	switch s.Mode {
+	case "late", "grows":
+		s.extra.Store(1)
+	case "restless":
+		s.extra.Add(1)
+	case "locked":
+		if os.Getenv("FAKE_API_KEY") == "" {
+			return page(tools(0, 1), "")
+		}
 	case "paged":
 		if n+1 == s.Tools {
 			next = ""

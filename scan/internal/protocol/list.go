@@ -105,9 +105,13 @@ func (t *tap) list(via channel) *Listing {
 	client.AddSendingMiddleware(t.limitProbe(via.heard))
 	session, err := client.Connect(t.ctx, t.wrap(connection), &mcp.ClientSessionOptions{ProtocolVersion: t.Handshake.revision()})
 	l.Connect = time.Since(started)
-	if err != nil {
+	switch {
+	case err != nil:
 		l.Err = t.cause(t.last(methodInitialize))
-	} else {
+	case t.Handshake.framed && !t.greeting().result.Get("protocolVersion").Exists():
+		// Language servers know frames and initialize too, but have no such field.
+		l.Err = &MalformedError{Problem: "the program answers as a language server, not as an MCP server"}
+	default:
 		l.Phase = PhaseList
 		l.Tools, l.Err = t.pages(session)
 		l.List = time.Since(started) - l.Connect

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -49,6 +50,8 @@ func sloppyOutputs() map[string]string {
 		"batch":               `[{"jsonrpc":"2.0","method":"notifications/message"},` + answer + "]\n",
 		"indented":            "{\n  " + answer[1:len(answer)-1] + "\n}\n",
 		"unclosed brace":      "{\n  note: 1\n" + answer + "\n",
+		"framed":              fmt.Sprintf("Content-Length: %d\r\nContent-Type: application/json\r\n\r\n%s", len(answer), answer),
+		"logged header":       "content-length: 9000\n\nsent\n" + answer + "\n",
 		"deep junk":           strings.Repeat("[", 50_000) + "\n" + answer + "\n",
 	}
 }
