@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -60,9 +58,12 @@ func (a *app) conclude(s *grading.Survey, leftOut []string, g *gate, o *output) 
 	captureErr := g.captured(s)
 	// A failed capture would empty a baseline that is still wanted.
 	if g.writeBaseline != "" && captureErr == nil {
-		if err := a.saveBaseline(g.writeBaseline, s, leftOut); err != nil {
+		baseline, err := survey.WriteBaseline(g.writeBaseline, s, leftOut)
+		if err != nil {
 			return err
 		}
+		baseline.Apply(s, nil)
+		a.log.note("Saved %s in %s.", text.Plural(len(baseline.Findings), "finding"), g.writeBaseline)
 	}
 	if err := a.printSurvey(o, s); err != nil {
 		return err
@@ -86,26 +87,6 @@ func (a *app) conclude(s *grading.Survey, leftOut []string, g *gate, o *output) 
 
 func (a *app) printSurvey(o *output, s *grading.Survey) error {
 	return a.print(o, func(w io.Writer, o report.Options) error { return report.Survey(w, s, o) })
-}
-
-func (a *app) saveBaseline(file string, s *grading.Survey, leftOut []string) error {
-	baseline := survey.NewBaseline(s)
-	// Reading a pipe or a terminal, such as /dev/stdout, would hang.
-	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
-		if old, err := survey.ReadBaseline(file); err == nil {
-			baseline.Inherit(old, s, leftOut)
-		}
-	}
-	data, err := json.MarshalIndent(baseline, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := writeBytes(file, append(data, '\n')); err != nil {
-		return err
-	}
-	baseline.Apply(s, nil)
-	a.log.note("Saved %s in %s.", text.Plural(len(baseline.Findings), "finding"), file)
-	return nil
 }
 
 // captured lets an empty survey pass, since a shard may have no entries.

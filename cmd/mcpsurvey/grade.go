@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -80,11 +78,9 @@ func (a *app) load(paths, vocabulary []string) (*survey.Inputs, error) {
 	return in, in.UseVocabulary(vocabulary)
 }
 
-func (a *app) warnUnfinished(in *survey.Inputs) { in.WarnUnfinished(a.log.warn) }
-
 // writeRun stores inputs, which were read from sources, as a new run.
 func (a *app) writeRun(in *survey.Inputs, folder runs.CreateOptions, sources []string) (*grading.Survey, error) {
-	if err := distinctFolder(folder.Dir, sources); err != nil {
+	if err := survey.CheckNotAnInput(folder.Dir, sources); err != nil {
 		return nil, err
 	}
 	w, err := in.Create(folder)
@@ -93,22 +89,6 @@ func (a *app) writeRun(in *survey.Inputs, folder runs.CreateOptions, sources []s
 	}
 	defer w.Close()
 	return in.Finish(a.ctx, w)
-}
-
-// distinctFolder stops --overwrite from discarding the very run that is being read.
-func distinctFolder(out string, sources []string) error {
-	for _, source := range sources {
-		if run, err := runs.Open(source); err == nil && sameFolder(run.Dir, out) {
-			return fmt.Errorf("--out %s is also an input; choose another folder, or use report to rewrite a run in place", out)
-		}
-	}
-	return nil
-}
-
-func sameFolder(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func (a *app) noteFiles(dir string) {

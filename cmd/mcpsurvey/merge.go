@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,19 +30,15 @@ have written. The shards are left as they are.`,
 		if folder.Dir == "" {
 			return errors.New("merge needs --out DIR, the folder for the joined run")
 		}
-		if err := errors.Join(g.open(), schedule.open(folder.Dir), distinctFolder(folder.Dir, paths)); err != nil {
+		if err := errors.Join(g.open(), schedule.Open(folder.Dir), survey.CheckNotAnInput(folder.Dir, paths)); err != nil {
 			return err
 		}
 		in, err := a.joinShards(paths, allowPartial)
 		if err != nil {
 			return err
 		}
-		// What the shards recalled on their own machines stands, unless there is more to go on here.
-		earlier := slices.DeleteFunc(a.earlier(in, schedule, folder.Dir), func(run *runs.Run) bool {
-			return run.Shard != "" && run != schedule.previous
-		})
-		if len(earlier) > 0 || schedule.previousPath == survey.NoPrevious {
-			a.recall(in, earlier)
+		if err := schedule.RecallForMerge(in, folder.Dir); err != nil {
+			a.log.warn("not every earlier run can be read: %v", err)
 		}
 		w, err := in.Create(folder)
 		if err != nil {

@@ -103,7 +103,7 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	if err := errors.Join(j.gate.open(), j.schedule.open(j.folder.Dir)); err != nil {
+	if err := errors.Join(j.gate.open(), j.schedule.Open(j.folder.Dir)); err != nil {
 		return err
 	}
 	in := &j.inputs
@@ -124,7 +124,9 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	if err := j.capture(c, entries); err != nil {
 		return exitf(exitScanner, "%w; what was captured is kept, and %s", err, howToFinish)
 	}
-	j.recall(in, j.earlier(in, j.schedule, j.writer.Dir))
+	if err := j.schedule.RecallForScan(in, j.writer.Dir); err != nil {
+		j.log.warn("not every earlier run can be read: %v", err)
+	}
 	// A Ctrl-C that stopped the servers still gets its reports. One that comes later stops those.
 	ctx, interrupted := j.ctx, j.ctx.Err() != nil
 	if interrupted {
@@ -156,11 +158,11 @@ func (j *scanJob) reopen(cmd *cobra.Command) (err error) {
 	}
 	j.settings = survey.Resumed(w.Settings, j.settings, cmd.Flags().Changed)
 	j.timeout, _ = time.ParseDuration(j.settings.Timeout) // Without one, the corpus's stands.
-	if stored := j.settings.Previous; stored != "" && j.schedule.previousPath == "" {
+	if stored := j.settings.Previous; stored != "" && j.schedule.Previous == "" {
 		if _, err := runs.Open(stored); err != nil && stored != survey.NoPrevious {
 			j.log.warn("the run that --previous named cannot be compared with any more: %v", err)
 		} else {
-			j.schedule.previousPath = stored
+			j.schedule.Previous = stored
 		}
 	}
 	return nil
@@ -189,10 +191,8 @@ func (j *scanJob) entries() (*corpus.Corpus, []corpus.Entry, error) {
 func (j *scanJob) begin(c *corpus.Corpus) (err error) {
 	in, stored := &j.inputs, j.settings
 	in.UseCorpus(c)
-	stored.Corpus, stored.CacheDir, stored.Previous = filepath.ToSlash(stored.Corpus), filepath.ToSlash(stored.CacheDir), j.schedule.previousPath
-	if previous := j.schedule.previous; previous != nil {
-		stored.Previous = filepath.ToSlash(previous.Dir)
-	}
+	stored.Corpus, stored.CacheDir = filepath.ToSlash(stored.Corpus), filepath.ToSlash(stored.CacheDir)
+	stored.Previous = filepath.ToSlash(j.schedule.Previous)
 	stored.WorkDir, _ = os.Getwd() // Without it, paths are taken as they were typed.
 	if j.writer == nil {
 		in.Started, in.Scanner, in.Shard, in.CorpusHash, in.Settings = survey.Now(), version(), j.shard, c.Hash, stored

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 // BaselineVersion is the version of the baseline files that we write.
@@ -31,8 +33,8 @@ type Accepted struct {
 	Rule        string `json:"rule"`
 }
 
-// NewBaseline accepts every finding in s that could fail a gate.
-func NewBaseline(s *grading.Survey) *Baseline {
+// newBaseline accepts every finding in s that could fail a gate.
+func newBaseline(s *grading.Survey) *Baseline {
 	b := &Baseline{FormatVersion: BaselineVersion, Findings: []Accepted{}}
 	seen := map[string]bool{}
 	for i := range s.Servers {
@@ -70,6 +72,24 @@ func ReadBaseline(file string) (*Baseline, error) {
 	return &b, nil
 }
 
+// WriteBaseline replaces file with a baseline that accepts the findings in s.
+func WriteBaseline(file string, s *grading.Survey, leftOut []string) (*Baseline, error) {
+	b := newBaseline(s)
+	// Reading a pipe or a terminal, such as /dev/stdout, would hang.
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+		if old, err := ReadBaseline(file); err == nil {
+			b.inherit(old, s, leftOut)
+		} else if errors.Is(err, manifest.ErrNewerFormat) {
+			return nil, err
+		}
+	}
+	return b, runs.WriteFile(file, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(b)
+	})
+}
+
 // Apply marks the findings that b accepts, and returns the entries that match
 // nothing. Those of servers that failed or are leftOut may yet match, and are not returned.
 func (b *Baseline) Apply(s *grading.Survey, leftOut []string) (stale []Accepted) {
@@ -89,9 +109,9 @@ func (b *Baseline) Apply(s *grading.Survey, leftOut []string) (stale []Accepted)
 	})
 }
 
-// Inherit keeps what old accepts of the servers that failed or are leftOut,
+// inherit keeps what old accepts of the servers that failed or are leftOut,
 // whose findings would otherwise fail the gate when they are next captured.
-func (b *Baseline) Inherit(old *Baseline, s *grading.Survey, leftOut []string) {
+func (b *Baseline) inherit(old *Baseline, s *grading.Survey, leftOut []string) {
 	unseen, have := unseen(s, leftOut), map[string]bool{}
 	for _, entry := range b.Findings {
 		have[entry.Fingerprint] = true

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,62 @@ import (
 
 // NoPrevious, in place of a run, asks for a comparison with nothing.
 const NoPrevious = "none"
+
+// Comparison chooses the runs that a new one is compared with.
+type Comparison struct {
+	// Previous names a run, or is NoPrevious, or is empty for the runs beside the new one.
+	Previous string
+
+	named *runs.Run
+}
+
+// Open must come before the new run is made, while "latest" still names the old
+// one, and leaves its folder in Previous. out is the new run's, if that is known.
+func (c *Comparison) Open(out string) (err error) {
+	if c.Previous == "" || c.Previous == NoPrevious {
+		return nil
+	}
+	if c.named, err = runs.Open(c.Previous); err != nil {
+		return fmt.Errorf("--previous: %w", err)
+	}
+	c.Previous = c.named.Dir
+	// A run that is compared with itself would pass --fail-on-regression whatever it held.
+	if sameFolder(c.Previous, out) {
+		return fmt.Errorf("--previous: %s is the run being written; name an earlier run, or choose another folder", c.Previous)
+	}
+	if c.named.Finished.IsZero() {
+		return fmt.Errorf("--previous: %s is unfinished; finish it with scan --resume, or name another run", c.Previous)
+	}
+	return nil
+}
+
+// RecallForScan gives a scan in dir what it is compared with. Its error is about
+// damage to old runs, which must not cost the new one.
+func (c *Comparison) RecallForScan(in *Inputs, dir string) error {
+	earlier, err := c.earlier(in, dir)
+	return errors.Join(err, in.Recall(earlier))
+}
+
+// RecallForMerge is RecallForScan for joined shards. What those recalled on
+// their own machines stands, unless there is more to go on here.
+func (c *Comparison) RecallForMerge(in *Inputs, dir string) error {
+	earlier, err := c.earlier(in, dir)
+	earlier = slices.DeleteFunc(earlier, func(run *runs.Run) bool { return run.Shard != "" && run != c.named })
+	if len(earlier) == 0 && c.Previous != NoPrevious {
+		return err
+	}
+	return errors.Join(err, in.Recall(earlier))
+}
+
+func (c *Comparison) earlier(in *Inputs, dir string) ([]*runs.Run, error) {
+	switch {
+	case c.named != nil:
+		return []*runs.Run{c.named}, nil
+	case c.Previous == NoPrevious:
+		return nil, nil
+	}
+	return in.Earlier(dir)
+}
 
 // Earlier lists the finished runs beside dir that came before the inputs and
 // surveyed some of the same corpus, newest first.

@@ -24,6 +24,22 @@ var (
 	ErrInternal = errors.New("internal error")
 )
 
+// CheckNotAnInput stops --overwrite from discarding the very run that is being read.
+func CheckNotAnInput(out string, sources []string) error {
+	for _, source := range sources {
+		if run, err := runs.Open(source); err == nil && sameFolder(run.Dir, out) {
+			return fmt.Errorf("--out %s is also an input; choose another folder, or use report to rewrite a run in place", out)
+		}
+	}
+	return nil
+}
+
+func sameFolder(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
 // Create starts a run folder for the inputs, and saves the captures that they have.
 func (in *Inputs) Create(o runs.CreateOptions) (*runs.Writer, error) {
 	// Until Finish has listed the captures, the folder must not pass for a whole run.
