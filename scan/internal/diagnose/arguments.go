@@ -150,7 +150,7 @@ func positionalsIn(lines []string) (names []string) {
 		}
 		break
 	}
-	wantsDSN := asksDSN().MatchString(demanded) && !strings.Contains(demanded, "--")
+	wantsDSN := asksDSN().MatchString(demanded) && len(flagsIn(demanded)) == 0
 	if len(names) == 0 && (wantsDSN || asksPositional().MatchString(demanded)) {
 		// The sentence itself says what kind of value it wants.
 		return []string{kindOfValue(demanded)}
