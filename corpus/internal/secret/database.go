@@ -13,7 +13,7 @@ import (
 const password = "password"
 
 type databasePatterns struct {
-	scheme, nextURL, user, port, query, webHost *regexp.Regexp
+	scheme, nextURL, urlEnd, user, port, query, webHost *regexp.Regexp
 	// These have the password in the group "value".
 	driverDSN, oracleDSN, bareDSN, shortName *regexp.Regexp
 	passwordKey, neighbourKey, nextKey       *regexp.Regexp
@@ -22,12 +22,14 @@ type databasePatterns struct {
 var databases = sync.OnceValue(func() databasePatterns {
 	const (
 		start   = `(?:^|[\s="'])`
+		nextURL = `[,;=|"' ][A-Za-z][\w+.:-]*://`
 		address = `(?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+\.\d+\.\d+\.\d+|localhost)`
 		user    = `(?P<user>(?:\$\{[^}]*\}|[\w.@%+-])+)`
 	)
 	return databasePatterns{
 		scheme:  regexp.MustCompile(`[A-Za-z][\w+.-]*://`),
-		nextURL: regexp.MustCompile(`[,;=|"' ][A-Za-z][\w+.:-]*://`),
+		nextURL: regexp.MustCompile(nextURL),
+		urlEnd:  regexp.MustCompile(`[\s"]|` + nextURL),
 		user:    regexp.MustCompile(`^(?:\$\{[^}]*\}|[^\s/:?"'\[])*:`),
 		port:    regexp.MustCompile(`^(?:\d{1,5}|\$?\{[^}]*\}|\$[A-Z_]+)(?:$|[/?#;,\s"'])`),
 		query:   regexp.MustCompile(`[?;][A-Za-z_][\w.-]+=`),
@@ -56,11 +58,10 @@ func urlPasswords(s string, e extent) (spans []span) {
 		// Only a database's URL, and only where it is the whole value, is seen with a space in it.
 		whole := e == oneValue && from == 0 && !isWeb(scheme) && !strings.ContainsAny(s[:at[0]], " \t\n\"'")
 		rest := s[start:]
-		if next := p.nextURL.FindStringIndex(rest); next != nil {
+		if end := p.urlEnd.FindStringIndex(rest); end != nil && !whole {
+			rest = rest[:end[0]]
+		} else if next := p.nextURL.FindStringIndex(rest); next != nil {
 			rest = rest[:next[0]]
-		}
-		if end := strings.IndexAny(rest, " \t\n\""); end >= 0 && !whole {
-			rest = rest[:end]
 		}
 		if begin, end := passwordIn(scheme, rest); begin < end {
 			spans = append(spans, span{start + begin, start + end, password})
