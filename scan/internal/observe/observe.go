@@ -8,6 +8,7 @@ package observe
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -37,7 +38,8 @@ type Options struct {
 	Only []string
 	// First names the tools to call ahead of the others.
 	First []string
-	// Examples maps a tool to JSON objects of arguments.
+	// Examples maps a tool to JSON objects of arguments. Those of a tool whose
+	// hints lower no risk prepare each process, as by opening a page to read.
 	Examples map[string][]string
 	// ClientVersion is the scanner's own.
 	ClientVersion string
@@ -133,11 +135,10 @@ func (o *observer) choose(records []manifest.ObservedTool) []*subject {
 	for i, tool := range o.Listed.Tools {
 		record := &records[i]
 		record.Name = tool.Name
-		hints := tool.Hints.Effective()
 		switch {
 		case len(o.Only) > 0 && !slices.Contains(o.Only, tool.Name):
 			record.Skipped = notAskedFor
-		case len(o.Only) == 0 && hints.Destructive && hints.OpenWorld:
+		case len(o.Only) == 0 && !lowersRisk(tool):
 			record.Skipped = lowersNoRisk
 		case uses[tool.Name] > 1 || tool.Name == "":
 			record.Skipped = sharesName
@@ -151,6 +152,11 @@ func (o *observer) choose(records []manifest.ObservedTool) []*subject {
 		return slices.Index(o.First, a.tool.Name) - slices.Index(o.First, b.tool.Name)
 	})
 	return append(first, rest...)
+}
+
+func lowersRisk(tool manifest.Tool) bool {
+	hints := tool.Hints.Effective()
+	return !hints.Destructive || !hints.OpenWorld
 }
 
 func (o *observer) explore(ctx context.Context, subjects []*subject) (err error) {
@@ -265,6 +271,23 @@ func (o *observer) ensureSession(ctx context.Context) (err error) {
 	for _, act := range acts {
 		o.atStart[endpoint(act)] = true
 	}
+	return o.prepare(ctx)
+}
+
+// prepare makes the calls that only set a process up. They are not recorded.
+func (o *observer) prepare(ctx context.Context) error {
+	for _, tool := range o.Listed.Tools {
+		examples := o.Examples[tool.Name]
+		if len(examples) == 0 || lowersRisk(tool) {
+			continue
+		}
+		for _, template := range arguments.For(tool, examples)[:len(examples)] {
+			if call, intact := o.session.call(ctx, tool.Name, template); !intact {
+				return fmt.Errorf("%s: the example for %s %s", didNotStart, tool.Name, call.Outcome)
+			}
+		}
+	}
+	o.session.lastTool = ""
 	return nil
 }
 

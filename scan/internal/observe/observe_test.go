@@ -209,6 +209,18 @@ func TestWhichToolsAreCalled(t *testing.T) {
 	}
 }
 
+func TestAnExampleCanPrepareEachProcess(t *testing.T) {
+	t.Parallel()
+	server := serverWith(t, "try", "appends")
+	server.Listed.Tools[1].Hints = manifest.Hints{}
+	tools := run(t, server, Options{Examples: map[string][]string{
+		"appends": {`{"file":"prepared"}`}, "try": {`{"order":"sh test -f prepared && rm {file}"}`},
+	}})
+	if !repeated(tools["try"], manifest.FileDeleted) || tools["appends"].Skipped != lowersNoRisk {
+		t.Errorf("got %+v", tools)
+	}
+}
+
 func TestAServerThatIsNotSealedIsNeverCalled(t *testing.T) {
 	t.Parallel()
 	server := serverWith(t, "overwrites")
