@@ -24,15 +24,18 @@ const mostReuseBytes = 512 << 20
 // installer is what a scan needs of install.Cache.
 type installer interface {
 	Dir() string
+	Close()
 	Versions(ctx context.Context, r install.Request, n int) ([]string, error)
 	Install(ctx context.Context, r install.Request) (*install.Package, error)
 }
 
 func (s *scanner) openCache() (err error) {
 	if s.packages == nil {
-		if s.packages, err = install.Open(install.Options{Dir: s.CacheDir, MaxBytes: s.CacheBytes}); err != nil {
+		cache, err := install.Open(install.Options{Dir: s.CacheDir, MaxBytes: s.CacheBytes})
+		if err != nil {
 			return err
 		}
+		s.packages = cache
 	}
 	room := min(positive(s.CacheBytes/10, mostReuseBytes), mostReuseBytes)
 	if s.captures, err = reuse.Open(filepath.Join(s.packages.Dir(), "reuse"), room); err != nil {
@@ -42,6 +45,9 @@ func (s *scanner) openCache() (err error) {
 }
 
 func (s *scanner) closeCache() {
+	if s.packages != nil {
+		s.packages.Close()
+	}
 	if s.captures != nil {
 		s.warnOfCache(s.captures.Close())
 	}
@@ -141,9 +147,9 @@ func adviseOnPackage(ctx context.Context, m *manifest.Manifest, pkg *install.Pac
 	switch {
 	case m.Status == manifest.LaunchFailed && pkg.Root != "":
 		m.NextStep = "Check the image's entry point, and the entry's args and mounts."
-	case m.Status == manifest.Exited:
+	case m.Status == manifest.Exited && (m.Reason == "" || m.Reason == string(diagnose.OldRuntime)):
 		if misfit := pkg.Misfit(ctx); misfit != "" {
-			m.Reason, m.NextStep = string(install.NoRuntime), "This version "+misfit+": install one that fits, or leave version out to get a release that does."
+			m.Reason, m.NextStep = string(diagnose.OldRuntime), "This version "+misfit+": install one that fits, or leave version out to get a release that does."
 		}
 	}
 }

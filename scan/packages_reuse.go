@@ -28,13 +28,13 @@ func (s *scanner) reuseKey(j *job, pkg *install.Package, spec sandbox.Spec) stri
 	settings := struct {
 		Revision                                       int
 		Scanner, Tree, Copy, Version, Bin              string
-		Package, URL, Transport                        string
+		Package, URL, Transport, Observation           string
 		Args, Secrets, Settings, Runtimes, Protections []string
 		Env, Headers                                   map[string]string
 		Limits                                         corpus.Limits
 		NoPlaceholders                                 bool
 	}{
-		captureRevision, s.Version, pkg.TreeHash, pkg.Copy, pkg.Version, j.Bin, j.startupKey(), j.URL, j.Transport,
+		captureRevision, s.Version, pkg.TreeHash, pkg.Copy, pkg.Version, j.Bin, j.startupKey(), j.URL, j.Transport, s.observeKey(j),
 		j.Args, slices.Sorted(slices.Values(j.Secrets)), j.Settings, runtimes(j, pkg), s.isolation().Features, j.Env, j.Headers, j.Limits, j.NoPlaceholders,
 	}
 	encoded, err := json.Marshal(settings)

@@ -31,6 +31,8 @@ type registry struct {
 
 func newRegistry(t *testing.T) *registry { return &registry{dir: t.TempDir(), tree: "tree"} }
 
+func (r *registry) Close() {}
+
 func (r *registry) Dir() string { return r.dir }
 
 func (r *registry) Versions(_ context.Context, _ install.Request, n int) ([]string, error) {

@@ -49,8 +49,10 @@ func TestE2EGo(t *testing.T) {
 
 	// The user's build cache spares the test compiling the runtime.
 	builds, err := exec.Command("go", "env", "GOCACHE").Output()
-	downloads := filepath.Join(c.Dir(), downloadsFolder, "1")
-	must(t, err, os.MkdirAll(downloads, 0o700), os.Symlink(strings.TrimSpace(string(builds)), filepath.Join(downloads, "go-build")))
+	must(t, err)
+	w, err := c.workplace(t.Context())
+	must(t, err, os.Symlink(strings.TrimSpace(string(builds)), filepath.Join(w.dir, "go-build")))
+	c.leave(w)
 
 	if got, err := c.Versions(t.Context(), program("/cmd/server", ""), 2); err != nil || !slices.Equal(got, []string{"v1.10.0", "v1.12.0"}) {
 		t.Errorf("versions = %q, %v", got, err)
@@ -72,9 +74,8 @@ func TestE2EGo(t *testing.T) {
 		}
 	}
 
-	p.Release()
-	open(t, Options{Dir: c.Dir(), MaxBytes: 1}).trim()
+	c.Close()
 	if left, _ := filepath.Glob(filepath.Join(c.Dir(), downloadsFolder, "*")); len(left) > 0 {
-		t.Errorf("the cap left %q", left)
+		t.Errorf("the scan left %q", left)
 	}
 }

@@ -32,11 +32,12 @@ type Options struct {
 }
 
 // Cache holds installed packages. It is safe for concurrent use. A tag or range
-// keeps its first resolution for the life of the value, so open one for each scan.
+// keeps its first resolution for the life of the value, so open one for each scan, and Close it after.
 type Cache struct {
 	dir        string
 	maxBytes   int64
 	ecosystems map[corpus.Kind]ecosystem
+	downloads  *downloads
 	resolved   sync.Map // what was asked for -> resolution
 	trimming   sync.Mutex
 	// fits is set while the last trim left the cache within its cap.
@@ -154,7 +155,7 @@ func Open(o Options) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the install cache: %w", err)
 	}
-	return &Cache{dir: dir, maxBytes: cmp.Or(max(o.MaxBytes, 0), DefaultMaxBytes), ecosystems: map[corpus.Kind]ecosystem{
+	return &Cache{dir: dir, maxBytes: cmp.Or(max(o.MaxBytes, 0), DefaultMaxBytes), downloads: newDownloads(), ecosystems: map[corpus.Kind]ecosystem{
 		corpus.NPM: &npm{dir: dir}, corpus.PyPI: pypi{}, corpus.Go: golang{}, corpus.MCPB: bundle{}, corpus.OCI: image{},
 	}}, nil
 }

@@ -277,6 +277,23 @@ func TestFullDownloadsMakeWayWhileInUse(t *testing.T) {
 	}
 }
 
+func TestClosingRemovesOwnAndAbandonedDownloads(t *testing.T) {
+	useFakeNPM(t)
+	ours := open(t, Options{})
+	running, killed := open(t, Options{Dir: ours.Dir()}), open(t, Options{Dir: ours.Dir()})
+	var kept *Package
+	for i, c := range []*Cache{running, killed, ours} {
+		kept = installed(t, c, request(fmt.Sprint("p", i), "1.0.0"))
+	}
+	parent := filepath.Join(ours.Dir(), downloadsFolder)
+	must(t, os.Chtimes(filepath.Join(parent, killed.downloads.name(), recordFile), time.Time{}, time.Now().Add(-2*abandonedAfter)))
+	kept.Release()
+	ours.Close()
+	if left, _ := os.ReadDir(parent); len(left) != 1 || left[0].Name() != running.downloads.name() || !exists(kept.Dir) {
+		t.Errorf("left %v; the package is present: %t", left, exists(kept.Dir))
+	}
+}
+
 func TestPickProgram(t *testing.T) {
 	several := map[string]string{"tool": "a", "other": "b"}
 	for _, test := range []struct {

@@ -3,7 +3,7 @@ package install
 import (
 	"context"
 	"crypto/sha256"
-	_ "embed" // for noSpawn
+	_ "embed" // for the scripts that npm preloads
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,6 +23,9 @@ import (
 
 //go:embed nospawn.cjs
 var noSpawn string
+
+//go:embed share.cjs
+var share string
 
 type npm struct {
 	// dir is a folder that holds no project's settings.
@@ -58,10 +61,16 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 		return record{}, err
 	}
 	// The last six undo user settings that would change the tree's shape.
-	if _, err := n.run(ctx, w, dir, "install", "--json=false", "--no-audit", "--no-fund",
+	options := []string{"--json=false", "--no-audit", "--no-fund",
 		"--allow-git=none", "--allow-file=none", "--allow-directory=none",
 		"--package-lock=true", "--package-lock-only=false", "--dry-run=false",
-		"--bin-links=true", "--include=optional", "--install-strategy=hoisted"); err != nil {
+		"--bin-links=true", "--include=optional", "--install-strategy=hoisted"}
+	_, err := n.run(ctx, w, dir, "install", append(options, "--prefer-offline")...)
+	if ReasonFor(err) == NotFound {
+		// It may have been published since this scan last asked.
+		_, err = n.run(ctx, w, dir, "install", append(options, "--prefer-online")...)
+	}
+	if err != nil {
 		return record{}, err
 	}
 	installed, err := readLockfile(dir, r.Package)
@@ -100,15 +109,19 @@ func (n *npm) prepare(p *Package, installed record, r Request) error {
 // npm from looking further up for a project and its .npmrc; --prefix would too,
 // but it also hides the user's global settings.
 func (*npm) run(ctx context.Context, w workplace, dir, command string, args ...string) ([]byte, error) {
-	guard := filepath.Join(w.dir, "nospawn.cjs")
-	if err := ensureFile(guard, noSpawn); err != nil {
-		return nil, err
+	nodeOptions := os.Getenv("NODE_OPTIONS")
+	for name, script := range map[string]string{"nospawn.cjs": noSpawn, "share.cjs": share} {
+		file := filepath.Join(w.dir, name)
+		if err := ensureFile(file, script); err != nil {
+			return nil, err
+		}
+		nodeOptions += ` --require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file) + `"`
 	}
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(guard)
 	// Paths go by variable, since on Windows arguments pass through cmd.exe.
 	env := map[string]string{
-		"NODE_OPTIONS":     strings.TrimSpace(os.Getenv("NODE_OPTIONS") + ` --require "` + quoted + `"`),
-		"npm_config_cache": filepath.Join(w.dir, "npm"),
+		"NODE_OPTIONS":       strings.TrimSpace(nodeOptions),
+		"MCPSURVEY_UNPACKED": filepath.Join(w.dir, "npm-unpacked"),
+		"npm_config_cache":   filepath.Join(w.dir, "npm"),
 	}
 	o, err := run(ctx, dir, env, "npm", slices.Concat([]string{command,
 		"--ignore-scripts", "--workspaces=false", "--global=false",

@@ -124,6 +124,15 @@ func TestE2ENPM(t *testing.T) {
 	if got := launch(t, installed(t, c, request("shell", "1"))); got != "from a shell" {
 		t.Errorf("printed %q", got)
 	}
+	shared := func(p *Package) os.FileInfo {
+		info, err := os.Stat(filepath.Join(p.Dir, "node_modules/helper/program"))
+		must(t, err)
+		return info
+	}
+	older := installed(t, c, request("@test/server", "1.9.0"))
+	if c.Close(); !os.SameFile(shared(p), shared(older)) || launch(t, older) != "1.9.0 helped" {
+		t.Error("two packages do not share their dependency's files")
+	}
 	if elsewhere := installed(t, open(t, Options{}), request("@test/server", "1.10.0")); elsewhere.TreeHash != p.TreeHash {
 		t.Error("the tree's hash depends on its place")
 	}

@@ -1,54 +1,14 @@
 package install
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 )
 
-const (
-	packagesFolder  = "packages"
-	downloadsFolder = "downloads"
-)
-
-// A workplace is the slot in which installers keep their downloads, and run
-// when they have no tree to fill. Left in the user's own npm and uv caches,
-// downloads would outgrow any cap on the installs.
-type workplace struct{ slot }
-
-// workplace holds the newest download slot. Once that has a quarter of the cap
-// another is begun, so that the old one falls idle and can be evicted even
-// while installs overlap without a pause.
-func (c *Cache) workplace(ctx context.Context) (workplace, error) {
-	parent := filepath.Join(c.dir, downloadsFolder)
-	entries, _ := os.ReadDir(parent)
-	newest := 1
-	for _, entry := range entries {
-		if n, err := strconv.Atoi(entry.Name()); err == nil {
-			newest = max(newest, n)
-		}
-	}
-	if r, _ := readRecord(filepath.Join(parent, strconv.Itoa(newest))); c.retired(r) {
-		newest++
-	}
-	s, err := hold(ctx, filepath.Join(parent, strconv.Itoa(newest)))
-	return workplace{s}, err
-}
-
-func (c *Cache) retired(downloads record) bool { return downloads.Bytes > c.maxBytes/4 }
-
-// leave releases a workplace, and applies the cap to what was added.
-func (c *Cache) leave(w workplace) {
-	bytes, _ := diskUsage(w.dir)
-	// Without a record the slot is evicted at once, which suits a full disk.
-	_ = w.write(record{Bytes: bytes})
-	w.release()
-	c.trim()
-}
+const packagesFolder = "packages"
 
 // trim removes what interrupted installs left, then the least recently used
 // slots until the cache fits its cap.
@@ -73,7 +33,7 @@ func (c *Cache) trim() {
 			}
 			r, _ := readRecord(dir)
 			used := info.ModTime()
-			if folder == downloadsFolder && c.retired(r) {
+			if folder == downloadsFolder && c.retired(r.Bytes) {
 				// Nothing will read it again, so it goes first.
 				used = time.Time{}
 			}
