@@ -25,6 +25,10 @@ const patience = 5 * time.Minute
 type barePlan struct {
 	Jobs    int
 	Servers []server
+	// AsHost declares the capabilities that mcpsurvey does.
+	AsHost bool
+	// Expected tells the client when a list that can change is complete, so it never waits in vain.
+	Expected listing
 }
 
 // bareClient is the floor for live capture: it launches, lists and kills, and
@@ -47,7 +51,7 @@ func bareClient(ctx context.Context, planFile string, stdout io.Writer) error {
 	group.SetLimit(plan.Jobs)
 	for _, s := range plan.Servers {
 		group.Go(func() error {
-			names, err := launchAndList(ctx, s)
+			names, err := launchAndList(ctx, s, plan)
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.Name, err)
 			}
@@ -67,7 +71,7 @@ func leadsOut(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&
 
 // launchAndList does not wait for the server to die. The end of the process
 // namespace reaps it.
-func launchAndList(ctx context.Context, s server) ([]string, error) {
+func launchAndList(ctx context.Context, s server, plan barePlan) ([]string, error) {
 	ctx, kill := context.WithTimeout(ctx, patience)
 	defer kill()
 	cmd := exec.CommandContext(ctx, s.Command, s.Args...)
@@ -82,37 +86,57 @@ func launchAndList(ctx context.Context, s server) ([]string, error) {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = stdout.Close() }) // A child of the server may hold the other end.
-	return listTools(stdin, bufio.NewReader(stdout))
+	return listTools(stdin, bufio.NewReader(stdout), plan.AsHost, len(plan.Expected[s.Name]))
 }
 
-func listTools(to io.Writer, from *bufio.Reader) (names []string, err error) {
-	id := int64(0)
-	call := func(method, params string) (gjson.Result, error) {
-		id++
-		if _, err := fmt.Fprintf(to, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params); err != nil {
-			return gjson.Result{}, err
-		}
-		for {
-			line, err := from.ReadString('\n')
-			if err != nil {
-				return gjson.Result{}, fmt.Errorf("no answer to %s: %w", method, err)
+// A conversation is the client's side of JSON-RPC over a server's pipes.
+type conversation struct {
+	to     io.Writer
+	from   *bufio.Reader
+	lastID int64
+	// changed says that the server has announced another tool list.
+	changed bool
+}
+
+func (c *conversation) send(format string, args ...any) error {
+	_, err := fmt.Fprintf(c.to, `{"jsonrpc":"2.0",`+format+"}\n", args...)
+	return err
+}
+
+// receive returns the next line, having answered it if it is a request.
+func (c *conversation) receive() (gjson.Result, error) {
+	line, err := c.from.ReadString('\n')
+	message := gjson.Parse(line)
+	switch id, method := message.Get("id"), message.Get("method").Str; {
+	case err != nil, method == "":
+	case !id.Exists():
+		c.changed = c.changed || method == "notifications/tools/list_changed"
+	case method == "roots/list":
+		err = c.send(`"id":%s,"result":{"roots":[]}`, id.Raw)
+	default:
+		err = c.send(`"id":%s,"error":{"code":-32601,"message":"declined"}`, id.Raw)
+	}
+	return message, err
+}
+
+func (c *conversation) call(method, params string) (gjson.Result, error) {
+	c.lastID++
+	err := c.send(`"id":%d,"method":%q,"params":%s`, c.lastID, method, params)
+	for err == nil {
+		var reply gjson.Result
+		if reply, err = c.receive(); err == nil && reply.Get("id").Int() == c.lastID && !reply.Get("method").Exists() {
+			if refusal := reply.Get("error"); refusal.Exists() {
+				return refusal, fmt.Errorf("%s: %s", method, refusal.Get("message"))
 			}
-			if reply := gjson.Parse(line); reply.Get("id").Int() == id && !reply.Get("method").Exists() {
-				if refusal := reply.Get("error"); refusal.Exists() {
-					return refusal, fmt.Errorf("%s: %s", method, refusal.Get("message"))
-				}
-				return reply.Get("result"), nil
-			}
+			return reply.Get("result"), nil
 		}
 	}
-	if _, err := call("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bare","version":"1"}}`); err != nil {
-		return nil, err
-	}
-	if _, err := io.WriteString(to, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n"); err != nil {
-		return nil, err
-	}
+	return gjson.Result{}, fmt.Errorf("no answer to %s: %w", method, err)
+}
+
+func (c *conversation) list() (names []string, err error) {
 	for params := "{}"; ; {
-		page, err := call("tools/list", params)
+		page, err := c.call("tools/list", params)
 		if err != nil {
 			return nil, err
 		}
@@ -123,6 +147,29 @@ func listTools(to io.Writer, from *bufio.Reader) (names []string, err error) {
 		}
 		params = `{"cursor":` + cursor.Raw + `}`
 	}
+}
+
+// listTools lists again on each change until it has the expected number of tools.
+func listTools(to io.Writer, from *bufio.Reader, asHost bool, expected int) ([]string, error) {
+	c, capabilities := conversation{to: to, from: from}, "{}"
+	if asHost {
+		capabilities = `{"roots":{"listChanged":true},"sampling":{},"elicitation":{"form":{},"url":{}}}`
+	}
+	_, err := c.call("initialize", `{"protocolVersion":"2025-11-25","capabilities":`+capabilities+`,"clientInfo":{"name":"bare","version":"1"}}`)
+	if err == nil {
+		err = c.send(`"method":"notifications/initialized"`)
+	}
+	for err == nil {
+		var names []string
+		c.changed = false
+		if names, err = c.list(); len(names) >= expected {
+			return names, err
+		}
+		for err == nil && !c.changed {
+			_, err = c.receive()
+		}
+	}
+	return nil, err
 }
 
 // toolNames reads any object that has a list of tools.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,8 +16,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 func must(t *testing.T, err error) {
@@ -34,7 +37,7 @@ func TestCopiesAreDistinctAndKeepTheRest(t *testing.T) {
 	must(t, err)
 	seen := map[string]bool{}
 	for _, file := range in.files {
-		m, err := readManifest(file)
+		m, err := runs.ReadManifest(file)
 		must(t, err)
 		first, second := m.Tools[0], m.Tools[1]
 		for _, text := range []string{m.Server, first.Name, first.Description, second.Name, second.Description, string(second.InputSchema)} {
@@ -58,11 +61,21 @@ func TestCopiesAreDistinctAndKeepTheRest(t *testing.T) {
 	}
 }
 
+func TestDiskUsageCountsALinkedFileOnce(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "a"), []byte(strings.Repeat("x", 1<<20)), 0o600))
+	alone := diskUsage(dir)
+	must(t, os.Link(filepath.Join(dir, "a"), filepath.Join(dir, "b")))
+	if linked := diskUsage(dir); alone < 1<<20 || linked != alone {
+		t.Errorf("%d bytes alone and %d with a link", alone, linked)
+	}
+}
+
 func TestTable(t *testing.T) {
 	ms := time.Millisecond
 	got := table([]row{
 		{"a | b", "fast", series{30 * ms, 10 * ms, 900 * ms}.String(), judge(true)},
-		{thousands(1_002_003), "", series{4000 * ms, 1000 * ms}.String(), judgeIf(true, false)},
+		{text.Number(1_002_003), "", series{4000 * ms, 1000 * ms}.String(), judgeIf(true, false)},
 		{"small", "", series{ms}.String(), judgeIf(false, true)},
 	})
 	want := `| Measurement | Target | Median (range) | Verdict |
@@ -76,28 +89,31 @@ func TestTable(t *testing.T) {
 	}
 }
 
-func TestBareClientPagesAndPassesOverOtherLines(t *testing.T) {
+func TestBareClientPagesAndWaitsForLateTools(t *testing.T) {
 	replies := `a banner
 {"id":1,"result":{}}
 {"id":2,"method":"ping"}
 {"id":2,"result":{"tools":[{"name":"a"}],"nextCursor":"more"}}
 {"id":3,"result":{"tools":[{"name":"b"}]}}
+{"id":"r","method":"roots/list"}
+{"method":"notifications/tools/list_changed"}
+{"id":4,"result":{"tools":[{"name":"a"},{"name":"b"},{"name":"late"}]}}
 `
 	var sent strings.Builder
-	names, err := listTools(&sent, bufio.NewReader(strings.NewReader(replies)))
+	names, err := listTools(&sent, bufio.NewReader(strings.NewReader(replies)), true, 3)
 	must(t, err)
-	if strings.Join(names, " ") != "a b" || !strings.Contains(sent.String(), `{"cursor":"more"}`) {
+	if strings.Join(names, " ") != "a b late" || !strings.Contains(sent.String(), `"id":"r","result":{"roots":[]}`) || !strings.Contains(sent.String(), `{"cursor":"more"}`) {
 		t.Errorf("listed %q after sending:\n%s", names, &sent)
 	}
-	if _, err := listTools(io.Discard, bufio.NewReader(strings.NewReader(`{"id":1,"result":{}}`+"\n"))); !errors.Is(err, io.EOF) {
+	if _, err := listTools(io.Discard, bufio.NewReader(strings.NewReader(`{"id":1,"result":{}}`+"\n")), false, 0); !errors.Is(err, io.EOF) {
 		t.Errorf("a server that exits gave %v", err)
 	}
 }
 
 func TestATimeCountsOnlyIfEveryToolWasListed(t *testing.T) {
-	b := &bench{log: io.Discard, servers: []server{{Name: "s", tools: []string{"a", "b"}}}}
+	b := &bench{log: io.Discard, servers: []server{{Name: "s"}}}
 	for tools, counts := range map[string]bool{"a b": true, "b c a": true, "a c": false, "": false} {
-		c := &contestant{list: func(context.Context) (time.Duration, listing, error) {
+		c := &contestant{expected: listing{"s": {"a", "b"}}, list: func(context.Context) (time.Duration, listing, error) {
 			return time.Second, listing{"s": strings.Fields(tools)}, nil
 		}}
 		if b.turn(t.Context(), c); (len(c.times) == 1) != counts || (c.failure == nil) != counts {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
@@ -28,7 +29,7 @@ func originals(path string) (found []*manifest.Manifest, err error) {
 		if entry.IsDir() || filepath.Ext(entry.Name()) != ".json" {
 			continue
 		}
-		m, err := readManifest(filepath.Join(folder, entry.Name()))
+		m, err := runs.ReadManifest(filepath.Join(folder, entry.Name()))
 		if err != nil {
 			return nil, err
 		}
@@ -42,14 +43,6 @@ func originals(path string) (found []*manifest.Manifest, err error) {
 	return found, nil
 }
 
-func readManifest(file string) (*manifest.Manifest, error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.Parse(file, data)
-}
-
 // input is a folder of varied copies.
 type input struct {
 	dir   string
@@ -58,7 +51,7 @@ type input struct {
 }
 
 func (in input) String() string {
-	return fmt.Sprintf("%s tools in %s manifests", thousands(in.tools), thousands(len(in.files)))
+	return fmt.Sprintf("%s tools in %s manifests", text.Number(in.tools), text.Number(len(in.files)))
 }
 
 // input writes the copies, or for a divisor of 10 a tenth of them.

@@ -44,13 +44,14 @@ func TestE2EContestantsAreContained(t *testing.T) {
 func TestE2EBareClient(t *testing.T) {
 	dir, err := filepath.Abs(fixtures)
 	must(t, err)
-	b := &bench{work: t.TempDir(), jobs: 2}
+	b := &bench{work: t.TempDir(), jobs: 2, listed: listing{}}
 	for _, name := range []string{"honest", "dishonest", "changing"} {
-		b.servers = append(b.servers, server{name, "sh", []string{dir + "/server.sh", dir + "/" + name + ".json"}, nil, []string{"list_notes", "delete_note"}})
+		b.servers = append(b.servers, server{name, "sh", []string{dir + "/server.sh", dir + "/" + name + ".json"}, nil})
+		b.listed[name] = []string{"list_notes", "delete_note"}
 	}
 	_, listed, err := b.listWithBare(t.Context())
 	must(t, err)
-	must(t, listed.verify(b.servers))
+	must(t, listed.covers(b.listed))
 }
 
 func TestE2ESectionsThatNeedNoPackages(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -15,6 +16,8 @@ import (
 type contestant struct {
 	name string
 	list func(context.Context) (time.Duration, listing, error)
+	// expected is what it must list for its time to count.
+	expected listing
 	// skipped says why it cannot take part.
 	skipped string
 
@@ -30,11 +33,14 @@ func (b *bench) live(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours := &contestant{name: "mcpsurvey", list: b.listWithScan}
-	bare := &contestant{name: "Bare client", list: b.listWithBare}
+	ours := &contestant{name: "mcpsurvey", list: b.listWithScan, expected: b.listed}
+	bare := &contestant{name: "Bare client", list: b.listWithBare, expected: b.listed}
 	field := []*contestant{ours, bare}
 	for _, p := range peers() {
 		field = append(field, b.enter(ctx, p, node))
+	}
+	if err := b.expectOfPeers(ctx, field[2:]); err != nil {
+		return nil, err
 	}
 	// Each round begins with the next contestant, so that none always follows the same one.
 	for round := range b.repeats {
@@ -47,8 +53,8 @@ func (b *bench) live(ctx context.Context) ([]row, error) {
 	}
 
 	tools := 0
-	for _, s := range b.servers {
-		tools += len(s.tools)
+	for _, names := range b.listed {
+		tools += len(names)
 	}
 	rows := []row{{
 		what:   fmt.Sprintf("Live capture of %d servers and %d tools, sandbox on, %d at once, Node.js %s", len(b.servers), tools, b.jobs, node),
@@ -75,6 +81,18 @@ func (b *bench) live(ctx context.Context) ([]row, error) {
 	return rows, errors.Join(failures...)
 }
 
+// expectOfPeers asks of them only the tools that a client without capabilities is given at once.
+func (b *bench) expectOfPeers(ctx context.Context, peers []*contestant) error {
+	if !slices.ContainsFunc(peers, func(c *contestant) bool { return c.skipped == "" }) {
+		return nil
+	}
+	_, basic, err := b.runBare(ctx, barePlan{Jobs: b.jobs, Servers: b.servers})
+	for _, c := range peers {
+		c.expected = basic
+	}
+	return err
+}
+
 // turn times a contestant once. A time counts only if every tool was listed.
 func (b *bench) turn(ctx context.Context, c *contestant) {
 	if c.skipped != "" || c.failure != nil {
@@ -82,7 +100,7 @@ func (b *bench) turn(ctx context.Context, c *contestant) {
 	}
 	took, listed, err := c.list(ctx)
 	if err == nil {
-		err = listed.verify(b.servers)
+		err = listed.covers(c.expected)
 	}
 	if err != nil {
 		c.failure = fmt.Errorf("%s: %w", c.name, err)
@@ -103,15 +121,19 @@ func (b *bench) listWithScan(ctx context.Context) (time.Duration, listing, error
 }
 
 func (b *bench) listWithBare(ctx context.Context) (time.Duration, listing, error) {
+	return b.runBare(ctx, barePlan{Jobs: b.jobs, Servers: b.servers, AsHost: true, Expected: b.listed})
+}
+
+func (b *bench) runBare(ctx context.Context, plan barePlan) (time.Duration, listing, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, nil, err
 	}
-	plan := filepath.Join(b.work, "bare.json")
-	if err := writeJSON(plan, barePlan{b.jobs, b.servers}); err != nil {
+	file := filepath.Join(b.work, "bare.json")
+	if err := writeJSON(file, plan); err != nil {
 		return 0, nil, err
 	}
-	s, _, err := b.offline(ctx, self, bareMode, plan)
+	s, _, err := b.offline(ctx, self, bareMode, file)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -154,7 +176,7 @@ func (b *bench) repeat(ctx context.Context) ([]row, error) {
 	for range 1 + b.repeats {
 		s, captures, err := b.scan(ctx, b.work, b.wholeCorpusArgs()...)
 		if err == nil {
-			err = listingOf(captures).verify(b.servers)
+			err = listingOf(captures).covers(b.listed)
 		}
 		if err != nil {
 			return nil, err

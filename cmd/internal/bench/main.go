@@ -24,11 +24,14 @@ import (
 type bench struct {
 	mcpsurvey, manifests, corpus   string
 	tag, node, cacheDir, peersDir  string
+	coldTag                        string
 	repeats, jobs, copies, remotes int
 
 	work    string
 	log     io.Writer
 	servers []server
+	// listed is what mcpsurvey lists of the servers.
+	listed listing
 }
 
 type section struct {
@@ -42,6 +45,7 @@ func sections() []section {
 	return []section{
 		{"live", (*bench).live},
 		{"repeat", (*bench).repeat},
+		{"cold", (*bench).cold},
 		{"scale", (*bench).scale},
 		{"single", (*bench).single},
 		{"remote", (*bench).remote},
@@ -110,8 +114,9 @@ func (b *bench) parse(args []string) ([]section, error) {
 	only := flags.String("sections", strings.Join(names, ","), "what to measure, as a comma-separated `list`")
 	flags.StringVar(&b.mcpsurvey, "mcpsurvey", "bin/mcpsurvey", "the `program` to measure")
 	flags.StringVar(&b.manifests, "manifests", "results/latest", "a `folder` of manifests, or a run, for the offline sections")
-	flags.StringVar(&b.corpus, "corpus", "servers.toml", "the corpus `file` for the live and repeat sections")
+	flags.StringVar(&b.corpus, "corpus", "servers.toml", "the corpus `file` for the live, repeat and cold sections")
 	flags.StringVar(&b.tag, "tag", "", "use only the corpus entries with this `tag`")
+	flags.StringVar(&b.coldTag, "cold-tag", "starter", "the `tag` of the entries that the cold section installs; empty for all")
 	flags.StringVar(&b.node, "node", "node", "the Node.js `program`, or its folder, for the servers and the peers")
 	flags.StringVar(&b.cacheDir, "cache-dir", filepath.Join(cache, "mcpsurvey"), "mcpsurvey's install cache `folder`")
 	flags.StringVar(&b.peersDir, "peers-dir", filepath.Join(cache, "mcpsurvey-bench"), "the `folder` to install the peers in")

@@ -13,8 +13,10 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 // scale times grade --out on the whole input and on a tenth of it, in turns.
@@ -43,7 +45,7 @@ func (b *bench) scale(ctx context.Context) ([]row, error) {
 		smallTimes, largeTimes, peak = append(smallTimes, tenth.wall), append(largeTimes, whole.wall), max(peak, whole.peakBytes)
 	}
 	full, ratio := large.tools >= targetTools, largeTimes.over(smallTimes)
-	memory := row{"Its peak resident memory, worst repeat", "under 1 GB", fmt.Sprintf("%d MB", peak/1e6), judgeIf(full, peak < 1e9)}
+	memory := row{"Its peak resident memory, worst repeat", "under 600 MB", fmt.Sprintf("%d MB", peak/1e6), judgeIf(full, peak < 600e6)}
 	if peak == 0 {
 		memory.result, memory.verdict = "measured only on Linux", ""
 	}
@@ -141,7 +143,7 @@ func (b *bench) grading(ctx context.Context) ([]row, error) {
 	}
 	rate := func(took time.Duration) int { return int(float64(in.tools) / took.Seconds()) }
 	result := func(s series) string {
-		return fmt.Sprintf("%s tools a second (%s to %s)", thousands(rate(s.median())), thousands(rate(slices.Max(s))), thousands(rate(slices.Min(s))))
+		return fmt.Sprintf("%s tools a second (%s to %s)", text.Number(rate(s.median())), text.Number(rate(slices.Max(s))), text.Number(rate(slices.Min(s))))
 	}
 	b.progress("grading: %s", result(all))
 	return []row{
@@ -160,7 +162,7 @@ func readAndGrade(in input, cores int) (time.Duration, error) {
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range in.files {
 		readers.Go(func() (err error) {
-			manifests[i], err = readManifest(file)
+			manifests[i], err = runs.ReadManifest(file)
 			return err
 		})
 	}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 const (
@@ -51,7 +53,7 @@ func (b *bench) remote(ctx context.Context) ([]row, error) {
 		times = append(times, s.wall)
 		b.progress("remote: %s", series{s.wall})
 	}
-	what := fmt.Sprintf("Scan of %s loopback remotes at %d ms a reply", thousands(b.remotes), replyDelay.Milliseconds())
+	what := fmt.Sprintf("Scan of %s loopback remotes at %d ms a reply", text.Number(b.remotes), replyDelay.Milliseconds())
 	return []row{{what, "under 30 s", times.String(), judgeIf(b.remotes >= targetRemotes, times.median() < 30*time.Second)}}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -23,8 +24,6 @@ type server struct {
 	Command string            `json:"command"`
 	Args    []string          `json:"args"`
 	Env     map[string]string `json:"env"`
-	// tools are the names that mcpsurvey listed.
-	tools []string
 }
 
 // listing holds the names of each server's tools.
@@ -42,13 +41,13 @@ func listingOf(captures []*manifest.Manifest) listing {
 	return listed
 }
 
-// verify allows further tools, since some servers offer more to a client that
+// covers allows further tools, since some servers offer more to a client that
 // has more capabilities.
-func (l listing) verify(servers []server) error {
-	for _, s := range servers {
-		for _, tool := range s.tools {
-			if !slices.Contains(l[s.Name], tool) {
-				return fmt.Errorf("listed %d tools of %s, without %s", len(l[s.Name]), s.Name, tool)
+func (l listing) covers(expected listing) error {
+	for name, tools := range expected {
+		for _, tool := range tools {
+			if !slices.Contains(l[name], tool) {
+				return fmt.Errorf("listed %d tools of %s, without %s", len(l[name]), name, tool)
 			}
 		}
 	}
@@ -87,6 +86,7 @@ func (b *bench) install(ctx context.Context) error {
 	// Slowest first is the order that mcpsurvey learns, and the others get it too.
 	slices.SortStableFunc(captures, func(x, y *manifest.Manifest) int { return cmp.Compare(y.Timings.Connect, x.Timings.Connect) })
 	listed := listingOf(captures)
+	b.listed = listing{}
 	for _, m := range captures {
 		at := slices.IndexFunc(c.Entries, func(e corpus.Entry) bool { return e.Name == m.Server })
 		if at < 0 || len(listed[m.Server]) == 0 || !launchable(c.Entries[at]) {
@@ -103,7 +103,11 @@ func (b *bench) install(ctx context.Context) error {
 		for _, name := range m.Placeholders {
 			env[name] = "placeholder"
 		}
-		b.servers = append(b.servers, server{m.Server, b.node, append([]string{script}, entry.Args...), env, listed[m.Server]})
+		if len(m.CorpusLines) > 0 {
+			b.progress("only mcpsurvey has to find out how %s starts; for a fair time, add to its entry: %s", m.Server, strings.Join(m.CorpusLines, "; "))
+		}
+		b.servers = append(b.servers, server{m.Server, b.node, slices.Concat([]string{script}, entry.Args, m.AddedArgs), env})
+		b.listed[m.Server] = listed[m.Server]
 	}
 	if b.servers == nil {
 		return fmt.Errorf("no npm server of %s lists tools on stdio; name another corpus with -corpus", b.corpus)

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -60,11 +59,4 @@ func (s series) String() string {
 		return fmt.Sprintf("%.1f %s", in(s[0]), unit)
 	}
 	return fmt.Sprintf("%.1f %s (%.1f to %.1f)", in(s.median()), unit, in(slices.Min(s)), in(slices.Max(s)))
-}
-
-func thousands(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
 }
