@@ -53,7 +53,7 @@ func TestE2EStarterSet(t *testing.T) {
 	dir := t.TempDir()
 	mustRun(t, dir, "mcpsurvey", "scan", corpusFile, "--tag", "starter", "--sandbox", "require", "--fresh", "--min-captured", "100", "--out", "results/first")
 	for query, want := range map[string]string{
-		`SELECT server, count(*) FROM 'results/first/parquet/tools.parquet' GROUP BY 1 ORDER BY 1`: "everything,13 everything-http,13 filesystem,14 github,26 " +
+		`SELECT server, count(*) FROM 'results/first/parquet/tools.parquet' GROUP BY 1 ORDER BY 1`: "everything,17 everything-http,17 filesystem,14 github,26 " +
 			"memory,9 playwright,25 sequential-thinking,1 slack,8",
 		`SELECT DISTINCT coalesce(read_only_hint::VARCHAR, 'absent') FROM 'results/first/parquet/tools.parquet' ORDER BY 1`: "absent false true",
 		`SELECT count(*) FROM 'results/first/parquet/servers.parquet' WHERE status = 'ok' AND grade IS NOT NULL`:            "8",
@@ -72,5 +72,35 @@ func TestE2EStarterSet(t *testing.T) {
 	mustRun(t, dir, "mcpsurvey", "scan", corpusFile, "--tag", "starter", "--sandbox", "require", "--fresh", "--out", "results/second")
 	if got := mustRun(t, dir, "mcpsurvey", "diff", "results/first", "results/second"); got != "No changes.\n" {
 		t.Errorf("two scans of one corpus differ:\n%s", got)
+	}
+}
+
+// TestE2EPyPIServer installs a real server from the user's index, first without uv and then with it.
+func TestE2EPyPIServer(t *testing.T) {
+	corpusFile, err := filepath.Abs("../../servers.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, err := exec.LookPath("mcpsurvey")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	scan := []string{"scan", corpusFile, "--only", "time", "--sandbox", "require", "--cache-dir", "cache", "--out"}
+
+	withoutUV := exec.CommandContext(t.Context(), program, append(scan, "without")...)
+	withoutUV.Dir, withoutUV.Env = dir, append(os.Environ(), "PATH="+t.TempDir())
+	if out, _ := withoutUV.Output(); !bytes.Contains(out, []byte("uv is not on the PATH")) || !bytes.Contains(out, []byte("Install uv")) {
+		t.Errorf("without uv:\n%s", out)
+	}
+
+	mustRun(t, dir, program, append(scan, "with")...)
+	for query, want := range map[string]string{
+		`SELECT tool FROM 'with/parquet/tools.parquet' ORDER BY 1`:                                                 "convert_time get_current_time",
+		`SELECT status, version, year(released_at) > 2024, deprecated IS NULL FROM 'with/parquet/servers.parquet'`: "ok,2026.10.19,true,true",
+	} {
+		if got := strings.Join(strings.Fields(mustRun(t, dir, "duckdb", "-csv", "-noheader", "-c", query)), " "); got != want {
+			t.Errorf("%s\ngot  %s\nwant %s", query, got, want)
+		}
 	}
 }
