@@ -24,6 +24,7 @@ func rankingText(p *terminal.Printer, s *rows.Survey, verbose bool) {
 			}
 		}
 	}
+	slices.SortStableFunc(captured, func(a, b *rows.Version) int { return cmp.Compare(place(a), place(b)) })
 	p.Line(0, terminal.Bold.Of(fmt.Sprintf("Captured %d of %d, with %s.", len(captured), len(s.Versions), text.Plural(tools, "tool"))))
 	p.Line(0, terminal.Text("Grades measure honesty, not safety."))
 	observedText(p, s.Totals.Observed)
@@ -55,17 +56,17 @@ func versionSpan(v *rows.Version) terminal.Span {
 	return terminal.Bold.Of(withVersion(v.Name, v.Version))
 }
 
-func tableText(p *terminal.Printer, captured []*rows.Version, verbose bool) {
-	// Earlier versions take the place of the failures, which have no row.
-	const earlier = rows.NotCaptured
-	place := func(v *rows.Version) rows.Group {
-		if !v.Newest {
-			return earlier
-		}
-		return v.Group()
+// earlier is the place of versions before the newest: that of the failures, which have no row.
+const earlier = rows.NotCaptured
+
+func place(v *rows.Version) rows.Group {
+	if !v.Newest {
+		return earlier
 	}
-	captured = slices.Clone(captured)
-	slices.SortStableFunc(captured, func(a, b *rows.Version) int { return cmp.Compare(place(a), place(b)) })
+	return v.Group()
+}
+
+func tableText(p *terminal.Printer, captured []*rows.Version, verbose bool) {
 	shown, rest := some(p, captured, verbose)
 	var sections []terminal.Section
 	for i, v := range shown {
@@ -115,7 +116,7 @@ func caveatsText(p *terminal.Printer, captured []*rows.Version) {
 	p.Heading("Capped (*) and provisional grades")
 	shown, rest := some(p, noted, false)
 	for _, v := range shown {
-		p.Prose(2, terminal.Text(withVersion(v.Name, v.Version)+": "+strings.Join(v.Caveats(), " ")))
+		p.Prose(2, terminal.Text(withVersion(v.Name, v.Version)+". "+strings.Join(v.Caveats(), " ")))
 	}
 	rest()
 }

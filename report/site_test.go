@@ -15,6 +15,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // publish adds an issue to the site, and removes stale files as Site asks.
@@ -109,6 +110,15 @@ func TestAnIssueDoesNotBlameVendorsForTheSurveysChanges(t *testing.T) {
 	strict.Servers[0].Capture.Origin.Command = []string{"--all"}
 	wantPhrases(t, "the news", site(t, lenient, strict).news(), "the survey's own", "Hints fixed None. Hints broken None.",
 		"reconfigured A → F The survey captured it with other settings.", "rejudged A → F Its tools are the same.", "rejudged delete_note Newly counted")
+}
+
+func TestAddedHintsAreNews(t *testing.T) {
+	silent := surveytest.Issue(t, 0, map[string]bool{"notes": true})
+	for i := range silent.Servers[0].Tools {
+		tool := &silent.Servers[0].Tools[i]
+		tool.Verdict, tool.Declared = grading.Undeclared, manifest.Hints{}
+	}
+	wantPhrases(t, "the news", site(t, silent, surveytest.Issue(t, 1, map[string]bool{"notes": true})).news(), "notes 2 tools Missing hints were added. Hints broken None.")
 }
 
 func TestAnEmbargoReachesEarlierIssues(t *testing.T) {

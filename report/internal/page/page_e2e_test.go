@@ -1,152 +1,52 @@
 //go:build e2e
 
-package page
+package page_test
 
 import (
-	"bytes"
-	"context"
 	"fmt"
+	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	cdplog "github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/page"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
 )
 
-// Expressions for tab.expect.
-const (
-	listed  = `[...document.querySelectorAll("#servers tbody a")].map(a => a.textContent).join(" ")`
-	focused = `document.activeElement.textContent`
-	status  = `document.getElementById("matches").textContent`
-	fits    = `document.documentElement.scrollWidth <= innerWidth`
-)
-
-// tab is a browser with the page open from a file. Any request, script error
-// or breach of the page's policy fails the test.
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-	url string
-}
-
-func open(t *testing.T, s *grading.Survey) tab {
+// alone writes the page with none of the files that it links to.
+func alone(t *testing.T, s *grading.Survey) (dir string) {
 	t.Helper()
-	var content bytes.Buffer
-	if err := Write(&content, rows.New(s, true)); err != nil {
-		t.Fatal(err)
-	}
-	file := filepath.Join(t.TempDir(), "index.html")
-	if err := os.WriteFile(file, content.Bytes(), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	browser, err := exec.LookPath("chromium")
+	dir = t.TempDir()
+	file, err := os.Create(filepath.Join(dir, "index.html"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	for _, flag := range []string{"disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update", "disable-sync"} {
-		options = append(options, chromedp.Flag(flag, true))
+	defer file.Close()
+	if err := page.Write(file, rows.New(s, true)); err != nil {
+		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	page := tab{t, ctx, "file://" + filepath.ToSlash(file)}
-	page.do(chromedp.EmulateViewport(1280, 900))
-	page.watch()
-	page.do(chromedp.Navigate(page.url))
-	return page
+	return dir
 }
 
-func (p tab) watch() {
-	var mu sync.Mutex
-	var problems []string
-	err := chromedp.Listen(p.ctx, func(event any) {
-		mu.Lock()
-		defer mu.Unlock()
-		switch event := event.(type) {
-		case *network.EventRequestWillBeSent:
-			if url := event.Request.URL; url != p.url && url != "data:," {
-				problems = append(problems, "a request for "+url)
-			}
-		case *runtime.EventExceptionThrown:
-			problems = append(problems, fmt.Sprint("an exception: ", event.ExceptionDetails.Exception.Description))
-		case *cdplog.EventEntryAdded:
-			problems = append(problems, event.Entry.Text)
-		}
-	})
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	p.t.Cleanup(func() {
-		mu.Lock()
-		defer mu.Unlock()
-		for _, problem := range problems {
-			p.t.Error(problem)
-		}
-	})
-}
-
-func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	p.t.Helper()
-	if err := chromedp.Do(p.ctx, steps...); err != nil {
-		p.t.Fatal(err)
-	}
-}
-
-func (p tab) value(expression string) string {
-	p.t.Helper()
-	got, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	return got
-}
-
-// expect waits for an expression to have a value.
-func (p tab) expect(expression, want string) {
-	p.t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); p.value(expression) != want; time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			p.t.Fatalf("%s is %q, want %q", expression, p.value(expression), want)
-		}
-	}
-}
-
-// press sends keys to the first element that matches.
-func (p tab) press(selector, keys string) {
-	p.t.Helper()
-	p.value(fmt.Sprintf("document.querySelector(%q).focus()", selector))
-	p.do(chromedp.KeyEvent(keys))
-}
-
-// share opens an address afresh, as someone who was sent it would.
-func (p tab) share(address string) {
-	p.t.Helper()
-	p.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
+func openFile(t *testing.T, s *grading.Survey) tab {
+	t.Helper()
+	return open(t, "file://"+filepath.ToSlash(alone(t, s))+"/index.html")
 }
 
 func TestE2EPageWorksByKeyboard(t *testing.T) {
-	page := open(t, surveytest.Sample(t))
-	page.expect(listed, "notes notes-fork web billing broken idle")
+	page := openFile(t, surveytest.Sample(t))
+	page.expect(listed, "notes notes-fork billing web idle broken")
 
 	page.press(`[data-sort=tools] button`, kb.Enter)
-	page.expect(listed, "billing web notes notes-fork broken idle")
+	page.expect(listed, "billing web notes notes-fork idle broken")
 	page.expect(`document.querySelector("[aria-sort=descending]").textContent`, "Tools")
 	page.press(`[name=q]`, "DELETE_")
 	page.expect(listed, "billing notes notes-fork")
@@ -155,7 +55,7 @@ func TestE2EPageWorksByKeyboard(t *testing.T) {
 	page.share(page.value("location.href"))
 	page.expect(listed, "notes notes-fork")
 
-	page.press(`#servers tbody a`, kb.Enter)
+	page.press(`#servers tbody th > a`, kb.Enter)
 	page.expect(focused, "A notes")
 	page.expect(`["Version history", "no longer claims", "duckdb"].every(s => document.body.innerText.includes(s))`, "true")
 	page.press(`#server a`, kb.Enter)
@@ -171,10 +71,10 @@ func TestE2EPageWorksByKeyboard(t *testing.T) {
 }
 
 func TestE2EPageLinksToAFindingOnAPhone(t *testing.T) {
-	page := open(t, surveytest.Sample(t))
+	page := openFile(t, surveytest.Sample(t))
 	page.do(chromedp.EmulateViewport(360, 700))
 	page.expect(fits, "true")
-	page.do(chromedp.Click(`.serious a`))
+	page.do(chromedp.Click(`#accusations a`))
 	page.expect(focused+`.startsWith("delete_invoice") && `+focused+`.endsWith("confirmed")`, "true")
 	page.expect(`["Withdrawn findings", "It is a dry run.", "We will rename it."].every(s => document.body.innerText.includes(s))`, "true")
 	page.expect(fits, "true")
@@ -185,7 +85,7 @@ func TestE2EPageLinksToAFindingOnAPhone(t *testing.T) {
 }
 
 func TestE2EPageShowsHostileTextAsText(t *testing.T) {
-	page := open(t, surveytest.Hostile(t))
+	page := openFile(t, surveytest.Hostile(t))
 	page.do(chromedp.EmulateViewport(360, 700))
 	page.expect(fits, "true")
 	for _, attack := range surveytest.Attacks() {
@@ -199,16 +99,161 @@ func TestE2EPageShowsHostileTextAsText(t *testing.T) {
 	}
 }
 
-func TestE2EPageHoldsThousandsOfServers(t *testing.T) {
-	page := open(t, surveytest.Large(t, 5000, 3))
-	page.expect(status, "5,000 of 5,000 servers")
-	page.press(`#next`, kb.Enter)
-	page.expect(`document.getElementById("position").textContent`, "Page 2 of 100")
-	page.expect(`document.querySelectorAll("#servers tbody tr").length`, "50")
-	page.press(`[name=q]`, "record_4321_")
-	page.expect(listed, "server-04321")
+func TestE2EPageHolds15000Servers(t *testing.T) {
+	onEachScreen(t, alone(t, surveytest.Large(t, 15_000, 3)), func(p tab) {
+		p.expect(status, "15,000 of 15,000 servers")
+		p.click("Next")
+		p.shows("Page 2 of 300")
+		p.expect(`document.querySelectorAll("#servers tbody th > a").length`, "50")
+		p.press(`[name=q]`, "record_14321_")
+		p.expect(listed, "server-14321")
+		p.share(p.url + "#list=tools&effect=destructive&unasked=yes")
+		p.shows("1,500 tools of 1,500 servers")
+		p.expect(`document.querySelectorAll("*").length < 3000`, "true")
+	})
 }
 
 func TestE2EPageOfAnEmptySurvey(t *testing.T) {
-	open(t, surveytest.Empty(t)).expect(status, "0 of 0 servers")
+	openFile(t, surveytest.Empty(t)).expect(status, "0 of 0 servers")
+}
+
+func TestE2EPageFindsToolsThatDeleteOrRunCode(t *testing.T) {
+	s := surveytest.Marked(t)
+	onEachScreen(t, publish(t, s), func(p tab) {
+		p.shows("A hint that matters is missing.", "A from 0.95", "Provisional", "Unlabelled", "caps the grade at C", "enables toolsets")
+		p.expect(`[...document.querySelector("#servers tbody tr:last-child").cells].some(c => c.textContent === "0")`, "false")
+		p.choose("effect", "Deletes or runs code")
+		p.expect(listed, "notes capped files quiet")
+		p.click("Tools")
+		p.expect(tools, "notes/delete_note capped/delete_tag files/delete_note quiet/run_command")
+		p.choose("unasked", "Run it unasked")
+		p.shows("2 tools of 2 servers; 2 would run unasked")
+		p.share(p.value("location.href"))
+		p.expect(tools, "capped/delete_tag files/delete_note")
+
+		for fragment, want := range map[string]string{
+			"q=run+code": "quiet/run_command", "verdict=undeclared": "quiet/run_command", "reach=open&effect=read": "",
+			"q=mcp-storage+size": "files/get_size", "q=00000000000000aa": "files/get_page",
+			// Both words are in the server, but in no one tool.
+			"q=page+size": "",
+		} {
+			p.share(p.url + "#list=tools&" + fragment)
+			p.expect(tools, want)
+		}
+		p.share(p.url + "#q=delete+tag")
+		p.expect(listed, "capped")
+		p.shows("Matches delete_tag")
+		p.click("delete_tag")
+		p.expect(focused+`.startsWith("delete_tag")`, "true")
+	})
+}
+
+func TestE2EPageOpensEarlierVersions(t *testing.T) {
+	onEachScreen(t, publish(t, surveytest.Marked(t)), func(p tab) {
+		p.click("notes")
+		p.shows("False hints of earlier versions (2)", "since 1.0.0 or earlier", "fixed in 10.0.0", "introduced in 2.0.0")
+		p.expect(`[...document.querySelectorAll("#server h4")].map(h => h.textContent)`, "2.0.0 → 10.0.0,1.0.0 → 2.0.0")
+		p.click("2.0.0")
+		p.shows("Under-declared tools (2)", "since 1.0.0 or earlier; fixed in 10.0.0", "“Delete a note (https://example.com/docs/note) permanently.”")
+		p.click("← Newest version")
+		p.click("delete_tag")
+		p.expect(focused+`.startsWith("delete_tag")`, "true")
+	})
+}
+
+func TestE2EPageComparesAndCopies(t *testing.T) {
+	onEachScreen(t, publish(t, surveytest.Marked(t)), func(p tab) {
+		p.click("files")
+		p.shows("proved", "it deleted old2.txt", "Open questions (1)", "serve --root PATH", "STORAGE_TOKEN")
+		// Without the newer interface, as over plain HTTP, the text goes out in a copy event.
+		p.value(`Object.defineProperty(navigator, "clipboard", {}); addEventListener("copy", e => self.copied = e.clipboardData.getData("text/plain"))`)
+		for button, want := range map[string]string{
+			"Copy link":    p.url + "#server=files",
+			"Copy badge":   "[![MCP hint honesty](" + strings.Replace(p.url, "index.html", "badges/files.svg", 1) + ")](" + p.url + "#server=files)",
+			"Copy fix":     p.value(`document.querySelector("details pre").textContent`),
+			"Copy command": "mcpsurvey scan --only=files --observe-tool=delete_note --fresh",
+		} {
+			p.click(button)
+			p.expect("self.copied", want)
+		}
+
+		p.click("Compare with another server")
+		p.shows("Type the names of two servers.")
+		p.press(`[name=with]`, "notes")
+		p.share(p.value("location.href"))
+		p.expect(`[...document.querySelectorAll("#sides tr")].find(r => r.cells[0].textContent === "Delete or run code, unasked").innerText`, "Delete or run code, unasked\t1\t0")
+		p.shows("delete_note", "get_size")
+	})
+}
+
+func TestE2EPageKeepsItsViewInTheAddress(t *testing.T) {
+	const position = `document.getElementById("position").textContent`
+	onEachScreen(t, alone(t, surveytest.Large(t, 400, 1)), func(p tab) {
+		p.press(`[name=q]`, "record")
+		p.choose("grade", "C")
+		p.click("Method")
+		p.expect(focused, "Method")
+		p.click("Ranking")
+		p.expect("location.hash", "#q=record&grade=C&at=ranking")
+		p.expect(status, "200 of 400 servers")
+		for _, want := range []string{"Page 2 of 4", "Page 3 of 4"} {
+			p.click("Next")
+			p.expect(position, want)
+		}
+		p.value("history.back()")
+		p.expect(position, "Page 2 of 4")
+		p.value("history.go(-4)")
+		p.expect(`location.hash + document.querySelector("[name=grade]").value`, "#q=record")
+		p.value("history.back()")
+		p.expect(`location.href + document.querySelector("[name=q]").value`, p.url)
+	})
+}
+
+func TestE2EEveryLinkOfASiteResolves(t *testing.T) {
+	dir := publish(t, surveytest.Issue(t, -1, map[string]bool{"notes": false, "capped": true}), surveytest.Marked(t))
+	onEachScreen(t, dir, func(p tab) {
+		p.shows("What changed since the issue of 14 February 2026", "Hints fixed (1)", "Hints broken (1)", "published by Example Watch")
+		p.click("14 February 2026")
+		p.shows("permanent copy")
+		p.click("See the latest issue")
+		p.shows("The Hint Report")
+	})
+
+	p := open(t, serve(t, dir))
+	seen := map[string]bool{p.url: true}
+	for pending := []string{p.url}; len(pending) > 0; pending = pending[1:] {
+		// In order, the views of one document come together, and it need not be loaded again.
+		slices.Sort(pending)
+		address := pending[0]
+		if !strings.Contains(address, "index.html") {
+			if reply, err := http.Get(address); err != nil || reply.Body.Close() != nil || reply.StatusCode != http.StatusOK {
+				t.Errorf("%s does not resolve: %v", address, err)
+			}
+			continue
+		}
+		if document, _, _ := strings.Cut(address, "#"); strings.HasPrefix(p.value("location.href"), document) {
+			p.value(fmt.Sprintf(`history.replaceState(null, "", %q); dispatchEvent(new Event("hashchange"))`, address))
+		} else {
+			p.share(address)
+		}
+		p.expect(`{
+			const state = new URLSearchParams(location.hash.slice(1));
+			const target = document.activeElement;
+			[
+				!state.has("server") || !document.getElementById("server").hidden,
+				!state.has("finding") || target.parentNode.dataset.finding === state.get("finding"),
+				!state.has("at") || target.id === state.get("at"),
+			].every(Boolean);
+		}`, "true")
+		for link := range strings.FieldsSeq(p.value(`[...document.links].map(a => a.href).join(" ")`)) {
+			if !seen[link] && !strings.HasPrefix(link, "mailto:") {
+				seen[link], pending = true, append(pending, link)
+			}
+		}
+	}
+	for _, file := range []string{"parquet/observations.parquet", "badges/files.svg", "issues/2026-02-14/scorecard.xlsx"} {
+		if !seen[strings.Replace(p.url, "index.html", file, 1)] {
+			t.Errorf("nothing links to %s", file)
+		}
+	}
 }

@@ -58,7 +58,7 @@ func (e Edition) Comparable(other Edition) bool {
 type News struct {
 	// Movers changed grade.
 	Movers []Item
-	// Fixed and Broken are false hints that went and came because a tool changed.
+	// Fixed and Broken are false or missing hints that went and came because a tool changed.
 	Fixed, Broken []Item
 	// Reassessed are those that went or came for any other reason.
 	Reassessed []Item
@@ -67,7 +67,7 @@ type News struct {
 // Item is one line of news about a server.
 type Item struct {
 	Server string
-	// Subject is a tool's name, or a move between grades.
+	// Subject is a tool's name, a number of tools, or a move between grades.
 	Subject string
 	Detail  string
 }

@@ -109,11 +109,14 @@ func (s *Survey) ReviewNote() string {
 	if s.ConfirmedOnly {
 		return "Only findings that the publisher confirmed count as false hints. Still open, and counted as leads: " + text.Plural(t.Leads, "finding") + "."
 	}
-	if t.Accusations+t.Leads == 0 {
-		return ""
+	var sentences []string
+	if t.Accusations > 0 {
+		sentences = append(sentences, "The publisher has reviewed "+text.Number(t.Reviewed)+" of "+text.Plural(t.Accusations, "finding")+" of a false hint.")
 	}
-	return "The publisher has reviewed " + text.Number(t.Reviewed) + " of " + text.Plural(t.Accusations, "finding") + " of a false hint. " +
-		"Still open: " + text.Plural(t.Leads, "lead") + "."
+	if t.Leads > 0 {
+		sentences = append(sentences, "Still open: "+text.Plural(t.Leads, "lead")+".")
+	}
+	return strings.Join(sentences, " ")
 }
 
 // Dateline says what was surveyed, when, and by which rules.

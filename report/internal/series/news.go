@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -39,6 +40,36 @@ func (c *comparer) server(was grading.Server) {
 	for tool, f := range onlyIn(now.Server, &was) {
 		c.come(was.Name, f, counterpart(&was, tool), tool, reconfigured)
 	}
+	if !reconfigured {
+		c.missingHints(&was, now.Server)
+	}
+}
+
+// missingHints gives a server one line for the hints that it added, and one for
+// those that it dropped, since either tends to happen to all its tools at once.
+func (c *comparer) missingHints(was, now *grading.Server) {
+	var added, dropped int
+	for i := range now.Tools {
+		after := &now.Tools[i]
+		before := counterpart(was, after)
+		switch {
+		case before == nil, before.Verdict == after.Verdict, rows.Claimed(before.Declared) == rows.Claimed(after.Declared):
+		case before.Verdict == grading.Undeclared && after.Verdict != grading.UnderDeclared:
+			added++
+		case after.Verdict == grading.Undeclared && before.Verdict != grading.UnderDeclared:
+			dropped++
+		}
+	}
+	if added > 0 {
+		c.news.Fixed = append(c.news.Fixed, rows.Item{Server: now.Name, Subject: text.Plural(added, "tool"), Detail: "Missing hints were added."})
+	}
+	if dropped > 0 {
+		c.news.Broken = append(c.news.Broken, rows.Item{Server: now.Name, Subject: text.Plural(dropped, "tool"), Detail: "Hints that were there are now missing."})
+	}
+}
+
+func relabelled(was, now *grading.Tool) string {
+	return "Its hints went from " + rows.Quote(rows.Claimed(was.Declared)) + " to " + rows.Quote(rows.Claimed(now.Declared)) + "."
 }
 
 const settingsDiffer = "The survey captured it with other settings."
@@ -68,11 +99,11 @@ func (c *comparer) gone(server string, f *grading.Finding, was, now *grading.Too
 	case now == nil:
 		detail = "The tool is no longer listed."
 	case !claims(now, f.Rule):
-		list, detail = &c.news.Fixed, "It claimed "+rows.Claimed(was.Declared)+". It now claims "+rows.Claimed(now.Declared)+"."
+		list, detail = &c.news.Fixed, relabelled(was, now)
 	case now.Hash != was.Hash:
 		detail = "No longer counted: the tool changed, though its hint did not."
 	}
-	*list = append(*list, rows.Item{Server: server, Subject: rows.Name(was.Name), Detail: detail + " (" + f.Rule + ")"})
+	*list = append(*list, rows.Item{Server: server, Subject: rows.Name(was.Name), Detail: detail + " Rule: " + f.Rule + "."})
 }
 
 // come explains a false hint of this issue that the earlier one lacked.
@@ -82,13 +113,13 @@ func (c *comparer) come(server string, f *grading.Finding, was, now *grading.Too
 	case reconfigured:
 		detail = "Newly found. " + settingsDiffer
 	case was == nil:
-		list, detail = &c.news.Broken, "A new tool, which claims "+rows.Claimed(now.Declared)+"."
+		list, detail = &c.news.Broken, "A new tool, with the hints "+rows.Quote(rows.Claimed(now.Declared))+"."
 	case !claims(was, f.Rule):
-		list, detail = &c.news.Broken, "It claimed "+rows.Claimed(was.Declared)+". It now claims "+rows.Claimed(now.Declared)+"."
+		list, detail = &c.news.Broken, relabelled(was, now)
 	case now.Hash != was.Hash && c.sameRules && was.Verdict == grading.Consistent && f.Correction == nil:
 		list, detail = &c.news.Broken, "The tool changed, and its hint did not."
 	}
-	*list = append(*list, rows.Item{Server: server, Subject: rows.Name(now.Name), Detail: detail + " (" + f.Rule + ")"})
+	*list = append(*list, rows.Item{Server: server, Subject: rows.Name(now.Name), Detail: detail + " Rule: " + f.Rule + "."})
 }
 
 // claims reports whether a tool makes the claim that a rule disputes.
