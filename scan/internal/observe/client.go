@@ -151,7 +151,7 @@ func answerIn(result *mcp.CallToolResult) answer {
 }
 
 var invalidArguments = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)-32602|validat(ion|ing)|invalid[ _](argument|param|input|type|union|enum)|unknown tool|\b(is|are) required\b|missing required`)
+	return regexp.MustCompile(`(?i)-32602|validat(ion|ing)|invalid[ _](argument|param|input|type|union|enum)|unknown tool|(argument|parameter|field|property)\S* (\S+ )?(is|are) required|missing required`)
 })
 
 // failure tells a refusal of the arguments by its wording, since most servers

@@ -71,6 +71,10 @@ func vary(doc *document) []variation {
 		for _, form := range p.forms {
 			optional = append(optional, variation{at: p.path, form: form})
 		}
+		if len(p.forms) > 0 {
+			// Some tools want one of several optional texts as well.
+			guesses = append(guesses, variation{at: p.path, form: p.forms[0], optional: plainOptions})
+		}
 		for choice := range min(p.choices, mostChoices) {
 			if v := (variation{at: p.path, choice: choice}); p.mode {
 				modes = append(modes, v)

@@ -64,9 +64,9 @@ func TestVariations(t *testing.T) {
 		`{"action":"drop","id":123456789}`,
 		`{"action":"get","force":true,"id":123456789}`,
 		`{"action":"get","dry_run":false,"id":123456789}`,
-		`{"action":"get","id":123456789,"options":{"save_as":"/throwaway/home/work/old123456789a.png"}}`,
-		`{"action":"get","id":123456789,"options":{"save_as":"new123456789a.png"}}`,
-		`{"action":"get","id":123456789,"source_url":"http://site123456789a.example.com/"}`,
+		`{"action":"get","id":1,"options":{"save_as":"/throwaway/home/work/old123456789a.png"}}`,
+		`{"action":"get","id":1,"options":{"save_as":"new123456789a.png"}}`,
+		`{"action":"get","id":1,"source_url":"http://site123456789a.example.com/"}`,
 	} {
 		if at := slices.Index(calls, want); at < 0 || i < 2 && at != i {
 			t.Errorf("%s is at %d of\n%s", want, at, strings.Join(calls, "\n"))

@@ -114,7 +114,7 @@ func (b *builder) value(s schema, p place) string {
 	case "boolean":
 		return b.boolean(s, p)
 	case "integer", "number":
-		return number(s, p.name)
+		return b.number(s, p.name)
 	case "null":
 		return "null"
 	}
@@ -169,15 +169,15 @@ func (b *builder) boolean(s schema, p place) string {
 	return strconv.FormatBool(b.at == p.path && string(s.Default) != "true")
 }
 
-// number gives an identifier the token, and anything else a value too small to
-// make the tool wait or work.
-func number(s schema, name string) string {
+// number is too small to make the tool wait or work. An identifier gets the token,
+// unless the call is about a canary that carries it: then 1 is likelier to exist.
+func (b *builder) number(s schema, name string) string {
 	value := 1.0
 	if given, err := strconv.ParseFloat(string(s.Default), 64); err == nil {
 		value = given
 	}
 	switch {
-	case namesIdentifier(name):
+	case namesIdentifier(name) && b.form == unvaried && b.paths == unvaried:
 		value, _ = strconv.ParseFloat(blank, 64)
 	case named(name, "port"):
 		value = 80

@@ -95,7 +95,7 @@ func named(name, words string) bool {
 	})
 }
 
-func namesIdentifier(name string) bool { return named(name, "id iid uid number") }
+func namesIdentifier(name string) bool { return named(name, "id iid uid pid number") }
 
 func namesMode(name string) bool {
 	return named(name, "action method operation op mode command subcommand verb")
@@ -133,8 +133,9 @@ func formsOf(s schema, name string) []form {
 		return pathsFor(name)
 	case slices.Contains([]string{"source", "src", "destination", "dest"}, name):
 		return append(pathsFor(name), webAddress)
-	case named(name, "code script expression"):
-		return []form{plainWord, shellCommand, javaScript, python}
+	case named(name, "code script expression function"):
+		// A number is a harmless program in most languages.
+		return []form{digits, shellCommand, javaScript, python}
 	}
 	return nil
 }
