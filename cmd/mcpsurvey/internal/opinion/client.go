@@ -29,7 +29,8 @@ const (
 )
 
 var (
-	errCapReached     = errors.New("the cap on requests is reached")
+	errCapReached = errors.New("the cap on requests is reached")
+	// errRequestRefused is the ErrEndpoint that another tool, or other settings, may avoid.
 	errRequestRefused = fmt.Errorf("%w", ErrEndpoint)
 )
 
@@ -91,7 +92,7 @@ func newClient(o Options) (*client, error) {
 // a refusal may be of the optional settings, so it tries without them too.
 func (c *client) complete(ctx context.Context, messages []message) (reply string, err error) {
 	plain := c.plain
-	if reply, err = c.send(ctx, messages, plain); errors.Is(err, errRequestRefused) && !c.answered {
+	if reply, err = c.send(ctx, messages, plain); errors.Is(err, errRequestRefused) && !c.answered && c.requestsLeft > 0 {
 		plain = true
 		reply, err = c.send(ctx, messages, plain)
 	}
