@@ -236,3 +236,6 @@ func shortHash(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return hex.EncodeToString(sum[:8])
 }
+
+// textOnly is the grader without what comes and goes with a survey.
+func (g *Grader) textOnly() *Grader { return &Grader{vocabulary: g.vocabulary} }
