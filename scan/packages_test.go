@@ -240,3 +240,26 @@ func TestInstallsStayOnlyALittleAheadOfLaunches(t *testing.T) {
 		t.Errorf("%d launches", launches)
 	}
 }
+
+func TestAWrapperGetsNothingOfThePackage(t *testing.T) {
+	pkg := &install.Package{Program: "node", Args: []string{"main.js"}, Path: []string{"/package/bin"}, Env: map[string]string{"LD_PRELOAD": "own.so", "MODE": "theirs"}}
+	s, e := newScanner(Options{}), corpus.Entry{Kind: corpus.MCPB, Env: map[string]string{"MODE": "ours"}}
+	if spec := s.packageSpec(&job{Entry: &e}, pkg); len(spec.Path) != 1 || spec.Env["LD_PRELOAD"] != "own.so" || spec.Env["MODE"] != "ours" {
+		t.Errorf("in the sandbox: %+v", spec)
+	}
+	e.Wrapper = []string{"confine"}
+	spec := s.packageSpec(&job{Entry: &e}, pkg)
+	if command := spec.Program + " " + strings.Join(spec.Args, " "); len(spec.Path) > 0 || len(spec.Env) != 1 || command != "env -- LD_PRELOAD=own.so node main.js" {
+		t.Errorf("behind a wrapper: %+v", spec)
+	}
+}
+
+func TestAMissingInstallerIsNamed(t *testing.T) {
+	t.Setenv("PATH", "")
+	for kind, installer := range map[corpus.Kind]string{corpus.NPM: "Node.js", corpus.PyPI: "uv", corpus.Go: "Go"} {
+		captures, err := Run(t.Context(), []corpus.Entry{{Name: "a", Kind: kind, Package: "a.example", Versions: []string{"v1.0.0"}}}, Options{CacheDir: t.TempDir()})
+		if m := captures[0]; err != nil || m.Status != manifest.InstallFailed || m.Reason != "no-installer" || !strings.HasPrefix(m.NextStep, "Install "+installer) {
+			t.Errorf("%s: got %+v, %v", kind, m, err)
+		}
+	}
+}

@@ -35,6 +35,26 @@ function linkTree(from, to) {
 }
 
 /**
+ * Waits while another install is unpacking the same archive, but not for good,
+ * since that one may have been killed.
+ * @param {string} unpacked
+ */
+async function awaitTurn(unpacked) {
+  const giveUpAt = Date.now() + 30_000;
+  while (!fs.existsSync(unpacked) && Date.now() < giveUpAt) {
+    try {
+      fs.writeFileSync(unpacked + '.claim', '', { flag: 'wx' });
+      return;
+    } catch (error) {
+      if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'EEXIST') {
+        throw error;
+      }
+      await new Promise((resolve) => setTimeout(resolve, 200));
+    }
+  }
+}
+
+/**
  * @param {Extract} extract npm's own, which checks the archive against its hash.
  * @param {string} store
  * @returns {Extract}
@@ -46,17 +66,20 @@ function unpackOnce(extract, store) {
       return extract(spec, dest, options);
     }
     const unpacked = path.join(store, createHash('sha256').update(integrity).digest('hex'));
+    fs.mkdirSync(store, { recursive: true });
+    await awaitTurn(unpacked);
     if (!fs.existsSync(unpacked)) {
-      fs.mkdirSync(store, { recursive: true });
       const partial = fs.mkdtempSync(unpacked + '-');
-      await extract(spec, partial, options);
       try {
+        await extract(spec, partial, options);
         fs.renameSync(partial, unpacked);
       } catch (error) {
-        // Another install may have finished the same archive first.
+        // An install that ran out of patience may have finished the same archive first.
         if (!fs.existsSync(unpacked)) {
           throw error;
         }
+      } finally {
+        fs.rmSync(unpacked + '.claim', { force: true });
       }
     }
     linkTree(unpacked, dest);
