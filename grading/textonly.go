@@ -8,5 +8,5 @@ import "github.com/mcpsurvey/mcpsurvey/scan/manifest"
 func (g *Grader) FromText(m *manifest.Manifest) Server {
 	listed := *m
 	listed.Observation = nil
-	return (&Grader{vocabulary: g.vocabulary}).Server(&listed)
+	return g.textOnly().Server(&listed)
 }
