@@ -8,8 +8,10 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -42,10 +44,28 @@ func (j *job) checksum() string {
 		parsed.Host = parsed.Hostname()
 		address = parsed.String()
 	}
-	var mounts []string
-	for _, mount := range j.Mounts {
-		mounts = append(mounts, filepath.Base(mount))
+	values := slices.Concat(j.Args, []string{address})
+	for _, table := range []map[string]string{j.Env, j.Headers} {
+		for _, name := range slices.Sorted(maps.Keys(table)) {
+			values = append(values, name+"="+table[name])
+		}
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", j.Args, j.Env, j.Headers, address, mounts))
+	for _, mount := range j.Mounts {
+		values = append(values, filepath.Base(mount))
+	}
+	sum := sha256.Sum256([]byte(withoutPasswords(strings.Join(values, "\x00"), j.Secrets)))
 	return hex.EncodeToString(sum[:2])
+}
+
+// withoutPasswords masks the secrets that are short enough to be in a
+// dictionary, which even 16 bits would help to search.
+func withoutPasswords(s string, secrets []string) string {
+	const shortestToken = 16
+	passwords := slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return secret == "" || len(secret) >= shortestToken })
+	s = text.Redactor(passwords)(s)
+	// A redactor passes over the very shortest.
+	for _, password := range passwords {
+		s = strings.ReplaceAll(s, password, text.Mask)
+	}
+	return s
 }

@@ -19,8 +19,8 @@ type Settings struct {
 	Variables []string `json:"variables,omitempty"`
 	Headers   []string `json:"headers,omitempty"`
 	// Checksum covers the values of the arguments, variables, headers and URL,
-	// secrets included. Its 16 bits show that they differ between two captures,
-	// and are far too few to confirm a guess at one. It is not for publishing.
+	// with tokens but without short passwords. Its 16 bits show that two captures
+	// differ, and are far too few to confirm a guess. It is not for publishing.
 	Checksum string `json:"checksum,omitempty"`
 	// Bin is the program that the entry chose among its package's.
 	Bin string `json:"bin,omitempty"`

@@ -13,7 +13,7 @@ var (
 	demand      = lazy(`(?i)\b(required|missing|must (be )?(provide|specif|suppl|pass|set|give)\w*|please (provide|specify|supply|pass)|not (provided|specified|given)|expected (input|argument|a value)|needs?|requires)\b`)
 	longFlag    = lazy(`(?:^|[^\w-])(--[a-zA-Z][\w-]{0,40})`)
 	// yargs and cobra name the flags that they miss without their dashes.
-	bareFlags = lazy(`(?i)missing required (?:argument|option|flag)s?: ([\w-]+(?:, [\w-]+)*)$|required flag\(s\) (.*) not set`)
+	bareFlags = lazy(`(?i)missing required (?:argument|option|flag)s?: ([\w-]+(?:, [\w-]+)*)$|required flag\(s\) ("[\w-]+"(?:, "[\w-]+")*) not set`)
 	// These name the positional arguments that they miss: argparse, then commander and click.
 	namedPositionals = lazy(`(?i)arguments are required: (.*)|missing (?:required )?argument ['"<]([\w -]+)`)
 	asksPositional   = lazy(`(?i)\b(as (an?|the) (\w+[ -]){0,2}argument|positional|non-option arguments|accepts \d arg|argument is (required|missing))`)

@@ -1,8 +1,6 @@
 package protocol
 
 import (
-	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -30,10 +28,6 @@ func (t *tap) followChanges(l *Listing, session *mcp.ClientSession, via channel)
 	changing, idleNotices := false, 0
 	for range mostRelists {
 		announced := t.awaitChange(worthWaiting)
-		if errors.Is(context.Cause(t.ctx), context.Canceled) {
-			l.Err = context.Canceled
-			return
-		}
 		if !announced && (getsNotices || !worthWaiting) {
 			return
 		}

@@ -121,6 +121,10 @@ func (t *tap) list(via channel) *Listing {
 			t.Listed()
 		}
 		t.followChanges(l, session, via)
+		if errors.Is(context.Cause(t.ctx), context.Canceled) {
+			// Late tools may be missing, so a resumed scan must come back to it.
+			l.Err = context.Canceled
+		}
 	}
 	l.Info = t.info()
 	t.reviewHandshake(l, via.heard())

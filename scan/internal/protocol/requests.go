@@ -18,6 +18,8 @@ func Capabilities() []string { return []string{"elicitation", "roots", "sampling
 
 // HostCapabilities are those of a real host, since servers hide the tools that
 // would need a missing one.
+//
+//nolint:staticcheck // The newest revision deprecates roots and sampling, but servers still look for them.
 func HostCapabilities() *mcp.ClientCapabilities {
 	return &mcp.ClientCapabilities{
 		RootsV2:     &mcp.RootCapabilities{ListChanged: true},
