@@ -56,7 +56,9 @@ on standard error.`,
 		o.SiteClient = scan.HTTPClient(scan.Options{AllowPrivate: *allowPrivate, AllowLoopback: typedLoopback(args[0]), Version: version()})
 		defer o.SiteClient.CloseIdleConnections()
 		result, err := importer.Import(cmd.Context(), args[0], o)
-		if err != nil {
+		if errors.Is(err, scan.ErrBlocked) {
+			return fmt.Errorf("%w; add --allow-private if you trust the site", err)
+		} else if err != nil {
 			return err
 		}
 		return a.finishImport(result, o.Into, out)

@@ -130,6 +130,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(`{"permissions": {"allow": ["Bash(a:*)", "mcp__a__b"]}, "hooks": {"Stop": [{"hooks": [{"command": "./a.sh"}]}]}, "mcpAllowlist": ["a:b"],
 		"mcpServers": {"a": {"command": "docker", "args": ["run", "-e", "KEY", "i:1"], "autoApprove": ["t"], "includeTools": ["t"]}}}`)
 	f.Add("approval_policy = 'never'\n[mcp_servers.a]\ncommand = 'uvx a'\ntools.t.approval_mode = 'auto'\nenv_vars = ['A']")
+	f.Add("---\nallowed-tools: [Read, Bash(a, b)]\na: b: c\nhooks: {Stop: [{command: ./a.sh}]}\n---")
 	f.Add("permissions: &p {issues: write}\njobs: {a: {permissions: *p}}")
 	f.Fuzz(func(t *testing.T, content string) {
 		g, err := read(everyFile(content))
@@ -152,6 +153,8 @@ func (e everyFile) Read(string) ([]byte, error) { return []byte(e), nil }
 func (e everyFile) List(dir string) ([]string, error) {
 	if dir == workflowDir {
 		return []string{"ci.yml"}, nil
+	} else if dir == ".claude/commands" {
+		return []string{"a.md"}, nil
 	}
 	return nil, os.ErrInvalid
 }

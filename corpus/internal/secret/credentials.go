@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // Credentials returns the credentials in a variable or a header, in each form
@@ -23,11 +21,11 @@ func Credentials(name, value string) []string {
 	found.inside(value, oneValue)
 	switch {
 	case harmless(value):
-	case Named(name) || hasWord(name, "session sessionid") && !namesSetting(name), generated(value) && !namesSetting(name):
-		Whole(name, value, found.add)
+	case Named(name), generated(value) && !namesSetting(name):
+		Known(name, value, found.add)
 		found.parts(name, value)
 	case !namesSetting(name) && !strings.Contains(value, "://") && !isPath(value) && len(found) == 0 && opaque(value):
-		Whole("", value, found.add)
+		Known("", value, found.add)
 	}
 	return found.sorted()
 }
@@ -49,7 +47,7 @@ type collector []string
 
 func (c *collector) inside(s string, e extent) {
 	for _, found := range (Rules{}).find(s, e) {
-		Whole(found.name, s[found.start:found.end], c.add)
+		Known(found.name, s[found.start:found.end], c.add)
 	}
 }
 
@@ -93,7 +91,9 @@ func (c *collector) parts(name, value string) {
 }
 
 func (c collector) sorted() []string {
-	c = slices.DeleteFunc(c, harmless)
+	c = slices.DeleteFunc(c, func(value string) bool {
+		return harmless(value) || oneOf(strings.ToLower(value), "enabled disabled required optional")
+	})
 	slices.Sort(c)
 	if len(c) == 0 {
 		return nil
@@ -103,8 +103,7 @@ func (c collector) sorted() []string {
 
 // namesSetting reports whether the last word of a name says what kind of setting it is.
 func namesSetting(name string) bool {
-	words := text.Words(name)
-	return len(words) > 0 && oneOf(words[len(words)-1], `tool tools toolset toolsets features capabilities scopes services groups categories
+	return oneOf(lastWord(name), `tool tools toolset toolsets features capabilities scopes services groups categories
 		mode level format model region zone locale lang language timezone tz version transport accept type agent
 		user username pguser name database pgdatabase db schema table host pghost hostname domain port path dir directory folder file root
 		prefix suffix policy strategy backend header method provider timeout ttl limit`)

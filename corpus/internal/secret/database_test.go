@@ -32,7 +32,8 @@ func TestDatabasePasswords(t *testing.T) {
 		"postgres://db:5432/app?user=me@example.com", "https://example.com:4873/@scope/name@1.0.0", "http://127.0.0.1:{port}/@me", "http://[::1]:80/a@b",
 		"git+ssh://git@example.com/r.git@v1", "git@example.com:owner/r.git@feature/x", "npm:name@1.2.3", "npm:@scope/name@latest", "github:owner/r@feature/x",
 		"example.com/image:1.2@sha256:0123abcd", "node:22@sha256:0123", "owner/name@1.2.3", "mailto:me@example.com", "mysql -p app", "mkdir -p out && ls -pla",
-		"docker run -u node -p 8080:80 -p127.0.0.1:1:1/tcp image", "python -u server.py -p work", "npx -p name run", "serve -port 80 -path /x", "root:${PW}@tcp(db)/app",
+		"docker run -u node -p 8080:80 -p127.0.0.1:1:1/tcp image", "python -u server.py -p work", "npx -p name run", "serve -port 80 -path /x",
+		"serve -url x -pool 5 -pageSize=10", "find . -print0", "root:${PW}@tcp(db)/app",
 	} {
 		plain, want := unmark(marked)
 		if got := Text(plain, Mask); got != want {
@@ -99,7 +100,7 @@ func TestAnyPasswordIsFoundWhole(t *testing.T) {
 func TestCredentialsAreToldFromSettings(t *testing.T) {
 	for setting, want := range map[string]string{
 		"ENABLED_TOOLS=delete_note": "", "PGUSER=postgres": "", "X-Toolsets=repos,issues": "", "ONLY=s3_list_objects,base64encode,getUserById": "",
-		"SORT_KEY=created_at": "", "AUTH_STRATEGY=password": "", "PROJECT=report2026": "", "API_URL=https://api.example.com/v2": "", "X=/srv/a1b2c3d4": "",
+		"SORT_KEY=created_at": "", "PW_BROWSER=chromium": "", "AUTH=disabled": "", "AUTH_STRATEGY=password": "", "PROJECT=report2026": "", "API_URL=https://api.example.com/v2": "", "X=/srv/a1b2c3d4": "",
 		"MODEL=llama3b70v2q4": "", "Accept=application/json": "", "API_TOKEN=placeholder": "", "TOKEN_FILE=token.txt": "", "Authorization=Bearer placeholder": "",
 
 		"PGPASSWORD=postgres": "postgres", "API_KEY=plain words": "plain words", "X=Tr0ub4dor&3": "Tr0ub4dor&3", "FOO=x7k2m9q4w1": "x7k2m9q4w1", "X=value12345678": "value12345678",
@@ -112,4 +113,18 @@ func TestCredentialsAreToldFromSettings(t *testing.T) {
 			t.Errorf("%s gave %q, want %q", setting, got, want)
 		}
 	}
+}
+
+// FuzzRewrite requires that a Replacer which changes nothing leaves the text as it was.
+func FuzzRewrite(f *testing.F) {
+	f.Add(`mysql -u a -p'b' "x://c@d:e/f@g?password=h&i=j" k:l@tcp(m) n/o@p:12/q Server=r;Pwd={s};password='t' -p"u"`)
+	f.Add("host=a password=")
+	f.Fuzz(func(t *testing.T, s string) {
+		keep := func(_, value string) string { return value }
+		words := strings.Split(s, " ")
+		if Text(s, keep) != s || Value("a", s, keep) != s || !slices.Equal(Args(words, keep), words) {
+			t.Errorf("%q was changed", s)
+		}
+		Credentials("Cookie", s)
+	})
 }

@@ -44,14 +44,16 @@ func (f *passwordFlags) next(word string) int {
 			return at + 1
 		}
 		f.sawUser = !f.container
-	case strings.HasPrefix(word, "-u") && len(word) > 2:
+	case strings.HasPrefix(word, "-u") && len(word) > 2 && !strings.HasPrefix(word, "-ur") || word == "-uroot":
 		f.sawUser = !f.container
 	case f.flag == "" && previous == "-p" && f.sawUser && !isFlag && !portOrPath(word):
 		return 0
 	case f.flag == "" && len(word) > 2 && strings.HasPrefix(word, "-p") && !portOrPath(word[2:]):
-		name, _, _ := strings.Cut(word[1:], "=")
-		known := oneOf(name, "port path profile project proxy protocol plugin prefix pretty pass passwd password pwd")
-		if longFlag := known || plainWord(name) && !f.sawUser; !longFlag {
+		name, _, assigns := strings.Cut(word[1:], "=")
+		known := oneOf(name, "port path profile project proxy protocol plugin prefix pretty print0 pass passwd password pwd")
+		// As in -pageSize. A password that is all letters more often starts with a capital.
+		camelCase := len(name) > 1 && plainWord(name[:2]) && plainWord(strings.ToLower(name))
+		if longFlag := known || camelCase && (assigns || !f.sawUser); !longFlag {
 			return 2
 		}
 	case !isFlag:

@@ -31,7 +31,7 @@ type Rules struct {
 func Named(name string) bool { return Rules{}.named(name) }
 
 func (r Rules) named(name string) bool {
-	if !text.SecretName(name) && (r.Format1 || !hasWord(name, "pw psw pword")) {
+	if !text.SecretName(name) && (r.Format1 || !oneOf(lastWord(name), "pw psw pword")) {
 		return false
 	}
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '_' || r == '.' })
@@ -47,20 +47,20 @@ func Value(key, value string, replace Replacer) string { return Rules{}.Value(ke
 // Value is the function of that name under these rules.
 func (r Rules) Value(key, value string, replace Replacer) string {
 	if r.named(key) || generated(value) {
-		return Whole(key, value, replace)
+		return Known(key, value, replace)
 	}
 	return rewrite(value, r.find(value, oneValue), replace)
 }
 
-// Whole rewrites a value that is known to be a credential. It keeps an
+// Known rewrites a value that is known to be a credential. It keeps an
 // authentication scheme in front, and variables, which only point at secrets.
-func Whole(key, value string, replace Replacer) string {
+func Known(key, value string, replace Replacer) string {
 	scheme := patterns().scheme.FindString(value)
 	if harmless(value[len(scheme):]) {
 		return value
 	}
 	if m := patterns().defaulted.FindStringSubmatch(value[len(scheme):]); m != nil {
-		return scheme + m[1] + Whole(key, m[2], replace) + "}"
+		return scheme + m[1] + Known(key, m[2], replace) + "}"
 	}
 	return scheme + replace(key, value[len(scheme):])
 }
@@ -84,15 +84,15 @@ func ArgsOf(program string, args []string, replace Replacer) []string {
 		pair := patterns().pair.FindStringSubmatch(arg)
 		switch at = flags.next(arg); {
 		case Named(previous):
-			out[i] = Whole(previous, arg, replace)
+			out[i] = Known(previous, arg, replace)
 		case at >= 0:
-			out[i] = arg[:at] + Whole(password, arg[at:], replace)
+			out[i] = arg[:at] + Known(password, arg[at:], replace)
 		case generated(arg) && pair == nil:
-			out[i] = Whole(cmp.Or(previous, "key"), arg, replace)
+			out[i] = Known(cmp.Or(previous, "key"), arg, replace)
 		case isCode(previous, arg):
 			out[i] = Text(arg, replace)
 		case pair != nil && (Named(pair[2]) || generated(pair[3]) || previous == "H" || previous == "header"):
-			out[i] = pair[1] + Whole(pair[2], pair[3], replace)
+			out[i] = pair[1] + Known(pair[2], pair[3], replace)
 		default:
 			out[i] = rewrite(arg, Rules{}.find(arg, oneValue), replace)
 		}
@@ -152,7 +152,7 @@ func rewrite(s string, spans []span, replace Replacer) string {
 		for ; i < len(spans) && spans[i].start < first.end; i++ {
 			first.end = max(first.end, spans[i].end)
 		}
-		out.WriteString(s[done:first.start] + Whole(first.name, s[first.start:first.end], replace))
+		out.WriteString(s[done:first.start] + Known(first.name, s[first.start:first.end], replace))
 		done = first.end
 	}
 	return out.String() + s[done:]
@@ -257,6 +257,14 @@ var patterns = sync.OnceValue(func() patternSet {
 // hasWord reports whether one of the words of name is in the list.
 func hasWord(name, list string) bool {
 	return slices.ContainsFunc(text.Words(name), func(word string) bool { return oneOf(word, list) })
+}
+
+func lastWord(name string) string {
+	words := text.Words(name)
+	if len(words) == 0 {
+		return ""
+	}
+	return words[len(words)-1]
 }
 
 func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
