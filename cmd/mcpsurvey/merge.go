@@ -55,15 +55,11 @@ have written. The shards are left as they are.`,
 }
 
 func (a *app) joinShards(paths []string, allowPartial bool) (*survey.Inputs, error) {
-	var shards []*runs.Run
-	for _, path := range paths {
-		shard, err := runs.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		shards = append(shards, shard)
-	}
-	in, gaps, err := survey.Merge(shards)
+	var gaps []string
+	in, err := survey.Interruptible(a.ctx, func() (in *survey.Inputs, err error) {
+		in, gaps, err = survey.Merge(paths)
+		return in, err
+	})
 	if err != nil || len(gaps) == 0 {
 		return in, err
 	}

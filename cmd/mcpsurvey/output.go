@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -23,6 +24,12 @@ func outputFlags(cmd *cobra.Command, further ...report.Format) *output {
 	o := &output{Options: report.Options{Format: report.FormatText}}
 	choiceFlag(cmd.Flags(), &o.Format, "format", "how to print the result", append([]report.Format{report.FormatText, report.FormatJSON}, further...)...)
 	cmd.Flags().VarP(parsed[string]{&o.file, "FILE", outputPath}, "output", "o", "write the result to this file, not to standard output")
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
+		if slices.ContainsFunc(args, func(input string) bool { return sameFile(input, o.file) }) {
+			return fmt.Errorf("-o %s would replace an input; choose another file", o.file)
+		}
+		return nil
+	}
 	return o
 }
 

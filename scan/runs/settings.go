@@ -44,7 +44,7 @@ func (s Settings) Path(stored string) string {
 	if _, err := os.Stat(corpus); err != nil {
 		return path
 	}
-	return filepath.Join(s.WorkDir, path)
+	return filepath.FromSlash(relativeTo(".", filepath.Join(s.WorkDir, path)))
 }
 
 // realPath resolves links, without which ".." would not mean the parent.
@@ -58,13 +58,10 @@ func realPath(path string) string {
 	return path
 }
 
-func relativeTo(runDir, workDir string) string {
-	if workDir == "" {
-		return ""
-	}
-	relative, err := filepath.Rel(realPath(runDir), realPath(workDir))
+func relativeTo(base, path string) string {
+	relative, err := filepath.Rel(realPath(base), path)
 	if err != nil {
-		return workDir // It is on another drive.
+		return path // It is on another drive.
 	}
 	return filepath.ToSlash(relative)
 }

@@ -165,7 +165,9 @@ func (w *Writer) Close() error { return w.lock.Close() }
 // SaveRecord writes run.json.
 func (w *Writer) SaveRecord() error {
 	record := w.Record
-	record.Settings.WorkDir = relativeTo(w.Dir, record.Settings.WorkDir)
+	if dir := record.Settings.WorkDir; dir != "" {
+		record.Settings.WorkDir = relativeTo(w.Dir, realPath(dir))
+	}
 	data, err := json.MarshalIndent(record, "", "  ")
 	if err != nil {
 		return err

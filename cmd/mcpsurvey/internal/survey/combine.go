@@ -14,7 +14,13 @@ import (
 
 // Merge joins the shards of one scan. Gaps describes those that are missing or
 // unfinished, which the caller may accept or not.
-func Merge(shards []*runs.Run) (merged *Inputs, gaps []string, err error) {
+func Merge(paths []string) (merged *Inputs, gaps []string, err error) {
+	shards := make([]*runs.Run, len(paths))
+	for i, path := range paths {
+		if shards[i], err = runs.Open(path); err != nil {
+			return nil, nil, err
+		}
+	}
 	first := shards[0]
 	_, count := splitShard(first.Shard)
 	have := map[int]*runs.Run{}
