@@ -26,7 +26,7 @@ func outputFlags(cmd *cobra.Command, further ...report.Format) *output {
 	cmd.Flags().VarP(parsed[string]{&o.file, "FILE", outputPath}, "output", "o", "write the result to this file, not to standard output")
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		if slices.ContainsFunc(args, func(input string) bool { return sameFile(input, o.file) }) {
-			return fmt.Errorf("-o %s would replace an input; choose another file", o.file)
+			return fmt.Errorf("%s is the source, and -o would replace it; choose another file", o.file)
 		}
 		return nil
 	}

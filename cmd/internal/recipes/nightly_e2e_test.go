@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
@@ -102,6 +103,11 @@ func TestE2EKubernetesPods(t *testing.T) {
 		}
 		return merger.exits(t, code)
 	}
+	longAgo := time.Now().AddDate(0, 0, -8)
+	for _, old := range []string{"shards/failed/.mcpsurvey-shards", "shards/mine/notes"} {
+		write(t, filepath.Join(data, old), "old\n")
+		must(t, os.Chtimes(filepath.Join(data, filepath.Dir(old)), longAgo, longAgo))
+	}
 	twoNights(t, corpusDir, func(night string) (run, site string) {
 		pod(night, 0).exits(t, 0) // As if it were evicted at the last moment, and replaced.
 		onlyJSON(t, job(night, 0))
@@ -109,6 +115,8 @@ func TestE2EKubernetesPods(t *testing.T) {
 		return filepath.Join(data, "runs", night), filepath.Join(data, "site")
 	})
 	absent(t, data, "runs", "1")
+	absent(t, data, "shards/failed")
+	contains(t, "a user's old file", read(t, data, "shards/mine/notes"), "old")
 
 	env["CORPUS"] += ".missing"
 	pod("no-corpus", 0).exits(t, 2) // The Job's failure policy reads this code.

@@ -11,6 +11,7 @@ trap 'exit 143' TERM
 
 shards=$DATA/shards/$NIGHT
 mkdir -p "$shards"
+touch "$shards/.mcpsurvey-shards"
 
 if [ "$JOB_COMPLETION_INDEX" -lt "$SHARDS" ]; then
   code=0
@@ -23,8 +24,9 @@ if [ "$JOB_COMPLETION_INDEX" -lt "$SHARDS" ]; then
   exit
 fi
 
-# The shards of a night that failed are kept for a week.
-find "$DATA/shards" -mindepth 1 -maxdepth 1 -mtime +6 -exec rm -rf {} +
+# The shards of a night that failed are kept for a week. Only folders with our mark go.
+find "$DATA/shards" -mindepth 1 -maxdepth 1 -type d -mtime +6 \
+  -exec sh -c '[ ! -e "$1/.mcpsurvey-shards" ] || rm -rf "$1"' sh {} \;
 
 for index in $(seq 0 $((SHARDS - 1))); do
   until [ -e "$shards/$index/done" ]; do sleep 2; done
