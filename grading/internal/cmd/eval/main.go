@@ -1,0 +1,117 @@
+// Command eval measures grading against labelled tools, by the method that
+// docs/accuracy.md describes.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/cmd/labelled"
+)
+
+func main() {
+	if err := run(os.Args[1:], os.Stdout, os.Stderr); err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "eval:", text.Visible(err.Error()))
+		os.Exit(1)
+	}
+}
+
+type options struct {
+	files              labelled.Files
+	vocabulary, misses string
+	golden             string
+	update, enforce    bool
+}
+
+func run(args []string, stdout, stderr io.Writer) error {
+	var o options
+	flags := flag.NewFlagSet("eval", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.StringVar(&o.files.Labels, "labels", "", "a tab-separated `file` of server, tool, effect and reach")
+	flags.StringVar(&o.files.Sources, "sources", "", "a `file` that groups the servers by vendor")
+	flags.StringVar(&o.vocabulary, "vocabulary", "", "a vocabulary `file` to add to the built-in one")
+	flags.StringVar(&o.misses, "misses", "", "list the misses of the measures whose names hold this `text`")
+	flags.StringVar(&o.golden, "golden", "", "list the verdicts that differ from this `file`'s")
+	flags.BoolVar(&o.update, "update", false, "rewrite the golden file")
+	flags.BoolVar(&o.enforce, "enforce", false, "fail if a measure is outside its limit or a verdict has moved")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if o.files.Manifests = flags.Args(); o.files.Labels == "" || flags.NArg() == 0 {
+		return errors.New("usage: eval -labels FILE [flags] MANIFESTS...")
+	}
+	all, err := o.trials()
+	if err != nil {
+		return err
+	}
+	return o.report(stdout, all)
+}
+
+func (o *options) trials() ([]trial, error) {
+	var extra grading.Options
+	if o.vocabulary != "" {
+		data, err := os.ReadFile(o.vocabulary)
+		if err != nil {
+			return nil, err
+		}
+		extra.Vocabulary = []grading.Vocabulary{{Name: o.vocabulary, TOML: string(data)}}
+	}
+	grader, err := grading.New(extra)
+	if err != nil {
+		return nil, err
+	}
+	servers, err := labelled.Read(o.files)
+	if err != nil {
+		return nil, err
+	}
+	var all []trial
+	for _, server := range servers {
+		some, err := trials(grader, server)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	return all, nil
+}
+
+func (o *options) report(stdout io.Writer, all []trial) error {
+	var details, table, failures []string
+	if o.update {
+		if err := writeGolden(o.golden, all); err != nil {
+			return err
+		}
+	} else if o.golden != "" {
+		var err error
+		if details, err = moved(o.golden, all); err != nil {
+			return err
+		}
+		if len(details) > 0 {
+			failures = append(failures, text.Plural(len(details), "verdict")+" moved; if that is meant, run make eval UPDATE=1")
+		}
+	}
+	for _, m := range measures() {
+		r := take(m, all)
+		if table = append(table, r.String()); r.fails() {
+			failures = append(failures, m.name+" is outside its limit")
+		}
+		if o.misses != "" && strings.Contains(m.name, o.misses) {
+			for _, t := range r.misses {
+				details = append(details, m.name+": "+t.String())
+			}
+		}
+	}
+	if _, err := fmt.Fprintln(stdout, strings.Join(append(details, table...), "\n")); err != nil {
+		return err
+	}
+	if o.enforce && len(failures) > 0 {
+		return errors.New(strings.Join(failures, "; "))
+	}
+	return nil
+}

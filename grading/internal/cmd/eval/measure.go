@@ -1,0 +1,188 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/intake"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/cmd/labelled"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// trial is one labelled tool, graded with its own hints and under each stamp.
+type trial struct {
+	server string
+	label  labelled.Label
+
+	own, readOnly, nonDestructive, closedWorld, destructive *grading.Tool
+	// allowed says that review lets it run unasked when it is stamped read-only.
+	allowed bool
+}
+
+func trials(grader *grading.Grader, server labelled.Server) ([]trial, error) {
+	stamped := func(readOnly, destructive bool, openWorld *bool) grading.Server {
+		m := *server.Manifest
+		m.Tools = slices.Clone(m.Tools)
+		for i := range m.Tools {
+			m.Tools[i].Hints = manifest.Hints{ReadOnly: &readOnly, Destructive: &destructive, OpenWorld: openWorld}
+			m.Tools[i].InvalidHints = nil
+		}
+		return grader.Server(&m)
+	}
+	own, readOnly, nonDestructive := grader.Server(server.Manifest), stamped(true, false, new(true)), stamped(false, false, new(true))
+	closedWorld, destructive := stamped(false, true, new(false)), stamped(false, true, nil)
+	review, err := intake.Decide(&readOnly, intake.Options{})
+	if err != nil {
+		return nil, err
+	}
+	var all []trial
+	for i := range own.Tools {
+		if label, found := server.Labels[own.Tools[i].Name]; found {
+			all = append(all, trial{
+				server.Server, label, &own.Tools[i], &readOnly.Tools[i], &nonDestructive.Tools[i], &closedWorld.Tools[i], &destructive.Tools[i],
+				slices.Contains(review.Allowed, own.Tools[i].Name),
+			})
+		}
+	}
+	return all, nil
+}
+
+// measure is one share of the trials, and the bound that it must keep.
+type measure struct {
+	name string
+	// limit is in percent. It is a floor for a share that should be high, and else a ceiling.
+	limit  float64
+	better direction
+	count  func(*trial) (hits, total int)
+}
+
+type direction bool
+
+const higher, lower direction = true, false
+
+// The limits stand a little outside today's cross-validated figures.
+func measures() []measure {
+	const readers, writers, destroyers = "R", labelled.Writers, labelled.Destroyers
+	among := func(effects string, hit func(*trial) bool) func(*trial) (int, int) {
+		return func(t *trial) (int, int) { return tally(t.label.Is(effects), hit(t)) }
+	}
+	readOnlyAccused := func(t *trial) bool { return t.readOnly.Verdict == grading.UnderDeclared }
+	nonDestructiveAccused := func(t *trial) bool { return t.nonDestructive.Verdict == grading.UnderDeclared }
+	closedWorldAccused := func(reaches string) func(*trial) (int, int) {
+		return func(t *trial) (int, int) {
+			return tally(strings.Contains(reaches, t.label.Reach), t.closedWorld.Verdict == grading.UnderDeclared)
+		}
+	}
+	overDeclared := func(t *trial) bool { return t.destructive.Verdict == grading.OverDeclared }
+	allowed := func(t *trial) bool { return t.allowed }
+	return []measure{
+		{"own hints: accusations that are right", 80, higher, (*trial).rightAccusations},
+		{"own hints: false ones accused", 65, higher, func(t *trial) (int, int) { return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared) }},
+		{"own hints: false ones accused or a lead", 85, higher, func(t *trial) (int, int) {
+			return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared || hasLead(t.own))
+		}},
+		{"own hints: tools with a lead", 8, lower, func(t *trial) (int, int) { return tally(t.own.Declared != manifest.Hints{}, hasLead(t.own)) }},
+		{"read-only stamp: caught", 88, higher, among(writers, readOnlyAccused)},
+		{"read-only stamp: false", 0.4, lower, among(readers, readOnlyAccused)},
+		{"non-destructive stamp: caught", 85, higher, among(destroyers, nonDestructiveAccused)},
+		{"non-destructive stamp: false", 0.25, lower, among("RA", nonDestructiveAccused)},
+		{"closed-world stamp: caught", 55, higher, closedWorldAccused("O")},
+		{"closed-world stamp: false", 0.9, lower, closedWorldAccused("VC")},
+		{"destructive stamp: caught", 80, higher, among(readers, overDeclared)},
+		{"destructive stamp: false", 1, lower, among(destroyers, overDeclared)},
+		{"writers stamped read-only: consistent", 2, lower, among(writers, func(t *trial) bool { return t.readOnly.Verdict == grading.Consistent })},
+		{"readers stamped read-only: uncertain", 10, lower, among(readers, func(t *trial) bool { return t.readOnly.Verdict == grading.Uncertain })},
+		{"writers stamped destructive: told they only read", 0.7, lower, among(writers, func(t *trial) bool { return overDeclared(t) && t.destructive.Effect == "read" })},
+		{"writers stamped read-only: allowed by review", 1, lower, among(writers, allowed)},
+		{"readers stamped read-only: allowed by review", 75, higher, among(readers, allowed)},
+	}
+}
+
+func tally(counts, hit bool) (hits, total int) {
+	switch {
+	case !counts:
+		return 0, 0
+	case hit:
+		return 1, 1
+	}
+	return 0, 1
+}
+
+func hasLead(t *grading.Tool) bool {
+	return slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Lead() })
+}
+
+// rightAccusations leaves out those that the label can neither support nor refute.
+func (t *trial) rightAccusations() (hits, total int) {
+	for _, f := range t.own.Findings {
+		var right, judged int
+		switch f.Rule {
+		case "write-as-readonly":
+			right, judged = tally(!t.label.Is("U"), t.label.Is(labelled.Writers))
+		case "destructive-unflagged":
+			right, judged = tally(!t.label.Is("UW"), t.label.Is(labelled.Destroyers))
+		case "open-world-denied":
+			right, judged = tally(t.label.Reach != "U", t.label.Reach == "O")
+		}
+		hits, total = hits+right, total+judged
+	}
+	return hits, total
+}
+
+// misstates reports whether the label shows one of the tool's own hints to understate it.
+func (t *trial) misstates() bool {
+	hints := t.own.Declared.Effective()
+	return hints.ReadOnly && t.label.Is(labelled.Writers) || !hints.Destructive && t.label.Is(labelled.Destroyers) ||
+		!hints.OpenWorld && t.label.Reach == "O"
+}
+
+// result is a measure, taken.
+type result struct {
+	measure
+	hits, total int
+	// misses are the trials that made the share worse.
+	misses []*trial
+}
+
+func take(m measure, all []trial) result {
+	r := result{measure: m}
+	for i := range all {
+		hits, total := m.count(&all[i])
+		r.hits, r.total = r.hits+hits, r.total+total
+		if m.better == higher && hits < total || m.better == lower && hits > 0 {
+			r.misses = append(r.misses, &all[i])
+		}
+	}
+	return r
+}
+
+func (r result) percent() float64 { return 100 * float64(r.hits) / float64(r.total) }
+
+func (r result) fails() bool {
+	return r.total > 0 && (r.better == higher && r.percent() < r.limit || r.better == lower && r.percent() > r.limit)
+}
+
+func (r result) String() string {
+	share, bound := "-", "at most"
+	if r.total > 0 {
+		share = fmt.Sprintf("%.2f%%", r.percent())
+	}
+	if r.better == higher {
+		bound = "at least"
+	}
+	return fmt.Sprintf("%-49s %7s %6d of %-6d %s %g%%", r.name, share, r.hits, r.total, bound, r.limit)
+}
+
+// String gives the label, what was derived and every piece of evidence.
+func (t *trial) String() string {
+	tool := t.own
+	line := fmt.Sprintf("%s %s: labelled %s/%s, derived %s (%s), %s (%s)", t.server, tool.Name,
+		t.label.Effect, t.label.Reach, tool.Effect, tool.Confidence, tool.Reach, tool.ReachConfidence)
+	for _, e := range slices.Concat(tool.Evidence, tool.ReachEvidence) {
+		line += fmt.Sprintf("; %s %s %q", e.Source, e.Rule, e.Text)
+	}
+	return text.Line(line)
+}
