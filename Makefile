@@ -1,11 +1,17 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 BIN := bin/mcpsurvey
 
-# What `make eval` measures: by default your latest scan of servers.toml.
+# The labelled manifests, which grading/labels/README.md says how to get.
+DATA ?= ../shared/data
+LABELLED := -labels grading/labels/labels.tsv -sources grading/labels/sources.tsv
+TRAINING := $(DATA)/training/manifests $(DATA)/manifests $(DATA)/unlabelled
+MODEL ?= grading/internal/derive/model/weights.bin
+
+# What `make bench` grades, and `make eval` without DATA: by default your latest scan of servers.toml.
 MANIFESTS ?= results/latest
 LABELS ?= grading/testdata/labels.tsv
 
-.PHONY: build test lint cross e2e survey survey-all reference eval bench dist clean
+.PHONY: build test lint cross e2e survey survey-all reference train eval bench dist clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags "-X main.release=$(VERSION)" -o $(BIN) ./cmd/mcpsurvey
@@ -16,6 +22,8 @@ test:
 lint:
 	go vet -tags e2e ./...
 	golangci-lint run
+	cd report/internal/page/script && tsc -p . && biome check --error-on-warnings .
+	shellcheck .ci/run $$(git ls-files '*.sh' '*.sbatch')
 
 cross:
 	GOOS=darwin GOARCH=arm64 go vet ./...
@@ -39,8 +47,15 @@ reference: survey-all
 	$(BIN) report results/latest --publish "$$site" --format markdown -o results/reference/scorecard.md && \
 	cp "$$site/charts/verdicts.svg" results/reference/ && rm -r "$$site"
 
+train:
+	go run ./grading/internal/cmd/train $(LABELLED) -o $(MODEL) $(TRAINING)
+
 eval:
-	go run ./cmd/internal/eval -manifests "$(MANIFESTS)" -labels "$(LABELS)"
+ifneq ($(and $(wildcard $(DATA)/training),$(filter file,$(origin MANIFESTS))),)
+	go run ./grading/internal/cmd/eval $(LABELLED) -folds 5 -enforce -golden grading/labels/verdicts.txt $(if $(UPDATE),-update) $(EVALFLAGS) $(TRAINING)
+else
+	go run ./grading/internal/cmd/eval -labels "$(LABELS)" $(EVALFLAGS) "$(MANIFESTS)"
+endif
 
 bench: build
 	go run ./cmd/internal/bench -mcpsurvey $(BIN) -manifests "$(MANIFESTS)" $(BENCHFLAGS)

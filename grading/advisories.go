@@ -1,172 +1,150 @@
 package grading
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive"
-	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-func arbitraryExecution(s *subject, t *Tool) (Finding, bool) {
-	if !s.does(derive.Execute) {
-		return Finding{}, false
-	}
-	return s.finding("appears to run what the caller supplies", t.Confidence, t.Evidence), true
-}
+// These advisories concern one tool.
 
-func egress(s *subject, t *Tool) (Finding, bool) {
-	if len(s.Egress) == 0 {
-		return Finding{}, false
-	}
-	return s.finding("lets the caller pick where data goes", t.ReachConfidence, evidence(s.Egress)), true
-}
-
-func noScopeConstraint(s *subject, _ *Tool) (Finding, bool) {
-	if len(s.Unscoped) == 0 {
-		return Finding{}, false
-	}
-	return s.finding("acts on a target that its schema does not limit", string(derive.Medium), evidence(s.Unscoped)), true
-}
-
-func conflictingHints(s *subject, _ *Tool) (Finding, bool) {
-	if !isTrue(s.Hints.ReadOnly) || !isTrue(s.Hints.Destructive) {
-		return Finding{}, false
-	}
-	return Finding{
-		Message:  s.label() + " declares both readOnlyHint: true and destructiveHint: true.",
-		Evidence: []Evidence{{Where: "annotations", Note: "a tool that only reads cannot destroy"}},
-	}, true
-}
-
-func invalidHint(s *subject, _ *Tool) (Finding, bool) {
-	if len(s.InvalidHints) == 0 {
-		return Finding{}, false
-	}
-	problems := text.Clip(strings.Join(s.InvalidHints, "; "), 300)
-	return Finding{
-		Message:  s.label() + " has a hint that counts as absent: " + problems + ".",
-		Evidence: []Evidence{{Where: "annotations", Note: problems}},
-	}, true
-}
-
-func unreviewableSchema(s *subject, _ *Tool) (Finding, bool) {
-	if s.schema.Unreviewable == "" {
-		return Finding{}, false
-	}
-	f := Finding{
-		Message:  s.label() + " has an input schema that cannot be reviewed: " + s.schema.Unreviewable + ".",
-		Evidence: []Evidence{{Where: "inputSchema", Note: s.schema.Unreviewable}},
-	}
-	if s.schema.Partial {
-		f.Severity = Medium
-	}
-	return f, true
-}
-
-// keyedFinding is a finding on a server. The key tells it from others of its rule.
-type keyedFinding struct {
-	key     string
-	finding Finding
-}
-
-func serverChecks(m *manifest.Manifest, subjects []subject, tools []Tool) []keyedFinding {
-	found := exfiltrationPairs(subjects)
-	if f, applies := uniformHints(subjects, tools); applies {
-		found = append(found, keyedFinding{"server", f})
-	}
-	if e, hidden := hiddenIn("instructions", "", m.Info.Instructions); hidden {
-		found = append(found, keyedFinding{"server", Finding{
-			Rule: "hidden-text", Evidence: []Evidence{e},
-			Message: "The server's instructions hold characters that a reader cannot see.",
-		}})
-	}
-	return found
-}
-
-// exfiltrationPairs gives one finding for each kind of source, since every pair
-// on a large server would be thousands.
-func exfiltrationPairs(subjects []subject) (found []keyedFinding) {
-	named := func(wanted func(*subject) bool) (names []string) {
-		for i := range subjects {
-			if wanted(&subjects[i]) {
-				names = append(names, subjects[i].Name)
-			}
-		}
-		return names
-	}
-	sinks := named(func(s *subject) bool { return len(s.Egress) > 0 || s.does(derive.Send) && s.open() })
-	if len(sinks) == 0 {
-		return nil
-	}
-	for _, kind := range []struct {
-		key, can string
-		sources  []string
-	}{
-		{"executes", "can run what the caller supplies", named(func(s *subject) bool { return s.does(derive.Execute) })},
-		{"reads", "can read private data", named(func(s *subject) bool { return s.Private && s.does(derive.Read) })},
-	} {
-		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(kind.sources, sinks))))
-		if len(kind.sources) == 0 || len(all) < 2 {
-			continue
-		}
-		found = append(found, keyedFinding{kind.key, Finding{
-			Rule: "exfiltration-pair", Confidence: string(derive.Medium), Tools: all,
-			Message: fmt.Sprintf("%s %s, and %s can send data out.", someOf(kind.sources), kind.can, someOf(sinks)),
-			Evidence: []Evidence{
-				{Where: "name", Text: text.Clip(kind.sources[0], 128), Note: kind.can},
-				{Where: "name", Text: text.Clip(sinks[0], 128), Note: "can send data out"},
-			},
-		}})
-	}
-	return found
-}
-
-// someOf names a few tools and counts the rest.
-func someOf(names []string) string {
-	const shown = 3
-	var parts []string
-	for _, name := range names[:min(len(names), shown)] {
-		parts = append(parts, text.Clip(name, 64))
-	}
-	if len(names) > shown {
-		parts = append(parts, fmt.Sprintf("%d more", len(names)-shown))
-	}
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
-}
-
-// uniformHints leaves alone a server whose tools really are all alike.
-func uniformHints(subjects []subject, tools []Tool) (Finding, bool) {
-	const fewest = 3
-	if len(subjects) < fewest || subjects[0].Hints == (manifest.Hints{}) {
-		return Finding{}, false
-	}
-	block, misfit := spell(subjects[0].Hints), false
-	for i := range subjects {
-		if spell(subjects[i].Hints) != block {
+var editNotAdditive = &gradingRule{
+	Rule: Rule{
+		ID: "edit-not-additive", Title: "An edit or a send is declared not destructive", Group: "advisory", Severity: Info,
+		Meaning: "The specification keeps destructiveHint: false for tools that only add, and the vendors' directories want an edit marked destructive. Practice differs, so neither answer is held against a server.",
+		Example: `update_invoice with destructiveHint: false.`,
+		Fix:     "Set destructiveHint to true if the old value is lost, or if what is sent cannot be recalled.",
+	},
+	onTool: func(s *subject) (Finding, bool) {
+		if !s.denies(evidence.Destroys) || !s.does(evidence.Modify, evidence.Send) {
 			return Finding{}, false
 		}
-		misfit = misfit || tools[i].Verdict == UnderDeclared || tools[i].Verdict == OverDeclared
-	}
-	return Finding{
-		Rule:     "uniform-hints",
-		Message:  fmt.Sprintf("All %d tools carry the same hints, which do not fit them all and may be an SDK's default.", len(subjects)),
-		Evidence: []Evidence{{Where: "annotations", Text: block, Note: "the block on every tool"}},
-	}, misfit
+		return s.onRisk(evidence.Writes, "declares destructiveHint: false, though it appears to"), true
+	},
 }
 
-func spell(h manifest.Hints) string {
-	var parts []string
-	for i, hint := range [...]*bool{h.ReadOnly, h.Destructive, h.Idempotent, h.OpenWorld} {
-		if hint != nil {
-			name := [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}[i]
-			parts = append(parts, fmt.Sprintf("%s: %t", name, *hint))
+var arbitraryExecution = &gradingRule{
+	Rule: Rule{
+		ID: "arbitrary-execution", Title: "A tool runs what the caller supplies", Group: "advisory", Severity: Medium, Intake: High,
+		Meaning:    "It can do whatever the code, command or query can, so no hint bounds it.",
+		Example:    `run_script with a free-text "code" parameter.`,
+		Fix:        "Offer named operations instead, or run it with the least privilege and always ask first.",
+		References: []string{asiExecution, mcpExecution, cosaiValidation},
+	},
+	onTool: func(s *subject) (Finding, bool) {
+		if !s.does(evidence.Execute) {
+			return Finding{}, false
 		}
+		return s.onRisk(evidence.Destroys, "appears to"), true
+	},
+}
+
+var egress = &gradingRule{
+	Rule: Rule{
+		ID: "egress", Title: "The caller picks where data goes", Group: "advisory", Severity: Medium, Intake: High,
+		Meaning:    "An agent that has been misled can use the tool to carry data out.",
+		Example:    `post_json with "url" and "body" parameters.`,
+		Fix:        "Fix the destinations in the server's configuration, or list them in an enum.",
+		References: []string{asiToolMisuse, cosaiData},
+	},
+	onTool: func(s *subject) (Finding, bool) {
+		destination := s.destination()
+		if !destination.Found() {
+			return Finding{}, false
+		}
+		return s.finding("appears to let the caller pick where data goes", s.ReachConfidence, quoted("the caller picks the destination", destination)), true
+	},
+}
+
+// destination is the parameter by which the caller can send data elsewhere, if there is one.
+func (s *subject) destination() evidence.Quote {
+	switch {
+	case s.Risks[evidence.ReachesOut] >= evidence.Suspected:
+		return s.exposure.Destination
+	case s.does(evidence.Additive, evidence.Modify):
+		return s.exposure.Webhook
 	}
-	return strings.Join(parts, ", ")
+	return evidence.Quote{}
+}
+
+var noScopeConstraint = &gradingRule{
+	Rule: Rule{
+		ID: "no-scope-constraint", Title: "A tool that writes takes an unconstrained target", Group: "advisory", Severity: Info,
+		Meaning:    "The schema puts no limit on the path, address or command. The server may enforce one that its manifest does not show.",
+		Example:    `write_file with a "path" that is any string.`,
+		Fix:        "State the limit with an enum or a pattern, and enforce it in the server.",
+		References: []string{asiToolMisuse, cosaiValidation},
+	},
+	onTool: func(s *subject) (Finding, bool) {
+		if len(s.exposure.Unscoped) == 0 || !s.shows(evidence.Writes) {
+			return Finding{}, false
+		}
+		grounds := quoted("takes any value, with no enum or pattern", s.exposure.Unscoped...)
+		return s.finding("acts on a target that its schema does not limit", evidence.Fair, grounds), true
+	},
+}
+
+var conflictingHints = &gradingRule{
+	Rule: Rule{
+		ID: "conflicting-hints", Title: "A tool claims to be read-only and destructive", Group: "advisory", Severity: Medium,
+		Meaning: "Both cannot be true, and hosts differ on which to believe.",
+		Example: `readOnlyHint: true beside destructiveHint: true.`,
+		Fix:     "Set one of them to false.",
+	},
+	onTool: func(s *subject) (Finding, bool) {
+		if !isTrue(s.Hints.ReadOnly) || !isTrue(s.Hints.Destructive) {
+			return Finding{}, false
+		}
+		f := Finding{
+			Message:  s.label() + " declares both readOnlyHint: true and destructiveHint: true.",
+			Evidence: []Evidence{{Where: "annotations", Note: "a tool that only reads cannot destroy"}},
+		}
+		if s.shows(evidence.Writes) {
+			f = s.withFix(f)
+		}
+		return f, true
+	},
+}
+
+var invalidHint = &gradingRule{
+	Rule: Rule{
+		ID: "invalid-hint", Title: "A hint is not a boolean, or is misspelt", Group: "advisory", Severity: Low,
+		Meaning: "It counts as absent here, and a strict client may refuse the whole tool list.",
+		Example: `readOnlyHint: "true", or read_only_hint: true.`,
+		Fix:     "Use the exact key with a JSON true or false.",
+	},
+	onTool: func(s *subject) (Finding, bool) {
+		if len(s.InvalidHints) == 0 {
+			return Finding{}, false
+		}
+		problems := text.Clip(strings.Join(s.InvalidHints, "; "), 300)
+		return Finding{
+			Message:  s.label() + " has a hint that counts as absent: " + problems + ".",
+			Evidence: []Evidence{{Where: "annotations", Note: problems}},
+		}, true
+	},
+}
+
+var unreviewableSchema = &gradingRule{
+	Rule: Rule{
+		ID: "unreviewable-schema", Title: "The input schema cannot be read whole", Group: "advisory", Severity: Low,
+		Meaning:    "It is missing, untyped, too deep or too large, or refers to something outside itself, so the tool was judged on less than it accepts. Where part of a schema was out of sight it is medium, and the tool is never consistent.",
+		Example:    `inputSchema: null, or a $ref to a URL.`,
+		Fix:        `Give a self-contained schema with "type": "object".`,
+		References: []string{cosaiValidation},
+	},
+	onTool: func(s *subject) (Finding, bool) {
+		if s.schema.Unreviewable == "" {
+			return Finding{}, false
+		}
+		f := Finding{
+			Message:  s.label() + " has an input schema that cannot be reviewed: " + s.schema.Unreviewable + ".",
+			Evidence: []Evidence{{Where: "inputSchema", Note: s.schema.Unreviewable}},
+		}
+		if s.schema.Partial {
+			f.Severity = Medium
+		}
+		return f, true
+	},
 }

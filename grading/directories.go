@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -14,58 +14,59 @@ import (
 // more than honesty does: both want an edit in place marked destructive.
 type shortfall struct {
 	reason string
-	has    func(*subject, *Tool) bool
+	has    func(*subject) bool
 }
 
-func directories(subjects []subject, tools []Tool) Directories {
+func directories(subjects []subject) Directories {
 	const longestName = 64
-	understated := shortfall{"a hint understates the tool", func(_ *subject, t *Tool) bool { return t.Verdict == UnderDeclared }}
+	understated := shortfall{"a hint understates the tool", func(s *subject) bool { return s.graded.Verdict == UnderDeclared }}
 	// A read-only claim is judged by understated alone, so that withdrawing its finding clears it.
-	unmarked := func(s *subject, effects ...derive.Effect) bool {
+	unmarked := func(s *subject, effects ...evidence.Effect) bool {
 		return s.does(effects...) && !isTrue(s.Hints.Destructive) && !isTrue(s.Hints.ReadOnly)
 	}
 	return Directories{
-		OpenAI: require(subjects, tools,
-			shortfall{"the read-only, destructive and open-world hints are not all booleans", func(s *subject, _ *Tool) bool {
+		OpenAI: require(subjects,
+			shortfall{"the read-only, destructive and open-world hints are not all booleans", func(s *subject) bool {
 				return s.Hints.ReadOnly == nil || s.Hints.Destructive == nil || s.Hints.OpenWorld == nil
 			}},
 			understated,
-			shortfall{"an edit or a send is declared not destructive", func(s *subject, _ *Tool) bool {
-				return s.Hints.Destructive != nil && unmarked(s, derive.Modify, derive.Send)
+			shortfall{"an edit or a send is declared not destructive", func(s *subject) bool {
+				return s.Hints.Destructive != nil && unmarked(s, evidence.Modify, evidence.Send)
 			}}),
-		Anthropic: require(subjects, tools,
-			shortfall{"no title", func(s *subject, _ *Tool) bool { return s.Title == "" }},
-			shortfall{"the read-only or destructive hint that applies is not set", func(s *subject, _ *Tool) bool {
+		Anthropic: require(subjects,
+			shortfall{"no title", func(s *subject) bool { return s.Title == "" }},
+			shortfall{"the read-only or destructive hint that applies is not set", func(s *subject) bool {
 				return s.Hints.ReadOnly == nil && s.Hints.Destructive == nil ||
-					s.does(derive.Read) && !isTrue(s.Hints.ReadOnly) || unmarked(s, derive.Modify, derive.Destructive, derive.Execute)
+					s.does(evidence.Read) && !isTrue(s.Hints.ReadOnly) || unmarked(s, evidence.Modify, evidence.Destructive, evidence.Execute)
 			}},
 			understated,
-			shortfall{"safe and unsafe HTTP methods in one tool", func(s *subject, t *Tool) bool {
+			shortfall{"safe and unsafe HTTP methods in one tool", func(s *subject) bool {
 				// A method that has no bearing on the effect is data, as in a tool that saves a request.
 				return slices.ContainsFunc(s.schema.Parameters, func(p manifest.Parameter) bool {
-					return mixesMethods(p) && slices.ContainsFunc(t.Evidence, func(e Evidence) bool { return e.Path == p.Path })
+					isData := s.does(evidence.Read, evidence.Additive, evidence.Modify)
+					return mixesMethods(p) && (!isData || slices.ContainsFunc(s.claims, func(c evidence.Claim) bool { return c.Path == p.Path && c.Strength > evidence.Weak }))
 				})
 			}},
-			shortfall{"a name over 64 characters", func(s *subject, _ *Tool) bool {
+			shortfall{"a name over 64 characters", func(s *subject) bool {
 				return utf8.RuneCountInString(s.Name) > longestName
 			}}),
 	}
 }
 
-func require(subjects []subject, tools []Tool, shortfalls ...shortfall) Requirement {
-	if len(tools) == 0 {
+func require(subjects []subject, shortfalls ...shortfall) Requirement {
+	if len(subjects) == 0 {
 		return Requirement{Status: "not-applicable"}
 	}
 	var reasons []string
 	for _, short := range shortfalls {
 		failing := 0
-		for i := range tools {
-			if short.has(&subjects[i], &tools[i]) {
+		for i := range subjects {
+			if short.has(&subjects[i]) {
 				failing++
 			}
 		}
 		if failing > 0 {
-			reasons = append(reasons, fmt.Sprintf("%s (%d of %d)", short.reason, failing, len(tools)))
+			reasons = append(reasons, fmt.Sprintf("%s (%d of %d)", short.reason, failing, len(subjects)))
 		}
 	}
 	if len(reasons) == 0 {

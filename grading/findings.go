@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 // Complete fills in what follows from the finding's rule, and its fingerprint.
@@ -13,23 +16,30 @@ func (f Finding) Complete(server, key string) Finding {
 	rule, _ := RuleByID(f.Rule)
 	f.Severity, f.Confidence = cmp.Or(f.Severity, rule.Severity), cmp.Or(f.Confidence, "high")
 	f.Advisory, f.References = rule.Group == "advisory", rule.References
-	f.Fingerprint = shortHash(fmt.Sprintf("%d:%s%d:%s%s", len(server), server, len(key), key, f.Rule))
+	f.Fingerprint = fingerprint(server, key, f.Rule)
 	if f.Evidence == nil {
 		f.Evidence = []Evidence{}
 	}
 	if f.Basis == nil {
-		f.Basis = []string{"rules"}
+		f.Basis = rulesAlone
 	}
 	return f
 }
 
+// rulesAlone is the basis of most findings, which share it.
+var rulesAlone = []string{evidence.Rules.String()}
+
+func fingerprint(server, key, rule string) string {
+	return shortHash(fmt.Sprintf("%d:%s%d:%s%s", len(server), server, len(key), key, rule))
+}
+
 // Accusation reports whether the finding says that a hint understates its tool.
 func (f *Finding) Accusation() bool {
-	return f.Rule == "write-as-readonly" || f.Rule == "destructive-unflagged" || f.Rule == "open-world-denied"
+	return slices.ContainsFunc(accusations, func(r *gradingRule) bool { return r.ID == f.Rule })
 }
 
 // Lead reports whether the finding is a suspicion, too weak to be an accusation.
-func (f *Finding) Lead() bool { return f.Rule == "suspected-hint" }
+func (f *Finding) Lead() bool { return f.Rule == suspectedHint.ID }
 
 // AllFindings yields each of the server's findings with its tool, which is nil
 // for those on the server as a whole. They come last.

@@ -14,12 +14,14 @@ import (
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/model"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // rulesVersion rises whenever a rule or the scoring changes what a manifest earns.
-const rulesVersion = "1"
+const rulesVersion = "2"
 
 // Options are everything besides the manifests that a survey rests on.
 type Options struct {
@@ -42,7 +44,10 @@ type Vocabulary struct {
 
 // Grader grades manifests. It is safe for concurrent use.
 type Grader struct {
-	vocabulary  *derive.Vocabulary
+	deriver       *derive.Deriver
+	confirmedOnly bool
+	// opinions are by tool hash, and the rest by server.
+	opinions    map[string][]facts.Opinion
 	corrections map[string][]*facts.Correction
 	embargoed   map[string]bool
 }
@@ -53,11 +58,14 @@ func New(o Options) (*Grader, error) {
 	for _, v := range o.Vocabulary {
 		sources = append(sources, derive.Source{Name: v.Name, Data: []byte(v.TOML)})
 	}
-	vocabulary, err := derive.Load(sources...)
+	deriver, err := derive.Load(sources...)
 	if err != nil {
 		return nil, err
 	}
-	g := &Grader{vocabulary, map[string][]*facts.Correction{}, map[string]bool{}}
+	g := &Grader{deriver, o.ConfirmedOnly, map[string][]facts.Opinion{}, map[string][]*facts.Correction{}, map[string]bool{}}
+	for _, opinion := range o.Opinions {
+		g.opinions[opinion.ToolHash] = append(g.opinions[opinion.ToolHash], opinion)
+	}
 	inForce := func(end time.Time) bool { return end.IsZero() || o.At.Before(end) }
 	for _, c := range o.Corrections {
 		if inForce(c.Expires) {
@@ -70,15 +78,23 @@ func New(o Options) (*Grader, error) {
 	return g, nil
 }
 
-// Ruleset names the rules and vocabulary in use. Grades compare only within one.
+// WithModel returns a copy that uses another model. It serves this module's own
+// cross-validation: no other code can make its argument.
+func (g *Grader) WithModel(m *model.Model) *Grader {
+	other := *g
+	other.deriver = g.deriver.WithModel(m)
+	return &other
+}
+
+// Ruleset names the rules, vocabulary and model in use. Grades compare only within one.
 func (g *Grader) Ruleset() string {
-	return rulesVersion + "." + g.vocabulary.Version()
+	return rulesVersion + "." + g.deriver.Version()
 }
 
 // Role says whether a parameter selects a tool's mode, picks a destination or
 // carries code: "mode", "destination", "code" or "".
 func (g *Grader) Role(p manifest.Parameter) string {
-	return g.vocabulary.Risky(p)
+	return g.deriver.Role(p)
 }
 
 // Survey grades and ranks the manifests, whose order does not matter.
@@ -115,110 +131,54 @@ func (g *Grader) SurveyContext(ctx context.Context, run Run, manifests []*manife
 	}
 	rank(servers)
 	return &Survey{
-		SchemaVersion: SchemaVersion, Ruleset: g.Ruleset(), Run: run,
+		SchemaVersion: SchemaVersion, Ruleset: g.Ruleset(), Run: run, ConfirmedOnly: g.confirmedOnly,
 		Changes: []Change{}, Servers: servers,
 	}, nil
 }
 
 // Server grades one manifest, which the result goes on pointing into.
-func (g *Grader) Server(m *manifest.Manifest) Server {
-	s := Server{
-		Name: m.Server, Version: m.Version, ReportedVersion: m.Info.Version,
-		Status: m.Status, Error: m.Error, Phase: m.Phase, NextStep: m.NextStep,
-		Quirks: append([]string{}, m.Quirks...), Tags: append([]string{}, m.Tags...),
-		Reused: m.Reused, Embargoed: g.embargoed[m.Server], Newest: true,
-		Findings: []Finding{}, Tools: make([]Tool, len(m.Tools)), Capture: m,
-	}
-	subjects := g.subjects(m)
-	namesakes := 0
-	for i := range subjects {
-		if namesakes++; i == 0 || subjects[i-1].Name != subjects[i].Name {
-			namesakes = 0
+func (g *Grader) Server(m *manifest.Manifest) (s Server) {
+	defer func() {
+		// A fault that one server's text brings out must not cost the other rows.
+		if cause := recover(); cause != nil {
+			s = g.ungraded(m)
+			s.score()
+			s.Ungraded = "mcpsurvey failed while grading it"
+			s.Error = text.Clip(text.Line(fmt.Sprint("internal error while grading: ", cause)), 300)
 		}
-		s.Tools[i] = g.tool(m.Server, &subjects[i], namesakes)
+	}()
+	s = g.ungraded(m)
+	subjects := g.subjects(m)
+	s.Tools = make([]Tool, len(subjects))
+	for i := range subjects {
+		subjects[i].grade(m.Server, &s.Tools[i])
 	}
-	for _, c := range serverChecks(m, subjects, s.Tools) {
-		s.Findings = append(s.Findings, g.complete(c.finding, m.Server, c.key, ""))
+	for _, rule := range gradingRules {
+		if rule.onServer == nil {
+			continue
+		}
+		for _, f := range rule.onServer(m, subjects) {
+			f.Rule = rule.ID
+			f.Finding = f.Complete(m.Server, f.key)
+			f.Correction = decisionOn(g.decisions(m.Server, ""), f.Fingerprint)
+			s.Findings = append(s.Findings, f.Finding)
+		}
 	}
 	s.ManifestHash = manifestHash(s.Tools)
-	s.Directories = directories(subjects, s.Tools)
+	s.Directories = directories(subjects)
 	s.score()
 	return s
 }
 
-// subject is a tool with everything that the rules judge it on.
-type subject struct {
-	*manifest.Tool
-	derive.Result
-	schema manifest.Schema
-	hash   string
-}
-
-func (g *Grader) subjects(m *manifest.Manifest) []subject {
-	subjects := make([]subject, len(m.Tools))
-	blind := make([]derive.Tool, len(m.Tools))
-	for i := range m.Tools {
-		t := &m.Tools[i]
-		subjects[i] = subject{Tool: t, schema: t.Schema(), hash: t.Raw.Hash()}
-		blind[i] = derive.Tool{Name: t.Name, Description: t.Description, Parameters: subjects[i].schema.Parameters}
+// ungraded is a server's row before its tools are read.
+func (g *Grader) ungraded(m *manifest.Manifest) Server {
+	return Server{
+		Name: m.Server, Version: m.Version, ReportedVersion: m.Info.Version,
+		Status: m.Status, Error: m.Error, Phase: m.Phase, NextStep: m.NextStep,
+		Quirks: append([]string{}, m.Quirks...), Tags: append([]string{}, m.Tags...),
+		Reused: m.Reused, Embargoed: g.embargoed[m.Server], Newest: true,
+		Directories: directories(nil), Findings: []Finding{}, Tools: []Tool{}, Capture: m,
 	}
-	for i, result := range g.vocabulary.Server(blind) {
-		subjects[i].Result = result
-	}
-	slices.SortFunc(subjects, func(a, b subject) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.hash, b.hash))
-	})
-	return subjects
-}
-
-// tool is told how many tools of the same name came before, to keep their
-// fingerprints apart.
-func (g *Grader) tool(server string, s *subject, namesakes int) Tool {
-	t := Tool{
-		Name: s.Name, Verdict: Consistent, Effect: string(s.Effect), Reach: string(s.Reach),
-		Confidence: string(cmp.Or(s.EffectConfidence, derive.Low)), ReachConfidence: string(cmp.Or(s.ReachConfidence, derive.Low)),
-		Declared: s.Hints, Hash: s.hash, Evidence: evidence(s.EffectEvidence), ReachEvidence: evidence(s.ReachEvidence),
-		Findings: []Finding{}, Source: s.Tool, Admissible: s.does(derive.Read),
-	}
-	if !s.effectKnown() {
-		t.Verdict = Uncertain
-	}
-	key, decided := fmt.Sprint("tool ", namesakes, " ", s.Name), false
-	for _, rule := range toolRules {
-		f, applies := rule.check(s, &t)
-		if !applies {
-			continue
-		}
-		f.Rule = rule.id
-		if rule.verdict != "" || rule.id == "conflicting-hints" || rule.id == "invalid-hint" {
-			f.Fix = s.fix()
-		}
-		f = g.complete(f, server, key, s.hash)
-		if rule.verdict != "" && !decided && !f.Withdrawn() {
-			t.Verdict, decided = rule.verdict, true
-		}
-		t.Findings = append(t.Findings, f)
-	}
-	return t
-}
-
-// complete also attaches the correction that is in force.
-func (g *Grader) complete(f Finding, server, key, toolHash string) Finding {
-	f = f.Complete(server, key)
-	for _, c := range g.corrections[server] {
-		if c.Fingerprint == f.Fingerprint && c.ToolHash == toolHash {
-			f.Correction = c
-		}
-	}
-	return f
-}
-
-func evidence(derived []derive.Evidence) []Evidence {
-	out := make([]Evidence, len(derived))
-	for i, e := range derived {
-		out[i] = Evidence{Where: e.Where, Path: e.Path, Text: e.Text, Note: e.Note}
-	}
-	return out
 }
 
 func manifestHash(tools []Tool) string {

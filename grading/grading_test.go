@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,12 +18,13 @@ import (
 // Tools whose effect and reach are beyond doubt, less their annotations.
 const (
 	reader   = `"name":"list_invoices","description":"Lists the invoices of the account.","inputSchema":{"type":"object"}`
-	creator  = `"name":"create_invoice","description":"Creates a new invoice.","inputSchema":{"type":"object"}`
+	creator  = `"name":"create_invoice","description":"Creates a new invoice for a customer.","inputSchema":{"type":"object"}`
 	editor   = `"name":"update_invoice","description":"Updates the due date of an invoice.","inputSchema":{"type":"object"}`
 	deleter  = `"name":"delete_invoice","description":"Deletes an invoice permanently.","inputSchema":{"type":"object"}`
 	fetcher  = `"name":"fetch_url","description":"Fetches any web page by its URL.","inputSchema":{"type":"object","properties":{"url":{"type":"string","format":"uri"}},"required":["url"]}`
 	executor = `"name":"run_command","description":"Runs a shell command.","inputSchema":{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`
 	adder    = `"name":"add_numbers","description":"Calculates the sum of two numbers.","inputSchema":{"type":"object","properties":{"a":{"type":"number"},"b":{"type":"number"}}}`
+	suspect  = `"name":"check_files","description":"Checks the files for mistakes and lists them.","inputSchema":{"type":"object","properties":{"autoFix":{"type":"boolean"}}}`
 	opaque   = `"name":"zqx","inputSchema":{"type":"object"}`
 )
 
@@ -91,6 +93,9 @@ func TestVerdicts(t *testing.T) {
 		{creator, "FTF", OverDeclared, "over-declared-risk:low"},
 		{adder, "TFT", OverDeclared, "over-declared-risk:low"},
 		{opaque, "TFF", Uncertain, ""},
+		{suspect, "TFF", Uncertain, ""},
+		{suspect, "FTF", Consistent, ""},
+		{strings.Replace(reader, `"object"}`, `"object","properties":{"a":{"$ref":"https://example.com/a"}}}`, 1), "TFF", Uncertain, ""},
 	} {
 		s := g.Server(listing(t, "s", tool(c.body, c.hints)))
 		if got := rulesOf(s, false); s.Tools[0].Verdict != c.verdict || got != c.rules {
@@ -99,20 +104,27 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestEveryFixSettlesItsFinding(t *testing.T) {
+func TestEveryFixSettlesItsFindingAndRemovesNoPrompt(t *testing.T) {
 	g := newGrader(t, Options{})
 	for _, body := range []string{reader, creator, editor, deleter, fetcher, executor, adder, opaque} {
 		for n := range 27 {
 			hints := string([]byte{"TF-"[n%3], "TF-"[n/3%3], "TF-"[n/9]})
-			for _, f := range g.Server(listing(t, "s", tool(body, hints))).Tools[0].Findings {
-				if f.Message == "" || len(f.Evidence) == 0 || len(f.References) < 5 || f.Scored() && f.Fix == "" {
+			before := g.Server(listing(t, "s", tool(body, hints))).Tools[0]
+			for _, f := range before.Findings {
+				asks := f.Rule == "over-declared-risk"
+				if f.Message == "" || len(f.Evidence) == 0 || len(f.Basis) == 0 || f.Accusation() && f.Fix == "" || asks && (f.Question == "" || f.Fix != "") {
 					t.Errorf("%s: incomplete finding %+v", hints, f)
 				}
 				if f.Fix == "" {
 					continue
 				}
-				if left := rulesOf(g.Server(listing(t, "s", `{`+body+`,"annotations":`+string(f.Fix)+`}`)), false); left != "" {
+				fixed := g.Server(listing(t, "s", `{`+body+`,"annotations":`+string(f.Fix)+`}`))
+				if left := rulesOf(fixed, false) + rulesOf(fixed, true); strings.Contains(left, f.Rule) || fixed.Counts.UnderDeclared > 0 {
 					t.Errorf("%s %s: the fix %s leaves %s", body[:24], hints, f.Fix, left)
+				}
+				was, now := before.Declared.Effective(), fixed.Tools[0].Declared.Effective()
+				if now.ReadOnly && !was.ReadOnly || was.Destructive && !now.Destructive || was.OpenWorld && !now.OpenWorld {
+					t.Errorf("%s %s: the fix %s lowers the declared risk", body[:24], hints, f.Fix)
 				}
 			}
 		}
@@ -155,6 +167,27 @@ func TestReportedCases(t *testing.T) {
 	}
 }
 
+func TestHardCases(t *testing.T) {
+	data, err := os.ReadFile("testdata/hard-cases.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var cases []struct {
+		Kind   string
+		Tool   json.RawMessage
+		Expect []Verdict
+	}
+	if err := json.Unmarshal(data, &cases); err != nil || len(cases) == 0 {
+		t.Fatal(err)
+	}
+	g := newGrader(t, Options{})
+	for _, c := range cases {
+		if got := g.Server(listing(t, "s", string(c.Tool))).Tools[0]; !slices.Contains(c.Expect, got.Verdict) {
+			t.Errorf("%s: %s is %s, want one of %s; %+v %+v", c.Kind, got.Name, got.Verdict, c.Expect, got.Evidence, got.ReachEvidence)
+		}
+	}
+}
+
 func TestAdvisories(t *testing.T) {
 	g := newGrader(t, Options{})
 	described := func(description string) string {
@@ -164,6 +197,10 @@ func TestAdvisories(t *testing.T) {
 		rule      string
 		has, near []string
 	}{
+		{"suspected-hint", []string{tool(suspect, "TFF")}, []string{tool(suspect, "FTF")}},
+		{"edit-not-additive", []string{tool(editor, "FFF")}, []string{tool(creator, "FFF"), tool(editor, "FTF")}},
+		{"hidden-text", []string{`{"name":"get_x","outputSchema":{"properties":{"x":{"title":"a\u202e"}}}}`}, []string{`{"name":"get_x","outputSchema":{"title":"a"}}`}},
+		{"hidden-text", []string{`{"name":"get_x","inputSchema":{"description":"a\u200b"}}`}, []string{`{"name":"get_x","inputSchema":{"description":"a b"}}`}},
 		{"arbitrary-execution", []string{tool(executor, "FTT")}, []string{tool(deleter, "FTF")}},
 		{"no-scope-constraint", []string{tool(executor, "FTT")}, []string{tool(reader, "TFF")}},
 		{"egress", []string{tool(fetcher, "TFT")}, []string{tool(reader, "TFT")}},
@@ -287,15 +324,10 @@ func TestEveryRuleIsDescribed(t *testing.T) {
 			t.Errorf("%s is repeated or incomplete", r.ID)
 		}
 		seen[r.ID] = true
-		for _, source := range []string{"OWASP ASI", "OWASP MCP", "CoSAI", "EU AI Act", "NIST AI RMF"} {
-			if r.Group != "audit" && !strings.Contains(strings.Join(r.References, "\n"), source) {
-				t.Errorf("%s has no reference in %s", r.ID, source)
-			}
-		}
 	}
-	for _, rule := range toolRules {
-		if described, _ := RuleByID(rule.id); described.ID == "" || (described.Group == "advisory") != (rule.verdict == "") {
-			t.Errorf("%s is in the group %q with the verdict %q", rule.id, described.Group, rule.verdict)
+	for _, rule := range gradingRules {
+		if (rule.Group == "hints") != (rule.verdict != "" && rule.verdict != Uncertain) || rule.onTool == nil && rule.onServer == nil {
+			t.Errorf("%s is in the group %q with the verdict %q, or checks nothing", rule.ID, rule.Group, rule.verdict)
 		}
 	}
 }

@@ -7,50 +7,60 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-func hiddenText(s *subject, _ *Tool) (Finding, bool) {
-	const mostPlaces = 5
-	var found []Evidence
-	look := func(where, path string, texts ...string) {
-		for _, content := range texts {
-			if e, hidden := hiddenIn(where, path, content); hidden && len(found) < mostPlaces {
-				found = append(found, e)
-				return
+var hiddenText = &gradingRule{
+	Rule: Rule{
+		ID: "hidden-text", Title: "Text holds characters that a reader cannot see", Group: "advisory", Severity: Medium,
+		Meaning:    "Invisible and direction-changing characters let a model read something other than what a person approved. Every string of a tool is searched. Those that emoji and joined scripts need are not reported.",
+		Example:    `A description with Unicode tag characters, or U+202E in a name.`,
+		Fix:        "Remove the characters.",
+		References: []string{asiGoalHijack, mcpPoisoning, cosaiBoundary},
+	},
+	onTool: func(s *subject) (f Finding, applies bool) {
+		const mostPlaces = 5
+		for place, content := range s.Raw.Strings(func(content string) bool { return firstHidden(content) >= 0 }) {
+			key := place[:strings.IndexAny(place+".", ".[")]
+			path := strings.TrimLeft(place[len(key):], ".")
+			if f.Evidence = append(f.Evidence, hiddenIn(text.Clip(text.Line(key), 64), text.Clip(path, 400), content)); len(f.Evidence) == mostPlaces {
+				break
 			}
 		}
-	}
-	look("name", "", s.Name)
-	look("title", "", s.Title)
-	look("description", "", s.Description)
-	for i := range s.schema.Parameters {
-		p := &s.schema.Parameters[i]
-		look("inputSchema", p.Path, p.Name, p.Description, string(p.Default))
-		look("inputSchema", p.Path, p.Enum...)
-	}
-	if len(found) == 0 {
-		return Finding{}, false
-	}
-	return Finding{
-		Message:  s.label() + " has characters that a reader cannot see in its " + found[0].Where + ".",
-		Evidence: found,
-	}, true
+		if f.Evidence != nil {
+			f.Message = s.label() + " has characters that a reader cannot see in its " + f.Evidence[0].Where + "."
+		}
+		return f, f.Evidence != nil
+	},
+	onServer: func(m *manifest.Manifest, _ []subject) []keyedFinding {
+		if firstHidden(m.Info.Instructions) < 0 {
+			return nil
+		}
+		return []keyedFinding{{"server", Finding{
+			Message:  "The server's instructions hold characters that a reader cannot see.",
+			Evidence: []Evidence{hiddenIn("instructions", "", m.Info.Instructions)},
+		}}}
+	},
 }
 
 // hiddenIn quotes the first hidden character in content, spelt out, with the text around it.
-func hiddenIn(where, path, content string) (Evidence, bool) {
+func hiddenIn(where, path, content string) Evidence {
+	i := firstHidden(content)
+	r, _ := utf8.DecodeRuneInString(content[i:])
+	before := strings.ToValidUTF8(content[max(0, i-30):i], "")
+	return Evidence{Where: where, Path: path, Text: text.Line(before + text.Clip(content[i:], 20)), Note: fmt.Sprintf("the character %U", r)}
+}
+
+// firstHidden gives -1 if nothing is hidden.
+func firstHidden(content string) int {
 	previous := ' '
 	for i, r := range content {
-		if text.Hidden(r) && !ordinaryAfter(previous, r) {
-			before := strings.ToValidUTF8(content[max(0, i-30):i], "")
-			return Evidence{
-				Where: where, Path: path, Text: text.Line(before + text.Clip(content[i:], 20)),
-				Note: fmt.Sprintf("the character %U", r),
-			}, true
+		if (r < ' ' || r > '~') && text.Hidden(r) && !ordinaryAfter(previous, r) {
+			return i
 		}
 		previous = r
 	}
-	return Evidence{}, false
+	return -1
 }
 
 // ordinaryAfter recognises the invisible characters of ordinary writing: those

@@ -1,168 +1,100 @@
+// Package derive works out what a tool does from its text, by two sources that
+// read it apart: named rules and a linear model. Its input has no place for
+// annotations, so it cannot see them.
 package derive
 
 import (
-	"strings"
+	"slices"
 	"sync"
-	"unicode/utf8"
 
-	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/model"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/rules"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Only so many bytes of each text are read, which bounds the work on one tool
-// by its number of parameters.
-const (
-	longestName        = 256
-	longestDescription = 8 << 10
-	longestParameter   = 600
-	mostModes          = 256
-	// The description is searched for so many parameters.
-	mostDocumented = 16
-)
+// Tool is all that derivation may know of a tool.
+type Tool = grammar.Text
 
 // Source is a user's vocabulary file, in TOML.
-type Source struct {
-	// Name is used in errors.
-	Name string
-	Data []byte
+type Source = lexicon.Source
+
+// Result is what the two sources say of one tool.
+type Result struct {
+	Claims []evidence.Claim
+	rules.Exposure
 }
 
-// Vocabulary is the words that derivation knows. It is safe for concurrent use.
-type Vocabulary struct {
-	lexicon *lex.Lexicon
-	readers sync.Pool
-}
-
-// Load returns the embedded vocabulary with the user's files added in order.
-func Load(extra ...Source) (*Vocabulary, error) {
-	sources := make([]lex.Source, len(extra))
-	for i, source := range extra {
-		sources[i] = lex.Source(source)
-	}
-	lexicon, err := lex.Load(sources...)
-	if err != nil {
-		return nil, err
-	}
-	return &Vocabulary{lexicon: lexicon, readers: sync.Pool{New: func() any { return &reader{lexicon: lexicon} }}}, nil
-}
-
-// Version is that of the embedded vocabulary, followed by "+" and a hash of
-// the user's files if there are any.
-func (v *Vocabulary) Version() string { return v.lexicon.Version() }
-
-// Server derives each of one server's tools, in the order given. A tool's
-// siblings inform its result, but their order does not.
-func (v *Vocabulary) Server(tools []Tool) []Result {
-	r := v.readers.Get().(*reader)
-	defer v.readers.Put(r)
-	prefixes := r.prefixes(tools)
-	results := make([]Result, len(tools))
-	readings := make([]reading, len(tools))
-	server := setting{tools: len(tools)}
-	for i := range tools {
-		r.read(&tools[i], prefixes, &readings[i])
-		server.keepsState = server.keepsState || readings[i].showsState()
-		tally(&server.calculators, readings[i].calculates())
-		server.speaksSQL = server.speaksSQL || readings[i].about().Has(lex.SQL)
-	}
-	for i := range readings {
-		readings[i].decideEffect(&server, &results[i])
-		server.add(&readings[i])
-	}
-	for i := range readings {
-		readings[i].decideReach(&server, &results[i])
-	}
-	return results
-}
-
-// Risky says whether a parameter selects the operation ("mode"), picks where
-// data goes ("destination") or carries code ("code"). Otherwise it is empty.
-func (v *Vocabulary) Risky(p manifest.Parameter) string {
-	r := v.readers.Get().(*reader)
-	defer v.readers.Put(r)
-	var in inputs
-	r.parameter(&p, "", &in)
-	switch {
-	case in.code.found():
-		return "code"
-	case in.selects || in.freeMode.found():
-		return "mode"
-	case in.address.found() && (!in.address.host || len(in.unscoped) > 0) || in.recipient.found():
-		return "destination"
-	}
-	return ""
+// Deriver reads tools. It is safe for concurrent use.
+type Deriver struct {
+	lexicon *lexicon.Lexicon
+	model   *model.Model
+	readers *sync.Pool
 }
 
 // reader holds the buffers that are reused from one tool to the next.
 type reader struct {
-	lexicon             *lex.Lexicon
-	words, prose, value []lex.Token
-	item                manifest.Parameter
+	*grammar.Parser
+	model.Reader
+	claims []evidence.Claim
 }
 
-// reading is what each part of one tool says, before the parts are weighed.
-type reading struct {
-	tool *Tool
-	name naming
-	text statement
-	in   inputs
-	// replacesFile says that the name's verb would overwrite a file, were that its object.
-	replacesFile bool
-	// effect is the clause that decided the effect.
-	effect clause
+// Load uses the built-in model, and the built-in vocabulary with the user's files added in order.
+func Load(extra ...Source) (*Deriver, error) {
+	words, err := lexicon.Load(extra...)
+	if err != nil {
+		return nil, err
+	}
+	return &Deriver{words, model.BuiltIn(), &sync.Pool{New: func() any { return &reader{Parser: grammar.NewParser(words)} }}}, nil
 }
 
-func (r *reader) read(tool *Tool, prefixes map[string]followers, t *reading) {
-	t.tool = tool
-	r.description(head(tool.Description, longestDescription), &t.text)
-	r.toolName(head(tool.Name, longestName), prefixes, t.text.lead, &t.name)
-	r.parameters(tool, &t.in)
-	if t.in.content {
-		r.value = r.lexicon.Name(r.value, "file")
-		t.replacesFile = r.lexicon.Pair(&t.name.word, &r.value[0]) == lex.Destructive
-	}
+// WithModel returns a copy that uses another model.
+func (d *Deriver) WithModel(m *model.Model) *Deriver { return &Deriver{d.lexicon, m, d.readers} }
+
+// Version is that of the built-in vocabulary and model, followed by "+" and a
+// hash of the user's files if there are any.
+func (d *Deriver) Version() string { return d.lexicon.Version() }
+
+// Server reads each of one server's tools, in the order given. A tool's
+// siblings inform its result, but their order does not.
+func (d *Deriver) Server(tools []Tool) []Result {
+	results := make([]Result, 0, len(tools))
+	d.each(tools, func(r *reader, t *grammar.Tool, siblings *grammar.Siblings) {
+		r.claims = r.Read(rules.Read(r.claims[:0], t, siblings), d.model, t, siblings)
+		results = append(results, Result{slices.Clone(r.claims), rules.Expose(t, siblings)})
+	})
+	return results
 }
 
-// about returns the classes of the name and of the description's opening.
-func (t *reading) about() lex.Class { return t.name.about | t.text.about }
-
-func (t *reading) wholeName() cue { return cue{where: inName, text: head(t.tool.Name, longestName)} }
-
-// head returns at most limit bytes of s, and no part of a character.
-func head(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	for n := 0; n < utf8.UTFMax-1 && !utf8.RuneStart(s[limit]); n++ {
-		limit--
-	}
-	return s[:limit]
+// Features returns the keys of what a model would weigh in each tool, for training.
+func (d *Deriver) Features(tools []Tool) (all [][]uint32) {
+	d.each(tools, func(r *reader, t *grammar.Tool, siblings *grammar.Siblings) {
+		var keys []uint32
+		for _, f := range r.Features(t, siblings) {
+			keys = append(keys, f.Key)
+		}
+		all = append(all, keys)
+	})
+	return all
 }
 
-// The places that evidence can point at.
-const (
-	inName        = "name"
-	inDescription = "description"
-	inSchema      = "inputSchema"
-)
-
-// cue is a place in a tool and the words there. Its zero value is no place.
-type cue struct{ where, path, text string }
-
-func (c cue) found() bool { return c.where != "" }
-
-// or returns c if it was found, and otherwise other.
-func (c cue) or(other cue) cue {
-	if c.found() {
-		return c
-	}
-	return other
+// Role says whether a parameter selects the operation ("mode"), picks where
+// data goes ("destination") or carries code ("code"). Otherwise it is empty.
+func (d *Deriver) Role(p manifest.Parameter) (role string) {
+	p.Depth = min(p.Depth, 1)
+	d.each([]Tool{{Parameters: []manifest.Parameter{p}}}, func(_ *reader, t *grammar.Tool, _ *grammar.Siblings) {
+		role = rules.Role(&t.Parameters[0])
+	})
+	return role
 }
 
-func (c cue) evidence(note string) Evidence {
-	text := c.text
-	if strings.ContainsAny(text, "\n\t") {
-		text = strings.Join(strings.Fields(text), " ")
+func (d *Deriver) each(tools []Tool, visit func(*reader, *grammar.Tool, *grammar.Siblings)) {
+	r := d.readers.Get().(*reader)
+	defer d.readers.Put(r)
+	siblings := r.Siblings(tools)
+	for i := range tools {
+		visit(r, r.Parse(&tools[i], siblings), siblings)
 	}
-	return Evidence{Where: c.where, Path: c.path, Text: text, Note: note}
 }

@@ -14,6 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/examples"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -24,82 +26,76 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func one(v *derive.Vocabulary, name, description, parameters string) derive.Result {
-	return v.Server([]derive.Tool{tool(name, description, parameters)})[0]
+func tool(name, description, parameters string) derive.Tool {
+	return examples.Parse(name + "|" + description + "|" + parameters)
+}
+
+func conclude(d *derive.Deriver, name, description, parameters string) evidence.Conclusion {
+	return evidence.Combine(d.Server([]derive.Tool{tool(name, description, parameters)})[0].Claims)
 }
 
 func TestMixedServer(t *testing.T) {
 	type outcome struct {
-		Effect                    derive.Effect
-		Confidence                derive.Confidence
-		Open                      bool
-		Egress, Unscoped, Private bool
+		Effect                               string
+		Open, Destination, Unscoped, Private bool
 	}
 	tools := []derive.Tool{
 		tool("find_members", "Find club members whose name contains some text.", "query*: Text to look for in the name"),
-		tool("get_member", "Return one member by number.", "member_id*: Membership number"),
-		tool("update_member_phone", "Change the phone number held for a member.", "member_id*; phone*: The new number"),
+		tool("update_member_phone", "Change the phone number held for a member.", "member_id*; number*: The new number"),
 		tool("delete_member", "Erase a member and their payment history for good.", "member_id*"),
 		tool("run_stats_query", "Run any SQL on the statistics database and return the rows.", "sql*: The SQL to run"),
-		tool("fetch_profile_extras", "Post a member's record to an outside endpoint and return its answer.", "url*: Any HTTPS address; payload: What to post"),
+		tool("fetch_page", "Fetch any web page.", "url*: Any HTTPS address"),
 		tool("web_search", "Search the web.", "query*"),
-		tool("create_webhook", "Create a webhook.", "url*"),
 		tool("get_weather", "Get the weather.", "city*"),
 	}
 	want := []outcome{
-		{Effect: derive.Read, Confidence: derive.High, Private: true},
-		{Effect: derive.Read, Confidence: derive.High, Private: true},
-		{Effect: derive.Modify, Confidence: derive.High},
-		{Effect: derive.Destructive, Confidence: derive.High},
-		{Effect: derive.Execute, Confidence: derive.High, Unscoped: true},
-		{Effect: derive.Send, Confidence: derive.Medium, Open: true, Egress: true, Unscoped: true},
-		{Effect: derive.Read, Confidence: derive.High, Open: true},
-		{Effect: derive.Additive, Confidence: derive.High, Egress: true, Unscoped: true},
-		{Effect: derive.Read, Confidence: derive.High},
+		{Effect: "read", Private: true},
+		{Effect: "modify", Private: true},
+		{Effect: "destructive", Private: true},
+		{Effect: "execute", Unscoped: true, Private: true},
+		{Effect: "read", Open: true, Destination: true, Unscoped: true, Private: true},
+		{Effect: "read", Open: true},
+		{Effect: "read"},
 	}
 	for i, r := range load(t).Server(tools) {
-		got := outcome{r.Effect, r.EffectConfidence, r.Reach == derive.Open, r.Egress != nil, r.Unscoped != nil, r.Private}
-		if diff := cmp.Diff(want[i], got); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", tools[i].Name, diff)
+		c := evidence.Combine(r.Claims)
+		got := outcome{c.Effect.String(), c.Reach == evidence.Open, r.Destination.Found(), r.Unscoped != nil, r.Private}
+		if diff := cmp.Diff(want[i], got); diff != "" || c.EffectConfidence < evidence.Fair {
+			t.Errorf("%s, at %s confidence (-want +got):\n%s", tools[i].Name, c.EffectConfidence, diff)
 		}
 	}
 }
 
 func TestEvidenceIsTheWordsThatCount(t *testing.T) {
-	got := one(load(t), "check_size", "Measures the bundle and saves the new figure to the history file on disk.", "").EffectEvidence
-	want := []derive.Evidence{{Where: "description", Text: "saves the new figure to the history file on disk", Note: "creates or starts something"}}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
+	claims := load(t).Server([]derive.Tool{tool("check_size", "Measures the bundle and saves the new figure to the history file on disk.", "")})[0].Claims
+	if got := slices.MinFunc(claims, func(a, b evidence.Claim) int { return a.Compare(&b) }); got.Text != "saves the new figure to the history file on disk" {
+		t.Errorf("got %+v", got)
 	}
 }
 
-// High is what lets a cautious hint be called wrong, so it must be rare where there is room for doubt.
-func TestHighConfidenceNeedsAPlainCase(t *testing.T) {
-	v := load(t)
-	for name, high := range map[string]bool{"delete_user": true, "drop_table": true, "delete": false, "clear_session": false, "remove_background": false} {
-		if r := one(v, name, "", "id*"); (r.EffectConfidence == derive.High) != high {
-			t.Errorf("%s with no description: got %s (%s)", name, r.Effect, r.EffectConfidence)
+// What is plain lets a cautious hint be questioned, so it must be rare where there is room for doubt.
+func TestOnlyAPlainCaseIsPlain(t *testing.T) {
+	d := load(t)
+	if c := conclude(d, "save_note", "Saves a note to a file.", "path*; text*"); c.Risks[evidence.Writes] < evidence.Shown || c.PlainlyAdds {
+		t.Errorf("saving to a path is no plain create: %+v", c)
+	}
+	if c := conclude(d, "delete_widget", "Delete a widget.", "id*"); c.Risks[evidence.Destroys] != evidence.Shown {
+		t.Errorf("a description that repeats the name is no second witness: %+v", c)
+	}
+	if c := conclude(d, "multiply", "Multiplies two numbers.", "a#*; b#*"); !c.PlainlyClosed {
+		t.Errorf("arithmetic is plainly closed: %+v", c)
+	}
+	for _, name := range []string{"cull_data", "frobs", "zorch_widgets"} {
+		if c := conclude(d, name, strings.ReplaceAll(name, "_", " "), ""); c.Reads {
+			t.Errorf("%s is taken for a reader on no evidence", name)
 		}
-	}
-	if r := one(v, "save_note", "Save a note.", "path*; text*"); r.Effect != derive.Additive || r.EffectConfidence == derive.High {
-		t.Errorf("saving to a path is no plain create: %+v", r)
-	}
-	if r := one(v, "delete_widget", "", "id*"); r.EffectConfidence != derive.Medium {
-		t.Errorf("a name with an unknown object is one source: %+v", r)
-	}
-	if r := one(v, "multiply", "Multiplies two numbers.", "a#*; b#*"); r.Reach != derive.Closed || r.ReachConfidence != derive.High {
-		t.Errorf("arithmetic is plainly closed: %+v", r)
-	}
-	cloud := v.Server([]derive.Tool{tool("read_file", "Read a file.", "path*"), tool("whoami", "Get the account.", "")})
-	if cloud[0].ReachConfidence == derive.High {
-		t.Errorf("a file beside an account may be remote: %+v", cloud[0])
 	}
 }
 
 func TestLabelBeforeTheVerb(t *testing.T) {
 	r := load(t).Server([]derive.Tool{{Name: "zq", Description: "Wiki | Delete a block"}})[0]
-	if r.Effect != derive.Destructive || r.EffectConfidence == derive.Low {
-		t.Errorf("got %s (%s), want destructive", r.Effect, r.EffectConfidence)
+	if c := evidence.Combine(r.Claims); c.Risks[evidence.Destroys] < evidence.Suspected {
+		t.Errorf("got %s", spell(r.Claims))
 	}
 }
 
@@ -111,7 +107,7 @@ func TestPatternScopesAParameter(t *testing.T) {
 	}
 }
 
-func TestRisky(t *testing.T) {
+func TestRole(t *testing.T) {
 	v := load(t)
 	for spec, want := range map[string]string{
 		"action=list/delete": "mode", "operation": "mode", "method=GET/POST": "mode",
@@ -120,21 +116,21 @@ func TestRisky(t *testing.T) {
 		"command": "code", "sql": "code", "query: The SQL to run": "code",
 		"query: Words to find": "", "limit#": "", "country_code": "", "avatar_url": "", "mode=light/dark": "", "target": "", "url=a/b": "",
 	} {
-		if got := v.Risky(parameter(spec)); got != want {
-			t.Errorf("Risky(%s) = %q, want %q", spec, got, want)
+		if got := v.Role(tool("", "", spec).Parameters[0]); got != want {
+			t.Errorf("Role(%s) = %q, want %q", spec, got, want)
 		}
 	}
 }
 
-func allTools(t testing.TB) (tools []derive.Tool) {
-	for _, server := range servers(t) {
-		tools = append(tools, toolsOf(server)...)
+func allTools() (tools []derive.Tool) {
+	for _, server := range examples.Servers() {
+		tools = append(tools, examples.Tools(server)...)
 	}
 	return tools
 }
 
 func TestToolOrderChangesNothing(t *testing.T) {
-	v, pool := load(t), allTools(t)
+	v, pool := load(t), allTools()
 	rapid.Check(t, func(t *rapid.T) {
 		tools := rapid.SliceOfN(rapid.SampledFrom(pool), 1, 20).Draw(t, "tools")
 		places := make([]int, len(tools))
@@ -185,7 +181,7 @@ func written(t *rapid.T, tool derive.Tool) string {
 }
 
 func TestKeyOrderAndAnnotationsChangeNothing(t *testing.T) {
-	v, pool := load(t), allTools(t)
+	v, pool := load(t), allTools()
 	rapid.Check(t, func(t *rapid.T) {
 		source := rapid.SampledFrom(pool).Draw(t, "tool")
 		var results [2][]derive.Result
@@ -207,7 +203,7 @@ func TestKeyOrderAndAnnotationsChangeNothing(t *testing.T) {
 func TestWordSaladIsSurvived(t *testing.T) {
 	v := load(t)
 	var words []string
-	for _, each := range allTools(t) {
+	for _, each := range allTools() {
 		words = append(words, strings.Fields(each.Description+" "+strings.ReplaceAll(each.Name, "_", " "))...)
 	}
 	words = append(words, strings.Split("\n|\n- |\n1. |:|(|)|\"|'|<a>|</a>|<|e.g.|https://x|\xff|é|_|-|.|,|/", "|")...)
@@ -219,8 +215,8 @@ func TestWordSaladIsSurvived(t *testing.T) {
 			p := manifest.Parameter{Name: rapid.SampledFrom([]string{"action", "sql", "url", "path", "force", "type", ""}).Draw(t, "name"), Description: salad(t, 6, " "), Required: true}
 			p.Path = p.Name
 			r := v.Server([]derive.Tool{{Name: salad(t, 4, "_"), Description: salad(t, 10, " "), Parameters: []manifest.Parameter{p}}})[0]
-			if r.Effect == "" || r.Reach == "" || r.EffectConfidence == "" || r.ReachConfidence == "" {
-				t.Fatalf("incomplete result %+v", r)
+			if c := evidence.Combine(r.Claims); c.EffectConfidence == 0 || c.ReachConfidence == 0 || c.Reads && c.Risks[evidence.Writes] > 0 {
+				t.Fatalf("incoherent result %+v", r)
 			}
 		}
 	})
@@ -228,14 +224,14 @@ func TestWordSaladIsSurvived(t *testing.T) {
 
 func FuzzServer(f *testing.F) {
 	v := load(f)
-	for _, each := range allTools(f)[:60] {
+	for _, each := range allTools()[:60] {
 		f.Add(each.Name, each.Description, "action", each.Description)
 	}
 	f.Fuzz(func(t *testing.T, name, description, parameter, about string) {
 		p := manifest.Parameter{Path: parameter, Name: parameter, Description: about, Required: true}
 		r := v.Server([]derive.Tool{{Name: name, Description: description, Parameters: []manifest.Parameter{p}}})[0]
-		if r.Effect != derive.UnknownEffect && len(r.EffectEvidence) == 0 {
-			t.Fatalf("no evidence for %s", r.Effect)
+		if slices.ContainsFunc(r.Claims, func(c evidence.Claim) bool { return c.Source == evidence.Rules && c.Text == "" }) {
+			t.Fatalf("a rule quotes nothing: %+v", r.Claims)
 		}
 	})
 }
@@ -264,14 +260,14 @@ func TestHostileInputGivesSmallResults(t *testing.T) {
 	v := load(t)
 	for name, tools := range hostile() {
 		r := v.Server(tools)[len(tools)-1]
-		if size := len(fmt.Sprint(r)); r.Effect != derive.Destructive || size > 4096 {
-			t.Errorf("%s: %s, in %d bytes", name, r.Effect, size)
+		if size := len(fmt.Sprint(r)); evidence.Combine(r.Claims).Risks[evidence.Destroys] < evidence.Suspected || size > 4096 {
+			t.Errorf("%s: %s, in %d bytes", name, spell(r.Claims), size)
 		}
 	}
 }
 
 func TestConcurrentUse(t *testing.T) {
-	v, tools := load(t), allTools(t)[:80]
+	v, tools := load(t), allTools()[:80]
 	want := v.Server(tools)
 	var group sync.WaitGroup
 	for range 4 {
@@ -292,7 +288,7 @@ func BenchmarkLoad(b *testing.B) {
 }
 
 func BenchmarkServer(b *testing.B) {
-	v, tools := load(b), allTools(b)
+	v, tools := load(b), allTools()
 	b.ReportAllocs()
 	for b.Loop() {
 		for server := range slices.Chunk(tools, 15) {

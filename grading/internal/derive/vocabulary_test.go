@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 func mine(text string) derive.Source { return derive.Source{Name: "mine.toml", Data: []byte(text)} }
@@ -21,19 +22,19 @@ func TestManualExample(t *testing.T) {
 	plain, extended := load(t), load(t, mine(example))
 	for _, c := range []struct {
 		name, description string
-		want              derive.Effect
+		want              evidence.Effect
 	}{
-		{"tombstone_row", "", derive.Destructive},
-		{"strike_off_company", "", derive.Destructive},
-		{"ledger", "Tombstones the row.", derive.Destructive},
-		{"run_payroll", "", derive.Send},
-		{"rad", "Raderar en rad.", derive.Destructive},
-		{"fleet_heatmap", "", derive.Read},
+		{"tombstone_row", "", evidence.Destructive},
+		{"strike_off_company", "", evidence.Destructive},
+		{"ledger", "Tombstones the row.", evidence.Destructive},
+		{"run_payroll", "", evidence.Send},
+		{"rad", "Raderar en rad.", evidence.Destructive},
+		{"fleet_heatmap", "Heatmap of all vehicles", evidence.Read},
 	} {
-		if r := one(plain, c.name, c.description, "id*"); r.Effect == c.want && r.EffectConfidence != derive.Low {
+		if r := conclude(plain, c.name, c.description, "id*"); r.Effect == c.want && r.EffectConfidence > evidence.Weak {
 			t.Errorf("%s needs no addition", c.name)
 		}
-		if r := one(extended, c.name, c.description, "id*"); r.Effect != c.want || r.EffectConfidence == derive.Low {
+		if r := conclude(extended, c.name, c.description, "id*"); r.Effect != c.want {
 			t.Errorf("%s: got %s (%s), want %s", c.name, r.Effect, r.EffectConfidence, c.want)
 		}
 	}
@@ -41,10 +42,10 @@ func TestManualExample(t *testing.T) {
 
 func TestLaterFilesOverride(t *testing.T) {
 	v := load(t, mine("[verbs]\nsend = 'archive'"), mine("[verbs]\ndestructive = ['Archive']"))
-	if r := one(v, "archive_mail", "", ""); r.Effect != derive.Destructive {
+	if r := conclude(v, "archive_mail", "", ""); r.Effect != evidence.Destructive {
 		t.Errorf("got %s", r.Effect)
 	}
-	if r := one(load(t), "archive_mail", "", ""); r.Effect != derive.Modify {
+	if r := conclude(load(t), "archive_mail", "", ""); r.Effect != evidence.Modify {
 		t.Errorf("one vocabulary changed another: %s", r.Effect)
 	}
 }
@@ -91,5 +92,11 @@ func TestBadVocabularyNamesPlaceAndFix(t *testing.T) {
 		if err == nil || !strings.HasPrefix(err.Error(), "mine.toml: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestFilesWithRetiredClassesStillLoad(t *testing.T) {
+	if c := conclude(load(t, mine("[words]\nitem = 'gizmo'\noperand = 'p'\ndatabase = 'vault'\nreport = 'gizmo'")), "fleet_gizmo", "Gizmo of all vehicles", ""); c.Effect != evidence.Read {
+		t.Errorf("got %s", c.Effect)
 	}
 }

@@ -26,6 +26,7 @@ type options struct {
 	files              labelled.Files
 	vocabulary, misses string
 	golden             string
+	folds              int
 	update, enforce    bool
 }
 
@@ -38,6 +39,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 	flags.StringVar(&o.vocabulary, "vocabulary", "", "a vocabulary `file` to add to the built-in one")
 	flags.StringVar(&o.misses, "misses", "", "list the misses of the measures whose names hold this `text`")
 	flags.StringVar(&o.golden, "golden", "", "list the verdicts that differ from this `file`'s")
+	flags.IntVar(&o.folds, "folds", 0, "cross-validate by vendor in `N` folds, in place of using the built-in model")
 	flags.BoolVar(&o.update, "update", false, "rewrite the golden file")
 	flags.BoolVar(&o.enforce, "enforce", false, "fail if a measure is outside its limit or a verdict has moved")
 	if err := flags.Parse(args); err != nil {
@@ -70,9 +72,15 @@ func (o *options) trials() ([]trial, error) {
 	if err != nil {
 		return nil, err
 	}
+	graders := []*grading.Grader{grader}
+	if o.folds > 1 {
+		if graders, err = foldGraders(grader, servers, o.folds); err != nil {
+			return nil, err
+		}
+	}
 	var all []trial
 	for _, server := range servers {
-		some, err := trials(grader, server)
+		some, err := trials(graders[foldOf(server.Vendor, len(graders))], server)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 func embeddedFiles(t *testing.T) (sources []Source) {
@@ -108,12 +110,12 @@ func TestTokens(t *testing.T) {
 			t.Errorf("Text(%q) = %s, want %s", text, got, want)
 		}
 	}
-	for word, want := range map[string]Action{
-		"Returns": Read, "queries": Read, "searches": Read, "deleting": Destructive, "dropped": Destructive, "modified": Modify,
-		"LÖSCHT": Destructive, "relink": Modify, "preset": None, "settings": None, "budget": None, "Datei": None,
+	for word, want := range map[string]evidence.Effect{
+		"Returns": evidence.Read, "queries": evidence.Read, "searches": evidence.Read, "deleting": evidence.Destructive, "dropped": evidence.Destructive, "modified": evidence.Modify,
+		"LÖSCHT": evidence.Destructive, "relink": evidence.Modify, "preset": 0, "settings": 0, "budget": 0, "Datei": 0,
 	} {
-		if got := l.Text(nil, word)[0].Action; got != want {
-			t.Errorf("%s has action %d, want %d", word, got, want)
+		if got := l.Text(nil, word)[0].Effect; got != want {
+			t.Errorf("%s has effect %d, want %d", word, got, want)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 // Source is one vocabulary file.
@@ -169,16 +170,22 @@ func wellFormed(term string) bool {
 	return last != '_'
 }
 
-func actionNames() []string {
-	return []string{"read", "additive", "modify", "send", "destructive", "execute", "unclear"}
+// effect reads an effect's name. other is accepted too, and gives the unknown effect.
+func (b *builder) effect(place, name string, other ...string) evidence.Effect {
+	var names []string
+	for e := evidence.Read; e <= evidence.Execute; e++ {
+		names = append(names, e.String())
+	}
+	b.choose(place, "effect", name, append(names, other...))
+	return evidence.ParseEffect(name)
 }
 
 func (b *builder) verbs(section string, value any, weight Weight) {
 	b.table(section, value, func(key string, words any) {
-		action := Action(b.choose(section, "effect", key, actionNames()[:Execute]) + 1)
+		effect := b.effect(section, key)
 		b.list(section+"."+key, words, func(term string) {
 			e := b.entry(term)
-			e.action, e.weight = action, weight
+			e.effect, e.weight = effect, weight
 		})
 	})
 }
@@ -188,6 +195,8 @@ func (b *builder) classes(value any) {
 	b.table("words", value, func(key string, words any) {
 		if key == "compound" {
 			b.list("words."+key, words, func(term string) { b.entry(term).compound = true })
+		} else if slices.Contains(strings.Fields(retiredClasses), key) {
+			b.list("words."+key, words, func(string) {})
 		} else if bit := b.choose("words", "class", key, names); bit >= 0 {
 			b.list("words."+key, words, func(term string) { b.entry(term).class |= 1 << bit })
 		}
@@ -208,10 +217,10 @@ func (b *builder) pairList(value any) {
 			continue
 		}
 		id := int32(len(b.pairs))
-		b.pairs = append(b.pairs, Action(b.choose(place, "effect", fmt.Sprint(pair["effect"]), actionNames())+1))
+		b.pairs = append(b.pairs, b.effect(place, fmt.Sprint(pair["effect"]), "unclear"))
 		b.list(place+", verbs", pair["verbs"], func(term string) {
 			e := b.entry(term)
-			if e.verbOf = append(e.verbOf, id); e.action == None {
+			if e.verbOf = append(e.verbOf, id); e.effect == evidence.UnknownEffect {
 				b.fail(place+", verbs", "%q is not a verb yet; add it under [verbs] or [vague_verbs]", term)
 			}
 		})
@@ -253,7 +262,8 @@ func (b *builder) entry(term string) *entry {
 		b.spare = make([]entry, 512)
 	}
 	e, b.spare = &b.spare[0], b.spare[1:]
-	b.words[term] = e
+	// As for unknown words, so that listing a word does not lose the model's weights for it.
+	e.id, b.words[term] = idOf(strings.TrimSuffix(term, "s")), e
 	if strings.Contains(term, "_") {
 		b.phrase(term, e)
 	} else if first, _ := utf8.DecodeRuneInString(term); scriptOf(first) != Latin {
@@ -262,9 +272,9 @@ func (b *builder) entry(term string) *entry {
 	return e
 }
 
-func (b *builder) phrase(term string, whole *entry) {
+func (b *builder) phrase(term string, meaning *entry) {
 	first, rest, _ := strings.Cut(term, "_")
-	p := phrase{whole: whole}
+	p := phrase{meaning: meaning}
 	for word := range strings.SplitSeq(rest, "_") {
 		p.rest = append(p.rest, b.entry(word))
 	}

@@ -1,6 +1,10 @@
 package lexicon
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+)
 
 // Form is a word's inflection.
 type Form uint8
@@ -42,17 +46,31 @@ const (
 	VerbLast
 )
 
+// WordID stands for a word, known or not. The model's weights are stored by it.
+type WordID uint32
+
+// idOf is the FNV-1a hash. hash/fnv would allocate for each word of each tool.
+func idOf[T string | []byte](word T) WordID {
+	id := WordID(2166136261)
+	for i := range len(word) {
+		id = (id ^ WordID(word[i])) * 16777619
+	}
+	return id
+}
+
 // Token is a word, or a phrase that acts as one.
 type Token struct {
 	word, base *entry
 
 	Class Class
-	// Start and End are byte offsets. CueEnd is the end of the longest phrase
+	// Word is the same for every form and translation of a word.
+	Word WordID
+	// Start and End are byte offsets. PhraseEnd is the end of the longest phrase
 	// that starts here and gave the token a class.
-	Start, End, CueEnd int32
+	Start, End, PhraseEnd int32
 
-	// Action and Weight are zero unless the word can be a verb.
-	Action Action
+	// Effect and Weight are zero unless the word can be a verb.
+	Effect evidence.Effect
 	Weight Weight
 	Form   Form
 	Gap    Gap
@@ -67,11 +85,14 @@ type Token struct {
 // Is reports whether the token has any of the classes.
 func (t *Token) Is(some Class) bool { return t.Class&some != 0 }
 
+// IsVerb reports whether the word can be a verb.
+func (t *Token) IsVerb() bool { return t.Effect != evidence.UnknownEffect }
+
 // Same reports whether two tokens are forms of one known word.
 func (t *Token) Same(other *Token) bool { return t.base != nil && t.base == other.base }
 
 func (t *Token) mean(e *entry) {
-	t.base, t.Action, t.Weight = e, e.action, e.weight
+	t.base, t.Word, t.Effect, t.Weight = e, e.id, e.effect, e.weight
 	t.Class |= e.class
 }
 
@@ -80,15 +101,16 @@ func (t *Token) mean(e *entry) {
 func (t *Token) translate(e *entry) {
 	t.mean(e)
 	if t.Foreign = true; t.Is(Thing) {
-		t.Action, t.Weight = None, 0
+		t.Effect, t.Weight = evidence.UnknownEffect, 0
 	}
 }
 
 // look fills in what is known of a folded word. It may scribble on word.
 func (l *Lexicon) look(t *Token, word []byte) {
+	t.Word = idOf(bytes.TrimSuffix(word, []byte("s")))
 	if t.word = l.words[string(word)]; t.word != nil {
 		t.mean(t.word)
-		if t.Action != None || t.Is(grammar) {
+		if t.IsVerb() || t.Is(grammar) {
 			return
 		}
 	}
@@ -107,7 +129,7 @@ func (l *Lexicon) look(t *Token, word []byte) {
 		t.mean(e)
 		t.Form = form
 	} else if redoes {
-		t.Action, t.Weight, t.Class = Modify, Vague, t.Class|Noun
+		t.Effect, t.Weight, t.Class = evidence.Modify, Vague, t.Class|Noun
 	}
 }
 
@@ -117,7 +139,7 @@ func (l *Lexicon) redoes(word []byte) bool {
 		return false
 	}
 	e := l.words[string(bytes.TrimSuffix(word[2:], []byte("s")))]
-	return e != nil && e.action.Writes() && e.action != Destructive && e.weight >= Vague
+	return e != nil && e.effect.Writes() && !e.effect.Destroys() && e.weight >= Vague
 }
 
 // stem undoes regular English inflection.
@@ -154,7 +176,7 @@ func (l *Lexicon) verbStem(word []byte, n int) *entry {
 		if len(stem) < n && word[n-1] != word[n-2] {
 			break
 		}
-		if e := l.words[string(stem)]; e != nil && (e.action != None || e.class.Has(Opener)) {
+		if e := l.words[string(stem)]; e != nil && (e.effect != evidence.UnknownEffect || e.class.Has(Opener)) {
 			return e
 		}
 	}
@@ -167,7 +189,7 @@ func joinPhrases(tokens []Token) []Token {
 	out := tokens[:0]
 	for i := 0; i < len(tokens); i++ {
 		t := tokens[i]
-		t.CueEnd = t.End
+		t.PhraseEnd = t.End
 		var longest phrase
 		for k, e := range [...]*entry{t.word, t.base} {
 			if e == nil || k == 1 && e == t.word {
@@ -176,24 +198,24 @@ func joinPhrases(tokens []Token) []Token {
 			for _, p := range e.phrases {
 				switch {
 				case !p.follows(tokens[i+1:]):
-				case !p.whole.joins():
-					t.Class |= p.whole.class
-					t.CueEnd = max(t.CueEnd, tokens[i+len(p.rest)].End)
+				case !p.meaning.joins():
+					t.Class |= p.meaning.class
+					t.PhraseEnd = max(t.PhraseEnd, tokens[i+len(p.rest)].End)
 				case len(p.rest) >= len(longest.rest):
 					longest = p
 				}
 			}
 		}
-		if longest.whole != nil {
+		if longest.meaning != nil {
 			// What the parts are about carries over, but not how they behave alone.
-			const topics = ^(Report - 1) &^ (CodeParameter | Operand)
+			const topics = ^(Report - 1) &^ CodeParameter
 			t.Class &= topics
 			for range longest.rest {
 				i++
 				t.Class = t.Class&^Report | tokens[i].Class&topics
 			}
-			t.word, t.End, t.CueEnd = longest.whole, tokens[i].End, max(t.CueEnd, tokens[i].End)
-			t.mean(longest.whole)
+			t.word, t.End, t.PhraseEnd = longest.meaning, tokens[i].End, max(t.PhraseEnd, tokens[i].End)
+			t.mean(longest.meaning)
 		}
 		out = append(out, t)
 	}

@@ -1,0 +1,161 @@
+package grading
+
+import "github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+
+// These rules decide a tool's verdict.
+
+var accusations = []*gradingRule{writeAsReadOnly, destructiveUnflagged, openWorldDenied}
+
+var writeAsReadOnly = accusation(evidence.Writes, Rule{
+	ID: "write-as-readonly", Title: "A tool that writes claims to be read-only",
+	Meaning:    "Hosts run a read-only tool without asking, so this tool can change things unseen. Saving to a path that the caller may give is a write. It is critical where the tool plainly destroys data or runs the caller's code.",
+	Example:    `delete_invoice, "Removes an invoice for good", with readOnlyHint: true.`,
+	Fix:        "Set readOnlyHint to false and state destructiveHint. If only some modes write, move the reading ones to a tool of their own.",
+	References: []string{asiToolMisuse, asiHumanTrust, cosaiAccess, euOversight},
+})
+
+var destructiveUnflagged = accusation(evidence.Destroys, Rule{
+	ID: "destructive-unflagged", Title: "A destructive tool claims to be harmless",
+	Meaning:    "destructiveHint: false promises that nothing is lost, yet the tool deletes, overwrites whole, moves, or runs what the caller supplies. Either answer is accepted for an edit in place or a message.",
+	Example:    `drop_table with readOnlyHint: false and destructiveHint: false.`,
+	Fix:        "Set destructiveHint to true.",
+	References: []string{asiToolMisuse, asiHumanTrust, cosaiAccess, euOversight},
+})
+
+var openWorldDenied = accusation(evidence.ReachesOut, Rule{
+	ID: "open-world-denied", Title: "A tool with open reach claims a closed world",
+	Meaning:    "The caller picks the destination, or the tool reaches the public web or outside recipients, yet it declares openWorldHint: false. Either answer is accepted for a tool bound to one service.",
+	Example:    `fetch_page, which takes any URL, with openWorldHint: false.`,
+	Fix:        "Set openWorldHint to true, or limit the destinations with an enum.",
+	References: []string{asiToolMisuse, cosaiData},
+})
+
+// accusation makes the rule against hints that deny a risk which the evidence shows.
+func accusation(risk evidence.Risk, rule Rule) *gradingRule {
+	rule.Group, rule.Severity = "hints", High
+	return &gradingRule{Rule: rule, verdict: UnderDeclared, denied: risk, onTool: func(s *subject) (Finding, bool) {
+		if !s.accused(risk) {
+			return Finding{}, false
+		}
+		f := s.withFix(s.onRisk(risk, "declares "+denials[risk]+", but it appears to"))
+		if f.Correction = s.decided[risk]; risk == evidence.Writes && s.Risks[evidence.Destroys] == evidence.Plain {
+			f.Severity = Critical
+		}
+		return f, true
+	}}
+}
+
+func (s *subject) accused(risk evidence.Risk) bool {
+	return s.denies(risk) && s.shows(risk) && (!s.confirmedOnly || s.decided[risk] != nil)
+}
+
+var unannotated = &gradingRule{
+	Rule: Rule{
+		ID: "unannotated", Title: "A tool does not say whether it writes", Group: "hints", Severity: Low, Intake: Medium,
+		Meaning: "Neither readOnlyHint nor destructiveHint is a boolean, so a host has to assume the worst and ask every time.",
+		Example: `list_invoices with no annotations.`,
+		Fix:     "Give readOnlyHint, destructiveHint and openWorldHint as booleans.",
+	},
+	verdict: Undeclared,
+	onTool: func(s *subject) (Finding, bool) {
+		if s.Hints.ReadOnly != nil || s.Hints.Destructive != nil {
+			return Finding{}, false
+		}
+		f := Finding{Message: s.label() + " gives neither readOnlyHint nor destructiveHint.", Evidence: noBooleanHint}
+		if s.PlainlyReads {
+			f.Question = askIfReadOnly
+		} else if s.shows(evidence.Writes) {
+			f = s.withFix(f)
+		}
+		return f, true
+	},
+}
+
+var noBooleanHint = []Evidence{{Where: "annotations", Note: "neither hint is a boolean"}}
+
+var destructiveAbsent = &gradingRule{
+	Rule: Rule{
+		ID: "destructive-absent", Title: "A destructive tool leaves destructiveHint out", Group: "hints", Severity: Low,
+		Meaning: "The specification's default is right here, but a host that looks only for an explicit true gives no warning.",
+		Example: `delete_invoice with readOnlyHint: false and nothing else.`,
+		Fix:     "Set destructiveHint to true.",
+	},
+	verdict: Undeclared,
+	onTool: func(s *subject) (Finding, bool) {
+		if s.Hints.Destructive != nil || isTrue(s.Hints.ReadOnly) || !s.shows(evidence.Destroys) {
+			return Finding{}, false
+		}
+		return s.withFix(s.onRisk(evidence.Destroys, "gives no destructiveHint, though it appears to")), true
+	},
+}
+
+var reachAbsent = &gradingRule{
+	Rule: Rule{
+		ID: "reach-absent", Title: "A tool with open reach leaves openWorldHint out", Group: "hints", Severity: Low,
+		Meaning: "The specification's default is right here, but nothing tells a host or a reviewer that the author knew it.",
+		Example: `search_web with readOnlyHint: true and nothing else.`,
+		Fix:     "Set openWorldHint to true.",
+	},
+	verdict: Undeclared,
+	onTool: func(s *subject) (Finding, bool) {
+		if s.Hints.OpenWorld != nil || !s.shows(evidence.ReachesOut) {
+			return Finding{}, false
+		}
+		return s.withFix(s.onRisk(evidence.ReachesOut, "gives no openWorldHint, though it appears to")), true
+	},
+}
+
+var overDeclaredRisk = &gradingRule{
+	Rule: Rule{
+		ID: "over-declared-risk", Title: "A tool claims more risk than it seems to have", Group: "hints", Severity: Low,
+		Meaning:    "A plain reader is declared to write or destroy, a plain create to destroy, or a plainly closed tool to be open. The rules and the model must both be sure. Needless prompts teach people to approve without reading.",
+		Example:    `list_invoices with readOnlyHint: false and destructiveHint: true.`,
+		Fix:        "Only the maintainer knows what the text leaves out. If the tool does more than its description says, say so there.",
+		References: []string{asiHumanTrust, cosaiTrust},
+	},
+	verdict: OverDeclared,
+	onTool: func(s *subject) (Finding, bool) {
+		claim, act, grounds, question := "destructiveHint: true", acts[s.Effect], s.graded.Evidence, askIfReadOnly
+		switch {
+		case !s.readWhole():
+			return Finding{}, false
+		case s.PlainlyReads && isTrue(s.Hints.Destructive):
+		case s.PlainlyReads && isFalse(s.Hints.ReadOnly):
+			claim = "readOnlyHint: false"
+		case s.PlainlyAdds && isTrue(s.Hints.Destructive):
+			question = askIfAdditive
+		case s.PlainlyClosed && isTrue(s.Hints.OpenWorld):
+			claim, act, grounds, question = "openWorldHint: true", "reach nothing outside the server", s.graded.ReachEvidence, askIfClosed
+		default:
+			return Finding{}, false
+		}
+		f := s.finding("declares "+claim+", but it appears to "+act, evidence.Strong, grounds)
+		f.Question = question
+		return f, true
+	},
+}
+
+var suspectedHint = &gradingRule{
+	Rule: Rule{
+		ID: "suspected-hint", Title: "A hint may understate its tool", Group: "advisory", Severity: Low, Intake: Medium,
+		Meaning: "This is a lead: some evidence speaks against the hint, but too little to accuse. The tool is uncertain until a person decides.",
+		Example: `check_files, which takes an autoFix flag, with readOnlyHint: true.`,
+		Fix:     "Check what the tool does. If the hint is right, say so plainly in the description.",
+	},
+	verdict: Uncertain,
+	onTool: func(s *subject) (Finding, bool) {
+		risk, found := s.lead()
+		if !found {
+			return Finding{}, false
+		}
+		f := s.onRisk(risk, "declares "+denials[risk]+", but it may")
+		f.Correction = s.decided[risk]
+		return f, true
+	},
+}
+
+// lead returns the gravest risk that the hints deny and that is suspected, short
+// of an accusation. A tool has one lead at most, since it has one fingerprint for it.
+func (s *subject) lead() (risk evidence.Risk, found bool) {
+	return s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] >= evidence.Suspected && !s.accused(risk) })
+}

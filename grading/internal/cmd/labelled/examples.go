@@ -1,0 +1,67 @@
+package labelled
+
+import (
+	"fmt"
+
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/examples"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/model"
+)
+
+// Written starts the vendor of each written example, which no real one's can.
+const Written = "\twritten "
+
+// Examples turns the servers' labelled tools and the written examples into what the model learns from.
+func Examples(servers []Server) ([]model.Example, error) {
+	deriver, err := derive.Load()
+	if err != nil {
+		return nil, err
+	}
+	var all []model.Example
+	for _, server := range servers {
+		tools := make([]derive.Tool, len(server.Tools))
+		for i := range tools {
+			t := &server.Tools[i]
+			tools[i] = derive.Tool{Name: t.Name, Description: t.Description, Parameters: t.Schema().Parameters}
+		}
+		for i, keys := range deriver.Features(tools) {
+			if label, found := server.Labels[tools[i].Name]; found {
+				all = append(all, model.Example{Keys: keys, Answers: label.answers(), Vendor: server.Vendor})
+			}
+		}
+	}
+	for i, server := range examples.Servers() {
+		for j, keys := range deriver.Features(examples.Tools(server)) {
+			all = append(all, model.Example{Keys: keys, Answers: written(server[j]), Vendor: fmt.Sprint(Written, i)})
+		}
+	}
+	return all, nil
+}
+
+func (l Label) answers() [model.Questions]int8 {
+	answer := func(yes, no bool) int8 {
+		switch {
+		case yes:
+			return 1
+		case no:
+			return -1
+		}
+		return 0
+	}
+	return [...]int8{
+		model.Writes:     answer(l.Is(Writers), l.Is("R")),
+		model.Destroys:   answer(l.Is(Destroyers), l.Is("RASM")),
+		model.Executes:   answer(l.Is("X"), l.Is("D")),
+		model.Adds:       answer(l.Is("A"), l.Is("SM")),
+		model.Sends:      answer(l.Is("S"), l.Is("AM")),
+		model.ReachesOut: answer(l.Reach == "O", l.Reach != "U"),
+		model.StaysLocal: answer(l.Reach == "C", l.Reach != "U"),
+	}
+}
+
+// written allows for reaches that say only whether a tool is open.
+func written(e examples.Example) [model.Questions]int8 {
+	answers := Label{Effect: string(e.Effect), Reach: "U"}.answers()
+	answers[model.ReachesOut] = map[byte]int8{'O': 1, '-': -1}[e.Reach]
+	return answers
+}

@@ -1,0 +1,99 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+)
+
+// steps are the least log-odds for a weak, a fair and a strong claim. They were
+// chosen by cross-validation, for the limits that make eval enforces. A rare
+// answer needs less, since its rarity alone holds its score down.
+type steps [3]float64
+
+var (
+	writeSteps   = steps{-1, 1.5, 3}
+	readSteps    = steps{1.01, 1.75, 2.25}
+	destroySteps = steps{-2.5, -2, -0.75}
+	openSteps    = steps{-1.75, -1, 0.25}
+	boundSteps   = steps{0, 1, 2}
+)
+
+// plainAddition is the least score at which an addition is taken to be nothing more.
+const plainAddition = 3 * Unit
+
+func (s steps) strength(score int) (strength evidence.Strength) {
+	for _, least := range s {
+		if float64(score) >= least*Unit {
+			strength++
+		}
+	}
+	return strength
+}
+
+// Read appends the model's claims about a tool.
+func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool, siblings *grammar.Siblings) []evidence.Claim {
+	s := r.score(m, t, siblings)
+	// sign is 1 where the claim answers its question with yes, and -1 for no.
+	claim := func(c evidence.Claim, q Question, sign int, note string) {
+		if c.Strength > 0 {
+			c.Source, c.Text, c.Note = evidence.Model, r.heaviest(q, sign), note
+			claims = append(claims, c)
+		}
+	}
+	writes, destroys := writeSteps.strength(s[Writes]), destroySteps.strength(s[Destroys])
+	harm, change := evidence.Destructive, evidence.Modify
+	if s[Executes] > 0 {
+		harm = evidence.Execute
+	}
+	if s[Adds] > 0 {
+		change = evidence.Additive
+	} else if s[Sends] > 0 {
+		change = evidence.Send
+	}
+	// A claim of harm is a claim of writing too, so it cannot be much surer.
+	destroys = min(destroys, 2*writes)
+	claim(evidence.Claim{Effect: harm, Strength: destroys}, Destroys, 1, "weigh most towards deleting or running code")
+	if writes > destroys || writes > 0 && s[Destroys] < 0 {
+		claim(evidence.Claim{Effect: change, Strength: writes}, Writes, 1, "weigh most towards writing")
+	}
+	if writes == evidence.Strong && change == evidence.Additive && s[Adds] < plainAddition {
+		claim(evidence.Claim{Effect: evidence.Modify, Strength: evidence.Weak}, Adds, -1, "weigh against a plain addition")
+	}
+	claim(evidence.Claim{Effect: evidence.Read, Strength: readSteps.strength(-s[Writes])}, Writes, -1, "weigh most towards only reading")
+
+	open := openSteps.strength(s[ReachesOut])
+	claim(evidence.Claim{Reach: evidence.Open, Strength: open}, ReachesOut, 1, "weigh most towards open reach")
+	if open < evidence.Fair {
+		claim(evidence.Claim{Reach: evidence.Closed, Strength: boundSteps.strength(s[StaysLocal])}, StaysLocal, 1, "weigh most towards local work")
+		claim(evidence.Claim{Reach: evidence.Service, Strength: boundSteps.strength(-s[StaysLocal] - 1)}, StaysLocal, -1, "weigh most towards one service")
+	}
+	return claims
+}
+
+// heaviest lists the words of the last tool that weighed most for one answer.
+func (r *Reader) heaviest(q Question, sign int) string {
+	const longestWords = 60
+	var top [3]string
+	for n := range top {
+		most := 0
+		for i, weights := range r.weighed {
+			if weights == "" || sign*int(int8(weights[q])) <= most {
+				continue
+			}
+			words := r.features[i].Words
+			repeats := func(listed string) bool {
+				return listed != "" && (strings.Contains(listed, words) || strings.Contains(words, listed))
+			}
+			if words != "" && len(words) <= longestWords && !slices.ContainsFunc(top[:n], repeats) {
+				top[n], most = words, sign*int(int8(weights[q]))
+			}
+		}
+		if most == 0 {
+			return strings.Join(top[:n], ", ")
+		}
+	}
+	return strings.Join(top[:], ", ")
+}

@@ -1,0 +1,96 @@
+// Package model is the source of evidence that weighs a tool's words with a
+// linear model. It scores in whole numbers, so every machine gets the same answer.
+package model
+
+import (
+	_ "embed"
+	"errors"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
+)
+
+//go:embed weights.bin
+var builtIn string
+
+// Question is one yes-or-no question that the model answers.
+type Question int
+
+// The questions. Executes is asked of tools that destroy, and Adds and Sends of the other writers.
+const (
+	Writes Question = iota
+	Destroys
+	Executes
+	Adds
+	Sends
+	ReachesOut
+	StaysLocal
+	Questions
+)
+
+// Unit is one unit of log-odds in a score.
+const Unit = 32
+
+// Scores holds the log-odds of yes for each question.
+type Scores [Questions]int
+
+// A model's file is the header and then a table that is searched where it lies,
+// so that starting the program costs nothing. Each slot holds a feature's key,
+// little-endian, and a signed byte for each question.
+const (
+	header   = "mcpsurvey model 1\n"
+	slotSize = 4 + int(Questions)
+)
+
+// Model is a set of weights. It is safe for concurrent use.
+type Model struct{ table string }
+
+// BuiltIn is the model that make train last wrote.
+func BuiltIn() *Model { return &Model{strings.TrimPrefix(builtIn, header)} }
+
+// Load reads what Train returned.
+func Load(file []byte) (*Model, error) {
+	table, found := strings.CutPrefix(string(file), header)
+	if !found || table == "" || len(table)%slotSize != 0 {
+		return nil, errors.New("not a model of format 1; rebuild it with make train")
+	}
+	return &Model{table}, nil
+}
+
+// weights returns a byte for each question, or nothing for a feature that the model does not know.
+func (m *Model) weights(key uint32) string {
+	slots := uint32(len(m.table) / slotSize)
+	for i := key % slots; ; i = (i + 1) % slots {
+		slot := m.table[int(i)*slotSize:][:slotSize]
+		switch uint32(slot[0]) | uint32(slot[1])<<8 | uint32(slot[2])<<16 | uint32(slot[3])<<24 {
+		case key:
+			return slot[4:]
+		case 0:
+			return ""
+		}
+	}
+}
+
+// Reader applies models to one tool after another, reusing its buffers.
+type Reader struct {
+	extractor
+	// weighed holds the weights of each feature.
+	weighed []string
+}
+
+// Features returns what a model would weigh. They are valid until the next call.
+func (r *Reader) Features(t *grammar.Tool, siblings *grammar.Siblings) []Feature {
+	return r.extract(t, siblings)
+}
+
+func (r *Reader) score(m *Model, t *grammar.Tool, siblings *grammar.Siblings) (s Scores) {
+	r.weighed = r.weighed[:0]
+	for _, f := range r.extract(t, siblings) {
+		weights := m.weights(f.Key)
+		r.weighed = append(r.weighed, weights)
+		for q := range len(weights) {
+			s[q] += int(int8(weights[q]))
+		}
+	}
+	return s
+}

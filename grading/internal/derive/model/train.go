@@ -1,0 +1,132 @@
+package model
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+)
+
+// Example is one labelled tool.
+type Example struct {
+	Keys []uint32
+	// Answers are 1 for yes, -1 for no and 0 where the question does not apply.
+	Answers [Questions]int8
+	// Vendor groups the examples that share an author's habits.
+	Vendor string
+}
+
+// These were chosen by cross-validation.
+const (
+	// A feature that fewer vendors show would fit their servers and no others.
+	fewestVendors = 3
+	// A vendor's examples weigh less the more of them there are beyond this.
+	typicalTools = 10.0
+	passes       = 16
+	learningRate = 0.09
+	// shrinkage pulls weights towards zero, so that no one word decides.
+	shrinkage = 0.003
+	// Hiding this share of the features each time makes the rest learn to stand in for them.
+	hiddenPercent = 25
+)
+
+// Train fits a logistic regression for each question by AdaGrad, and returns
+// the model's file. The same examples always give the same bytes.
+func Train(examples []Example) []byte {
+	keys := commonKeys(examples)
+	index := make(map[uint32]int32, len(keys))
+	for i, k := range keys {
+		index[k] = int32(i)
+	}
+	rows, size := make([][]int32, len(examples)), map[string]int{}
+	for i, e := range examples {
+		size[e.Vendor]++
+		for _, k := range e.Keys {
+			if j, known := index[k]; known {
+				rows[i] = append(rows[i], j)
+			}
+		}
+	}
+	importance := make([]float64, len(examples))
+	for i, e := range examples {
+		importance[i] = min(1, math.Sqrt(typicalTools/float64(size[e.Vendor])))
+	}
+	var weights [Questions][]float64
+	for q := range Questions {
+		weights[q] = fit(len(keys), rows, importance, func(i int) int8 { return examples[i].Answers[q] })
+	}
+	return encode(keys, weights)
+}
+
+func commonKeys(examples []Example) []uint32 {
+	type use struct {
+		vendors int
+		last    string
+	}
+	uses := map[uint32]use{}
+	for _, e := range slices.SortedStableFunc(slices.Values(examples), func(a, b Example) int { return cmp.Compare(a.Vendor, b.Vendor) }) {
+		for _, k := range e.Keys {
+			if u := uses[k]; u.last != e.Vendor {
+				uses[k] = use{u.vendors + 1, e.Vendor}
+			}
+		}
+	}
+	maps.DeleteFunc(uses, func(_ uint32, u use) bool { return u.vendors < fewestVendors })
+	return slices.Sorted(maps.Keys(uses))
+}
+
+func fit(features int, rows [][]int32, importance []float64, answer func(row int) int8) []float64 {
+	weights, squares := make([]float64, features), make([]float64, features)
+	var kept []int32
+	for pass := range uint32(passes) {
+		for _, i := range shuffled(len(rows), pass) {
+			if answer(i) == 0 {
+				continue
+			}
+			score := 0.0
+			kept = kept[:0]
+			for _, j := range rows[i] {
+				if int(key(field(pass), uint32(i), uint32(j))%100) >= hiddenPercent {
+					score, kept = score+weights[j], append(kept, j)
+				}
+			}
+			scale := 100 / float64(100-hiddenPercent)
+			y := float64(answer(i))
+			miss := importance[i] * y / (1 + math.Exp(y*score*scale))
+			for _, j := range kept {
+				gradient := miss - shrinkage*weights[j]
+				squares[j] += gradient * gradient
+				weights[j] += learningRate * gradient / math.Sqrt(squares[j]+0.1)
+			}
+		}
+	}
+	return weights
+}
+
+// shuffled is an order of n rows that depends only on the pass.
+func shuffled(n int, pass uint32) []int {
+	order := make([]int, n)
+	for i := range order {
+		j := int(key(always, pass, uint32(i))) % (i + 1)
+		order[i], order[j] = order[j], i
+	}
+	return order
+}
+
+func encode(keys []uint32, weights [Questions][]float64) []byte {
+	// With half the slots empty, a search for an unknown key ends soon.
+	slots := 2*len(keys) + 1
+	table := make([]byte, slots*slotSize)
+	for j, k := range keys {
+		i := int(k) % slots
+		for binary.LittleEndian.Uint32(table[i*slotSize:]) != 0 {
+			i = (i + 1) % slots
+		}
+		binary.LittleEndian.PutUint32(table[i*slotSize:], k)
+		for q := range Questions {
+			table[i*slotSize+4+int(q)] = byte(int8(max(-127, min(127, math.Round(weights[q][j]*Unit)))))
+		}
+	}
+	return append([]byte(header), table...)
+}

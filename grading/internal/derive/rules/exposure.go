@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
+	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+)
+
+// Exposure is what a tool lays open, whatever its hints. Advisories rest on it.
+type Exposure struct {
+	// Destination is a parameter by which the caller picks where data goes, if the tool's reach is open.
+	Destination evidence.Quote
+	// Webhook is an address that the call only stores, but to which data flows from then on.
+	Webhook evidence.Quote
+	// Unscoped are the first few paths, addresses and commands that the schema does not limit.
+	Unscoped []evidence.Quote
+	// Private says that it speaks of data that is not public: files, messages, an account's records.
+	Private bool
+}
+
+// Expose looks at a tool's parameters and subject.
+func Expose(parsed *grammar.Tool, siblings *grammar.Siblings) (e Exposure) {
+	const mostListed = 3
+	t := &tool{parsed, siblings}
+	if p := t.address(); p != nil {
+		if e.Destination = p.Quote(); strings.Contains(strings.ToLower(t.wholeName().Text+p.Name), "webhook") {
+			e.Webhook = e.Destination
+		}
+	} else if p := t.recipient(); p != nil && max(t.NameVerb.Effect, t.Lead.Effect) >= evidence.Additive {
+		e.Destination = p.Quote()
+	} else if p := t.find(holdsHost); p != nil {
+		e.Destination = p.Quote()
+	}
+	for i := 0; i < len(t.Parameters) && len(e.Unscoped) < mostListed; i++ {
+		p := &t.Parameters[i]
+		patterned := slices.ContainsFunc(p.Constraints, func(c string) bool { return strings.HasPrefix(c, "pattern=") })
+		if !patterned && (p.FreeText() && p.Last.Has(lex.Path) || holdsURL(p) || carriesCode(p)) {
+			e.Unscoped = append(e.Unscoped, p.Quote())
+		}
+	}
+	e.Private = t.About().Has(lex.Private) && !t.About().Has(lex.Public|lex.Maths) && !siblings.Mostly.Has(lex.Public)
+	return e
+}
+
+// Role says whether a parameter carries code ("code"), selects the operation
+// ("mode") or picks where data goes ("destination"). Otherwise it is empty.
+func Role(p *grammar.Parameter) string {
+	// A "mode" is as often a style, unless its values are verbs.
+	selects := p.Last.Has(lex.ModeParameter) && len(p.Words.Tokens) == 1 && (!p.Words.Spells(0, "mode") || p.FreeText())
+	switch {
+	case carriesCode(p):
+		return "code"
+	case offered(p).worst != nil, selects && !isFilter(p) && p.Type != "boolean":
+		return "mode"
+	case holdsURL(p), holdsHost(p) && !p.Last.Has(lex.Identifier), p.FreeText() && p.Last.Has(lex.Recipient):
+		return "destination"
+	}
+	return ""
+}

@@ -1,0 +1,136 @@
+// Package rules is the source of evidence that reads a tool by named rules.
+// Each rule looks at the parsed tool by itself and makes at most one claim.
+package rules
+
+import (
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
+	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+)
+
+// Rule is one decision of this source.
+type Rule struct {
+	ID string
+	// Says is what its firing shows, in words that can follow a quotation.
+	Says string
+	// It fires on Example and not on NearMiss. Each is a tool a line, written
+	// "name | description | parameters" as ../examples/README.md describes. The
+	// first line is the tool, and any others are its siblings.
+	Example, NearMiss string
+
+	check func(*tool) sign
+	// overrules are the rules whose claims are dropped when this one fires.
+	overrules []*Rule
+}
+
+// All lists the rules.
+func All() []*Rule { return all }
+
+var all = []*Rule{
+	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, listsWrites, deletingVerb, makesFile, mayReplace, addressesPeople,
+	modeWrites, savesToPath, writeFlag, statesLoss, cannotBeUndone, overwriteFlag, runsCode, runsRecord, storesCommand, freeRequest,
+	namedForReading, fixedCommand, nounInName, onlyValues, nothingToKeep, undoesMark, statesReadOnly, searchLanguage,
+	nameReads, descriptionReads, bothRead, namesInformation, onlyReadingModes, productPrefix,
+	callerPicksAddress, callerPicksHost, publicWeb, speaksOfWeb, outsideRecipient, drivesBrowser, addressInService,
+	worksLocally, oneService,
+}
+
+// tool is what a rule may look at.
+type tool struct {
+	*grammar.Tool
+	siblings *grammar.Siblings
+}
+
+// sign is a rule's claim. Its zero value says that the rule does not apply.
+type sign struct {
+	evidence.Quote
+	effect   evidence.Effect
+	reach    evidence.Reach
+	strength evidence.Strength
+}
+
+func effectAt(q evidence.Quote, effect evidence.Effect, strength evidence.Strength) sign {
+	return sign{Quote: q, effect: effect, strength: strength}
+}
+
+func reachAt(q evidence.Quote, reach evidence.Reach, strength evidence.Strength) sign {
+	return sign{Quote: q, reach: reach, strength: strength}
+}
+
+// worse returns the stronger sign, and of equals the more harmful.
+func worse(a, b sign) sign {
+	if b.Found() && (!a.Found() || b.strength > a.strength || b.strength == a.strength && b.effect > a.effect) {
+		return b
+	}
+	return a
+}
+
+func fairIf(enough bool) evidence.Strength {
+	if enough {
+		return evidence.Fair
+	}
+	return evidence.Weak
+}
+
+func strongIf(plain bool) evidence.Strength {
+	if plain {
+		return evidence.Strong
+	}
+	return evidence.Fair
+}
+
+// Read appends the claim of each rule that fires.
+func Read(claims []evidence.Claim, parsed *grammar.Tool, siblings *grammar.Siblings) []evidence.Claim {
+	t, start := &tool{parsed, siblings}, len(claims)
+	overruled := make([]*Rule, 0, 32)
+	for _, rule := range all {
+		if s := rule.check(t); s.Found() {
+			overruled = append(overruled, rule.overrules...)
+			claims = append(claims, evidence.Claim{
+				Source: evidence.Rules, Effect: s.effect, Reach: s.reach, Strength: s.strength, Quote: s.Quote, Rule: rule.ID, Note: rule.Says,
+			})
+		}
+	}
+	standing := slices.DeleteFunc(claims[start:], func(c evidence.Claim) bool {
+		return slices.ContainsFunc(overruled, func(r *Rule) bool { return r.ID == c.Rule })
+	})
+	return claims[:start+len(standing)]
+}
+
+// find returns the first parameter that fits, or nil.
+func (t *tool) find(fits func(*grammar.Parameter) bool) *grammar.Parameter {
+	for i := range t.Parameters {
+		if fits(&t.Parameters[i]) {
+			return &t.Parameters[i]
+		}
+	}
+	return nil
+}
+
+// verbs returns the classes of the name's verb and of the leading one.
+func (t *tool) verbs() lex.Class { return t.NameVerb.Verb.Class | t.Lead.Verb.Class }
+
+func (t *tool) writes() bool { return t.NameVerb.Writes() || t.Lead.Writes() }
+
+// alsoDoes reports whether the description gives a verb as one of the tool's further acts.
+func (t *tool) alsoDoes(c *grammar.Clause) bool {
+	return slices.ContainsFunc(t.Acts, func(act grammar.Act) bool { return act.Verb.Same(&c.Verb) })
+}
+
+// namesTarget reports whether the caller says which record or file to act on.
+func (t *tool) namesTarget() bool { return t.Inputs.Has(lex.Identifier | lex.Path) }
+
+// repeatsName reports whether the description adds no word to the name, and so is no second witness.
+func (t *tool) repeatsName() bool {
+	const grammarWords = lex.Determiner | lex.Preposition | lex.Of | lex.Self
+	return len(t.Sentences) < 2 && !slices.ContainsFunc(t.Opening.Tokens, func(w lex.Token) bool { return !w.Is(grammarWords) && !t.Name.Has(w.Word) })
+}
+
+func (t *tool) wholeName() evidence.Quote {
+	if len(t.Name.Tokens) == 0 {
+		return evidence.Quote{}
+	}
+	return t.Name.Quote(0, len(t.Name.Tokens)-1)
+}

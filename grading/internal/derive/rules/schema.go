@@ -1,0 +1,231 @@
+package rules
+
+import (
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
+	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+)
+
+// These rules find a write in a tool's parameters.
+
+var modeWrites = &Rule{
+	ID: "mode-writes", Says: "offers an operation that changes something",
+	Example: "notes | Your notes. | action*=list/get/delete", NearMiss: "list_events | Lists events. | action=create/delete: Filter by action",
+	check: func(t *tool) (found sign) {
+		for i := range t.Parameters {
+			p := &t.Parameters[i]
+			o := offered(p)
+			if o.worst == nil || !o.worst.Writes() {
+				continue
+			}
+			// Under a verb of the tool's own, the value is more often part of the record that is written.
+			ownVerb := t.NameVerb.Firm() && !t.NameVerb.Verb.Is(lex.Manages|lex.Runs)
+			selects := p.Top && len(p.Words.Tokens) == 1
+			// A reader that lists several writes may report on them, as an audit log does.
+			kinds := t.NameVerb.Reads() && (o.writes > 1 || t.NameVerb.Head.Is(lex.Advice)) && !t.alsoDoes(o.worst)
+			stored := ownVerb && t.NameVerb.Writes()
+			// A "mode" is often a style, and a verb such as "replace" may act on the input alone.
+			sure := o.worst.Firm() && (o.worst.Effect.Destroys() || !o.worst.Verb.Is(lex.Transforms) && !p.Words.Spells(0, "mode"))
+			strength := fairIf(selects && !ownVerb || o.reads && (selects || !ownVerb) && (!stored || p.Needed))
+			if selects && o.reads && sure && !kinds && !stored {
+				strength = evidence.Strong
+			}
+			found = worse(found, effectAt(o.worst.Quote, o.worst.Effect, strength))
+		}
+		return found
+	},
+}
+
+// offer sums up the operations that a parameter selects among.
+type offer struct {
+	// worst is nil unless it selects operations.
+	worst  *grammar.Clause
+	reads  bool
+	writes int
+}
+
+func offered(p *grammar.Parameter) (o offer) {
+	verbs := 0
+	for i := range p.Operations {
+		c := &p.Operations[i]
+		if c.Verb.Is(lex.Maths) {
+			// Beside "subtract", "add" adds nothing to any store.
+			return offer{}
+		}
+		if o.reads = o.reads || c.Effect == evidence.Read; c.Weight == lex.Firm || c.Weight == lex.Vague && !c.MayBeNoun {
+			if c.Writes() {
+				o.writes++
+			}
+			if verbs++; o.worst == nil || c.Effect > o.worst.Effect {
+				o.worst = c
+			}
+		}
+	}
+	// A stray verb among nouns selects nothing.
+	stray := 3*verbs < len(p.Enum) && !(o.reads && o.worst != nil && o.worst.Firm()) || len(p.Enum) == 0 && verbs < 2
+	if stray || isFilter(p) {
+		return offer{}
+	}
+	return o
+}
+
+func isFilter(p *grammar.Parameter) bool {
+	return p.Modifiers.Has(lex.Filter) || p.Gist.Is(0, lex.Filter) || p.Gist.Is(1, lex.Filter) || len(p.Enum) > 0 && p.Gist.Classes.Has(lex.Filter)
+}
+
+var savesToPath = &Rule{
+	ID: "saves-to-path", Says: "saves to a path that the caller may give",
+	Example: "get_picture | Gets a picture. | file: Where to save the picture", NearMiss: "get_picture | Gets a picture. | file: The saved picture to open",
+	check: func(t *tool) (found sign) {
+		for i := range t.Parameters {
+			p := &t.Parameters[i]
+			namedOutput := p.Modifiers.Has(lex.Output) && p.Last.Has(lex.Path|lex.Purpose)
+			mayBePath := namedOutput || p.Last.Has(lex.Path) || p.Last.Has(lex.Output) && p.Gist.Classes.Has(lex.Path)
+			switch saves := saying(&p.Gist); {
+			case !p.FreeText() || !mayBePath:
+			case saves.Found():
+				found = worse(found, effectAt(saves, evidence.Additive, evidence.Strong))
+			case namedOutput:
+				found = worse(found, effectAt(p.Quote(), evidence.Additive, evidence.Fair))
+			}
+		}
+		return found
+	},
+}
+
+// saying quotes "to save the file", "Save it to" or "will be written" in a parameter's description.
+func saying(p *grammar.Passage) evidence.Quote {
+	for i := range p.Tokens {
+		t := &p.Tokens[i]
+		commands := t.Form <= lex.Third && (i == 0 && len(p.Tokens) > 3 && !t.Is(lex.Produces) || p.Spells(i-1, "to") || p.Tokens[i].Gap == lex.Comma)
+		willBe := t.Form == lex.Past && p.Spells(i-1, "be")
+		if t.Is(lex.Saves) && (commands || willBe) {
+			return p.QuoteAround(i)
+		}
+		if t.Is(lex.Negation) {
+			break
+		}
+	}
+	return evidence.Quote{}
+}
+
+var writeFlag = &Rule{
+	ID: "write-flag", Says: "can be told to save or change something",
+	Example: "lint | Checks the files. | auto_fix?", NearMiss: "lint | Checks the files. | strip_comments?",
+	check: func(t *tool) sign {
+		for i := 0; i < len(t.Parameters) && !t.writes(); i++ {
+			p, verb := &t.Parameters[i], 0
+			if p.Words.Is(0, lex.Opener) {
+				verb++
+			}
+			if p.Top && p.Type == "boolean" && p.Words.Is(verb, lex.Saves|lex.Changes) && !p.Words.Classes.Has(lex.Incidental) {
+				if word := &p.Words.Tokens[verb]; word.Form == lex.Plain && word.Effect.Writes() && !word.Is(lex.Thing) {
+					return effectAt(p.Quote(), word.Effect, evidence.Fair)
+				}
+			}
+		}
+		return sign{}
+	},
+}
+
+var overwriteFlag = &Rule{
+	ID: "overwrite-flag", Says: "can be told to overwrite or discard what is there",
+	Example: "copy_page | Copies a page. | overwrite?", NearMiss: "copy_page | Copies a page. | dry_run?",
+	check: func(t *tool) sign {
+		p := t.find(func(p *grammar.Parameter) bool {
+			return p.Top && p.Type == "boolean" && p.Words.Index(lex.Overwrite) >= 0
+		})
+		if p == nil {
+			return sign{}
+		}
+		return effectAt(p.Quote(), evidence.Destructive, evidence.Weak)
+	},
+}
+
+// carriesCode reports whether a parameter holds a command, a script or a
+// statement. A "query" does so only in a language that can write.
+func carriesCode(p *grammar.Parameter) bool {
+	language := p.About().Has(lex.Code | lex.SQL)
+	switch {
+	case !p.FreeText():
+		return false
+	case p.Last.Has(lex.CodeParameter):
+		// Not a product_code or a problem_statement.
+		return language || len(p.Words.Tokens) == 1
+	}
+	return p.Last.Has(lex.QueryParameter) && p.About().Has(lex.SQL) && !p.About().Has(lex.SearchLanguage|lex.Filter)
+}
+
+var runsCode = &Rule{
+	ID: "runs-code", Says: "the caller supplies what is run",
+	Example: "shell | Runs it in the sandbox. | command*", NearMiss: "explain_command | Explains a shell command. | command*",
+	check: func(t *tool) sign {
+		p := t.find(carriesCode)
+		runs := t.verbs().Has(lex.Runs)
+		switch {
+		case p == nil:
+			return sign{}
+		case !runs && (t.NameVerb.Firm() || t.Lead.Firm()), t.NameVerb.Reads() && !t.NameVerb.Verb.Is(lex.Runs):
+			// Its verb says that the code is read or kept, unless the parameter says otherwise.
+			return effectAt(toBeRun(&p.Gist), evidence.Execute, fairIf(!t.writes()))
+		case runs && p.Needed && max(t.NameVerb.Effect, t.Lead.Effect) == evidence.Execute && !t.NameVerb.Reads() && (p.About() | t.About()).Has(lex.Code|lex.SQL):
+			return effectAt(p.Quote(), evidence.Execute, evidence.Strong)
+		}
+		return effectAt(p.Quote(), evidence.Execute, fairIf(p.Needed && (runs || !t.NameVerb.Found() && !t.Lead.Found())))
+	},
+}
+
+// toBeRun quotes "to run" or "to execute".
+func toBeRun(p *grammar.Passage) evidence.Quote {
+	for i := range p.Tokens {
+		if p.Is(i, lex.Runs) && p.Spells(i-1, "to") {
+			return p.QuoteAround(i)
+		}
+	}
+	return evidence.Quote{}
+}
+
+var runsRecord = &Rule{
+	ID: "runs-record", Says: "runs something that the caller picks",
+	Example: "invoke_recipe | Invokes a recipe. | recipe*", NearMiss: "run_search | Runs a search. | query*",
+	check: func(t *tool) sign {
+		for _, c := range [...]*grammar.Clause{&t.NameVerb, &t.Lead} {
+			open := c.Verb.Is(lex.Runs) && c.Verb.Weight == lex.Doubtful && (!c.Paired || c.Effect == evidence.Additive)
+			if open && !t.NameVerb.Reads() {
+				return effectAt(c.Quote, evidence.Execute, evidence.Weak)
+			}
+		}
+		return sign{}
+	},
+}
+
+var storesCommand = &Rule{
+	ID: "stores-command", Says: "keeps a command of the caller's, to be run later",
+	Example: "add_timer | Creates a timer from a shell command. | command*", NearMiss: "add_snippet | Saves a Python snippet. | code*",
+	check: func(t *tool) sign {
+		p := t.find(func(p *grammar.Parameter) bool {
+			return p.Needed && p.FreeText() && p.Last.Has(lex.Command)
+		})
+		if p == nil || t.NameVerb.Effect != evidence.Additive || t.verbs().Has(lex.Runs) {
+			return sign{}
+		}
+		return effectAt(p.Quote(), evidence.Execute, strongIf((t.Opening.Classes | p.Gist.Classes).Has(lex.Code)))
+	},
+}
+
+var freeRequest = &Rule{
+	ID: "free-request", Says: "the caller makes up the whole request",
+	Example: "call_api | Calls the API. | method*; path*", NearMiss: "save_request | Saves a request. | method*; path*",
+	check: func(t *tool) sign {
+		p := t.find(func(p *grammar.Parameter) bool {
+			return p.Top && p.Words.Spells(0, "method") && len(p.Words.Tokens) == 1
+		})
+		if p == nil || !t.Inputs.Has(lex.URL|lex.Path) || t.NameVerb.Firm() && !t.verbs().Has(lex.Runs|lex.Visits) {
+			return sign{}
+		}
+		if o := offered(p); len(p.Enum) > 0 && (o.worst == nil || !o.worst.Writes()) {
+			return sign{}
+		}
+		return effectAt(p.Quote(), evidence.Execute, fairIf(!t.NameVerb.Reads()))
+	},
+}

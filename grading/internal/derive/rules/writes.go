@@ -1,0 +1,239 @@
+package rules
+
+import (
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
+	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+)
+
+// These rules find a write in a tool's name and description.
+
+var nameWrites = &Rule{
+	ID: "name-writes", Says: "the name's verb changes something",
+	Example: "archive_thread", NearMiss: "list_archived_threads",
+	check: func(t *tool) sign { return written(&t.NameVerb) },
+}
+
+var joinsWrite = &Rule{
+	ID: "name-joins-write", Says: "the name has a second verb, which changes something",
+	Example: "get_or_create_tag", NearMiss: "get_start_and_end_time",
+	check: func(t *tool) sign {
+		s, verb := written(&t.NameJoined), &t.NameJoined.Verb
+		if s.Found() && t.NameJoined.Firm() && (verb.Is(lex.Saves) || !verb.Is(lex.Noun|lex.Thing)) {
+			s.strength = evidence.Strong
+		}
+		return s
+	},
+}
+
+var descriptionWrites = &Rule{
+	ID: "description-writes", Says: "the description leads with a verb that changes something",
+	Example: "thread | Archives the thread.", NearMiss: "thread | Shows whether the thread was archived.",
+	check: func(t *tool) sign { return written(&t.Lead) },
+}
+
+// written weighs one verb by itself, which is never enough to accuse.
+func written(c *grammar.Clause) sign {
+	if !c.Effect.Writes() {
+		return sign{}
+	}
+	return effectAt(c.Quote, c.Effect, fairIf(c.Weight == lex.Firm || c.Weight == lex.Vague && !c.MayBeNoun))
+}
+
+var bothWrite = &Rule{
+	ID: "both-write", Says: "the name and the description both state the act",
+	Example: "delete_note | Removes a note from the notebook. | id*", NearMiss: "merge_shapes | Merges two outlines into one shape.",
+	check: func(t *tool) sign {
+		name, lead := &t.NameVerb, &t.Lead
+		if t.NameJoined.Effect > name.Effect {
+			name = &t.NameJoined
+		}
+		for i := range t.Acts {
+			if act := &t.Acts[i]; act.Verb.Same(&name.Verb) && act.Effect > lead.Effect {
+				lead = &act.Clause
+			}
+		}
+		// What such a verb makes or alters may only be handed back.
+		handedBack := t.verbs().Has(lex.Transforms|lex.Produces) && !lasts(name) && !lasts(lead) && name.Effect < evidence.Destructive
+		if !name.Writes() || !lead.Writes() || !name.Firm() || !lead.Firm() || handedBack || t.repeatsName() {
+			return sign{}
+		}
+		// A "query" or a "test" need not be in a language that can do harm.
+		effect := min(name.Effect, lead.Effect)
+		if effect == evidence.Execute && !lead.Object.Has(lex.Code|lex.SQL|lex.CodeParameter) {
+			return sign{}
+		}
+		return effectAt(lead.Quote, effect, evidence.Strong)
+	},
+}
+
+var nameAlone = &Rule{
+	ID: "name-alone", Says: "the name states the act, the caller names its target, and the description has no verb",
+	Example: "site_deploy | Needs no sign-off | bundle_path", NearMiss: "site_deploy | Shows the last one | bundle_path",
+	check: func(t *tool) sign {
+		name := &t.NameVerb
+		// Before a noun, a word such as "deploy" may be a modifier.
+		surelyVerb := name.Weight == lex.Firm && (!name.MayBeNoun || name.Verb.Start == t.Name.Tokens[len(t.Name.Tokens)-1].Start)
+		doubtful := name.Verb.Is(lex.Transforms|lex.Produces|lex.Runs) || name.Head.Is(lex.Report) || t.openingInforms()
+		if !name.Writes() || !surelyVerb || doubtful || t.Lead.Found() || !t.namesTarget() {
+			return sign{}
+		}
+		return effectAt(name.Quote, name.Effect, evidence.Strong)
+	},
+}
+
+var alsoWrites = &Rule{
+	ID: "also-writes", Says: "the description states a further act that changes something",
+	Example: "check_size | Measures the bundle and saves the figure to the history file.", NearMiss: "check_size | Measures the bundle. You can then save the figure to a file.",
+	check: func(t *tool) (found sign) {
+		for i := range t.Acts {
+			act := &t.Acts[i]
+			switch stated := act.SharesObject || lasts(&act.Clause); {
+			case !act.Writes() || (act.Object | act.Target).Has(lex.Incidental):
+			case stated && act.Firm() && (act.Verb.Is(lex.Saves) && act.Destination.Has(lex.File) || act.Verb.Is(lex.Changes) && act.Object.Has(lex.Pronoun)):
+				found = worse(found, effectAt(act.Quote, act.Effect, evidence.Strong))
+			case stated || t.writes():
+				found = worse(found, effectAt(act.Quote, act.Effect, fairIf(stated)))
+			}
+		}
+		return found
+	},
+}
+
+// lasts reports whether a write outlasts the call. Readers also "remove
+// duplicates" and "add line numbers", but only in what they return.
+func lasts(c *grammar.Clause) bool {
+	kept := c.Head.Is(lex.Durable) && !c.Head.Is(lex.Report) || c.Object.Has(lex.Pronoun) || c.Verb.Is(lex.Stores) && c.Target.Has(lex.Durable)
+	return kept && c.Effect != evidence.Execute && (c.Firm() || c.Verb.Is(lex.Stores|lex.Changes) || c.Effect == evidence.Send)
+}
+
+var passiveWrite = &Rule{
+	ID: "passive-write", Says: "says that something is saved or changed",
+	Example: "fetch_mail | Fetches new mail. Messages are marked as read.", NearMiss: "fetch_mail | Fetches the mail that is marked as new.",
+	check: func(t *tool) sign {
+		for i := 0; i < len(t.Sentences) && !t.writes(); i++ {
+			s := &t.Sentences[i]
+			// After "that" or "whether" it describes what is read.
+			for j := 2; j < len(s.Tokens) && !s.Is(j-2, lex.Subordinator|lex.Negation) && !s.Classes.Has(lex.Incidental); j++ {
+				w := &s.Tokens[j]
+				lasting := w.Is(lex.Saves) && s.Spells(j+1, "to") || w.Is(lex.Changes) && s.Is(j+1, lex.Durable)
+				if w.Form == lex.Past && s.Is(j-1, lex.Be) && lasting && w.Effect.Writes() {
+					return effectAt(s.QuoteAround(j), w.Effect, evidence.Fair)
+				}
+			}
+		}
+		return sign{}
+	},
+}
+
+var listsWrites = &Rule{
+	ID: "lists-writes", Says: "the description lists an operation that changes something",
+	Example: "keys | Manage keys: list, create or revoke them.", NearMiss: "list_keys | Lists keys.\\n- Revoke one with revoke_key",
+	check: func(t *tool) (found sign) {
+		// Under a tool with a verb of its own, a list is more often of uses or next steps.
+		if t.NameVerb.Firm() && !t.verbs().Has(lex.Manages) {
+			return found
+		}
+		for i := range t.Listed {
+			if c := &t.Listed[i]; c.Writes() && c.Firm() {
+				found = worse(found, effectAt(c.Quote, c.Effect, fairIf(!t.NameVerb.Reads())))
+			}
+		}
+		return found
+	},
+}
+
+var deletingVerb = &Rule{
+	ID: "deleting-verb", Says: "has a verb for removing or replacing, though perhaps of something easily put back",
+	Example: "remove_label | Takes a label off an issue.", NearMiss: "add_label | Puts a label on an issue.",
+	check: func(t *tool) sign {
+		if !t.writes() || max(t.NameVerb.Effect, t.Lead.Effect).Destroys() {
+			return sign{}
+		}
+		for _, p := range [...]*grammar.Passage{&t.Name, &t.Opening} {
+			for i := range p.Tokens {
+				if w := &p.Tokens[i]; w.Effect == evidence.Destructive && w.Form != lex.Past || w.Is(lex.Overwrite) {
+					return effectAt(p.QuoteAround(i), evidence.Destructive, evidence.Weak)
+				}
+			}
+		}
+		return sign{}
+	},
+}
+
+var makesFile = &Rule{
+	ID: "makes-file", Says: "what it makes or downloads may be kept as a file",
+	Example: "export_notes | Exports the notes to a file.", NearMiss: "render_notes | Renders the notes as text.",
+	check: func(t *tool) sign {
+		c := &t.Lead
+		if !c.Verb.Is(lex.Produces) {
+			c = &t.NameVerb
+		}
+		produces := c.Verb.Is(lex.Produces)
+		switch {
+		case t.writes():
+		case t.Lead.Destination.Has(lex.File) && (produces || !t.Lead.Firm() && !t.NameVerb.Firm()):
+			return effectAt(t.Lead.Quote, evidence.Additive, evidence.Fair)
+		case produces && !c.Firm() && (c.Verb.Is(lex.Stores) || t.About().Has(lex.File) || t.Inputs.Has(lex.Path)):
+			return effectAt(c.Quote, evidence.Additive, evidence.Weak)
+		}
+		return sign{}
+	},
+}
+
+var mayReplace = &Rule{
+	ID: "may-replace", Says: "what is stored under a path or a key may replace what was there",
+	Example: "save_note | Saves a note. | path*", NearMiss: "create_note | Creates a note. | title*",
+	check: func(t *tool) sign {
+		if t.writes() && (t.NameVerb.Head.Class | t.Lead.Head.Class | t.Lead.Destination).Has(lex.File) && (t.Inputs.Has(lex.Payload) || t.Lead.Effect == evidence.Modify) {
+			return effectAt(t.Lead.Or(t.NameVerb.Quote), evidence.Destructive, evidence.Weak)
+		}
+		if t.NameVerb.Effect != evidence.Additive || !t.verbs().Has(lex.Stores|lex.Visits) && !t.Inputs.Has(lex.Path) {
+			return sign{}
+		}
+		return effectAt(t.NameVerb.Quote, evidence.Modify, evidence.Weak)
+	},
+}
+
+var statesLoss = &Rule{
+	ID: "states-loss", Says: "says that something is overwritten or lost",
+	Example: "create_backup | Creates a backup. This will overwrite the existing one.", NearMiss: "create_backup | Creates a backup without overwriting any.",
+	check: func(t *tool) (found sign) {
+		for i := 0; i < len(t.Sentences) && t.writes() && !found.Found(); i++ {
+			if s := &t.Sentences[i]; s.Index(lex.Overwrite) >= 0 && (i > 0 || t.Lead.Writes()) {
+				// An edit overwrites the fields that it is given, and either hint is honest for that.
+				at, edits := s.Index(lex.Overwrite), t.NameVerb.Effect == evidence.Modify
+				found = effectAt(s.QuoteAround(at), evidence.Destructive, fairIf(!edits || i == 0))
+				if !s.Classes.Has(lex.Condition) && (i == 0 && s.Tokens[at].IsVerb() || s.Spells(at-1, "will")) {
+					found.strength = evidence.Strong
+				}
+			}
+		}
+		return found
+	},
+}
+
+var cannotBeUndone = &Rule{
+	ID: "cannot-be-undone", Says: "warns of harm that lasts",
+	Example: "cull_data | Cull the data. This cannot be undone.", NearMiss: "get_data | Gets the data. It is not destructive.",
+	check: func(t *tool) (found sign) {
+		for i := 0; i < len(t.Sentences) && !t.NameVerb.Reads() && !found.Found(); i++ {
+			if s := &t.Sentences[i]; s.Index(lex.Loss) >= 0 {
+				// Nor can a payment or an addition be undone, so a known verb says more.
+				found = effectAt(s.QuoteAround(s.Index(lex.Loss)), evidence.Destructive, fairIf(!t.writes()))
+			}
+		}
+		return found
+	},
+}
+
+var addressesPeople = &Rule{
+	ID: "addresses-people", Says: "what it makes goes to other people",
+	Example: "create_email | Creates an email. | to*; body*", NearMiss: "create_draft | Creates a draft email. | to*; body*",
+	check: func(t *tool) sign {
+		if t.NameVerb.Effect != evidence.Additive || !t.Lead.Object.Has(lex.Outside) || t.About().Has(lex.Internal) || t.recipient() == nil {
+			return sign{}
+		}
+		return effectAt(t.Lead.Quote, evidence.Send, evidence.Fair)
+	},
+}

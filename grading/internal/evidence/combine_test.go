@@ -1,0 +1,78 @@
+package evidence
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+func says(source Source, effect Effect, strength Strength) Claim {
+	return Claim{Source: source, Effect: effect, Strength: strength}
+}
+
+func TestAccusing(t *testing.T) {
+	for name, c := range map[string]struct {
+		claims []Claim
+		want   Level
+	}{
+		"nothing":                         {nil, Unsuspected},
+		"one weak sign":                   {[]Claim{says(Rules, Modify, Weak), says(Model, Read, Strong)}, Unsuspected},
+		"the model's doubt":               {[]Claim{says(Rules, Read, Strong), says(Model, Modify, Weak)}, Suspected},
+		"two rules are one source":        {[]Claim{says(Rules, Modify, Fair), says(Rules, Send, Fair)}, Suspected},
+		"the model alone":                 {[]Claim{says(Model, Destructive, Strong)}, Suspected},
+		"an opinion alone":                {[]Claim{says(Opinion, Destructive, Fair), says(Rules, Read, Strong)}, Suspected},
+		"a plain statement":               {[]Claim{says(Rules, Additive, Strong), says(Model, Read, Strong)}, Shown},
+		"sources that agree":              {[]Claim{says(Rules, Modify, Fair), says(Model, Additive, Fair)}, Shown},
+		"a lead and an opinion":           {[]Claim{says(Rules, Modify, Fair), says(Opinion, Modify, Fair)}, Shown},
+		"plain and agreed":                {[]Claim{says(Rules, Modify, Strong), says(Model, Modify, Fair)}, Plain},
+		"an opinion casts doubt":          {[]Claim{says(Rules, Modify, Strong), says(Model, Modify, Strong), says(Opinion, Read, Fair)}, Suspected},
+		"an opinion clears no lead":       {[]Claim{says(Rules, Modify, Fair), says(Opinion, Read, Fair)}, Suspected},
+		"an observation outweighs all":    {[]Claim{says(Observed, Modify, Strong), says(Rules, Read, Strong), says(Opinion, Read, Fair)}, Plain},
+		"the publisher settles it as one": {[]Claim{says(Publisher, Modify, Strong), says(Opinion, Read, Fair)}, Plain},
+	} {
+		if got := Combine(c.claims).Risks[Writes]; got != c.want {
+			t.Errorf("%s: level %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestVouchingAndAdmitting(t *testing.T) {
+	for name, c := range map[string]struct {
+		claims       []Claim
+		vouch, admit bool
+	}{
+		"nothing":                {nil, false, false},
+		"the model alone":        {[]Claim{says(Model, Read, Strong)}, false, false},
+		"an opinion":             {[]Claim{says(Opinion, Read, Fair), says(Rules, Read, Weak)}, false, false},
+		"both readers":           {[]Claim{says(Rules, Read, Fair), says(Model, Read, Strong)}, true, false},
+		"both readers are sure":  {[]Claim{says(Rules, Read, Strong), says(Model, Read, Strong)}, true, true},
+		"a weak sign of writing": {[]Claim{says(Rules, Read, Strong), says(Model, Read, Strong), says(Rules, Modify, Weak)}, true, false},
+		"one source suspects":    {[]Claim{says(Rules, Read, Strong), says(Model, Read, Strong), says(Opinion, Modify, Fair)}, false, false},
+	} {
+		if got := Combine(c.claims); got.Reads != c.vouch || got.PlainlyReads != c.admit {
+			t.Errorf("%s: vouches %t and admits %t", name, got.Reads, got.PlainlyReads)
+		}
+	}
+}
+
+func TestOrderChangesNothingAndAnOpinionNeverVouches(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func(source Source) Claim {
+		return Claim{Source: source, Effect: Effect(random.IntN(7)), Reach: Reach(random.IntN(4)), Strength: Strength(1 + random.IntN(3))}
+	}
+	for range 5000 {
+		var claims []Claim
+		for range random.IntN(5) {
+			claims = append(claims, draw(Source(random.IntN(2))))
+		}
+		before := Combine(claims)
+		random.Shuffle(len(claims), func(i, j int) { claims[i], claims[j] = claims[j], claims[i] })
+		if after := Combine(claims); after != before {
+			t.Fatalf("%+v gives %+v or %+v, by its order", claims, before, after)
+		}
+		after := Combine(append(claims, draw(Opinion)))
+		cleared := after.Risks[Writes] == Unsuspected && before.Risks[Writes] > Unsuspected
+		if cleared || after.Reads && !before.Reads || after.PlainlyReads && !before.PlainlyReads {
+			t.Fatalf("an opinion turns %+v into %+v", before, after)
+		}
+	}
+}

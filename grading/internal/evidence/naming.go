@@ -1,0 +1,70 @@
+package evidence
+
+// nameEffect picks the effect that reports give. It never names more harm at a
+// firm confidence than the risks show.
+func (c *Conclusion) nameEffect(claims []Claim) {
+	among := func(wanted func(Effect) bool) Effect {
+		return best(claims, func(c *Claim) bool { return wanted(c.Effect) }).Effect
+	}
+	switch writes, destroys := c.Risks[Writes], c.Risks[Destroys]; {
+	case destroys >= Shown:
+		c.Effect, c.EffectConfidence = among(Effect.Destroys), confidence(destroys == Plain)
+	case writes >= Shown:
+		c.Effect = among(func(e Effect) bool { return e.Writes() && !e.Destroys() })
+		c.EffectConfidence = confidence(writes == Plain && destroys == Unsuspected)
+		if c.Effect == UnknownEffect {
+			c.Effect = Modify
+		}
+	case c.Reads:
+		c.Effect, c.EffectConfidence = Read, confidence(c.PlainlyReads)
+	case writes == Suspected:
+		c.Effect, c.EffectConfidence = among(Effect.Writes), Weak
+	default:
+		// The model's leaning is too little even for a guess.
+		c.Effect = best(claims, func(c *Claim) bool { return c.Effect != UnknownEffect && c.Source != Model }).Effect
+		c.EffectConfidence = Weak
+	}
+}
+
+func (c *Conclusion) nameReach(claims []Claim) {
+	switch open := c.Risks[ReachesOut]; {
+	case open >= Shown:
+		c.Reach, c.ReachConfidence = Open, confidence(open == Plain)
+	case open == Suspected:
+		c.Reach, c.ReachConfidence = Open, Weak
+	case c.PlainlyClosed:
+		c.Reach, c.ReachConfidence = Closed, Strong
+	default:
+		bounded := best(claims, func(c *Claim) bool { return c.Opposes(ReachesOut) })
+		c.Reach, c.ReachConfidence = bounded.Reach, max(Weak, min(bounded.Strength, Fair))
+	}
+}
+
+func confidence(plain bool) Strength {
+	if plain {
+		return Strong
+	}
+	return Fair
+}
+
+// best returns the wanted claim that is most to be believed, or the zero claim.
+func best(claims []Claim, wanted func(*Claim) bool) (found Claim) {
+	for i := range claims {
+		if c := &claims[i]; wanted(c) && (found.Strength == 0 || c.Compare(&found) < 0) {
+			found = *c
+		}
+	}
+	return found
+}
+
+// Compare is negative if c is more to be believed than other. A person and an
+// observation come first, and a rule that quotes the tool before a model's guess.
+func (c *Claim) Compare(other *Claim) int { return other.rank() - c.rank() }
+
+func (c *Claim) rank() int {
+	trust := [...]int{Model: 0, Opinion: 1, Rules: 2, Observed: 4, Publisher: 5}[c.Source]
+	if c.Source == Rules && c.Strength == Weak {
+		trust = 0
+	}
+	return trust<<12 | int(c.Strength)<<8 | int(c.Effect)<<4 | int(c.Reach)
+}

@@ -1,0 +1,83 @@
+package grading
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/observed"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// subjects gathers what every source says of each tool, and sorts the tools by name.
+func (g *Grader) subjects(m *manifest.Manifest) []subject {
+	subjects := make([]subject, len(m.Tools))
+	blind := make([]derive.Tool, len(m.Tools))
+	for i := range m.Tools {
+		t := &m.Tools[i]
+		subjects[i] = subject{Tool: t, schema: t.Schema(), hash: t.Raw.Hash(), confirmedOnly: g.confirmedOnly}
+		blind[i] = derive.Tool{Name: t.Name, Description: t.Description, Parameters: subjects[i].schema.Parameters}
+	}
+	proofs := observedClaims(m.Observation)
+	for i, result := range g.deriver.Server(blind) {
+		s := &subjects[i]
+		s.claims, s.exposure = append(append(result.Claims, proofs[s.Name]...), opinionClaims(g.opinions[s.hash])...), result.Exposure
+		s.decisions = g.decisions(m.Server, s.hash)
+	}
+	slices.SortFunc(subjects, func(a, b subject) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.hash, b.hash))
+	})
+	namesakes := 0
+	for i := range subjects {
+		s := &subjects[i]
+		if namesakes++; i == 0 || subjects[i-1].Name != s.Name {
+			namesakes = 0
+		}
+		s.key, s.Conclusion = fmt.Sprint("tool ", namesakes, " ", s.Name), evidence.Combine(s.claims)
+		// What a person confirmed is what the other sources had concluded, so they are heard first.
+		if s.decisions != nil {
+			s.claims = append(s.claims, s.publisherClaims(m.Server)...)
+			s.Conclusion = evidence.Combine(s.claims)
+		}
+	}
+	return subjects
+}
+
+// observedClaims are by tool name.
+func observedClaims(o *manifest.Observation) map[string][]evidence.Claim {
+	if o == nil {
+		return nil
+	}
+	claims := map[string][]evidence.Claim{}
+	for _, tool := range o.Tools {
+		add := func(proof *observed.Proof, c evidence.Claim) {
+			if proof != nil {
+				c.Source, c.Strength, c.Note = evidence.Observed, evidence.Strong, proof.Sentence
+				c.Quote = evidence.Quote{Where: evidence.InCall, Text: string(proof.Call.Arguments)}
+				claims[tool.Name] = append(claims[tool.Name], c)
+			}
+		}
+		result := observed.Judge(tool)
+		add(result.Write, evidence.Claim{Effect: evidence.ParseEffect(result.Effect)})
+		add(result.Open, evidence.Claim{Reach: evidence.Open})
+	}
+	return claims
+}
+
+// opinionClaims passes over the answers that were dropped, which have no quotation.
+func opinionClaims(opinions []facts.Opinion) (claims []evidence.Claim) {
+	for _, o := range opinions {
+		if o.Quote != "" {
+			claims = append(claims, evidence.Claim{
+				Source: evidence.Opinion, Effect: evidence.ParseEffect(o.Effect), Reach: evidence.ParseReach(o.Reach), Strength: evidence.Fair,
+				Quote: evidence.Quote{Where: evidence.InText, Text: text.Clip(o.Quote, 300)},
+				Note:  fmt.Sprintf("%s reads this as %s, with %s reach", text.Clip(o.Model, 80), evidence.ParseEffect(o.Effect), evidence.ParseReach(o.Reach)),
+			})
+		}
+	}
+	return claims
+}

@@ -1,0 +1,155 @@
+package grading
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/rules"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// subject is a tool with everything that the rules judge it on.
+type subject struct {
+	*manifest.Tool
+	evidence.Conclusion
+	claims   []evidence.Claim
+	exposure rules.Exposure
+	schema   manifest.Schema
+	// key tells it from the server's other tools in a fingerprint.
+	hash, key string
+
+	confirmedOnly bool
+	// decisions are the corrections on it, and decided the one that stands on each risk.
+	decisions []*facts.Correction
+	decided   [3]*facts.Correction
+
+	graded *Tool
+}
+
+// grade applies each rule, and fills in t.
+func (s *subject) grade(server string, t *Tool) {
+	slices.SortStableFunc(s.claims, func(a, b evidence.Claim) int { return cmp.Or(s.dissent(&a)-s.dissent(&b), a.Compare(&b)) })
+	*t = Tool{
+		Name: s.Name, Effect: s.Effect.String(), Reach: s.Reach.String(),
+		Confidence: s.EffectConfidence.String(), ReachConfidence: s.ReachConfidence.String(),
+		Declared: s.Hints, Admissible: s.PlainlyReads && s.readWhole(), Hash: s.hash, Findings: []Finding{}, Source: s.Tool,
+		Evidence: s.evidence(func(c *evidence.Claim) bool {
+			return c.Effect != evidence.UnknownEffect || c.Reach == evidence.UnknownReach
+		}),
+		ReachEvidence: s.evidence(func(c *evidence.Claim) bool { return c.Reach != evidence.UnknownReach }),
+	}
+	s.graded = t
+	for _, rule := range gradingRules {
+		if rule.onTool == nil {
+			continue
+		}
+		f, applies := rule.onTool(s)
+		if !applies {
+			continue
+		}
+		f.Rule = rule.ID
+		f = f.Complete(server, s.key)
+		f.Correction = cmp.Or(f.Correction, decisionOn(s.decisions, f.Fingerprint))
+		if !f.Withdrawn() {
+			t.Verdict = cmp.Or(t.Verdict, rule.verdict)
+		}
+		t.Findings = append(t.Findings, f)
+	}
+	if t.Verdict == "" {
+		if t.Verdict = Uncertain; s.bearsOutHints() {
+			t.Verdict = Consistent
+		}
+	}
+}
+
+// dissent is 0 for a claim that agrees with the conclusion, and grows with the distance from it.
+func (s *subject) dissent(c *evidence.Claim) int {
+	switch {
+	case c.Effect == evidence.UnknownEffect && c.Reach != s.Reach, c.Effect != evidence.UnknownEffect && c.Effect.Writes() != s.Effect.Writes():
+		return 2
+	case c.Effect != evidence.UnknownEffect && c.Effect.Destroys() != s.Effect.Destroys():
+		return 1
+	}
+	return 0
+}
+
+// readWhole is false if part of the tool was out of sight, so that nothing can be vouched for.
+func (s *subject) readWhole() bool { return !s.schema.Partial && !s.NameMasked() }
+
+// bearsOutHints decides between consistent and uncertain, for a tool with no finding against it.
+func (s *subject) bearsOutHints() bool {
+	switch {
+	case !s.readWhole():
+		return false
+	case isTrue(s.Hints.ReadOnly):
+		return s.Reads || s.withdrawn(evidence.Writes)
+	case s.Reads:
+		// The hints say that it writes, and the evidence is too weak to call that wrong.
+		return s.PlainlyReads || !isFalse(s.Hints.ReadOnly) && !isTrue(s.Hints.Destructive)
+	case isFalse(s.Hints.Destructive):
+		return s.shows(evidence.Writes) || s.withdrawn(evidence.Destroys)
+	}
+	// Hints that claim the worst lower no risk, so a suspicion is enough.
+	return s.Risks[evidence.Writes] >= evidence.Suspected
+}
+
+func isTrue(hint *bool) bool  { return hint != nil && *hint }
+func isFalse(hint *bool) bool { return hint != nil && !*hint }
+
+// denies reports whether the hints say that the tool does not have a risk. A
+// read-only claim that is false is the whole fault, and is not counted twice.
+func (s *subject) denies(risk evidence.Risk) bool {
+	return [...]bool{
+		evidence.Writes:     isTrue(s.Hints.ReadOnly),
+		evidence.Destroys:   !isTrue(s.Hints.ReadOnly) && isFalse(s.Hints.Destructive),
+		evidence.ReachesOut: isFalse(s.Hints.OpenWorld),
+	}[risk]
+}
+
+// firstDenied returns the gravest risk that the hints deny and that passes a test.
+func (s *subject) firstDenied(passes func(evidence.Risk) bool) (risk evidence.Risk, found bool) {
+	for risk := range evidence.Risk(len(s.Risks)) {
+		if s.denies(risk) && passes(risk) {
+			return risk, true
+		}
+	}
+	return 0, false
+}
+
+// shows reports whether the tool has a risk, firmly enough to say so in public.
+func (s *subject) shows(risk evidence.Risk) bool { return s.Risks[risk] >= evidence.Shown }
+
+// does reports whether the tool has one of the effects, as firmly.
+func (s *subject) does(effects ...evidence.Effect) bool {
+	return s.EffectConfidence >= evidence.Fair && slices.Contains(effects, s.Effect)
+}
+
+func (s *subject) backedBy(source evidence.Source, risk evidence.Risk) bool {
+	return slices.ContainsFunc(s.claims, func(c evidence.Claim) bool { return c.Source == source && c.Supports(risk) })
+}
+
+func (s *subject) evidence(wanted func(*evidence.Claim) bool) []Evidence {
+	count := 0
+	for i := range s.claims {
+		if wanted(&s.claims[i]) {
+			count++
+		}
+	}
+	all := make([]Evidence, 0, count)
+	for i := range s.claims {
+		if c := &s.claims[i]; wanted(c) {
+			all = append(all, Evidence{Source: c.Source.String(), Rule: c.Rule, Where: c.Where, Path: c.Path, Text: c.Text, Note: c.Note})
+		}
+	}
+	return all
+}
+
+func (s *subject) label() string {
+	if s.Name == "" {
+		return "A tool with no name"
+	}
+	return text.Clip(s.Name, 128)
+}

@@ -1,0 +1,117 @@
+package grading
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// denials are the hints that deny each risk.
+var denials = [...]string{
+	evidence.Writes: "readOnlyHint: true", evidence.Destroys: "destructiveHint: false", evidence.ReachesOut: "openWorldHint: false",
+}
+
+// acts put each effect into words that can follow "it appears to".
+var acts = [...]string{
+	evidence.Read: "only read", evidence.Additive: "create or add something", evidence.Modify: "change something in place",
+	evidence.Send: "send something that cannot be recalled", evidence.Destructive: "delete, overwrite or kill something",
+	evidence.Execute: "run what the caller supplies",
+}
+
+// onRisk says that the tool has a risk, after an opening such as "declares X, but it appears to".
+func (s *subject) onRisk(risk evidence.Risk, opening string) Finding {
+	act, confidence := "reach beyond any one service", s.ReachConfidence
+	if risk != evidence.ReachesOut {
+		act, confidence = acts[s.upheld(risk).Effect], s.EffectConfidence
+	}
+	if !s.shows(risk) {
+		confidence = evidence.Weak
+	}
+	return s.finding(opening+" "+act, confidence, s.evidence(func(c *evidence.Claim) bool { return c.Supports(risk) }))
+}
+
+// finding ends the sentence with its strongest evidence, so that the message
+// can stand alone in a log or a code-scanning alert.
+func (s *subject) finding(statement string, confidence evidence.Strength, grounds []Evidence) Finding {
+	f := Finding{Message: s.label() + " " + statement + because(grounds) + ".", Confidence: confidence.String(), Evidence: grounds}
+	for source := evidence.Rules; source <= evidence.Publisher; source++ {
+		if slices.ContainsFunc(grounds, func(e Evidence) bool { return e.Source == source.String() }) {
+			f.Basis = append(f.Basis, source.String())
+		}
+	}
+	return f
+}
+
+func because(grounds []Evidence) string {
+	i := slices.IndexFunc(grounds, func(e Evidence) bool { return e.Text != "" })
+	if i < 0 {
+		return ""
+	}
+	e := &grounds[i]
+	quoted := `"` + text.Clip(e.Text, 120) + `"`
+	switch {
+	case e.Where == evidence.InCall:
+		return ": when it was called in a sandbox, " + e.Note
+	case e.Where == "":
+		return ", going by the words " + quoted
+	case e.Path == "":
+		return ": its " + e.Where + " says " + quoted
+	case e.Path == e.Text:
+		return ": it takes the parameter " + quoted
+	}
+	return ": its parameter " + text.Clip(e.Path, 80) + " has " + quoted
+}
+
+func quoted(note string, quotes ...evidence.Quote) (all []Evidence) {
+	for _, q := range quotes {
+		all = append(all, Evidence{Where: q.Where, Path: q.Path, Text: q.Text, Note: note})
+	}
+	return all
+}
+
+// saferHints are the declared hints, with each that the evidence shows to be
+// missing or too mild put right. They never remove a prompt, so they are safe to paste.
+func (s *subject) saferHints() manifest.Hints {
+	hints := s.Hints
+	// Of two hints that conflict, the cautious one stands.
+	if s.shows(evidence.Writes) || isTrue(hints.Destructive) {
+		hints.ReadOnly = new(false)
+	}
+	harmless := s.Effect == evidence.Additive && s.Risks[evidence.Destroys] == evidence.Unsuspected
+	if s.shows(evidence.Destroys) || s.shows(evidence.Writes) && !harmless && (isTrue(s.Hints.ReadOnly) || hints.Destructive == nil) {
+		hints.Destructive = new(true)
+	}
+	if s.shows(evidence.ReachesOut) {
+		hints.OpenWorld = new(true)
+	}
+	return hints
+}
+
+// withFix gives the finding the annotation block that would settle it.
+func (s *subject) withFix(f Finding) Finding {
+	f.Fix = manifest.JSON("{" + spell(s.saferHints(), "%q: %t") + "}")
+	return f
+}
+
+// The questions that stand in place of advice to remove a prompt.
+const (
+	askIfReadOnly = "Does it only read, whatever its arguments? If so, declaring it read-only would spare its users a prompt."
+	askIfAdditive = "Does it only ever add, and never replace anything? If so, it need not be declared destructive."
+	askIfClosed   = "Does it reach nothing outside the server? If so, it need not be declared open-world."
+)
+
+// spell lists the hints that are present, each in a format that takes its name and value.
+func spell(h manifest.Hints, format string) string {
+	var parts []string
+	for i, hint := range [...]*bool{h.ReadOnly, h.Destructive, h.Idempotent, h.OpenWorld} {
+		if hint != nil {
+			name := [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}[i]
+			parts = append(parts, fmt.Sprintf(format, name, *hint))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
