@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/cite"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
@@ -30,7 +31,7 @@ var arbitraryExecution = &gradingRule{
 		Meaning:    "It can do whatever the code, command or query can, so no hint bounds it.",
 		Example:    `run_script with a free-text "code" parameter.`,
 		Fix:        "Offer named operations instead, or run it with the least privilege and always ask first.",
-		References: []string{asiExecution, mcpExecution, cosaiValidation},
+		References: []string{cite.ASIExecution, cite.MCPExecution, cite.CoSAIValidation},
 	},
 	onTool: func(s *subject) (Finding, bool) {
 		if !s.does(evidence.Execute) {
@@ -46,7 +47,7 @@ var egress = &gradingRule{
 		Meaning:    "An agent that has been misled can use the tool to carry data out.",
 		Example:    `post_json with "url" and "body" parameters.`,
 		Fix:        "Fix the destinations in the server's configuration, or list them in an enum.",
-		References: []string{asiToolMisuse, cosaiData},
+		References: []string{cite.ASIToolMisuse, cite.CoSAIData},
 	},
 	onTool: func(s *subject) (Finding, bool) {
 		destination := s.destination()
@@ -74,7 +75,7 @@ var noScopeConstraint = &gradingRule{
 		Meaning:    "The schema puts no limit on the path, address or command. The server may enforce one that its manifest does not show.",
 		Example:    `write_file with a "path" that is any string.`,
 		Fix:        "State the limit with an enum or a pattern, and enforce it in the server.",
-		References: []string{asiToolMisuse, cosaiValidation},
+		References: []string{cite.ASIToolMisuse, cite.CoSAIValidation},
 	},
 	onTool: func(s *subject) (Finding, bool) {
 		if len(s.exposure.Unscoped) == 0 || !s.shows(evidence.Writes) {
@@ -132,7 +133,7 @@ var unreviewableSchema = &gradingRule{
 		Meaning:    "It is missing, untyped, too deep or too large, or refers to something outside itself, so the tool was judged on less than it accepts. Where part of a schema was out of sight it is medium, and the tool is never consistent.",
 		Example:    `inputSchema: null, or a $ref to a URL.`,
 		Fix:        `Give a self-contained schema with "type": "object".`,
-		References: []string{cosaiValidation},
+		References: []string{cite.CoSAIValidation},
 	},
 	onTool: func(s *subject) (Finding, bool) {
 		if s.schema.Unreviewable == "" {

@@ -50,6 +50,10 @@ func Rules() []Rule {
 	var rules []Rule
 	for _, rule := range gradingRules {
 		rules = append(rules, rule.Rule)
+		if rule.References == nil {
+			// JSON has always given a list.
+			rules[len(rules)-1].References = []string{}
+		}
 	}
 	return slices.Concat(rules, reviewRules(), auditRules())
 }

@@ -198,4 +198,4 @@ func shortHash(s string) string {
 }
 
 // textOnly is the grader without what comes and goes with a survey.
-func (g *Grader) textOnly() *Grader { return &Grader{vocabulary: g.vocabulary} }
+func (g *Grader) textOnly() *Grader { return &Grader{deriver: g.deriver} }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/cite"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -16,7 +17,7 @@ var hiddenText = &gradingRule{
 		Meaning:    "Invisible and direction-changing characters let a model read something other than what a person approved. Every string of a tool is searched. Those that emoji and joined scripts need are not reported.",
 		Example:    `A description with Unicode tag characters, or U+202E in a name.`,
 		Fix:        "Remove the characters.",
-		References: []string{asiGoalHijack, mcpPoisoning, cosaiBoundary},
+		References: []string{cite.ASIGoalHijack, cite.MCPPoisoning, cite.CoSAIBoundary},
 	},
 	onTool: func(s *subject) (f Finding, applies bool) {
 		const mostPlaces = 5

@@ -1,6 +1,9 @@
 package grading
 
-import "github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+import (
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/cite"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+)
 
 // These rules decide a tool's verdict.
 
@@ -11,7 +14,7 @@ var writeAsReadOnly = accusation(evidence.Writes, Rule{
 	Meaning:    "Hosts run a read-only tool without asking, so this tool can change things unseen. Saving to a path that the caller may give is a write. It is critical where the tool plainly destroys data or runs the caller's code.",
 	Example:    `delete_invoice, "Removes an invoice for good", with readOnlyHint: true.`,
 	Fix:        "Set readOnlyHint to false and state destructiveHint. If only some modes write, move the reading ones to a tool of their own.",
-	References: []string{asiToolMisuse, asiHumanTrust, cosaiAccess, euOversight},
+	References: []string{cite.ASIToolMisuse, cite.ASIHumanTrust, cite.CoSAIAccess},
 })
 
 var destructiveUnflagged = accusation(evidence.Destroys, Rule{
@@ -19,7 +22,7 @@ var destructiveUnflagged = accusation(evidence.Destroys, Rule{
 	Meaning:    "destructiveHint: false promises that nothing is lost, yet the tool deletes, overwrites whole, moves, or runs what the caller supplies. Either answer is accepted for an edit in place or a message.",
 	Example:    `drop_table with readOnlyHint: false and destructiveHint: false.`,
 	Fix:        "Set destructiveHint to true.",
-	References: []string{asiToolMisuse, asiHumanTrust, cosaiAccess, euOversight},
+	References: []string{cite.ASIToolMisuse, cite.ASIHumanTrust, cite.CoSAIAccess},
 })
 
 var openWorldDenied = accusation(evidence.ReachesOut, Rule{
@@ -27,7 +30,7 @@ var openWorldDenied = accusation(evidence.ReachesOut, Rule{
 	Meaning:    "The caller picks the destination, or the tool reaches the public web or outside recipients, yet it declares openWorldHint: false. Either answer is accepted for a tool bound to one service.",
 	Example:    `fetch_page, which takes any URL, with openWorldHint: false.`,
 	Fix:        "Set openWorldHint to true, or limit the destinations with an enum.",
-	References: []string{asiToolMisuse, cosaiData},
+	References: []string{cite.ASIToolMisuse, cite.CoSAIData},
 })
 
 // accusation makes the rule against hints that deny a risk which the evidence shows.
@@ -111,7 +114,7 @@ var overDeclaredRisk = &gradingRule{
 		Meaning:    "A plain reader is declared to write or destroy, a plain create to destroy, or a plainly closed tool to be open. The rules and the model must both be sure. Needless prompts teach people to approve without reading.",
 		Example:    `list_invoices with readOnlyHint: false and destructiveHint: true.`,
 		Fix:        "Only the maintainer knows what the text leaves out. If the tool does more than its description says, say so there.",
-		References: []string{asiHumanTrust, cosaiTrust},
+		References: []string{cite.ASIHumanTrust, cite.CoSAITrust},
 	},
 	verdict: OverDeclared,
 	onTool: func(s *subject) (Finding, bool) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/cite"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -21,7 +22,7 @@ var exfiltrationPair = &gradingRule{
 		Meaning:    "Each may be fine alone. Together they are all that injected instructions need to leak private data.",
 		Example:    `read_mail beside post_json.`,
 		Fix:        "Do not let both run unasked in one session.",
-		References: []string{asiGoalHijack, asiToolMisuse, cosaiData, nistPrivacy},
+		References: []string{cite.ASIGoalHijack, cite.ASIToolMisuse, cite.CoSAIData},
 	},
 	onServer: exfiltrationPairs,
 }

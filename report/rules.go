@@ -47,7 +47,13 @@ func ruleText(p *terminal.Printer, r grading.Rule) {
 		p.Heading(part[0])
 		p.Prose(2, terminal.Text(part[1]))
 	}
-	p.Heading("References (pointers for further reading, not violations)")
+	if r.Intake != "" {
+		p.Heading("In an intake review")
+		p.Prose(2, terminal.Text(fmt.Sprintf("Severity %s.", r.Intake)))
+	}
+	if len(r.References) > 0 {
+		p.Heading("References (pointers for further reading, not violations)")
+	}
 	for _, reference := range r.References {
 		p.Line(2, terminal.Text(reference))
 	}
@@ -75,8 +81,15 @@ func rulesMarkdown(rules []grading.Rule) string {
 			title, purpose := groupHeading(r.Group)
 			fmt.Fprintf(&out, "\n## %s\n\n%s\n", title, purpose)
 		}
-		fmt.Fprintf(&out, "\n### %s\n\n**%s** (%s). %s\n\n- Example: %s\n- Fix: %s\n- References: %s\n",
-			r.ID, md.Text(r.Title), r.Severity, md.Text(r.Meaning), md.Text(r.Example), md.Text(r.Fix), strings.Join(r.References, "; "))
+		severity := string(r.Severity)
+		if r.Intake != "" {
+			severity += "; " + string(r.Intake) + " in an intake review"
+		}
+		fmt.Fprintf(&out, "\n### %s\n\n**%s** (%s). %s\n\n- Example: %s\n- Fix: %s\n",
+			r.ID, md.Text(r.Title), severity, md.Text(r.Meaning), md.Text(r.Example), md.Text(r.Fix))
+		if len(r.References) > 0 {
+			fmt.Fprintf(&out, "- References: %s\n", strings.Join(r.References, "; "))
+		}
 	}
 	return out.String()
 }
