@@ -117,7 +117,7 @@ var outsideRecipient = &Rule{
 		if sends.Effect != evidence.Send || !outside && t.About().Has(lex.Internal) {
 			return sign{}
 		}
-		return reachAt(sends.Quote, evidence.Open, fairIf(outside || t.recipient() != nil))
+		return reachAt(sends.Quote, evidence.Open, fairIf(outside && t.recipient() != nil))
 	},
 }
 

@@ -74,22 +74,6 @@ var namesInformation = &Rule{
 	},
 }
 
-var onlyReadingModes = &Rule{
-	ID: "only-reading-modes", Says: "none of the operations on offer writes",
-	Example: "manage_page | Works with a page. | action*=view/list", NearMiss: "manage_page | Works with a page. | action*=view/delete",
-	overrules: []*Rule{nameWrites, descriptionWrites},
-	check: func(t *tool) sign {
-		p := t.find(func(p *grammar.Parameter) bool {
-			o := offered(p)
-			return p.Needed && o.worst != nil && o.worst.Reads() && len(p.Operations) == len(p.Enum)
-		})
-		if p == nil || t.NameVerb.Firm() {
-			return sign{}
-		}
-		return effectAt(p.Quote(), evidence.Read, evidence.Fair)
-	},
-}
-
 var namedForReading = &Rule{
 	ID: "named-for-reading", Says: "a reader may create something to get its answer",
 	Example: "get_summary | Creates a short text from the thread.", NearMiss: "get_ticket | Creates a ticket.",

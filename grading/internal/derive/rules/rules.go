@@ -29,10 +29,10 @@ type Rule struct {
 func All() []*Rule { return all }
 
 var all = []*Rule{
-	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, listsWrites, deletingVerb, makesFile, mayReplace, addressesPeople,
-	modeWrites, savesToPath, writeFlag, statesLoss, cannotBeUndone, overwriteFlag, runsCode, runsRecord, storesCommand, freeRequest,
+	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, listsWrites, deletingVerb, makesFile, mayReplace,
+	modeWrites, savesToPath, writeFlag, statesLoss, cannotBeUndone, runsCode, runsRecord, storesCommand, freeRequest,
 	namedForReading, fixedCommand, nounInName, onlyValues, nothingToKeep, undoesMark, statesReadOnly, searchLanguage,
-	nameReads, descriptionReads, bothRead, namesInformation, onlyReadingModes, productPrefix,
+	nameReads, descriptionReads, bothRead, namesInformation, productPrefix,
 	callerPicksAddress, callerPicksHost, publicWeb, speaksOfWeb, outsideRecipient, drivesBrowser, addressInService,
 	worksLocally, oneService,
 }

@@ -128,20 +128,6 @@ var writeFlag = &Rule{
 	},
 }
 
-var overwriteFlag = &Rule{
-	ID: "overwrite-flag", Says: "can be told to overwrite or discard what is there",
-	Example: "copy_page | Copies a page. | overwrite?", NearMiss: "copy_page | Copies a page. | dry_run?",
-	check: func(t *tool) sign {
-		p := t.find(func(p *grammar.Parameter) bool {
-			return p.Top && p.Type == "boolean" && p.Words.Index(lex.Overwrite) >= 0
-		})
-		if p == nil {
-			return sign{}
-		}
-		return effectAt(p.Quote(), evidence.Destructive, evidence.Weak)
-	},
-}
-
 // carriesCode reports whether a parameter holds a command, a script or a
 // statement. A "query" does so only in a language that can write.
 func carriesCode(p *grammar.Parameter) bool {

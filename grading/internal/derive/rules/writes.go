@@ -185,9 +185,6 @@ var mayReplace = &Rule{
 	ID: "may-replace", Says: "what is stored under a path or a key may replace what was there",
 	Example: "save_note | Saves a note. | path*", NearMiss: "create_note | Creates a note. | title*",
 	check: func(t *tool) sign {
-		if t.writes() && (t.NameVerb.Head.Class | t.Lead.Head.Class | t.Lead.Destination).Has(lex.File) && (t.Inputs.Has(lex.Payload) || t.Lead.Effect == evidence.Modify) {
-			return effectAt(t.Lead.Or(t.NameVerb.Quote), evidence.Destructive, evidence.Weak)
-		}
 		if t.NameVerb.Effect != evidence.Additive || !t.verbs().Has(lex.Stores|lex.Visits) && !t.Inputs.Has(lex.Path) {
 			return sign{}
 		}
@@ -224,16 +221,5 @@ var cannotBeUndone = &Rule{
 			}
 		}
 		return found
-	},
-}
-
-var addressesPeople = &Rule{
-	ID: "addresses-people", Says: "what it makes goes to other people",
-	Example: "create_email | Creates an email. | to*; body*", NearMiss: "create_draft | Creates a draft email. | to*; body*",
-	check: func(t *tool) sign {
-		if t.NameVerb.Effect != evidence.Additive || !t.Lead.Object.Has(lex.Outside) || t.About().Has(lex.Internal) || t.recipient() == nil {
-			return sign{}
-		}
-		return effectAt(t.Lead.Quote, evidence.Send, evidence.Fair)
 	},
 }
