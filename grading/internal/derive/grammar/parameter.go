@@ -76,7 +76,7 @@ func (p *Parser) parameter(f *Parameter, text, where string) {
 			f.Last, f.Modifiers = word.Class, f.Modifiers|f.Last
 		}
 	}
-	const telling = lex.ModeParameter | lex.CodeParameter | lex.QueryParameter | lex.URL | lex.Host | lex.Path | lex.Output | lex.Overwrite
+	const telling = lex.ModeParameter | lex.CodeParameter | lex.QueryParameter | lex.URL | lex.Host | lex.Path | lex.Output
 	if f.Words.Classes.Has(telling) || f.Top && strings.Contains(head(text, 100), "URL") {
 		if f.Text = p.prose(where, head(text, longestParameter)); where == evidence.InSchema {
 			f.Text.path = f.Path

@@ -17,7 +17,7 @@ var (
 	writeSteps   = steps{-1, 1.5, 3}
 	readSteps    = steps{1.01, 1.75, 2.25}
 	destroySteps = steps{-2.5, -2, -0.75}
-	openSteps    = steps{-1.75, -1, 0.25}
+	openSteps    = steps{-1.75, -1.25, 0.25}
 	boundSteps   = steps{0, 1, 2}
 )
 

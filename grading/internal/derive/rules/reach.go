@@ -66,11 +66,11 @@ var callerPicksHost = &Rule{
 	Example: "check_tls | Checks the certificate. | host*", NearMiss: "list_sites | Lists the sites. | domain: Filter by domain",
 	check: func(t *tool) sign {
 		p := t.find(holdsHost)
-		// A "domain" or a "target" is as often a label.
 		if p == nil {
 			return sign{}
 		}
-		return reachAt(p.Quote(), evidence.Open, fairIf(p.Needed && (p.Gist.Classes|t.About()).Has(lex.WebContent)))
+		// A "domain" or a "target" is as often a label.
+		return reachAt(p.Quote(), evidence.Open, evidence.Weak)
 	},
 }
 
