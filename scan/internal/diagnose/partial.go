@@ -7,6 +7,8 @@ import (
 )
 
 const (
+	// A server tells how it is set up at the start of what it says.
+	mostRead   = 32 << 10
 	credential = `(credentials?|(api|access|auth\w*|secret)[ _-]?(key|token)s?|tokens?|\w+_(key|token|secret|password|url|uri|dsn))`
 	someTools  = `(tools|toolsets?)`
 )
@@ -34,15 +36,12 @@ var (
 // instructions say that it holds tools back, or "". The sentence has no paths
 // or addresses, since reports publish it.
 func ShortListSign(said string) string {
-	const mostRead, longestSign = 32 << 10, 200
+	const longestSign = 200
 	for line := range strings.Lines(said[:min(len(said), mostRead)]) {
 		if !mayTellOfShortList(line) {
 			continue
 		}
 		line = logMessage(strings.TrimSpace(line))
-		if costsNoTools().MatchString(line) {
-			continue
-		}
 		for _, sentence := range sentenceEnd().Split(line, -1) {
 			if tellsOfShortList(sentence, line) {
 				return text.Clip(text.Line(localDetail().ReplaceAllString(strings.ToValidUTF8(sentence, ""), "$1…")), longestSign)
@@ -64,20 +63,22 @@ func mayTellOfShortList(line string) bool {
 }
 
 func tellsOfShortList(sentence, line string) bool {
-	if moreOnOffer().MatchString(sentence) {
+	switch {
+	case costsNoTools().MatchString(sentence):
+		return false
+	case moreOnOffer().MatchString(sentence):
+		return true
+	case supposition().MatchString(sentence):
+		return false
+	case credentialMissing().MatchString(sentence) && !costsNoTools().MatchString(line):
 		return true
 	}
-	if supposition().MatchString(sentence) {
-		return false
-	}
-	return toolsWithheld().MatchString(sentence) && withheldBecause().MatchString(line) ||
-		reducedMode().MatchString(sentence) || credentialMissing().MatchString(sentence)
+	return reducedMode().MatchString(sentence) || toolsWithheld().MatchString(sentence) && withheldBecause().MatchString(line)
 }
 
 // MissedVariables returns the credentials and addresses that a running server
 // says it does not have.
 func MissedVariables(said string) (names []string) {
-	const mostRead = 32 << 10
 	for line := range strings.Lines(said[:min(len(said), mostRead)]) {
 		if ShortListSign(line) != "" {
 			names = appendCredentials(names, line)

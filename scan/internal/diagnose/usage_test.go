@@ -83,6 +83,8 @@ func TestShortListSign(t *testing.T) {
 		"Warning: ACME_API_KEY is not set":                                  true,
 		"ACME_API_KEY is not set, so tool calls will fail":                  false,
 		"No API key given: lower rate limits apply":                         false,
+		"No ACME_KEY set, running in keyless mode. Search is rate-limited.": true,
+		"No ACME_KEY set. Lower rate limits apply.":                         false,
 		"Read-only mode: false":                                             false,
 		"Registered 14 tools. Server running in stdio mode":                 false,
 		"Disabled tools: none (mode full)":                                  false,
