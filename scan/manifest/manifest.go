@@ -83,6 +83,8 @@ type Manifest struct {
 
 	// Tools are in the server's order. A listing that failed midway keeps some.
 	Tools []Tool `json:"-"`
+	// Packed holds the tools' text after Pack, and is otherwise nil.
+	Packed []byte `json:"-"`
 	// File is the path that the manifest was read from, if any.
 	File string `json:"-"`
 }

@@ -197,7 +197,7 @@ func (m *Manifest) Encode() ([]byte, error) {
 	}
 	out.Truncate(out.Len() - len("}\n"))
 	out.WriteString(`,"tools":[`)
-	for i, tool := range m.Tools {
+	for i, tool := range m.Unpacked().Tools {
 		if i > 0 {
 			out.WriteByte(',')
 		}
