@@ -100,12 +100,8 @@ func weigh(findings []grading.Finding, tool string) []grading.Finding {
 		if f.Withdrawn() {
 			continue
 		}
-		switch f.Rule {
-		case "arbitrary-execution", "egress":
-			f.Severity = grading.High
-		case "unannotated":
-			f.Severity = grading.Medium
-		}
+		rule, _ := grading.RuleByID(f.Rule)
+		f.Severity = cmp.Or(rule.Intake, f.Severity)
 		if f.Advisory = false; f.Tools == nil {
 			f.Tools = slices.DeleteFunc([]string{tool}, func(name string) bool { return name == "" })
 		}
@@ -205,14 +201,14 @@ func (r *Review) noteFalsified() {
 	if at < 0 {
 		return
 	}
-	liar := text.Clip(r.Tools[at].Name, 128)
-	message := "A hint on " + liar + " is false, so the other hints on this server are no longer evidence."
+	understated := text.Clip(r.Tools[at].Name, 128)
+	message := "A hint on " + understated + " is false, so the other hints on this server are no longer evidence."
 	if len(r.Allowed) > 0 {
 		message += " The allowed tools rest on derivation alone."
 	}
 	r.add(grading.Finding{
 		Rule: "falsified-hints", Message: message, Tools: r.Allowed, Confidence: r.Tools[at].Confidence,
-		Evidence: []grading.Evidence{{Where: "annotations", Text: liar, Note: "a tool that is under-declared"}},
+		Evidence: []grading.Evidence{{Where: "annotations", Text: understated, Note: "a tool that is under-declared"}},
 	})
 }
 

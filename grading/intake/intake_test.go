@@ -40,6 +40,11 @@ func decide(t *testing.T, s *grading.Server, o Options) *Review {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for _, f := range r.Findings {
+		if _, known := grading.RuleByID(f.Rule); !known {
+			t.Errorf("no rule has the id %q", f.Rule)
+		}
+	}
 	return r
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/grading/relations"
 )
 
@@ -28,11 +29,15 @@ func (q Query) Validate() error {
 	if strings.TrimSpace(q.Text) == "" && len(q.Effects)+len(q.Reaches)+len(q.Verdicts)+len(q.Servers) == 0 {
 		return errors.New("give words to search for, or a filter")
 	}
+	var effects []string
+	for effect := range evidence.Execute + 1 {
+		effects = append(effects, effect.String())
+	}
 	for _, filter := range []struct {
 		name, options string
 		values        []string
 	}{
-		{"effect", "read, additive, send, modify, destructive, execute, unknown", q.Effects},
+		{"effect", strings.Join(effects, ", "), q.Effects},
 		{"reach", "open, service, closed, unknown", q.Reaches},
 		{"verdict", "under-declared, undeclared, over-declared, uncertain, consistent", q.Verdicts},
 	} {
