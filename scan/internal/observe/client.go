@@ -1,8 +1,6 @@
 package observe
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -25,8 +23,6 @@ import (
 
 const (
 	mostMessageBytes = 16 << 20
-	// Each request of the server's costs a goroutine.
-	mostServerRequests = 1000
 	// exitGrace is how long a server that has hung up may take to say how it ended.
 	exitGrace = 200 * time.Millisecond
 )
@@ -53,7 +49,7 @@ func (c *client) connect(ctx context.Context, server Server, o Options) error {
 	}
 	caller := mcp.NewClient(&mcp.Implementation{Name: "mcpsurvey", Version: cmp.Or(o.ClientVersion, "dev")},
 		&mcp.ClientOptions{Capabilities: protocol.HostCapabilities()})
-	caller.AddRoots(&mcp.Root{URI: "file://" + sandbox.WorkFolder})
+	caller.AddRoots(&mcp.Root{URI: "file://" + sandbox.WorkFolder}) //nolint:staticcheck // Servers still refuse paths outside the roots.
 	if c.session, err = caller.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: server.Listed.Info.Protocol}); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -70,9 +66,7 @@ func (c *client) connect(ctx context.Context, server Server, o Options) error {
 
 func (c *client) transport(ctx context.Context, server Server, limit *clock.Clock) (mcp.Transport, error) {
 	if server.Endpoint == "" {
-		lines := bufio.NewScanner(c.process.Stdout)
-		lines.Buffer(nil, mostMessageBytes)
-		return &mcp.IOTransport{Reader: &messages{Closer: c.process.Stdout, lines: lines}, Writer: c.process.Stdin}, nil
+		return &mcp.IOTransport{Reader: newMessages(c.process.Stdout), Writer: c.process.Stdin}, nil
 	}
 	c.helpers.Go(func() { _, _ = io.Copy(io.Discard, c.process.Stdout) })
 	if err := server.Await(ctx, c.process); err != nil {
@@ -161,42 +155,6 @@ func failure(complaint string) answer {
 		return answer{manifest.CallRejected, complaint}
 	}
 	return answer{manifest.CallFailed, complaint}
-}
-
-// messages passes on the answers and requests among a server's output. The SDK
-// would end the session at a banner or a log line.
-type messages struct {
-	io.Closer
-	lines    *bufio.Scanner
-	pending  []byte
-	requests int
-}
-
-func (m *messages) Read(p []byte) (int, error) {
-	for len(m.pending) == 0 {
-		if !m.lines.Scan() {
-			return 0, cmp.Or(m.lines.Err(), io.EOF)
-		}
-		line := m.lines.Bytes()
-		line = bytes.TrimSpace(line[max(bytes.IndexByte(line, '{'), 0):])
-		if !json.Valid(line) {
-			continue
-		}
-		message, err := jsonrpc.DecodeMessage(line)
-		request, isRequest := message.(*jsonrpc.Request)
-		if err != nil || isRequest && !request.IsCall() {
-			continue
-		}
-		if isRequest {
-			if m.requests++; m.requests > mostServerRequests {
-				return 0, errors.New("the server sent too many requests")
-			}
-		}
-		m.pending = append(bytes.Clone(line), '\n')
-	}
-	n := copy(p, m.pending)
-	m.pending = m.pending[n:]
-	return n, nil
 }
 
 // boundedBodies caps each HTTP answer, which the SDK does not.

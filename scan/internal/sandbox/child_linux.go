@@ -30,7 +30,7 @@ func planView(plan *warden.Plan, s Spec, cmd *command) ([]*os.File, error) {
 	if !plan.Layers.AsNobody {
 		return nil, nil
 	}
-	return lendFiles(plan, v.sights)
+	return mountForNobody(plan, v.shown)
 }
 
 func wardenCommand(l layers) (*exec.Cmd, error) {

@@ -21,7 +21,7 @@ import (
 )
 
 // How long a warden may take to clear up before it is killed itself.
-const patience = 10 * time.Second
+const cleanupTimeout = 10 * time.Second
 
 type (
 	layers = warden.Layers
@@ -186,7 +186,7 @@ func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 func (c *child) kill() {
 	_ = c.control.CloseWrite()
 	_ = c.relay.CloseWrite()
-	_ = c.control.SetReadDeadline(time.Now().Add(patience))
+	_ = c.control.SetReadDeadline(time.Now().Add(cleanupTimeout))
 }
 
 func (c *child) wait() ending {
@@ -209,7 +209,7 @@ func (c *child) release() error {
 		}
 	}
 	if c.warden != nil {
-		defer time.AfterFunc(patience, func() { _ = c.warden.Process.Kill() }).Stop()
+		defer time.AfterFunc(cleanupTimeout, func() { _ = c.warden.Process.Kill() }).Stop()
 		_ = c.warden.Wait()
 	}
 	return warden.RemoveScratch(c.plan.Scratch)

@@ -26,7 +26,7 @@ func imageViewer(s Spec) (*viewer, error) {
 	}
 	root, err := realPath(s.Root)
 	if err == nil {
-		taken := slices.Concat(warden.OwnPaths(s.Furnish != nil), v.folders, slices.Collect(maps.Keys(v.sights)), slices.Collect(maps.Keys(v.links)))
+		taken := slices.Concat(warden.OwnPaths(s.Furnish != nil), v.folders, slices.Collect(maps.Keys(v.shown)), slices.Collect(maps.Keys(v.links)))
 		err = v.showImageFolder(root, "/", taken)
 	}
 	if err != nil {
@@ -40,7 +40,7 @@ func (v *viewer) showImageFolder(root, dir string, taken []string) error {
 	if err != nil {
 		return err
 	}
-	if len(v.sights)+len(v.links)+len(entries) > mostImageParts {
+	if len(v.shown)+len(v.links)+len(entries) > mostImageParts {
 		return fmt.Errorf("its folder %s has too many entries", dir)
 	}
 	for _, entry := range entries {
@@ -56,7 +56,7 @@ func (v *viewer) showImageFolder(root, dir string, taken []string) error {
 		case info.Mode()&fs.ModeSymlink != 0:
 			v.links[path], err = os.Readlink(source)
 		case info.IsDir() || info.Mode().IsRegular():
-			v.sights[path] = sight{source, info, true}
+			v.shown[path] = shownPath{source, info, true}
 		}
 		if err != nil {
 			return err

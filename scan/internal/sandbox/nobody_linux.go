@@ -18,23 +18,23 @@ import (
 // the limit on processes. So root's servers run as nobody, and their own files
 // are mounted in such a way that nobody appears to own them.
 
-// lendFiles prepares those mounts. Where that cannot be done for a path that
+// mountForNobody prepares those mounts. Where that cannot be done for a path that
 // is private, the plan falls back to root without capabilities.
-func lendFiles(plan *warden.Plan, sights map[string]sight) (trees []*os.File, err error) {
+func mountForNobody(plan *warden.Plan, shown map[string]shownPath) (trees []*os.File, err error) {
 	mappings := map[[2]int]*os.File{}
 	defer func() { closeAll(slices.Collect(maps.Values(mappings))...) }()
 	for i, bind := range plan.View.Binds {
-		if !sights[bind.Path].own {
+		if !shown[bind.Path].own {
 			continue
 		}
-		uid, gid := sights[bind.Path].owner()
-		switch tree, err := lend(bind.Source, uid, gid, mappings); {
+		uid, gid := shown[bind.Path].owner()
+		switch tree, err := nobodysMount(bind.Source, uid, gid, mappings); {
 		case err == nil:
 			plan.View.Binds[i].Tree = warden.FirstTreeFD + len(trees)
 			trees = append(trees, tree)
 		case exhausted(err):
 			return trees, fmt.Errorf("starting the sandbox: %w", err)
-		case !allPublic(bind.Path, sights):
+		case !allPublic(bind.Path, shown):
 			closeAll(trees...)
 			plan.Layers.AsNobody = false
 			for j := range plan.View.Binds {
@@ -46,9 +46,9 @@ func lendFiles(plan *warden.Plan, sights map[string]sight) (trees []*os.File, er
 	return trees, nil
 }
 
-// lend returns a mount of path in which nobody stands for its owner. It keeps
+// nobodysMount returns a mount of path in which nobody stands for its owner. It keeps
 // the mappings that it had to make in mappings.
-func lend(path string, uid, gid int, mappings map[[2]int]*os.File) (_ *os.File, err error) {
+func nobodysMount(path string, uid, gid int, mappings map[[2]int]*os.File) (_ *os.File, err error) {
 	owner := [2]int{uid, gid}
 	mapping := mappings[owner]
 	switch {
@@ -66,9 +66,9 @@ func lend(path string, uid, gid int, mappings map[[2]int]*os.File) (_ *os.File, 
 }
 
 // allPublic reports whether anyone may read all that was asked for under dir.
-func allPublic(dir string, sights map[string]sight) bool {
-	for path, inner := range sights {
-		if within(path, dir) && !public(sights[dir].source, inner.source) {
+func allPublic(dir string, shown map[string]shownPath) bool {
+	for path, inner := range shown {
+		if within(path, dir) && !public(shown[dir].source, inner.source) {
 			return false
 		}
 	}

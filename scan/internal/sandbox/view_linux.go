@@ -41,13 +41,13 @@ func machinePaths(network bool) []string {
 // A viewer collects what a server may read.
 type viewer struct {
 	homes   []string
-	sights  map[string]sight
+	shown   map[string]shownPath
 	links   map[string]string
 	folders []string
 }
 
-// A sight is a file or folder to be bound.
-type sight struct {
+// A shownPath is a file or folder to be bound.
+type shownPath struct {
 	// source is its path on the host.
 	source string
 	info   fs.FileInfo
@@ -55,7 +55,7 @@ type sight struct {
 	own bool
 }
 
-func (s sight) owner() (uid, gid int) {
+func (s shownPath) owner() (uid, gid int) {
 	stat := s.info.Sys().(*syscall.Stat_t)
 	return int(stat.Uid), int(stat.Gid)
 }
@@ -70,10 +70,10 @@ func viewerFor(s Spec, cmd *command) (*viewer, error) {
 }
 
 func newViewer(system []string) *viewer {
-	v := &viewer{homes: realHomes(), sights: map[string]sight{}, links: map[string]string{}}
+	v := &viewer{homes: realHomes(), shown: map[string]shownPath{}, links: map[string]string{}}
 	for _, path := range system {
 		if resolved, info, err := v.resolve(path); err == nil {
-			v.sights[resolved] = sight{source: resolved, info: info}
+			v.shown[resolved] = shownPath{source: resolved, info: info}
 		}
 	}
 	return v
@@ -167,8 +167,8 @@ func (v *viewer) show(path string) {
 func (v *viewer) add(resolved string, info fs.FileInfo) {
 	system := slices.Contains(strings.Fields("/usr /usr/local /var /var/lib /run"), resolved) ||
 		slices.ContainsFunc(strings.Fields("/etc /boot /sys /var/log /var/backups"), func(dir string) bool { return within(resolved, dir) })
-	if _, shown := v.sights[resolved]; !shown {
-		v.sights[resolved] = sight{resolved, info, !system}
+	if _, known := v.shown[resolved]; !known {
+		v.shown[resolved] = shownPath{resolved, info, !system}
 	}
 }
 
@@ -236,7 +236,7 @@ func (v *viewer) showArgument(dir, arg string) {
 // binds returns the paths to mount, in order, without those that another covers.
 func (v *viewer) binds() []string {
 	var paths []string
-	for _, path := range slices.Sorted(maps.Keys(v.sights)) {
+	for _, path := range slices.Sorted(maps.Keys(v.shown)) {
 		if !slices.ContainsFunc(paths, func(dir string) bool { return within(path, dir) && v.covers(dir, path) }) {
 			paths = append(paths, path)
 		}
@@ -247,7 +247,7 @@ func (v *viewer) binds() []string {
 // covers reports whether the bind of dir also serves for path, which is in it.
 // It does not if path is private to someone whom that bind would not stand in for.
 func (v *viewer) covers(dir, path string) bool {
-	outer, inner := v.sights[dir], v.sights[path]
+	outer, inner := v.shown[dir], v.shown[path]
 	outerOwner, _ := outer.owner()
 	innerOwner, _ := inner.owner()
 	return !inner.own || outer.own && outerOwner == innerOwner || !outer.own && public(dir, path)
@@ -273,7 +273,7 @@ func public(dir, path string) bool {
 func (v *viewer) view() warden.View {
 	view := warden.View{Links: v.links, Folders: v.folders}
 	for _, path := range v.binds() {
-		view.Binds = append(view.Binds, warden.Bind{Path: path, Source: v.sights[path].source, Dir: v.sights[path].info.IsDir()})
+		view.Binds = append(view.Binds, warden.Bind{Path: path, Source: v.shown[path].source, Dir: v.shown[path].info.IsDir()})
 	}
 	return view
 }

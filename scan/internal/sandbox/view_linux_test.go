@@ -82,7 +82,7 @@ func TestSystemSettingsAreLeftOut(t *testing.T) {
 			}
 		}
 	}
-	if v.show("/etc"); v.sights["/etc"].own {
+	if v.show("/etc"); v.shown["/etc"].own {
 		t.Error("root's server would own /etc")
 	}
 }

@@ -77,6 +77,12 @@ func TestVariations(t *testing.T) {
 	}
 }
 
+func TestACostlyPatternIsNotCompiled(t *testing.T) {
+	if pattern, _ := compile("(?:" + strings.Repeat("a", 900) + "){1000}"); pattern != nil {
+		t.Error("it was compiled")
+	}
+}
+
 func FuzzFor(f *testing.F) {
 	f.Add(`{"required":["a","b"],"properties":{"a":{"$ref":"#"},"b":{"$ref":"#"}}}`)
 	f.Add(`{"allOf":[{"$ref":"#"},{"$ref":"#"},{"$ref":"#"}],"anyOf":[null],"required":["x"]}`)

@@ -48,17 +48,29 @@ func fit(s schema, f form, tag string) string {
 	return strings.Repeat("a", int(min(max(s.MinLength, 1), longestText)))
 }
 
-// compile returns nil for no pattern, and for one that Go cannot read.
+// compile returns nil for no pattern, and for one that Go cannot read or that is too costly.
 func compile(pattern string) (*regexp.Regexp, *syntax.Regexp) {
 	if pattern == "" || len(pattern) > longestPattern {
 		return nil, nil
 	}
 	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
+	if err != nil || expandedSize(tree) > longestPattern*2 {
 		return nil, nil
 	}
 	compiled, _ := regexp.Compile(pattern)
 	return compiled, tree
+}
+
+// expandedSize is a pattern's length with its repeats written out, as compiling does.
+func expandedSize(r *syntax.Regexp) int {
+	size := 1
+	if r.Op == syntax.OpLiteral {
+		size = len(r.Rune)
+	}
+	for _, part := range r.Sub {
+		size += expandedSize(part) * max(r.Min, r.Max, 1)
+	}
+	return size
 }
 
 // sampleOf returns a short string that matches, by taking every first alternative.

@@ -20,9 +20,9 @@ const (
 	mostConnections = 64
 	mostHeaderBytes = 64 << 10
 	mostBodyBytes   = 256 << 10
-	// patience ends a connection that is silent or speaks another protocol, so
+	// idleTimeout ends a connection that is silent or speaks another protocol, so
 	// that one tool's leaked connections cannot starve the next.
-	patience = 2 * time.Second
+	idleTimeout = 2 * time.Second
 )
 
 // Sockets are where the stand-in listens. The listeners must take every loopback address.
@@ -44,7 +44,7 @@ func Serve(s Sockets, authority *Authority, witness Witness) (stop func()) {
 	names := new(nameTable)
 	var serving sync.WaitGroup
 	server := &http.Server{
-		ReadTimeout: patience, WriteTimeout: 2 * patience, MaxHeaderBytes: mostHeaderBytes, ErrorLog: log.New(io.Discard, "", 0),
+		ReadTimeout: idleTimeout, WriteTimeout: 2 * idleTimeout, MaxHeaderBytes: mostHeaderBytes, ErrorLog: log.New(io.Discard, "", 0),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			if host := names.at(conn.LocalAddr()); host != "" {
 				witness.Connected(host)
