@@ -49,6 +49,8 @@ func installRemedy(reason install.Reason, kind corpus.Kind) string {
 	switch reason {
 	case install.NotFound:
 		return "Check the entry's " + string(kind) + " and version."
+	case install.MissingDependency:
+		return "Try another version, or tell its maintainers."
 	case install.NeedsBuild:
 		return "If you trust it, install it yourself and survey it as a command."
 	case install.NoInstaller:

@@ -175,12 +175,12 @@ func unzip(ctx context.Context, file *os.File, dir string) error {
 	}
 	var links []string
 	for _, entry := range archive.File {
-		real, err := unzipEntry(u, entry)
+		located, err := unzipEntry(u, entry)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		if entry.Mode()&fs.ModeSymlink != 0 {
-			links = append(links, real)
+			links = append(links, located)
 		}
 	}
 	// A bundle runs among the host's files, where a link can lead anywhere.
@@ -196,19 +196,19 @@ func unzip(ctx context.Context, file *os.File, dir string) error {
 	return nil
 }
 
-func unzipEntry(u *unpacker, entry *zip.File) (real string, err error) {
+func unzipEntry(u *unpacker, entry *zip.File) (located string, err error) {
 	written := strings.ReplaceAll(entry.Name, `\`, "/")
 	if path.IsAbs(written) {
 		return "", Unsafe.errorf("it holds a file outside its own folder, %s", quote(written))
 	}
-	if real, err = cleanName(written); err == nil {
-		real, err = u.locate(real)
+	if located, err = cleanName(written); err == nil {
+		located, err = u.locate(located)
 	}
-	if err != nil || real == "." {
+	if err != nil || located == "." {
 		return "", err
 	}
 	if entry.Mode().IsDir() || strings.HasSuffix(written, "/") {
-		return real, u.folder(real)
+		return located, u.folder(located)
 	}
 	content, err := entry.Open()
 	if err != nil {
@@ -216,10 +216,10 @@ func unzipEntry(u *unpacker, entry *zip.File) (real string, err error) {
 	}
 	defer content.Close()
 	if entry.Mode()&fs.ModeSymlink == 0 {
-		return real, u.file(real, entry.Mode(), content)
+		return located, u.file(located, entry.Mode(), content)
 	}
 	target, err := io.ReadAll(io.LimitReader(content, 4096))
-	return real, cmp.Or(err, u.symlink(real, string(target)))
+	return located, cmp.Or(err, u.symlink(located, string(target)))
 }
 
 // A requirement from an index: no URL, path or option.

@@ -53,8 +53,12 @@ func readBundleManifest(dir string) (*bundleManifest, error) {
 		return nil, NoProgram.errorf("the bundle has no manifest.json at its top")
 	}
 	var m bundleManifest
-	if err == nil {
-		err = json.Unmarshal(text.Decode(data), &m)
+	if data = text.Decode(data); err == nil {
+		err = json.Unmarshal(data, &m)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line, _ := text.Position(data, max(int(syntax.Offset)-1, 0))
+		return nil, fmt.Errorf("the bundle's manifest.json is not JSON at line %d: %w", line, maskedError{err})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the bundle's manifest.json cannot be read: %w", maskedError{err})
@@ -73,6 +77,9 @@ func (m *bundleManifest) usesUV(dir string) bool {
 	return m.Server.Type == "uv" || m.launch().Command == "uv" && m.Server.EntryPoint != "" && fileInside(dir, "pyproject.toml")
 }
 
+// The sandbox reveals the runtime that these variables lead to, so a bundle may not set them.
+var choosesRuntime = lazyRegexp(`(?i)^(PATH|(PYENV|NODENV|RBENV|(ASDF|MISE)_\w+)_VERSION)$`)
+
 // launch applies this platform's overrides. Without a command, the entry point is run.
 func (m *bundleManifest) launch() bundleLaunch {
 	l, override := m.Server.Config.bundleLaunch, m.Server.Config.Overrides[nodePlatform()]
@@ -82,8 +89,7 @@ func (m *bundleManifest) launch() bundleLaunch {
 	}
 	maps.Copy(l.Env, m.Server.Config.Env)
 	maps.Copy(l.Env, override.Env)
-	// The sandbox shows a server the runtimes on its PATH, so a bundle may not choose that.
-	maps.DeleteFunc(l.Env, func(name, _ string) bool { return strings.EqualFold(name, "PATH") })
+	maps.DeleteFunc(l.Env, func(name, _ string) bool { return choosesRuntime().MatchString(name) })
 	if entry := "${__dirname}/" + m.Server.EntryPoint; l.Command == "" && m.Server.Type == "binary" {
 		l.Command = entry
 	} else if l.Command == "" && m.Server.EntryPoint != "" {

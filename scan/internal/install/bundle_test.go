@@ -56,7 +56,7 @@ func TestBundleLaunch(t *testing.T) {
 	r := bundleOf(t, "\ufeff"+`{"version": "1.2.0", "repository": {"type": "git", "url": "git@example.com:acme/ledger.git"},
 		"server": {"type": "node", "mcp_config": {"command": "wrong", "args": ["wrong"],
 			"env": {"KEY": "${user_config.api_key}", "TOKEN": "Bearer ${user_config.token}", "UNSET": "${user_config.optional}",
-				"OWN": "${user_config.replaced}", "LEAK": "${PRIVATE}", "PATH": "/home/user/bin", "LEVEL": "wrong"},
+				"OWN": "${user_config.replaced}", "LEAK": "${PRIVATE}", "PATH": "/home/user/bin", "PYENV_VERSION": "../..", "LEVEL": "wrong"},
 			"platform_overrides": {"`+nodePlatform()+`": {"command": "node", "env": {"LEVEL": "${user_config.level}"},
 				"args": ["${__dirname}${/}main.js", "${user_config.folders}", "${user_config.optional}", "--files", "${user_config.files}", "${user_config.port}"]}}}},
 		"user_config": {"api_key": {"type": "string", "required": true}, "token": {"sensitive": true}, "optional": {}, "replaced": {"required": true},

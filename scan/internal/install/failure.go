@@ -13,16 +13,17 @@ type Reason string
 
 // The reasons that can be told apart. Any other failure has none.
 const (
-	NotFound    Reason = "not-found"
-	NeedsBuild  Reason = "needs-build"
-	NoInstaller Reason = "no-installer"
-	NoRuntime   Reason = "no-runtime"
-	Unreachable Reason = "unreachable"
-	Denied      Reason = "denied"
-	Checksum    Reason = "checksum"
-	NoProgram   Reason = "no-program"
-	Platform    Reason = "platform"
-	Unsafe      Reason = "unsafe"
+	NotFound          Reason = "not-found"
+	MissingDependency Reason = "missing-dependency"
+	NeedsBuild        Reason = "needs-build"
+	NoInstaller       Reason = "no-installer"
+	NoRuntime         Reason = "no-runtime"
+	Unreachable       Reason = "unreachable"
+	Denied            Reason = "denied"
+	Checksum          Reason = "checksum"
+	NoProgram         Reason = "no-program"
+	Platform          Reason = "platform"
+	Unsafe            Reason = "unsafe"
 )
 
 type reasonError struct {

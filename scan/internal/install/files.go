@@ -26,17 +26,18 @@ func fileInside(dir, name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+const largestMetadata = 8 << 20
+
 // readInside reads a package's metadata file, unless a link leads it out of dir.
 func readInside(dir, name string) ([]byte, error) {
-	const largest = 8 << 20
 	file, err := os.OpenInRoot(dir, filepath.FromSlash(name))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largest+1))
-	if len(data) > largest {
-		return nil, fmt.Errorf("%s is larger than %s", name, text.FormatSize(largest))
+	data, err := io.ReadAll(io.LimitReader(file, largestMetadata+1))
+	if len(data) > largestMetadata {
+		return nil, fmt.Errorf("%s is larger than %s", name, text.FormatSize(largestMetadata))
 	}
 	return data, err
 }

@@ -2,6 +2,7 @@ package install
 
 import (
 	"archive/tar"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -21,6 +22,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 const (
@@ -137,14 +140,23 @@ func pullImage(ctx context.Context, ref name.Reference, r Request) (v1.Image, er
 		return nil, err
 	}
 	if found.MediaType.IsIndex() {
-		index, err := v1.ParseIndexManifest(strings.NewReader(string(found.Manifest)))
+		index, err := v1.ParseIndexManifest(bytes.NewReader(found.Manifest))
 		if err == nil && !slices.ContainsFunc(index.Manifests, func(d v1.Descriptor) bool {
 			return d.Platform == nil || d.Platform.OS == "linux" && d.Platform.Architecture == runtime.GOARCH
 		}) {
 			return nil, Platform.errorf("the image has no build for linux/%s", runtime.GOARCH)
 		}
 	}
-	return found.Image()
+	img, err := found.Image()
+	if err != nil {
+		return nil, err
+	}
+	// The configuration is read into memory, at whatever size the manifest gives.
+	contents, err := img.Manifest()
+	if err == nil && (contents.Config.Size < 0 || contents.Config.Size > largestMetadata) {
+		err = Unsafe.errorf("the image's configuration is larger than %s", text.FormatSize(largestMetadata))
+	}
+	return img, err
 }
 
 // pullError gives a registry's answer its reason.
@@ -201,26 +213,26 @@ func applyLayer(u *unpacker, content io.Reader) error {
 		} else if err != nil {
 			return err
 		}
-		real, err := cleanName(header.Name)
+		located, err := cleanName(header.Name)
 		if err == nil {
-			real, err = u.locate(real)
+			located, err = u.locate(located)
 		}
 		if err := cmp.Or(err, u.charge(header.Size)); err != nil {
 			return err
 		}
-		switch hidden, hides := strings.CutPrefix(path.Base(real), whiteout); {
-		case real == ".":
-		case path.Base(real) == opaque:
-			err = removeLower(u, path.Dir(real), own, true)
+		switch hidden, hides := strings.CutPrefix(path.Base(located), whiteout); {
+		case located == ".":
+		case path.Base(located) == opaque:
+			err = removeLower(u, path.Dir(located), own, true)
 		case hides && (hidden == "" || hidden == "." || hidden == ".."):
 			err = Unsafe.errorf("it holds a whiteout that names no file, %s", quote(header.Name))
 		case hides:
-			err = removeLower(u, path.Join(path.Dir(real), hidden), own, false)
+			err = removeLower(u, path.Join(path.Dir(located), hidden), own, false)
 		default:
-			for above := real; !own[above]; above = path.Dir(above) {
+			for above := located; !own[above]; above = path.Dir(above) {
 				own[above] = true
 			}
-			err = addEntry(u, real, header, archive)
+			err = addEntry(u, located, header, archive)
 		}
 		if err != nil {
 			return err
@@ -229,34 +241,34 @@ func applyLayer(u *unpacker, content io.Reader) error {
 }
 
 // addEntry leaves out devices and pipes, which the sandbox supplies itself.
-func addEntry(u *unpacker, real string, header *tar.Header, content io.Reader) error {
+func addEntry(u *unpacker, located string, header *tar.Header, content io.Reader) error {
 	switch header.Typeflag {
 	case tar.TypeDir:
-		return u.folder(real)
+		return u.folder(located)
 	case tar.TypeReg, tar.TypeGNUSparse:
-		return u.file(real, fs.FileMode(header.Mode), content)
+		return u.file(located, fs.FileMode(header.Mode), content)
 	case tar.TypeSymlink:
-		return u.symlink(real, header.Linkname)
+		return u.symlink(located, header.Linkname)
 	case tar.TypeLink:
-		return u.hardLink(real, header.Linkname)
+		return u.hardLink(located, header.Linkname)
 	}
 	return nil
 }
 
 // removeLower deletes what earlier layers put at or, with keepFolder, under a name.
-func removeLower(u *unpacker, real string, own map[string]bool, keepFolder bool) error {
-	info, err := u.root.Lstat(real)
+func removeLower(u *unpacker, located string, own map[string]bool, keepFolder bool) error {
+	info, err := u.root.Lstat(located)
 	switch {
 	case err != nil:
 		return nil //nolint:nilerr // What is not there needs no deleting.
-	case !own[real] && !keepFolder:
-		return u.remove(real)
+	case !own[located] && !keepFolder:
+		return u.remove(located)
 	case !info.IsDir():
 		return nil
 	}
-	entries, err := fs.ReadDir(u.root.FS(), real)
+	entries, err := fs.ReadDir(u.root.FS(), located)
 	for _, entry := range entries {
-		err = cmp.Or(err, u.ctx.Err(), removeLower(u, path.Join(real, entry.Name()), own, false))
+		err = cmp.Or(err, u.ctx.Err(), removeLower(u, path.Join(located, entry.Name()), own, false))
 	}
 	return err
 }

@@ -208,6 +208,7 @@ func TestImages(t *testing.T) {
 	for tag, content := range map[string]remote.Taggable{
 		"latest": img, "1.9.0": img, "v1.10.0": index(map[string]v1.Image{"other": foreign, runtime.GOARCH: img}), "1.0.0": foreign,
 		"2": index(map[string]v1.Image{"other": foreign}), "2.0.0-rc.1": imageOf(t, v1.ConfigFile{}),
+		"bloated": imageOf(t, v1.ConfigFile{Author: strings.Repeat("a", largestMetadata)}),
 	} {
 		push(t, repository+":"+tag, content)
 	}
@@ -241,7 +242,7 @@ func TestImages(t *testing.T) {
 	if got, err := c.Versions(t.Context(), at(""), 2); err != nil || !slices.Equal(got, []string{"1.9.0", "v1.10.0"}) {
 		t.Errorf("versions = %q, %v", got, err)
 	}
-	for version, want := range map[string]Reason{"absent": NotFound, "1.0.0": Platform, "2": Platform, "2.0.0-rc.1": NoProgram} {
+	for version, want := range map[string]Reason{"absent": NotFound, "1.0.0": Platform, "2": Platform, "2.0.0-rc.1": NoProgram, "bloated": Unsafe} {
 		if _, err := c.Install(t.Context(), at(version)); ReasonFor(err) != want {
 			t.Errorf("%s: %v", version, err)
 		}

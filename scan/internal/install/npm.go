@@ -70,6 +70,9 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 		// It may have been published since this scan last asked.
 		_, err = n.run(ctx, w, dir, "install", append(options, "--prefer-online")...)
 	}
+	if ReasonFor(err) == NotFound && n.lists(ctx, w, r) {
+		err = MissingDependency.wrap(err)
+	}
 	if err != nil {
 		return record{}, err
 	}

@@ -160,7 +160,7 @@ func TestE2ENPMChoosesAsNPXDoes(t *testing.T) {
 	serveNPM(t, of("modern", "1.0.0", `"engines": {"node": "^1 || >= 12", "npm": ">=7"}, `), of("modern", "1.1.0", retired), of("modern", "2.0.0-rc.1", ""), of("modern", "2.0.0", future),
 		of("retired", "1.0.0", future), of("retired", "1.1.0", retired), of("retired", "1.2.0", retired),
 		of("inner", "1.0.0", ""), release{"wrapper", "1.0.0", `"bin": "program", "dependencies": {"inner": "1"}`, "#!/bin/sh\nexec inner"},
-		release{"@test/inner", "1.0.0", `"dependencies": {"inner": "1"}`, ""})
+		release{"orphan", "1.0.0", `"dependencies": {"absent": "1"}`, ""}, release{"@test/inner", "1.0.0", `"dependencies": {"inner": "1"}`, ""})
 	c := open(t, Options{})
 	for asked, want := range map[[2]string]string{{"modern", ""}: "1.0.0", {"modern", "latest"}: "2.0.0", {"modern", "1"}: "1.0.0", {"retired", ""}: "1.2.0"} {
 		if p := installed(t, c, request(asked[0], asked[1])); p.Version != want || (p.Note != "") != (asked == [2]string{"modern", ""}) {
@@ -173,6 +173,9 @@ func TestE2ENPMChoosesAsNPXDoes(t *testing.T) {
 	want := manifest.Release{Repository: "https://github.com/acme/ledger", Date: time.Date(2026, 5, 1, 0, 0, 0, 0, time.UTC), Deprecated: "Use books."}
 	if got := installed(t, open(t, Options{Dir: c.Dir()}), request("retired", "1.2.0")).Metadata; got != want {
 		t.Errorf("got %+v", got)
+	}
+	if _, err := c.Install(t.Context(), request("orphan", "1.0.0")); ReasonFor(err) != MissingDependency {
+		t.Errorf("a missing dependency gave %v", err)
 	}
 	for _, wrapper := range []string{"wrapper", "@test/inner"} {
 		if got := launch(t, installed(t, c, request(wrapper, "1.0.0"))); got != "inner" {

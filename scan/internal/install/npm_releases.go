@@ -72,6 +72,12 @@ func (n *npm) listing(ctx context.Context, w workplace, pkg string) (*npmListing
 	return l, nil
 }
 
+// lists reports whether the registry has the exact version.
+func (n *npm) lists(ctx context.Context, w workplace, r Request) bool {
+	l, err := n.listing(ctx, w, r.Package)
+	return err == nil && slices.ContainsFunc(l.versions, func(v *semver.Version) bool { return v.String() == r.Version })
+}
+
 func (n *npm) versions(ctx context.Context, w workplace, r Request, count int) ([]string, error) {
 	l, err := n.listing(ctx, w, r.Package)
 	if err != nil {

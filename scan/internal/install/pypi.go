@@ -179,8 +179,10 @@ func uvError(o outcome) error {
 		reason = NeedsBuild
 	case o.mentions("matching platform tag"):
 		reason = Platform
-	case o.mentions("was not found in the package registry", "there is no version of", "there are no versions of") && !o.mentions(" depends on "):
-		reason = NotFound
+	case o.mentions("was not found in the package registry", "there is no version of", "there are no versions of"):
+		if reason = NotFound; o.mentions(" depends on ") {
+			reason = MissingDependency
+		}
 	case !o.unsatisfiable() && o.mentions("Failed to fetch", "Failed to download", "error sending request"):
 		reason = Unreachable
 	}

@@ -23,7 +23,7 @@ type unpacker struct {
 	// limit bounds the bytes and files written, of which used are so far.
 	limit, used quota
 	// parent remembers the last folder resolved, since archives list files folder by folder.
-	parent struct{ written, real string }
+	parent struct{ written, located string }
 }
 
 type quota struct{ bytes, files int64 }
@@ -62,55 +62,55 @@ func cleanName(name string) (string, error) {
 // follow returns name with every link in it replaced by its target. What does not exist is kept as written.
 func (u *unpacker) follow(name string) (string, error) {
 	const mostLinks, deepest = 40, 256
-	real, rest := ".", strings.Split(name, "/")
+	located, rest := ".", strings.Split(name, "/")
 	for links := 0; len(rest) > 0; {
 		if links > mostLinks || len(rest) > deepest {
 			return "", Unsafe.errorf("the path %s is too deep, or its links form a loop", quote(name))
 		}
 		// Joining to "/" makes ".." stop at the root.
-		next := path.Join(".", path.Join("/", real, rest[0]))
+		next := path.Join(".", path.Join("/", located, rest[0]))
 		rest = rest[1:]
 		target, err := u.root.Readlink(next)
 		if err != nil {
-			real = next
+			located = next
 			continue
 		}
 		if target = filepath.ToSlash(target); path.IsAbs(target) {
-			real = "."
+			located = "."
 		}
 		links, rest = links+1, slices.Concat(strings.Split(target, "/"), rest)
 	}
-	return real, nil
+	return located, nil
 }
 
 // locate follows the links above name, and not name itself.
 func (u *unpacker) locate(name string) (string, error) {
 	if dir := path.Dir(name); dir != u.parent.written {
-		real, err := u.follow(dir)
+		located, err := u.follow(dir)
 		if err != nil {
 			return "", err
 		}
-		u.parent.written, u.parent.real = dir, real
+		u.parent.written, u.parent.located = dir, located
 	}
-	return path.Join(u.parent.real, path.Base(name)), nil
+	return path.Join(u.parent.located, path.Base(name)), nil
 }
 
 // remove takes a located name.
-func (u *unpacker) remove(real string) error {
+func (u *unpacker) remove(located string) error {
 	u.parent.written = ""
-	return u.root.RemoveAll(real)
+	return u.root.RemoveAll(located)
 }
 
 // place calls create for a located name, once more if it first has to make the
 // folders above it or to remove what is there.
-func (u *unpacker) place(real string, create func() error) error {
+func (u *unpacker) place(located string, create func() error) error {
 	err := create()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		u.used.files += int64(strings.Count(real, "/"))
-		err = u.root.MkdirAll(path.Dir(real), 0o755)
+		u.used.files += int64(strings.Count(located, "/"))
+		err = u.root.MkdirAll(path.Dir(located), 0o755)
 	case errors.Is(err, fs.ErrExist):
-		err = u.remove(real)
+		err = u.remove(located)
 	default:
 		return err
 	}
@@ -120,23 +120,23 @@ func (u *unpacker) place(real string, create func() error) error {
 	return create()
 }
 
-func (u *unpacker) folder(real string) error {
-	if info, err := u.root.Lstat(real); err == nil && info.IsDir() {
+func (u *unpacker) folder(located string) error {
+	if info, err := u.root.Lstat(located); err == nil && info.IsDir() {
 		return nil
 	}
-	return u.place(real, func() error { return u.root.Mkdir(real, 0o755) })
+	return u.place(located, func() error { return u.root.Mkdir(located, 0o755) })
 }
 
 // file keeps of the archive's mode only whether the file is a program, so that
 // nothing is set-uid and everything can be read and removed.
-func (u *unpacker) file(real string, mode fs.FileMode, content io.Reader) error {
+func (u *unpacker) file(located string, mode fs.FileMode, content io.Reader) error {
 	perm := fs.FileMode(0o644)
 	if mode&0o111 != 0 {
 		perm = 0o755
 	}
 	var f *os.File
-	if err := u.place(real, func() (err error) {
-		f, err = u.root.OpenFile(real, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err := u.place(located, func() (err error) {
+		f, err = u.root.OpenFile(located, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 		return err
 	}); err != nil {
 		return err
@@ -145,28 +145,28 @@ func (u *unpacker) file(real string, mode fs.FileMode, content io.Reader) error 
 	return errors.Join(err, f.Close())
 }
 
-func (u *unpacker) symlink(real, target string) error {
+func (u *unpacker) symlink(located, target string) error {
 	u.parent.written = ""
-	return u.place(real, func() error { return u.root.Symlink(target, real) })
+	return u.place(located, func() error { return u.root.Symlink(target, located) })
 }
 
-func (u *unpacker) hardLink(real, target string) error {
+func (u *unpacker) hardLink(located, target string) error {
 	target, err := cleanName(target)
 	if err == nil {
 		target, err = u.locate(target)
 	}
-	if err != nil || target == real {
+	if err != nil || target == located {
 		return err
 	}
 	switch info, err := u.root.Lstat(target); {
 	case err != nil || info.IsDir():
-		return Unsafe.errorf("it links %s to a file that it does not hold", quote(real))
+		return Unsafe.errorf("it links %s to a file that it does not hold", quote(located))
 	case info.Mode()&fs.ModeSymlink != 0:
 		// Some systems would link to what the symbolic link points at.
 		if target, err = u.root.Readlink(target); err != nil {
 			return err
 		}
-		return u.symlink(real, target)
+		return u.symlink(located, target)
 	}
-	return u.place(real, func() error { return u.root.Link(target, real) })
+	return u.place(located, func() error { return u.root.Link(target, located) })
 }
