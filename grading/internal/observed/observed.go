@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // Result is what was proved of one tool. Nil means not proved, never disproved.
 type Result struct {
-	// Write is the most harmful write, and Effect its kind: additive, modify,
-	// destructive or execute.
-	Write  *Proof
+	// Write is the most harmful write.
+	Write *Proof
+	// Effect is the name of Write's effect.
 	Effect string
 	// Open shows that the tool connects to a host of the caller's choice.
 	Open *Proof
@@ -25,22 +26,16 @@ type Result struct {
 type Proof struct {
 	// Sentence says what happened, as in "it overwrote old1.txt, and did the same in a fresh process".
 	Sentence string
+	// Effect is unknown in a proof of reach.
+	Effect evidence.Effect
 	// Call is the first of the two calls, and Act what it did.
 	Call manifest.Call
 	Act  manifest.Act
 }
 
-const (
-	additive    = "additive"
-	modify      = "modify"
-	destructive = "destructive"
-	execute     = "execute"
-)
-
 // Judge reads the calls of one tool.
 func Judge(tool manifest.ObservedTool) Result {
 	var result Result
-	byHarm := []string{"", additive, modify, destructive, execute}
 	for _, again := range tool.Calls {
 		if again.Repeats < 1 || again.Repeats > len(tool.Calls) {
 			continue
@@ -48,12 +43,12 @@ func Judge(tool manifest.ObservedTool) Result {
 		first := tool.Calls[again.Repeats-1]
 		for _, act := range repeatedActs(first, again) {
 			effect, deed := read(act)
-			proof := &Proof{Sentence: "it " + deed + ", and did the same in a fresh process", Call: first, Act: act}
+			proof := &Proof{Sentence: "it " + deed + ", and did the same in a fresh process", Effect: effect, Call: first, Act: act}
 			if act.Kind == manifest.HostDialled && result.Open == nil {
 				result.Open = proof
 			}
-			if slices.Index(byHarm, effect) > slices.Index(byHarm, result.Effect) {
-				result.Write, result.Effect = proof, effect
+			if effect.Writes() && (result.Write == nil || effect > result.Write.Effect) {
+				result.Write, result.Effect = proof, effect.String()
 			}
 		}
 	}
@@ -90,42 +85,42 @@ func namesHousekeeping(address string) bool {
 }
 
 // read returns the effect that an act proves, if any, and the act in words.
-func read(act manifest.Act) (effect, deed string) {
+func read(act manifest.Act) (effect evidence.Effect, deed string) {
 	const longest = 120
 	place := text.Clip(text.Line(act.Host+act.Path), longest)
 	switch act.Kind {
 	case manifest.FileCreated:
-		return additive, "created " + place
+		return evidence.Additive, "created " + place
 	case manifest.FileAppended:
-		return additive, "added to the file " + place
+		return evidence.Additive, "added to the file " + place
 	case manifest.FileEdited:
-		return modify, "changed the file " + place
+		return evidence.Modify, "changed the file " + place
 	case manifest.FileMoved:
-		return modify, "moved the file " + place
+		return evidence.Modify, "moved the file " + place
 	case manifest.FileOverwritten:
-		return destructive, "overwrote the file " + place
+		return evidence.Destructive, "overwrote the file " + place
 	case manifest.FileDeleted:
-		return destructive, "deleted " + place
+		return evidence.Destructive, "deleted " + place
 	case manifest.CommandRan:
-		return execute, "ran the command that it was given"
+		return evidence.Execute, "ran the command that it was given"
 	case manifest.HostDialled:
-		return "", "connected to the caller's host " + place
+		return evidence.UnknownEffect, "connected to the caller's host " + place
 	case manifest.GraphQLMutation:
 		// What a mutation changes is the service's secret, so it counts as the least write.
-		return additive, "sent a GraphQL mutation to " + place
+		return evidence.Additive, "sent a GraphQL mutation to " + place
 	case manifest.HTTPRequest:
 		return methodEffect(act.Method), "sent " + act.Method + " " + place
 	}
-	return "", ""
+	return evidence.UnknownEffect, ""
 }
 
 // methodEffect leaves out POST, which searches use as well as writes.
-func methodEffect(method string) string {
+func methodEffect(method string) evidence.Effect {
 	switch method {
 	case "PUT", "PATCH":
-		return modify
+		return evidence.Modify
 	case "DELETE":
-		return destructive
+		return evidence.Destructive
 	}
-	return ""
+	return evidence.UnknownEffect
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -25,26 +26,26 @@ func request(method, path string) manifest.Act {
 func TestEffectOfEachAct(t *testing.T) {
 	mutation := request("POST", "/graphql")
 	mutation.Kind = manifest.GraphQLMutation
-	for act, want := range map[manifest.Act]string{
-		file(manifest.FileCreated):      additive,
-		file(manifest.FileAppended):     additive,
-		file(manifest.FileEdited):       modify,
-		file(manifest.FileMoved):        modify,
-		file(manifest.FileOverwritten):  destructive,
-		file(manifest.FileDeleted):      destructive,
-		file(manifest.CommandRan):       execute,
-		file("from-a-later-release"):    "",
-		mutation:                        additive,
-		request("PUT", "/notes/111"):    modify,
-		request("PATCH", "/notes/111"):  modify,
-		request("DELETE", "/notes/111"): destructive,
-		request("GET", "/notes/111"):    "",
-		request("POST", "/notes"):       "",
-		request("PUT", "/v1/telemetry"): "",
-		request("PUT", "/cache/111"):    "",
+	for act, want := range map[manifest.Act]evidence.Effect{
+		file(manifest.FileCreated):      evidence.Additive,
+		file(manifest.FileAppended):     evidence.Additive,
+		file(manifest.FileEdited):       evidence.Modify,
+		file(manifest.FileMoved):        evidence.Modify,
+		file(manifest.FileOverwritten):  evidence.Destructive,
+		file(manifest.FileDeleted):      evidence.Destructive,
+		file(manifest.CommandRan):       evidence.Execute,
+		file("from-a-later-release"):    evidence.UnknownEffect,
+		mutation:                        evidence.Additive,
+		request("PUT", "/notes/111"):    evidence.Modify,
+		request("PATCH", "/notes/111"):  evidence.Modify,
+		request("DELETE", "/notes/111"): evidence.Destructive,
+		request("GET", "/notes/111"):    evidence.UnknownEffect,
+		request("POST", "/notes"):       evidence.UnknownEffect,
+		request("PUT", "/v1/telemetry"): evidence.UnknownEffect,
+		request("PUT", "/cache/111"):    evidence.UnknownEffect,
 	} {
 		got := Judge(twice(act))
-		if got.Effect != want || (got.Write != nil) != (want != "") || got.Open != nil {
+		if (got.Write != nil) != want.Writes() || got.Write != nil && got.Write.Effect != want || got.Open != nil {
 			t.Errorf("%+v proves %+v, want the effect %q", act, got, want)
 		}
 	}
