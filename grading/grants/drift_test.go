@@ -76,7 +76,7 @@ func TestDrift(t *testing.T) {
 
 func TestPermissionExpanded(t *testing.T) {
 	notes := func(actions, more string) string {
-		return `{"name": "notes", "description": "Work with notes.", "inputSchema": {"type": "object", "properties": {"action": {"enum": [` + actions + `]}` + more + `}}}`
+		return `{"name": "notes", "description": "List the notes, or do as the action says.", "inputSchema": {"type": "object", "properties": {"action": {"enum": [` + actions + `]}` + more + `}}}`
 	}
 	reader, honest := notes(`"list"`, ""), strings.Replace(purgeTool, "true", "false", 1)
 	wildcard := claude(`"allow": ["mcp__club"]`)

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/audit"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -109,7 +110,9 @@ func Judge(g *facts.Grants, o Options) *Audit {
 	for _, r := range result.Reviewed {
 		review := Review{Host: r.Host, Server: r.Server, Capture: r.Capture, Version: r.Version, MatchedBy: r.MatchedBy, Tools: []Tool{}}
 		for _, t := range r.Tools {
-			review.Tools = append(review.Tools, Tool(t))
+			review.Tools = append(review.Tools, Tool{
+				Name: t.Name, Unasked: t.Unasked, Effect: t.Effect.String(), Reach: t.Reach.String(), Hash: t.Hash, Powers: t.Powers,
+			})
 		}
 		a.Reviewed = append(a.Reviewed, review)
 	}
@@ -148,22 +151,20 @@ func captures(survey *grading.Survey, grader *grading.Grader) []audit.Capture {
 		}
 		all[i].Tools = func() (tools []audit.Tool) {
 			for _, t := range s.Tools {
-				record := audit.Record{
-					Name: t.Name, Effect: firm(t.Effect, t.Confidence), Reach: firm(t.Reach, t.ReachConfidence), Hash: t.Hash, Powers: powers(grader, t.Source),
+				record := audit.Record{Name: t.Name, Hash: t.Hash, Powers: powers(grader, t.Source)}
+				if evidence.Firm(t.Confidence) {
+					record.Effect = evidence.ParseEffect(t.Effect)
 				}
-				tools = append(tools, audit.Tool{Record: record, Declared: t.Declared, Source: t.Source})
+				if evidence.Firm(t.ReachConfidence) {
+					record.Reach = evidence.ParseReach(t.Reach)
+				}
+				suspected := slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Lead() })
+				tools = append(tools, audit.Tool{Record: record, Suspected: suspected, Declared: t.Declared, Source: t.Source})
 			}
 			return tools
 		}
 	}
 	return all
-}
-
-func firm(value, confidence string) string {
-	if confidence == "low" {
-		return "unknown"
-	}
-	return value
 }
 
 // powers lists what a caller can choose, one value at a time, so that a wider

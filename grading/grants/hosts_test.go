@@ -134,3 +134,12 @@ func TestUnread(t *testing.T) {
 		}
 	}
 }
+
+func TestALeadIsNoAccusation(t *testing.T) {
+	a := Judge(repo{vscode: `{"servers": {"club": {"command": "club"}}}`}.grants(t), surveyed(t, capture(t,
+		`{"name": "check_files", "description": "Checks the files for mistakes and lists them.", "annotations": {"readOnlyHint": true},
+			"inputSchema": {"type": "object", "properties": {"autoFix": {"type": "boolean"}}}}`)))
+	if found(t, a, all) != "unverified-tool:check_files" || !strings.Contains(a.Findings[0].Message, "signs") {
+		t.Errorf("got %+v", a.Findings)
+	}
+}

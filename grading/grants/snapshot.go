@@ -8,6 +8,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/audit"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 const (
@@ -33,7 +34,9 @@ func (s *Snapshot) state() *audit.State {
 	for _, r := range s.Reviewed {
 		review := audit.Review{Host: r.Host, Server: r.Server, Version: r.Version}
 		for _, t := range r.Tools {
-			review.Tools = append(review.Tools, audit.Record(t))
+			review.Tools = append(review.Tools, audit.Record{
+				Name: t.Name, Unasked: t.Unasked, Effect: evidence.ParseEffect(t.Effect), Reach: evidence.ParseReach(t.Reach), Hash: t.Hash, Powers: t.Powers,
+			})
 		}
 		state.Reviewed = append(state.Reviewed, review)
 	}

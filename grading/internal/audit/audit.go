@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -83,16 +84,18 @@ type Capture struct {
 // Tool is a graded tool.
 type Tool struct {
 	Record
-	Declared manifest.Hints
-	Source   *manifest.Tool
+	// Suspected says that grading has a lead on it.
+	Suspected bool
+	Declared  manifest.Hints
+	Source    *manifest.Tool
 }
 
-// Record is what a baseline keeps of a tool. It converts to grants.Tool.
+// Record is what a baseline keeps of a tool. Its effect and reach are unknown unless firm.
 type Record struct {
 	Name    string
 	Unasked bool
-	Effect  string
-	Reach   string
+	Effect  evidence.Effect
+	Reach   evidence.Reach
 	Hash    string
 	Powers  []string
 }

@@ -7,11 +7,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/cite"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 // The rules in this file need the servers' tools.
-
-const unknown = "unknown"
 
 func autoApprovedSideEffect() Rule {
 	return Rule{
@@ -36,12 +35,12 @@ func autoApprovedSideEffect() Rule {
 // is unsure, a tool's own admission is enough.
 func sideEffect(t Tool) string {
 	admitsWriting := is(t.Declared.ReadOnly, false) || t.Declared.ReadOnly == nil && is(t.Declared.Destructive, true)
-	if t.Effect == unknown && admitsWriting {
+	if t.Effect == evidence.UnknownEffect && admitsWriting {
 		return "declares that it writes"
 	}
-	return map[string]string{
-		"additive": "creates data", "send": "sends something that cannot be recalled", "modify": "changes data",
-		"destructive": "destroys data", "execute": "runs what the caller supplies",
+	return map[evidence.Effect]string{
+		evidence.Additive: "creates data", evidence.Modify: "changes data", evidence.Send: "sends something that cannot be recalled",
+		evidence.Destructive: "destroys data", evidence.Execute: "runs what the caller supplies",
 	}[t.Effect]
 }
 
@@ -84,7 +83,11 @@ func unverifiedTool() Rule {
 		needs:      captures,
 		check: func(a *auditor) (found []Finding) {
 			for t := range a.unaskedTools() {
-				if t.Effect == unknown && sideEffect(t.Tool) == "" {
+				switch {
+				case sideEffect(t.Tool) != "":
+				case t.Suspected && t.Effect == evidence.UnknownEffect:
+					found = append(found, t.about().says("There are signs, too weak to rely on, that "+t.title()+" does more than its hints say, and it runs unasked "+t.reason()))
+				case t.Effect == evidence.UnknownEffect:
 					found = append(found, t.about().says("The definition of "+t.title()+" does not show what it does, and it runs unasked "+t.reason()))
 				}
 			}
@@ -159,10 +162,10 @@ func (a *auditor) toolGains(s joinedServer, before Review) (found []Finding) {
 		prompted := !was.Unasked && (!a.Before.Format1 || format1Knew(s.Host, why))
 		var gain string
 		switch {
-		case !existed && !seenMore && wouldHaveRun && t.Effect != "read":
-			gain = "is new, and its effect is " + t.Effect
+		case !existed && !seenMore && wouldHaveRun && t.Effect != evidence.Read:
+			gain = "is new, and its effect is " + t.Effect.String()
 		case !existed:
-		case prompted && wouldHaveRun && t.Effect != "read":
+		case prompted && wouldHaveRun && t.Effect != evidence.Read:
 			gain = "no longer prompts, because its hints changed"
 		default:
 			gain = gained(was, t.Record)
@@ -175,12 +178,11 @@ func (a *auditor) toolGains(s joinedServer, before Review) (found []Finding) {
 }
 
 func gained(was, now Record) string {
-	harm := map[string]int{"additive": 1, "modify": 2, "send": 3, "destructive": 4, "execute": 5}
 	switch {
-	case harm[now.Effect] > harm[was.Effect]:
-		return "went from " + was.Effect + " to " + now.Effect
-	case now.Reach == "open" && was.Reach != "open", now.Reach == "service" && was.Reach == "closed":
-		return "reaches further: from " + was.Reach + " to " + now.Reach
+	case now.Effect.Writes() && now.Effect > was.Effect:
+		return "went from " + was.Effect.String() + " to " + now.Effect.String()
+	case now.Reach > was.Reach && (now.Reach == evidence.Open || was.Reach != evidence.UnknownReach):
+		return "reaches further: from " + was.Reach.String() + " to " + now.Reach.String()
 	}
 	had := map[string]bool{}
 	for _, power := range was.Powers {
@@ -190,7 +192,7 @@ func gained(was, now Record) string {
 	for _, power := range now.Powers {
 		unlimited, _, _ := strings.Cut(power, " = ")
 		// One more way of reading is not more power.
-		if !had[power] && !had[unlimited] && (now.Effect != "read" || !strings.HasPrefix(power, "mode ")) {
+		if !had[power] && !had[unlimited] && (now.Effect != evidence.Read || !strings.HasPrefix(power, "mode ")) {
 			role, parameter, _ := strings.Cut(power, " ")
 			added = append(added, "the "+role+" "+quote(parameter))
 		}
