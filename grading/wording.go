@@ -47,7 +47,11 @@ func (s *subject) finding(statement string, confidence evidence.Strength, ground
 }
 
 func because(grounds []Evidence) string {
-	i := slices.IndexFunc(grounds, func(e Evidence) bool { return e.Text != "" })
+	// A place in the tool says more to its maintainer than the model's words do.
+	i := slices.IndexFunc(grounds, func(e Evidence) bool { return e.Text != "" && e.Where != "" })
+	if i < 0 {
+		i = slices.IndexFunc(grounds, func(e Evidence) bool { return e.Text != "" })
+	}
 	if i < 0 {
 		return ""
 	}

@@ -14,7 +14,7 @@ import (
 type steps [3]float64
 
 var (
-	writeSteps   = steps{-1, 1.5, 3}
+	writeSteps   = steps{-1, 1.625, 3.5}
 	readSteps    = steps{1.01, 1.75, 2.25}
 	destroySteps = steps{-2.5, -2, -0.75}
 	openSteps    = steps{-1.75, -1.25, 0.25}
@@ -54,7 +54,9 @@ func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool, siblin
 		change = evidence.Send
 	}
 	// A claim of harm is a claim of writing too, so it cannot be much surer.
-	destroys = min(destroys, 2*writes)
+	if destroys > writes {
+		destroys = min(max(writes, destroys-1), 2*writes)
+	}
 	claim(evidence.Claim{Effect: harm, Strength: destroys}, Destroys, 1, "weigh most towards deleting or running code")
 	if writes > destroys || writes > 0 && s[Destroys] < 0 {
 		claim(evidence.Claim{Effect: change, Strength: writes}, Writes, 1, "weigh most towards writing")

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
 	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
@@ -183,6 +185,10 @@ func (e *extractor) parameters(t *grammar.Tool) {
 		p := &t.Parameters[i]
 		for j := range p.Operations {
 			e.add(operationKind, kind(&p.Operations[j]), 0, p.Operations[j].Text)
+		}
+		if len(p.Operations) > 0 {
+			worst := slices.MaxFunc(p.Operations, func(a, b grammar.Clause) int { return cmp.Compare(a.Effect, b.Effect) })
+			e.add(operationKind, uint32(worst.Effect), 1, worst.Text)
 		}
 	}
 	count := 0

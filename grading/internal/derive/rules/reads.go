@@ -148,6 +148,20 @@ var nothingToKeep = &Rule{
 	},
 }
 
+var sessionOnly = &Rule{
+	ID: "session-only", Says: "changes only what later calls of the same session act on",
+	Example: "connect | Connects to the cluster. | uri*", NearMiss: "connect_nodes | Connects two nodes of the graph. | id*",
+	overrules: []*Rule{nameWrites, descriptionWrites, bothWrite, nameAlone},
+	check: func(t *tool) sign {
+		// With a thing for its object, "connect" joins two of them.
+		name := &t.NameVerb
+		if !name.Effect.Writes() || !name.Verb.Is(lex.Incidental) || name.Paired && name.Effect == evidence.Additive {
+			return sign{}
+		}
+		return sign{Quote: name.Quote}
+	},
+}
+
 var undoesMark = &Rule{
 	ID: "undoes-mark", Says: "takes off a mark that is as easily put back",
 	Example: "unstar_repo | Removes a repository from the starred ones.", NearMiss: "remove_repo | Removes a repository from the account.",

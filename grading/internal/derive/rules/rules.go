@@ -31,7 +31,7 @@ func All() []*Rule { return all }
 var all = []*Rule{
 	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, listsWrites, deletingVerb, makesFile, mayReplace,
 	modeWrites, savesToPath, writeFlag, statesLoss, cannotBeUndone, runsCode, runsRecord, storesCommand, freeRequest,
-	namedForReading, fixedCommand, nounInName, onlyValues, nothingToKeep, undoesMark, statesReadOnly, searchLanguage,
+	namedForReading, fixedCommand, nounInName, onlyValues, nothingToKeep, sessionOnly, undoesMark, statesReadOnly, searchLanguage,
 	nameReads, descriptionReads, bothRead, namesInformation, productPrefix,
 	callerPicksAddress, callerPicksHost, publicWeb, speaksOfWeb, outsideRecipient, drivesBrowser, addressInService,
 	worksLocally, oneService,

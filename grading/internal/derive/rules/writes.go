@@ -74,7 +74,7 @@ var nameAlone = &Rule{
 		name := &t.NameVerb
 		// Before a noun, a word such as "deploy" may be a modifier.
 		surelyVerb := name.Weight == lex.Firm && (!name.MayBeNoun || name.Verb.Start == t.Name.Tokens[len(t.Name.Tokens)-1].Start)
-		doubtful := name.Verb.Is(lex.Transforms|lex.Produces|lex.Runs) || name.Head.Is(lex.Report) || t.openingInforms()
+		doubtful := name.Verb.Is(lex.Transforms|lex.Produces|lex.Runs) || name.Head.Is(lex.Report) || t.openingInforms() || t.Opening.Classes.Has(lex.Limit)
 		if !name.Writes() || !surelyVerb || doubtful || t.Lead.Found() || !t.namesTarget() {
 			return sign{}
 		}
