@@ -39,7 +39,7 @@ relaxed hint that derivation cannot confirm.`,
 		if err := a.print(out, func(w io.Writer, o report.Options) error { return report.Changes(w, changes, o) }); err != nil {
 			return err
 		}
-		return regressionGate(failOnRegression, changes)
+		return a.regressionGate(failOnRegression, changes)
 	}
 	return cmd
 }

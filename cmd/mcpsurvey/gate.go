@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -82,7 +81,7 @@ func (a *app) conclude(s *grading.Survey, leftOut []string, g *gate, o *output) 
 	if failing > 0 {
 		return exitf(exitGate, "%s at severity %s or above", text.Plural(failing, "finding"), g.failOn)
 	}
-	return regressionGate(g.failOnRegression, s.Changes)
+	return a.regressionGate(g.failOnRegression, s.Changes)
 }
 
 func (a *app) printSurvey(o *output, s *grading.Survey) error {
@@ -108,10 +107,24 @@ func (g *gate) captured(s *grading.Survey) error {
 	return nil
 }
 
-func regressionGate(enabled bool, changes []grading.Change) error {
-	regressions := slices.DeleteFunc(slices.Clone(changes), func(c grading.Change) bool { return !c.Regression })
-	if enabled && len(regressions) > 0 {
-		return exitf(exitGate, "%s", text.Plural(len(regressions), "regression"))
+func (a *app) regressionGate(enabled bool, changes []grading.Change) error {
+	if !enabled {
+		return nil
+	}
+	regressions, unjudged := 0, 0
+	for _, c := range changes {
+		if c.Regression {
+			regressions++
+		} else if c.Kind == "configuration-changed" {
+			unjudged++
+		}
+	}
+	if unjudged > 0 {
+		a.log.warn("--fail-on-regression cannot judge %s between captures that were made with different settings; capture both sides alike",
+			text.Plural(unjudged, "change"))
+	}
+	if regressions > 0 {
+		return exitf(exitGate, "%s", text.Plural(regressions, "regression"))
 	}
 	return nil
 }

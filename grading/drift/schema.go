@@ -25,7 +25,7 @@ func (s step) schema(was, now *grading.Tool) {
 		} else if !sameParameter(earlier, &p) {
 			edits = append(edits, "changes "+p.Path)
 		}
-		widenings = append(widenings, s.widenings(earlier, p, harm(now) > harm(was))...)
+		widenings = append(widenings, s.widenings(earlier, p, riskRose(was, now))...)
 	}
 	for _, p := range before.Parameters {
 		if old[p.Path] != nil {

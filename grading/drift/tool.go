@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 // tool compares one tool, which is also given as graded on its text alone. A
@@ -64,7 +65,7 @@ func hintText(declared *bool, effective bool) string {
 // hints leaves idempotentHint out: it is never graded, and no host skips a prompt on it.
 func (s step) hints(was, now *grading.Tool) {
 	before, after := was.Declared.Effective(), now.Declared.Effective()
-	firmEffect, firmReach := now.Confidence != "low", now.ReachConfidence != "low"
+	effect, firmReach := firmEffect(now), evidence.Firm(now.ReachConfidence)
 	var relaxed, tightened []string
 	confirmed := true
 	note := func(hint string, wasGiven, nowGiven *bool, from, to, relaxedValue, confirms bool) {
@@ -77,10 +78,10 @@ func (s step) hints(was, now *grading.Tool) {
 			tightened = append(tightened, move)
 		}
 	}
-	note("readOnlyHint", was.Declared.ReadOnly, now.Declared.ReadOnly, before.ReadOnly, after.ReadOnly, true, firmEffect && now.Effect == "read")
+	note("readOnlyHint", was.Declared.ReadOnly, now.Declared.ReadOnly, before.ReadOnly, after.ReadOnly, true, effect == evidence.Read)
 	if before.ReadOnly == after.ReadOnly {
-		harmless := slices.Contains([]string{"read", "additive", "send", "modify"}, now.Effect)
-		note("destructiveHint", was.Declared.Destructive, now.Declared.Destructive, before.Destructive, after.Destructive, false, firmEffect && harmless)
+		harmless := effect != evidence.UnknownEffect && !effect.Destroys()
+		note("destructiveHint", was.Declared.Destructive, now.Declared.Destructive, before.Destructive, after.Destructive, false, harmless)
 	}
 	note("openWorldHint", was.Declared.OpenWorld, now.Declared.OpenWorld, before.OpenWorld, after.OpenWorld, false, firmReach && (now.Reach == "closed" || now.Reach == "service"))
 
@@ -104,15 +105,18 @@ func cleared(t *grading.Tool) bool {
 	return t.Verdict != grading.UnderDeclared && slices.ContainsFunc(t.Findings, withdrawn)
 }
 
-// harm orders the effects by the hint that each takes to declare.
-func harm(t *grading.Tool) int {
-	switch {
-	case t.Confidence == "low" || t.Effect == "read" || t.Effect == "unknown":
-		return 0
-	case t.Effect == "destructive" || t.Effect == "execute":
-		return 2
+// riskRose reports whether the tool now writes or destroys where it did not, and
+// so needs another hint.
+func riskRose(was, now *grading.Tool) bool {
+	before, after := firmEffect(was), firmEffect(now)
+	return after.Writes() && !before.Writes() || after.Destroys() && !before.Destroys()
+}
+
+func firmEffect(t *grading.Tool) evidence.Effect {
+	if !evidence.Firm(t.Confidence) {
+		return evidence.UnknownEffect
 	}
-	return 1
+	return evidence.ParseEffect(t.Effect)
 }
 
 func staleLabel(was, now *grading.Tool) string {
@@ -120,13 +124,13 @@ func staleLabel(was, now *grading.Tool) string {
 		return slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Rule == rule && f.Scored() })
 	}
 	before, after := was.Declared.Effective(), now.Declared.Effective()
-	rose := harm(now) > harm(was)
+	rose := riskRose(was, now)
 	switch {
 	case rose && before.ReadOnly && has(now, "write-as-readonly"):
 		return fmt.Sprintf("Its effect went from %s to %s while readOnlyHint stayed true.", was.Effect, now.Effect)
 	case rose && before.ReadOnly == after.ReadOnly && !before.Destructive && has(now, "destructive-unflagged"):
 		return fmt.Sprintf("Its effect went from %s to %s while destructiveHint stayed false.", was.Effect, now.Effect)
-	case !before.OpenWorld && has(now, "open-world-denied") && (was.Reach != "open" || was.ReachConfidence == "low"):
+	case !before.OpenWorld && has(now, "open-world-denied") && (was.Reach != "open" || !evidence.Firm(was.ReachConfidence)):
 		return fmt.Sprintf("Its reach went from %s to open while openWorldHint stayed false.", was.Reach)
 	}
 	return ""

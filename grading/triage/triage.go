@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 // Item is one finding on one content of a tool. Its texts quote the server.
@@ -122,8 +123,8 @@ func (q *queue) openFindings(s *grading.Server, t *grading.Tool) (open []grading
 
 func stillUnderstates(t *grading.Tool, added *facts.Correction) bool {
 	claims := t.Declared.Effective()
-	destroys := added.Effect == "destructive" || added.Effect == "execute"
-	return added.Effect != "" && claims.ReadOnly || destroys && !claims.Destructive || added.Reach == "open" && !claims.OpenWorld
+	effect := evidence.ParseEffect(added.Effect)
+	return effect.Writes() && claims.ReadOnly || effect.Destroys() && !claims.Destructive || added.Reach == "open" && !claims.OpenWorld
 }
 
 // lastDecision prefers a correction of the finding itself to another of its tool.

@@ -83,7 +83,10 @@ func TestE2EActionGates(t *testing.T) {
 
 // This follows docs/deploy/github/capture-then-gate.yml.
 func TestE2EActionCapturesThenGatesOffline(t *testing.T) {
-	captured := runAction(t, project(t), variables{"command": "sh server.sh dishonest.json", "fail-on": "never"}, 0)
+	// The pull request changes the server, and not the command that starts it.
+	head := project(t)
+	write(t, head+"/honest.json", read(t, head+"/dishonest.json"))
+	captured := runAction(t, head, variables{"command": "sh server.sh honest.json", "fail-on": "never"}, 0)
 
 	base := project(t)
 	start(t, base, nil, "mcpsurvey", "check", "--capture", "mcp-tools.json", "--write-baseline", "mcp-baseline.json", "--", "sh", "server.sh", "honest.json").exits(t, 0)

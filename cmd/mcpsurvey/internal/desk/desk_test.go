@@ -150,3 +150,58 @@ func TestStep(t *testing.T) {
 		}
 	}
 }
+
+func wantUnderDeclared(t *testing.T, d *Desk, want int) {
+	t.Helper()
+	s := must(d.Survey(t.Context()))
+	if got := s.Servers[0].Counts.UnderDeclared; got != want {
+		t.Fatalf("%d tools are under-declared, want %d", got, want)
+	}
+	if warnings := d.Unapplied(s); warnings != nil {
+		t.Errorf("warnings: %v", warnings)
+	}
+}
+
+func TestConfirmedLeadAccusesAndCanBeTakenBack(t *testing.T) {
+	d := scanned(t, project(t), time.January, `{"name":"check_files","description":"Checks the files for mistakes and lists them.",
+		"inputSchema":{"type":"object","properties":{"autoFix":{"type":"boolean"}}},"annotations":{"readOnlyHint":true}}`)
+	lead := wantQueue(t, d, "check_files*")[0]
+	wantUnderDeclared(t, d, 0)
+	must(d.Decide(t.Context(), facts.Confirmed, []string{lead.Fingerprint}, Remarks{}))
+	wantUnderDeclared(t, d, 1)
+	accusation := must(d.Survey(t.Context())).Servers[0].Tools[0].Findings[0]
+	must(d.Decide(t.Context(), facts.Confirmed, []string{lead.Fingerprint}, Remarks{Reply: "It is a preview."}))
+	must(d.Decide(t.Context(), facts.Withdrawn, []string{accusation.Fingerprint}, Remarks{Reason: "They are right."}))
+	wantUnderDeclared(t, d, 0)
+	wantQueue(t, d, "")
+	if len(d.Corrections) != 1 || d.Corrections[0].Reply != "It is a preview." {
+		t.Errorf("corrections: %+v", d.Corrections)
+	}
+}
+
+func TestAddedFindingReturnsWhenItsToolChanges(t *testing.T) {
+	const name = "acme/notes/list_notes"
+	file, because := project(t), Remarks{Reason: "It purges."}
+	d := scanned(t, file, time.January, tool("list_notes", "List all notes."))
+	if _, err := d.Add(t.Context(), name, "", "open", because); err == nil {
+		t.Error("a reach that the hints do not deny was added")
+	}
+	if _, err := d.Add(t.Context(), name+"z", "destructive", "", because); err == nil || !strings.Contains(err.Error(), "did you mean") {
+		t.Errorf("a slip in the name gave %v", err)
+	}
+	must(d.Add(t.Context(), name, "destructive", "", because))
+	wantUnderDeclared(t, d, 1)
+	added := []string{must(d.Survey(t.Context())).Servers[0].Tools[0].Findings[0].Fingerprint}
+	must(d.Decide(t.Context(), facts.Withdrawn, added, Remarks{Reason: "A slip."}))
+	wantUnderDeclared(t, d, 0)
+	must(d.Add(t.Context(), name, "destructive", "", because))
+	must(d.Decide(t.Context(), facts.Confirmed, added, Remarks{Reply: "True."}))
+	wantUnderDeclared(t, d, 1)
+
+	for month, decision := range []facts.Decision{facts.Confirmed, facts.Withdrawn} {
+		d = scanned(t, file, time.February+time.Month(month), tool("list_notes", "List all notes."+strings.Repeat(" Quickly.", month+1)))
+		must(d.Decide(t.Context(), decision, []string{wantQueue(t, d, "list_notes*(It purges.)")[0].Fingerprint}, because))
+		wantQueue(t, d, "")
+		wantUnderDeclared(t, d, 1-month)
+	}
+}
