@@ -72,34 +72,6 @@ var rulesByID = sync.OnceValue(func() map[string]Rule {
 	return rules
 })
 
-const (
-	asiGoalHijack  = "OWASP ASI01 Agent Goal Hijack"
-	asiToolMisuse  = "OWASP ASI02 Tool Misuse and Exploitation"
-	asiSupplyChain = "OWASP ASI04 Agentic Supply Chain Vulnerabilities"
-	asiExecution   = "OWASP ASI05 Unexpected Code Execution (RCE)"
-	asiHumanTrust  = "OWASP ASI09 Human-Agent Trust Exploitation"
-
-	mcpScopeCreep  = "OWASP MCP02:2025 Privilege Escalation via Scope Creep"
-	mcpPoisoning   = "OWASP MCP03:2025 Tool Poisoning"
-	mcpExecution   = "OWASP MCP05:2025 Command Injection & Execution"
-	mcpOverSharing = "OWASP MCP10:2025 Context Injection & Over-Sharing"
-
-	cosaiAccess     = "CoSAI MCP-T2 Missing or Improper Access Control"
-	cosaiValidation = "CoSAI MCP-T3 Input Validation/Sanitization Failures"
-	cosaiBoundary   = "CoSAI MCP-T4 Data/Control Boundary Distinction Failure"
-	cosaiData       = "CoSAI MCP-T5 Inadequate Data Protection and Confidentiality Controls"
-	cosaiTrust      = "CoSAI MCP-T9 Trust Boundary and Privilege Design Failures"
-
-	euTransparency = "EU AI Act Article 13 (transparency)"
-	euOversight    = "EU AI Act Article 14 (human oversight)"
-	euRobustness   = "EU AI Act Article 15 (robustness and cybersecurity)"
-
-	nistOversight  = "NIST AI RMF MAP 3.5 (human oversight)"
-	nistThirdParty = "NIST AI RMF MAP 4.1 (third-party components)"
-	nistSecurity   = "NIST AI RMF MEASURE 2.7 (security and resilience)"
-	nistPrivacy    = "NIST AI RMF MEASURE 2.10 (privacy)"
-)
-
 func inGroup(group string, rules []Rule) []Rule {
 	for i := range rules {
 		rules[i].Group = group

@@ -138,6 +138,9 @@ func (g *Grader) SurveyContext(ctx context.Context, run Run, manifests []*manife
 
 // Server grades one manifest, which the result goes on pointing into.
 func (g *Grader) Server(m *manifest.Manifest) (s Server) {
+	if m.Packed != nil {
+		return g.gradePacked(m)
+	}
 	defer func() {
 		// A fault that one server's text brings out must not cost the other rows.
 		if cause := recover(); cause != nil {

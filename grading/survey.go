@@ -83,6 +83,8 @@ type Server struct {
 
 	// Capture is what was graded. It is never nil.
 	Capture *manifest.Manifest `json:"-"`
+	// Packed holds most of the tools' evidence if Capture is packed. See Unpacked.
+	Packed []byte `json:"-"`
 }
 
 // Counts tally a server's tools.
