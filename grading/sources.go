@@ -54,16 +54,17 @@ func observedClaims(o *manifest.Observation) map[string][]evidence.Claim {
 	}
 	claims := map[string][]evidence.Claim{}
 	for _, tool := range o.Tools {
-		add := func(proof *observed.Proof, c evidence.Claim) {
+		add := func(proof *observed.Proof, reach evidence.Reach) {
 			if proof != nil {
-				c.Source, c.Strength, c.Note = evidence.Observed, evidence.Strong, proof.Sentence
-				c.Quote = evidence.Quote{Where: evidence.InCall, Text: string(proof.Call.Arguments)}
-				claims[tool.Name] = append(claims[tool.Name], c)
+				claims[tool.Name] = append(claims[tool.Name], evidence.Claim{
+					Source: evidence.Observed, Effect: proof.Effect, Reach: reach, Strength: evidence.Strong,
+					Quote: evidence.Quote{Where: evidence.InCall, Text: string(proof.Call.Arguments)}, Note: proof.Sentence,
+				})
 			}
 		}
 		result := observed.Judge(tool)
-		add(result.Write, evidence.Claim{Effect: evidence.ParseEffect(result.Effect)})
-		add(result.Open, evidence.Claim{Reach: evidence.Open})
+		add(result.Write, evidence.UnknownReach)
+		add(result.Open, evidence.Open)
 	}
 	return claims
 }
