@@ -151,9 +151,10 @@ type everyFile string
 func (e everyFile) Read(string) ([]byte, error) { return []byte(e), nil }
 
 func (e everyFile) List(dir string) ([]string, error) {
-	if dir == workflowDir {
+	switch dir {
+	case workflowDir:
 		return []string{"ci.yml"}, nil
-	} else if dir == ".claude/commands" {
+	case ".claude/commands":
 		return []string{"a.md"}, nil
 	}
 	return nil, os.ErrInvalid
