@@ -16,8 +16,6 @@ import (
 type Result struct {
 	// Write is the most harmful write.
 	Write *Proof
-	// Effect is the name of Write's effect.
-	Effect string
 	// Open shows that the tool connects to a host of the caller's choice.
 	Open *Proof
 }
@@ -48,7 +46,7 @@ func Judge(tool manifest.ObservedTool) Result {
 				result.Open = proof
 			}
 			if effect.Writes() && (result.Write == nil || effect > result.Write.Effect) {
-				result.Write, result.Effect = proof, effect.String()
+				result.Write = proof
 			}
 		}
 	}
