@@ -44,7 +44,7 @@ func publicCapture(s *Server) *manifest.Manifest {
 	return &manifest.Manifest{
 		Server: m.Server, Version: m.Version, Status: m.Status, Phase: m.Phase, Reason: m.Reason, Error: publicCause(m),
 		Quirks: m.Quirks, PartialReasons: m.PartialReasons, Placeholders: m.Placeholders, Tags: m.Tags,
-		Reused: m.Reused, CapturedAt: m.CapturedAt, Release: m.Release, Isolation: m.Isolation, Timings: m.Timings, Info: m.Info, Tools: m.Tools,
+		Reused: m.Reused, CapturedAt: m.CapturedAt, Release: m.Release, Isolation: m.Isolation, Timings: m.Timings, Info: m.Info, Tools: m.Tools, Packed: m.Packed,
 		Observation: publicObservation(m.Observation),
 		Origin: manifest.Origin{
 			Kind: m.Origin.Kind, Package: publicPackage(m.Origin), Requested: m.Origin.Requested, TreeHash: m.Origin.TreeHash,

@@ -11,20 +11,20 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 )
 
-// findingGroup is findings that share a rule and a fix, and so can be told once.
+// findingGroup is findings that share a rule and a fix or question, and so can be told once.
 type findingGroup []rows.Finding
 
 // findingsText tells each serious finding in full. Without verbose, the lesser
 // ones are grouped, or a server with no hints would bury them.
 func findingsText(p *terminal.Printer, v *rows.Version, verbose bool) {
 	type key struct {
-		rule, fix       string
-		asks, baselined bool
+		rule, fix, question string
+		baselined           bool
 	}
 	var groups []findingGroup
 	shared := map[key]int{}
 	for f := range v.AllFindings() {
-		k := key{f.Rule, f.Suggestion(), f.Question != "", f.Baselined}
+		k := key{f.Rule, f.Suggestion(), f.Question, f.Baselined}
 		alone := verbose || f.Tool == nil || f.Class().InFull() || f.Severity.AtLeast(grading.High) || f.Correction != nil
 		if i, known := shared[k]; known && !alone {
 			groups[i] = append(groups[i], f)
@@ -92,12 +92,14 @@ func groupText(p *terminal.Printer, group findingGroup) {
 		fixText(p, first)
 		return
 	}
-	const mostQuestions = 3
-	for _, f := range group[:min(len(group), mostQuestions)] {
-		questionText(p, f)
+	const mostShown = 5
+	p.Prose(4, terminal.Text("Question, of each: "+first.Ask()))
+	for _, f := range group[:min(len(group), mostShown)] {
+		evidence, confidence := f.Support()
+		p.Prose(6, terminal.Dim.Of(f.Tool.Name+" ("+confidence+" confidence): "+rows.PlainEvidence(evidence[:min(len(evidence), 1)])))
 	}
-	if rest := len(group) - mostQuestions; rest > 0 {
-		p.Line(4, terminal.Dim.Of("and "+text.Plural(rest, "more question")+"; --verbose asks them all"))
+	if rest := len(group) - mostShown; rest > 0 {
+		p.Line(6, terminal.Dim.Of("and "+text.Number(rest)+" more; --verbose gives all the evidence"))
 	}
 }
 

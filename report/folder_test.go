@@ -18,8 +18,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/drift"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 func TestFolderCountsAgreeAcrossFormats(t *testing.T) {
@@ -117,6 +119,36 @@ func TestFolderRepeatsByteForByte(t *testing.T) {
 			if !bytes.Equal(first.bytes(name), again.bytes(name)) {
 				t.Fatalf("%s differs", name)
 			}
+		}
+	}
+}
+
+func TestPackedCapturesGiveTheSameSite(t *testing.T) {
+	grade := func(pack bool) *grading.Survey {
+		var captures []*manifest.Manifest
+		silent, _ := manifest.Parse("silent.json", []byte(`[{"name":"list_notes","description":"List all notes."},{"name":"zork"}]`))
+		for _, server := range append(surveytest.Marked(t).Servers, grading.Server{Capture: silent}) {
+			if captures = append(captures, server.Capture); pack {
+				server.Capture.Pack()
+			}
+		}
+		grader, err := grading.New(grading.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := grader.Survey(grading.Run{}, captures)
+		s.Changes = drift.Changes(drift.Options{Grader: grader, New: s.Servers, Versions: true})
+		return s
+	}
+	for _, o := range []report.Options{{Verbose: true}, {Format: report.FormatJSON}, {Format: report.FormatSARIF}, {Format: report.FormatMarkdown}} {
+		if diff := cmp.Diff(printed(t, grade(false), o), printed(t, grade(true), o)); diff != "" {
+			t.Errorf("%+v (-whole +packed):\n%s", o, diff)
+		}
+	}
+	whole, packed := site(t, grade(false)), site(t, grade(true))
+	for name, file := range whole.files {
+		if !bytes.Equal(file.Data, packed.bytes(name)) {
+			t.Errorf("%s differs", name)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -38,10 +39,14 @@ func surveyJSON(w io.Writer, s *grading.Survey) error {
 	for i := range s.Servers {
 		size += len(s.Servers[i].Tools)
 	}
-	if size <= mostIndented {
-		return jsondoc.Write(w, s)
-	}
 	head := *s
+	if size <= mostIndented {
+		head.Servers = slices.Clone(s.Servers)
+		for i := range head.Servers {
+			head.Servers[i] = *s.Servers[i].Unpacked()
+		}
+		return jsondoc.Write(w, head)
+	}
 	head.Servers = []grading.Server{}
 	data, err := jsondoc.Compact(head)
 	if err != nil {
@@ -52,7 +57,7 @@ func surveyJSON(w io.Writer, s *grading.Survey) error {
 	_, _ = out.Write(bytes.TrimSuffix(data, []byte("]}")))
 	separator := "\n"
 	for i := range s.Servers {
-		if data, err = jsondoc.Compact(&s.Servers[i]); err != nil {
+		if data, err = jsondoc.Compact(s.Servers[i].Unpacked()); err != nil {
 			return err
 		}
 		_, _ = out.WriteString(separator)

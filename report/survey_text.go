@@ -61,6 +61,7 @@ func causeText(p *terminal.Printer, indent int, s *rows.Version) {
 }
 
 func serverText(p *terminal.Printer, s *rows.Version, verbose bool) {
+	s = s.Unpacked()
 	name := terminal.Bold.Of(withVersion(s.Name, s.Version) + ":")
 	switch {
 	case s.Status != manifest.OK:
@@ -129,7 +130,7 @@ func evidenceText(p *terminal.Printer, tools []grading.Tool) {
 			p.Line(4, terminal.Text(part.conclusion), terminal.Dim.Of("("+part.confidence+" confidence)"))
 			for j, e := range part.evidence {
 				source := strings.TrimSpace(cmp.Or(e.Source, "fact") + " " + e.Rule)
-				p.Prose(6, terminal.Text("["+source+"] "+rows.PlainEvidence(part.evidence[j:j+1])))
+				p.Prose(6, terminal.Text("["+source+"] "+strings.TrimPrefix(rows.PlainEvidence(part.evidence[j:j+1]), source+" ")))
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Server writes one server's page, which belongs in the folder servers.
 func Server(w io.Writer, s *rows.Survey, server *rows.Server) error {
-	d := serverPage{newDocument(w, s), server}
+	d := newServerPage(w, s, server)
 	d.paragraph("# ", md.Text(rows.Name(server.Name)))
 	d.paragraph("![Safety hints: ", rows.GradeName(server.Grade), "](../badges/", server.File, ".svg)")
 	d.paragraph("**", md.Text(s.Standing(server.Version)), "** ", rows.Caveat, " See the [scorecard](../scorecard.md) and its [method](../scorecard.md#method).")
@@ -40,6 +40,12 @@ func Server(w io.Writer, s *rows.Survey, server *rows.Server) error {
 type serverPage struct {
 	*document
 	server *rows.Server
+}
+
+func newServerPage(w io.Writer, s *rows.Survey, server *rows.Server) serverPage {
+	quotable := *server
+	quotable.Version = server.Quotable()
+	return serverPage{newDocument(w, s), &quotable}
 }
 
 func (d serverPage) launch() {

@@ -191,6 +191,11 @@ func (b *phrasebook) server(s *rows.Server) server {
 }
 
 func (b *phrasebook) version(v *rows.Version) version {
+	if b.describes() {
+		v = v.Unpacked()
+	} else {
+		v = v.Quotable()
+	}
 	out := version{
 		Version: rows.VersionName(v.Version), Rank: v.Rank, Grade: string(v.Grade), Outcome: line(v.Outcome()), Score: rows.Score(v.Score),
 		Coverage: v.CoverageCell(), PerHundred: v.PerHundred(), Counts: []int{}, Standing: line(b.survey.Standing(v)), Caveats: []string{},
@@ -220,9 +225,11 @@ func (b *phrasebook) version(v *rows.Version) version {
 	return out
 }
 
+func (b *phrasebook) describes() bool { return b.survey.Totals.Tools <= mostDescribed }
+
 func (b *phrasebook) tool(t *grading.Tool) [9]int {
 	description := ""
-	if b.survey.Totals.Tools <= mostDescribed {
+	if b.describes() {
 		description = rows.Excerpt(t.Source.Description, 200)
 	}
 	return [9]int{

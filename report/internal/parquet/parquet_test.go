@@ -139,22 +139,9 @@ func TestDataDictionaryIsCurrent(t *testing.T) {
 		t.Fatalf("%s lacks the line %s", manual, marker)
 	}
 	var want strings.Builder
+	fmt.Fprintf(&want, "\n### Shared columns\n\nAll tables but `runs` and `changes` open with these.\n\n%s", dictionary(t, reflect.TypeFor[serverKey]()))
 	for _, table := range Tables() {
-		fmt.Fprintf(&want, "\n### %s\n\nKey: `%s`.\n\n%s", table.Name, strings.Join(table.key, "`, `"), md.Header("Column", "Type", "Meaning"))
-		for _, field := range reflect.VisibleFields(table.row) {
-			if field.Anonymous {
-				continue
-			}
-			name, options, _ := strings.Cut(field.Tag.Get("parquet"), ",")
-			kind := typeName(field.Type)
-			if strings.Contains(options, "optional") {
-				kind += " or null"
-			}
-			if field.Tag.Get("doc") == "" {
-				t.Errorf("%s.%s has no doc tag", table.Name, name)
-			}
-			want.WriteString(md.Row(md.Code(name), kind, field.Tag.Get("doc")))
-		}
+		fmt.Fprintf(&want, "\n### %s\n\nKey: `%s`.\n\n%s", table.Name, strings.Join(table.key, "`, `"), dictionary(t, table.row))
 	}
 	if *update {
 		if err := os.WriteFile(manual, []byte(prose+marker+want.String()), 0o644); err != nil {
@@ -165,12 +152,38 @@ func TestDataDictionaryIsCurrent(t *testing.T) {
 	}
 }
 
+// dictionary lists a row's own columns. Neighbours of one type and meaning share a line.
+func dictionary(t *testing.T, row reflect.Type) string {
+	var lines, names []string
+	last := ""
+	for field := range row.Fields() {
+		if field.Anonymous {
+			continue
+		}
+		name, options, _ := strings.Cut(field.Tag.Get("parquet"), ",")
+		kind := typeName(field.Type)
+		if strings.Contains(options, "optional") {
+			kind += "?"
+		}
+		if field.Tag.Get("doc") == "" {
+			t.Errorf("%s has no doc tag", name)
+		}
+		meaning := " (" + kind + "): " + field.Tag.Get("doc") + "\n"
+		if meaning != last {
+			lines, names, last = append(lines, ""), nil, meaning
+		}
+		names = append(names, md.Code(name))
+		lines[len(lines)-1] = "- " + strings.Join(names, ", ") + meaning
+	}
+	return strings.Join(lines, "")
+}
+
 func typeName(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Pointer:
 		return typeName(t.Elem())
 	case reflect.Slice:
-		return "list of " + typeName(t.Elem())
+		return typeName(t.Elem()) + "[]"
 	default:
 		return map[string]string{
 			"string": "text", "bool": "boolean", "int32": "integer", "int64": "integer", "float64": "double", "Time": "timestamp", "evidenceRow": "struct",

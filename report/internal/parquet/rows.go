@@ -74,6 +74,7 @@ type keyedTool struct {
 func allTools(s *rows.Survey) iter.Seq[keyedTool] {
 	return func(yield func(keyedTool) bool) {
 		for _, v := range s.Versions {
+			v = v.Unpacked()
 			server, ids := keyOf(s, v), rows.Keys{}
 			for i := range v.Tools {
 				if !yield(keyedTool{&v.Tools[i], server, ids.Next(v.ID, v.Tools[i].Name)}) {
@@ -181,7 +182,7 @@ func relationRows(s *rows.Survey) iter.Seq[relationRow] {
 	return func(yield func(relationRow) bool) {
 		for _, v := range s.Versions {
 			server := keyOf(s, v)
-			for _, r := range relations.Of(v.Server) {
+			for _, r := range relations.Of(v.Server.Unpacked()) {
 				if !yield(relationRow{server, label(r.Tool), label(r.Other), r.Kind, text.Visible(r.Parameter)}) {
 					return
 				}

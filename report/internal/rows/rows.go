@@ -109,6 +109,24 @@ func (s *Survey) Failures() (failed []*Version) {
 	return failed
 }
 
+// Unpacked is v with its tools' text and evidence at hand. A writer that needs them asks
+// for one server at a time, so that a large survey is never unpacked whole.
+func (v *Version) Unpacked() *Version {
+	whole := *v
+	whole.Server = v.Server.Unpacked()
+	return &whole
+}
+
+// Quotable is Unpacked if v has a finding that is shown with its tool's description or evidence, and otherwise v.
+func (v *Version) Quotable() *Version {
+	for f := range v.AllFindings() {
+		if f.Class().InFull() || f.Question != "" {
+			return v.Unpacked()
+		}
+	}
+	return v
+}
+
 // Captured reports whether the server listed all its tools.
 func (v *Version) Captured() bool { return v.Status == manifest.OK }
 

@@ -76,7 +76,7 @@ func (s *Server) EarlierFindings() (earlier []Finding) {
 		for f := range v.AllFindings() {
 			life, _ := f.Life()
 			if key := (spell{f.Fingerprint, life}); f.Class() == Serious && !seen[key] {
-				if seen[key] = true; v != s.Version {
+				if seen[key] = true; !v.Newest {
 					earlier = append(earlier, f)
 				}
 			}

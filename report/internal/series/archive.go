@@ -62,12 +62,13 @@ func WriteArchive(w io.Writer, s *grading.Survey, view *rows.Survey) error {
 	if err := lines.Encode(head); err != nil {
 		return err
 	}
-	for _, server := range s.Servers {
-		e := entry{Server: server, Capture: *server.Capture}
+	for i := range s.Servers {
+		server := s.Servers[i].Unpacked()
+		e := entry{Server: *server, Capture: *server.Capture}
 		// No page shows these, so they are not published here either.
 		e.Capture.Info.Instructions, e.Capture.Info.Capabilities = "", ""
-		for i := range server.Tools {
-			e.Tools = append(e.Tools, string(server.Tools[i].Source.Raw))
+		for _, tool := range server.Tools {
+			e.Tools = append(e.Tools, string(tool.Source.Raw))
 		}
 		for _, f := range server.AllFindings() {
 			e.Fixes = append(e.Fixes, string(f.Fix))

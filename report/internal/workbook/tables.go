@@ -64,6 +64,7 @@ func tools(s *rows.Survey) table {
 		},
 		rows: func(yield func([]any) bool) {
 			for _, v := range s.Versions {
+				v = v.Unpacked()
 				for i := range v.Tools {
 					t := &v.Tools[i]
 					if !yield([]any{
@@ -96,6 +97,9 @@ func findings(s *rows.Survey) table {
 		rows: func(yield func([]any) bool) {
 			for class := rows.Serious; class <= rows.Withdrawn; class++ {
 				for _, v := range s.Versions {
+					if v.Asks(class) {
+						v = v.Unpacked()
+					}
 					for f := range v.AllFindings() {
 						if f.Class() == class && !yield(findingRow(f)) {
 							return
