@@ -85,8 +85,8 @@ func TestShippedCorpus(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, e := range c.Entries {
-		if e.Kind != NPM || e.Network || len(e.Unset) > 0 || slices.Contains(e.Versions, "latest") {
-			t.Errorf("%s is not a pinned package that runs offline", e.Name)
+		if !e.Kind.IsPackage() || e.Kind != NPM && slices.Contains(e.Tags, "starter") || e.Network || len(e.Unset) > 0 || slices.Contains(e.Versions, "latest") {
+			t.Errorf("%s is not a pinned package that runs offline, or is a starter that needs more than Node.js", e.Name)
 		}
 	}
 }

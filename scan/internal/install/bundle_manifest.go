@@ -143,8 +143,10 @@ func (m *bundleManifest) runWithEnvironment(p *Package, args []string) []string 
 	return nil
 }
 
+var knownRuntime = lazyRegexp(`^((/usr(/local)?)?/bin/)?(node|npx|bun|deno|python[\d.]*|uv|uvx|ruby|java|dotnet|php|perl|sh|bash|cmd)(\.exe)?$`)
+
 // bundleProgram accepts a file of the bundle, or a runtime by name. The sandbox
-// reveals the folder of the program that it starts, so no other path will do.
+// reveals the folder of the program that it starts, so no other will do.
 func bundleProgram(home, command string) (string, error) {
 	inside := command
 	if filepath.IsAbs(command) {
@@ -162,8 +164,8 @@ func bundleProgram(home, command string) (string, error) {
 		if _, err := exec.LookPath(command); err != nil {
 			return "python3", nil //nolint:nilerr // Many systems have only this name.
 		}
-	case !plainName(command) && !slices.Contains([]string{"/bin", "/usr/bin", "/usr/local/bin"}, path.Dir(command)):
-		return "", NoProgram.errorf("the bundle's program, %s, is not in the bundle", quote(strings.TrimPrefix(command, home)))
+	case !knownRuntime().MatchString(command):
+		return "", NoProgram.errorf("the bundle's program, %s, is neither in the bundle nor a known runtime", quote(strings.TrimPrefix(command, home)))
 	}
 	return command, nil
 }

@@ -69,7 +69,7 @@ func (g golang) list(ctx context.Context, w workplace, paths []string, version s
 		if m.Error == nil {
 			return m, nil
 		}
-		first = cmp.Or(first, goError(outcome{log: m.Error.Err}))
+		first = cmp.Or(first, goError(outcome{log: m.Error.Err}, w))
 	}
 	return goModule{}, first
 }
@@ -176,30 +176,39 @@ func (golang) run(ctx context.Context, w workplace, dir string, args ...string) 
 	if err != nil || !o.failed() {
 		return o, err
 	}
-	return o, goError(o)
+	return o, goError(o, w)
 }
 
+// These lines tell of no failure, and some of them quote the module's author.
+var goNotice = lazyRegexp(`^go: (downloading |warning: |module \S+ is deprecated)`)
+
 // goError reads the go command's complaint, which has no codes.
-func goError(o outcome) error {
+func goError(o outcome, w workplace) error {
 	var complaint []string
 	for line := range strings.Lines(o.log) {
-		// A compiler's message quotes the module's source, and starts with a file's name.
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "go: ") && strings.HasSuffix(line, ": "+syscall.ENOSPC.Error()) {
+		// A full disk ends the scan, so the line must name a folder that no module can guess.
+		if line = strings.TrimSpace(line); strings.Contains(line, w.dir) && strings.HasSuffix(line, syscall.ENOSPC.Error()) {
 			return fmt.Errorf("go failed: %w", syscall.ENOSPC)
 		}
-		if !strings.HasPrefix(line, "go: downloading ") {
+		if !goNotice().MatchString(line) {
 			complaint = append(complaint, strings.TrimPrefix(line, "go: "))
 		}
 	}
+	o.log = "\n" + strings.Join(complaint, "\n")
 	var reason Reason
 	switch {
+	case o.mentions(syscall.ENOSPC.Error()):
+		// It may be this machine's fault after all, so no cause is claimed.
+	case o.mentions("\n# "):
+		// The compiler's messages follow, and they quote the module's source.
+		reason = NeedsBuild
 	case o.mentions("is not a main package"):
 		reason = NoProgram
 	case o.mentions("checksum mismatch"):
 		reason = Checksum
 	case o.mentions("requires go >=", "toolchain not available"):
 		reason = NoRuntime
-	case o.mentions("build constraints exclude all Go files", "requires cgo", "replace directives", "\n# "), strings.HasPrefix(o.log, "# "):
+	case o.mentions("build constraints exclude all Go files", "requires cgo", "replace directives"):
 		reason = NeedsBuild
 	case o.mentions("404 Not Found", "410 Gone", "unknown revision", "does not contain package", "no matching versions"):
 		reason = NotFound

@@ -154,6 +154,22 @@ func TestInstallerFailures(t *testing.T) {
 	installed(t, c, request("boastful", "1.0.0"))
 }
 
+func TestAGoModuleCannotChooseItsCause(t *testing.T) {
+	w, full := workplace{slot{dir: "/cache/downloads/random"}}, syscall.ENOSPC.Error()
+	for log, want := range map[string]Reason{
+		"go: module a.example is deprecated: x: " + full + "\n# a.example\nmain.go:1:1: syntax error": NeedsBuild,
+		"# a.example\nmain.go:1:1: \"checksum mismatch\" is not used":                                 NeedsBuild,
+		"go: a.example@v1.0.0: " + full:                                                               "",
+	} {
+		if err := goError(outcome{log: log}, w); errors.Is(err, syscall.ENOSPC) || ReasonFor(err) != want {
+			t.Errorf("%q: %s, %v", log, ReasonFor(err), err)
+		}
+	}
+	if err := goError(outcome{log: "go: write " + w.dir + "/a.zip: " + full}, w); !errors.Is(err, syscall.ENOSPC) {
+		t.Errorf("a full disk gave %v", err)
+	}
+}
+
 func TestCancellingStopsTheInstaller(t *testing.T) {
 	calls := useFakeNPM(t)
 	c := open(t, Options{})
