@@ -61,7 +61,7 @@ func writeLedger(dir string, files fileSet) error {
 func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
 	if isRun || isPublished(filepath.Join(dir, folder)) {
 		for _, name := range []string{
-			"scorecard.md", "scorecard.xlsx", "index.html", "charts/grades.svg", "charts/verdicts.svg", "charts/coverage.svg",
+			"scorecard.xlsx", "charts/grades.svg", "charts/verdicts.svg", "charts/coverage.svg",
 			"parquet/runs.parquet", "parquet/servers.parquet", "parquet/tools.parquet",
 			"parquet/parameters.parquet", "parquet/findings.parquet", "parquet/changes.parquet",
 		} {
@@ -70,6 +70,12 @@ func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
 	}
 	if isRun {
 		files["report.json"] = true
+	}
+	if isPublished(filepath.Join(dir, folder)) {
+		files[path.Join(folder, "scorecard.md")] = true
+	}
+	if index := path.Join(folder, "index.html"); startHolds(filepath.Join(dir, index), "MCP tools carry hints") {
+		files[index] = true
 	}
 	pages, _ := os.ReadDir(filepath.Join(dir, folder, "servers")) // What cannot be read is spared.
 	for _, entry := range pages {
@@ -80,6 +86,12 @@ func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
 			files[page], files[badge] = true, true
 		}
 	}
+}
+
+// recognisable reports whether recogniseReports would know a report of this name by its content.
+func recognisable(name string) bool {
+	base := path.Base(name)
+	return base == "index.html" || base == "scorecard.md" || path.Base(path.Dir(name)) == "servers"
 }
 
 func isPublished(dir string) bool {

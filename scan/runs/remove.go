@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // runEntries are the names at the top of a run folder.
@@ -35,17 +36,23 @@ func (r *Run) discard() error {
 	return removeFiles(r.Dir, fileSet{ledgerFile: true, recordFile: true})
 }
 
+// wasRenamed is true of a run that a user has copied or moved to another name, as to keep it.
+func (r *Run) wasRenamed() bool {
+	name := filepath.Base(r.Dir)
+	return r.ID != name && !strings.HasSuffix(r.ID, "Z-"+name)
+}
+
 // Prune removes the oldest of the runs beside this one until keep are left, this
 // one among them, and returns their folders. Each shard is counted on its own,
 // or the parts of one scan would push each other out. It spares runs that are in
-// use or newer than this one, and any file of the user's inside a run.
+// use, renamed or newer than this one, and any file of the user's inside a run.
 func (w *Writer) Prune(keep int) (removed []string, err error) {
 	dir, err := filepath.Abs(w.Dir)
 	if err != nil {
 		return nil, err
 	}
 	all, _ := List(filepath.Dir(dir)) // What cannot be read is not known to be ours.
-	older := slices.DeleteFunc(all, func(r *Run) bool { return r.Dir == dir || r.Started.After(w.Started) })
+	older := slices.DeleteFunc(all, func(r *Run) bool { return r.Dir == dir || r.Started.After(w.Started) || r.wasRenamed() })
 	seen := map[string]int{w.Shard: 1}
 	for _, run := range older {
 		if seen[run.Shard]++; seen[run.Shard] <= keep {

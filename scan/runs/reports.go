@@ -120,7 +120,7 @@ func (s *reportSet) prepare(name, path string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.enter(editionOf(name))
-	if s.hasLedger && !s.ours[name] && firstPresent(s.dir, []string{name}) != "" {
+	if (s.hasLedger || recognisable(name)) && !s.ours[name] && firstPresent(s.dir, []string{name}) != "" {
 		return fmt.Errorf("mcpsurvey did not write %s, and a report would replace it; move it away", path)
 	}
 	s.written[name] = true

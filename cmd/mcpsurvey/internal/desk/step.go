@@ -25,11 +25,12 @@ func (d *Desk) Step(items []triage.Item, p Person) (written []facts.Correction, 
 			return written, err
 		}
 		edits, err := ask(p, subjectOf(&items[i]), fmt.Sprintf("[%d/%d] ", i+1, len(items)))
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
+		switch {
+		case errors.Is(err, io.EOF):
+			return written, nil
+		case err != nil:
 			return written, err
-		} else if len(edits) == 0 {
+		case len(edits) == 0:
 			continue
 		}
 		decided, err := d.apply(edits)

@@ -11,7 +11,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// NoPrevious, in place of a run, asks for a comparison with nothing.
+// NoPrevious stands in place of a run, to ask for a comparison with nothing.
 const NoPrevious = "none"
 
 // Comparison chooses the runs that a new one is compared with.

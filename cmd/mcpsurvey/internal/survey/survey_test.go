@@ -25,8 +25,8 @@ func must[T any](value T, err error) T {
 }
 
 // accused is a run of the given day, with one server whose one tool has a false hint.
-func accused(day int, server, description string) *Inputs {
-	m := must(manifest.Parse(server+".json", fmt.Appendf(nil,
+func accused(day int, description string) *Inputs {
+	m := must(manifest.Parse("notes.json", fmt.Appendf(nil,
 		`{"version":"1","tools":[{"name":"delete_note","description":%q,"annotations":{"readOnlyHint":true}}]}`, description)))
 	started := time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)
 	return &Inputs{Record: runs.Record{Started: started, Finished: started}, Captures: []*manifest.Manifest{m}}
@@ -54,7 +54,7 @@ const deletes = "Delete a note permanently."
 func TestCombinedRunsKeepWhatEachDecided(t *testing.T) {
 	first, second := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")
 	for day, dir := range []string{first, second} {
-		in := accused(day+1, "notes", deletes)
+		in := accused(day+1, deletes)
 		withdraw(t, in)
 		in.Embargoes = []facts.Embargo{{Server: "notes"}}
 		in.Opinions = []facts.Opinion{{ToolHash: dir, Model: "m"}}
@@ -75,7 +75,7 @@ func TestCombinedRunsKeepWhatEachDecided(t *testing.T) {
 
 func TestLapsedCorrectionIsAWarningAndNoChange(t *testing.T) {
 	dir := t.TempDir()
-	first, second := accused(1, "notes", deletes), accused(2, "notes", deletes+" See the guide.")
+	first, second := accused(1, deletes), accused(2, deletes+" See the guide.")
 	withdraw(t, first)
 	first.Opinions, second.Corrections = []facts.Opinion{{ToolHash: "gone", Model: "m"}}, first.Corrections
 	if warnings := first.Unapplied(store(t, first, filepath.Join(dir, "1"))); warnings != nil {
@@ -105,7 +105,7 @@ func TestLapsedCorrectionIsAWarningAndNoChange(t *testing.T) {
 
 func TestWithdrawalIsNotTheVendorsFix(t *testing.T) {
 	dir := t.TempDir()
-	first, second := accused(1, "notes", deletes), accused(2, "notes", deletes+" See the guide.")
+	first, second := accused(1, deletes), accused(2, deletes+" See the guide.")
 	withdraw(t, second)
 	store(t, first, filepath.Join(dir, "1"))
 	if s := store(t, second, filepath.Join(dir, "2")); len(s.Changes) != 2 || s.Changes[1].Kind != "description-changed" {
@@ -123,7 +123,7 @@ func TestInterruptEndsEachStage(t *testing.T) {
 	cancel()
 	stdin, feed := io.Pipe()
 	defer feed.Close()
-	in := accused(1, "notes", deletes)
+	in := accused(1, deletes)
 	_, loadErr := Load(ctx, []string{"-"}, stdin)
 	_, gradeErr := in.Survey(ctx)
 	writeErr := runs.Publish(t.TempDir(), cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {

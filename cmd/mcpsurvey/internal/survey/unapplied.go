@@ -2,6 +2,7 @@ package survey
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -19,8 +20,13 @@ func (in *Inputs) Unapplied(s *grading.Survey) (warnings []Warning) {
 	servers := map[string]*corrected{}
 	for _, c := range in.Corrections {
 		servers[c.Server] = &corrected{
-			applied: map[facts.Correction]bool{}, decided: map[string]bool{}, findings: map[string]*grading.Tool{},
-			tools: map[string]*grading.Tool{}, hashes: map[string]bool{},
+			applied: map[facts.Correction]bool{}, decidedFindings: map[string]bool{}, decidedTools: map[string]bool{},
+			findings: map[string]*grading.Tool{}, hashes: map[string]bool{}, changes: map[string][]string{},
+		}
+	}
+	for _, change := range s.Changes {
+		if server := servers[change.Server]; server != nil {
+			server.changes[string(change.Tool)] = append(server.changes[string(change.Tool)], change.Kind)
 		}
 	}
 	for i := range s.Servers {
@@ -30,12 +36,11 @@ func (in *Inputs) Unapplied(s *grading.Survey) (warnings []Warning) {
 	}
 	for _, c := range in.Corrections {
 		if server := servers[c.Server]; c.Tool != "" && server.hashes[c.ToolHash] && !in.Expired(c) {
-			server.decided["tool "+c.Tool] = true
+			server.decidedTools[c.Tool] = true
 		}
 	}
-	changed := byServer(in.Previous)
 	for _, c := range in.Corrections {
-		if why := in.whyUnapplied(c, servers[c.Server], changed[c.Server] != nil); why != "" {
+		if why := in.whyUnapplied(c, servers[c.Server]); why != "" {
 			name := c.Fingerprint
 			if c.Decision == facts.Added {
 				name = fmt.Sprintf("on %q", c.Tool)
@@ -54,47 +59,54 @@ func (in *Inputs) Expired(c facts.Correction) bool {
 // corrected is a server that has corrections, over all its versions.
 type corrected struct {
 	applied map[facts.Correction]bool
-	// decided holds the fingerprints, and the names after "tool ", that have a decision in force.
-	decided map[string]bool
+	// These hold the fingerprints and the tools' names that have a decision in force.
+	decidedFindings, decidedTools map[string]bool
 	// findings gives the tool of each fingerprint, or nil for one on the whole server.
 	findings map[string]*grading.Tool
-	tools    map[string]*grading.Tool
 	hashes   map[string]bool
+	// changes gives the kinds of change that this run found in each tool.
+	changes map[string][]string
+}
+
+// changedUnmended reports whether the tool changed in this run, and kept hints that claim as little.
+func (c *corrected) changedUnmended(tool string) bool {
+	kinds := c.changes[tool]
+	return len(kinds) > 0 && !slices.Contains(kinds, "hint-tightened") && !slices.Contains(kinds, "tool-removed")
 }
 
 func (c *corrected) add(s *grading.Server) {
 	for i := range s.Tools {
-		c.tools[s.Tools[i].Name], c.hashes[s.Tools[i].Hash] = &s.Tools[i], true
+		c.hashes[s.Tools[i].Hash] = true
 	}
 	for tool, f := range s.AllFindings() {
 		c.findings[f.Fingerprint] = tool
 		if f.Correction != nil {
-			c.applied[*f.Correction], c.decided[f.Correction.Fingerprint] = true, true
+			c.applied[*f.Correction], c.decidedFindings[f.Correction.Fingerprint] = true, true
 		}
 	}
 }
 
-func (in *Inputs) whyUnapplied(c facts.Correction, s *corrected, serverChanged bool) string {
+func (in *Inputs) whyUnapplied(c facts.Correction, s *corrected) string {
 	tool, found := s.findings[c.Fingerprint]
 	sameTool := s.hashes[c.ToolHash]
-	replaced := c.Fingerprint != "" && s.decided[c.Fingerprint] || !sameTool && s.decided["tool "+c.Tool]
+	replaced := c.Fingerprint != "" && s.decidedFindings[c.Fingerprint] || !sameTool && s.decidedTools[c.Tool]
 	switch {
-	case len(s.tools) == 0, s.applied[c], replaced:
+	case len(s.hashes) == 0, s.applied[c], replaced:
 		return ""
 	case in.Expired(c):
 		return "it has expired"
 	case !found && c.Tool == "":
 		return "no finding has that fingerprint"
-	case !found && sameTool && c.Decision == facts.Withdrawn:
+	case !found && c.Decision == facts.Withdrawn:
 		return "" // There is nothing left to withdraw.
 	case !found && sameTool && c.Decision == facts.Added:
 		return "the tool's hints do not understate that effect or reach"
 	case !found && sameTool:
 		return "grading no longer gives that finding; to keep it, use triage --add"
-	case !found && serverChanged:
-		return "the tool has changed or gone, so it has lapsed; triage lists whatever needs another look"
+	case !found && s.changedUnmended(c.Tool):
+		return "the tool has changed, so it has lapsed; if its hints are still false, decide again with triage or its --add"
 	case !found:
-		return "" // That was said in the run that saw the change.
+		return "" // The vendor has mended it, or the run that saw the change has told of it.
 	case tool == nil:
 		return "a finding on a whole server takes no tool_hash"
 	case c.ToolHash == "":
