@@ -37,7 +37,9 @@ func measure(w io.Writer, servers []labelled.Server) {
 	for _, server := range servers {
 		records := map[string]manifest.ObservedTool{}
 		if o := server.Observation; o != nil && o.Skipped == "" {
-			times = append(times, time.Duration(o.Milliseconds)*time.Millisecond)
+			if slices.ContainsFunc(o.Tools, func(record manifest.ObservedTool) bool { return len(record.Calls) > 0 }) {
+				times = append(times, time.Duration(o.Milliseconds)*time.Millisecond)
+			}
 			for _, record := range o.Tools {
 				records[record.Name] = record
 			}
