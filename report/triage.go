@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -60,7 +61,7 @@ func queueItemText(p *terminal.Printer, item *triage.Item, verbose bool) {
 		if e.Text != "" {
 			quoted = `"` + e.Text + `"`
 		}
-		say("Evidence: ", strings.Join([]string{e.Where, e.Path, quoted, e.Note}, " "))
+		say("Evidence: ", strings.Join([]string{cmp.Or(e.Where, e.Source), e.Path, quoted, e.Note}, " "))
 	}
 	for _, o := range item.Opinions {
 		if o.Quote != "" {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -32,7 +34,7 @@ an array of tools, or a capture.`,
 			return err
 		}
 		started := survey.Now()
-		in, err := a.load(paths, vocabulary)
+		in, err := a.prepare(survey.LoadForReports, paths, vocabulary)
 		if err != nil {
 			return err
 		}
@@ -70,7 +72,11 @@ func folderFlags(cmd *cobra.Command, folder *runs.CreateOptions, usage string) {
 
 // load reads manifests, folders or a run, to be graded with the vocabulary files.
 func (a *app) load(paths, vocabulary []string) (*survey.Inputs, error) {
-	in, err := survey.Load(a.ctx, paths, a.stdin)
+	return a.prepare(survey.Load, paths, vocabulary)
+}
+
+func (a *app) prepare(load func(context.Context, []string, io.Reader) (*survey.Inputs, error), paths, vocabulary []string) (*survey.Inputs, error) {
+	in, err := load(a.ctx, paths, a.stdin)
 	if err != nil {
 		return nil, err
 	}

@@ -163,6 +163,7 @@ func (s step) tools() {
 	if s.from.ManifestHash == s.to.ManifestHash {
 		return
 	}
+	s.from, s.to = s.from.Unpacked(), s.to.Unpacked()
 	note := s.settingsNote()
 	if note != "" {
 		s.ours().add("", "", false, fmt.Sprintf("%s It listed %s, and now lists %d.", note, text.Plural(len(s.from.Tools), "tool"), len(s.to.Tools)))

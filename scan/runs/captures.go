@@ -69,6 +69,9 @@ func (r *Run) read(dir string, names []string) ([]*manifest.Manifest, error) {
 	for i, name := range names {
 		readers.Go(func() error {
 			captures[i], problems[i] = readCapture(filepath.Join(r.Dir, dir, name))
+			if problems[i] == nil && r.PackFrom > 0 && len(names) >= r.PackFrom {
+				captures[i].Pack()
+			}
 			return nil
 		})
 	}

@@ -81,6 +81,8 @@ type Listing struct {
 // Run is a run folder, opened for reading.
 type Run struct {
 	Dir string
+	// PackFrom, if not 0, is the number of captures from which they are packed as they are read.
+	PackFrom int
 	Record
 }
 

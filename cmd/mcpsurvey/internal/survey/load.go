@@ -45,14 +45,27 @@ func (in *Inputs) WarnUnfinished(warn func(format string, args ...any)) {
 // on its own keeps its ID. A bad file is an error if it is the only one, and a
 // failed row among several.
 func Load(ctx context.Context, paths []string, stdin io.Reader) (*Inputs, error) {
+	return load(ctx, paths, stdin, 0)
+}
+
+// manyCaptures is the size from which packing them is worth its time.
+const manyCaptures = 1000
+
+// LoadForReports is Load for inputs that are only to be graded, saved and
+// reported. Many captures are packed, so that their text takes little memory.
+func LoadForReports(ctx context.Context, paths []string, stdin io.Reader) (*Inputs, error) {
+	return load(ctx, paths, stdin, manyCaptures)
+}
+
+func load(ctx context.Context, paths []string, stdin io.Reader, packFrom int) (*Inputs, error) {
 	return Interruptible(ctx, func() (*Inputs, error) {
-		parts, files, err := findSources(paths)
+		parts, files, err := findSources(paths, packFrom)
 		if err != nil {
 			return nil, err
 		} else if len(paths) == 1 && len(parts) == 1 {
 			return parts[0], nil
 		}
-		loose, err := readManifests(files, stdin, len(parts)+len(files) > 1)
+		loose, err := readManifests(files, stdin, len(parts)+len(files) > 1, packFrom > 0 && len(files) >= packFrom)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +74,7 @@ func Load(ctx context.Context, paths []string, stdin io.Reader) (*Inputs, error)
 	})
 }
 
-func findSources(paths []string) (parts []*Inputs, files []string, err error) {
+func findSources(paths []string, packFrom int) (parts []*Inputs, files []string, err error) {
 	for _, path := range paths {
 		if path == "-" {
 			files = append(files, path)
@@ -78,6 +91,7 @@ func findSources(paths []string) (parts []*Inputs, files []string, err error) {
 		} else if err != nil {
 			return nil, nil, err
 		}
+		run.PackFrom = packFrom
 		part, err := FromRun(run)
 		if err != nil {
 			return nil, nil, err
@@ -89,7 +103,7 @@ func findSources(paths []string) (parts []*Inputs, files []string, err error) {
 	return parts, slices.Compact(files), nil
 }
 
-func readManifests(files []string, stdin io.Reader, failuresAsRows bool) ([]*manifest.Manifest, error) {
+func readManifests(files []string, stdin io.Reader, failuresAsRows, pack bool) ([]*manifest.Manifest, error) {
 	read := make([]*manifest.Manifest, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
@@ -102,6 +116,9 @@ func readManifests(files []string, stdin io.Reader, failuresAsRows bool) ([]*man
 			}
 			if err != nil && failuresAsRows {
 				read[i], err = failedRow(file, err), nil
+			}
+			if err == nil && pack {
+				read[i].Pack()
 			}
 			return err
 		})

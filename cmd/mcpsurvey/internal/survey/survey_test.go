@@ -1,10 +1,12 @@
 package survey
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -142,5 +144,24 @@ func TestResumedSettings(t *testing.T) {
 	s := Resumed(began, runs.Settings{Jobs: 4, Sandbox: "auto", Only: []string{"x"}}, func(flag string) bool { return flag == "only" })
 	if got := fmt.Sprintln(s.Corpus, s.HostRate, s.Jobs, s.Sandbox, s.Only, s.Tags, s.Previous, s.Observe); got != "c.toml 1 4 require [x] [] none true\n" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestPackedRunIsStoredAndReportedAlike(t *testing.T) {
+	dir := t.TempDir()
+	source := filepath.Join(dir, "2")
+	store(t, accused(1, deletes), filepath.Join(dir, "1"))
+	store(t, accused(2, deletes+" See the guide."), source)
+	in := must(load(t.Context(), []string{source}, nil, 1))
+	if in.Captures[0].Packed == nil || in.Previous[0].Packed == nil {
+		t.Fatal("nothing was packed")
+	}
+	w := must(in.Create(runs.CreateOptions{Dir: filepath.Join(t.TempDir(), "2")}))
+	defer w.Close()
+	must(in.Finish(t.Context(), w))
+	for _, name := range []string{"captures/notes.json", "previous/ok.notes.json", "report.json", "servers/notes.md", "parquet/tools.parquet"} {
+		if !bytes.Equal(must(os.ReadFile(filepath.Join(source, name))), must(os.ReadFile(filepath.Join(w.Dir, name)))) {
+			t.Errorf("%s differs", name)
+		}
 	}
 }

@@ -62,11 +62,17 @@ func (in *Inputs) Finish(ctx context.Context, w *runs.Writer) (*grading.Survey, 
 	if err := w.Finish(in.Captures, in.Previous); err != nil {
 		return nil, err
 	}
+	if len(in.Captures) >= manyCaptures {
+		for _, capture := range in.Captures {
+			capture.Pack()
+		}
+	}
 	return in.WriteReports(ctx, w)
 }
 
 // Amend loads the run in w, and stores in it what a corpus and vocabulary files bring.
 func Amend(w *runs.Writer, corpusFile string, vocabulary []string) (*Inputs, error) {
+	w.PackFrom = manyCaptures
 	in, err := FromRun(&w.Run)
 	if err != nil || corpusFile == "" && len(vocabulary) == 0 {
 		return in, err
@@ -140,9 +146,10 @@ func (f cancellableFile) Write(p []byte) (int, error) {
 // survey is written. The limit grows with the survey, since one below the live
 // heap would make the collector run without pause.
 func (in *Inputs) limitMemory() {
-	const least, perRawByte, perTool = 800 << 20, 2, 1536
+	const least, perRawByte, perTool = 520 << 20, 2, 2048
 	var needed int64
 	for _, capture := range slices.Concat(in.Captures, in.Previous) {
+		needed += int64(len(capture.Packed))
 		for i := range capture.Tools {
 			needed += perRawByte*int64(len(capture.Tools[i].Raw)) + perTool
 		}
