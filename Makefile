@@ -11,7 +11,7 @@ MODEL ?= grading/internal/derive/model/weights.bin
 MANIFESTS ?= results/latest
 LABELS ?= grading/testdata/labels.tsv
 
-.PHONY: build test lint cross e2e survey survey-all reference train eval bench dist clean
+.PHONY: build test lint cross e2e survey survey-all reference vocabulary train eval bench dist clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags "-X main.release=$(VERSION)" -o $(BIN) ./cmd/mcpsurvey
@@ -23,6 +23,8 @@ lint:
 	go vet -tags e2e ./...
 	golangci-lint run
 	cd report/internal/page/script && tsc -p . && biome check --error-on-warnings .
+	tsc --allowJs --checkJs --noEmit --strict --module nodenext --types node --typeRoots "$$NODE_TYPES" scan/internal/install/*.cjs
+	biome lint --error-on-warnings scan/internal/install/*.cjs
 	shellcheck .ci/run $$(git ls-files '*.sh' '*.sbatch')
 
 cross:
@@ -47,7 +49,10 @@ reference: survey-all
 	$(BIN) report results/latest --publish "$$site" --format markdown -o results/reference/scorecard.md && \
 	cp "$$site/charts/verdicts.svg" results/reference/ && rm -r "$$site"
 
-train:
+vocabulary:
+	go test ./grading/internal/derive/lexicon -run DecodedVocabulary -update
+
+train: vocabulary
 	go run ./grading/internal/cmd/train $(LABELLED) -o $(MODEL) $(TRAINING)
 
 eval:

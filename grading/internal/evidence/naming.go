@@ -1,5 +1,7 @@
 package evidence
 
+import "cmp"
+
 // nameEffect picks the effect that reports give. It never names more harm at a
 // firm confidence than the risks show.
 func (c *Conclusion) nameEffect(claims []Claim) {
@@ -10,15 +12,16 @@ func (c *Conclusion) nameEffect(claims []Claim) {
 	case destroys >= Shown:
 		c.Effect, c.EffectConfidence = among(Effect.Destroys), confidence(destroys == Plain)
 	case writes >= Shown:
-		c.Effect = among(func(e Effect) bool { return e.Writes() && !e.Destroys() })
+		c.Effect = cmp.Or(among(func(e Effect) bool { return e.Writes() && !e.Destroys() }), Modify)
 		c.EffectConfidence = confidence(writes == Plain && destroys == Unsuspected)
-		if c.Effect == UnknownEffect {
-			c.Effect = Modify
-		}
 	case c.Reads:
 		c.Effect, c.EffectConfidence = Read, confidence(c.PlainlyReads)
 	case writes == Suspected:
-		c.Effect, c.EffectConfidence = among(Effect.Writes), Weak
+		// The model suspects a loss at long odds, which is no reason to name one.
+		named := best(claims, func(c *Claim) bool {
+			return c.Effect.Writes() && (c.Source != Model || !c.Effect.Destroys() || c.Strength == Strong)
+		})
+		c.Effect, c.EffectConfidence = cmp.Or(named.Effect, Modify), Weak
 	default:
 		// The model's leaning is too little even for a guess.
 		c.Effect = best(claims, func(c *Claim) bool { return c.Effect != UnknownEffect && c.Source != Model }).Effect

@@ -93,7 +93,7 @@ func (d *Description) sentence(p Passage) {
 	underTitle := len(d.Sentences) == 2 && len(d.Opening.Tokens) <= 6 && p.Tokens[0].Gap != lex.Bullet
 	switch {
 	case !d.Lead.Found() && (!d.UnknownVerb || p.Tokens[i].Effect.Writes()) && len(d.Sentences) <= leadSentences && (own || underTitle || !p.Tokens[i].Effect.Writes()):
-		i = p.endOfMeans(i)
+		i = p.purposeVerb(i)
 		d.Opening, d.Lead = p, p.clause(i)
 		d.Lead.MayBeNoun = p.Is(i, lex.Thing) && !d.Lead.Paired && !p.Is(i+1, lex.Determiner|lex.Pronoun) && !p.Is(i-1, lex.Purpose)
 		d.series(&p, i, true)

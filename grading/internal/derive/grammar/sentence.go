@@ -80,9 +80,9 @@ func (p *Passage) namesThings(i int) bool {
 	return p.Is(i+1, lex.Of|lex.Be) || plurals || t.Form == lex.Gerund && t.Is(lex.Noun|lex.Thing|lex.Runs) || t.Is(lex.Thing) && !c.Paired && c.Head.Is(lex.Report)
 }
 
-// endOfMeans moves from a verb that only says how to the one that says what, as
+// purposeVerb moves from a verb that only says how, to the one that says what, as
 // in "Calls the API to list orders".
-func (p *Passage) endOfMeans(i int) int {
+func (p *Passage) purposeVerb(i int) int {
 	if c := p.clause(i); c.Weight == lex.Firm && c.Effect != evidence.Execute || c.Weight == lex.Vague && !c.Verb.Is(lex.Runs) {
 		return i
 	}

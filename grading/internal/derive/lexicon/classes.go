@@ -1,6 +1,6 @@
 package lexicon
 
-// Class is a set of word classes. The vocabulary files describe each one.
+// Class is a set of word classes. vocabulary/README.md describes each one.
 type Class uint64
 
 // The classes, in the order of classNames. Those up to Thing shape a

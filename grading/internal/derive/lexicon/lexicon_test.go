@@ -1,54 +1,68 @@
 package lexicon
 
 import (
-	"io/fs"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
 	"math/bits"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/BurntSushi/toml"
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-func embeddedFiles(t *testing.T) (sources []Source) {
+var update = flag.Bool("update", false, "rewrite vocabulary.json")
+
+func builtInFiles(t *testing.T) (sources []Source, documents []map[string]any) {
 	t.Helper()
-	names, _ := fs.Glob(embedded, "vocabulary/*.toml")
+	names, _ := filepath.Glob("vocabulary/*.toml")
 	for _, name := range names {
-		data, err := embedded.ReadFile(name)
+		var document map[string]any
+		data, err := os.ReadFile(name)
+		if err == nil {
+			err = toml.Unmarshal(bytes.ReplaceAll(data, []byte("\r"), nil), &document)
+		}
 		if err != nil {
-			t.Fatal(err)
+			t.Fatalf("%s: %v", name, err)
 		}
-		sources = append(sources, Source{name, data})
+		sources, documents = append(sources, Source{name, data}), append(documents, document)
 	}
-	return sources
+	return sources, documents
 }
 
-func TestEmbeddedFilesKeepToPlainTOML(t *testing.T) {
-	sameWords := cmp.Transformer("words", strings.Fields)
-	for _, file := range embeddedFiles(t) {
-		var want map[string]any
-		if err := toml.Unmarshal(file.Data, &want); err != nil {
-			t.Fatalf("%s: %v", file.Name, err)
-		}
-		if diff := cmp.Diff(want, readPlainTOML(string(file.Data)), cmp.FilterValues(func(a, b string) bool { return strings.ContainsAny(a+b, "\n") }, sameWords)); diff != "" {
-			t.Errorf("%s: use only `key = \"words\"`, \"\"\" blocks and whole-line comments:\n%s", file.Name, diff)
-		}
+func TestDecodedVocabularyIsCurrent(t *testing.T) {
+	_, documents := builtInFiles(t)
+	want, err := json.Marshal(documents)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if *update {
+		err = os.WriteFile("vocabulary.json", want, 0o666)
+	} else if !bytes.Equal(want, builtInJSON) {
+		err = errors.New("vocabulary.json is out of date; run make vocabulary")
+	}
+	if err != nil {
+		t.Error(err)
 	}
 }
 
-func TestEmbeddedFilesPassTheChecksOnUsersFiles(t *testing.T) {
-	if _, err := Load(embeddedFiles(t)...); err != nil {
+func TestBuiltInFilesPassTheChecksOnUsersFiles(t *testing.T) {
+	sources, _ := builtInFiles(t)
+	if _, err := Load(sources...); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestNoVerbHasTwoMeanings(t *testing.T) {
 	seen := map[string]string{}
-	for _, file := range embeddedFiles(t) {
-		for section, table := range readPlainTOML(string(file.Data)) {
+	_, documents := builtInFiles(t)
+	for _, document := range documents {
+		for section, table := range document {
 			if !strings.HasSuffix(section, "verbs") {
 				continue
 			}
@@ -69,13 +83,13 @@ func TestEveryClassIsNamedAndDocumented(t *testing.T) {
 	if want := bits.Len64(uint64(Anywhere)); len(names) != want {
 		t.Fatalf("%d names for %d classes", len(names), want)
 	}
-	manual, err := os.ReadFile("../../../../docs/vocabulary.md")
+	manual, err := os.ReadFile("vocabulary/README.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range names {
 		if !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("docs/vocabulary.md does not describe %s", name)
+			t.Errorf("vocabulary/README.md does not describe %s", name)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func Load(extra ...Source) (*Lexicon, error) {
 type builder struct {
 	*Lexicon
 	name string
-	// checked is set for users' files. A test checks the embedded ones.
+	// checked is set for users' files. A test checks the built-in ones.
 	checked  bool
 	spare    []entry
 	problems []error
@@ -205,7 +205,13 @@ func (b *builder) classes(value any) {
 
 func (b *builder) pairList(value any) {
 	pairs, ok := value.([]map[string]any)
-	if !ok {
+	if list, isList := value.([]any); isList {
+		// JSON, and TOML's inline tables, decode to this.
+		for _, item := range list {
+			pair, _ := item.(map[string]any)
+			pairs = append(pairs, pair)
+		}
+	} else if !ok {
 		b.fail("pairs", "start each pair with the line [[pairs]]")
 	}
 	keys := []string{"verbs", "objects", "effect"}

@@ -116,11 +116,21 @@ func (e *extractor) words(single, pair field, p *grammar.Passage) {
 		if t.Word == 0 || t.Is(lex.Determiner) && pair == always {
 			continue
 		}
-		e.add(single, id(t), 0, p.Spelling(i))
+		e.add(single, id(t), 0, telling(p, i, i))
 		if i > 0 && pair != always && p.Tokens[i-1].Word != 0 {
-			e.add(pair, id(&p.Tokens[i-1]), id(t), p.Span(i-1, i))
+			e.add(pair, id(&p.Tokens[i-1]), id(t), telling(p, i-1, i))
 		}
 	}
+}
+
+// telling returns the words from first to last, unless one such as "the" would
+// make them puzzling as evidence. They are weighed all the same.
+func telling(p *grammar.Passage, first, last int) string {
+	const small = lex.Determiner | lex.Pronoun | lex.Preposition | lex.Purpose | lex.Of | lex.Conjunction | lex.Be
+	if p.Is(first, small) || p.Is(last, small) {
+		return ""
+	}
+	return p.Span(first, last)
 }
 
 func (e *extractor) clause(verb, verbKind, object field, c *grammar.Clause) {
@@ -160,7 +170,7 @@ func (e *extractor) extract(t *grammar.Tool, siblings *grammar.Siblings) []Featu
 
 func (e *extractor) description(t *grammar.Tool) {
 	if len(t.Opening.Tokens) > 0 {
-		e.add(openingFirst, id(&t.Opening.Tokens[0]), 0, t.Opening.Spelling(0))
+		e.add(openingFirst, id(&t.Opening.Tokens[0]), 0, telling(&t.Opening, 0, 0))
 	}
 	e.words(openingWord, openingPair, &t.Opening)
 	e.classes(openingClass, 0, t.Opening.Classes)
@@ -194,7 +204,8 @@ func (e *extractor) parameters(t *grammar.Tool) {
 	count := 0
 	for i := 0; i < len(t.Parameters) && count < mostParameters; i++ {
 		p, name, needed := &t.Parameters[i], uint32(0), uint32(0)
-		if !p.Top {
+		// Where a selector lists its operations, they speak for it and its name does not.
+		if !p.Top || len(p.Operations) > 0 && len(p.Enum) > 0 {
 			continue
 		}
 		if count++; p.Needed {
