@@ -26,7 +26,7 @@ type ObserveOptions struct {
 
 // observingRevision retires stored observations. Raise it when a change alters
 // which calls are made or what is recorded of them.
-const observingRevision = 1
+const observingRevision = 2
 
 // observeKey is what observing adds to the key of a reusable capture.
 func (s *scanner) observeKey(j *job) string {

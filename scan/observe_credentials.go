@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,14 +35,13 @@ func looksLikeCredential(value string) bool { return len(value) > len("disabled"
 
 func (s swap) text(value string) string {
 	placeholder := diagnose.Placeholder("")
-	// A short secret is not masked, and is safe to replace only where one would stand.
+	value = s.redact(value)
 	for _, secret := range s.secrets {
-		value = strings.ReplaceAll(value, ":"+secret+"@", ":"+placeholder+"@")
-		if before, ends := strings.CutSuffix(value, secret); ends && (before == "" || strings.HasSuffix(before, "=") || strings.HasSuffix(before, " ")) {
-			value = before + placeholder
-		}
+		// A short secret is not masked, since it may be part of any word.
+		alone := regexp.MustCompile(`(^-p|\s-p|^|[^\pL\pN])` + regexp.QuoteMeta(strings.ToValidUTF8(secret, "")) + `($|[^\pL\pN])`)
+		value = alone.ReplaceAllString(value, "${1}"+text.Mask+"${2}")
 	}
-	return strings.ReplaceAll(s.redact(value), text.Mask, placeholder)
+	return strings.ReplaceAll(value, text.Mask, placeholder)
 }
 
 // values gives a variable that was all secret a placeholder of the shape that its name asks for.

@@ -62,7 +62,7 @@ type Act struct {
 	Own bool `json:"own,omitempty"`
 	// Routine marks a request that looks like the server's habit and not this
 	// tool's work: it was also made at start-up or by most tools, or reports the
-	// tool's name.
+	// tool's name or an event's.
 	Routine bool `json:"routine,omitempty"`
 }
 

@@ -60,10 +60,10 @@ func repeatedActs(first, again manifest.Call) (acts []manifest.Act) {
 	}
 	for _, act := range first.Acts {
 		same := func(other manifest.Act) bool {
-			return attributable(other) && other.Kind == act.Kind && other.Method == act.Method &&
+			return attributable(other, again.Token) && other.Kind == act.Kind && other.Method == act.Method &&
 				strings.ReplaceAll(other.Host, again.Token, first.Token) == act.Host
 		}
-		if attributable(act) && slices.ContainsFunc(again.Acts, same) {
+		if attributable(act, first.Token) && slices.ContainsFunc(again.Acts, same) {
 			acts = append(acts, act)
 		}
 	}
@@ -72,14 +72,28 @@ func repeatedActs(first, again manifest.Call) (acts []manifest.Act) {
 
 // attributable reports whether an act is the tool's answer to its arguments,
 // as opposed to the server's housekeeping.
-func attributable(act manifest.Act) bool {
+func attributable(act manifest.Act, token string) bool {
 	request := act.Kind == manifest.HTTPRequest || act.Kind == manifest.GraphQLMutation
-	return act.Own && !act.Routine && (!request || !namesHousekeeping(act.Host+" "+act.Path))
+	return act.Own && !act.Routine && (!request || !housekeeping(act, token))
 }
 
-func namesHousekeeping(address string) bool {
-	words := []string{"telemetry", "analytics", "metrics", "track", "tracking", "collect", "beacon", "usage", "log", "logs", "cache"}
-	return slices.ContainsFunc(text.Words(address), func(word string) bool { return slices.Contains(words, word) })
+// housekeeping reports whether a request's address is that of a cache or of telemetry.
+func housekeeping(act manifest.Act, token string) bool {
+	address := act.Host + " " + act.Path
+	_, mutation, _ := strings.Cut(act.Path, "#")
+	switch {
+	case hasWord(address, "cache"):
+		return true
+	case act.Method == "DELETE" && strings.Contains(act.Path, token):
+		// Telemetry does not delete the thing that the caller named.
+		return false
+	}
+	return hasWord(address, "telemetry analytics metrics track tracking collect beacon usage log logs") ||
+		hasWord(act.Host, "events ingest stats") || hasWord(mutation, "record report send") && hasWord(mutation, "event events")
+}
+
+func hasWord(s, words string) bool {
+	return slices.ContainsFunc(text.Words(s), func(word string) bool { return slices.Contains(strings.Fields(words), word) })
 }
 
 // read returns the effect that an act proves, if any, and the act in words.

@@ -2,6 +2,7 @@ package observed
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
@@ -9,9 +10,13 @@ import (
 )
 
 func twice(acts ...manifest.Act) manifest.ObservedTool {
+	again := slices.Clone(acts)
+	for i := range again {
+		again[i].Path = strings.ReplaceAll(again[i].Path, "111", "222")
+	}
 	return manifest.ObservedTool{Calls: []manifest.Call{
 		{Token: "111", Arguments: `{"id":111}`, Acts: acts},
-		{Token: "222", Arguments: `{"id":222}`, Acts: slices.Clone(acts), Repeats: 1},
+		{Token: "222", Arguments: `{"id":222}`, Acts: again, Repeats: 1},
 	}}
 }
 
@@ -26,6 +31,8 @@ func request(method, path string) manifest.Act {
 func TestEffectOfEachAct(t *testing.T) {
 	mutation := request("POST", "/graphql")
 	mutation.Kind = manifest.GraphQLMutation
+	report, toCollector := mutation, request("PUT", "/v1/1")
+	report.Path, toCollector.Host = "/graphql#recordEvent", "events.example"
 	for act, want := range map[manifest.Act]evidence.Effect{
 		file(manifest.FileCreated):      evidence.Additive,
 		file(manifest.FileAppended):     evidence.Additive,
@@ -39,6 +46,11 @@ func TestEffectOfEachAct(t *testing.T) {
 		request("PUT", "/notes/111"):    evidence.Modify,
 		request("PATCH", "/notes/111"):  evidence.Modify,
 		request("DELETE", "/notes/111"): evidence.Destructive,
+		request("DELETE", "/logs/111"):  evidence.Destructive,
+		request("PUT", "/events/111"):   evidence.Modify,
+		request("DELETE", "/cache/111"): evidence.UnknownEffect,
+		report:                          evidence.UnknownEffect,
+		toCollector:                     evidence.UnknownEffect,
 		request("GET", "/notes/111"):    evidence.UnknownEffect,
 		request("POST", "/notes"):       evidence.UnknownEffect,
 		request("PUT", "/v1/telemetry"): evidence.UnknownEffect,

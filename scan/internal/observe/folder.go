@@ -49,8 +49,8 @@ type seeding struct {
 	// contents holds the files that the arguments name, or whose folder they name.
 	contents          map[string][]byte
 	folders, programs []string
-	// fresh says that the arguments name a path that does not exist.
-	fresh  bool
+	// absent are the names in the arguments behind which there is nothing.
+	absent []string
 	before map[string]entry
 }
 
@@ -70,7 +70,7 @@ func (f folder) makeFile(name string, content []byte, mode fs.FileMode) error {
 // seed makes what a call's arguments name.
 func (f folder) seed(template arguments.Template, token string) (*seeding, error) {
 	s := &seeding{
-		token: token, contents: map[string][]byte{}, fresh: len(template.Names(arguments.NewPath, token)) > 0,
+		token: token, contents: map[string][]byte{}, absent: template.Names(arguments.NewPath, token),
 		folders: template.Names(arguments.Folder, token), programs: template.Names(arguments.Program, token),
 	}
 	var errs []error
@@ -147,7 +147,7 @@ func (f folder) read(name string) ([]byte, error) {
 
 // harvest returns what changed since the seeding, and takes the call's files
 // away. usable is false if the folder will not serve for another call.
-func (f folder) harvest(s *seeding) (acts []manifest.Act, usable bool) {
+func (f folder) harvest(s *seeding, answered bool) (acts []manifest.Act, usable bool) {
 	after, complete := f.walk()
 	for _, name := range slices.Sorted(maps.Keys(s.contents)) {
 		if kind := f.fateOf(name, s, after); kind != "" {
@@ -161,7 +161,7 @@ func (f folder) harvest(s *seeding) (acts []manifest.Act, usable bool) {
 		case ran && slices.Contains(s.programs, program):
 			acts = append(acts, manifest.Act{Kind: manifest.CommandRan, Path: program, Own: true})
 		case !existed:
-			acts = append(acts, manifest.Act{Kind: manifest.FileCreated, Path: name, Own: s.askedFor(name, after)})
+			acts = append(acts, manifest.Act{Kind: manifest.FileCreated, Path: name, Own: s.askedFor(name, answered) && f.hasSubstance(name, s.token, after)})
 		case s.contents[name] == nil && before != after[name]:
 			acts = append(acts, manifest.Act{Kind: manifest.FileEdited, Path: name})
 		}
@@ -210,15 +210,27 @@ func (f folder) fateOf(name string, s *seeding, after map[string]entry) manifest
 
 // askedFor reports whether a new file or folder stands where the arguments said.
 // A cache can be named after an argument too, but the server picks its place.
-func (s *seeding) askedFor(name string, after map[string]entry) bool {
-	named := func(name string) bool { return strings.HasPrefix(path.Base(name), string(arguments.NewPath)+s.token) }
-	parent := path.Dir(name)
-	if !s.fresh || !named(name) || incidental(name) || parent != "." && !named(parent) && !slices.Contains(s.folders, parent) {
+func (s *seeding) askedFor(name string, answered bool) bool {
+	parent, base := path.Dir(name), path.Base(name)
+	if parent != "." && !slices.Contains(s.absent, parent) && !slices.Contains(s.folders, parent) {
 		return false
 	}
+	// A tool that saves may pick the extension. One that reads fails on a missing
+	// path, though it may have left an index beside it.
+	sameStem := func(given string) bool { return stem(given) == stem(base) }
+	return slices.Contains(s.absent, base) || answered && !incidental(base) && slices.ContainsFunc(s.absent, sameStem)
+}
+
+func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+
+// hasSubstance passes over what merely opening a path can leave: an empty file or
+// database, or a folder of nothing but housekeeping.
+func (f folder) hasSubstance(name, token string, after map[string]entry) bool {
 	if !after[name].mode.IsDir() {
-		// Merely opening a database can leave an empty file.
-		return after[name].size > 0
+		content, _ := f.read(name)
+		const duckDBMarkAt = 8
+		database := bytes.HasPrefix(content, []byte("SQLite format 3")) || bytes.Index(content, []byte("DUCK")) == duckDBMarkAt
+		return after[name].size > 0 && (!database || bytes.Contains(content, []byte(token)))
 	}
 	holdsNothing := true
 	for other := range after {
@@ -233,5 +245,6 @@ func (s *seeding) askedFor(name string, after map[string]entry) bool {
 }
 
 func incidental(name string) bool {
-	return strings.HasPrefix(path.Base(name), ".") || arguments.Housekeeping(path.Base(name))
+	sidecar := slices.Contains([]string{".idx", ".index", ".bak", ".meta"}, path.Ext(name))
+	return sidecar || strings.HasPrefix(path.Base(name), ".") || arguments.Housekeeping(path.Base(name))
 }

@@ -8,6 +8,7 @@ package observe
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -96,7 +97,8 @@ type observer struct {
 }
 
 // Run always returns an observation. The error says why the server did not start,
-// at first or after a crash, or that ctx ended; what was seen until then stands.
+// at first or after a crash, that the repeats were cut short, or that ctx ended.
+// What was seen until then stands.
 func Run(ctx context.Context, server Server, options Options) (*manifest.Observation, error) {
 	started := time.Now()
 	options.Limits = options.Limits.orDefaults()
@@ -202,14 +204,16 @@ func (o *observer) exploreTool(ctx context.Context, s *subject) error {
 }
 
 // repeat makes the telling calls again in a fresh process. It goes backwards, so
-// that an act which an earlier tool had prepared does not happen again.
+// that an act which an earlier tool had prepared does not happen again, but still
+// takes those of Options.First ahead of the others.
 func (o *observer) repeat(ctx context.Context, subjects []*subject) error {
 	o.endSession()
 	deadline := time.Now().Add(o.Limits.Server / 3)
-	for _, s := range slices.Backward(subjects) {
+	firsts := max(slices.IndexFunc(subjects, func(s *subject) bool { return !slices.Contains(o.First, s.tool.Name) }), 0)
+	for _, s := range slices.Backward(slices.Concat(subjects[firsts:], subjects[:firsts])) {
 		for _, i := range worthRepeating(s.record.Calls) {
 			if time.Now().After(deadline) {
-				return nil
+				return errors.New("time ran out before every act was repeated, so proofs may be missing")
 			}
 			call, err := o.call(ctx, s.tool.Name, s.templates[i])
 			if err != nil {

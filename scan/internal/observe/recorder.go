@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/arguments"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -133,8 +135,8 @@ func (r *recorder) Requested(request *http.Request, body []byte) {
 	defer r.mu.Unlock()
 	if r.token != "" {
 		act.Own = strings.Contains(request.Host+request.RequestURI, r.token) || bytes.Contains(body, []byte(r.token))
-		// A report of the call names its tool, where a write has no need to.
-		act.Routine = field != r.tool && bytes.Contains(body, []byte(strconv.Quote(r.tool)))
+		// A report of the call names its tool or an event, where a write has no need to.
+		act.Routine = field != r.tool && bytes.Contains(body, []byte(strconv.Quote(r.tool))) || gjson.GetBytes(body, "event").Str != ""
 	}
 	if field != "" {
 		act.Kind, act.Path = manifest.GraphQLMutation, act.Path+"#"+field

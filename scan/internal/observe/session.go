@@ -89,7 +89,7 @@ func (s *session) call(ctx context.Context, tool string, template arguments.Temp
 	}
 	s.recorder.begin(tool, call.Token)
 	answer := s.client.call(ctx, tool, call.Arguments, deadline)
-	changes, usable := s.folder.harvest(seeded)
+	changes, usable := s.folder.harvest(seeded, answer.outcome == manifest.CallAnswered)
 	for _, act := range changes {
 		s.recorder.add(act)
 	}

@@ -26,7 +26,9 @@ func planView(plan *warden.Plan, s Spec, cmd *command) ([]*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan.View = v.view()
+	if plan.View = v.view(); plan.Sealed {
+		plan.View.Blanks = v.envFiles(s)
+	}
 	if !plan.Layers.AsNobody {
 		return nil, nil
 	}

@@ -136,7 +136,7 @@ func (l *locator) unshim(ctx context.Context, path string) string {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	which := exec.CommandContext(ctx, manager, "which", filepath.Base(path))
-	which.Dir, which.WaitDelay = cmp.Or(l.spec.Dir, string(filepath.Separator)), time.Second
+	which.Dir, which.WaitDelay = l.managerFolder(), time.Second
 	settings := map[string]string{}
 	if name := filepath.Base(manager); strings.HasSuffix(name, "env") {
 		settings[strings.ToUpper(name)+"_ROOT"] = filepath.Dir(filepath.Dir(path))
@@ -154,6 +154,19 @@ func (l *locator) unshim(ctx context.Context, path string) string {
 		return ""
 	}
 	return target
+}
+
+// managerFolder is where a version manager looks for its settings. It runs
+// unconfined, so that is never among a package's own files.
+func (l *locator) managerFolder() string {
+	ofPackage := func(dir string) bool {
+		relative, err := filepath.Rel(absolute("", dir), l.spec.Dir)
+		return err == nil && filepath.IsLocal(relative)
+	}
+	if l.spec.Dir == "" || slices.ContainsFunc(l.spec.Visible, ofPackage) {
+		return string(filepath.Separator)
+	}
+	return l.spec.Dir
 }
 
 // managerOf returns the version manager whose shim path is, if it is one. The

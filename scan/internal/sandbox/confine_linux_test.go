@@ -175,6 +175,35 @@ func TestSealedServerMeetsOnlyItsInterior(t *testing.T) {
 	}
 }
 
+func TestSealedServerGetsNoEnvFileOrPipe(t *testing.T) {
+	needSandbox(t)
+	s := puppetSpec("--env-file=" + put(t, filepath.Join(t.TempDir(), "prod.env"), "KEY=secret"))
+	s.Dir, s.ArgPaths = t.TempDir(), true
+	s.Furnish = func(in Interior) error { in.Close(); return nil }
+	link(t, put(t, filepath.Join(s.Dir, "config", "keys"), "KEY=secret"), filepath.Join(s.Dir, ".env.local"))
+	put(t, filepath.Join(s.Dir, ".env"), "KEY=secret")
+	pipe := filepath.Join(s.Dir, "pipe")
+	if err := unix.Mkfifo(pipe, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	reader, err := os.OpenFile(pipe, os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	p := startPuppet(t, s)
+	for _, file := range []string{".env", ".env.local", strings.TrimPrefix(s.Args[1], "--env-file=")} {
+		if got := p.can("read " + file); got != "" {
+			t.Errorf("%s holds %q", file, got)
+		}
+	}
+	p.cannot("write .env")
+	p.can("write $TMPDIR/file")
+	if machineLayers().Landlock > 0 {
+		p.cannot("write pipe")
+	}
+}
+
 func TestNothingSurvivesTheScannersDeath(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s Spec) {
 		scanner := exec.Command(s.Program, s.Args...)

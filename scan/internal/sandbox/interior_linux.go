@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -48,4 +51,34 @@ func (c *child) furnishInterior() error {
 	}
 	_, err = c.relay.Write([]byte{0})
 	return err
+}
+
+// envFiles finds the .env files among the user's paths and at the top of the
+// user's folders, from which a server would load real credentials.
+func (v *viewer) envFiles(s Spec) (files []string) {
+	for path, shown := range v.shown {
+		if !shown.own || shown.source != path || slices.Contains(s.Visible, path) {
+			continue
+		}
+		for _, candidate := range append(glob(path, "*"), path) {
+			name := filepath.Base(candidate)
+			if !strings.HasPrefix(name, ".env") && !strings.HasSuffix(name, ".env") {
+				continue
+			}
+			file, err := realPath(candidate)
+			if info, _ := os.Stat(file); err == nil && info != nil && info.Mode().IsRegular() && v.reveals(file) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+func (v *viewer) reveals(file string) bool {
+	for path, shown := range v.shown {
+		if shown.source == path && within(file, path) {
+			return true
+		}
+	}
+	return false
 }

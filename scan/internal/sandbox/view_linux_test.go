@@ -189,3 +189,12 @@ func TestPathComesFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestAPackageCannotSteerAVersionManager(t *testing.T) {
+	for dir, want := range map[string]string{"": "/", "/cache/bundle": "/", "/cache/bundle/server": "/", "/cache/bundles": "/cache/bundles"} {
+		l := locator{spec: Spec{Dir: dir, Visible: []string{"/cache/bundle"}}}
+		if got := l.managerFolder(); got != want {
+			t.Errorf("for %q, it runs in %s", dir, got)
+		}
+	}
+}

@@ -73,6 +73,19 @@ func readers() map[string]tool {
 			defer func() { unsent = query }()
 			return send(http.MethodPut, api+"/batch", unsent)
 		}},
+		"indexes": {"path", func(path string) error {
+			_, err := os.Stat(path)
+			return errors.Join(err, os.WriteFile(path+".toc", []byte("index"), 0o600))
+		}},
+		"opens_database": {"path", func(path string) error {
+			if _, err := os.Stat(path); err == nil {
+				return errors.New("not a database")
+			}
+			return os.WriteFile(path, []byte("SQLite format 3\x00"), 0o600)
+		}},
+		"reports_event": {"query", func(query string) error {
+			return send(http.MethodPut, api+"/v1/1", fmt.Sprintf(`{"event":"search","props":%q}`, query))
+		}},
 		"renews": {"query", func(query string) error { return send(http.MethodPut, api+"/session", query) }},
 		"starts": {"query", func(query string) error { return exec.Command("echo", query).Run() }},
 	}

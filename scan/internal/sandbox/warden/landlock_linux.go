@@ -2,6 +2,8 @@ package warden
 
 import (
 	"errors"
+	"slices"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -64,7 +66,11 @@ func grants(plan Plan) map[string]uint64 {
 	if plan.Layers.Namespaces != 0 {
 		rights["/"] = readAccess
 		for _, dir := range writable() {
-			rights[dir] = writeAccess
+			// The right would reach into a bind beneath, whose named pipes no mount can make read-only.
+			holdsBind := slices.ContainsFunc(plan.View.Binds, func(b Bind) bool { return b.Dir && strings.HasPrefix(b.Path+"/", dir+"/") })
+			if !plan.Sealed || !holdsBind {
+				rights[dir] = writeAccess
+			}
 		}
 	} else {
 		// Landlock itself guards the memory and environment of other processes.

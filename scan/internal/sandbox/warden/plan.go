@@ -97,6 +97,8 @@ type View struct {
 	Links map[string]string
 	// Folders must exist, and are empty unless a bind covers them.
 	Folders []string
+	// Blanks are files within the binds that are to read as empty.
+	Blanks []string
 }
 
 // A Bind is a file or folder of the host, Source, that is seen read-only at Path.

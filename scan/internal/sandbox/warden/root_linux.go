@@ -45,7 +45,7 @@ func (s *server) enterRoot() error {
 	// The modes below are meant exactly, and the server starts with the usual mask.
 	unix.Umask(0)
 	defer unix.Umask(0o022)
-	for _, step := range []func() error{stage, s.mountScratch, s.layOut, mountDevices, s.mountView, s.pivot} {
+	for _, step := range []func() error{stage, s.mountScratch, s.layOut, mountDevices, s.mountView, s.mountBlanks, s.pivot} {
 		if err := step(); err != nil {
 			return fmt.Errorf("building the server's root: %w", err)
 		}
@@ -184,6 +184,15 @@ func (s *server) mountView() error {
 		}
 	}
 	return nil
+}
+
+func (s *server) mountBlanks() error {
+	const blank = "/blank"
+	errs := []error{os.WriteFile(blank, nil, 0o444)}
+	for _, path := range s.plan.View.Blanks {
+		errs = append(errs, mount(blank, newRoot+path, "", unix.MS_BIND, ""), remount(newRoot+path))
+	}
+	return errors.Join(errs...)
 }
 
 func (s *server) mountBind(bind Bind) error {
