@@ -3,8 +3,11 @@
 // that reliably stops it from running such a dependency's prepare script.
 'use strict';
 
-const { ChildProcess } = require('child_process');
-const spawn = ChildProcess.prototype.spawn;
+const { ChildProcess } = require('node:child_process');
+
+// Every way of starting a program ends in this method, which Node's published types leave out.
+const prototype = /** @type {ChildProcess & {spawn(options: object): number}} */ (ChildProcess.prototype);
+const spawn = prototype.spawn;
 
 /**
  * Refuses in npm itself, and not in a launcher that goes on to start npm.
@@ -12,7 +15,7 @@ const spawn = ChildProcess.prototype.spawn;
  * @param {object} options
  * @returns {number}
  */
-ChildProcess.prototype.spawn = function (options) {
+prototype.spawn = function (options) {
   if (/^npm( |$)/.test(process.title)) {
     throw Object.assign(new Error('a dependency needs git or a build'), { code: 'EALLOWGIT' });
   }

@@ -4,10 +4,10 @@
 // hard-linked from there. An npm that unpacks in another way is left as it is.
 'use strict';
 
-const { createHash } = require('crypto');
-const fs = require('fs');
-const Module = require('module');
-const path = require('path');
+const { createHash } = require('node:crypto');
+const fs = require('node:fs');
+const Module = require('node:module');
+const path = require('node:path');
 
 /** @typedef {(spec: string, dest: string, options?: {integrity?: unknown}) => Promise<unknown>} Extract */
 
@@ -43,7 +43,7 @@ async function awaitTurn(unpacked) {
   const giveUpAt = Date.now() + 30_000;
   while (!fs.existsSync(unpacked) && Date.now() < giveUpAt) {
     try {
-      fs.writeFileSync(unpacked + '.claim', '', { flag: 'wx' });
+      fs.writeFileSync(`${unpacked}.claim`, '', { flag: 'wx' });
       return;
     } catch (error) {
       if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'EEXIST') {
@@ -69,7 +69,7 @@ function unpackOnce(extract, store) {
     fs.mkdirSync(store, { recursive: true });
     await awaitTurn(unpacked);
     if (!fs.existsSync(unpacked)) {
-      const partial = fs.mkdtempSync(unpacked + '-');
+      const partial = fs.mkdtempSync(`${unpacked}-`);
       try {
         await extract(spec, partial, options);
         fs.renameSync(partial, unpacked);
@@ -79,7 +79,7 @@ function unpackOnce(extract, store) {
           throw error;
         }
       } finally {
-        fs.rmSync(unpacked + '.claim', { force: true });
+        fs.rmSync(`${unpacked}.claim`, { force: true });
       }
     }
     linkTree(unpacked, dest);
