@@ -130,7 +130,7 @@ var onlyValues = &Rule{
 
 // transformsInput reports whether a verb such as "merge" is given no record to act on.
 func (t *tool) transformsInput() bool {
-	kept := t.namesTarget() || (t.NameVerb.Head.Class | t.Lead.Head.Class | t.Lead.Target).Has(lex.Durable)
+	kept := t.namesTarget() || t.Inputs.Has(lex.Command) || (t.NameVerb.Head.Class | t.Lead.Head.Class | t.Lead.Target).Has(lex.Durable)
 	// Mathematics borrows every verb: it cancels, eliminates and truncates.
 	transforms := t.verbs().Has(lex.Transforms) || t.About().Has(lex.Maths) && !t.verbs().Has(lex.Changes|lex.Stores|lex.Runs)
 	return t.writes() && transforms && !kept && len(t.Parameters) > 0
@@ -151,7 +151,7 @@ var nothingToKeep = &Rule{
 var sessionOnly = &Rule{
 	ID: "session-only", Says: "changes only what later calls of the same session act on",
 	Example: "connect | Connects to the cluster. | uri*", NearMiss: "connect_nodes | Connects two nodes of the graph. | id*",
-	overrules: []*Rule{nameWrites, descriptionWrites, bothWrite, nameAlone},
+	overrules: []*Rule{nameWrites, descriptionWrites, bothWrite, nameAlone, alsoWrites, deletingVerb, mayReplace},
 	check: func(t *tool) sign {
 		// With a thing for its object, "connect" joins two of them.
 		name := &t.NameVerb
