@@ -46,7 +46,7 @@ func TestExitCodes(t *testing.T) {
 	}
 }
 
-// TestLayering holds each package to the imports that docs/design.md allows it.
+// TestLayering holds each package to the imports that .github/CONTRIBUTING.md allows it.
 // The programs that train and measure grading live below it, and are exempt.
 func TestLayering(t *testing.T) {
 	const module, root = "github.com/mcpsurvey/mcpsurvey/", "../.."
