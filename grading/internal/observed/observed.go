@@ -84,7 +84,7 @@ func housekeeping(act manifest.Act, token string) bool {
 	switch {
 	case hasWord(address, "cache"):
 		return true
-	case act.Method == "DELETE" && strings.Contains(act.Path, token):
+	case methodEffect(act.Method) == evidence.Destructive && strings.Contains(act.Path, token):
 		// Telemetry does not delete the thing that the caller named.
 		return false
 	}
