@@ -87,8 +87,9 @@ func level(claims []Claim, risk Risk) Level {
 	switch {
 	case support[Publisher] > 0, support[Observed] > 0:
 		return Plain
-	case total < Fair && support[Model] == 0:
-		// A weak rule rests on one word, while the model's weakest claim has weighed them all.
+	case total == 0, total == Weak && support[Rules] == Weak && risk != Destroys:
+		// A weak rule rests on one word, which readers use all the time. In a
+		// writer, one word of deleting is worth a question.
 		return Unsuspected
 	case disputed:
 		return Suspected

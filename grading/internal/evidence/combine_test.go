@@ -35,6 +35,16 @@ func TestAccusing(t *testing.T) {
 	}
 }
 
+func TestOneWordOfDeletingIsALeadOnlyInAWriter(t *testing.T) {
+	word := says(Rules, Destructive, Weak)
+	if got := Combine([]Claim{word, says(Rules, Modify, Strong)}); got.Risks[Destroys] != Suspected || got.Effect != Modify {
+		t.Errorf("a writer gives %+v", got)
+	}
+	if got := Combine([]Claim{word, says(Rules, Read, Strong), says(Model, Read, Strong)}); got.Risks[Destroys] != Unsuspected {
+		t.Errorf("a reader gives %+v", got)
+	}
+}
+
 func TestVouchingAndAdmitting(t *testing.T) {
 	for name, c := range map[string]struct {
 		claims       []Claim

@@ -81,7 +81,7 @@ func measures() []measure {
 	return []measure{
 		{"own hints: accusations that are right", 80, higher, (*trial).rightAccusations},
 		{"own hints: false ones accused", 55, higher, func(t *trial) (int, int) { return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared) }},
-		{"own hints: false ones accused or a lead", 65, higher, func(t *trial) (int, int) {
+		{"own hints: false ones accused or a lead", 75, higher, func(t *trial) (int, int) {
 			return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared || hasLead(t.own))
 		}},
 		{"own hints: tools with a lead", 8, lower, func(t *trial) (int, int) { return tally(t.own.Declared != manifest.Hints{}, hasLead(t.own)) }},

@@ -30,7 +30,7 @@ func All() []*Rule { return all }
 
 var all = []*Rule{
 	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, listsWrites, deletingVerb, makesFile, mayReplace,
-	modeWrites, savesToPath, writeFlag, statesLoss, cannotBeUndone, runsCode, runsRecord, storesCommand, freeRequest,
+	modeWrites, savesToPath, writeFlag, deletingFlag, statesLoss, cannotBeUndone, runsCode, runsRecord, storesCommand, freeRequest,
 	namedForReading, fixedCommand, nounInName, onlyValues, nothingToKeep, sessionOnly, undoesMark, statesReadOnly, searchLanguage,
 	nameReads, descriptionReads, bothRead, namesInformation, productPrefix,
 	callerPicksAddress, callerPicksHost, publicWeb, speaksOfWeb, outsideRecipient, drivesBrowser, addressInService,

@@ -128,6 +128,21 @@ var writeFlag = &Rule{
 	},
 }
 
+var deletingFlag = &Rule{
+	ID: "deleting-flag", Says: "can be told to overwrite or discard what is there",
+	Example: "copy_page | Copies a page. | overwrite?", NearMiss: "copy_page | Copies a page. | dry_run?",
+	check: func(t *tool) sign {
+		p := t.find(func(p *grammar.Parameter) bool {
+			deletes := len(p.Words.Tokens) > 0 && p.Words.Tokens[0].Effect == evidence.Destructive && p.Words.Tokens[0].Form == lex.Plain
+			return p.Top && p.Type == "boolean" && (deletes || p.Words.Index(lex.Overwrite) >= 0)
+		})
+		if p == nil || !t.writes() {
+			return sign{}
+		}
+		return effectAt(p.Quote(), evidence.Destructive, evidence.Weak)
+	},
+}
+
 // carriesCode reports whether a parameter holds a command, a script or a
 // statement. A "query" does so only in a language that can write.
 func carriesCode(p *grammar.Parameter) bool {
