@@ -11,7 +11,7 @@ import (
 )
 
 // gradePacked grades a packed manifest. The result keeps none of its unpacked
-// text, and of each tool's evidence only the strongest piece is left unpacked.
+// text, and its tools' evidence is packed too.
 func (g *Grader) gradePacked(packed *manifest.Manifest) Server {
 	s := g.Server(packed.Unpacked())
 	s.pointTo(packed)
@@ -19,7 +19,7 @@ func (g *Grader) gradePacked(packed *manifest.Manifest) Server {
 	for i := range s.Tools {
 		t := &s.Tools[i]
 		plain = appendEvidence(appendEvidence(plain, t.Evidence), t.ReachEvidence)
-		t.Evidence, t.ReachEvidence = detached(t.Evidence[:min(len(t.Evidence), 1)]), nil
+		t.Evidence, t.ReachEvidence = nil, nil
 	}
 	s.Packed = slices.Clone(s2.EncodeBetter(nil, plain))
 	for _, f := range s.AllFindings() {
@@ -30,6 +30,9 @@ func (g *Grader) gradePacked(packed *manifest.Manifest) Server {
 
 // detached copies the quotations, which would otherwise keep the whole text in memory.
 func detached(evidence []Evidence) []Evidence {
+	if len(evidence) == cap(evidence) && !slices.ContainsFunc(evidence, func(e Evidence) bool { return e.Path != "" || e.Text != "" }) {
+		return evidence
+	}
 	evidence = slices.Clone(evidence)
 	for i := range evidence {
 		e := &evidence[i]
@@ -44,16 +47,29 @@ func (s *Server) Unpacked() *Server {
 	if s.Packed == nil {
 		return s
 	}
+	whole := s.WithEvidence()
+	whole.Packed = nil
+	whole.pointTo(s.Capture.Unpacked())
+	return whole
+}
+
+// WithEvidence is Unpacked for a caller that does not read the tools' Source, and costs less.
+func (s *Server) WithEvidence() *Server {
+	if s.Packed == nil {
+		return s
+	}
 	plain, err := s2.Decode(nil, s.Packed)
 	if err != nil {
 		panic("grading: Packed was not made by grading: " + err.Error())
 	}
 	whole := *s
-	whole.Packed, whole.Tools = nil, slices.Clone(s.Tools)
-	whole.pointTo(s.Capture.Unpacked())
+	whole.Tools = slices.Clone(s.Tools)
 	stored := evidenceReader{bytes: plain, text: string(plain)}
 	for i := range whole.Tools {
-		whole.Tools[i].Evidence, whole.Tools[i].ReachEvidence = stored.next(), stored.next()
+		// Evidence that was put in after grading stands in place of what is stored.
+		if t, effect, reach := &whole.Tools[i], stored.next(), stored.next(); t.Evidence == nil {
+			t.Evidence, t.ReachEvidence = effect, reach
+		}
 	}
 	return &whole
 }

@@ -83,7 +83,7 @@ type Server struct {
 
 	// Capture is what was graded. It is never nil.
 	Capture *manifest.Manifest `json:"-"`
-	// Packed holds most of the tools' evidence if Capture is packed. See Unpacked.
+	// Packed holds the tools' evidence if Capture is packed. See Unpacked.
 	Packed []byte `json:"-"`
 }
 
