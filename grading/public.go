@@ -18,22 +18,23 @@ import (
 func (s *Survey) Public() *Survey {
 	public := *s
 	public.Servers = make([]Server, 0, len(s.Servers))
-	shown := map[string]bool{}
+	// withheld has a key for each server that is shown.
+	withheld := map[string][]string{}
 	for _, server := range s.Servers {
 		if server.Embargoed {
 			continue
 		}
-		shown[server.Name] = true
 		server.Capture = publicCapture(&server)
 		server.Error, server.NextStep = server.Capture.Error, ""
+		var open []string
 		if s.ConfirmedOnly {
-			server.Tools = withoutLeads(server.Tools)
+			server.Tools, open = withholdOpen(server.Tools)
 		}
+		withheld[server.Name] = append(withheld[server.Name], open...)
 		public.Servers = append(public.Servers, server)
 	}
 	rank(public.Servers)
-	// A server that has left the corpus took its embargo with it, if it had one.
-	public.Changes = slices.DeleteFunc(slices.Clone(s.Changes), func(c Change) bool { return !shown[c.Server] })
+	public.Changes = publicChanges(s.Changes, withheld)
 	return &public
 }
 
@@ -74,15 +75,46 @@ func publicObservation(private *manifest.Observation) *manifest.Observation {
 	return &public
 }
 
-func withoutLeads(tools []Tool) []Tool {
+// withholdOpen takes out each open lead, and with it what was derived of its
+// tool: set beside the hint, that would make the same accusation. It returns
+// the names of those tools too.
+func withholdOpen(tools []Tool) (public []Tool, names []string) {
 	open := func(f Finding) bool { return f.Lead() && !f.Withdrawn() }
-	tools = slices.Clone(tools)
-	for i := range tools {
-		if slices.ContainsFunc(tools[i].Findings, open) {
-			tools[i].Findings = slices.DeleteFunc(slices.Clone(tools[i].Findings), open)
+	public = slices.Clone(tools)
+	for i := range public {
+		t := &public[i]
+		if !slices.ContainsFunc(t.Findings, open) {
+			continue
+		}
+		t.Findings = slices.DeleteFunc(slices.Clone(t.Findings), open)
+		if t.Verdict != UnderDeclared {
+			t.Effect, t.Reach, t.Confidence, t.ReachConfidence = "unknown", "unknown", "low", "low"
+			t.Evidence, t.ReachEvidence = []Evidence{{Where: "corpus", Note: "withheld until the publisher has reviewed it"}}, []Evidence{}
+			names = append(names, t.Name)
 		}
 	}
-	return tools
+	return public, names
+}
+
+// publicChanges leaves out the servers that are not shown, and passes no
+// judgement on their withheld tools.
+func publicChanges(changes []Change, withheld map[string][]string) []Change {
+	public := []Change{}
+	for _, c := range changes {
+		// A server that has left the corpus took its embargo with it, if it had one.
+		tools, shown := withheld[c.Server]
+		if !shown {
+			continue
+		}
+		if c.Tool != "" && slices.Contains(tools, string(c.Tool)) {
+			if c.Kind == "stale-label" || strings.HasPrefix(c.Kind, "verdict-") {
+				continue
+			}
+			c.Regression, c.Detail = false, "The publisher has yet to review this tool."
+		}
+		public = append(public, c)
+	}
+	return public
 }
 
 var (

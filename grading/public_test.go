@@ -66,14 +66,23 @@ func TestOnlyPublicPackagesAreNamed(t *testing.T) {
 	}
 }
 
-func TestConfirmedOnlyCountsLeadsWithoutListingThem(t *testing.T) {
-	tools := []Tool{{Findings: []Finding{{Rule: "suspected-hint"}, {Rule: "egress"}}}}
-	s := &Survey{ConfirmedOnly: true, Servers: []Server{{Capture: &manifest.Manifest{}, Tools: tools, Counts: Counts{Leads: 1}}}}
-	got := s.Public().Servers[0]
-	if findings := got.Tools[0].Findings; len(findings) != 1 || findings[0].Rule != "egress" || got.Counts.Leads != 1 {
+func TestConfirmedOnlyPassesNoJudgementOnAnOpenFinding(t *testing.T) {
+	tools := []Tool{{Name: "x", Effect: "destructive", Findings: []Finding{{Rule: "suspected-hint"}, {Rule: "egress"}}}}
+	s := &Survey{
+		ConfirmedOnly: true, Servers: []Server{{Name: "s", Capture: &manifest.Manifest{}, Tools: tools, Counts: Counts{Leads: 1}}},
+		Changes: []Change{
+			{Server: "s", Tool: "x", Kind: "hint-relaxed", Regression: true, Detail: "Its effect is destructive."},
+			{Server: "s", Tool: "x", Kind: "verdict-worsened"}, {Server: "s", Tool: "y", Kind: "stale-label", Regression: true},
+		},
+	}
+	public := s.Public()
+	if got := public.Servers[0]; len(got.Tools[0].Findings) != 1 || got.Tools[0].Findings[0].Lead() || got.Tools[0].Effect != "unknown" || got.Counts.Leads != 1 {
 		t.Errorf("got %+v", got)
 	}
-	if !tools[0].Findings[0].Lead() {
-		t.Error("the private survey lost its lead")
+	if c := public.Changes; len(c) != 2 || c[0].Regression || strings.Contains(c[0].Detail, "destructive") || !c[1].Regression {
+		t.Errorf("the changes are %+v", c)
+	}
+	if !tools[0].Findings[0].Lead() || tools[0].Effect != "destructive" {
+		t.Error("the private survey was changed")
 	}
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,18 +44,51 @@ func Folder(s *grading.Survey, o FolderOptions) error {
 type creator func(name string) (io.WriteCloser, error)
 
 func writeFile(create creator, name string, write func(io.Writer) error) error {
-	file, err := create(name)
+	return writeFiles(create, []string{name}, func(files []io.Writer) error { return write(files[0]) })
+}
+
+// writeFiles opens files that are written together, and closes them whatever happens.
+func writeFiles(create creator, names []string, write func([]io.Writer) error) (err error) {
+	// failed is the file that an error is put down to.
+	failed := names[0]
+	var opened []io.WriteCloser
+	var files []io.Writer
+	for _, name := range names {
+		var file io.WriteCloser
+		if file, err = create(name); err != nil {
+			failed = name
+			break
+		}
+		opened, files = append(opened, file), append(files, watchedWriter{file, func() { failed = name }})
+	}
 	if err == nil {
-		err = write(file)
+		err = write(files)
+	}
+	for i, file := range opened {
 		if unfinished, ok := file.(interface{ Abort() }); ok && err != nil {
 			unfinished.Abort()
 		}
-		err = cmp.Or(err, file.Close())
+		if closeErr := file.Close(); closeErr != nil && err == nil {
+			err, failed = closeErr, names[i]
+		}
 	}
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", name, err)
+		return fmt.Errorf("writing %s: %w", failed, err)
 	}
 	return nil
+}
+
+type watchedWriter struct {
+	io.Writer
+	onError func()
+}
+
+func (w watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.onError()
+	}
+	return n, err
 }
 
 func writeFolder(view *rows.Survey, create creator) error {
@@ -72,11 +104,15 @@ func writeFolder(view *rows.Survey, create creator) error {
 		})
 	}
 
-	// The slowest file goes first, so that the rest fill the time it takes.
-	start("scorecard.xlsx", workbook.Write)
+	// The slowest files go first, so that the rest fill the time they take.
+	var tables []string
 	for _, table := range parquet.Tables() {
-		start(table.File(), table.Write)
+		tables = append(tables, table.File())
 	}
+	group.Go(func() error {
+		return writeFiles(create, tables, func(files []io.Writer) error { return parquet.Write(files, view) })
+	})
+	start("scorecard.xlsx", workbook.Write)
 	start("index.html", page.Write)
 	start("scorecard.md", markdown.Scorecard)
 	start("charts/grades.svg", svg.Grades)

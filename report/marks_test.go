@@ -63,7 +63,8 @@ func TestMarkdownKeepsGroupsLeadsAndVersionsApart(t *testing.T) {
 	wantPhrases(t, "scorecard.md", scorecard, "The Hint Report", "Published by Example Watch.", "desk@example.org",
 		"no rank. Rank Server Grade Leads Score Coverage Tools Under-declared Per 100 Undeclared – short", "– quiet 1.0.0 C",
 		"capped 1.0.0 C (capped) 0 0.96 pass 31 1 3.2", "2 of 5 tools called. Not called: out of time (2); it is remote (1).", "!No tool was called")
-	accusations, questions, _ := strings.Cut(scorecard[strings.Index(scorecard, "Under-declared tools"):], "Open questions")
+	_, findings, _ := strings.Cut(scorecard, "Under-declared tools")
+	accusations, questions, _ := strings.Cut(findings, "Open questions")
 	wantPhrases(t, "the accusations", accusations, "proved, not reviewed", "!get_page")
 	wantPhrases(t, "the questions", questions, "get_page")
 

@@ -43,7 +43,7 @@ func surveyJSON(w io.Writer, s *grading.Survey) error {
 	if size <= mostIndented {
 		head.Servers = slices.Clone(s.Servers)
 		for i := range head.Servers {
-			head.Servers[i] = *s.Servers[i].Unpacked()
+			head.Servers[i] = *s.Servers[i].WithEvidence()
 		}
 		return jsondoc.Write(w, head)
 	}
@@ -57,7 +57,7 @@ func surveyJSON(w io.Writer, s *grading.Survey) error {
 	_, _ = out.Write(bytes.TrimSuffix(data, []byte("]}")))
 	separator := "\n"
 	for i := range s.Servers {
-		if data, err = jsondoc.Compact(s.Servers[i].Unpacked()); err != nil {
+		if data, err = jsondoc.Compact(s.Servers[i].WithEvidence()); err != nil {
 			return err
 		}
 		_, _ = out.WriteString(separator)

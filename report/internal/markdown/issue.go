@@ -3,7 +3,6 @@ package markdown
 import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
-	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
 // news opens an issue with what differs from the one before.
@@ -43,6 +42,6 @@ func (d scorecard) issues() {
 	d.paragraph("## Issues")
 	d.table("Issue", "Servers", "Tools", "Under-declared", "Ruleset")
 	for _, e := range issue.NewestFirst() {
-		d.row("["+rows.Date(e.Started)+"]("+issue.Link(e)+"scorecard.md)", text.Number(e.Servers), text.Number(e.Tools), text.Number(e.UnderDeclared), prose(e.Ruleset))
+		d.row("["+prose(issue.Label(e))+"]("+issue.Link(e)+"scorecard.md)", text.Number(e.Servers), text.Number(e.Tools), text.Number(e.UnderDeclared), prose(e.Ruleset))
 	}
 }

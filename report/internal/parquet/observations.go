@@ -4,18 +4,15 @@ import (
 	"iter"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-func observationRows(s *rows.Survey) iter.Seq[observationRow] {
+func observationRows(v keyedVersion) iter.Seq[observationRow] {
 	return func(yield func(observationRow) bool) {
-		for _, v := range s.Versions {
-			for position, row := range flatten(v.Capture.Observation) {
-				row.serverKey, row.Position = keyOf(s, v), int32(position)
-				if !yield(row) {
-					return
-				}
+		for position, row := range flatten(v.Capture.Observation) {
+			row.serverKey, row.Position = v.key, int32(position)
+			if !yield(row) {
+				return
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"slices"
@@ -23,7 +24,9 @@ var update = flag.Bool("update", false, "rewrite the data dictionary in docs/par
 func written(t *testing.T, table Table, s *grading.Survey) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	if err := table.Write(&out, rows.New(s, false)); err != nil {
+	files := slices.Repeat([]io.Writer{io.Discard}, len(Tables()))
+	files[slices.IndexFunc(Tables(), func(each Table) bool { return each.Name == table.Name })] = &out
+	if err := Write(files, rows.New(s, false)); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()

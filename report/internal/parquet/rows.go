@@ -29,68 +29,56 @@ func runRows(s *rows.Survey) iter.Seq[runRow] {
 	}
 }
 
-func keyOf(s *rows.Survey, v *rows.Version) serverKey {
-	return serverKey{RunID: text.Visible(s.Run.ID), ServerID: v.ID, Server: label(v.Name), Version: label(v.Version), Newest: v.Newest}
+// keyedVersion is a version with the columns that lead to it and to its tools.
+type keyedVersion struct {
+	*rows.Version
+	key     serverKey
+	toolIDs []string
 }
 
-func serverRows(s *rows.Survey) iter.Seq[serverRow] {
+func keyVersion(s *rows.Survey, v *rows.Version) keyedVersion {
+	key := serverKey{RunID: text.Visible(s.Run.ID), ServerID: v.ID, Server: label(v.Name), Version: label(v.Version), Newest: v.Newest}
+	toolIDs, ids := make([]string, len(v.Tools)), rows.Keys{}
+	for i := range v.Tools {
+		toolIDs[i] = ids.Next(v.ID, v.Tools[i].Name)
+	}
+	return keyedVersion{v, key, toolIDs}
+}
+
+func serverRows(v keyedVersion) iter.Seq[serverRow] {
 	return func(yield func(serverRow) bool) {
-		for _, v := range s.Versions {
-			c, capture := v.Counts, v.Capture
-			row := serverRow{
-				serverKey: keyOf(s, v),
-				Status:    text.Visible(string(v.Status)), Phase: text.Visible(v.Phase), Error: text.Visible(v.Error),
-				Grade: string(v.Grade), Score: v.Score, Rank: int32(v.Rank), Ungraded: text.Visible(v.Ungraded), Coverage: v.Coverage,
-				Tools: int32(c.Tools), Consistent: int32(c.Consistent), OverDeclared: int32(c.OverDeclared), Undeclared: int32(c.Undeclared),
-				UnderDeclared: int32(c.UnderDeclared), Uncertain: int32(c.Uncertain), Unasked: int32(c.Unasked),
-				OpenAIDirectory: v.Directories.OpenAI.Status, AnthropicDirectory: v.Directories.Anthropic.Status,
-				ManifestHash: v.ManifestHash, Tags: visible(v.Tags), Quirks: visible(v.Quirks),
-				Origin: text.Visible(capture.Origin.Kind), Package: text.Visible(capture.Origin.Package), Transport: text.Visible(capture.Origin.Transport),
-				Protocol: text.Visible(capture.Info.Protocol), ReportedVersion: text.Visible(v.ReportedVersion),
-				Isolation:         text.Visible(capture.Isolation.Level),
-				IsolationFeatures: visible(capture.Isolation.Features), IsolationMissing: visible(capture.Isolation.Missing),
-				CapturedAt: timestamp(capture.CapturedAt), Reused: v.Reused,
-				Standing: v.Standing, Capped: v.Capped, Leads: int32(c.Leads), FalseHintRate: v.FalseHintRate(),
-				PartialReasons: visible(capture.PartialReasons), Observed: int32(v.Observed().Called),
-				Repository: text.Visible(capture.Release.Repository), ReleasedAt: timestamp(capture.Release.Date), Deprecated: text.Visible(capture.Release.Deprecated),
-			}
-			if t := &capture.Timings; *t != (manifest.Timings{}) {
-				row.InstallMS, row.ConnectMS, row.ListMS, row.TotalMS = &t.Install, &t.Connect, &t.List, &t.Total
-			}
-			if !yield(row) {
-				return
-			}
+		c, capture := v.Counts, v.Capture
+		row := serverRow{
+			serverKey: v.key,
+			Status:    text.Visible(string(v.Status)), Phase: text.Visible(v.Phase), Error: text.Visible(v.Error),
+			Grade: string(v.Grade), Score: v.Score, Rank: int32(v.Rank), Ungraded: text.Visible(v.Ungraded), Coverage: v.Coverage,
+			Tools: int32(c.Tools), Consistent: int32(c.Consistent), OverDeclared: int32(c.OverDeclared), Undeclared: int32(c.Undeclared),
+			UnderDeclared: int32(c.UnderDeclared), Uncertain: int32(c.Uncertain), Unasked: int32(c.Unasked),
+			OpenAIDirectory: v.Directories.OpenAI.Status, AnthropicDirectory: v.Directories.Anthropic.Status,
+			ManifestHash: v.ManifestHash, Tags: visible(v.Tags), Quirks: visible(v.Quirks),
+			Origin: text.Visible(capture.Origin.Kind), Package: text.Visible(capture.Origin.Package), Transport: text.Visible(capture.Origin.Transport),
+			Protocol: text.Visible(capture.Info.Protocol), ReportedVersion: text.Visible(v.ReportedVersion),
+			Isolation:         text.Visible(capture.Isolation.Level),
+			IsolationFeatures: visible(capture.Isolation.Features), IsolationMissing: visible(capture.Isolation.Missing),
+			CapturedAt: timestamp(capture.CapturedAt), Reused: v.Reused,
+			Standing: v.Standing, Capped: v.Capped, Leads: int32(c.Leads), FalseHintRate: v.FalseHintRate(),
+			PartialReasons: visible(capture.PartialReasons), Observed: int32(v.Observed().Called),
+			Repository: text.Visible(capture.Release.Repository), ReleasedAt: timestamp(capture.Release.Date), Deprecated: text.Visible(capture.Release.Deprecated),
 		}
+		if t := &capture.Timings; *t != (manifest.Timings{}) {
+			row.InstallMS, row.ConnectMS, row.ListMS, row.TotalMS = &t.Install, &t.Connect, &t.List, &t.Total
+		}
+		yield(row)
 	}
 }
 
-// keyedTool is a tool with the columns that lead to it.
-type keyedTool struct {
-	*grading.Tool
-	server serverKey
-	id     string
-}
-
-func allTools(s *rows.Survey) iter.Seq[keyedTool] {
-	return func(yield func(keyedTool) bool) {
-		for _, v := range s.Versions {
-			v = v.Unpacked()
-			server, ids := keyOf(s, v), rows.Keys{}
-			for i := range v.Tools {
-				if !yield(keyedTool{&v.Tools[i], server, ids.Next(v.ID, v.Tools[i].Name)}) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func toolRows(s *rows.Survey) iter.Seq[toolRow] {
+func toolRows(v keyedVersion) iter.Seq[toolRow] {
 	return func(yield func(toolRow) bool) {
-		for t := range allTools(s) {
+		for i := range v.Tools {
+			t := &v.Tools[i]
 			declared, effective := t.Declared, t.Declared.Effective()
 			if !yield(toolRow{
-				serverKey: t.server, ToolID: t.id, Tool: label(t.Name),
+				serverKey: v.key, ToolID: v.toolIDs[i], Tool: label(t.Name),
 				Title: text.Visible(t.Source.Title), Description: text.Visible(t.Source.Description),
 				Verdict: string(t.Verdict), Effect: t.Effect, Confidence: t.Confidence, Reach: t.Reach, ReachConfidence: t.ReachConfidence,
 				ReadOnlyHint: declared.ReadOnly, DestructiveHint: declared.Destructive, IdempotentHint: declared.Idempotent, OpenWorldHint: declared.OpenWorld,
@@ -104,13 +92,13 @@ func toolRows(s *rows.Survey) iter.Seq[toolRow] {
 	}
 }
 
-func parameterRows(s *rows.Survey) iter.Seq[parameterRow] {
+func parameterRows(v keyedVersion) iter.Seq[parameterRow] {
 	return func(yield func(parameterRow) bool) {
-		for t := range allTools(s) {
-			name := label(t.Name)
-			for i, p := range t.Source.Schema().Parameters {
+		for i := range v.Tools {
+			name := label(v.Tools[i].Name)
+			for position, p := range v.Tools[i].Source.Schema().Parameters {
 				if !yield(parameterRow{
-					serverKey: t.server, ToolID: t.id, Tool: name, Position: int32(i),
+					serverKey: v.key, ToolID: v.toolIDs[i], Tool: name, Position: int32(position),
 					Path: text.Visible(p.Path), Name: text.Visible(p.Name), Depth: int32(p.Depth), Type: p.Type, Format: text.Visible(p.Format),
 					Required: p.Required, EnumValues: visible(p.Enum), Description: text.Visible(p.Description),
 				}) {
@@ -121,31 +109,26 @@ func parameterRows(s *rows.Survey) iter.Seq[parameterRow] {
 	}
 }
 
-func findingRows(s *rows.Survey) iter.Seq[findingRow] {
+func findingRows(v keyedVersion) iter.Seq[findingRow] {
 	return func(yield func(findingRow) bool) {
-		for _, v := range s.Versions {
-			server, toolIDs, ids := keyOf(s, v), rows.Keys{}, rows.Keys{}
-			each := func(findings []grading.Finding, owner string, row findingRow) bool {
-				for i := range findings {
-					row.FindingID = ids.Next(owner, findings[i].Rule)
-					if !yield(row.with(&findings[i])) {
-						return false
-					}
-				}
-				return true
-			}
-			for i := range v.Tools {
-				t := &v.Tools[i]
-				id := toolIDs.Next(v.ID, t.Name)
-				if !each(t.Findings, id, findingRow{serverKey: server, ToolID: id, Tool: new(label(t.Name)), ToolHash: t.Hash}) {
-					return
+		ids := rows.Keys{}
+		each := func(findings []grading.Finding, owner string, row findingRow) bool {
+			for i := range findings {
+				row.FindingID = ids.Next(owner, findings[i].Rule)
+				if !yield(row.with(&findings[i])) {
+					return false
 				}
 			}
-			// The prefix keeps these apart from the identifier of a tool named like a rule.
-			if !each(v.Findings, "server "+v.ID, findingRow{serverKey: server}) {
+			return true
+		}
+		for i := range v.Tools {
+			t, id := &v.Tools[i], v.toolIDs[i]
+			if !each(t.Findings, id, findingRow{serverKey: v.key, ToolID: id, Tool: new(label(t.Name)), ToolHash: t.Hash}) {
 				return
 			}
 		}
+		// The prefix keeps these apart from the identifier of a tool named like a rule.
+		each(v.Findings, "server "+v.ID, findingRow{serverKey: v.key})
 	}
 }
 
@@ -178,14 +161,11 @@ func changeRows(s *rows.Survey) iter.Seq[changeRow] {
 	}
 }
 
-func relationRows(s *rows.Survey) iter.Seq[relationRow] {
+func relationRows(v keyedVersion) iter.Seq[relationRow] {
 	return func(yield func(relationRow) bool) {
-		for _, v := range s.Versions {
-			server := keyOf(s, v)
-			for _, r := range relations.Of(v.Server.Unpacked()) {
-				if !yield(relationRow{server, label(r.Tool), label(r.Other), r.Kind, text.Visible(r.Parameter)}) {
-					return
-				}
+		for _, r := range relations.Of(v.Server) {
+			if !yield(relationRow{v.key, label(r.Tool), label(r.Other), r.Kind, text.Visible(r.Parameter)}) {
+				return
 			}
 		}
 	}

@@ -231,12 +231,13 @@ func Evidence(all []grading.Evidence, prose, quote func(string) string) string {
 		if i > 0 {
 			out.WriteString("; ")
 		}
-		if e.Path != "" && e.Where != "inputSchema" && e.Where != "" {
-			out.WriteString(prose(e.Where) + " " + quote(text.Clip(e.Path, 200)))
-		} else if e.Path != "" {
-			out.WriteString("parameter " + quote(text.Clip(e.Path, 200)))
-		} else {
+		switch {
+		case e.Path == "":
 			out.WriteString(prose(cmp.Or(e.Where, e.Source)))
+		case e.Where == "inputSchema", e.Where == "":
+			out.WriteString("parameter " + quote(text.Clip(e.Path, 200)))
+		default:
+			out.WriteString(prose(e.Where) + " " + quote(text.Clip(e.Path, 200)))
 		}
 		// A quotation that is only the parameter's name would say it twice.
 		if e.Text != "" && e.Text != e.Path && !strings.HasSuffix("."+strings.TrimRight(e.Path, "[]"), "."+e.Text) {

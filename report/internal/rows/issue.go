@@ -100,12 +100,21 @@ func (i *Issue) NewestFirst() []Edition {
 	return series
 }
 
+// Label is e's date, with the time if the series has another issue of that day.
+func (i *Issue) Label(e Edition) string {
+	day := Date(e.Started)
+	if slices.ContainsFunc(i.Series, func(other Edition) bool { return other.Folder != e.Folder && Date(other.Started) == day }) {
+		return day + e.Started.UTC().Format(", 15:04:05 UTC")
+	}
+	return day
+}
+
 // ArchiveNote opens the copy of an issue that stays when later ones come out.
 const ArchiveNote = "This is the permanent copy of one issue. Its findings may since have been fixed or withdrawn."
 
 // NewsHeading titles what differs from the issue before.
 func (i *Issue) NewsHeading() string {
-	return "What changed since the issue of " + Date(i.Previous().Started)
+	return "What changed since the issue of " + i.Label(i.Previous())
 }
 
 // NewsNote warns if the two issues judged differently, and is otherwise empty.

@@ -117,14 +117,21 @@ func (v *Version) Unpacked() *Version {
 	return &whole
 }
 
-// Quotable is Unpacked if v has a finding that is shown with its tool's description or evidence, and otherwise v.
+// WithEvidence is Unpacked without the text, which costs most.
+func (v *Version) WithEvidence() *Version {
+	whole := *v
+	whole.Server = v.Server.WithEvidence()
+	return &whole
+}
+
+// Quotable is v with all that its findings are shown with.
 func (v *Version) Quotable() *Version {
 	for f := range v.AllFindings() {
-		if f.Class().InFull() || f.Question != "" {
+		if f.Class().InFull() {
 			return v.Unpacked()
 		}
 	}
-	return v
+	return v.WithEvidence()
 }
 
 // Captured reports whether the server listed all its tools.

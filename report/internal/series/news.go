@@ -80,6 +80,8 @@ func (c *comparer) whyMoved(was, now *grading.Server, reconfigured bool) string 
 		return "Its tools are the same. The survey's rules or the publisher's review changed."
 	case reconfigured:
 		return settingsDiffer
+	case was.Counts.Leads != now.Counts.Leads:
+		return "Its tools changed, and its open leads, which move no grade, went from " + text.Number(was.Counts.Leads) + " to " + text.Number(now.Counts.Leads) + "."
 	case !c.sameRules:
 		return "Its tools changed, and so did the way the survey judges."
 	case was.Version != now.Version && was.Version != "" && now.Version != "":
@@ -100,6 +102,8 @@ func (c *comparer) gone(server string, f *grading.Finding, was, now *grading.Too
 		detail = "The tool is no longer listed."
 	case !claims(now, f.Rule):
 		list, detail = &c.news.Fixed, relabelled(was, now)
+	case now.Hash != was.Hash && now.Verdict == grading.Uncertain:
+		detail = "Not fixed: the hint is the same. The tool's text changed, so it is not counted until someone checks it again."
 	case now.Hash != was.Hash:
 		detail = "No longer counted: the tool changed, though its hint did not."
 	}

@@ -98,7 +98,7 @@ func findings(s *rows.Survey) table {
 			for class := rows.Serious; class <= rows.Withdrawn; class++ {
 				for _, v := range s.Versions {
 					if v.Asks(class) {
-						v = v.Unpacked()
+						v = v.WithEvidence()
 					}
 					for f := range v.AllFindings() {
 						if f.Class() == class && !yield(findingRow(f)) {

@@ -55,7 +55,6 @@ function opening(server, version) {
     ...version.caveats.map((caveat) => element("p", { class: "notice" }, caveat)),
     element("p", { class: "actions" }, copyButton("Copy link", absolute(address)), link(fragment({ compare: server.id }), "Compare with another server")),
     ...verdictSplit(version),
-    factList(factsOf(version.facts)),
   ];
 }
 
@@ -115,6 +114,8 @@ export function showServer(server, version) {
 
   const findings = version.findings.map((row) => findingOf(version, row));
   for (const [kind, [heading, explanation]] of words.classes.entries()) {
+    // False hints and questions come first, then the facts, then the many lesser findings.
+    if (kind === KIND.lead + 1) section("Summary", factList(factsOf(version.facts)));
     const ofKind = findings.filter((finding) => finding.kind === kind);
     if (ofKind.length) section(`${heading} (${number(ofKind.length)})`, note(explanation));
     for (const finding of ofKind) article.append(findingCard(versionAddress(server, version, finding.fingerprint), finding));
