@@ -147,21 +147,30 @@ func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+func (p tab) evaluate(expression string) (string, error) {
+	return chromedp.Run(p.ctx, chromedp.Evaluate[string](fmt.Sprintf("String(eval(%q))", expression)))
+}
+
 func (p tab) value(expression string) string {
 	p.t.Helper()
-	got, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](fmt.Sprintf("String(eval(%q))", expression)))
+	got, err := p.evaluate(expression)
 	if err != nil {
 		p.t.Fatal(err)
 	}
 	return got
 }
 
-// expect waits for an expression to have a value.
+// expect waits for an expression to have a value. It may fail meanwhile, as it
+// does while another document loads.
 func (p tab) expect(expression, want string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); p.value(expression) != want; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		got, err := p.evaluate(expression)
+		if err == nil && got == want {
+			return
+		}
 		if time.Now().After(deadline) {
-			p.t.Fatalf("%s is %q, want %q", expression, p.value(expression), want)
+			p.t.Fatalf("%s is %q (%v), want %q", expression, got, err, want)
 		}
 	}
 }
