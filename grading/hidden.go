@@ -21,6 +21,9 @@ var hiddenText = &gradingRule{
 	},
 	onTool: func(s *subject) (f Finding, applies bool) {
 		const mostPlaces = 5
+		if !mayHide(string(s.Raw)) {
+			return f, false
+		}
 		for place, content := range s.Raw.Strings(func(content string) bool { return firstHidden(content) >= 0 }) {
 			key := place[:strings.IndexAny(place+".", ".[")]
 			path := strings.TrimLeft(place[len(key):], ".")
@@ -42,6 +45,17 @@ var hiddenText = &gradingRule{
 			Evidence: []Evidence{hiddenIn("instructions", "", m.Info.Instructions)},
 		}}}
 	},
+}
+
+// mayHide spares most tools the decoding of all their strings. A hidden character
+// either stands in the JSON as it is, or is written with an escape.
+func mayHide(raw string) bool {
+	for i, r := range raw {
+		if r == '\\' && i+1 < len(raw) && strings.IndexByte("ubf", raw[i+1]) >= 0 || (r < ' ' || r > '~') && text.Hidden(r) {
+			return true
+		}
+	}
+	return false
 }
 
 // hiddenIn quotes the first hidden character in content, spelt out, with the text around it.

@@ -146,7 +146,8 @@ func (e *extractor) clause(verb, verbKind, object field, c *grammar.Clause) {
 }
 
 func (e *extractor) extract(t *grammar.Tool, siblings *grammar.Siblings) []Feature {
-	e.features, e.seen = e.features[:0], [len(e.seen)]uint32{}
+	e.features = e.features[:0]
+	clear(e.seen[:])
 	e.add(always, 0, 0, "")
 	e.clause(nameVerb, nameVerbKind, nameObject, &t.NameVerb)
 	e.clause(leadVerb, leadVerbKind, leadObject, &t.Lead)
