@@ -48,11 +48,15 @@ var hiddenText = &gradingRule{
 }
 
 // mayHide spares most tools the decoding of all their strings. A hidden character
-// either stands in the JSON as it is, or is written with an escape.
+// either stands in the JSON as it is, or is written with an escape, as controls must be.
 func mayHide(raw string) bool {
-	for i, r := range raw {
-		if r == '\\' && i+1 < len(raw) && strings.IndexByte("ubf", raw[i+1]) >= 0 || (r < ' ' || r > '~') && text.Hidden(r) {
+	for i := range len(raw) {
+		if b := raw[i]; b == '\\' && i+1 < len(raw) && strings.IndexByte("ubf", raw[i+1]) >= 0 {
 			return true
+		} else if b > '~' && utf8.RuneStart(b) {
+			if r, _ := utf8.DecodeRuneInString(raw[i:]); text.Hidden(r) {
+				return true
+			}
 		}
 	}
 	return false

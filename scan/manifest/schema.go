@@ -198,6 +198,8 @@ func (w *walker) walkMapValues(additional, patterns gjson.Result, parent *Parame
 	walk(additional)
 }
 
+type rawMember struct{ key, raw string }
+
 func sortedMembers(object gjson.Result) []rawMember {
 	if !object.IsObject() {
 		return nil

@@ -49,6 +49,9 @@ type container struct {
 
 // stringAt decodes the string that opens at start, and returns the index of its closing quote.
 func stringAt(doc string, start int) (s string, end int) {
+	if length := strings.IndexByte(doc[start+1:], '"'); length >= 0 && strings.IndexByte(doc[start+1:][:length], '\\') < 0 {
+		return doc[start+1:][:length], start + 1 + length
+	}
 	escaped := false
 	for end = start + 1; end < len(doc) && doc[end] != '"'; end++ {
 		if doc[end] == '\\' {

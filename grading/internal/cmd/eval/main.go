@@ -46,7 +46,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	if o.files.Manifests = flags.Args(); o.files.Labels == "" || flags.NArg() == 0 {
-		return errors.New("usage: eval -labels FILE [flags] MANIFESTS...")
+		return errors.New("usage: eval -labels FILE [flags] MANIFESTS... (folders or runs)")
 	}
 	all, err := o.trials()
 	if err != nil {

@@ -27,7 +27,7 @@ func main() {
 
 func train(files labelled.Files, out string) error {
 	if files.Labels == "" || out == "" || len(files.Manifests) == 0 {
-		return errors.New("usage: train -labels FILE [-sources FILE] -o FILE MANIFESTS...")
+		return errors.New("usage: train -labels FILE [-sources FILE] -o FILE MANIFESTS... (folders or runs)")
 	}
 	servers, err := labelled.Read(files)
 	if err != nil {

@@ -53,7 +53,7 @@ type Parser struct {
 }
 
 // NewParser returns a parser that knows the lexicon's words.
-func NewParser(lexicon *lex.Lexicon) *Parser { return &Parser{lexicon: lexicon} }
+func NewParser(lexicon *lex.Lexicon) *Parser { return &Parser{lexicon: lexicon.Cached()} }
 
 // Parse reads one of the tools that siblings was made from.
 func (p *Parser) Parse(text *Text, siblings *Siblings) *Tool {
@@ -61,7 +61,7 @@ func (p *Parser) Parse(text *Text, siblings *Siblings) *Tool {
 	p.tokens = p.tokens[:0]
 	*t = Tool{Parameters: t.Parameters[:0], Description: Description{Sentences: t.Sentences[:0], Acts: t.Acts[:0], Listed: t.Listed[:0]}}
 	description := head(text.Description, longestDescription)
-	t.Description.read(p.prose(evidence.InDescription, description))
+	t.read(p.prose(evidence.InDescription, description))
 	t.Name = p.identifier(evidence.InName, text.Name)
 	if len(t.Name.Tokens) > 1 && t.Name.Tokens[1].IsVerb() && siblings.isPrefix(t.Name.Tokens[0].Word) {
 		t.Prefix, t.Name = t.Name.Quote(0, 0).Text, t.Name.part(1, len(t.Name.Tokens))

@@ -45,7 +45,7 @@ func (e *entry) joins() bool {
 	return e.compound || e.effect != evidence.UnknownEffect || e.class.Has(grammar) || len(e.verbOf)+len(e.objectOf) > 0
 }
 
-// Lexicon is a loaded vocabulary. It is safe for concurrent use.
+// Lexicon is a loaded vocabulary. It is safe for concurrent use, unless it came from Cached.
 type Lexicon struct {
 	version string
 	words   map[string]*entry
@@ -55,6 +55,7 @@ type Lexicon struct {
 	// character, for the scripts that are matched without spaces.
 	longest map[rune]int
 	pairs   []evidence.Effect
+	recent  *recentWords
 }
 
 // Version is that of the embedded vocabulary, with a hash of any additions.

@@ -222,13 +222,6 @@ func (l *Lexicon) spaced(t *Token, s string, start int) int {
 	return i
 }
 
-func (l *Lexicon) lookUp(t *Token, word string) {
-	if len(word) <= longestWord {
-		var buf [2 * longestWord]byte
-		l.look(t, fold(buf[:0], word))
-	}
-}
-
 // unspaced reads the longest known word at i, or else one character, which
 // joins an unknown token just before it.
 func (l *Lexicon) unspaced(tokens []Token, s string, i int, t Token) ([]Token, int) {

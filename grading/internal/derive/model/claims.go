@@ -77,20 +77,12 @@ func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool, siblin
 
 // heaviest lists the words of the last tool that weighed most for one answer.
 func (r *Reader) heaviest(q Question, sign int) string {
-	const longestWords = 60
 	var top [3]string
 	for n := range top {
 		most := 0
-		for i, weights := range r.weighed {
-			if weights == "" || sign*int(int8(weights[q])) <= most {
-				continue
-			}
-			words := r.features[i].Words
-			repeats := func(listed string) bool {
-				return listed != "" && (strings.Contains(listed, words) || strings.Contains(words, listed))
-			}
-			if words != "" && len(words) <= longestWords && !slices.ContainsFunc(top[:n], repeats) {
-				top[n], most = words, sign*int(int8(weights[q]))
+		for i := range r.quotable {
+			if f := &r.quotable[i]; sign*int(f.weights[q]) > most && !overlaps(top[:n], f.words) {
+				top[n], most = f.words, sign*int(f.weights[q])
 			}
 		}
 		if most == 0 {
@@ -98,4 +90,8 @@ func (r *Reader) heaviest(q Question, sign int) string {
 		}
 	}
 	return strings.Join(top[:], ", ")
+}
+
+func overlaps(listed []string, words string) bool {
+	return slices.ContainsFunc(listed, func(l string) bool { return strings.Contains(l, words) || strings.Contains(words, l) })
 }

@@ -74,8 +74,13 @@ func (m *Model) weights(key uint32) string {
 // Reader applies models to one tool after another, reusing its buffers.
 type Reader struct {
 	extractor
-	// weighed holds the weights of each feature.
-	weighed []string
+	// quotable are the last tool's features that can serve as evidence.
+	quotable []weighed
+}
+
+type weighed struct {
+	words   string
+	weights [Questions]int8
 }
 
 // Features returns what a model would weigh. They are valid until the next call.
@@ -84,12 +89,16 @@ func (r *Reader) Features(t *grammar.Tool, siblings *grammar.Siblings) []Feature
 }
 
 func (r *Reader) score(m *Model, t *grammar.Tool, siblings *grammar.Siblings) (s Scores) {
-	r.weighed = r.weighed[:0]
+	const longestQuotable = 60
+	r.quotable = r.quotable[:0]
 	for _, f := range r.extract(t, siblings) {
-		weights := m.weights(f.Key)
-		r.weighed = append(r.weighed, weights)
-		for q := range len(weights) {
-			s[q] += int(int8(weights[q]))
+		w, stored := weighed{words: f.Words}, m.weights(f.Key)
+		for q := range len(stored) {
+			w.weights[q] = int8(stored[q])
+			s[q] += int(w.weights[q])
+		}
+		if stored != "" && f.Words != "" && len(f.Words) <= longestQuotable {
+			r.quotable = append(r.quotable, w)
 		}
 	}
 	return s

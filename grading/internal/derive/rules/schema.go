@@ -62,7 +62,8 @@ func offered(p *grammar.Parameter) (o offer) {
 		}
 	}
 	// A stray verb among nouns selects nothing.
-	stray := 3*verbs < len(p.Enum) && !(o.reads && o.worst != nil && o.worst.Firm()) || len(p.Enum) == 0 && verbs < 2
+	mixed := o.reads && o.worst != nil && o.worst.Firm()
+	stray := 3*verbs < len(p.Enum) && !mixed || len(p.Enum) == 0 && verbs < 2
 	if stray || isFilter(p) {
 		return offer{}
 	}
