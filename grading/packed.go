@@ -47,10 +47,10 @@ func (s *Server) Unpacked() *Server {
 	if s.Packed == nil {
 		return s
 	}
-	whole := s.WithEvidence()
-	whole.Packed = nil
-	whole.pointTo(s.Capture.Unpacked())
-	return whole
+	unpacked := s.WithEvidence()
+	unpacked.Packed = nil
+	unpacked.pointTo(s.Capture.Unpacked())
+	return unpacked
 }
 
 // WithEvidence is Unpacked for a caller that does not read the tools' Source, and costs less.
@@ -62,16 +62,16 @@ func (s *Server) WithEvidence() *Server {
 	if err != nil {
 		panic("grading: Packed was not made by grading: " + err.Error())
 	}
-	whole := *s
-	whole.Tools = slices.Clone(s.Tools)
+	unpacked := *s
+	unpacked.Tools = slices.Clone(s.Tools)
 	stored := evidenceReader{bytes: plain, text: string(plain)}
-	for i := range whole.Tools {
+	for i := range unpacked.Tools {
 		// Evidence that was put in after grading stands in place of what is stored.
-		if t, effect, reach := &whole.Tools[i], stored.next(), stored.next(); t.Evidence == nil {
+		if t, effect, reach := &unpacked.Tools[i], stored.next(), stored.next(); t.Evidence == nil {
 			t.Evidence, t.ReachEvidence = effect, reach
 		}
 	}
-	return &whole
+	return &unpacked
 }
 
 // pointTo moves s to another form of its capture, which has the same tools in the same order.

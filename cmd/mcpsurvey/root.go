@@ -7,9 +7,9 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
@@ -87,8 +87,8 @@ Exit codes: 0 done, 1 a gate failed, 2 bad usage or input, 3 capture failed,
 }
 
 func flagError(cmd *cobra.Command, err error) error {
-	if typed, unknown := strings.CutPrefix(err.Error(), "unknown flag: --"); unknown {
-		if meant := text.Suggest(typed, flagNames(cmd.Flags())); meant != "" {
+	if unknown, found := errors.AsType[*pflag.NotExistError](err); found && unknown.GetSpecifiedShortnames() == "" {
+		if meant := text.Suggest(unknown.GetSpecifiedName(), flagNames(cmd.Flags())); meant != "" {
 			return fmt.Errorf("%w; did you mean --%s?", err, meant)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -127,8 +128,9 @@ func jsonError(err error, data []byte) *SyntaxError {
 	switch {
 	case pasteMark(lines[line-1]) != "":
 		cause = pasteMark(lines[line-1])
-	case strings.HasSuffix(err.Error(), "unexpected EOF"):
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		return &SyntaxError{Line: line, Message: "the JSON ends too early; close every quote and bracket"}
+	// hujson gives this error no type, and it only picks the advice.
 	case strings.Contains(err.Error(), "invalid literal") && strings.Contains(lines[line-1], `\`):
 		cause = `write each backslash in a path twice`
 	}

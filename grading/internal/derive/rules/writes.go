@@ -116,8 +116,8 @@ var passiveWrite = &Rule{
 			// After "that" or "whether" it describes what is read.
 			for j := 2; j < len(s.Tokens) && !s.Is(j-2, lex.Subordinator|lex.Negation) && !s.Classes.Has(lex.Incidental); j++ {
 				w := &s.Tokens[j]
-				lasting := w.Is(lex.Saves) && s.Spells(j+1, "to") || w.Is(lex.Changes) && s.Is(j+1, lex.Durable)
-				if w.Form == lex.Past && s.Is(j-1, lex.Be) && lasting && w.Effect.Writes() {
+				outlastsCall := w.Is(lex.Saves) && s.Spells(j+1, "to") || w.Is(lex.Changes) && s.Is(j+1, lex.Durable)
+				if w.Form == lex.Past && s.Is(j-1, lex.Be) && outlastsCall && w.Effect.Writes() {
 					return effectAt(s.QuoteAround(j), w.Effect, evidence.Fair)
 				}
 			}
