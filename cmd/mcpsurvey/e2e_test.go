@@ -56,7 +56,8 @@ func TestE2EStarterSet(t *testing.T) {
 		`SELECT server, count(*) FROM 'results/first/parquet/tools.parquet' GROUP BY 1 ORDER BY 1`: "everything,17 everything-http,17 filesystem,14 github,26 " +
 			"memory,9 playwright,25 sequential-thinking,1 slack,8",
 		`SELECT DISTINCT coalesce(read_only_hint::VARCHAR, 'absent') FROM 'results/first/parquet/tools.parquet' ORDER BY 1`: "absent false true",
-		`SELECT count(*) FROM 'results/first/parquet/servers.parquet' WHERE status = 'ok' AND grade IS NOT NULL`:            "8",
+		// Its one tool is a lead, which leaves nothing to grade it on.
+		`SELECT server FROM 'results/first/parquet/servers.parquet' WHERE status != 'ok' OR grade IS NULL`: "sequential-thinking",
 	} {
 		if got := strings.Join(strings.Fields(mustRun(t, dir, "duckdb", "-csv", "-noheader", "-c", query)), " "); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", query, got, want)

@@ -185,11 +185,20 @@ func (p tab) press(selector, keys string) {
 // click presses the first visible link or button with that text, as a pointer would.
 func (p tab) click(label string) {
 	p.t.Helper()
-	p.value(fmt.Sprintf(`{
-		document.querySelector("[data-next]")?.removeAttribute("data-next");
-		[...document.querySelectorAll("a, button")].find(e => e.checkVisibility() && e.textContent === %q).dataset.next = "";
-	}`, label))
-	p.do(chromedp.Click(`[data-next]`))
+	// The view may be redrawn between marking the element and pressing it, which loses the mark.
+	var err error
+	for range 10 {
+		p.expect(fmt.Sprintf(`{
+			document.querySelector("[data-next]")?.removeAttribute("data-next");
+			[...document.querySelectorAll("a, button")].find(e => e.checkVisibility() && e.textContent === %q).dataset.next = "marked";
+		}`, label), "marked")
+		ctx, cancel := context.WithTimeout(p.ctx, 10*time.Second)
+		err = chromedp.Do(ctx, chromedp.Click(`[data-next]`))
+		if cancel(); err == nil {
+			return
+		}
+	}
+	p.t.Fatalf("cannot click %q: %v", label, err)
 }
 
 // choose picks an option of a filter by its text.
