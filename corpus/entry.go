@@ -13,7 +13,7 @@ type Corpus struct {
 	Entries []Entry
 	// Hash identifies the entries as written, so that shards of one corpus can
 	// be told from those of another on any machine. Comments, layout, secrets,
-	// corrections, embargoes and the publisher do not count.
+	// corrections, embargoes, vendors, repositories and the publisher do not count.
 	Hash        string
 	Corrections []facts.Correction
 	Embargoes   []facts.Embargo
@@ -46,6 +46,9 @@ type Entry struct {
 	Name string
 	Kind Kind
 	Tags []string
+	// Vendor names who makes the server, and Repository is the web address of its
+	// source code. Each is empty unless the corpus gives it.
+	Vendor, Repository string
 
 	// Package is the name on npm or PyPI, a Go program's path, an image's name
 	// without its tag, or a bundle's file name or URL. It holds no secret.
@@ -60,6 +63,14 @@ type Entry struct {
 	LatestTag bool
 	// Bin picks among a package's programs.
 	Bin string
+	// With holds further requirements of a PyPI package, such as "mcp<2". Each is a
+	// name with optional extras and versions, and never an option, a path or a URL.
+	With []string
+	// Python is the interpreter's version for a PyPI package, such as "3.13", or a
+	// range, such as ">=3.11".
+	Python string
+	// Module is run with "python -m" in place of one of the package's programs.
+	Module string
 	// Bundle is the path or URL of an MCPB file.
 	Bundle string
 	// SHA256, in hexadecimal, pins a bundle's file or an image's digest.
@@ -115,6 +126,8 @@ type Limits struct {
 	Processes    int
 	MemoryBytes  int64
 	ScratchBytes int64
+	// InstallBytes bounds the disk space of a package with its dependencies.
+	InstallBytes int64
 }
 
 // Shown is an entry's launch as it was written, with variables unexpanded and

@@ -20,6 +20,8 @@ type draft struct {
 	embargo *facts.Embargo
 	// imageTag and imageDigest were written as part of an image's name.
 	imageTag, imageDigest string
+	// launcherPython is the version that a uvx command asked for.
+	launcherPython string
 	// typed names the variables whose values were given on a command line.
 	typed []string
 	// broken says that a value was rejected, so checks across values would mislead.
@@ -35,6 +37,7 @@ const (
 	packages  scope = "an npm, pypi, go, mcpb or oci entry"
 	released  scope = "an npm, pypi, go or oci entry"
 	programs  scope = "an npm or pypi entry"
+	python    scope = "a pypi entry"
 	pinned    scope = "an mcpb or oci entry"
 	launched  scope = "a server that is launched, from a package or a command"
 	onHost    scope = "a server that is launched, and not from an image"
@@ -49,6 +52,8 @@ func (s scope) fits(d *draft) bool {
 		return d.Kind.IsPackage() && d.Kind != MCPB
 	case programs:
 		return d.Kind == NPM || d.Kind == PyPI
+	case python:
+		return d.Kind == PyPI
 	case pinned:
 		return d.Kind == MCPB || d.Kind == OCI
 	case onHost:
@@ -82,6 +87,9 @@ var keys = []key{
 	{"last_versions", released, func(d *draft, v value) { d.LastVersions = v.count() }},
 	{"sha256", pinned, func(d *draft, v value) { d.SHA256 = v.sha256() }},
 	{"bin", programs, func(d *draft, v value) { d.Bin = v.bin() }},
+	{"with", python, func(d *draft, v value) { d.With = distinct(v.list(value.requirement)) }},
+	{"python", python, func(d *draft, v value) { d.Python = v.pythonVersion() }},
+	{"module", python, func(d *draft, v value) { d.Module = v.module() }},
 	{"args", launched, func(d *draft, v value) { d.Args = v.args() }},
 	{"cwd", onHost, func(d *draft, v value) { d.Cwd = v.path() }},
 	{"env", launched, func(d *draft, v value) { d.Env = v.env(d.Env) }},
@@ -91,6 +99,8 @@ var keys = []key{
 	{"headers", reachable, func(d *draft, v value) { d.Headers = v.headers(d.Headers) }},
 	{"transport", reachable, func(d *draft, v value) { d.Transport = v.transport() }},
 	{"tags", anyEntry, func(d *draft, v value) { d.Tags = distinct(v.list(value.label)) }},
+	{"vendor", anyEntry, func(d *draft, v value) { d.Vendor = strings.TrimSpace(v.label()) }},
+	{"repository", anyEntry, func(d *draft, v value) { d.Repository = v.repository() }},
 	{"network", anyEntry, func(d *draft, v value) { d.Network = v.boolean() }},
 	{"sandbox", anyEntry, func(d *draft, v value) { d.Sandbox = v.choice("auto", "require", "off") }},
 	{"placeholders", anyEntry, func(d *draft, v value) { d.NoPlaceholders = !v.boolean() }},
@@ -104,6 +114,7 @@ var keys = []key{
 	{"max_processes", anyEntry, func(d *draft, v value) { d.Limits.Processes = v.count() }},
 	{"max_memory", anyEntry, func(d *draft, v value) { d.Limits.MemoryBytes = v.size() }},
 	{"max_scratch", anyEntry, func(d *draft, v value) { d.Limits.ScratchBytes = v.size() }},
+	{"max_install", anyEntry, func(d *draft, v value) { d.Limits.InstallBytes = v.size() }},
 	{"embargo", anyEntry, func(d *draft, v value) { d.embargo = v.embargo() }},
 	{"correction", anyEntry, func(*draft, value) {}},
 }

@@ -28,10 +28,22 @@ func (l *loader) readPublisher(table *doc.Node) {
 // contact is published as a link, so it may hold neither a script nor a password.
 func (v value) contact() string {
 	s := strings.TrimSpace(v.label())
-	u, err := url.Parse(s)
-	isPage := err == nil && isHTTP(u) && u.User == nil
-	if s != "" && !isPage && !mailAddress().MatchString(s) {
+	if s != "" && !isWebPage(s) && !mailAddress().MatchString(s) {
 		v.fail("is not a web or mail address; write one such as https://example.org/dispute or disputes@example.org")
 	}
 	return s
+}
+
+// repository is published too, so the same holds for it.
+func (v value) repository() string {
+	s := strings.TrimSpace(v.label())
+	if s != "" && !isWebPage(s) {
+		v.fail("is not a web address without a password; write one such as https://github.com/example/ledger")
+	}
+	return s
+}
+
+func isWebPage(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && isHTTP(u) && u.User == nil
 }

@@ -59,6 +59,9 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 		e.Cwd = cwd
 	}
 	e.Command, e.Args, e.Wrapper = r.program(cwd, d.Command), r.expandAll(d.Args), r.expandAll(d.Wrapper)
+	if d.Kind == PyPI {
+		r.resolvePython(d, &e)
+	}
 	if len(e.Wrapper) > 0 {
 		e.Wrapper[0] = r.program(dir, d.Wrapper[0])
 	}
@@ -192,12 +195,16 @@ func (r *resolver) commandWords(line, cwd string) []string {
 // installed without its scripts and then run without the network.
 func (r *resolver) adoptPackage(d *draft) {
 	p, err := launcher.Parse(append([]string{d.Command}, d.Args...))
+	mayDownload := d.Network || len(d.Wrapper) > 0
 	switch {
-	case err != nil && !d.Network && len(d.Wrapper) == 0:
+	case mayDownload && len(p.With) > 0:
+		// Format 1 runs such a command as written, and its hash says so.
+	case err != nil && !mayDownload:
 		r.fail("command", fmt.Sprintf("%v, so it cannot be installed as a package; install it yourself and name its program, "+
 			"or allow it the network to run the launcher as written", err))
 	case err == nil && p.Name != "":
 		d.Kind, d.Package, d.Bin, d.Command, d.Args = Kind(p.Registry), p.Name, p.Bin, "", p.Args
+		d.With, d.launcherPython = p.With, p.Python
 		if p.Version != "" {
 			d.Versions = []string{p.Version}
 		}
@@ -254,6 +261,9 @@ func (d *draft) digest() string {
 	var later string
 	if d.Bundle != "" || d.SHA256 != "" || len(d.Examples) > 0 {
 		later = fmt.Sprintf(" %q %q %q", secret.Text(d.Bundle, secret.Mask), d.SHA256, d.Examples)
+	}
+	if len(d.With) > 0 || d.Python != "" || d.Module != "" || limits.InstallBytes > 0 {
+		later += fmt.Sprintf(" %q %q %q %d", d.With, d.Python, d.Module, limits.InstallBytes)
 	}
 	return fmt.Sprintf("%q %q %q %q %q %v%s",
 		[]string{d.Name, string(d.Kind), d.Package, d.Bin, d.Command, d.Cwd, d.Sandbox, secret.Text(d.URL, secret.Mask), d.Transport, d.Manifest},

@@ -30,6 +30,9 @@ type Package struct {
 	// Bin is the program to run, if the command picks one.
 	Bin  string
 	Args []string
+	// With holds the further requirements of uvx's --with, and Python the version that --python asks for.
+	With   []string
+	Python string
 	// Address is what the launcher was given in place of a name, such as a Git URL.
 	Address string
 }
@@ -110,9 +113,13 @@ const (
 	idleFlag             // changes nothing about what runs
 	idleValue            // likewise, and takes a value
 	packageFlag
+	withFlag
+	pythonFlag
 	localFlag   // forbids the download
 	sourceValue // changes what is installed, and takes a value
 )
+
+func (r flagRole) takesValue() bool { return r != unknownFlag && r != idleFlag && r != localFlag }
 
 func roleOf(registry, flag string) flagRole {
 	in := func(list string) bool { return slices.Contains(strings.Fields(list), flag) }
@@ -122,7 +129,11 @@ func roleOf(registry, flag string) flagRole {
 		return idleFlag
 	case npm && in("-p --package"), !npm && in("--from --spec"):
 		return packageFlag
-	case in("--loglevel --cache --cache-dir --color --link-mode --refresh-package -p --python"):
+	case !npm && in("-w --with"):
+		return withFlag
+	case !npm && in("-p --python"):
+		return pythonFlag
+	case in("--loglevel --cache --cache-dir --color --link-mode --refresh-package --python"):
 		return idleValue
 	case in("--no --no-install --offline"):
 		return localFlag
@@ -136,18 +147,27 @@ func roleOf(registry, flag string) flagRole {
 func parseArgs(registry string, args []string, dropDashes bool) (Package, error) {
 	var specs []string
 	var refusal error
+	p := Package{Registry: registry}
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		flag, value, joined := strings.Cut(args[0], "=")
 		if args = args[1:]; flag == "--" {
 			break
 		}
 		role := roleOf(registry, flag)
-		if !joined && len(args) > 0 && (role == idleValue || role == packageFlag || role == sourceValue) {
+		if !joined && len(args) > 0 && role.takesValue() {
 			value, args = args[0], args[1:]
 		}
 		switch role {
 		case packageFlag:
 			specs = append(specs, value)
+		case withFlag:
+			further, ok := requirements(value)
+			if p.With = append(p.With, further...); !ok {
+				refusal = errors.New("the launcher's option --with is given something other than a package's name and version")
+			}
+		case pythonFlag:
+			// An interpreter's path holds for one machine only, so it is ignored.
+			p.Python, _ = PythonVersion(value)
 		case localFlag:
 			return Package{}, nil
 		case sourceValue, unknownFlag:
@@ -157,7 +177,7 @@ func parseArgs(registry string, args []string, dropDashes bool) (Package, error)
 	if len(args) == 0 {
 		return Package{Registry: registry}, errors.New("the launcher is given no program to run")
 	}
-	p := Package{Registry: registry, Args: args[1:]}
+	p.Args = args[1:]
 	if dropDashes && len(p.Args) > 0 && p.Args[0] == "--" {
 		p.Args = p.Args[1:]
 	}
@@ -219,6 +239,7 @@ func ValidBin(name string) bool { return patterns().bin.MatchString(name) }
 
 type patternSet struct {
 	npmName, npmVersion, npmSpec, pypiName, pypiVersion, pypiSpec, bin, local *regexp.Regexp
+	pypiRange, twoWords, python, interpreter, module                          *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() patternSet {
@@ -231,5 +252,10 @@ var patterns = sync.OnceValue(func() patternSet {
 		pypiSpec:    regexp.MustCompile(`^([^@=<>~!]+)(@latest|@v?\d[\w.!+-]*|[=<>~!][\w.=<>~!*,+-]+)?$`),
 		bin:         regexp.MustCompile(`^\w[\w.-]*$`),
 		local:       regexp.MustCompile(`^(?:[./~\\]|file:|[A-Za-z]:[\\/])|^[^:]*\.(?i:tgz|tar|tar\.gz|whl|zip)$`),
+		pypiRange:   regexp.MustCompile(`^(?:(?:[<>]=?|[=!~]=)v?\d[\w.!*+-]*,?)+$`),
+		twoWords:    regexp.MustCompile(`\w\s+\w`),
+		python:      regexp.MustCompile(`^(?:c?python[@-]?)?(3(?:\.\d+){0,2}t?|(?:(?:[<>]=?|[=!~]=)\d+(?:\.[\d*]+){0,2},?)+)$`),
+		interpreter: regexp.MustCompile(`^python(?:3(?:\.\d+)?)?$`),
+		module:      regexp.MustCompile(`^[A-Za-z_]\w*(?:\.\w+)*$`),
 	}
 })

@@ -24,7 +24,7 @@ func TestParse(t *testing.T) {
 		"node a.js": plain, "npm start": plain, "npx ./dir": plain, "npx a.tgz": plain, "npx --no-install a": plain, "uvx --from . a": plain,
 
 		"npx": refused, "npx -y": refused, "npx user/repo": refused, "npx a@npm:b": refused, "npx a@file:../b": refused, "npx a@${V}": refused,
-		"npx --registry https://r a": refused, "npx -p a -p b c": refused, "npx -p a ../b": refused, "uvx --with b a": refused, "uvx --novel a": refused,
+		"npx --registry https://r a": refused, "npx -p a -p b c": refused, "npx -p a ../b": refused, "uvx --with ./b a": refused, "uvx --novel a": refused,
 	} {
 		p, err := Parse(strings.Fields(command))
 		got := fmt.Sprintf("%s|%s|%s|%s| %v", p.Registry, p.Name, p.Version, p.Bin, p.Args)

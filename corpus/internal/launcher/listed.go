@@ -26,8 +26,7 @@ func TakesValue(registry, flag string) bool {
 	if registry == OCI {
 		return containerValueFlag(flag)
 	}
-	role := roleOf(registry, flag)
-	return role == idleValue || role == packageFlag || role == sourceValue
+	return roleOf(registry, flag).takesValue()
 }
 
 // ReadListed sorts the words that a registry lists for launching the package called name.

@@ -1,0 +1,74 @@
+package launcher
+
+import (
+	"strings"
+)
+
+// Requirement returns a PyPI requirement in the form that uv takes, such as
+// "mcp[cli]<2". It reports false for anything but a name with optional extras
+// and versions, so the result is never an option, a path or an address.
+func Requirement(written string) (string, bool) {
+	p := Package{Registry: PyPI}
+	written = strings.TrimSpace(written)
+	switch {
+	case patterns().local.MatchString(written), patterns().twoWords.MatchString(written), !p.readSpec(written):
+		return "", false
+	case p.Version == "" || p.Version == "latest":
+		return p.Name, true
+	case Exact(PyPI, p.Version):
+		return p.Name + "==" + p.Version, true
+	}
+	return p.Name + p.Version, patterns().pypiRange.MatchString(p.Version)
+}
+
+// requirements reads the value of uvx's --with. Commas separate requirements
+// there, but also one requirement's extras and the bounds of its version.
+func requirements(list string) ([]string, bool) {
+	var found []string
+	for _, piece := range strings.Split(list, ",") {
+		last := len(found) - 1
+		inExtras := last >= 0 && strings.Count(found[last], "[") > strings.Count(found[last], "]")
+		if inExtras || last >= 0 && strings.IndexAny(strings.TrimSpace(piece), "<>=!~") == 0 {
+			found[last] += "," + piece
+		} else {
+			found = append(found, piece)
+		}
+	}
+	for i, written := range found {
+		var ok bool
+		if found[i], ok = Requirement(written); !ok {
+			return nil, false
+		}
+	}
+	return found, true
+}
+
+// PythonVersion returns the version, such as "3.13", or the range, such as
+// ">=3.11", in a request for an interpreter. It reports false for a path.
+func PythonVersion(written string) (string, bool) {
+	m := patterns().python.FindStringSubmatch(strings.ReplaceAll(written, " ", ""))
+	if m == nil {
+		return "", false
+	}
+	return m[1], true
+}
+
+// ValidModule reports whether name is a Python module's dotted name.
+func ValidModule(name string) bool { return patterns().module.MatchString(name) }
+
+// Module recognises "python -m MODULE" in a program and its arguments, and
+// returns the arguments that follow. The module is empty for any other program.
+func Module(program string, args []string) (module string, rest []string) {
+	if !patterns().interpreter.MatchString(program) {
+		return "", args
+	}
+	rest = args
+	// These options change only buffering and caching.
+	for len(rest) > 0 && (rest[0] == "-u" || rest[0] == "-B") {
+		rest = rest[1:]
+	}
+	if len(rest) < 2 || rest[0] != "-m" || !ValidModule(rest[1]) {
+		return "", args
+	}
+	return rest[1], rest[2:]
+}

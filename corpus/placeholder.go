@@ -1,0 +1,23 @@
+package corpus
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+)
+
+// placeholderWord matches the word that import writes, alone or inside a value
+// such as "https://placeholder.invalid" or "--token=placeholder".
+var placeholderWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\w-]|mcpsurvey-)placeholder(?:$|[^\w-])`) })
+
+// IsPlaceholder reports whether value, one of the entry's arguments or the value
+// of one of its variables, was made up because a server requires something there.
+// The scanner may replace such a value, and no other, when the server rejects it.
+func (e Entry) IsPlaceholder(value string) bool {
+	if e.NoPlaceholders {
+		return false
+	}
+	// For a path that a registry's listing requires, import writes the server's own folder.
+	isImportedPath := value == "." && slices.Contains(e.Tags, "registry")
+	return isImportedPath || placeholderWord().MatchString(value)
+}
