@@ -10,8 +10,6 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
-	"github.com/mcpsurvey/mcpsurvey/grading/internal/audit"
-	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -87,36 +85,27 @@ type Tool struct {
 
 // Judge audits the grants, which it neither changes nor copies.
 func Judge(g *facts.Grants, o Options) *Audit {
-	a := &Audit{SchemaVersion: grading.SchemaVersion, Compared: o.Before != nil, Findings: []Finding{}, Inventory: g, Reviewed: []Review{}, Hosts: hostsOf(g)}
-	in := audit.Input{Grants: g}
+	result := &Audit{SchemaVersion: grading.SchemaVersion, Compared: o.Before != nil, Inventory: g, Hosts: hostsOf(g)}
+	a := &auditor{Options: o, now: newState(g)}
 	if o.Survey != nil {
-		a.Ruleset, in.Captures = o.Survey.Ruleset, captures(o.Survey, o.Grader)
+		a.available |= captures
+		result.Ruleset, a.joined = o.Survey.Ruleset, a.join()
 	}
 	if o.Before != nil {
-		in.Before = o.Before.state()
+		a.available |= earlierState
+		was := &o.Before.Grants
+		if o.Before.isFormat1() {
+			was, result.Uncompared = upgrade(was, g)
+		}
+		a.was = newState(was)
+		a.changes = compareRules(a.was, a.now)
 	}
-	result := audit.Run(in)
-	a.Uncompared = result.Uncompared
-	for _, f := range result.Findings {
-		a.Drifted = a.Drifted || f.Drift
-		a.Findings = append(a.Findings, Finding{
-			Rule: f.Rule, Severity: grading.Severity(f.Severity), Place: f.Place, Message: f.Message, Drift: f.Drift, Fingerprint: f.Fingerprint,
-			Host: grading.Optional(f.Host), Server: grading.Optional(f.Server), Tool: grading.Optional(f.Tool),
-		})
-	}
-	slices.SortStableFunc(a.Findings, func(a, b Finding) int {
+	result.Findings, result.Reviewed = a.findings(), a.reviews()
+	result.Drifted = slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Drift })
+	slices.SortStableFunc(result.Findings, func(a, b Finding) int {
 		return cmp.Or(b.Severity.Compare(a.Severity), cmp.Compare(a.File, b.File), a.Line-b.Line)
 	})
-	for _, r := range result.Reviewed {
-		review := Review{Host: r.Host, Server: r.Server, Capture: r.Capture, Version: r.Version, MatchedBy: r.MatchedBy, Tools: []Tool{}}
-		for _, t := range r.Tools {
-			review.Tools = append(review.Tools, Tool{
-				Name: t.Name, Unasked: t.Unasked, Effect: t.Effect.String(), Reach: t.Reach.String(), Hash: t.Hash, Powers: t.Powers,
-			})
-		}
-		a.Reviewed = append(a.Reviewed, review)
-	}
-	return a
+	return result
 }
 
 func hostsOf(g *facts.Grants) []facts.Behaviour {
@@ -139,32 +128,6 @@ func hostsOf(g *facts.Grants) []facts.Behaviour {
 		hosts = append(hosts, host.Behaviour())
 	}
 	return hosts
-}
-
-func captures(survey *grading.Survey, grader *grading.Grader) []audit.Capture {
-	all := make([]audit.Capture, len(survey.Servers))
-	for i := range survey.Servers {
-		s := &survey.Servers[i]
-		all[i] = audit.Capture{
-			Name: s.Name, Version: s.Version, Status: s.Status, Origin: s.Capture.Origin, Newest: s.Newest,
-			Partial: slices.Contains(s.Capture.Quirks, manifest.MaybePartial), Capable: len(s.Capture.Settings.Capabilities) > 0,
-		}
-		all[i].Tools = func() (tools []audit.Tool) {
-			for _, t := range s.Tools {
-				record := audit.Record{Name: t.Name, Hash: t.Hash, Powers: powers(grader, t.Source)}
-				if evidence.Firm(t.Confidence) {
-					record.Effect = evidence.ParseEffect(t.Effect)
-				}
-				if evidence.Firm(t.ReachConfidence) {
-					record.Reach = evidence.ParseReach(t.Reach)
-				}
-				suspected := slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Lead() })
-				tools = append(tools, audit.Tool{Record: record, Suspected: suspected, Declared: t.Declared, Source: t.Source})
-			}
-			return tools
-		}
-	}
-	return all
 }
 
 // powers lists what a caller can choose, one value at a time, so that a wider

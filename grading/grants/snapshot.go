@@ -7,8 +7,6 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-	"github.com/mcpsurvey/mcpsurvey/grading/internal/audit"
-	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 const (
@@ -29,19 +27,7 @@ func (a *Audit) Snapshot() *Snapshot {
 	return &Snapshot{Kind: snapshotKind, FormatVersion: snapshotVersion, Grants: *a.Inventory, Reviewed: a.Reviewed}
 }
 
-func (s *Snapshot) state() *audit.State {
-	state := &audit.State{Grants: s.Grants, Format1: s.FormatVersion == 1}
-	for _, r := range s.Reviewed {
-		review := audit.Review{Host: r.Host, Server: r.Server, Version: r.Version}
-		for _, t := range r.Tools {
-			review.Tools = append(review.Tools, audit.Record{
-				Name: t.Name, Unasked: t.Unasked, Effect: evidence.ParseEffect(t.Effect), Reach: evidence.ParseReach(t.Reach), Hash: t.Hash, Powers: t.Powers,
-			})
-		}
-		state.Reviewed = append(state.Reviewed, review)
-	}
-	return state
-}
+func (s *Snapshot) isFormat1() bool { return s.FormatVersion == 1 }
 
 // ParseSnapshot reads a baseline file. One of format 1 may hold passwords that
 // were not recognised when it was saved, which hosts.Mask removes.

@@ -1,4 +1,4 @@
-package audit
+package grants
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -109,7 +110,7 @@ type approval struct {
 }
 
 // unasked follows the host's order of rules for one tool.
-func (p policy) unasked(t Tool) (approval, bool) {
+func (p policy) unasked(t *grading.Tool) (approval, bool) {
 	hidden := slices.ContainsFunc(p.rules, func(r *facts.Rule) bool { return r.Action == facts.Only && !slices.Contains(r.Tools, t.Name) })
 	if hidden || p.first(facts.Deny, t.Name) != nil || p.host.ToolsCanAsk && demandsUser(t) {
 		return approval{}, false
@@ -168,7 +169,7 @@ func (p policy) mayApprove() bool {
 	return action != facts.Ask || p.bypass != nil || slices.ContainsFunc(p.rules, func(r *facts.Rule) bool { return r.Action == facts.Allow })
 }
 
-func demandsUser(t Tool) bool {
+func demandsUser(t *grading.Tool) bool {
 	return gjson.Get(string(t.Source.Raw), `_meta.anthropic/requiresUserInteraction`).Type == gjson.True
 }
 

@@ -1,4 +1,4 @@
-package audit
+package grants
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 // ruleChanges are the differences between two states' rules, by what they amount to.
 type ruleChanges struct {
 	// granted lets more through, lifted stops less, and narrowed does the opposite of either.
-	granted, lifted, narrowed []Finding
+	granted, lifted, narrowed []finding
 }
 
 type comparison struct {
@@ -18,15 +18,10 @@ type comparison struct {
 	ruleChanges
 }
 
-func (a *auditor) compareRules() ruleChanges {
-	c := comparison{was: a.was, now: a.now}
-	c.compare()
-	return c.ruleChanges
-}
-
-// compare goes by what the rules mean rather than how they are spelt or
+// compareRules goes by what the rules mean, and not by how they are spelt or
 // which of a host's files they are in.
-func (c *comparison) compare() {
+func compareRules(was, now *state) ruleChanges {
+	c := comparison{was: was, now: now}
 	for _, r := range c.now.inForce() {
 		switch {
 		case r.Action == facts.SetMode:
@@ -60,6 +55,7 @@ func (c *comparison) compare() {
 			c.lifted = append(c.lifted, aboutRule(r).says(gone))
 		}
 	}
+	return c.ruleChanges
 }
 
 func onServer(r *facts.Rule) string {
@@ -157,15 +153,14 @@ func (c *comparison) listDrift(now *facts.Rule) {
 		c.narrowed = append(c.narrowed, aboutRule(now).says(quote(now.Server)+" is now limited to "+quote(now.Text)+"."))
 		return
 	}
-	about := aboutRule(now)
-	for _, about.Tool = range now.Tools {
-		if !slices.Contains(was.Tools, about.Tool) {
-			c.granted = append(c.granted, about.says(quote(now.Server)+" now offers "+quote(about.Tool)+"."))
+	for _, tool := range now.Tools {
+		if !slices.Contains(was.Tools, tool) {
+			c.granted = append(c.granted, aboutRule(now).onTool(tool).says(quote(now.Server)+" now offers "+quote(tool)+"."))
 		}
 	}
-	for _, about.Tool = range was.Tools {
-		if !slices.Contains(now.Tools, about.Tool) {
-			c.narrowed = append(c.narrowed, about.says(quote(now.Server)+" no longer offers "+quote(about.Tool)+"."))
+	for _, tool := range was.Tools {
+		if !slices.Contains(now.Tools, tool) {
+			c.narrowed = append(c.narrowed, aboutRule(now).onTool(tool).says(quote(now.Server)+" no longer offers "+quote(tool)+"."))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package audit
+package grants
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -14,13 +16,14 @@ import (
 type joinedServer struct {
 	*facts.Server
 	policy    policy
-	capture   *Capture
+	capture   *grading.Server
 	matchedBy string
 	tools     []joinedTool
 }
 
 type joinedTool struct {
 	Tool
+	graded *grading.Tool
 	server *facts.Server
 	// why counts only if the tool runs unasked.
 	why approval
@@ -29,10 +32,14 @@ type joinedTool struct {
 func (a *auditor) join() (joined []joinedServer) {
 	for _, server := range a.now.granted() {
 		s := joinedServer{Server: server, policy: a.now.policy(server.Host, server.Name)}
-		if s.capture, s.matchedBy = findCapture(server, a.Captures); s.capture != nil {
-			for _, tool := range s.capture.Tools() {
-				t := joinedTool{Tool: tool, server: server}
-				t.why, t.Unasked = s.policy.unasked(tool)
+		if s.capture, s.matchedBy = findCapture(server, a.Survey.Servers); s.capture != nil {
+			for i := range s.capture.Tools {
+				graded := &s.capture.Tools[i]
+				t := joinedTool{graded: graded, server: server, Tool: Tool{
+					Name: graded.Name, Hash: graded.Hash, Powers: powers(a.Grader, graded.Source),
+					Effect: ifFirm(graded.Effect, graded.Confidence), Reach: ifFirm(graded.Reach, graded.ReachConfidence),
+				}}
+				t.why, t.Unasked = s.policy.unasked(graded)
 				s.tools = append(s.tools, t)
 			}
 		}
@@ -41,17 +48,29 @@ func (a *auditor) join() (joined []joinedServer) {
 	return joined
 }
 
+// The names of the effects and reaches that the checks single out.
+const unknown, read = "unknown", "read"
+
+// ifFirm returns an effect or a reach, or unknown if the evidence for it is weak.
+func ifFirm(value, confidence string) string {
+	if evidence.Firm(confidence) {
+		return value
+	}
+	return unknown
+}
+
 // reviewed reports whether the server's whole list of tools is known.
 func (s joinedServer) reviewed() bool { return s.capture != nil && s.capture.Status == manifest.OK }
 
-func (a *auditor) reviews() (reviews []Review) {
+func (a *auditor) reviews() []Review {
+	reviews := []Review{}
 	for _, s := range a.joined {
 		if !s.reviewed() {
 			continue
 		}
-		review := Review{Host: s.Host, Server: s.Name, Capture: s.capture.Name, Version: s.capture.Version, MatchedBy: s.matchedBy}
+		review := Review{Host: s.Host, Server: s.Name, Capture: s.capture.Name, Version: s.capture.Version, MatchedBy: s.matchedBy, Tools: []Tool{}}
 		for _, t := range s.tools {
-			review.Tools = append(review.Tools, t.Record)
+			review.Tools = append(review.Tools, t.Tool)
 		}
 		reviews = append(reviews, review)
 	}
@@ -71,9 +90,9 @@ func (a *auditor) unaskedTools() iter.Seq[joinedTool] {
 }
 
 // about points at the rule that approves the tool, else at its server.
-func (t joinedTool) about() Finding {
-	f := aboutServer(t.server)
-	if f.Tool = t.Name; t.why.rule != nil {
+func (t joinedTool) about() finding {
+	f := aboutServer(t.server).onTool(t.Name)
+	if t.why.rule != nil {
 		f.Place = t.why.rule.Place
 	}
 	return f
@@ -86,7 +105,7 @@ func (t joinedTool) reason() string {
 	switch host := t.server.Host.Behaviour().Title; {
 	case !t.why.onHints:
 		return "because of " + quote(t.why.rule.Text) + when(t.why.rule)
-	case is(t.Declared.ReadOnly, true):
+	case is(t.graded.Declared.ReadOnly, true):
 		return "because " + host + " trusts its readOnlyHint: true."
 	default:
 		return "because " + host + " trusts its destructiveHint: false and openWorldHint: false."
@@ -128,7 +147,7 @@ func (s *state) granted() []*facts.Server {
 
 // findCapture prefers a match by package, then by URL, then by name. Among
 // equals it takes the pinned version, a whole capture, the same name, the newest.
-func findCapture(s *facts.Server, captures []Capture) (best *Capture, matchedBy string) {
+func findCapture(s *facts.Server, captures []grading.Server) (best *grading.Server, matchedBy string) {
 	var bestScore int
 	for i := range captures {
 		c := &captures[i]
@@ -151,8 +170,8 @@ func findCapture(s *facts.Server, captures []Capture) (best *Capture, matchedBy 
 
 // match goes by name only where nothing shows the two to be different servers,
 // or naming a package "github" would borrow the real one's clean record.
-func match(s *facts.Server, c *Capture) string {
-	origin := c.Origin
+func match(s *facts.Server, c *grading.Server) string {
+	origin := c.Capture.Origin
 	// An image is compared only with an image: its capture may as well come from the package inside it.
 	packaged, remote := s.Registry == "npm" || s.Registry == "pypi" || s.Registry == "oci" && origin.Kind == "oci", s.URL != "" && len(s.Command) == 0
 	switch {
@@ -195,6 +214,6 @@ func endpoint(address string) string {
 	return strings.ToLower(scheme+"://"+host) + "/" + strings.Join(segments, "/")
 }
 
-func sameVersion(s *facts.Server, c *Capture) bool {
-	return s.Version != "" && strings.TrimPrefix(s.Version, "v") == strings.TrimPrefix(cmp.Or(c.Version, c.Origin.Requested), "v")
+func sameVersion(s *facts.Server, c *grading.Server) bool {
+	return s.Version != "" && strings.TrimPrefix(s.Version, "v") == strings.TrimPrefix(cmp.Or(c.Version, c.Capture.Origin.Requested), "v")
 }
