@@ -63,7 +63,7 @@ else
 endif
 
 bench: build
-	go run ./cmd/internal/bench -mcpsurvey $(BIN) -manifests "$(MANIFESTS)" $(BENCHFLAGS)
+	go run ./cmd/internal/bench -mcpsurvey $(BIN) -manifests "$(MANIFESTS)" -listing "$(wildcard $(DATA)/registry-sample.json)" $(BENCHFLAGS)
 
 dist:
 	go run ./cmd/internal/dist -version "$(VERSION)" -out dist

@@ -156,3 +156,11 @@ func TestBadInput(t *testing.T) {
 		t.Errorf("an empty folder gave %v", err)
 	}
 }
+
+func TestOnePackagesCostIsScaledToTheRegistry(t *testing.T) {
+	each := cost{wall: 18 * time.Second, cpu: 36 * time.Second, diskBytes: 100e6}
+	want := "110 CPU hours, so at least 28 hours on 4 cores and 55 hours one at a time; 1100 GB through the cache"
+	if got := each.forRegistry(4); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

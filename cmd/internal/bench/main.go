@@ -24,7 +24,7 @@ import (
 type bench struct {
 	mcpsurvey, manifests, corpus   string
 	tag, node, cacheDir, peersDir  string
-	coldTag                        string
+	coldTag, listing, earlier      string
 	repeats, jobs, copies, remotes int
 
 	work    string
@@ -39,13 +39,15 @@ type section struct {
 	measure func(*bench, context.Context) ([]row, error)
 }
 
-// sections ends with the one that works in this process: Linux counts a
-// parent's peak memory towards that of each child that it starts afterwards.
+// sections lists what can be measured, in order. The grading section comes last
+// because it works in this process, and Linux counts a parent's peak memory
+// towards that of each child that it starts afterwards.
 func sections() []section {
 	return []section{
 		{"live", (*bench).live},
 		{"repeat", (*bench).repeat},
 		{"cold", (*bench).cold},
+		{"sample", (*bench).registrySample},
 		{"scale", (*bench).scale},
 		{"single", (*bench).single},
 		{"remote", (*bench).remote},
@@ -117,6 +119,8 @@ func (b *bench) parse(args []string) ([]section, error) {
 	flags.StringVar(&b.corpus, "corpus", "servers.toml", "the corpus `file` for the live, repeat and cold sections")
 	flags.StringVar(&b.tag, "tag", "", "use only the corpus entries with this `tag`")
 	flags.StringVar(&b.coldTag, "cold-tag", "starter", "the `tag` of the entries that the cold section installs; empty for all")
+	flags.StringVar(&b.listing, "listing", "", "a saved registry listing, the `file` that the sample section imports and scans")
+	flags.StringVar(&b.earlier, "earlier", "", "an earlier build of mcpsurvey, the `program` that the scale section compares with")
 	flags.StringVar(&b.node, "node", "node", "the Node.js `program`, or its folder, for the servers and the peers")
 	flags.StringVar(&b.cacheDir, "cache-dir", filepath.Join(cache, "mcpsurvey"), "mcpsurvey's install cache `folder`")
 	flags.StringVar(&b.peersDir, "peers-dir", filepath.Join(cache, "mcpsurvey-bench"), "the `folder` to install the peers in")
@@ -165,7 +169,8 @@ func (b *bench) progress(format string, args ...any) {
 	fmt.Fprintln(b.log, text.Visible(fmt.Sprintf(format, args...)))
 }
 
-// machine includes the load, so that a table from a busy machine gives itself away.
+// machine describes the processor and its load, so that a reader can tell when
+// a table was measured on a busy machine.
 func machine() string {
 	about := fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	info, _ := os.ReadFile("/proc/cpuinfo")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -19,7 +20,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// scale times grade --out on the whole input and on a tenth of it, in turns.
+// scale times grade --out on the whole input and on a tenth of it, in turns. An
+// earlier build, if one is named, takes its turn on the whole input too.
 func (b *bench) scale(ctx context.Context) ([]row, error) {
 	b.progress("scale: writing varied copies of %s", b.manifests)
 	small, err := b.input(10)
@@ -31,46 +33,61 @@ func (b *bench) scale(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(large.dir)
-	var smallTimes, largeTimes series
+	var smallTimes, largeTimes, earlierTimes series
 	var peak int64
 	for range b.repeats {
-		tenth, err := b.gradeOut(ctx, small)
+		if b.earlier != "" {
+			before, err := b.gradeOut(ctx, b.earlier, large)
+			if err != nil {
+				return nil, err
+			}
+			earlierTimes = append(earlierTimes, before.wall)
+		}
+		tenth, err := b.gradeOut(ctx, b.mcpsurvey, small)
 		if err != nil {
 			return nil, err
 		}
-		whole, err := b.gradeOut(ctx, large)
+		whole, err := b.gradeOut(ctx, b.mcpsurvey, large)
 		if err != nil {
 			return nil, err
 		}
 		smallTimes, largeTimes, peak = append(smallTimes, tenth.wall), append(largeTimes, whole.wall), max(peak, whole.peakBytes)
 	}
 	full, ratio := large.tools >= targetTools, largeTimes.over(smallTimes)
-	memory := row{"Its peak resident memory, worst repeat", "under 600 MB", fmt.Sprintf("%d MB", peak/1e6), judgeIf(full, peak < 600e6)}
+	memory := row{"Its peak resident memory, worst repeat", "under 300 MB", fmt.Sprintf("%d MB", peak/1e6), judgeIf(full, peak < 300e6)}
 	if peak == 0 {
 		memory.result, memory.verdict = "measured only on Linux", ""
 	}
-	return []row{
+	rows := []row{
 		{"`grade --out` on " + large.String(), "under 60 s", largeTimes.String(), judgeIf(full, largeTimes.median() < time.Minute)},
 		memory,
 		{
-			"`grade --out` on " + small.String(), "the whole within 12 times",
-			fmt.Sprintf("%s; the whole takes %.1f times that", smallTimes, ratio), judgeIf(full, ratio <= 12),
+			"`grade --out` on " + small.String(), "the whole within 11 times",
+			fmt.Sprintf("%s; the whole takes %.1f times that", smallTimes, ratio), judgeIf(full, ratio <= 11),
 		},
-	}, nil
+	}
+	if b.earlier != "" {
+		share := largeTimes.over(earlierTimes)
+		rows = append(rows, row{
+			"The whole input with `" + filepath.Base(b.earlier) + "`", "this build within 60%",
+			fmt.Sprintf("%s; this build takes %.0f%% of that", earlierTimes, 100*share), judgeIf(full, share <= 0.6),
+		})
+	}
+	return rows, nil
 }
 
-func (b *bench) gradeOut(ctx context.Context, in input) (sample, error) {
+func (b *bench) gradeOut(ctx context.Context, program string, in input) (sample, error) {
 	parent, err := os.MkdirTemp(b.work, "results-")
 	if err != nil {
 		return sample{}, err
 	}
 	defer os.RemoveAll(parent)
 	out := filepath.Join(parent, "run")
-	s, err := b.survey(ctx, "grade", in.dir, "--out", out)
+	s, err := measure(exec.CommandContext(ctx, program, "grade", in.dir, "--out", out))
 	if err != nil {
 		return s, err
 	}
-	b.progress("scale: %s took %s and %d MB", in, series{s.wall}, s.peakBytes/1e6)
+	b.progress("scale: %s on %s took %s and %d MB", filepath.Base(program), in, series{s.wall}, s.peakBytes/1e6)
 	return s, verifyReports(out, in.tools)
 }
 

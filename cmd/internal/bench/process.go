@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -37,7 +38,7 @@ func measure(cmd *exec.Cmd) (sample, error) {
 	if err != nil {
 		const shown = 800
 		tail := stderr.String()[max(0, stderr.Len()-shown):]
-		return sample{}, fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, strings.TrimSpace(tail))
+		return sample{wall: wall}, fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, strings.TrimSpace(tail))
 	}
 	return sample{wall, peakBytes(cmd.ProcessState), stdout.Bytes()}, nil
 }
@@ -64,7 +65,9 @@ func (b *bench) scan(ctx context.Context, parent string, args ...string) (sample
 		return sample{}, nil, err
 	}
 	s, err := b.survey(ctx, append([]string{"scan", "--out", out}, args...)...)
-	if err != nil {
+	// A scan that captured nothing has still written its run, whose captures say why.
+	const exitCaptureFailed = 3
+	if exit, exited := errors.AsType[*exec.ExitError](err); err != nil && (!exited || exit.ExitCode() != exitCaptureFailed) {
 		return s, nil, err
 	}
 	run, err := runs.Open(out)

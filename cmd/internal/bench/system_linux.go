@@ -7,12 +7,23 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 func peakBytes(state *os.ProcessState) int64 {
 	return int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10 //nolint:unconvert // It is an int32 on 32-bit systems.
+}
+
+// machineCPUTime is how long all processors have been busy since boot. A scan's
+// own resource usage would leave out the servers that died with their sandbox.
+func machineCPUTime() time.Duration {
+	const tick = 10 * time.Millisecond
+	stat, _ := os.ReadFile("/proc/stat")
+	var user, nice, system int64
+	_, _ = fmt.Sscanf(string(stat), "cpu %d %d %d", &user, &nice, &system) // Without /proc, the time reads as zero.
+	return time.Duration(user+nice+system) * tick
 }
 
 // killAsGroup makes the end of the command's context kill its children too,
