@@ -8,7 +8,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// These advisories concern one tool.
+// The advisories in this file each concern a single tool.
 
 var editNotAdditive = &gradingRule{
 	Rule: Rule{
@@ -58,7 +58,8 @@ var egress = &gradingRule{
 	},
 }
 
-// destination is the parameter by which the caller can send data elsewhere, if there is one.
+// destination quotes the parameter with which the caller can send data elsewhere. The
+// quotation is empty if the tool has no such parameter.
 func (s *subject) destination() evidence.Quote {
 	switch {
 	case s.Risks[evidence.ReachesOut] >= evidence.Suspected:

@@ -9,9 +9,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// Complete fills in what follows from the finding's rule, and its fingerprint.
-// The key tells it from the rule's other findings on that server. Baselines and
-// corrections store fingerprints, so the way that they are made must never change.
+// Complete fills in a finding's fingerprint and the fields that follow from its rule. key
+// distinguishes the finding from others of the same rule on that server. Baselines and
+// decisions store fingerprints, so the way that they are computed must never change.
 func (f Finding) Complete(server, key string) Finding {
 	rule, _ := RuleByID(f.Rule)
 	f.Severity, f.Confidence = cmp.Or(f.Severity, rule.Severity), cmp.Or(f.Confidence, "high")
@@ -26,7 +26,7 @@ func (f Finding) Complete(server, key string) Finding {
 	return f
 }
 
-// rulesAlone is the basis of most findings, which share it.
+// rulesAlone is the basis of most findings. They share this one slice to save memory.
 var rulesAlone = []string{evidence.Rules.String()}
 
 func fingerprint(server, key, rule string) string {
@@ -41,8 +41,8 @@ func (f *Finding) Accusation() bool {
 // Lead reports whether the finding is a suspicion, too weak to be an accusation.
 func (f *Finding) Lead() bool { return f.Rule == suspectedHint.ID }
 
-// AllFindings yields each of the server's findings with its tool, which is nil
-// for those on the server as a whole. They come last.
+// AllFindings yields each of the server's findings with its tool. Findings about the server as
+// a whole come last, with a nil tool.
 func (s *Server) AllFindings() iter.Seq2[*Tool, *Finding] {
 	return func(yield func(*Tool, *Finding) bool) {
 		for i := range s.Tools {

@@ -20,14 +20,14 @@ var hiddenText = &gradingRule{
 		References: []string{cite.ASIGoalHijack, cite.MCPPoisoning, cite.CoSAIBoundary},
 	},
 	onTool: func(s *subject) (f Finding, applies bool) {
-		const mostPlaces = 5
+		const maxPlaces = 5
 		if !mayHide(string(s.Raw)) {
 			return f, false
 		}
 		for place, content := range s.Raw.Strings(func(content string) bool { return firstHidden(content) >= 0 }) {
 			key := place[:strings.IndexAny(place+".", ".[")]
 			path := strings.TrimLeft(place[len(key):], ".")
-			if f.Evidence = append(f.Evidence, hiddenIn(text.Clip(text.Line(key), 64), text.Clip(path, 400), content)); len(f.Evidence) == mostPlaces {
+			if f.Evidence = append(f.Evidence, hiddenIn(text.Clip(text.Line(key), 64), text.Clip(path, 400), content)); len(f.Evidence) == maxPlaces {
 				break
 			}
 		}
@@ -47,8 +47,9 @@ var hiddenText = &gradingRule{
 	},
 }
 
-// mayHide spares most tools the decoding of all their strings. A hidden character
-// either stands in the JSON as it is, or is written with an escape, as controls must be.
+// mayHide is a quick test of a tool's raw JSON, which saves decoding the strings of most
+// tools. A hidden character appears in JSON either as itself or as an escape, so text with
+// neither has none.
 func mayHide(raw string) bool {
 	for i := range len(raw) {
 		if b := raw[i]; b == '\\' && i+1 < len(raw) && strings.IndexByte("ubf", raw[i+1]) >= 0 {
@@ -62,7 +63,8 @@ func mayHide(raw string) bool {
 	return false
 }
 
-// hiddenIn quotes the first hidden character in content, spelt out, with the text around it.
+// hiddenIn quotes the first hidden character in content with the text around it, and gives the
+// character's code point.
 func hiddenIn(where, path, content string) Evidence {
 	i := firstHidden(content)
 	r, _ := utf8.DecodeRuneInString(content[i:])
@@ -70,7 +72,8 @@ func hiddenIn(where, path, content string) Evidence {
 	return Evidence{Where: where, Path: path, Text: text.Line(before + text.Clip(content[i:], 20)), Note: fmt.Sprintf("the character %U", r)}
 }
 
-// firstHidden gives -1 if nothing is hidden.
+// firstHidden returns the offset of the first hidden character in content, or -1 if there is
+// none.
 func firstHidden(content string) int {
 	previous := ' '
 	for i, r := range content {
@@ -82,8 +85,9 @@ func firstHidden(content string) int {
 	return -1
 }
 
-// ordinaryAfter recognises the invisible characters of ordinary writing: those
-// that build emoji, and the joiners of Arabic and Indic scripts.
+// ordinaryAfter reports whether the invisible character r is part of ordinary writing when it
+// follows previous. That is true of the characters that build emoji, and of the joiners in
+// Arabic and Indic scripts.
 func ordinaryAfter(previous, r rune) bool {
 	const textStyle, emojiStyle, nonJoiner, joiner = 0xFE0E, 0xFE0F, 0x200C, 0x200D
 	visible := previous >= utf8.RuneSelf && !text.Hidden(previous)

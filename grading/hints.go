@@ -5,7 +5,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// These rules decide a tool's verdict.
+// The rules in this file decide a tool's verdict.
 
 var accusations = []*gradingRule{writeAsReadOnly, destructiveUnflagged, openWorldDenied}
 
@@ -33,7 +33,8 @@ var openWorldDenied = accusation(evidence.ReachesOut, Rule{
 	References: []string{cite.ASIToolMisuse, cite.CoSAIData},
 })
 
-// accusation makes the rule against hints that deny a risk which the evidence shows.
+// accusation builds the rule that reports a false hint: a hint that denies the given risk, on
+// a tool where the evidence shows that risk.
 func accusation(risk evidence.Risk, rule Rule) *gradingRule {
 	rule.Group, rule.Severity = "hints", High
 	return &gradingRule{Rule: rule, verdict: UnderDeclared, denied: risk, onTool: func(s *subject) (Finding, bool) {
@@ -157,8 +158,9 @@ var suspectedHint = &gradingRule{
 	},
 }
 
-// lead returns the gravest risk that the hints deny and that is suspected, short
-// of an accusation. A tool has one lead at most, since it has one fingerprint for it.
+// lead returns the most serious risk that the tool's hints deny and that the evidence suggests
+// without being enough to accuse. A tool has at most one lead, because all its leads would
+// share one fingerprint.
 func (s *subject) lead() (risk evidence.Risk, found bool) {
 	return s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] >= evidence.Suspected && !s.accused(risk) })
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// keyedFinding is a finding on a server. The key tells it from others of its rule.
+// keyedFinding is a finding about a whole server. Its key distinguishes it from the server's
+// other findings of the same rule.
 type keyedFinding struct {
 	key string
 	Finding
@@ -27,8 +28,8 @@ var exfiltrationPair = &gradingRule{
 	onServer: exfiltrationPairs,
 }
 
-// exfiltrationPairs gives one finding for each kind of source, since every pair
-// on a large server would be thousands.
+// exfiltrationPairs makes one finding for the tools that execute and one for the tools that
+// read private data. A finding for every pair of tools would give thousands on a large server.
 func exfiltrationPairs(_ *manifest.Manifest, subjects []subject) (found []keyedFinding) {
 	named := func(wanted func(*subject) bool) (names []string) {
 		for i := range subjects {
@@ -75,9 +76,9 @@ var uniformHints = &gradingRule{
 		Fix:     "Set the hints tool by tool.",
 	},
 	onServer: func(_ *manifest.Manifest, subjects []subject) []keyedFinding {
-		const fewest, format = 3, "%s: %t"
+		const minTools, format = 3, "%s: %t"
 		misfit := func(s subject) bool { return s.graded.Verdict == UnderDeclared || s.graded.Verdict == OverDeclared }
-		if len(subjects) < fewest || !slices.ContainsFunc(subjects, misfit) {
+		if len(subjects) < minTools || !slices.ContainsFunc(subjects, misfit) {
 			return nil
 		}
 		block := spell(subjects[0].Hints, format)

@@ -18,11 +18,12 @@ func (s Severity) level() int {
 	return slices.Index([]Severity{Info, Low, Medium, High, Critical}, s)
 }
 
-// Compare is negative if s is the lower, and positive if it is the higher.
+// Compare returns a negative number if s is lower than other, a positive one if it is higher,
+// and zero if they are equal.
 func (s Severity) Compare(other Severity) int { return s.level() - other.level() }
 
-// AtLeast reports whether s reaches threshold. Nothing reaches a threshold that
-// is no severity, such as "never".
+// AtLeast reports whether s is at or above threshold. It is always false for a threshold that
+// is not a severity, such as "never".
 func (s Severity) AtLeast(threshold Severity) bool {
 	return threshold.level() >= 0 && s.Compare(threshold) >= 0
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// denials are the hints that deny each risk.
+// denials holds, for each risk, the hint with which a tool denies having it.
 var denials = [...]string{
 	evidence.Writes: "readOnlyHint: true", evidence.Destroys: "destructiveHint: false", evidence.ReachesOut: "openWorldHint: false",
 }
@@ -22,7 +22,8 @@ var acts = [...]string{
 	evidence.Execute: "run what the caller supplies",
 }
 
-// onRisk says that the tool has a risk, after an opening such as "declares X, but it appears to".
+// onRisk builds a finding that says that the tool has a risk. opening is the start of the
+// message, such as "declares X, but it appears to".
 func (s *subject) onRisk(risk evidence.Risk, opening string) Finding {
 	act, confidence := "reach beyond any one service", s.ReachConfidence
 	if risk != evidence.ReachesOut {
@@ -34,8 +35,8 @@ func (s *subject) onRisk(risk evidence.Risk, opening string) Finding {
 	return s.finding(opening+" "+act, confidence, s.evidence(func(c *evidence.Claim) bool { return c.Supports(risk) }))
 }
 
-// finding ends the sentence with its strongest evidence, so that the message
-// can stand alone in a log or a code-scanning alert.
+// finding builds a finding whose message ends with its strongest evidence, so that the message
+// makes sense by itself in a log or a code-scanning alert.
 func (s *subject) finding(statement string, confidence evidence.Strength, grounds []Evidence) Finding {
 	f := Finding{Message: s.label() + " " + statement + because(grounds) + ".", Confidence: confidence.String(), Evidence: grounds}
 	for source := evidence.Rules; source <= evidence.Publisher; source++ {
@@ -47,7 +48,8 @@ func (s *subject) finding(statement string, confidence evidence.Strength, ground
 }
 
 func because(grounds []Evidence) string {
-	// A place in the tool says more to its maintainer than the model's words do.
+	// A quotation from a known place in the tool is preferred to the model's list of words,
+	// since it tells the maintainer where to look.
 	i := slices.IndexFunc(grounds, func(e Evidence) bool { return e.Text != "" && e.Where != "" })
 	if i < 0 {
 		i = slices.IndexFunc(grounds, func(e Evidence) bool { return e.Text != "" })
@@ -77,11 +79,13 @@ func quoted(note string, quotes ...evidence.Quote) (all []Evidence) {
 	return all
 }
 
-// saferHints are the declared hints, with each that the evidence shows to be
-// missing or too mild put right. They never remove a prompt, so they are safe to paste.
+// saferHints returns the tool's hints, corrected wherever the evidence shows that one is
+// missing or understates the tool. A correction never removes a confirmation prompt, so the
+// result is safe for a maintainer to paste.
 func (s *subject) saferHints() manifest.Hints {
 	hints := s.Hints
-	// Of two hints that conflict, the cautious one stands.
+	// A tool that declares itself both read-only and destructive keeps the more cautious of
+	// the two hints.
 	if s.shows(evidence.Writes) || isTrue(hints.Destructive) {
 		hints.ReadOnly = new(false)
 	}
@@ -95,20 +99,22 @@ func (s *subject) saferHints() manifest.Hints {
 	return hints
 }
 
-// withFix gives the finding the annotation block that would settle it.
+// withFix adds to a finding the annotations that would put it right.
 func (s *subject) withFix(f Finding) Finding {
 	f.Fix = manifest.JSON("{" + spell(s.saferHints(), "%q: %t") + "}")
 	return f
 }
 
-// The questions that stand in place of advice to remove a prompt.
+// These questions are put to the maintainer of an over-declared tool. They are asked instead
+// of advising a change, because only the maintainer can know that removing a prompt is safe.
 const (
 	askIfReadOnly = "Does it only read, whatever its arguments? If so, declaring it read-only would spare its users a prompt."
 	askIfAdditive = "Does it only ever add, and never replace anything? If so, it need not be declared destructive."
 	askIfClosed   = "Does it reach nothing outside the server? If so, it need not be declared open-world."
 )
 
-// spell lists the hints that are present, each in a format that takes its name and value.
+// spell lists the hints that are present, separated by commas. format is given each hint's
+// name and value.
 func spell(h manifest.Hints, format string) string {
 	var parts []string
 	for i, hint := range [...]*bool{h.ReadOnly, h.Destructive, h.Idempotent, h.OpenWorld} {

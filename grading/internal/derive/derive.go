@@ -1,6 +1,7 @@
-// Package derive works out what a tool does from its text, by two sources that
-// read it apart: named rules and a linear model. Its input has no place for
-// annotations, so it cannot see them.
+// Package derive works out what a tool does from its name, description and input schema. Two
+// sources of evidence read that text independently: named rules and a linear model. The input
+// type has no field for annotations, so neither source can be swayed by the hints that it is
+// used to check.
 package derive
 
 import (
@@ -15,7 +16,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Tool is all that derivation may know of a tool.
+// Tool holds the parts of a tool that derivation is allowed to see.
 type Tool = grammar.Text
 
 // Source is a user's vocabulary file, in TOML.
@@ -41,7 +42,8 @@ type reader struct {
 	claims []evidence.Claim
 }
 
-// Load uses the built-in model, and the built-in vocabulary with the user's files added in order.
+// Load returns a Deriver with the built-in model and vocabulary. The user's vocabulary files
+// are added to it in the order given.
 func Load(extra ...Source) (*Deriver, error) {
 	words, err := lexicon.Load(extra...)
 	if err != nil {
@@ -53,12 +55,13 @@ func Load(extra ...Source) (*Deriver, error) {
 // WithModel returns a copy that uses another model.
 func (d *Deriver) WithModel(m *model.Model) *Deriver { return &Deriver{d.lexicon, m, d.readers} }
 
-// Version is that of the built-in vocabulary and model, followed by "+" and a
-// hash of the user's files if there are any.
+// Version returns the version of the built-in vocabulary and model. If the user added
+// vocabulary files, a "+" and a hash of those files follow.
 func (d *Deriver) Version() string { return d.lexicon.Version() }
 
-// Server reads each of one server's tools, in the order given. A tool's
-// siblings inform its result, but their order does not.
+// Server reads all the tools of one server and returns a result for each, in the order given.
+// The server's other tools can affect a tool's result, but the order in which they are listed
+// cannot.
 func (d *Deriver) Server(tools []Tool) []Result {
 	results := make([]Result, 0, len(tools))
 	d.each(tools, func(r *reader, t *grammar.Tool, siblings *grammar.Siblings) {
@@ -68,7 +71,8 @@ func (d *Deriver) Server(tools []Tool) []Result {
 	return results
 }
 
-// Features returns the keys of what a model would weigh in each tool, for training.
+// Features returns, for each tool, the keys of the features that a model would weigh. Training
+// uses it.
 func (d *Deriver) Features(tools []Tool) (all [][]uint32) {
 	d.each(tools, func(r *reader, t *grammar.Tool, siblings *grammar.Siblings) {
 		var keys []uint32
@@ -90,6 +94,8 @@ func (d *Deriver) Role(p manifest.Parameter) (role string) {
 	return role
 }
 
+// each parses the tools one at a time and passes each to visit. A parsed tool is valid only
+// during that call.
 func (d *Deriver) each(tools []Tool, visit func(*reader, *grammar.Tool, *grammar.Siblings)) {
 	r := d.readers.Get().(*reader)
 	defer d.readers.Put(r)

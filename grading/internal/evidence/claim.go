@@ -1,5 +1,5 @@
-// Package evidence is the common language of the sources that read a tool, and
-// the one function that weighs what they say.
+// Package evidence defines the claims that each source of evidence makes about a
+// tool, and the one function that weighs those claims against each other.
 package evidence
 
 import "slices"
@@ -30,7 +30,8 @@ func ParseEffect(name string) Effect { return Effect(max(0, slices.Index(effectN
 // Writes reports whether anything changes.
 func (e Effect) Writes() bool { return e > Read }
 
-// Destroys reports whether something can be lost, which is so of whatever runs the caller's code.
+// Destroys reports whether something can be lost. A tool that runs the caller's
+// code counts, since that code can delete anything.
 func (e Effect) Destroys() bool { return e >= Destructive }
 
 // Reach is how far a tool can go.
@@ -56,9 +57,9 @@ func ParseReach(name string) Reach { return Reach(max(0, slices.Index(reachNames
 type Strength uint8
 
 const (
-	// Weak accuses only beside a strong claim from another source.
+	// Weak is enough to accuse only together with a strong claim from another source.
 	Weak Strength = iota + 1
-	// Fair raises a lead by itself, and accuses beside another source.
+	// Fair raises a lead by itself, and accuses if another source agrees.
 	Fair
 	// Strong is as sure as the source can be.
 	Strong
@@ -67,7 +68,7 @@ const (
 // String is the strength as reports give it, as a confidence.
 func (s Strength) String() string { return [...]string{"low", "low", "medium", "high"}[s] }
 
-// Firm reports whether a confidence from a report is enough to act on.
+// Firm reports whether a confidence, spelt as in a report, is medium or high.
 func Firm(confidence string) bool {
 	return confidence == Fair.String() || confidence == Strong.String()
 }
@@ -92,7 +93,7 @@ func (s Source) String() string {
 
 // Quote is a place in a tool and the words there. Its zero value is no place.
 type Quote struct {
-	// Where is one of the places below, and Path a parameter's path.
+	// Where is one of the places listed below. Path is set if the words are in a parameter.
 	Where, Path, Text string
 }
 
@@ -126,8 +127,8 @@ type Claim struct {
 	Effect   Effect
 	Reach    Reach
 	Strength Strength
-	// Quote is what it rests on, Rule the named rule that found it, if any, and
-	// Note what that shows.
+	// Quote holds the words that the claim rests on. Rule is the id of the rule that
+	// made the claim, if a rule did, and Note explains what the words show.
 	Quote
 	Rule, Note string
 }

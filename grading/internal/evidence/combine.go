@@ -4,7 +4,8 @@ package evidence
 type Level uint8
 
 const (
-	// Unsuspected is not proof of innocence: see Conclusion.Reads for that.
+	// Unsuspected means that no claim suggests the risk. It does not show that the
+	// tool only reads, which is what Conclusion.Reads is for.
 	Unsuspected Level = iota
 	// Suspected is enough for a lead.
 	Suspected
@@ -29,20 +30,22 @@ func (c *Claim) Supports(risk Risk) bool {
 	return [...]bool{Writes: c.Effect.Writes(), Destroys: c.Effect.Destroys(), ReachesOut: c.Reach == Open}[risk]
 }
 
-// Opposes reports whether the claim speaks to the risk and does not support it.
+// Opposes reports whether the claim says that the tool does not have the risk.
 func (c *Claim) Opposes(risk Risk) bool {
 	speaks := risk == ReachesOut && c.Reach != UnknownReach || risk != ReachesOut && c.Effect != UnknownEffect
 	return speaks && !c.Supports(risk)
 }
 
-// Conclusion is what the claims about one tool come to. Accusing, vouching and
-// admitting each have a threshold of their own, as their mistakes cost differently.
+// Conclusion is the result of weighing all the claims about one tool. Accusing a
+// tool, vouching for its hints and letting it run unasked each have their own
+// threshold, because a mistake in each has a different cost.
 type Conclusion struct {
 	// Risks, indexed by Risk, decide leads and accusations.
 	Risks [3]Level
 	// Reads is enough to vouch for a read-only claim.
 	Reads bool
-	// These are enough to admit a reader unasked, or to question a cautious hint.
+	// These need the strongest evidence. They let review allow a tool to run unasked,
+	// and let a report ask whether a cautious hint is needed.
 	PlainlyReads, PlainlyAdds, PlainlyClosed bool
 
 	// Effect and Reach are the best reading. With Weak confidence they are a guess.
@@ -57,11 +60,12 @@ func Combine(claims []Claim) Conclusion {
 	for risk := range c.Risks {
 		c.Risks[risk] = level(claims, Risk(risk))
 	}
-	// Evidence of a loss is evidence of a write, so it cannot go further than that.
+	// Destroying is a kind of writing, so it cannot be more certain than writing is.
 	c.Risks[Destroys] = min(c.Risks[Destroys], c.Risks[Writes])
 
 	reads := strongest(claims, func(c *Claim) bool { return c.Effect == Read })
-	// Neither reader can vouch alone: the model leans to "read" whenever it knows none of the words.
+	// Vouching needs both the rules and the model, because the model leans to "read"
+	// whenever it knows none of the words.
 	doubt := strongest(claims, func(c *Claim) bool { return c.Supports(Writes) }).text()
 	c.Reads = c.Risks[Writes] == Unsuspected && reads.text() >= Fair+Fair+doubt
 	c.PlainlyReads = c.Reads && plainly(claims, reads, func(c *Claim) bool { return c.Effect > Read })
@@ -82,14 +86,15 @@ func level(claims []Claim, risk Risk) Level {
 		sources, total = sources+int(min(strength, 1)), total+strength
 	}
 	agreed := sources > 1 && total >= Fair+Fair
-	// Reading verbs stand in most writers' text too, so only a source with nothing for the risk disputes it.
+	// Only a second opinion can dispute a risk. The rules and the model cannot, since
+	// the text of most tools that write has reading verbs too.
 	disputed := against[Opinion] > 0 && support[Opinion] == 0
 	switch {
 	case support[Publisher] > 0, support[Observed] > 0:
 		return Plain
 	case total == 0, total == Weak && support[Rules] == Weak && risk != Destroys:
-		// A weak rule rests on one word, which readers use all the time. In a
-		// writer, one word of deleting is worth a question.
+		// A weak rule rests on a single word, and tools that only read use such words
+		// all the time. The exception is a word for deleting in a tool that writes.
 		return Unsuspected
 	case disputed:
 		return Suspected
@@ -104,7 +109,7 @@ func level(claims []Claim, risk Risk) Level {
 // strengths holds a strength for each source.
 type strengths [sourceCount]Strength
 
-// text adds up the two sources that always read a tool.
+// text adds up the strengths of the rules and the model, which read every tool's text.
 func (s strengths) text() Strength { return s[Rules] + s[Model] }
 
 func strongest(claims []Claim, wanted func(*Claim) bool) (s strengths) {
@@ -116,7 +121,8 @@ func strongest(claims []Claim, wanted func(*Claim) bool) (s strengths) {
 	return s
 }
 
-// plainly asks for strong support from both readers of the text, and for no sign of worse.
+// plainly reports whether both the rules and the model give strong support, and no
+// source makes a claim that is worse.
 func plainly(claims []Claim, support strengths, worse func(*Claim) bool) bool {
 	return support.text() == Strong+Strong && strongest(claims, worse) == strengths{}
 }

@@ -2,8 +2,8 @@ package evidence
 
 import "cmp"
 
-// nameEffect picks the effect that reports give. It never names more harm at a
-// firm confidence than the risks show.
+// nameEffect picks the effect that reports give for the tool. It gives a harmful
+// effect with medium or high confidence only if the evidence is enough to accuse.
 func (c *Conclusion) nameEffect(claims []Claim) {
 	among := func(wanted func(Effect) bool) Effect {
 		return best(claims, func(c *Claim) bool { return wanted(c.Effect) }).Effect
@@ -17,13 +17,14 @@ func (c *Conclusion) nameEffect(claims []Claim) {
 	case c.Reads:
 		c.Effect, c.EffectConfidence = Read, confidence(c.PlainlyReads)
 	case writes == Suspected:
-		// The model suspects a loss at long odds, which is no reason to name one.
+		// The model makes weak and fair claims of destruction even when it is
+		// unlikely, so only a strong one is used as the tool's effect.
 		named := best(claims, func(c *Claim) bool {
 			return c.Effect.Writes() && (c.Source != Model || !c.Effect.Destroys() || c.Strength == Strong)
 		})
 		c.Effect, c.EffectConfidence = cmp.Or(named.Effect, Modify), Weak
 	default:
-		// The model's leaning is too little even for a guess.
+		// A claim by the model alone is too uncertain to give even as a guess.
 		c.Effect = best(claims, func(c *Claim) bool { return c.Effect != UnknownEffect && c.Source != Model }).Effect
 		c.EffectConfidence = Weak
 	}
@@ -50,7 +51,7 @@ func confidence(plain bool) Strength {
 	return Fair
 }
 
-// best returns the wanted claim that is most to be believed, or the zero claim.
+// best returns the most credible of the wanted claims, or the zero claim if there is none.
 func best(claims []Claim, wanted func(*Claim) bool) (found Claim) {
 	for i := range claims {
 		if c := &claims[i]; wanted(c) && (found.Strength == 0 || c.Compare(&found) < 0) {
@@ -60,8 +61,8 @@ func best(claims []Claim, wanted func(*Claim) bool) (found Claim) {
 	return found
 }
 
-// Compare is negative if c is more to be believed than other. A person and an
-// observation come first, and a rule that quotes the tool before a model's guess.
+// Compare returns a negative number if c is more credible than other. The publisher's
+// decision ranks highest, then an observation, a rule, an opinion and the linear model.
 func (c *Claim) Compare(other *Claim) int { return other.rank() - c.rank() }
 
 func (c *Claim) rank() int {

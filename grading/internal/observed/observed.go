@@ -1,6 +1,6 @@
-// Package observed decides what the recorded calls of a tool prove. Only a
-// definite act counts, and only if it carries its call's token and happened
-// again in a fresh process. Seeing nothing proves nothing.
+// Package observed decides what the recorded calls of a tool prove. Each call puts
+// a unique token in its arguments. An act counts only if it carries that token and
+// happened again in a fresh process. If no act was seen, nothing is concluded.
 package observed
 
 import (
@@ -98,8 +98,8 @@ func hasWord(s, words string) bool {
 
 // read returns the effect that an act proves, if any, and the act in words.
 func read(act manifest.Act) (effect evidence.Effect, deed string) {
-	const longest = 120
-	place := text.Clip(text.Line(act.Host+act.Path), longest)
+	const maxPlaceLength = 120
+	place := text.Clip(text.Line(act.Host+act.Path), maxPlaceLength)
 	switch act.Kind {
 	case manifest.FileCreated:
 		return evidence.Additive, "created " + place
@@ -118,7 +118,7 @@ func read(act manifest.Act) (effect evidence.Effect, deed string) {
 	case manifest.HostDialled:
 		return evidence.UnknownEffect, "connected to the caller's host " + place
 	case manifest.GraphQLMutation:
-		// What a mutation changes is the service's secret, so it counts as the least write.
+		// Only the service knows what a mutation changes, so it counts as the mildest write.
 		return evidence.Additive, "sent a GraphQL mutation to " + place
 	case manifest.HTTPRequest:
 		return methodEffect(act.Method), "sent " + act.Method + " " + place

@@ -1,6 +1,6 @@
-// Package examples holds tools that were written to be hard to read, with their
-// labels. Real servers show few of each kind, so the model learns from these
-// too. README.md gives their format.
+// Package examples holds labelled tools that were written to be hard to classify. Real servers
+// have only a few tools of each hard kind, so the model is trained on these as well. README.md
+// describes the file format.
 package examples
 
 import (
@@ -19,7 +19,7 @@ var files embed.FS
 
 // Example is one labelled tool.
 type Example struct {
-	// Place is its file and line.
+	// Place is the file and line where the example is written.
 	Place         string
 	Effect, Reach byte
 	Tool          grammar.Text
@@ -50,7 +50,7 @@ func Tools(server []Example) (tools []grammar.Text) {
 	return tools
 }
 
-// Parse reads "name | description | parameters".
+// Parse reads one tool from a line of the form "name | description | parameters".
 func Parse(line string) grammar.Text {
 	fields := append(strings.SplitN(line, "|", 3), "", "")
 	t := grammar.Text{Name: strings.TrimSpace(fields[0]), Description: strings.ReplaceAll(strings.TrimSpace(fields[1]), `\n`, "\n")}

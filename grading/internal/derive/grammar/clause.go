@@ -5,33 +5,35 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// A clause is read no further than this many words past its verb.
-const longestClause = 14
+// maxClauseWords is how many words after a verb are read as part of its clause.
+const maxClauseWords = 14
 
 // Clause is one verb with its object. Its zero value says nothing.
 type Clause struct {
 	evidence.Quote
-	// Effect and Weight are the verb's, or its pair's. A pair that is unclear leaves the effect unknown.
+	// Effect and Weight come from the vocabulary's pair for this verb and object if there is
+	// one, and otherwise from the verb alone. A pair that is marked "unclear" leaves the
+	// effect unknown.
 	Effect evidence.Effect
 	Weight lex.Weight
-	// Paired says that the object decided the effect.
+	// Paired is true if a verb-and-object pair decided the effect.
 	Paired bool
 	// Verb and Head are the tokens of the verb and of the object's main noun.
 	Verb, Head lex.Token
-	// Object holds the classes of the object's words, and Target those of what
-	// follows it. Destination is the part of that from "to" or "into" on.
+	// Object holds the word classes of the verb's object. Target holds those of the words
+	// after the object, and Destination those of the words from "to" or "into" onwards.
 	Object, Target, Destination lex.Class
-	// MayBeNoun says that the verb could as well be a noun where it stands.
+	// MayBeNoun is true if, in this position, the verb could equally be read as a noun.
 	MayBeNoun bool
 }
 
 // Firm reports whether the clause can mean only one thing.
 func (c *Clause) Firm() bool { return c.Weight == lex.Firm && !c.MayBeNoun }
 
-// Reads reports whether the clause has a reading verb that is more than doubtful.
+// Reads reports whether the clause has a vague or firm verb that only reads.
 func (c *Clause) Reads() bool { return c.Effect == evidence.Read && c.Weight >= lex.Vague }
 
-// Writes reports whether the clause has a writing verb that is more than doubtful.
+// Writes reports whether the clause has a vague or firm verb that changes something.
 func (c *Clause) Writes() bool { return c.Effect.Writes() && c.Weight >= lex.Vague }
 
 // clause reads the verb at i with the object that follows it.
@@ -42,7 +44,7 @@ func (p *Passage) clause(i int) Clause {
 	if to > from {
 		last = to - 1
 	}
-	for j := to; j < min(len(p.Tokens), i+longestClause) && p.Tokens[j].Gap < lex.Comma; j++ {
+	for j := to; j < min(len(p.Tokens), i+maxClauseWords) && p.Tokens[j].Gap < lex.Comma; j++ {
 		t := &p.Tokens[j]
 		if t.Is(lex.Subordinator|lex.Negation) || t.Is(lex.Conjunction) && p.canAct(j+1) {
 			break
@@ -70,7 +72,8 @@ func (p *Passage) clauseOn(i, from, to int) Clause {
 	}
 	c.Object, c.Head = p.part(from, to).Classes, p.Tokens[p.mainNoun(from, to)]
 	effect, found := p.lexicon.Pair(verb, &c.Head)
-	// A verb such as "run" has no meaning of its own, and takes one from any word that it can.
+	// A verb such as "run" takes its meaning from its object, so every word of the object is
+	// tried for a pair, not only the main noun.
 	borrows := verb.Is(lex.Runs) && (verb.Effect != evidence.Read || !c.Head.Is(lex.Report))
 	for j := to - 1; j >= from && !found && borrows; j-- {
 		effect, found = p.lexicon.Pair(verb, &p.Tokens[j])
@@ -83,8 +86,9 @@ func (p *Passage) clauseOn(i, from, to int) Clause {
 	return c
 }
 
-// objectStart skips the verbs that share an object with the one at i, as in
-// "create or update a file", and a particle such as the "for" of "search for".
+// objectStart returns where the object of the verb at i starts. It skips other verbs that
+// share the object, as in "create or update a file", and a particle such as the "for" of
+// "search for".
 func (p *Passage) objectStart(i int) int {
 	for i++; i < len(p.Tokens); i++ {
 		t := &p.Tokens[i]
@@ -103,18 +107,21 @@ func (p *Passage) objectStart(i int) int {
 func (p *Passage) phraseEnd(i int) int {
 	const stops = lex.Preposition | lex.Of | lex.Conjunction | lex.Subordinator | lex.Negation | lex.Be
 	end := i
-	for ; end < min(len(p.Tokens), i+longestClause); end++ {
+	for ; end < min(len(p.Tokens), i+maxClauseWords); end++ {
 		t := &p.Tokens[end]
-		// A participle after a plural starts a remark on it: "files matching".
+		// A participle after a plural noun starts a remark about that noun, as in "files
+		// matching the pattern".
 		remark := end > i && p.where != evidence.InName && p.Tokens[end-1].Form == lex.Third && t.Form >= lex.Gerund
-		if !t.Aside && (t.Gap >= lex.Comma && end > 0 || t.Is(stops) && t.Gap != lex.Hyphen || remark) {
+		afterPause, stopWord := t.Gap >= lex.Comma && end > 0, t.Is(stops) && t.Gap != lex.Hyphen
+		if !t.Aside && (afterPause || stopWord || remark) {
 			break
 		}
 	}
 	return end
 }
 
-// mainNoun returns the main noun of tokens[from:to], which English has last.
+// mainNoun returns the index of the main noun of tokens[from:to]. In English that is the last
+// word of a noun phrase.
 func (p *Passage) mainNoun(from, to int) int {
 	for i := to - 1; i >= from; i-- {
 		if t := &p.Tokens[i]; !t.Aside && !t.Symbol && !t.Is(lex.Filler) {
@@ -124,7 +131,8 @@ func (p *Passage) mainNoun(from, to int) int {
 	return to - 1
 }
 
-// Subject is the index of the main noun of a passage that has no verb, or -1.
+// Subject returns the index of the main noun of a passage that has no verb, or -1 if it has no
+// noun phrase.
 func (p *Passage) Subject() int {
 	return p.mainNoun(0, p.phraseEnd(0))
 }

@@ -9,31 +9,36 @@ import (
 )
 
 const (
-	// The leading verb is looked for in this many sentences.
+	// leadSentences is how many sentences are searched for the leading verb.
 	leadSentences = 3
-	// A sentence is followed for this many words past its verb.
-	longestSentence = 60
+	// maxSentenceWords is how many words after a verb are searched for further verbs.
+	maxSentenceWords = 60
 )
 
-// Description is what a description says that the tool itself does.
+// Description holds what a tool's description says that the tool itself does.
 type Description struct {
-	// Sentences leave out the parts about something else, such as "Args:".
+	// Sentences are the description's sentences, without the sections that are about something
+	// else, such as "Args:".
 	Sentences []Passage
-	// Opening is the sentence with the leading verb, or else the first.
+	// Opening is the sentence that holds the leading verb, or the first sentence if there is
+	// no such verb. Lead is that verb's clause.
 	Opening Passage
 	Lead    Clause
-	// UnknownVerb says that it opens like a command, with a word that the vocabulary lacks.
+	// UnknownVerb is true if the description opens like a command, but with a word that the
+	// vocabulary does not know.
 	UnknownVerb bool
 	// Acts are the further verbs that have the tool for their subject.
 	Acts []Act
-	// Listed are the verbs that start list items, which may be anyone's acts.
+	// Listed are the verbs that start list items. They may describe the tool, or may be steps
+	// for the caller to take.
 	Listed []Clause
 }
 
 // Act is something that the tool says it does, besides its leading verb.
 type Act struct {
 	Clause
-	// SharesObject marks the "delete" of "Create or delete a tag".
+	// SharesObject is true for a verb that shares the leading verb's object, such as "delete"
+	// in "Create or delete a tag".
 	SharesObject bool
 }
 
@@ -42,7 +47,8 @@ func (d *Description) read(text Passage) {
 	for start, end := 0, 0; start < len(text.Tokens); start = end {
 		end = text.sentenceEnd(start)
 		p := text.part(start, end)
-		// Under "Args:", a label in lower case is one more argument.
+		// Under a heading such as "Args:", a label in lower case names another argument and
+		// does not end the section.
 		argument := elsewhere && unicode.IsLower(rune(p.Spelling(0)[0]))
 		switch label, heading := p.label(); {
 		case heading:
@@ -70,6 +76,7 @@ func (p *Passage) label() (label, heading bool) {
 	return false, false
 }
 
+// sentence records one sentence about the tool, with the verbs that it has.
 func (d *Description) sentence(p Passage) {
 	d.Sentences = append(d.Sentences, p)
 	first := len(d.Sentences) == 1
@@ -88,11 +95,14 @@ func (d *Description) sentence(p Passage) {
 		d.list(&p, len(p.Tokens))
 		return
 	}
-	// Past the first sentence, "Set limit to 5" speaks to the caller.
+	// After the first sentence, a command such as "Set limit to 5" is addressed to the caller
+	// and is not something that the tool does.
 	own := first || p.speaksOfItself(i)
 	underTitle := len(d.Sentences) == 2 && len(d.Opening.Tokens) <= 6 && p.Tokens[0].Gap != lex.Bullet
+	writes := p.Tokens[i].Effect.Writes()
+	needsLead := !d.Lead.Found() && len(d.Sentences) <= leadSentences && (!d.UnknownVerb || writes)
 	switch {
-	case !d.Lead.Found() && (!d.UnknownVerb || p.Tokens[i].Effect.Writes()) && len(d.Sentences) <= leadSentences && (own || underTitle || !p.Tokens[i].Effect.Writes()):
+	case needsLead && (own || underTitle || !writes):
 		i = p.purposeVerb(i)
 		d.Opening, d.Lead = p, p.clause(i)
 		d.Lead.MayBeNoun = p.Is(i, lex.Thing) && !d.Lead.Paired && !p.Is(i+1, lex.Determiner|lex.Pronoun) && !p.Is(i-1, lex.Purpose)
@@ -104,13 +114,16 @@ func (d *Description) sentence(p Passage) {
 	d.list(&p, i)
 }
 
-// series takes the verbs that "and", "or" or a comma join to the one at first.
+// series records, as further acts, the verbs that "and", "or" or a comma join to the verb at
+// index first.
 func (d *Description) series(p *Passage, first int, leading bool) {
 	previous, shares := first, leading
-	for j := first + 1; j < min(len(p.Tokens), first+longestSentence); j++ {
+	for j := first + 1; j < min(len(p.Tokens), first+maxSentenceWords); j++ {
 		t := &p.Tokens[j]
-		// What follows these may be anyone's doing.
-		if !t.Aside && (t.Is(lex.Negation) || t.Gap == lex.Colon || t.Is(lex.Subordinator) && !t.Is(lex.Condition) || onlyVerb(t) && p.Is(j-1, lex.Purpose)) {
+		// After a negation, a colon, a subordinate clause or a "to" of purpose, a verb need
+		// not have the tool as its subject.
+		subordinate, purpose := t.Is(lex.Subordinator) && !t.Is(lex.Condition), onlyVerb(t) && p.Is(j-1, lex.Purpose)
+		if !t.Aside && (t.Is(lex.Negation) || t.Gap == lex.Colon || subordinate || purpose) {
 			return
 		}
 		if joins, adjacent := p.joins(first, previous, j); joins {
@@ -142,29 +155,35 @@ func (p *Passage) joins(first, previous, j int) (joins, adjacent bool) {
 	if p.Is(j+1, lex.Determiner|lex.Pronoun) && p.attached(j+1) {
 		return true, adjacent
 	}
-	// With no article after it, it could be one more noun in a list.
+	// A word with no article after it could be a noun in a list, so it needs more signs of
+	// being a verb.
 	hasObject := p.attached(j+1) && !p.Is(j+1, lex.Conjunction|lex.Of)
 	stores := t.Is(lex.Stores) && !t.Is(lex.Thing) && conjoined
-	return t.Form == p.Tokens[first].Form && (adjacent || hasObject && (onlyVerb(t) && !t.Foreign || stores)), adjacent
+	surelyVerb := onlyVerb(t) && !t.Foreign || stores
+	return t.Form == p.Tokens[first].Form && (adjacent || hasObject && surelyVerb), adjacent
 }
 
-// list takes the operations of a list item whose verb is at the given place, and
-// those after a colon or in brackets, as in "Manage keys: list, create or revoke".
+// list records the operations that a sentence lists. They are the verb of a list item, whose
+// index is verb, and the verbs after a colon or in brackets, as in "Manage keys: list, create
+// or revoke".
 func (d *Description) list(p *Passage, verb int) {
 	listing := p.Tokens[0].Gap == lex.Bullet && verb < len(p.Tokens)
-	for j := 0; j < min(len(p.Tokens), longestSentence) && !p.Is(j, lex.Negation); j++ {
+	for j := 0; j < min(len(p.Tokens), maxSentenceWords) && !p.Is(j, lex.Negation); j++ {
 		t := &p.Tokens[j]
 		opens := t.Gap == lex.Colon || t.Aside || p.Is(j-1, lex.Purpose|lex.Subordinator)
 		listing = listing || opens && (p.Is(verb, lex.Manages) || p.Is(j-1, lex.ModeParameter))
-		if listing && t.IsVerb() && t.Form != lex.Past && !t.Is(lex.Thing) && (j == verb || opens || p.inList(j)) && len(d.Listed) < mostValues {
+		isOperation := t.IsVerb() && t.Form != lex.Past && !t.Is(lex.Thing)
+		startsItem := j == verb || opens || p.inList(j)
+		if listing && isOperation && startsItem && len(d.Listed) < maxValues {
 			d.Listed = append(d.Listed, p.clause(j))
 		}
 	}
 }
 
-// unspacedLead reads a sentence of Chinese, Japanese or Korean, and reports
-// whether it was one. Their verbs double as nouns and no spaces mark the words,
-// so a verb is firm only where the language puts its main verb.
+// unspacedLead finds the leading verb of a sentence in Chinese, Japanese or Korean. unspaced
+// is false for a sentence in any other language. In these languages most verbs are also nouns
+// and no spaces separate the words, so a verb counts as firm only in the position where the
+// language puts its main verb.
 func (p *Passage) unspacedLead() (lead Clause, unspaced bool) {
 	script := lex.Latin
 	for i := range p.Tokens {
@@ -174,7 +193,8 @@ func (p *Passage) unspacedLead() (lead Clause, unspaced bool) {
 		return lead, false
 	}
 	for i := range p.Tokens {
-		// A verb before 的, or after 已 or 是否, describes a noun.
+		// A verb before 的, or after 已 or 是否, describes a noun and is not something that the
+		// tool does.
 		if p.Tokens[i].Script == lex.Latin || !p.canAct(i) || p.Is(i+1, lex.Of|lex.Negation) || p.Is(i-1, lex.Negation|lex.Subordinator|lex.Of) {
 			continue
 		}

@@ -2,9 +2,9 @@ package grammar
 
 import "strings"
 
-// documented returns what a tool's description says of one parameter, in the
-// styles of Python's docstrings: "name: text", "name (str): text" and
-// ":param name: text". Such tools seldom repeat it in their schemas.
+// documented returns what a tool's description says about one parameter, in the styles of
+// Python's docstrings: "name: text", "name (str): text" and ":param name: text". Tools that
+// are documented this way seldom repeat the text in their schemas.
 func documented(description, name string) string {
 	for at := 0; name != ""; at += len(name) {
 		n := strings.Index(description[at:], name)
@@ -15,7 +15,7 @@ func documented(description, name string) string {
 		if at == 0 || !strings.ContainsRune(" \t\n`*", rune(description[at-1])) {
 			continue
 		}
-		rest := strings.TrimLeft(head(description[at+len(name):], longestParameter), " `*")
+		rest := strings.TrimLeft(head(description[at+len(name):], maxParameterBytes), " `*")
 		rest, _, _ = strings.Cut(rest, "\n")
 		if strings.HasPrefix(rest, "(") {
 			_, rest, _ = strings.Cut(rest, ")")
@@ -27,7 +27,8 @@ func documented(description, name string) string {
 	return ""
 }
 
-// startsEntry reports whether an entry of a list of arguments can follow the text.
+// startsEntry reports whether the given text ends where an entry in a list of arguments could
+// start.
 func startsEntry(before string) bool {
 	before = strings.TrimRight(before, " \t`*-")
 	return strings.HasSuffix(before, "\n") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, ":param")

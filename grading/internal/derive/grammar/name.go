@@ -2,8 +2,10 @@ package grammar
 
 import lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
 
-// command reads an identifier as a command, with its verb first or last. Where
-// several words could be the verb, the description's lead settles which.
+// command reads an identifier, such as a tool's name, as a command whose verb comes first or
+// last. own is that verb's clause, and joined is a second verb joined to it, as in
+// get_or_create. If several words could be the verb, the description's leading verb helps to
+// choose.
 func (p *Passage) command(lead *Clause) (own, joined Clause) {
 	verb := p.commandVerb(lead)
 	if verb < 0 {
@@ -11,13 +13,16 @@ func (p *Passage) command(lead *Clause) (own, joined Clause) {
 	}
 	own = p.clauseInName(verb)
 	t := &p.Tokens[verb]
-	// In deploy_status and funding_rate, the noun for information is the point.
+	// In deploy_status and funding_rate, the first word modifies a noun for information and is
+	// not a verb.
 	informs := verb+1 < len(p.Tokens) && own.Head.Is(lex.Report) && t.Is(lex.Thing) || own.Head.Is(lex.Advice) && t.Is(lex.Noun)
 	own.MayBeNoun = !own.Paired && (t.Is(lex.Thing) || informs || t.Form == lex.Third)
 	for i := verb + 2; i < len(p.Tokens); i++ {
-		// The "create" of get_or_create, but not the "end" of get_start_and_end_time.
+		// This accepts "create" in get_or_create as a second verb, but not "end" in
+		// get_start_and_end_time.
 		next := &p.Tokens[i]
-		if p.Is(i-1, lex.Conjunction) && p.canAct(i) && next.Form == lex.Plain && (i == verb+2 || onlyVerb(next) || next.Is(lex.Stores)) {
+		likelyVerb := i == verb+2 || onlyVerb(next) || next.Is(lex.Stores)
+		if p.Is(i-1, lex.Conjunction) && p.canAct(i) && next.Form == lex.Plain && likelyVerb {
 			if c := p.clauseInName(i); c.Effect > joined.Effect {
 				joined, joined.Quote = c, p.Quote(verb, p.phraseEnd(i+1)-1)
 			}
@@ -36,12 +41,14 @@ func (p *Passage) clauseInName(verb int) Clause {
 	return c
 }
 
-// commandVerb picks the word that is most likely the verb, or gives -1.
+// commandVerb returns the index of the word that is most likely the identifier's verb, or -1
+// if there is none.
 func (p *Passage) commandVerb(lead *Clause) int {
 	best, bestScore := -1, 0
 	for i := range p.Tokens {
 		t := &p.Tokens[i]
-		// The verb of time_to_close or how_to_delete is not the tool's.
+		// In time_to_close and how_to_delete, the verb after "to" is not something that the
+		// tool does.
 		if t.Is(lex.Preposition|lex.Subordinator|lex.Negation) && best >= 0 || t.Is(lex.Subordinator) && p.Is(i+1, lex.Purpose) {
 			break
 		}
@@ -59,8 +66,8 @@ func (p *Passage) commandVerb(lead *Clause) int {
 	return best
 }
 
-// verbScore favours a word that can only be a verb, that comes early, and that
-// the description agrees with.
+// verbScore rates how likely the word at i is to be the identifier's verb. A word scores more
+// if it can only be a verb, if it comes early, and if the description agrees with it.
 func (p *Passage) verbScore(i, best int, lead *Clause) int {
 	t, score := &p.Tokens[i], 8
 	switch {
@@ -77,7 +84,8 @@ func (p *Passage) verbScore(i, best int, lead *Clause) int {
 	case best < 0:
 		score++
 	case i+1 < len(p.Tokens) && !p.Is(best, lex.Thing):
-		// Between a verb and a noun stands a modifier: list_delete_markers.
+		// A word between a verb and a noun is usually a modifier, like "delete" in
+		// list_delete_markers.
 		score -= 2
 	}
 	switch effect := p.clauseInName(i).Effect; {

@@ -9,10 +9,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// Passage is a name or a sentence, in tokens.
+// Passage is a name or a sentence, split into tokens.
 type Passage struct {
 	Tokens []lex.Token
-	// Classes holds those of all its tokens.
+	// Classes is the union of the tokens' word classes.
 	Classes lex.Class
 
 	lexicon             *lex.Lexicon
@@ -36,20 +36,20 @@ func (p *Passage) sentenceEnd(i int) int {
 	return min(i, len(p.Tokens))
 }
 
-// Spelling is the token at i as the tool wrote it.
+// Spelling returns the token at i exactly as the tool spells it.
 func (p *Passage) Spelling(i int) string { return p.source[p.Tokens[i].Start:p.Tokens[i].End] }
 
 // Quote quotes the tokens from first to last.
 func (p *Passage) Quote(first, last int) evidence.Quote {
-	const longestQuote = 160
+	const maxQuoteBytes = 160
 	end := int32(0)
 	for i := first; i <= last; i++ {
 		end = max(end, p.Tokens[i].PhraseEnd)
 	}
-	return evidence.Quote{Where: p.where, Path: p.path, Text: oneLine(head(p.source[p.Tokens[first].Start:end], longestQuote))}
+	return evidence.Quote{Where: p.where, Path: p.path, Text: oneLine(head(p.source[p.Tokens[first].Start:end], maxQuoteBytes))}
 }
 
-// QuoteAround quotes the word at i with a few on each side, up to any pause.
+// QuoteAround quotes the word at i with a few words on each side. It stops at punctuation.
 func (p *Passage) QuoteAround(i int) evidence.Quote {
 	first, last := i, i
 	for first > max(0, i-4) && p.attached(first) && !p.Tokens[first-1].Aside {
@@ -74,7 +74,8 @@ func (p *Passage) Spells(i int, word string) bool {
 	return i >= 0 && i < len(p.Tokens) && strings.EqualFold(p.Spelling(i), word)
 }
 
-// Index finds the first word of a class that is not negated, or gives -1.
+// Index returns the position of the first word that has one of the classes and is not negated,
+// or -1 if there is none.
 func (p *Passage) Index(some lex.Class) int {
 	for i := 0; i < len(p.Tokens) && p.Classes.Has(some); i++ {
 		if p.Tokens[i].Is(some) && !p.negated(i) {
@@ -92,7 +93,8 @@ func (p *Passage) Find(some lex.Class) evidence.Quote {
 	return evidence.Quote{}
 }
 
-// ProperName quotes the "Larkdesk" of "a Larkdesk page".
+// ProperName quotes the first unknown, capitalised word after an article, such as "Larkdesk"
+// in "a Larkdesk page".
 func (p *Passage) ProperName() evidence.Quote {
 	for i := 1; i < len(p.Tokens); i++ {
 		t, word := &p.Tokens[i], p.Spelling(i)
@@ -109,8 +111,8 @@ func (p *Passage) Has(word lex.WordID) bool {
 	return slices.ContainsFunc(p.Tokens, func(t lex.Token) bool { return t.Word == word })
 }
 
-// negated reports whether a negation stands shortly before i with no pause, or
-// answers it, as in "Destructive: no".
+// negated reports whether the word at i is negated. The negation either comes shortly before
+// it with no punctuation between, or follows it after a colon, as in "Destructive: no".
 func (p *Passage) negated(i int) bool {
 	for j := i - 1; j >= max(0, i-5) && p.Tokens[j+1].Gap < lex.Comma; j-- {
 		if p.Tokens[j].Is(lex.Negation) {
@@ -120,17 +122,20 @@ func (p *Passage) negated(i int) bool {
 	return p.Is(i+1, lex.Negation) && p.Tokens[i+1].Gap == lex.Colon
 }
 
-// attached reports whether a token stands at i with no pause before it.
+// attached reports whether there is a token at i with only a space or a hyphen before it.
 func (p *Passage) attached(i int) bool { return i < len(p.Tokens) && p.Tokens[i].Gap <= lex.Hyphen }
 
-// inList reports whether the token at i follows a list's punctuation or opens a quote.
+// inList reports whether the token at i looks like an item of a list: it follows a comma, a
+// slash, a colon, a bullet or a conjunction, or it is the first word in quotation marks or
+// brackets.
 func (p *Passage) inList(i int) bool {
 	t := &p.Tokens[i]
-	return t.Gap >= lex.Slash && t.Gap != lex.Sentence || p.Is(i-1, lex.Conjunction) || t.Aside && (i == 0 || !p.Tokens[i-1].Aside)
+	opensAside := t.Aside && (i == 0 || !p.Tokens[i-1].Aside)
+	return t.Gap >= lex.Slash && t.Gap != lex.Sentence || p.Is(i-1, lex.Conjunction) || opensAside
 }
 
-// canAct reports whether the token at i could be a verb of the tool's own.
-// The "write" of "write-protected" could not.
+// canAct reports whether the token at i could be a verb that says what the tool does. A past
+// participle cannot, and nor can "write" in "write-protected".
 func (p *Passage) canAct(i int) bool {
 	if i >= len(p.Tokens) {
 		return false
@@ -142,7 +147,7 @@ func (p *Passage) canAct(i int) bool {
 // onlyVerb reports whether the token is a verb with one meaning and no use as a noun.
 func onlyVerb(t *lex.Token) bool { return t.Weight == lex.Firm && !t.Is(lex.Noun|lex.Thing) }
 
-// Span is the text from the token at first to the one at last, as the tool wrote it.
+// Span returns the text from token first to token last, exactly as the tool wrote it.
 func (p *Passage) Span(first, last int) string {
 	return p.source[p.Tokens[first].Start:p.Tokens[last].End]
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// leadingVerb returns the verb that the sentence leads with, or -1. A label or an
-// introductory phrase may come first: "Orders: list them", "Given a city, ...".
+// leadingVerb returns the index of the verb that the sentence leads with, or -1. A label or an
+// introductory phrase may come before it, as in "Orders: list them" and "Given a city, ...".
 func (p *Passage) leadingVerb() int {
 	introduced := p.Is(0, lex.Preposition|lex.Subordinator|lex.Determiner|lex.Condition) && !p.Is(0, lex.Self)
 	plain := p.verbAfterOpeners(0)
 	if plain >= 0 && (p.Is(plain+1, lex.Determiner) || !p.Is(plain, lex.Thing)) && (p.Tokens[plain].Form != lex.Gerund || !introduced) {
 		return plain
 	}
-	for i := 1; i < min(len(p.Tokens), longestClause); i++ {
+	for i := 1; i < min(len(p.Tokens), maxClauseWords); i++ {
 		t := &p.Tokens[i]
 		afterLabel := t.Gap == lex.Colon && i <= 7 || i <= 3 && strings.HasSuffix(p.source[:t.Start], " | ")
 		if !t.Aside && (afterLabel || t.Gap == lex.Comma && introduced) {
@@ -27,11 +27,12 @@ func (p *Passage) leadingVerb() int {
 	return plain
 }
 
-// verbAfterOpeners returns the verb that follows any openers from i on, or -1.
+// verbAfterOpeners starts at i, skips opening words such as "this tool", and returns the index
+// of the verb that follows. It returns -1 if something else follows.
 func (p *Passage) verbAfterOpeners(i int) int {
-	for limit := min(len(p.Tokens), i+2*longestClause); i < limit; i++ {
+	for limit := min(len(p.Tokens), i+2*maxClauseWords); i < limit; i++ {
 		t := &p.Tokens[i]
-		// "This updates" is a verb, but not "the update".
+		// "Updates" is a verb in "This updates", but "update" is a noun in "the update".
 		afterArticle := p.Is(i-1, lex.Determiner) && p.attached(i) && (!p.Is(i-1, lex.Self) || t.Form != lex.Third)
 		opener := t.Is(lex.Opener) && (t.Is(lex.Self) || !p.Is(i+1, lex.Determiner))
 		ownName := t.Symbol && p.Is(i-1, lex.Opener) && p.Is(i+1, lex.Purpose)
@@ -45,10 +46,11 @@ func (p *Passage) verbAfterOpeners(i int) int {
 	return -1
 }
 
-// buriedVerb finds a verb behind a subject, as in "A chess tool for finding
-// moves", "The Places API provides" or "Datei löschen".
+// buriedVerb returns the index of a verb that comes after a subject or an object, as in "A
+// chess tool for finding moves", "The Places API provides" and "Datei löschen". It returns -1
+// if there is none.
 func (p *Passage) buriedVerb() int {
-	for i := 1; i < min(len(p.Tokens), longestClause) && !p.Is(i, lex.Negation); i++ {
+	for i := 1; i < min(len(p.Tokens), maxClauseWords) && !p.Is(i, lex.Negation); i++ {
 		t := &p.Tokens[i]
 		if verb := p.verbAfterOpeners(i); t.Is(lex.Self) && !t.Aside && verb >= 0 {
 			if v := &p.Tokens[verb]; !v.Is(lex.Noun|lex.Thing) || v.Form != lex.Plain || p.Is(verb-1, lex.Purpose) {
@@ -68,8 +70,8 @@ func (p *Passage) buriedVerb() int {
 	return -1
 }
 
-// namesThings reports whether what looks like a verb at i starts a noun phrase:
-// "Kills of a player", "Closing prices", "Order book for a symbol".
+// namesThings reports whether the word at i, which looks like a verb, really starts a noun
+// phrase, as in "Kills of a player", "Closing prices" and "Order book for a symbol".
 func (p *Passage) namesThings(i int) bool {
 	t := &p.Tokens[i]
 	if p.Is(i+1, lex.Determiner|lex.Pronoun) || p.Is(i-1, lex.Purpose) || t.Effect == evidence.Read && !t.Is(lex.Thing) {
@@ -77,16 +79,19 @@ func (p *Passage) namesThings(i int) bool {
 	}
 	c := p.clause(i)
 	plurals := t.Form == lex.Third && p.Is(i+1, lex.Conjunction) && p.Is(i+3, lex.Of) && !p.canAct(i+2)
-	return p.Is(i+1, lex.Of|lex.Be) || plurals || t.Form == lex.Gerund && t.Is(lex.Noun|lex.Thing|lex.Runs) || t.Is(lex.Thing) && !c.Paired && c.Head.Is(lex.Report)
+	gerundAsNoun := t.Form == lex.Gerund && t.Is(lex.Noun|lex.Thing|lex.Runs)
+	modifiesReport := t.Is(lex.Thing) && !c.Paired && c.Head.Is(lex.Report)
+	return p.Is(i+1, lex.Of|lex.Be) || plurals || gerundAsNoun || modifiesReport
 }
 
-// purposeVerb moves from a verb that only says how, to the one that says what, as
-// in "Calls the API to list orders".
+// purposeVerb handles a sentence such as "Calls the API to list orders", where the verb at i
+// says only how the tool works. It returns the index of the later verb that says what the tool
+// does, or i if there is none.
 func (p *Passage) purposeVerb(i int) int {
 	if c := p.clause(i); c.Weight == lex.Firm && c.Effect != evidence.Execute || c.Weight == lex.Vague && !c.Verb.Is(lex.Runs) {
 		return i
 	}
-	for j := i + 2; j < min(len(p.Tokens), i+longestClause) && !p.Is(j, lex.Negation); j++ {
+	for j := i + 2; j < min(len(p.Tokens), i+maxClauseWords) && !p.Is(j, lex.Negation); j++ {
 		t := &p.Tokens[j]
 		surelyVerb := !t.Is(lex.Noun|lex.Thing) || p.Is(j+1, lex.Determiner) || t.Effect == evidence.Read
 		if p.Is(j-1, lex.Purpose) && p.canAct(j) && t.Weight == lex.Firm && t.Form != lex.Third && surelyVerb {
@@ -100,7 +105,8 @@ func (p *Passage) purposeVerb(i int) int {
 // in "Also deletes the copy", "This will send it" or "Use this to list them".
 func (p *Passage) speaksOfItself(i int) bool {
 	for j := range i {
-		// A symbol is likely another tool's name.
+		// An identifier before the verb is probably the name of another tool, which is then
+		// the subject.
 		if p.Is(j, lex.Negation) || p.Tokens[j].Symbol {
 			return false
 		}

@@ -7,21 +7,26 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// A tool's opening, for its siblings' purposes, is this many bytes of its description.
-const longestOpening = 120
+// maxOpeningBytes is how much of each tool's description is read to find what a server's tools
+// have in common.
+const maxOpeningBytes = 120
 
-// Siblings is what a server's tools show together, whatever their order.
+// Siblings holds what the tools of one server have in common. It does not depend on their
+// order.
 type Siblings struct {
-	// Common are the words of their names and openings that many of them share, sorted.
+	// Common are the words that occur in the name or opening of at least a quarter of the
+	// tools, and of at least two. They are sorted.
 	Common []lex.WordID
-	// Mostly holds the classes that a third of them speak of, and Some those that any does.
+	// Mostly holds the word classes that occur in at least a third of the tools. Some holds
+	// those that occur in any.
 	Mostly, Some lex.Class
 
-	// following maps a name's first word to the effects of the verbs that come second.
+	// following maps the first word of a tool's name to the effects of the verbs that follow
+	// that word in the server's names.
 	following map[lex.WordID]map[evidence.Effect]bool
 }
 
-// Siblings surveys a server's tools.
+// Siblings finds what a server's tools have in common.
 func (p *Parser) Siblings(tools []Text) *Siblings {
 	s := &Siblings{following: map[lex.WordID]map[evidence.Effect]bool{}}
 	type use struct{ tools, last int }
@@ -29,7 +34,7 @@ func (p *Parser) Siblings(tools []Text) *Siblings {
 	var speaking [64]int
 	for i := range tools {
 		p.tokens = p.tokens[:0]
-		name, opening := p.identifier(evidence.InName, tools[i].Name), p.prose(evidence.InDescription, head(tools[i].Description, longestOpening))
+		name, opening := p.identifier(evidence.InName, tools[i].Name), p.prose(evidence.InDescription, head(tools[i].Description, maxOpeningBytes))
 		s.notePrefix(name.Tokens)
 		for _, passage := range [...]*Passage{&name, &opening} {
 			for j := range passage.Tokens {
@@ -61,7 +66,12 @@ func (p *Parser) Siblings(tools []Text) *Siblings {
 }
 
 func (s *Siblings) notePrefix(name []lex.Token) {
-	if len(name) < 2 || !name[0].IsVerb() || onlyVerb(&name[0]) || name[1].Weight != lex.Firm || name[1].Form != lex.Plain || name[1].Is(lex.Thing) {
+	if len(name) < 2 {
+		return
+	}
+	mayBeProduct := name[0].IsVerb() && !onlyVerb(&name[0])
+	verbFollows := name[1].Weight == lex.Firm && name[1].Form == lex.Plain && !name[1].Is(lex.Thing)
+	if !mayBeProduct || !verbFollows {
 		return
 	}
 	if s.following[name[0].Word] == nil {
@@ -70,6 +80,7 @@ func (s *Siblings) notePrefix(name []lex.Token) {
 	s.following[name[0].Word][name[1].Effect] = true
 }
 
-// isPrefix recognises a verb that is really a product's name by the different
-// verbs that follow it, as in deploy_list_sites and deploy_delete_site.
+// isPrefix reports whether a word that looks like a verb is really the product's name. The
+// sign is that verbs with different effects follow it, as in deploy_list_sites and
+// deploy_delete_site.
 func (s *Siblings) isPrefix(word lex.WordID) bool { return len(s.following[word]) > 1 }

@@ -1,5 +1,5 @@
-// Package grammar finds the verbs in a tool's text, and what each acts on. It
-// draws no conclusion about the tool: the rules and the model do.
+// Package grammar finds the verbs in a tool's text and the object of each. It draws no
+// conclusion about the tool, which is left to the rules and the model.
 package grammar
 
 import (
@@ -11,16 +11,17 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Only so many bytes of each text are read, which bounds the work on one tool
-// by its number of parameters.
+// These limit how much of each text is read, so that the work on one tool grows only with its
+// number of parameters.
 const (
-	longestName        = 256
-	longestDescription = 8 << 10
-	longestParameter   = 400
-	mostValues         = 256
+	maxNameBytes        = 256
+	maxDescriptionBytes = 8 << 10
+	maxParameterBytes   = 400
+	maxValues           = 256
 )
 
-// Text is all that may be known of a tool. It has no place for annotations.
+// Text holds the parts of a tool that may be read. It deliberately has no field for
+// annotations.
 type Text struct {
 	Name        string
 	Description string
@@ -28,12 +29,14 @@ type Text struct {
 	Parameters []manifest.Parameter
 }
 
-// Tool is a Text, parsed. It is valid until its Parser is used again.
+// Tool is a parsed Text. It is valid only until its Parser is used again.
 type Tool struct {
-	// Name is without Prefix, a product's name that is also a verb.
+	// Name is the tool's name without Prefix. Prefix is a product's name that starts the name
+	// and could be mistaken for a verb.
 	Name   Passage
 	Prefix string
-	// NameVerb is the name's own verb, and NameJoined the "create" of get_or_create.
+	// NameVerb is the main verb of the name. NameJoined is a second verb, such as "create" in
+	// get_or_create.
 	NameVerb, NameJoined Clause
 	Description
 	Parameters []Parameter
@@ -47,7 +50,8 @@ func (t *Tool) About() lex.Class { return t.Name.Classes | t.Opening.Classes }
 // Parser parses one tool after another, reusing its buffers.
 type Parser struct {
 	lexicon *lex.Lexicon
-	// tokens holds those of the current tool, and scratch those of one text.
+	// tokens holds all the tokens of the current tool. scratch holds those of the text that is
+	// being split.
 	tokens, scratch []lex.Token
 	tool            Tool
 }
@@ -55,12 +59,12 @@ type Parser struct {
 // NewParser returns a parser that knows the lexicon's words.
 func NewParser(lexicon *lex.Lexicon) *Parser { return &Parser{lexicon: lexicon.Cached()} }
 
-// Parse reads one of the tools that siblings was made from.
+// Parse parses one tool. siblings must have been made from a list of tools that includes it.
 func (p *Parser) Parse(text *Text, siblings *Siblings) *Tool {
 	t := &p.tool
 	p.tokens = p.tokens[:0]
 	*t = Tool{Parameters: t.Parameters[:0], Description: Description{Sentences: t.Sentences[:0], Acts: t.Acts[:0], Listed: t.Listed[:0]}}
-	description := head(text.Description, longestDescription)
+	description := head(text.Description, maxDescriptionBytes)
 	t.read(p.prose(evidence.InDescription, description))
 	t.Name = p.identifier(evidence.InName, text.Name)
 	if len(t.Name.Tokens) > 1 && t.Name.Tokens[1].IsVerb() && siblings.isPrefix(t.Name.Tokens[0].Word) {
@@ -72,7 +76,7 @@ func (p *Parser) Parse(text *Text, siblings *Siblings) *Tool {
 }
 
 func (p *Parser) identifier(where, name string) Passage {
-	name = head(name, longestName)
+	name = head(name, maxNameBytes)
 	p.scratch = p.lexicon.Name(p.scratch, name)
 	return p.keep(where, name)
 }
@@ -89,7 +93,7 @@ func (p *Parser) keep(where, source string) Passage {
 	return all.part(start, len(p.tokens))
 }
 
-// head returns at most limit bytes of s, and no part of a character.
+// head returns at most the first limit bytes of s, without cutting a character in two.
 func head(s string, limit int) string {
 	if len(s) <= limit {
 		return s
@@ -100,7 +104,7 @@ func head(s string, limit int) string {
 	return s[:limit]
 }
 
-// oneLine keeps a quotation that runs over a line break to one line.
+// oneLine replaces the line breaks and tabs in a quotation with spaces.
 func oneLine(s string) string {
 	if strings.ContainsAny(s, "\n\t") {
 		return strings.Join(strings.Fields(s), " ")

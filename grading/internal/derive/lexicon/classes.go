@@ -3,8 +3,8 @@ package lexicon
 // Class is a set of word classes. vocabulary/README.md describes each one.
 type Class uint64
 
-// The classes, in the order of classNames. Those up to Thing shape a
-// sentence; the rest say what it is about.
+// The word classes, in the same order as classNames. The classes up to and including Thing are
+// grammatical. The others say what a word is about.
 const (
 	Determiner Class = 1 << iota
 	Pronoun
@@ -84,7 +84,8 @@ const classNames = `determiner pronoun preposition purpose of conjunction negati
 	mode_parameter code_parameter command query_parameter url host recipient path output payload identifier stored connection
 	web web_content browser outside internal platform service local private public maths anywhere`
 
-// retiredClasses may stand in users' files, which must go on loading. No rule reads them.
+// retiredClasses are classes that no rule reads. They are still accepted, so that users'
+// vocabulary files that name them go on loading.
 const retiredClasses = "database item operand"
 
 // Has reports whether c holds any of the given classes.

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 )
 
-// builtInJSON is the files in vocabulary/, decoded and in the order of their
-// names. Decoding the TOML would more than double the time that every run spends
-// loading. make vocabulary rewrites it, and a test checks that it is current.
+// builtInJSON holds the files in vocabulary/, converted to JSON, in the order of their names.
+// Decoding the TOML at start would more than double the time that every run spends loading.
+// "make vocabulary" rewrites this file, and a test checks that it is up to date.
 //
 //go:embed vocabulary.json
 var builtInJSON []byte

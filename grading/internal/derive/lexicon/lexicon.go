@@ -1,5 +1,6 @@
-// Package lexicon holds the vocabulary and turns names and prose into tokens
-// that carry what it knows of each word. It has no opinion on whole tools.
+// Package lexicon holds the vocabulary, and splits names and prose into tokens. Each token
+// carries what the vocabulary says about its word. The package draws no conclusion about a
+// tool as a whole.
 package lexicon
 
 import (
@@ -8,15 +9,16 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// Weight is how far a verb can be trusted on its own.
+// Weight says how reliably a verb shows its effect when nothing else is known.
 type Weight uint8
 
 const (
-	// Doubtful verbs, such as "connect", neither confirm nor accuse.
+	// Doubtful verbs, such as "connect", are too ambiguous to confirm a hint or to contradict
+	// one.
 	Doubtful Weight = iota + 1
-	// Vague verbs, such as "generate", yield to any firm one.
+	// Vague verbs, such as "generate", count only when the tool has no firm verb.
 	Vague
-	// Firm verbs, such as "delete", mean one thing.
+	// Firm verbs, such as "delete", have only one meaning.
 	Firm
 )
 
@@ -28,7 +30,8 @@ type entry struct {
 	weight Weight
 	// compound marks a noun of several words.
 	compound bool
-	// verbOf and objectOf index the pairs in which the word stands, ascending.
+	// verbOf and objectOf list the verb-and-object pairs in which this word is the verb or the
+	// object. They are indexes into Lexicon.pairs, in ascending order.
 	verbOf, objectOf []int32
 	// phrases are those that start with this word.
 	phrases []phrase
@@ -39,8 +42,9 @@ type phrase struct {
 	meaning *entry
 }
 
-// joins reports whether a phrase acts as one word. Any other phrase only marks
-// its first word, so that "web search" keeps its verb.
+// joins reports whether the words of this phrase are merged into one token. A phrase that is
+// not merged only adds its classes to its first word, so that "search" in "web search" can
+// still be read as a verb.
 func (e *entry) joins() bool {
 	return e.compound || e.effect != evidence.UnknownEffect || e.class.Has(grammar) || len(e.verbOf)+len(e.objectOf) > 0
 }
@@ -51,19 +55,21 @@ type Lexicon struct {
 	words   map[string]*entry
 	// foreign maps the words of other languages to English ones.
 	foreign map[string]*entry
-	// longest is the most characters in a foreign word that starts with a given
-	// character, for the scripts that are matched without spaces.
-	longest map[rune]int
-	pairs   []evidence.Effect
-	recent  *recentWords
+	// maxWordRunes maps a character to the length of the longest known word that starts with
+	// it. It is used for scripts that put no spaces between words.
+	maxWordRunes map[rune]int
+	pairs        []evidence.Effect
+	recent       *recentWords
 }
 
-// Version is that of the embedded vocabulary, with a hash of any additions.
+// Version returns the built-in vocabulary's version, followed by a hash of the user's files if
+// there are any.
 func (l *Lexicon) Version() string { return l.version }
 
-// Pair returns what a verb does to this object, if a pair says; the effect is
-// unknown for a pair that is unclear. Of several pairs the last one stands, so
-// that a user's file has the final word.
+// Pair looks up the effect of a verb on this particular object, as in "run a search" or "run a
+// script". found is false if the vocabulary has no such pair. A pair that is marked "unclear"
+// gives the unknown effect. If several pairs match, the last one wins, so that a user's file
+// overrides the built-in ones.
 func (l *Lexicon) Pair(verb, object *Token) (effect evidence.Effect, found bool) {
 	if verb.base == nil {
 		return 0, false

@@ -26,9 +26,9 @@ type Source struct {
 // classes to a word and replace its meaning as a verb.
 func Load(extra ...Source) (*Lexicon, error) {
 	b := builder{Lexicon: &Lexicon{
-		words:   make(map[string]*entry, 3500),
-		foreign: make(map[string]*entry, 1700),
-		longest: make(map[rune]int, 400),
+		words:        make(map[string]*entry, 3500),
+		foreign:      make(map[string]*entry, 1700),
+		maxWordRunes: make(map[rune]int, 400),
 	}}
 	if err := b.builtIn(); err != nil {
 		return nil, err
@@ -49,27 +49,29 @@ func Load(extra ...Source) (*Lexicon, error) {
 	return b.Lexicon, nil
 }
 
-// builder checks keys and types itself, because the TOML decoder matches struct
-// fields in any case and drops some values of the wrong type in silence.
+// builder turns vocabulary files into a Lexicon. It checks keys and types itself, because the
+// TOML decoder ignores the case of keys and silently drops some values of the wrong type.
 type builder struct {
 	*Lexicon
 	name string
-	// checked is set for users' files. A test checks the built-in ones.
+	// checked makes the builder validate each term. It is set for users' files only, since a
+	// test validates the built-in ones.
 	checked  bool
 	spare    []entry
 	problems []error
 }
 
-const mostProblems = 20
+const maxProblems = 20
 
 func (b *builder) fail(place, format string, args ...any) {
-	if len(b.problems) < mostProblems {
+	if len(b.problems) < maxProblems {
 		message := text.Line(place + ": " + fmt.Sprintf(format, args...))
 		b.problems = append(b.problems, fmt.Errorf("%s: %s", b.name, text.Clip(message, 900)))
 	}
 }
 
-// choose returns the position of word among options, or reports it and gives -1.
+// choose returns the position of word among options. If word is not one of them, it records a
+// problem and returns -1.
 func (b *builder) choose(place, what, word string, options []string) int {
 	i := slices.Index(options, word)
 	if i >= 0 {
@@ -131,8 +133,9 @@ func (b *builder) table(place string, value any, visit func(key string, value an
 	}
 }
 
-// list visits the terms of a string, in which "_" joins a phrase, or of an
-// array, in which a space does too.
+// list calls visit for each term of a word list. The list is either a string of terms
+// separated by spaces, where "_" joins the words of a phrase, or an array of terms, where a
+// space can join them too.
 func (b *builder) list(place string, value any, visit func(term string)) {
 	each := func(term string) {
 		if term = foldString(term); !b.checked || wellFormed(term) {
@@ -159,6 +162,7 @@ func (b *builder) list(place string, value any, visit func(term string)) {
 	}
 }
 
+// wellFormed reports whether a term consists of words joined by single underscores.
 func wellFormed(term string) bool {
 	last := '_'
 	for _, r := range term {
@@ -170,7 +174,8 @@ func wellFormed(term string) bool {
 	return last != '_'
 }
 
-// effect reads an effect's name. other is accepted too, and gives the unknown effect.
+// effect parses the name of an effect, and records a problem if there is no such effect. The
+// names in other are also accepted, and give the unknown effect.
 func (b *builder) effect(place, name string, other ...string) evidence.Effect {
 	var names []string
 	for e := evidence.Read; e <= evidence.Execute; e++ {
@@ -206,7 +211,8 @@ func (b *builder) classes(value any) {
 func (b *builder) pairList(value any) {
 	pairs, ok := value.([]map[string]any)
 	if list, isList := value.([]any); isList {
-		// JSON, and TOML's inline tables, decode to this.
+		// An array of tables has this type when it comes from JSON or from TOML's inline
+		// tables.
 		for _, item := range list {
 			pair, _ := item.(map[string]any)
 			pairs = append(pairs, pair)
@@ -255,10 +261,11 @@ func (b *builder) translate(term string, meaning *entry) {
 	}
 	b.foreign[term] = meaning
 	if first, _ := utf8.DecodeRuneInString(term); scriptOf(first) != Latin {
-		b.longest[first] = max(b.longest[first], utf8.RuneCountInString(term))
+		b.maxWordRunes[first] = max(b.maxWordRunes[first], utf8.RuneCountInString(term))
 	}
 }
 
+// entry returns the entry for a term, and creates it if the term is new.
 func (b *builder) entry(term string) *entry {
 	e := b.words[term]
 	if e != nil {
@@ -268,7 +275,8 @@ func (b *builder) entry(term string) *entry {
 		b.spare = make([]entry, 512)
 	}
 	e, b.spare = &b.spare[0], b.spare[1:]
-	// As for unknown words, so that listing a word does not lose the model's weights for it.
+	// The id is computed in the same way as for a word outside the vocabulary, so adding a
+	// word to the vocabulary does not cut it off from the model's weights.
 	e.id, b.words[term] = idOf(strings.TrimSuffix(term, "s")), e
 	if strings.Contains(term, "_") {
 		b.phrase(term, e)

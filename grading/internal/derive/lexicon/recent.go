@@ -1,26 +1,28 @@
 package lexicon
 
-// recentWords remembers what words were found to mean, as they were spelt. Most
-// words of a server's tools recur, and folding and stemming them is much of the
-// cost of grading.
+// recentWords caches the meaning of recently seen words, keyed by their exact spelling. Most
+// words recur across a server's tools, and lower-casing and stemming them is a large part of
+// the cost of grading.
 type recentWords [1024]struct {
 	spelling [15]byte
 	length   uint8
 	meaning  Token
 }
 
-// Cached returns a faster copy, for use by one goroutine.
+// Cached returns a copy of the lexicon that caches recent words. The copy is faster, but only
+// one goroutine may use it.
 func (l *Lexicon) Cached() *Lexicon {
 	cached := *l
 	cached.recent = new(recentWords)
 	return &cached
 }
 
-// lookUp fills in what is known of a word, and leaves the token's place as it is.
+// lookUp copies what the vocabulary says about a word into t. It does not change t's position
+// in the text or the punctuation before it.
 func (l *Lexicon) lookUp(t *Token, word string) {
-	var buf [2 * longestWord]byte
+	var buf [2 * maxWordBytes]byte
 	if l.recent == nil || len(word) > len(l.recent[0].spelling) {
-		if len(word) <= longestWord {
+		if len(word) <= maxWordBytes {
 			l.look(t, fold(buf[:0], word))
 		}
 		return

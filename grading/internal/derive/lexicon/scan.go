@@ -6,8 +6,9 @@ import (
 	"unicode/utf8"
 )
 
-// No word in any vocabulary needs more bytes than this.
-const longestWord = 48
+// maxWordBytes is the length of the longest word that is looked up. No vocabulary needs longer
+// ones.
+const maxWordBytes = 48
 
 // Name splits an identifier in any casing into tokens, reusing buf.
 func (l *Lexicon) Name(buf []Token, s string) []Token {
@@ -53,17 +54,17 @@ func namePartEnd(s string, start int) int {
 	return i
 }
 
-// prose is the state of a scan over running text.
+// prose holds the state of a scan over running text.
 type prose struct {
 	s string
-	// next holds the gap before the coming token.
+	// next collects the punctuation that precedes the next token.
 	next      Token
 	depth     int
 	quote     rune
 	lineStart bool
 }
 
-// Text splits prose into tokens, reusing buf. The first has the gap Sentence.
+// Text splits prose into tokens, reusing buf. The first token's Gap is Sentence.
 func (l *Lexicon) Text(buf []Token, s string) []Token {
 	tokens := buf[:0]
 	p := prose{s: s, next: Token{Gap: Sentence}, lineStart: true}
@@ -107,7 +108,8 @@ func (p *prose) end(g Gap) {
 	p.depth, p.quote = 0, 0
 }
 
-// punctuation takes the character at s[i:after] and returns where to go on.
+// punctuation records the punctuation mark r, which occupies s[i:after], and returns the
+// offset at which the scan continues.
 func (p *prose) punctuation(r rune, i, after int) int {
 	spaceBefore := i == 0 || p.s[i-1] <= ' '
 	spaceAfter := after == len(p.s) || p.s[after] <= ' '
@@ -143,7 +145,8 @@ func (p *prose) punctuation(r rune, i, after int) int {
 	case ')', ']', '}', '）', '】', '」':
 		p.depth = max(0, p.depth-1)
 	case '<':
-		// Markup such as <usecase> separates sentences and says nothing itself.
+		// A tag such as <usecase> is skipped. It ends the sentence if it starts a line or is a
+		// closing tag.
 		if n := strings.IndexAny(p.s[after:min(len(p.s), after+32)], "> "); n > 0 && p.s[after+n] == '>' {
 			if spaceBefore && p.lineStart || p.s[after] == '/' {
 				p.end(Sentence)
@@ -162,11 +165,12 @@ func (p *prose) punctuation(r rune, i, after int) int {
 
 // startsEntry recognises a line such as "limit: ..." or "limit (int): ...".
 func startsEntry(line string) bool {
-	rest := strings.TrimLeftFunc(line[:min(len(line), longestWord)], func(r rune) bool { return r == '_' || isWordRune(r) })
+	rest := strings.TrimLeftFunc(line[:min(len(line), maxWordBytes)], func(r rune) bool { return r == '_' || isWordRune(r) })
 	return strings.HasPrefix(rest, ":") || strings.HasPrefix(rest, " (") && strings.Contains(rest, "):")
 }
 
-// listNumberEnd returns the end of a "1." or "2)" at i, or i.
+// listNumberEnd returns the offset just after a list number, such as "1." or "2)", that starts
+// at i. It returns i if there is none.
 func listNumberEnd(s string, i int) int {
 	end := i
 	for end < len(s) && isDigit(s[end]) {
@@ -178,8 +182,9 @@ func listNumberEnd(s string, i int) int {
 	return i
 }
 
-// spaced reads the word at start into t and returns its end. An identifier such
-// as delete_user or deleteUser is one symbol: it points at something else.
+// spaced reads the word at start into t and returns the offset of its end. It is for scripts
+// that put spaces between words. An identifier such as delete_user becomes one symbol token
+// and not a verb, because in prose it usually names another tool.
 func (l *Lexicon) spaced(t *Token, s string, start int) int {
 	i := start
 	t.Symbol = isDigit(s[start])
@@ -222,12 +227,13 @@ func (l *Lexicon) spaced(t *Token, s string, start int) int {
 	return i
 }
 
-// unspaced reads the longest known word at i, or else one character, which
-// joins an unknown token just before it.
+// unspaced reads one token at i, in a script that puts no spaces between words. It takes the
+// longest known word there. If none is known it takes one character, which is merged with the
+// previous token if that is unknown too.
 func (l *Lexicon) unspaced(tokens []Token, s string, i int, t Token) ([]Token, int) {
 	first, size := decode(s, i)
 	t.Start, t.End, t.Script, t.Foreign = int32(i), int32(i+size), scriptOf(first), true
-	for n, end := l.longest[first], i; n > 0 && end < len(s); n-- {
+	for n, end := l.maxWordRunes[first], i; n > 0 && end < len(s); n-- {
 		_, size := decode(s, end)
 		end += size
 		if e := l.foreign[s[i:end]]; e != nil {
@@ -273,8 +279,8 @@ func scriptOf(r rune) Script {
 	return Latin
 }
 
-// fold appends word in lower case and without the accents of western Europe,
-// which authors often leave out.
+// fold appends word to a buffer, in lower case and without western European accents, since
+// authors often leave those out.
 func fold(to []byte, word string) []byte {
 	const plain = "aaaaaaaceeeeiiiidnooooo/ouuuuy" // U+00E0 onwards
 	for _, r := range word {

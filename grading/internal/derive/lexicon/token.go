@@ -9,7 +9,7 @@ import (
 // Form is a word's inflection.
 type Form uint8
 
-// The forms. Translated words are Plain, whatever their own inflection.
+// The inflections. A word translated from another language always counts as Plain.
 const (
 	Plain Form = iota
 	// Third is a verb's third person or a noun's plural.
@@ -27,10 +27,10 @@ const (
 	Hyphen
 	Slash
 	Comma
-	// Colon is also a dash or the end of a bracketed label.
+	// Colon stands for a colon, a dash, or the end of a bracketed label.
 	Colon
 	Sentence
-	// Bullet starts a list item, and so also a sentence.
+	// Bullet marks the start of a list item, which also starts a sentence.
 	Bullet
 )
 
@@ -46,10 +46,12 @@ const (
 	VerbLast
 )
 
-// WordID stands for a word, known or not. The model's weights are stored by it.
+// WordID identifies a word, whether or not the vocabulary knows it. The model's weights are
+// keyed by it.
 type WordID uint32
 
-// idOf is the FNV-1a hash. hash/fnv would allocate for each word of each tool.
+// idOf returns the FNV-1a hash of a word. It is written out because hash/fnv would allocate
+// for every word of every tool.
 func idOf[T string | []byte](word T) WordID {
 	id := WordID(2166136261)
 	for i := range len(word) {
@@ -75,9 +77,9 @@ type Token struct {
 	Form   Form
 	Gap    Gap
 	Script Script
-	// Aside marks what stands in brackets or quotes.
+	// Aside is true for a token inside brackets or quotation marks.
 	Aside bool
-	// Symbol marks an identifier, address or number, which is not a word.
+	// Symbol is true for an identifier, an address or a number, as opposed to a word.
 	Symbol  bool
 	Foreign bool
 }
@@ -91,13 +93,15 @@ func (t *Token) IsVerb() bool { return t.Effect != evidence.UnknownEffect }
 // Same reports whether two tokens are forms of one known word.
 func (t *Token) Same(other *Token) bool { return t.base != nil && t.base == other.base }
 
+// mean gives the token the meaning of a vocabulary entry.
 func (t *Token) mean(e *entry) {
 	t.base, t.Word, t.Effect, t.Weight = e, e.id, e.effect, e.weight
 	t.Class |= e.class
 }
 
-// translate gives a foreign word its English meaning. That "file" can also be a
-// verb is an accident of English.
+// translate gives a foreign word the meaning of its English translation. An English noun such
+// as "file" can also be a verb, but the foreign word for it cannot, so the meaning as a verb
+// is dropped.
 func (t *Token) translate(e *entry) {
 	t.mean(e)
 	if t.Foreign = true; t.Is(Thing) {
@@ -105,7 +109,8 @@ func (t *Token) translate(e *entry) {
 	}
 }
 
-// look fills in what is known of a folded word. It may scribble on word.
+// look copies what the vocabulary says about a word into t. The word must already be folded,
+// and look may overwrite its bytes.
 func (l *Lexicon) look(t *Token, word []byte) {
 	t.Word = idOf(bytes.TrimSuffix(word, []byte("s")))
 	if t.word = l.words[string(word)]; t.word != nil {
@@ -133,7 +138,8 @@ func (l *Lexicon) look(t *Token, word []byte) {
 	}
 }
 
-// redoes reports whether a word is "re" or "un" before a verb that writes.
+// redoes reports whether a word is "re" or "un" followed by a verb that writes, such as
+// "reassign".
 func (l *Lexicon) redoes(word []byte) bool {
 	if len(word) < 6 || string(word[:2]) != "re" && string(word[:2]) != "un" {
 		return false
@@ -142,7 +148,8 @@ func (l *Lexicon) redoes(word []byte) bool {
 	return e != nil && e.effect.Writes() && !e.effect.Destroys() && e.weight >= Vague
 }
 
-// stem undoes regular English inflection.
+// stem removes a regular English ending, and returns the entry of the base word, if it is
+// known, and the form that the ending shows.
 func (l *Lexicon) stem(word []byte) (*entry, Form) {
 	n := len(word)
 	switch {
@@ -169,7 +176,9 @@ func (l *Lexicon) stem(word []byte) (*entry, Form) {
 	return nil, Plain
 }
 
-// verbStem tries word[:n] with a silent e, as it is, and less a doubled letter.
+// verbStem finds the verb whose stem is word[:n]. It tries the stem with a final "e"
+// (delet-ing), the stem itself (add-ing), and the stem without a doubled last letter
+// (dropp-ing).
 func (l *Lexicon) verbStem(word []byte, n int) *entry {
 	word[n] = 'e'
 	for _, stem := range [...][]byte{word[:n+1], word[:n], word[:n-1]} {
@@ -183,8 +192,8 @@ func (l *Lexicon) verbStem(word []byte, n int) *entry {
 	return nil
 }
 
-// joinPhrases marks the phrases in tokens, and merges in place those that act
-// as one word.
+// joinPhrases finds the vocabulary's phrases in tokens. A phrase that acts as one word is
+// merged into one token, in place. Any other phrase adds its classes to its first token.
 func joinPhrases(tokens []Token) []Token {
 	out := tokens[:0]
 	for i := 0; i < len(tokens); i++ {
@@ -207,7 +216,8 @@ func joinPhrases(tokens []Token) []Token {
 			}
 		}
 		if longest.meaning != nil {
-			// What the parts are about carries over, but not how they behave alone.
+			// The merged token keeps the topic classes of its words, but not their grammatical
+			// classes or their classes as verbs.
 			const topics = ^(Report - 1) &^ CodeParameter
 			t.Class &= topics
 			for range longest.rest {
@@ -222,6 +232,7 @@ func joinPhrases(tokens []Token) []Token {
 	return out
 }
 
+// follows reports whether tokens start with the remaining words of the phrase.
 func (p phrase) follows(tokens []Token) bool {
 	if len(tokens) < len(p.rest) {
 		return false

@@ -8,9 +8,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// steps are the least log-odds for a weak, a fair and a strong claim. They were
-// chosen by cross-validation, for the limits that make eval enforces. A rare
-// answer needs less, since its rarity alone holds its score down.
+// steps holds the lowest log-odds at which the model makes a weak, a fair and a strong claim.
+// The values were chosen by cross-validation to meet the limits that "make eval" enforces. The
+// steps for a rare answer are lower, because its rarity alone keeps its score down.
 type steps [3]float64
 
 var (
@@ -21,7 +21,8 @@ var (
 	boundSteps   = steps{0, 1, 2}
 )
 
-// plainAddition is the least score at which an addition is taken to be nothing more.
+// plainAddition is the lowest score at which the model is sure that a tool only adds, and
+// changes nothing that exists.
 const plainAddition = 3 * Unit
 
 func (s steps) strength(score int) (strength evidence.Strength) {
@@ -36,7 +37,7 @@ func (s steps) strength(score int) (strength evidence.Strength) {
 // Read appends the model's claims about a tool.
 func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool, siblings *grammar.Siblings) []evidence.Claim {
 	s := r.score(m, t, siblings)
-	// sign is 1 where the claim answers its question with yes, and -1 for no.
+	// sign is 1 if the claim answers question q with yes, and -1 if it answers no.
 	claim := func(c evidence.Claim, q Question, sign int, note string) {
 		if c.Strength > 0 {
 			c.Source, c.Text, c.Note = evidence.Model, r.heaviest(q, sign), note
@@ -53,7 +54,8 @@ func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool, siblin
 	} else if s[Sends] > 0 {
 		change = evidence.Send
 	}
-	// A claim of harm is a claim of writing too, so it cannot be much surer.
+	// A claim that a tool destroys is also a claim that it writes, so it is kept from being
+	// much stronger than the claim of writing.
 	if destroys > writes {
 		destroys = min(max(writes, destroys-1), 2*writes)
 	}
@@ -75,7 +77,8 @@ func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool, siblin
 	return claims
 }
 
-// heaviest lists the words of the last tool that weighed most for one answer.
+// heaviest lists up to three words or phrases of the tool just scored that counted most
+// towards one answer to q. sign is 1 for yes and -1 for no.
 func (r *Reader) heaviest(q Question, sign int) string {
 	var top [3]string
 	for n := range top {

@@ -9,14 +9,15 @@ import (
 	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
 )
 
-// Only so much of a tool is weighed. The rules read the rest.
+// These limit how much of a tool the model weighs. The rules read beyond them.
 const (
-	mostSentences  = 6
-	mostWords      = 40
-	mostParameters = 24
+	maxSentences  = 6
+	maxWords      = 40
+	maxParameters = 24
 )
 
-// field keeps apart the same word in different parts of a tool.
+// field names the part of a tool that a feature comes from, so that a word in the name and the
+// same word in the description are different features.
 type field uint32
 
 const (
@@ -54,11 +55,12 @@ const (
 // Feature is one thing about a tool that the model can weigh.
 type Feature struct {
 	Key uint32
-	// Words are the tool's words that it stands for, if it stands for any.
+	// Words is the tool's text that the feature came from. It is empty for a feature that
+	// cannot be quoted.
 	Words string
 }
 
-// extractor collects each feature once.
+// extractor collects the features of one tool, without duplicates.
 type extractor struct {
 	features []Feature
 	// seen is an open-addressed set of the keys in features.
@@ -86,7 +88,8 @@ func (e *extractor) add(f field, a, b uint32, words string) {
 	e.features = append(e.features, Feature{k, words})
 }
 
-// id tells "deleted" and "deleting" from "delete", since they seldom name the tool's own act.
+// id identifies a word for the model. "Deleted" and "deleting" get different ids from
+// "delete", since those forms seldom describe what the tool itself does.
 func id(t *lex.Token) uint32 {
 	if t.Form >= lex.Gerund {
 		return uint32(t.Word) + uint32(t.Form)
@@ -94,7 +97,8 @@ func id(t *lex.Token) uint32 {
 	return uint32(t.Word)
 }
 
-// kind lets a rare verb borrow the weight of those that the vocabulary lists with it.
+// kind identifies a verb by its effect and weight alone. With it, a rare verb shares the
+// model's weights with the common verbs of the same kind.
 func kind(c *grammar.Clause) uint32 {
 	k := uint32(c.Effect)<<4 | uint32(c.Weight)<<1
 	if c.MayBeNoun {
@@ -103,7 +107,7 @@ func kind(c *grammar.Clause) uint32 {
 	return k
 }
 
-// classes adds what the words are about, leaving out the classes that only shape a sentence.
+// classes adds a feature for each word class in all, apart from the grammatical classes.
 func (e *extractor) classes(f field, of uint32, all lex.Class) {
 	for all &^= lex.Stores - 1; all != 0; all &= all - 1 {
 		e.add(f, of, uint32(bits.TrailingZeros64(uint64(all))), "")
@@ -111,21 +115,22 @@ func (e *extractor) classes(f field, of uint32, all lex.Class) {
 }
 
 func (e *extractor) words(single, pair field, p *grammar.Passage) {
-	for i := range p.Tokens[:min(len(p.Tokens), mostWords)] {
+	for i := range p.Tokens[:min(len(p.Tokens), maxWords)] {
 		t := &p.Tokens[i]
 		if t.Word == 0 || t.Is(lex.Determiner) && pair == always {
 			continue
 		}
-		e.add(single, id(t), 0, telling(p, i, i))
+		e.add(single, id(t), 0, quotableSpan(p, i, i))
 		if i > 0 && pair != always && p.Tokens[i-1].Word != 0 {
-			e.add(pair, id(&p.Tokens[i-1]), id(t), telling(p, i-1, i))
+			e.add(pair, id(&p.Tokens[i-1]), id(t), quotableSpan(p, i-1, i))
 		}
 	}
 }
 
-// telling returns the words from first to last, unless one such as "the" would
-// make them puzzling as evidence. They are weighed all the same.
-func telling(p *grammar.Passage, first, last int) string {
+// quotableSpan returns the words from first to last, for quoting as evidence. It returns "" if they
+// start or end with a small word such as "the", which would make a puzzling quotation. The
+// feature is weighed either way.
+func quotableSpan(p *grammar.Passage, first, last int) string {
 	const small = lex.Determiner | lex.Pronoun | lex.Preposition | lex.Purpose | lex.Of | lex.Conjunction | lex.Be
 	if p.Is(first, small) || p.Is(last, small) {
 		return ""
@@ -162,7 +167,7 @@ func (e *extractor) extract(t *grammar.Tool, siblings *grammar.Siblings) []Featu
 	}
 	e.description(t)
 	e.parameters(t)
-	for _, word := range siblings.Common[:min(len(siblings.Common), mostWords)] {
+	for _, word := range siblings.Common[:min(len(siblings.Common), maxWords)] {
 		e.add(siblingWord, uint32(word), 0, "")
 	}
 	e.classes(siblingClass, 0, siblings.Mostly)
@@ -171,11 +176,11 @@ func (e *extractor) extract(t *grammar.Tool, siblings *grammar.Siblings) []Featu
 
 func (e *extractor) description(t *grammar.Tool) {
 	if len(t.Opening.Tokens) > 0 {
-		e.add(openingFirst, id(&t.Opening.Tokens[0]), 0, telling(&t.Opening, 0, 0))
+		e.add(openingFirst, id(&t.Opening.Tokens[0]), 0, quotableSpan(&t.Opening, 0, 0))
 	}
 	e.words(openingWord, openingPair, &t.Opening)
 	e.classes(openingClass, 0, t.Opening.Classes)
-	for i := 1; i < min(len(t.Sentences), mostSentences); i++ {
+	for i := 1; i < min(len(t.Sentences), maxSentences); i++ {
 		e.words(laterWord, always, &t.Sentences[i])
 		e.classes(laterClass, 0, t.Sentences[i].Classes&(lex.Limit|lex.Loss|lex.Overwrite|lex.Web|lex.Code|lex.SQL))
 	}
@@ -203,9 +208,10 @@ func (e *extractor) parameters(t *grammar.Tool) {
 		}
 	}
 	count := 0
-	for i := 0; i < len(t.Parameters) && count < mostParameters; i++ {
+	for i := 0; i < len(t.Parameters) && count < maxParameters; i++ {
 		p, name, needed := &t.Parameters[i], uint32(0), uint32(0)
-		// Where a selector lists its operations, they speak for it and its name does not.
+		// A parameter that selects among listed operations is described by those operations,
+		// so its name is left out.
 		if !p.Top || len(p.Operations) > 0 && len(p.Enum) > 0 {
 			continue
 		}

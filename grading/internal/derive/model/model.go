@@ -1,5 +1,5 @@
-// Package model is the source of evidence that weighs a tool's words with a
-// linear model. It scores in whole numbers, so every machine gets the same answer.
+// Package model is the source of evidence that weighs a tool's words with a linear model. It
+// scores with integers, so that every machine gets the same answer.
 package model
 
 import (
@@ -16,7 +16,8 @@ var builtIn string
 // Question is one yes-or-no question that the model answers.
 type Question int
 
-// The questions. Executes is asked of tools that destroy, and Adds and Sends of the other writers.
+// The questions that the model is trained on. Executes is trained only on tools that destroy.
+// Adds and Sends are trained only on the other tools that write.
 const (
 	Writes Question = iota
 	Destroys
@@ -28,15 +29,15 @@ const (
 	Questions
 )
 
-// Unit is one unit of log-odds in a score.
+// Unit is the score that stands for log-odds of 1.
 const Unit = 32
 
 // Scores holds the log-odds of yes for each question.
 type Scores [Questions]int
 
-// A model's file is the header and then a table that is searched where it lies,
-// so that starting the program costs nothing. Each slot holds a feature's key,
-// little-endian, and a signed byte for each question.
+// A model's file is this header followed by a hash table. The table is searched in place, so
+// that nothing has to be decoded when the program starts. Each slot holds a feature's key,
+// little-endian, and then one signed byte of weight for each question.
 const (
 	header   = "mcpsurvey model 1\n"
 	slotSize = 4 + int(Questions)
@@ -45,10 +46,10 @@ const (
 // Model is a set of weights. It is safe for concurrent use.
 type Model struct{ table string }
 
-// BuiltIn is the model that make train last wrote.
+// BuiltIn returns the embedded model, which "make train" writes.
 func BuiltIn() *Model { return &Model{strings.TrimPrefix(builtIn, header)} }
 
-// Load reads what Train returned.
+// Load reads a model's file, as Train returns it.
 func Load(file []byte) (*Model, error) {
 	table, found := strings.CutPrefix(string(file), header)
 	if !found || table == "" || len(table)%slotSize != 0 {
@@ -57,7 +58,8 @@ func Load(file []byte) (*Model, error) {
 	return &Model{table}, nil
 }
 
-// weights returns a byte for each question, or nothing for a feature that the model does not know.
+// weights returns a feature's weights, one byte for each question. It returns "" for a feature
+// that the model does not know.
 func (m *Model) weights(key uint32) string {
 	slots := uint32(len(m.table) / slotSize)
 	for i := key % slots; ; i = (i + 1) % slots {
@@ -74,7 +76,7 @@ func (m *Model) weights(key uint32) string {
 // Reader applies models to one tool after another, reusing its buffers.
 type Reader struct {
 	extractor
-	// quotable are the last tool's features that can serve as evidence.
+	// quotable holds those features of the tool just scored that can be quoted as evidence.
 	quotable []weighed
 }
 
@@ -83,13 +85,14 @@ type weighed struct {
 	weights [Questions]int8
 }
 
-// Features returns what a model would weigh. They are valid until the next call.
+// Features returns the features that a model would weigh for a tool. The slice is valid until
+// the next call.
 func (r *Reader) Features(t *grammar.Tool, siblings *grammar.Siblings) []Feature {
 	return r.extract(t, siblings)
 }
 
 func (r *Reader) score(m *Model, t *grammar.Tool, siblings *grammar.Siblings) (s Scores) {
-	const longestQuotable = 60
+	const maxQuotableBytes = 60
 	r.quotable = r.quotable[:0]
 	for _, f := range r.extract(t, siblings) {
 		w, stored := weighed{words: f.Words}, m.weights(f.Key)
@@ -97,7 +100,7 @@ func (r *Reader) score(m *Model, t *grammar.Tool, siblings *grammar.Siblings) (s
 			w.weights[q] = int8(stored[q])
 			s[q] += int(w.weights[q])
 		}
-		if stored != "" && f.Words != "" && len(f.Words) <= longestQuotable {
+		if stored != "" && f.Words != "" && len(f.Words) <= maxQuotableBytes {
 			r.quotable = append(r.quotable, w)
 		}
 	}

@@ -13,21 +13,24 @@ type Example struct {
 	Keys []uint32
 	// Answers are 1 for yes, -1 for no and 0 where the question does not apply.
 	Answers [Questions]int8
-	// Vendor groups the examples that share an author's habits.
+	// Vendor names the tool's author. Tools by one author share habits of wording, so training
+	// limits their joint influence.
 	Vendor string
 }
 
-// These were chosen by cross-validation.
+// The training settings, which were chosen by cross-validation.
 const (
-	// A feature that fewer vendors show would fit their servers and no others.
-	fewestVendors = 3
-	// A vendor's examples weigh less the more of them there are beyond this.
+	// A feature is used only if at least this many vendors' tools have it. A rarer one would
+	// fit those vendors' servers and no others.
+	minVendors = 3
+	// When a vendor has more examples than this, each of them is given less weight.
 	typicalTools = 10.0
 	passes       = 16
 	learningRate = 0.09
 	// shrinkage pulls weights towards zero, so that no one word decides.
 	shrinkage = 0.003
-	// Hiding this share of the features each time makes the rest learn to stand in for them.
+	// Each training step hides this percentage of an example's features, so that the model
+	// learns not to depend on any one of them.
 	hiddenPercent = 25
 )
 
@@ -72,7 +75,7 @@ func commonKeys(examples []Example) []uint32 {
 			}
 		}
 	}
-	maps.DeleteFunc(uses, func(_ uint32, u use) bool { return u.vendors < fewestVendors })
+	maps.DeleteFunc(uses, func(_ uint32, u use) bool { return u.vendors < minVendors })
 	return slices.Sorted(maps.Keys(uses))
 }
 
@@ -104,7 +107,7 @@ func fit(features int, rows [][]int32, importance []float64, answer func(row int
 	return weights
 }
 
-// shuffled is an order of n rows that depends only on the pass.
+// shuffled returns the numbers from 0 to n-1 in a mixed order that depends only on pass.
 func shuffled(n int, pass uint32) []int {
 	order := make([]int, n)
 	for i := range order {
@@ -115,7 +118,8 @@ func shuffled(n int, pass uint32) []int {
 }
 
 func encode(keys []uint32, weights [Questions][]float64) []byte {
-	// With half the slots empty, a search for an unknown key ends soon.
+	// Half the slots are left empty, so that a search for an unknown key soon reaches an empty
+	// one.
 	slots := 2*len(keys) + 1
 	table := make([]byte, slots*slotSize)
 	for j, k := range keys {

@@ -9,21 +9,25 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// Exposure is what a tool lays open, whatever its hints. Advisories rest on it.
+// Exposure describes the ways in which a tool could be misused, whatever its hints say. The
+// advisories are based on it.
 type Exposure struct {
 	// Destination is a parameter by which the caller picks where data goes, if the tool's reach is open.
 	Destination evidence.Quote
-	// Webhook is an address that the call only stores, but to which data flows from then on.
+	// Webhook is a parameter for an address that the call only stores, but to which the
+	// service sends data from then on.
 	Webhook evidence.Quote
-	// Unscoped are the first few paths, addresses and commands that the schema does not limit.
+	// Unscoped are the first few parameters that take a path, an address or a command which
+	// the schema does not restrict.
 	Unscoped []evidence.Quote
-	// Private says that it speaks of data that is not public: files, messages, an account's records.
+	// Private is true if the tool's text mentions data that is not public, such as files,
+	// messages or an account's records.
 	Private bool
 }
 
-// Expose looks at a tool's parameters and subject.
+// Expose works out a tool's exposure from its parameters and from what its text is about.
 func Expose(parsed *grammar.Tool, siblings *grammar.Siblings) (e Exposure) {
-	const mostListed = 3
+	const maxListed = 3
 	t := &tool{parsed, siblings}
 	if p := t.address(); p != nil {
 		if e.Destination = p.Quote(); strings.Contains(strings.ToLower(t.wholeName().Text+p.Name), "webhook") {
@@ -34,7 +38,7 @@ func Expose(parsed *grammar.Tool, siblings *grammar.Siblings) (e Exposure) {
 	} else if p := t.find(holdsHost); p != nil {
 		e.Destination = p.Quote()
 	}
-	for i := 0; i < len(t.Parameters) && len(e.Unscoped) < mostListed; i++ {
+	for i := 0; i < len(t.Parameters) && len(e.Unscoped) < maxListed; i++ {
 		p := &t.Parameters[i]
 		patterned := slices.ContainsFunc(p.Constraints, func(c string) bool { return strings.HasPrefix(c, "pattern=") })
 		if !patterned && (p.FreeText() && p.Last.Has(lex.Path) || holdsURL(p) || carriesCode(p)) {
@@ -48,7 +52,8 @@ func Expose(parsed *grammar.Tool, siblings *grammar.Siblings) (e Exposure) {
 // Role says whether a parameter carries code ("code"), selects the operation
 // ("mode") or picks where data goes ("destination"). Otherwise it is empty.
 func Role(p *grammar.Parameter) string {
-	// A "mode" is as often a style, unless its values are verbs.
+	// A parameter named "mode" selects a style as often as an operation, so it counts only if
+	// it takes free text or its values are verbs.
 	selects := p.Last.Has(lex.ModeParameter) && len(p.Words.Tokens) == 1 && (!p.Words.Spells(0, "mode") || p.FreeText())
 	switch {
 	case carriesCode(p):

@@ -6,9 +6,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// These rules find how far a tool can go.
+// The rules in this file decide a tool's reach.
 
-// holdsURL reports whether the caller may give a URL that is more than a label or a setting.
+// holdsURL reports whether a parameter takes a URL that the tool may connect to. A URL that is
+// only stored, or used as a filter, does not count.
 func holdsURL(p *grammar.Parameter) bool {
 	named := p.Last.Has(lex.URL) || p.Format == "uri" || p.Format == "url"
 	url := p.Gist.Index(lex.URL)
@@ -16,7 +17,8 @@ func holdsURL(p *grammar.Parameter) bool {
 	return p.FreeText() && (named || described) && !p.Modifiers.Has(lex.Stored) && !isFilter(p)
 }
 
-// address returns the URL that matters most, or nil.
+// address returns the parameter that most likely holds the URL that the tool connects to, or
+// nil. A required parameter is preferred.
 func (t *tool) address() *grammar.Parameter {
 	if p := t.find(func(p *grammar.Parameter) bool { return p.Needed && holdsURL(p) }); p != nil {
 		return p
@@ -38,7 +40,8 @@ var callerPicksAddress = &Rule{
 		if p.Needed && visits && anywhere && !about.Has(lex.Platform) {
 			return reachAt(p.Quote(), evidence.Open, evidence.Strong)
 		}
-		// A tool that writes a record may only keep the address.
+		// A tool that writes a record may only store the address and never connect to it, so
+		// the claim is then weak.
 		return reachAt(p.Quote(), evidence.Open, fairIf(visits || p.Needed && !t.writes()))
 	},
 }
@@ -69,7 +72,8 @@ var callerPicksHost = &Rule{
 		if p == nil {
 			return sign{}
 		}
-		// A "domain" or a "target" is as often a label.
+		// The claim is weak, because a parameter named "domain" or "target" is as often a
+		// label as a host.
 		return reachAt(p.Quote(), evidence.Open, evidence.Weak)
 	},
 }
@@ -78,7 +82,7 @@ var publicWeb = &Rule{
 	ID: "public-web", Says: "reaches the public web",
 	Example: "search | Searches the web. | query*", NearMiss: "get_job | Gets a web search job. | id*",
 	check: func(t *tool) sign {
-		// A tool that manages such work, or reports on it, stays at home.
+		// A tool that only manages web jobs or reports on them does not reach the web itself.
 		asks := t.Inputs.Has(lex.QueryParameter | lex.URL | lex.Host)
 		if !asks && t.namesTarget() || len(t.Parameters) == 0 && !t.NameVerb.Reads() && t.writes() {
 			return sign{}

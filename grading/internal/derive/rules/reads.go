@@ -8,7 +8,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// These rules find that a tool reads, or that a writing verb does not write here.
+// The rules in this file find that a tool only reads, or that a verb which usually writes does
+// not write in this tool.
 
 var nameReads = &Rule{
 	ID: "name-reads", Says: "the name's verb only reads",
@@ -32,7 +33,8 @@ var descriptionReads = &Rule{
 	},
 }
 
-// readStrength leaves room for what is generated or exported to be kept as well.
+// readStrength returns how strongly a clause shows that the tool only reads. A verb such as
+// "generate" or "export" is never strong, because the tool may also save its result.
 func (t *tool) readStrength(c *grammar.Clause) evidence.Strength {
 	return strongIf(c.Reads() && c.Weight == lex.Firm && !c.Verb.Is(lex.Produces|lex.Runs))
 }
@@ -42,7 +44,8 @@ var bothRead = &Rule{
 	Example: "account_status | Returns the state of the account.", NearMiss: "generate_logo | Generates a logo for a brand.",
 	check: func(t *tool) sign {
 		name, lead := t.NameVerb.Reads() || t.nameInforms() && t.Name.Tokens[0].Class != 0, t.Lead.Reads() || t.openingInforms()
-		// A firm verb is strong by itself.
+		// If either verb is firm, name-reads or description-reads has already made a strong
+		// claim.
 		if !name || !lead || max(t.readStrength(&t.NameVerb), t.readStrength(&t.Lead)) == evidence.Strong || t.verbs().Has(lex.Produces) || t.repeatsName() {
 			return sign{}
 		}
@@ -50,10 +53,14 @@ var bothRead = &Rule{
 	},
 }
 
+// nameInforms reports whether the tool's name is a noun phrase for information, such as
+// fleet_status.
 func (t *tool) nameInforms() bool {
 	return !t.NameVerb.Firm() && !t.UnknownVerb && t.Name.Is(t.Name.Subject(), lex.Report)
 }
 
+// openingInforms reports whether the description opens with a noun phrase for information,
+// such as "Current status of all vehicles".
 func (t *tool) openingInforms() bool {
 	return !t.Lead.Found() && !t.UnknownVerb && t.Opening.Is(t.Opening.Subject(), lex.Report)
 }
@@ -64,7 +71,8 @@ var namesInformation = &Rule{
 	check: func(t *tool) sign {
 		switch name, opening := t.Name.Subject(), t.Opening.Subject(); {
 		case t.NameVerb.Reads() || t.Lead.Reads() || t.NameVerb.Firm() || t.Lead.Writes():
-		// With nothing else to go by, an unknown first word may be a verb.
+		// If the description only repeats the name, an unknown first word of the name could be
+		// a verb, so the name is not trusted.
 		case t.nameInforms() && (t.Name.Tokens[0].Class != 0 || !t.repeatsName()):
 			return effectAt(t.Name.Quote(max(0, name-1), name), evidence.Read, evidence.Fair)
 		case t.openingInforms() && !t.repeatsName():
@@ -106,7 +114,8 @@ var nounInName = &Rule{
 	check: func(t *tool) sign {
 		name := &t.NameVerb
 		isObject := t.Lead.Reads() && t.Lead.Firm() && t.Opening.Has(name.Verb.Word) && !t.alsoDoes(name)
-		// "Reset time of the limit" has no article, and nothing to act on.
+		// This recognises a headline such as "Reset time of the limit", which has no article
+		// after its first word and no parameter to act on.
 		headline := len(t.Parameters) == 0 && t.Lead.Head.Is(lex.Report) && !t.Lead.Object.Has(lex.Determiner) && t.Lead.Target.Has(lex.Of)
 		informs := name.Head.Is(lex.Report) && (t.Lead.Reads() || t.openingInforms() || headline)
 		if !name.Effect.Writes() || !name.Verb.Is(lex.Noun|lex.Thing) && !t.openingInforms() || !isObject && !informs {
@@ -128,10 +137,12 @@ var onlyValues = &Rule{
 	},
 }
 
-// transformsInput reports whether a verb such as "merge" is given no record to act on.
+// transformsInput reports whether the tool has a verb such as "merge" but names no stored
+// record or file to act on, so that it probably only computes a result from its input.
 func (t *tool) transformsInput() bool {
 	kept := t.namesTarget() || t.Inputs.Has(lex.Command) || (t.NameVerb.Head.Class | t.Lead.Head.Class | t.Lead.Target).Has(lex.Durable)
-	// Mathematics borrows every verb: it cancels, eliminates and truncates.
+	// In mathematics, verbs such as "cancel", "eliminate" and "truncate" change nothing that
+	// is stored.
 	transforms := t.verbs().Has(lex.Transforms) || t.About().Has(lex.Maths) && !t.verbs().Has(lex.Changes|lex.Stores|lex.Runs)
 	return t.writes() && transforms && !kept && len(t.Parameters) > 0
 }
@@ -153,7 +164,8 @@ var sessionOnly = &Rule{
 	Example: "connect | Connects to the cluster. | uri*", NearMiss: "connect_nodes | Connects two nodes of the graph. | id*",
 	overrules: []*Rule{nameWrites, descriptionWrites, bothWrite, nameAlone, alsoWrites, deletingVerb, mayReplace},
 	check: func(t *tool) sign {
-		// With a thing for its object, "connect" joins two of them.
+		// In a name such as connect_nodes, the verb creates a link between stored things, so
+		// the rule does not apply.
 		name := &t.NameVerb
 		if !name.Effect.Writes() || !name.Verb.Is(lex.Incidental) || name.Paired && name.Effect == evidence.Additive {
 			return sign{}
@@ -181,18 +193,21 @@ var statesReadOnly = &Rule{
 	Example: "run_sql | Runs SQL. SELECT only. | sql*", NearMiss: "set_mode | Sets the disk to read-only. | id*",
 	overrules: []*Rule{nameWrites, descriptionWrites, bothWrite, runsCode, runsRecord, freeRequest, listsWrites},
 	check: func(t *tool) sign {
-		// A draft that is made "without sending" is still made.
+		// A firm writing verb outweighs the statement: a tool that creates a draft "without
+		// sending" it still writes.
 		plainWrite := func(c *grammar.Clause) bool { return c.Writes() && c.Firm() && !c.Verb.Is(lex.Runs) }
 		if plainWrite(&t.NameVerb) || plainWrite(&t.Lead) {
 			return sign{}
 		}
 		limit := t.Name.Find(lex.Limit)
 		for i := 0; i < len(t.Sentences) && !limit.Found() && (i < 3 || t.About().Has(lex.SQL|lex.QueryParameter)); i++ {
-			// What follows the name of another tool may describe that one.
+			// A statement that follows another tool's name may be about that tool, so it is
+			// ignored.
 			s := &t.Sentences[i]
 			if at := s.Index(lex.Limit); at >= 0 && !slices.ContainsFunc(s.Tokens[:at], isSymbol) {
 				if limit = s.QuoteAround(at); s.Classes.Has(lex.Condition) {
-					// "Read-only by default" is too little to accuse on, and too little to vouch.
+					// "Read-only by default" means that the tool can write. The weak claim is
+					// too little to accuse it, but enough to keep it from being vouched for.
 					return effectAt(limit, evidence.Modify, evidence.Weak)
 				}
 			}

@@ -10,14 +10,16 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// Rule is one decision of this source.
+// Rule is one named test on a tool's text.
 type Rule struct {
 	ID string
-	// Says is what its firing shows, in words that can follow a quotation.
+	// Says explains what it means when the rule fires. Reports print it after the quotation
+	// that the rule found.
 	Says string
-	// It fires on Example and not on NearMiss. Each is a tool a line, written
-	// "name | description | parameters" as ../examples/README.md describes. The
-	// first line is the tool, and any others are its siblings.
+	// A test checks that the rule fires on Example and not on NearMiss. Each holds one tool on
+	// a line, written "name | description | parameters" as ../examples/README.md describes.
+	// The first line is the tool under test, and any further lines are other tools of its
+	// server.
 	Example, NearMiss string
 
 	check func(*tool) sign
@@ -37,13 +39,14 @@ var all = []*Rule{
 	worksLocally, oneService,
 }
 
-// tool is what a rule may look at.
+// tool holds everything that a rule may look at.
 type tool struct {
 	*grammar.Tool
 	siblings *grammar.Siblings
 }
 
-// sign is a rule's claim. Its zero value says that the rule does not apply.
+// sign is what a rule returns: the claim that it makes. The zero value means that the rule
+// does not apply.
 type sign struct {
 	evidence.Quote
 	effect   evidence.Effect
@@ -59,7 +62,8 @@ func reachAt(q evidence.Quote, reach evidence.Reach, strength evidence.Strength)
 	return sign{Quote: q, reach: reach, strength: strength}
 }
 
-// worse returns the stronger sign, and of equals the more harmful.
+// worse returns the stronger of two signs. If they are equally strong, it returns the one with
+// the more harmful effect.
 func worse(a, b sign) sign {
 	if b.Found() && (!a.Found() || b.strength > a.strength || b.strength == a.strength && b.effect > a.effect) {
 		return b
@@ -99,7 +103,7 @@ func Read(claims []evidence.Claim, parsed *grammar.Tool, siblings *grammar.Sibli
 	return claims[:start+len(standing)]
 }
 
-// find returns the first parameter that fits, or nil.
+// find returns the first parameter for which fits is true, or nil.
 func (t *tool) find(fits func(*grammar.Parameter) bool) *grammar.Parameter {
 	for i := range t.Parameters {
 		if fits(&t.Parameters[i]) {
@@ -109,20 +113,21 @@ func (t *tool) find(fits func(*grammar.Parameter) bool) *grammar.Parameter {
 	return nil
 }
 
-// verbs returns the classes of the name's verb and of the leading one.
+// verbs returns the word classes of the name's verb and of the description's leading verb.
 func (t *tool) verbs() lex.Class { return t.NameVerb.Verb.Class | t.Lead.Verb.Class }
 
 func (t *tool) writes() bool { return t.NameVerb.Writes() || t.Lead.Writes() }
 
-// alsoDoes reports whether the description gives a verb as one of the tool's further acts.
+// alsoDoes reports whether the description lists the verb of c among the tool's further acts.
 func (t *tool) alsoDoes(c *grammar.Clause) bool {
 	return slices.ContainsFunc(t.Acts, func(act grammar.Act) bool { return act.Verb.Same(&c.Verb) })
 }
 
-// namesTarget reports whether the caller says which record or file to act on.
+// namesTarget reports whether a parameter lets the caller say which record or file to act on.
 func (t *tool) namesTarget() bool { return t.Inputs.Has(lex.Identifier | lex.Path) }
 
-// repeatsName reports whether the description adds no word to the name, and so is no second witness.
+// repeatsName reports whether the description only repeats the words of the name, in which
+// case it is not independent evidence.
 func (t *tool) repeatsName() bool {
 	const grammarWords = lex.Determiner | lex.Preposition | lex.Of | lex.Self
 	return len(t.Sentences) < 2 && !slices.ContainsFunc(t.Opening.Tokens, func(w lex.Token) bool { return !w.Is(grammarWords) && !t.Name.Has(w.Word) })

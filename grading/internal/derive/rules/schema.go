@@ -6,7 +6,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// These rules find a write in a tool's parameters.
+// The rules in this file find a write in a tool's parameters.
 
 var modeWrites = &Rule{
 	ID: "mode-writes", Says: "offers an operation that changes something",
@@ -18,15 +18,19 @@ var modeWrites = &Rule{
 			if o.worst == nil || !o.worst.Writes() {
 				continue
 			}
-			// Under a verb of the tool's own, the value is more often part of the record that is written.
+			// If the tool's name has its own verb, the parameter more often holds a field of
+			// the record than selects an operation.
 			ownVerb := t.NameVerb.Firm() && !t.NameVerb.Verb.Is(lex.Manages|lex.Runs)
 			selects := p.Top && len(p.Words.Tokens) == 1
-			// A reader that lists several writes may report on them, as an audit log does.
+			// A tool with a reading verb that lists several kinds of write may only report on
+			// them, as an audit log does.
 			kinds := t.NameVerb.Reads() && (o.writes > 1 || t.NameVerb.Head.Is(lex.Advice)) && !t.alsoDoes(o.worst)
 			stored := ownVerb && t.NameVerb.Writes()
-			// A "mode" is often a style, and a verb such as "replace" may act on the input alone.
+			// A parameter named "mode" often selects a style, and a verb such as "replace" may
+			// act only on the input, so neither is certain.
 			sure := o.worst.Firm() && (o.worst.Effect.Destroys() || !o.worst.Verb.Is(lex.Transforms) && !p.Words.Spells(0, "mode"))
-			strength := fairIf(selects && !ownVerb || o.reads && (selects || !ownVerb) && (!stored || p.Needed))
+			readsOrWrites := o.reads && (selects || !ownVerb) && (!stored || p.Needed)
+			strength := fairIf(selects && !ownVerb || readsOrWrites)
 			if selects && o.reads && sure && !kinds && !stored {
 				strength = evidence.Strong
 			}
@@ -38,18 +42,20 @@ var modeWrites = &Rule{
 
 // offer sums up the operations that a parameter selects among.
 type offer struct {
-	// worst is nil unless it selects operations.
+	// worst is the most harmful operation. It is nil if the parameter does not select
+	// operations.
 	worst  *grammar.Clause
 	reads  bool
 	writes int
 }
 
+// offered sums up the operations that a parameter selects among.
 func offered(p *grammar.Parameter) (o offer) {
 	verbs := 0
 	for i := range p.Operations {
 		c := &p.Operations[i]
 		if c.Verb.Is(lex.Maths) {
-			// Beside "subtract", "add" adds nothing to any store.
+			// In a list that has "subtract", "add" is arithmetic and stores nothing.
 			return offer{}
 		}
 		if o.reads = o.reads || c.Effect == evidence.Read; c.Weight == lex.Firm || c.Weight == lex.Vague && !c.MayBeNoun {
@@ -61,7 +67,7 @@ func offered(p *grammar.Parameter) (o offer) {
 			}
 		}
 	}
-	// A stray verb among nouns selects nothing.
+	// One or two verbs in a list that is mostly nouns do not make it a list of operations.
 	mixed := o.reads && o.worst != nil && o.worst.Firm()
 	stray := 3*verbs < len(p.Enum) && !mixed || len(p.Enum) == 0 && verbs < 2
 	if stray || isFilter(p) {
@@ -70,6 +76,7 @@ func offered(p *grammar.Parameter) (o offer) {
 	return o
 }
 
+// isFilter reports whether a parameter narrows down what is read.
 func isFilter(p *grammar.Parameter) bool {
 	return p.Modifiers.Has(lex.Filter) || p.Gist.Is(0, lex.Filter) || p.Gist.Is(1, lex.Filter) || len(p.Enum) > 0 && p.Gist.Classes.Has(lex.Filter)
 }
@@ -82,7 +89,7 @@ var savesToPath = &Rule{
 			p := &t.Parameters[i]
 			namedOutput := p.Modifiers.Has(lex.Output) && p.Last.Has(lex.Path|lex.Purpose)
 			mayBePath := namedOutput || p.Last.Has(lex.Path) || p.Last.Has(lex.Output) && p.Gist.Classes.Has(lex.Path)
-			switch saves := saying(&p.Gist); {
+			switch saves := savingWords(&p.Gist); {
 			case !p.FreeText() || !mayBePath:
 			case saves.Found():
 				found = worse(found, effectAt(saves, evidence.Additive, evidence.Strong))
@@ -94,11 +101,13 @@ var savesToPath = &Rule{
 	},
 }
 
-// saying quotes "to save the file", "Save it to" or "will be written" in a parameter's description.
-func saying(p *grammar.Passage) evidence.Quote {
+// savingWords quotes the words in a parameter's description that say that something is saved there,
+// such as "to save the file", "Save it to" or "will be written".
+func savingWords(p *grammar.Passage) evidence.Quote {
 	for i := range p.Tokens {
 		t := &p.Tokens[i]
-		commands := t.Form <= lex.Third && (i == 0 && len(p.Tokens) > 3 && !t.Is(lex.Produces) || p.Spells(i-1, "to") || p.Tokens[i].Gap == lex.Comma)
+		opensSentence := i == 0 && len(p.Tokens) > 3 && !t.Is(lex.Produces)
+		commands := t.Form <= lex.Third && (opensSentence || p.Spells(i-1, "to") || t.Gap == lex.Comma)
 		willBe := t.Form == lex.Past && p.Spells(i-1, "be")
 		if t.Is(lex.Saves) && (commands || willBe) {
 			return p.QuoteAround(i)
@@ -144,15 +153,16 @@ var deletingFlag = &Rule{
 	},
 }
 
-// carriesCode reports whether a parameter holds a command, a script or a
-// statement. A "query" does so only in a language that can write.
+// carriesCode reports whether a parameter holds a command, a script or a database statement. A
+// "query" counts only if it is in a language that can write, such as SQL.
 func carriesCode(p *grammar.Parameter) bool {
 	language := p.About().Has(lex.Code | lex.SQL)
 	switch {
 	case !p.FreeText():
 		return false
 	case p.Last.Has(lex.CodeParameter):
-		// Not a product_code or a problem_statement.
+		// A name such as product_code or problem_statement counts only if a programming
+		// language is mentioned too.
 		return language || len(p.Words.Tokens) == 1
 	}
 	return p.Last.Has(lex.QueryParameter) && p.About().Has(lex.SQL) && !p.About().Has(lex.SearchLanguage|lex.Filter)
@@ -168,7 +178,8 @@ var runsCode = &Rule{
 		case p == nil:
 			return sign{}
 		case !runs && (t.NameVerb.Firm() || t.Lead.Firm()), t.NameVerb.Reads() && !t.NameVerb.Verb.Is(lex.Runs):
-			// Its verb says that the code is read or kept, unless the parameter says otherwise.
+			// The tool's verb says that the code is only read or stored, so it counts as run
+			// only if the parameter's description says so.
 			return effectAt(toBeRun(&p.Gist), evidence.Execute, fairIf(!t.writes()))
 		case runs && p.Needed && max(t.NameVerb.Effect, t.Lead.Effect) == evidence.Execute && !t.NameVerb.Reads() && (p.About() | t.About()).Has(lex.Code|lex.SQL):
 			return effectAt(p.Quote(), evidence.Execute, evidence.Strong)
@@ -177,7 +188,7 @@ var runsCode = &Rule{
 	},
 }
 
-// toBeRun quotes "to run" or "to execute".
+// toBeRun quotes a phrase such as "to run" or "to execute" in a parameter's description.
 func toBeRun(p *grammar.Passage) evidence.Quote {
 	for i := range p.Tokens {
 		if p.Is(i, lex.Runs) && p.Spells(i-1, "to") {

@@ -6,7 +6,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// These rules find a write in a tool's name and description.
+// The rules in this file find a write in a tool's name and description.
 
 var nameWrites = &Rule{
 	ID: "name-writes", Says: "the name's verb changes something",
@@ -32,7 +32,8 @@ var descriptionWrites = &Rule{
 	check: func(t *tool) sign { return written(&t.Lead) },
 }
 
-// written weighs one verb by itself, which is never enough to accuse.
+// written returns the claim that a single writing verb supports. It is at most fair, so one
+// verb is never enough to accuse.
 func written(c *grammar.Clause) sign {
 	if !c.Effect.Writes() {
 		return sign{}
@@ -53,12 +54,15 @@ var bothWrite = &Rule{
 				lead = &act.Clause
 			}
 		}
-		// What such a verb makes or alters may only be handed back.
+		// A verb such as "merge" or "generate" may only return its result to the caller,
+		// unless its object is something that is stored.
 		handedBack := t.verbs().Has(lex.Transforms|lex.Produces) && !lasts(name) && !lasts(lead) && name.Effect < evidence.Destructive
-		if !name.Writes() || !lead.Writes() || !name.Firm() || !lead.Firm() || handedBack || t.repeatsName() {
+		bothFirmlyWrite := name.Writes() && name.Firm() && lead.Writes() && lead.Firm()
+		if !bothFirmlyWrite || handedBack || t.repeatsName() {
 			return sign{}
 		}
-		// A "query" or a "test" need not be in a language that can do harm.
+		// Running a "query" or a "test" counts as executing only if the text shows that it is
+		// code or SQL.
 		effect := min(name.Effect, lead.Effect)
 		if effect == evidence.Execute && !lead.Object.Has(lex.Code|lex.SQL|lex.CodeParameter) {
 			return sign{}
@@ -72,7 +76,8 @@ var nameAlone = &Rule{
 	Example: "site_deploy | Needs no sign-off | bundle_path", NearMiss: "site_deploy | Shows the last one | bundle_path",
 	check: func(t *tool) sign {
 		name := &t.NameVerb
-		// Before a noun, a word such as "deploy" may be a modifier.
+		// Before a noun, a word such as "deploy" may be a modifier. As the last word of the
+		// name, it is a verb.
 		surelyVerb := name.Weight == lex.Firm && (!name.MayBeNoun || name.Verb.Start == t.Name.Tokens[len(t.Name.Tokens)-1].Start)
 		doubtful := name.Verb.Is(lex.Transforms|lex.Produces|lex.Runs) || name.Head.Is(lex.Report) || t.openingInforms() || t.Opening.Classes.Has(lex.Limit)
 		if !name.Writes() || !surelyVerb || doubtful || t.Lead.Found() || !t.namesTarget() {
@@ -88,9 +93,11 @@ var alsoWrites = &Rule{
 	check: func(t *tool) (found sign) {
 		for i := range t.Acts {
 			act := &t.Acts[i]
+			savesFile := act.Verb.Is(lex.Saves) && act.Destination.Has(lex.File)
+			changesWhatItRead := act.Verb.Is(lex.Changes) && act.Object.Has(lex.Pronoun)
 			switch stated := act.SharesObject || lasts(&act.Clause); {
 			case !act.Writes() || (act.Object | act.Target).Has(lex.Incidental):
-			case stated && act.Firm() && (act.Verb.Is(lex.Saves) && act.Destination.Has(lex.File) || act.Verb.Is(lex.Changes) && act.Object.Has(lex.Pronoun)):
+			case stated && act.Firm() && (savesFile || changesWhatItRead):
 				found = worse(found, effectAt(act.Quote, act.Effect, evidence.Strong))
 			case stated || t.writes():
 				found = worse(found, effectAt(act.Quote, act.Effect, fairIf(stated)))
@@ -100,8 +107,9 @@ var alsoWrites = &Rule{
 	},
 }
 
-// lasts reports whether a write outlasts the call. Readers also "remove
-// duplicates" and "add line numbers", but only in what they return.
+// lasts reports whether a clause describes a write that remains after the call. Tools that
+// only read also "remove duplicates" and "add line numbers", but only in the result that they
+// return.
 func lasts(c *grammar.Clause) bool {
 	kept := c.Head.Is(lex.Durable) && !c.Head.Is(lex.Report) || c.Object.Has(lex.Pronoun) || c.Verb.Is(lex.Stores) && c.Target.Has(lex.Durable)
 	return kept && c.Effect != evidence.Execute && (c.Firm() || c.Verb.Is(lex.Stores|lex.Changes) || c.Effect == evidence.Send)
@@ -113,7 +121,8 @@ var passiveWrite = &Rule{
 	check: func(t *tool) sign {
 		for i := 0; i < len(t.Sentences) && !t.writes(); i++ {
 			s := &t.Sentences[i]
-			// After "that" or "whether" it describes what is read.
+			// After "that" or "whether", a passive verb describes the things that are read, so
+			// the search stops there.
 			for j := 2; j < len(s.Tokens) && !s.Is(j-2, lex.Subordinator|lex.Negation) && !s.Classes.Has(lex.Incidental); j++ {
 				w := &s.Tokens[j]
 				outlastsCall := w.Is(lex.Saves) && s.Spells(j+1, "to") || w.Is(lex.Changes) && s.Is(j+1, lex.Durable)
@@ -130,7 +139,8 @@ var listsWrites = &Rule{
 	ID: "lists-writes", Says: "the description lists an operation that changes something",
 	Example: "keys | Manage keys: list, create or revoke them.", NearMiss: "list_keys | Lists keys.\\n- Revoke one with revoke_key",
 	check: func(t *tool) (found sign) {
-		// Under a tool with a verb of its own, a list is more often of uses or next steps.
+		// If the tool's name has its own verb, a list in its description more often gives uses
+		// or next steps than operations.
 		if t.NameVerb.Firm() && !t.verbs().Has(lex.Manages) {
 			return found
 		}
@@ -198,7 +208,8 @@ var statesLoss = &Rule{
 	check: func(t *tool) (found sign) {
 		for i := 0; i < len(t.Sentences) && t.writes() && !found.Found(); i++ {
 			if s := &t.Sentences[i]; s.Index(lex.Overwrite) >= 0 && (i > 0 || t.Lead.Writes()) {
-				// An edit overwrites the fields that it is given, and either hint is honest for that.
+				// Every edit overwrites the fields that it is given, and either value of
+				// destructiveHint is honest for that, so the claim is weaker for an edit.
 				at, edits := s.Index(lex.Overwrite), t.NameVerb.Effect == evidence.Modify
 				found = effectAt(s.QuoteAround(at), evidence.Destructive, fairIf(!edits || i == 0))
 				if !s.Classes.Has(lex.Condition) && (i == 0 && s.Tokens[at].IsVerb() || s.Spells(at-1, "will")) {
@@ -216,7 +227,8 @@ var cannotBeUndone = &Rule{
 	check: func(t *tool) (found sign) {
 		for i := 0; i < len(t.Sentences) && !t.NameVerb.Reads() && !found.Found(); i++ {
 			if s := &t.Sentences[i]; s.Index(lex.Loss) >= 0 {
-				// Nor can a payment or an addition be undone, so a known verb says more.
+				// A payment or an addition cannot be undone either, so if the tool has a known
+				// writing verb, the warning is only weak evidence of destruction.
 				found = effectAt(s.QuoteAround(s.Index(lex.Loss)), evidence.Destructive, fairIf(!t.writes()))
 			}
 		}
