@@ -225,6 +225,11 @@ func unzipEntry(u *unpacker, entry *zip.File) (located string, err error) {
 // A requirement from an index: no URL, path or option.
 var plainRequirement = lazyRegexp(`^([A-Za-z0-9][\w.-]*) *(\[[\w., -]*\])?( *[(<>=!~][\w .,*+!<>=~()-]*)?(;[\w .,'"<>=!~()-]*)?$`)
 
+func fromIndex(requirement string) bool {
+	parts := plainRequirement().FindStringSubmatch(requirement)
+	return parts != nil && !archiveName().MatchString(parts[1])
+}
+
 // installProjectDependencies serves a bundle that leaves its dependencies to uv.
 // They are read here, since uv would also obey the project's indexes and sources.
 func installProjectDependencies(ctx context.Context, w workplace, dir string, installed *record) error {
@@ -242,7 +247,7 @@ func installProjectDependencies(ctx context.Context, w workplace, dir string, in
 		return fmt.Errorf("the bundle's pyproject.toml cannot be read: %w", maskedError{err})
 	}
 	for _, requirement := range file.Project.Dependencies {
-		if parts := plainRequirement().FindStringSubmatch(requirement); parts == nil || archiveName().MatchString(parts[1]) {
+		if !fromIndex(requirement) {
 			return NeedsBuild.errorf("the bundle depends on %s, which is not a package from an index", quote(requirement))
 		}
 	}
@@ -250,7 +255,7 @@ func installProjectDependencies(ctx context.Context, w workplace, dir string, in
 	if pypiRange().MatchString(file.Project.Python) && os.Getenv("UV_PYTHON") == "" {
 		interpreter = file.Project.Python
 	}
-	if _, err := (pypi{}).fillEnvironment(ctx, w, dir, interpreter, file.Project.Dependencies, installed); err != nil {
+	if _, err := (pypi{}).fillEnvironment(ctx, w, dir, interpreter, append([]string{"--"}, file.Project.Dependencies...), installed); err != nil {
 		return err
 	}
 	dependencies, err := readDistributions(dir, "")

@@ -173,7 +173,7 @@ func TestBundleFromURL(t *testing.T) {
 	if unpinned.TreeHash != "sha256:"+sum || !pinned.Cached || downloads.Load() != 1 {
 		t.Errorf("%d downloads for %+v and %+v", downloads.Load(), unpinned, pinned)
 	}
-	for want, r := range map[Reason]Request{Checksum: at("/file", strings.Repeat("0", 64)), NotFound: at("/absent?key=hunter", "")} {
+	for want, r := range map[Reason]Request{Checksum: at("/file", strings.Repeat("0", 64)), Unpublished: at("/absent?key=hunter", "")} {
 		if _, err := c.Install(t.Context(), r); ReasonFor(err) != want || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("want %s, got %v", want, err)
 		}

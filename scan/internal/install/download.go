@@ -35,7 +35,7 @@ func download(ctx context.Context, client *http.Client, address string) (io.Read
 func statusReason(status int) Reason {
 	switch {
 	case status == http.StatusNotFound, status == http.StatusGone:
-		return NotFound
+		return Unpublished
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return Denied
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:

@@ -22,8 +22,21 @@ const (
 	Denied            Reason = "denied"
 	Checksum          Reason = "checksum"
 	NoProgram         Reason = "no-program"
-	Platform          Reason = "platform"
 	Unsafe            Reason = "unsafe"
+	TooLarge          Reason = "too-large"
+	PullLimit         Reason = "pull-limit"
+	// OwnSettings means that the user's settings for npm or uv forbid the install.
+	OwnSettings Reason = "installer-settings"
+	// NoReleaseDate means that Request.ReleaseDay cannot be met, because the registry gives no date.
+	NoReleaseDate Reason = "no-release-date"
+)
+
+// These reasons say that no scanner on this platform could list the entry.
+const (
+	NotAServer  Reason = "not-a-server"
+	Retired     Reason = "retired"
+	Platform    Reason = "other-platform"
+	Unpublished Reason = "unpublished"
 )
 
 type reasonError struct {
@@ -43,6 +56,20 @@ func ReasonFor(err error) Reason {
 		return known.reason
 	}
 	return ""
+}
+
+func tooLarge(limit int64) error {
+	return TooLarge.errorf("the install is larger than its limit of %s", text.FormatSize(limit))
+}
+
+// ProgramsError says that a package has several programs, and that no name shows which is the server.
+type ProgramsError struct {
+	Package string
+	Names   []string
+}
+
+func (e *ProgramsError) Error() string {
+	return fmt.Sprintf("%s has several programs; set bin to one of: %s", e.Package, listPrograms(e.Names))
 }
 
 // UnsetError names the settings that a bundle requires and was not given.

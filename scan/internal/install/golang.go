@@ -157,7 +157,7 @@ func (g golang) install(ctx context.Context, w workplace, dir string, r Request)
 }
 
 func (golang) prepare(p *Package, installed record, r Request) error {
-	name, err := pickProgram(installed.Programs, r.Package, "")
+	name, _, err := pickProgram(installed.Programs, r.Package, "")
 	p.Program = filepath.Join(p.Dir, installed.Programs[name])
 	return err
 }
@@ -210,8 +210,10 @@ func goError(o outcome, w workplace) error {
 		reason = NoRuntime
 	case o.mentions("build constraints exclude all Go files", "requires cgo", "replace directives"):
 		reason = NeedsBuild
-	case o.mentions("404 Not Found", "410 Gone", "unknown revision", "does not contain package", "no matching versions"):
+	case o.mentions("does not contain package"):
 		reason = NotFound
+	case o.mentions("404 Not Found", "410 Gone", "unknown revision", "no matching versions"):
+		reason = Unpublished
 	case o.mentions("401 Unauthorized", "403 Forbidden"):
 		reason = Denied
 	case o.mentions("dial tcp", "i/o timeout"):

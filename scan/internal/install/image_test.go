@@ -242,7 +242,7 @@ func TestImages(t *testing.T) {
 	if got, err := c.Versions(t.Context(), at(""), 2); err != nil || !slices.Equal(got, []string{"1.9.0", "v1.10.0"}) {
 		t.Errorf("versions = %q, %v", got, err)
 	}
-	for version, want := range map[string]Reason{"absent": NotFound, "1.0.0": Platform, "2": Platform, "2.0.0-rc.1": NoProgram, "bloated": Unsafe} {
+	for version, want := range map[string]Reason{"absent": Unpublished, "1.0.0": Platform, "2": Platform, "2.0.0-rc.1": NoProgram, "bloated": Unsafe} {
 		if _, err := c.Install(t.Context(), at(version)); ReasonFor(err) != want {
 			t.Errorf("%s: %v", version, err)
 		}

@@ -23,6 +23,9 @@ import (
 // DefaultMaxBytes is the cache's size cap unless Options sets another.
 const DefaultMaxBytes = 10 << 30
 
+// DefaultInstallBytes is the size limit of one install unless its Request sets another.
+const DefaultInstallBytes = 2 << 30
+
 // Options configure a Cache.
 type Options struct {
 	// Dir defaults to mcpsurvey in the user's cache folder.
@@ -53,6 +56,21 @@ type Request struct {
 	Version string
 	// Bin picks among the package's programs.
 	Bin string
+	// With lists further PyPI requirements, and Python chooses the interpreter,
+	// as uvx's options of those names do. Module is run in place of a program.
+	With           []string
+	Python, Module string
+	// MaxBytes limits the size of this install. Zero means DefaultInstallBytes.
+	MaxBytes int64
+	// ReleaseDay leaves out every dependency that was uploaded more than a day
+	// after the package itself. It applies to npm and PyPI.
+	ReleaseDay bool
+	// Build allows source-only PyPI releases and npm's native addons to be built,
+	// which happens in the full sandbox with no network.
+	Build bool
+	// Precompile allows a Python package to be imported once, in the full sandbox
+	// with no network, so that its launches find compiled bytecode.
+	Precompile bool
 	// Bundle is a bundle's path or URL. SHA256 pins a bundle or an image.
 	Bundle, SHA256 string
 	// Client fetches bundles and images.
@@ -82,6 +100,14 @@ type Package struct {
 	Note string
 	// Cached says that this call installed nothing.
 	Cached bool
+	// Built says that part of the install was built from source. Buildable says
+	// that it holds native addons which Request.Build would build.
+	Built, Buildable bool
+	// Deprecated says that the publisher has deprecated or yanked the release.
+	Deprecated bool
+	// OtherPrograms are the values of Request.Bin that could also start the
+	// server, the likeliest first. It is empty if the request chose a program.
+	OtherPrograms []string
 
 	Dir     string
 	Program string
@@ -193,6 +219,7 @@ func (c *Cache) Versions(ctx context.Context, r Request, n int) ([]string, error
 // Install returns the package from the cache, installing it first if need be.
 // The caller must Release it. On a full disk the error is syscall.ENOSPC.
 func (c *Cache) Install(ctx context.Context, r Request) (*Package, error) {
+	r.MaxBytes = cmp.Or(max(r.MaxBytes, 0), DefaultInstallBytes)
 	p, err := c.install(ctx, r)
 	if err != nil {
 		return nil, err
@@ -222,7 +249,9 @@ func (c *Cache) installLaunched(ctx context.Context, p *Package, r Request) erro
 	if err != nil || e.Kind != corpus.NPM && e.Kind != corpus.PyPI {
 		return nil //nolint:nilerr // Any other command runs as it is written.
 	}
-	inner, err := c.Install(ctx, Request{Kind: e.Kind, Package: e.Package, Version: Asked(&e, e.Versions[0]), Bin: e.Bin, Args: e.Args, Starting: r.Starting})
+	r.Kind, r.Package, r.Version, r.Bin, r.Args = e.Kind, e.Package, Asked(&e, e.Versions[0]), e.Bin, e.Args
+	r.With, r.Python, r.Module = e.With, e.Python, e.Module
+	inner, err := c.Install(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -230,6 +259,7 @@ func (c *Cache) installLaunched(ctx context.Context, p *Package, r Request) erro
 	p.release = func() { inner.Release(); releaseBundle() }
 	p.Program, p.Args, p.Path, p.Visible = inner.Program, inner.Args, inner.Path, append(p.Visible, inner.Visible...)
 	p.Copy, p.TreeHash, p.damaged, p.misfit = p.Copy+inner.Copy, joinHashes(p.TreeHash, inner.TreeHash), inner.damaged, inner.misfit
+	p.Built, p.Buildable = inner.Built, inner.Buildable
 	return nil
 }
 
@@ -261,7 +291,7 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 	installed, cached, err := c.fill(ctx, s, eco, r)
 	p := &Package{
 		Version: installed.Version, TreeHash: installed.TreeHash, Copy: installed.Copy, Metadata: installed.Release,
-		Note: chosen.note, Cached: cached, Dir: s.tree(), Visible: []string{s.tree()},
+		Note: chosen.note, Cached: cached, Built: installed.Built, Dir: s.tree(), Visible: []string{s.tree()},
 		damaged: func() bool { return s.discardIfDamaged(installed) },
 		release: sync.OnceFunc(func() {
 			s.release()
@@ -273,6 +303,9 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 	if err == nil {
 		err = eco.prepare(p, installed, r)
 	}
+	if p.Deprecated = p.Metadata.Deprecated != ""; p.Deprecated && ReasonFor(err) == NotAServer {
+		err = Retired.errorf("%w, and is deprecated: %s", err, p.Metadata.Deprecated)
+	}
 	if err != nil {
 		// The trim clears away a slot that stayed empty.
 		s.release()
@@ -283,12 +316,24 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 	return p, nil
 }
 
+// slotName differs for any two requests that can install different files.
 func slotName(r Request) string {
-	return text.FileName(string(r.Kind) + "-" + r.Package + "@" + r.Version)
+	name := string(r.Kind) + "-" + r.Package + "@" + r.Version
+	if len(r.With) > 0 || r.Python != "" {
+		name += fmt.Sprintf("+%q+%q", r.With, r.Python)
+	}
+	if r.ReleaseDay {
+		name += "+release-day"
+	}
+	if r.Build {
+		name += "+built"
+	}
+	return text.FileName(name)
 }
 
 func (c *Cache) resolve(ctx context.Context, eco ecosystem, r Request) (resolution, error) {
-	asked := [...]string{slotName(r), r.Bundle, r.SHA256}
+	// A second install with other dependencies must be of the same release.
+	asked := [...]string{string(r.Kind), r.Package, r.Version, r.Python, r.Bundle, r.SHA256}
 	if known, ok := c.resolved.Load(asked); ok {
 		return known.(resolution), nil
 	}
@@ -347,7 +392,9 @@ func (c *Cache) fill(ctx context.Context, s slot, eco ecosystem, r Request) (ins
 		return record{}, false, err
 	}
 	installed.Copy = copyName
-	installed.Bytes, installed.Files = diskUsage(partial)
+	if installed.Bytes, installed.Files = diskUsage(partial); installed.Bytes > r.MaxBytes {
+		return record{}, false, tooLarge(r.MaxBytes)
+	}
 	if err := os.Rename(partial, s.tree()); err != nil {
 		return record{}, false, err
 	}

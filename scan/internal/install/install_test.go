@@ -323,9 +323,10 @@ func TestPickProgram(t *testing.T) {
 		{several, "pkg", "", "pkg has several programs; set bin to one of: other, tool"},
 		{several, "pkg", "x", `pkg has no program "x"; set bin to one of: other, tool`},
 		{map[string]string{"cli": "a", "pkg-mcp": "b"}, "pkg", "", "pkg-mcp"},
+		{map[string]string{"pkg-mcp-cli": "a", "pkg-mcp-server": "b"}, "pkg", "", "pkg-mcp-server"},
 		{nil, "pkg", "", "pkg has no program to run"},
 	} {
-		got, err := pickProgram(test.programs, test.pkg, test.bin)
+		got, _, err := pickProgram(test.programs, test.pkg, test.bin)
 		if err != nil {
 			got = err.Error()
 		}

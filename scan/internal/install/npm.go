@@ -65,12 +65,24 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 		"--allow-git=none", "--allow-file=none", "--allow-directory=none",
 		"--package-lock=true", "--package-lock-only=false", "--dry-run=false",
 		"--bin-links=true", "--include=optional", "--install-strategy=hoisted"}
+	var published time.Time
+	// Metadata is not worth failing an install for.
+	if l, err := n.listing(ctx, w, r.Package); err == nil {
+		published = l.published[r.Version]
+	}
+	if r.ReleaseDay {
+		end, err := releaseDayEnd(published)
+		if err != nil {
+			return record{}, err
+		}
+		options = append(options, "--before="+end)
+	}
 	_, err := n.run(ctx, w, dir, "install", append(options, "--prefer-offline")...)
-	if ReasonFor(err) == NotFound {
+	if ReasonFor(err) == Unpublished {
 		// It may have been published since this scan last asked.
 		_, err = n.run(ctx, w, dir, "install", append(options, "--prefer-online")...)
 	}
-	if ReasonFor(err) == NotFound && n.lists(ctx, w, r) {
+	if ReasonFor(err) == Unpublished && n.lists(ctx, w, r) {
 		err = MissingDependency.wrap(err)
 	}
 	if err != nil {
@@ -80,22 +92,11 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 	if err != nil {
 		return record{}, err
 	}
-	var published time.Time
-	// Metadata is not worth failing an install for.
-	if l, err := n.listing(ctx, w, r.Package); err == nil {
-		published = l.published[r.Version]
-	}
 	installed.Release = newRelease("", published, installed.Release.Deprecated)
 	return installed, nil
 }
 
 func (n *npm) prepare(p *Package, installed record, r Request) error {
-	argv, err := npmCommand(p.Dir, installed, r.Package, r.Bin)
-	if err != nil {
-		return err
-	}
-	p.Program, p.Args, p.Path = argv[0], argv[1:], []string{filepath.Join(p.Dir, npmLinks)}
-
 	data, _ := readInside(p.Dir, "node_modules/"+r.Package+"/package.json")
 	own := gjson.ParseBytes(data)
 	notice := p.Metadata.Deprecated
@@ -105,6 +106,12 @@ func (n *npm) prepare(p *Package, installed record, r Request) error {
 	}
 	p.Metadata = newRelease(repositoryField(own.Get("repository")), p.Metadata.Date, notice)
 	p.misfit = func(ctx context.Context) string { return n.misfit(ctx, npmRelease{node: own.Get("engines.node").Str}) }
+
+	argv, others, err := npmCommand(p.Dir, installed, r.Package, r.Bin)
+	if err != nil {
+		return err
+	}
+	p.Program, p.Args, p.OtherPrograms, p.Path = argv[0], argv[1:], others, []string{filepath.Join(p.Dir, npmLinks)}
 	return nil
 }
 
@@ -172,7 +179,7 @@ func npmError(o outcome) error {
 func npmReason(code string) Reason {
 	switch code {
 	case "E404", "ETARGET", "ENOVERSIONS":
-		return NotFound
+		return Unpublished
 	case "E401", "E403", "ENEEDAUTH":
 		return Denied
 	case "ENOTFOUND", "EAI_AGAIN", "ECONNREFUSED", "ECONNRESET", "ETIMEDOUT", "ENETUNREACH", "EHOSTUNREACH", "E429", "E500", "E502", "E503", "E504":

@@ -137,7 +137,7 @@ func TestE2ENPM(t *testing.T) {
 		t.Error("the tree's hash depends on its place")
 	}
 	for want, r := range map[string]Request{"E404": request("absent", "1.0.0"), "No matching version": request("shell", "9.0.0"), "no program": request("helper", "1.0.0")} {
-		if _, err := c.Install(t.Context(), r); err == nil || !strings.Contains(err.Error(), want) || (ReasonFor(err) == NotFound) == (r.Package == "helper") {
+		if _, err := c.Install(t.Context(), r); err == nil || !strings.Contains(err.Error(), want) || (ReasonFor(err) == Unpublished) == (r.Package == "helper") {
 			t.Errorf("%s: %v", r.Package, err)
 		}
 	}

@@ -15,34 +15,52 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// pickProgram chooses as npx does: the only program, however many names it
-// has, or else the one named after the package. Where npx gives up, it takes
-// the only one with "mcp" in its name.
-func pickProgram(programs map[string]string, pkg, bin string) (string, error) {
+// pickProgram chooses as npx does: the program named after the package, or else
+// the only one, however many names it has. Where npx gives up, it takes the one
+// whose name most suggests a server. others are the rest, the likeliest first.
+func pickProgram(programs map[string]string, pkg, bin string) (name string, others []string, err error) {
 	names := slices.Sorted(maps.Keys(programs))
-	listed := text.Clip(text.Line(strings.Join(names, ", ")), 200)
 	switch {
 	case programs[bin] != "":
-		return bin, nil
+		return bin, nil, nil
 	case len(names) == 0:
-		return "", NoProgram.errorf("%s has no program to run", pkg)
+		return "", nil, NotAServer.errorf("%s has no program to run", pkg)
 	case bin != "":
-		return "", NoProgram.errorf("%s has no program %q; set bin to one of: %s", pkg, text.Clip(bin, 80), listed)
-	case programs[path.Base(pkg)] != "":
-		return path.Base(pkg), nil
-	case !slices.ContainsFunc(names, func(name string) bool { return programs[name] != programs[names[0]] }):
-		return names[0], nil
+		return "", nil, NoProgram.errorf("%s has no program %q; set bin to one of: %s", pkg, text.Clip(bin, 80), listPrograms(names))
 	}
-	if servers := slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(text.Words(name), "mcp") }); len(servers) == 1 {
-		return servers[0], nil
+	slices.SortStableFunc(names, func(a, b string) int { return serverLikeness(b, pkg) - serverLikeness(a, pkg) })
+	var distinct []string
+	for _, name := range names {
+		if !slices.ContainsFunc(distinct, func(kept string) bool { return programs[kept] == programs[name] }) {
+			distinct = append(distinct, name)
+		}
 	}
-	return "", NoProgram.errorf("%s has several programs; set bin to one of: %s", pkg, listed)
+	if len(distinct) > 1 && serverLikeness(distinct[0], pkg) == 0 {
+		return "", nil, NoProgram.wrap(&ProgramsError{pkg, distinct})
+	}
+	return distinct[0], distinct[1:], nil
 }
+
+// serverLikeness scores how strongly a program's name suggests that it is the package's server.
+func serverLikeness(program, pkg string) (score int) {
+	if program == path.Base(pkg) {
+		return 100
+	}
+	words := text.Words(program)
+	for word, weight := range map[string]int{"mcp": 4, "stdio": 3, "server": 2, "serve": 2} {
+		if slices.Contains(words, word) {
+			score += weight
+		}
+	}
+	return score
+}
+
+func listPrograms(names []string) string { return text.Clip(text.Line(strings.Join(names, ", ")), 200) }
 
 const npmLinks = "node_modules/.bin/"
 
-func npmCommand(tree string, installed record, pkg, bin string) ([]string, error) {
-	name, err := pickProgram(installed.Programs, pkg, bin)
+func npmCommand(tree string, installed record, pkg, bin string) (argv, others []string, err error) {
+	name, others, err := pickProgram(installed.Programs, pkg, bin)
 	bin = cmp.Or(bin, path.Base(pkg))
 	file := installed.Programs[name]
 	switch {
@@ -53,10 +71,10 @@ func npmCommand(tree string, installed record, pkg, bin string) ([]string, error
 		// A wrapper package leaves its program to a dependency.
 		file = npmLinks + bin
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	}
 	file = filepath.Join(tree, file)
-	return append(nodeCommand(file, installed.Programs[name]), file), nil
+	return append(nodeCommand(file, installed.Programs[name]), file), others, nil
 }
 
 // nodeCommand returns node and its options if the file is a script for it.

@@ -26,6 +26,7 @@ var (
 	pypiName   = lazyRegexp(`^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?(\[[A-Za-z0-9][\w.,-]*\])?$`)
 	pypiExact  = lazyRegexp(`^(?:== *)?(` + pep440 + `)$`)
 	pypiRange  = lazyRegexp(`^( *(~=|==|!=|<=?|>=?) *` + pep440 + `\*? *(,|$))+$`)
+	moduleName = lazyRegexp(`^[\pL_][\pL\d_]*(\.[\pL_][\pL\d_]*)*$`)
 	separators = lazyRegexp(`[-_.]+`)
 )
 
@@ -40,6 +41,14 @@ func (pypi) check(r *Request) (exact bool, err error) {
 		return false, fmt.Errorf("%s is not the name of a PyPI package", quote(r.Package))
 	}
 	r.Package = separators().ReplaceAllString(strings.ToLower(r.Package), "-")
+	for _, requirement := range r.With {
+		if !fromIndex(requirement) {
+			return false, fmt.Errorf("with holds %s, which is not a package from an index", quote(requirement))
+		}
+	}
+	if r.Module != "" && !moduleName().MatchString(r.Module) {
+		return false, fmt.Errorf("%s is not the name of a Python module", quote(r.Module))
+	}
 	if len(r.Version) <= 256 && !archiveName().MatchString(r.Version) {
 		if match := pypiExact().FindStringSubmatch(r.Version); match != nil {
 			r.Version = match[1]
@@ -58,7 +67,16 @@ func python() string { return cmp.Or(os.Getenv("UV_PYTHON"), "3") }
 
 func (p pypi) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
 	var environment record
-	o, err := p.fillEnvironment(ctx, w, dir, python(), []string{r.Package + "==" + r.Version}, &environment)
+	uploaded := p.uploaded(ctx, w, r.Package, r.Version)
+	requirements := append([]string{"--", r.Package + "==" + r.Version}, r.With...)
+	if r.ReleaseDay {
+		end, err := releaseDayEnd(uploaded)
+		if err != nil {
+			return record{}, err
+		}
+		requirements = slices.Insert(requirements, 0, "--exclude-newer="+end)
+	}
+	o, err := p.fillEnvironment(ctx, w, dir, cmp.Or(r.Python, python()), requirements, &environment)
 	if err != nil {
 		return record{}, err
 	}
@@ -67,7 +85,7 @@ func (p pypi) install(ctx context.Context, w workplace, dir string, r Request) (
 		err = fmt.Errorf("uv did not install %s", r.Package)
 	}
 	installed.Needs = environment.Needs
-	installed.Release = newRelease(installed.Release.Repository, p.uploaded(ctx, w, r.Package, r.Version),
+	installed.Release = newRelease(installed.Release.Repository, uploaded,
 		cmp.Or(o.yanked(r.Package), installed.Release.Deprecated))
 	return installed, err
 }
@@ -96,19 +114,25 @@ func (p pypi) installWith(ctx context.Context, w workplace, dir, interpreter str
 	if err != nil && o.exit != "" {
 		return o, NoRuntime.wrap(err)
 	}
-	if err != nil || len(requirements) == 0 {
+	if err != nil || len(requirements) == 1 {
 		return o, err
 	}
 	// Compiling would start the environment's Python, which runs any .pth file in
 	// the wheels. Hard links share files between packages, and outlive the downloads.
 	return p.run(ctx, w, dir, append([]string{"pip", "install", "--no-build", "--no-compile-bytecode", "--link-mode=hardlink",
-		"--python=" + venv, "--"}, requirements...)...)
+		"--python=" + venv}, requirements...)...)
 }
 
 // prepare follows uvx: the program named after the package, even if a dependency supplies it.
 func (pypi) prepare(p *Package, installed record, r Request) error {
 	_, programs := venvLayout()
 	p.Path = []string{filepath.Join(p.Dir, programs)}
+	if r.Module != "" {
+		p.Program, p.Args = filepath.Join(p.Path[0], "python"), []string{"-m", r.Module}
+		return nil
+	}
+	name, others, err := pickProgram(installed.Programs, project(r.Package), r.Bin)
+	p.OtherPrograms = others
 	entries, _ := os.ReadDir(p.Path[0])
 	for _, entry := range entries {
 		// A program may be spelled with other separators than its project.
@@ -119,7 +143,6 @@ func (pypi) prepare(p *Package, installed record, r Request) error {
 			return nil
 		}
 	}
-	name, err := pickProgram(installed.Programs, project(r.Package), r.Bin)
 	p.Program = filepath.Join(p.Dir, installed.Programs[name])
 	return err
 }
@@ -180,7 +203,7 @@ func uvError(o outcome) error {
 	case o.mentions("matching platform tag"):
 		reason = Platform
 	case o.mentions("was not found in the package registry", "there is no version of", "there are no versions of"):
-		if reason = NotFound; o.mentions(" depends on ") {
+		if reason = Unpublished; o.mentions(" depends on ") {
 			reason = MissingDependency
 		}
 	case !o.unsatisfiable() && o.mentions("Failed to fetch", "Failed to download", "error sending request"):

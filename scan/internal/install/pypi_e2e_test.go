@@ -137,7 +137,7 @@ func TestE2EPyPI(t *testing.T) {
 	if got := launch(t, installed(t, c, project)); got != "1.0" {
 		t.Errorf("a bundle with dependencies printed %q", got)
 	}
-	for want, r := range map[Reason]Request{NeedsBuild: wheel("source", "1.0"), NotFound: wheel("helper", "9"), NoRuntime: wheel("modern", "2.0")} {
+	for want, r := range map[Reason]Request{NeedsBuild: wheel("source", "1.0"), Unpublished: wheel("helper", "9"), NoRuntime: wheel("modern", "2.0")} {
 		if _, err := c.Install(t.Context(), r); ReasonFor(err) != want {
 			t.Errorf("want %s, got %v", want, err)
 		}

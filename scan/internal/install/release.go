@@ -32,6 +32,15 @@ func newRelease(repository string, date time.Time, deprecated string) manifest.R
 	}
 }
 
+// releaseDayEnd is the latest upload that Request.ReleaseDay allows. It is a day
+// after the package's own, since packages released together arrive one by one.
+func releaseDayEnd(uploaded time.Time) (string, error) {
+	if uploaded.IsZero() {
+		return "", NoReleaseDate.errorf("the registry does not say when the release was uploaded")
+	}
+	return uploaded.Add(24 * time.Hour).UTC().Format(time.RFC3339), nil
+}
+
 // parseVersions returns the full semantic versions among names, in ascending order.
 func parseVersions(names []string) (versions []*semver.Version) {
 	for _, name := range names {
