@@ -7,16 +7,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// decisions are the corrections in force on one tool, or with no hash on the server as a whole.
-func (g *Grader) decisions(server, toolHash string) (found []*facts.Correction) {
-	for _, c := range g.corrections[server] {
-		if c.ToolHash == toolHash {
-			found = append(found, c)
-		}
-	}
-	return found
-}
-
 // decisionOn returns the last decision on a finding, or nil.
 func decisionOn(decisions []*facts.Correction, fingerprint string) *facts.Correction {
 	for _, c := range slices.Backward(decisions) {

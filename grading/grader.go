@@ -46,6 +46,7 @@ type Vocabulary struct {
 type Grader struct {
 	deriver       *derive.Deriver
 	confirmedOnly bool
+	at            time.Time
 	// opinions are by tool hash, and the rest by server.
 	opinions    map[string][]facts.Opinion
 	corrections map[string][]*facts.Correction
@@ -62,18 +63,15 @@ func New(o Options) (*Grader, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Grader{deriver, o.ConfirmedOnly, map[string][]facts.Opinion{}, map[string][]*facts.Correction{}, map[string]bool{}}
+	g := &Grader{deriver, o.ConfirmedOnly, o.At, map[string][]facts.Opinion{}, map[string][]*facts.Correction{}, map[string]bool{}}
 	for _, opinion := range o.Opinions {
 		g.opinions[opinion.ToolHash] = append(g.opinions[opinion.ToolHash], opinion)
 	}
-	inForce := func(end time.Time) bool { return end.IsZero() || o.At.Before(end) }
 	for _, c := range o.Corrections {
-		if inForce(c.Expires) {
-			g.corrections[c.Server] = append(g.corrections[c.Server], &c)
-		}
+		g.corrections[c.Server] = append(g.corrections[c.Server], &c)
 	}
 	for _, e := range o.Embargoes {
-		g.embargoed[e.Server] = g.embargoed[e.Server] || inForce(e.Until)
+		g.embargoed[e.Server] = g.embargoed[e.Server] || e.InForce(o.At)
 	}
 	return g, nil
 }
@@ -167,6 +165,7 @@ func (g *Grader) Server(m *manifest.Manifest) (s Server) {
 			s.Findings = append(s.Findings, f.Finding)
 		}
 	}
+	s.Decisions = g.resolutions(&s)
 	s.ManifestHash = manifestHash(s.Tools)
 	s.Directories = directories(subjects)
 	s.score()

@@ -80,6 +80,9 @@ type Server struct {
 	Findings []Finding `json:"findings"`
 	// Tools are sorted by name.
 	Tools []Tool `json:"tools"`
+	// Decisions says what became of each of the publisher's decisions on the
+	// server. It is empty if this version lists no tools.
+	Decisions []Resolution `json:"-"`
 
 	// Capture is what was graded. It is never nil.
 	Capture *manifest.Manifest `json:"-"`

@@ -71,7 +71,7 @@ func (a *app) report(run string, f reportFlags) error {
 	}
 	// A publishing job's log is often public, so it gets only what the site does.
 	embargoed := in.Embargoed()
-	for _, warning := range in.Unapplied(s) {
+	for _, warning := range survey.Unapplied(s) {
 		if f.publish == "" || !embargoed[warning.Server] {
 			a.log.warn("%s", warning.Message)
 		}

@@ -136,7 +136,7 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	if err != nil {
 		return exitf(exitScanner, "%w; the captures are kept, and %s", err, howToFinish)
 	}
-	for _, warning := range in.Unapplied(s) {
+	for _, warning := range survey.Unapplied(s) {
 		j.log.warn("%s", warning.Message)
 	}
 	if interrupted {

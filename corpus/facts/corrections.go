@@ -44,3 +44,6 @@ type Embargo struct {
 	// Until is the first instant at which it no longer applies; zero is never.
 	Until time.Time `json:"until,omitzero"`
 }
+
+// InForce reports whether the embargo applies at the given time.
+func (e Embargo) InForce(at time.Time) bool { return e.Until.IsZero() || at.Before(e.Until) }

@@ -34,8 +34,9 @@ type Item struct {
 
 // Options say what to list.
 type Options struct {
-	// Servers were graded with Corrections and Opinions.
-	Servers     []grading.Server
+	// Servers were graded with Opinions.
+	Servers []grading.Server
+	// Deprecated: Corrections is not read, because each graded server carries its own decisions.
 	Corrections []facts.Correction
 	Opinions    []facts.Opinion
 	// Previous are earlier captures, graded alike. Unchanged names the servers
@@ -65,21 +66,17 @@ func Queue(o Options) []Item {
 type sighting struct{ fingerprint, toolHash string }
 
 type queue struct {
-	items       []Item
-	position    map[sighting]int
-	seenBefore  map[sighting]bool
-	unchanged   map[string]bool
-	corrections map[string][]facts.Correction
-	opinions    map[string][]facts.Opinion
+	items      []Item
+	position   map[sighting]int
+	seenBefore map[sighting]bool
+	unchanged  map[string]bool
+	opinions   map[string][]facts.Opinion
 }
 
 func newQueue(o Options) *queue {
 	q := &queue{
 		items: []Item{}, position: map[sighting]int{}, seenBefore: map[sighting]bool{}, unchanged: map[string]bool{},
-		corrections: map[string][]facts.Correction{}, opinions: map[string][]facts.Opinion{},
-	}
-	for _, c := range o.Corrections {
-		q.corrections[c.Server] = append(q.corrections[c.Server], c)
+		opinions: map[string][]facts.Opinion{},
 	}
 	for _, opinion := range o.Opinions {
 		q.opinions[opinion.ToolHash] = append(q.opinions[opinion.ToolHash], opinion)
@@ -111,7 +108,7 @@ func (q *queue) openFindings(s *grading.Server, t *grading.Tool) (open []grading
 		return open
 	}
 	// Grading missed an added finding once, so nothing else would bring it back.
-	if last := q.lastDecision(s.Name, t, ""); last != nil && last.Decision == facts.Added && stillUnderstates(t, last) {
+	if last := lastDecision(s, t, "").Correction; last != nil && last.Decision == facts.Added && stillUnderstates(t, last) {
 		lead := grading.Finding{
 			Rule: "suspected-hint", Basis: []string{"publisher"},
 			Message: "A finding was added to this tool by hand. That decision has lapsed, and the hints still claim less than it found.",
@@ -127,17 +124,16 @@ func stillUnderstates(t *grading.Tool, added *facts.Correction) bool {
 	return effect.Writes() && claims.ReadOnly || effect.Destroys() && !claims.Destructive || added.Reach == "open" && !claims.OpenWorld
 }
 
-// lastDecision prefers a correction of the finding itself to another of its tool.
-// The newest is last in the corpus.
-func (q *queue) lastDecision(server string, t *grading.Tool, fingerprint string) (found *facts.Correction) {
-	for _, c := range slices.Backward(q.corrections[server]) {
-		inForce := slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Correction != nil && *f.Correction == c })
-		switch {
-		case inForce:
+// lastDecision returns the newest decision on the finding that is no longer
+// applied. If there is none, it returns the newest such decision on the tool.
+func lastDecision(s *grading.Server, t *grading.Tool, fingerprint string) (found grading.Resolution) {
+	for _, r := range slices.Backward(s.Decisions) {
+		switch c := r.Correction; {
+		case r.State == grading.DecisionApplied:
 		case fingerprint != "" && c.Fingerprint == fingerprint:
-			return &c
-		case c.Tool == t.Name && c.Tool != "" && found == nil:
-			found = &c
+			return r
+		case c.Tool == t.Name && c.Tool != "" && found.Correction == nil:
+			found = r
 		}
 	}
 	return found
@@ -150,12 +146,12 @@ func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding) {
 		return
 	}
 	q.position[key] = len(q.items)
-	lapsed := q.lastDecision(s.Name, t, f.Fingerprint)
-	// A decision on this very content can only have expired, which puts the finding in the queue anew.
-	expired := lapsed != nil && lapsed.ToolHash == t.Hash && !lapsed.Expires.IsZero()
+	last := lastDecision(s, t, f.Fingerprint)
+	// A finding whose decision has expired needs a new one, although its tool is unchanged.
+	expired := last.State == grading.DecisionExpired
 	q.items = append(q.items, Item{
 		Server: s.Name, Versions: []string{s.Version}, Embargoed: s.Embargoed, Name: t.Name, ToolHash: t.Hash,
-		Description: t.Source.Description, Finding: f, Tool: t, Lapsed: lapsed, Opinions: q.opinions[t.Hash],
+		Description: t.Source.Description, Finding: f, Tool: t, Lapsed: last.Correction, Opinions: q.opinions[t.Hash],
 		New: expired || !q.unchanged[s.Name] && !q.seenBefore[key],
 	})
 }

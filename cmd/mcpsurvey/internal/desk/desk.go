@@ -92,7 +92,7 @@ func (d *Desk) grade(ctx context.Context) (*grading.Survey, []triage.Item, error
 	if err != nil {
 		return nil, nil, err
 	}
-	o := triage.Options{Servers: now.Servers, Previous: before.Servers, Corrections: d.Corrections, Opinions: d.Opinions}
+	o := triage.Options{Servers: now.Servers, Previous: before.Servers, Opinions: d.Opinions}
 	for _, name := range d.Settled {
 		if _, first := slices.BinarySearch(d.FirstCaptured, name); !first && len(d.Compared) > 0 {
 			o.Unchanged = append(o.Unchanged, name)

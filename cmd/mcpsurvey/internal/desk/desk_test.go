@@ -157,7 +157,7 @@ func wantUnderDeclared(t *testing.T, d *Desk, want int) {
 	if got := s.Servers[0].Counts.UnderDeclared; got != want {
 		t.Fatalf("%d tools are under-declared, want %d", got, want)
 	}
-	if warnings := d.Unapplied(s); warnings != nil {
+	if warnings := survey.Unapplied(s); warnings != nil {
 		t.Errorf("warnings: %v", warnings)
 	}
 }

@@ -18,7 +18,7 @@ import (
 func (in *Inputs) Embargoed() map[string]bool {
 	names := map[string]bool{}
 	for _, e := range in.Embargoes {
-		if e.Until.IsZero() || in.Started.Before(e.Until) {
+		if e.InForce(in.Started) {
 			names[e.Server] = true
 		}
 	}

@@ -80,14 +80,14 @@ func TestLapsedCorrectionIsAWarningAndNoChange(t *testing.T) {
 	first, second := accused(1, deletes), accused(2, deletes+" See the guide.")
 	withdraw(t, first)
 	first.Opinions, second.Corrections = []facts.Opinion{{ToolHash: "gone", Model: "m"}}, first.Corrections
-	if warnings := first.Unapplied(store(t, first, filepath.Join(dir, "1"))); warnings != nil {
+	if warnings := Unapplied(store(t, first, filepath.Join(dir, "1"))); warnings != nil {
 		t.Errorf("a correction in force gave %v", warnings)
 	}
 	s := store(t, second, filepath.Join(dir, "2"))
 	if len(s.Changes) != 2 || s.Changes[1].Kind != "description-changed" {
 		t.Errorf("changes: %+v", s.Changes)
 	}
-	if warnings := second.Unapplied(s); len(warnings) != 1 || warnings[0].Server != "notes" || !strings.Contains(warnings[0].Message, "lapsed") {
+	if warnings := Unapplied(s); len(warnings) != 1 || warnings[0].Server != "notes" || !strings.Contains(warnings[0].Message, "lapsed") {
 		t.Errorf("warnings: %v", warnings)
 	}
 	if !slices.Equal(second.Opinions, first.Opinions) {
@@ -100,7 +100,7 @@ func TestLapsedCorrectionIsAWarningAndNoChange(t *testing.T) {
 
 	withdraw(t, second)
 	second.Corrections = append(second.Corrections, first.Corrections...)
-	if warnings := second.Unapplied(must(second.Survey(t.Context()))); warnings != nil {
+	if warnings := Unapplied(must(second.Survey(t.Context()))); warnings != nil {
 		t.Errorf("a replaced correction gave %v", warnings)
 	}
 }
