@@ -2,13 +2,10 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 )
@@ -17,118 +14,44 @@ import (
 // of numbers and the order of keys, enums, types and required lists do not count.
 // Corrections in users' corpora quote these hashes, so they must never change.
 func (j JSON) Hash() string {
-	c := canonicals.Get().(*canonical)
-	defer canonicals.Put(c)
-	c.doc, c.at, c.out = string(j), 0, c.out[:0]
-	c.value(false)
-	c.doc = ""
-	sum := sha256.Sum256(c.out)
+	sum := sha256.Sum256(appendCanonical(make([]byte, 0, len(j)), gjson.Parse(string(j)), ""))
 	return hex.EncodeToString(sum[:8])
 }
 
-// Every tool is hashed, and fresh buffers would be most of the cost.
-var canonicals = sync.Pool{New: func() any { return new(canonical) }}
-
-// canonical builds the one spelling that equal values share. It reads the
-// document once: asking gjson for each level would read it once for each level.
-type canonical struct {
-	doc string
-	at  int
-	out []byte
-	// parts is a stack of the members and items of the values being written.
-	parts []part
-	// unsorted holds one value's parts while they are put in order.
-	unsorted []byte
+// appendCanonical appends the one spelling that all equal values share. The key
+// is the value's name in its object, which decides whether a list's order counts.
+func appendCanonical(out []byte, value gjson.Result, key string) []byte {
+	switch {
+	case value.IsObject():
+		return appendObject(out, value)
+	case value.IsArray():
+		var items [][]byte
+		elements(value, func(item gjson.Result) { items = append(items, appendCanonical(nil, item, "")) })
+		if key == "enum" || key == "required" || key == "type" {
+			slices.SortFunc(items, bytes.Compare)
+		}
+		return append(append(append(out, '['), bytes.Join(items, []byte(","))...), ']')
+	case value.Type == gjson.String:
+		return appendString(out, value.Str)
+	case value.Type == gjson.Number:
+		return strconv.AppendFloat(out, value.Num, 'g', -1, 64)
+	}
+	return append(out, value.Raw...)
 }
 
-// part is a member or an item, as it stands in out.
-type part struct {
-	key        string
-	start, end int
-}
-
-// next skips spacing and separators, and returns the byte that follows, or 0 at the end.
-func (c *canonical) next() byte {
-	for ; c.at < len(c.doc); c.at++ {
-		if b := c.doc[c.at]; b > ' ' && b != ',' && b != ':' {
-			return b
+func appendObject(out []byte, object gjson.Result) []byte {
+	fields := sortedMembers(object)
+	out = append(out, '{')
+	for i, field := range fields {
+		// If a key is repeated, only its last value counts.
+		if i+1 == len(fields) || fields[i+1].key != field.key {
+			out = append(appendCanonical(appendString(out, field.key), gjson.Parse(field.raw), field.key), ',')
 		}
 	}
-	return 0
+	return append(out, '}')
 }
 
-func (c *canonical) value(unordered bool) {
-	switch c.next() {
-	case 0:
-	case '{':
-		c.object()
-	case '[':
-		c.array(unordered)
-	case '"':
-		c.text()
-	default:
-		start := c.at
-		for c.at++; c.at < len(c.doc) && c.doc[c.at] > ' ' && !strings.ContainsRune(",]}", rune(c.doc[c.at])); {
-			c.at++
-		}
-		if word := gjson.Parse(c.doc[start:c.at]); word.Type == gjson.Number {
-			c.out = strconv.AppendFloat(c.out, word.Num, 'g', -1, 64)
-		} else {
-			c.out = append(c.out, word.Raw...)
-		}
-	}
-}
-
-func (c *canonical) object() {
-	c.at++
-	base, start := len(c.parts), len(c.out)
-	for c.next() == '"' {
-		member := part{start: len(c.out)}
-		member.key = c.text()
-		c.value(member.key == "enum" || member.key == "required" || member.key == "type")
-		member.end = len(c.out)
-		c.parts = append(c.parts, member)
-	}
-	own := c.parts[base:]
-	slices.SortStableFunc(own, func(a, b part) int { return cmp.Compare(a.key, b.key) })
-	c.unsorted, c.out = append(c.unsorted[:0], c.out[start:]...), append(c.out[:start], '{')
-	for i, member := range own {
-		// Of members with one key, the last stands.
-		if i+1 == len(own) || own[i+1].key != member.key {
-			c.out = append(append(c.out, c.unsorted[member.start-start:member.end-start]...), ',')
-		}
-	}
-	clear(own)
-	c.out, c.parts, c.at = append(c.out, '}'), c.parts[:base], c.at+1
-}
-
-func (c *canonical) array(unordered bool) {
-	c.at++
-	base, start := len(c.parts), len(c.out)
-	for b := c.next(); b != ']' && b != 0; b = c.next() {
-		item := part{start: len(c.out)}
-		c.value(false)
-		item.end = len(c.out)
-		c.parts = append(c.parts, item)
-	}
-	own := c.parts[base:]
-	if unordered {
-		slices.SortFunc(own, func(a, b part) int { return bytes.Compare(c.out[a.start:a.end], c.out[b.start:b.end]) })
-	}
-	c.unsorted, c.out = append(c.unsorted[:0], c.out[start:]...), append(c.out[:start], '[')
-	for i, item := range own {
-		if i > 0 {
-			c.out = append(c.out, ',')
-		}
-		c.out = append(c.out, c.unsorted[item.start-start:item.end-start]...)
-	}
-	c.out, c.parts, c.at = append(c.out, ']'), c.parts[:base], c.at+1
-}
-
-// text prefixes the length, which is unambiguous and cheaper than quoting.
-func (c *canonical) text() string {
-	s, end := stringAt(c.doc, c.at)
-	c.at = end + 1
-	c.out = append(append(strconv.AppendInt(append(c.out, '"'), int64(len(s)), 10), ':'), s...)
-	return s
+// appendString writes the length before the text, which is unambiguous and cheaper than quoting.
+func appendString(out []byte, s string) []byte {
+	return append(append(strconv.AppendInt(append(out, '"'), int64(len(s)), 10), ':'), s...)
 }

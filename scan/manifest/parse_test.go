@@ -120,6 +120,21 @@ func TestHashIgnoresOrderAndSpelling(t *testing.T) {
 	}
 }
 
+// The hashes are the ones that released versions gave, which users' corpora and baselines hold.
+func TestStoredHashesStayTheSame(t *testing.T) {
+	for doc, stored := range map[JSON]string{
+		`{"name":"a","inputSchema":{"type":["string","null"]}}`:                            "0b3cee80c53cdcbe",
+		`{"name":"a","inputSchema":{"type":["null","string"]}}`:                            "0b3cee80c53cdcbe",
+		`{"name":"a","inputSchema":{"required":["b","a"]}}`:                                "157e0e6159496bef",
+		`{"name":"a","inputSchema":{"enum":[[2,1],{"b":1,"a":null},true,"x",-1.50e3]}}`:    "a94460358a948d89",
+		`{"name":"a","description":"\ud83d\ude00 \ud800 \"é\"\n","x":[],"y":{},"z":1e999}`: "340e2c159b8ebc50",
+	} {
+		if got := doc.Hash(); got != stored {
+			t.Errorf("%s hashes to %s, but stored files hold %s", doc, got, stored)
+		}
+	}
+}
+
 func TestFileNamesDoNotCollide(t *testing.T) {
 	a, b := Manifest{Server: "a@1"}, Manifest{Server: "a", Origin: Origin{Requested: "1"}}
 	if a.FileName() == b.FileName() {

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"iter"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -13,76 +12,36 @@ import (
 // Strings yields the place and the text of each string in j that keep accepts,
 // keys included, in the order of the document. A place is like
 // "inputSchema.properties.mode.enum[1]", and a key's place ends in that key.
-// The walk is one pass that follows no references.
+// References are not followed.
 func (j JSON) Strings(keep func(text string) bool) iter.Seq2[string, string] {
 	return func(yield func(place, text string) bool) {
-		var open []container
-		for i := 0; i < len(j); i++ {
-			switch c := j[i]; {
-			case c == '{' || c == '[':
-				open = append(open, container{array: c == '[', wantsKey: c == '{'})
-			case len(open) > 0 && (c == '}' || c == ']'):
-				open = open[:len(open)-1]
-			case len(open) > 0 && c == ',':
-				inner := &open[len(open)-1]
-				inner.index, inner.wantsKey = inner.index+1, !inner.array
-			case c == '"':
-				var s string
-				s, i = stringAt(string(j), i)
-				if last := len(open) - 1; last >= 0 && open[last].wantsKey {
-					open[last].key, open[last].wantsKey = s, false
-				}
-				if keep(s) && !yield(placeOf(open), s) {
-					return
-				}
+		var walk func(place string, value gjson.Result) (goOn bool)
+		walk = func(place string, value gjson.Result) bool {
+			if value.Type != gjson.JSON {
+				return value.Type != gjson.String || !keep(value.Str) || yield(place, value.Str)
 			}
+			goOn := true
+			value.ForEach(func(key, child gjson.Result) bool {
+				inner := placeWithin(place, key)
+				goOn = walk(inner, key) && walk(inner, child)
+				return goOn
+			})
+			return goOn
 		}
+		walk("", gjson.Parse(string(j)))
 	}
 }
 
-// container is an object or array that the walk is inside, and how far it has come there.
-type container struct {
-	array, wantsKey bool
-	key             string
-	index           int
-}
-
-// stringAt decodes the string that opens at start, and returns the index of its closing quote.
-func stringAt(doc string, start int) (s string, end int) {
-	if length := strings.IndexByte(doc[start+1:], '"'); length >= 0 && strings.IndexByte(doc[start+1:][:length], '\\') < 0 {
-		return doc[start+1:][:length], start + 1 + length
-	}
-	escaped := false
-	for end = start + 1; end < len(doc) && doc[end] != '"'; end++ {
-		if doc[end] == '\\' {
-			escaped = true
-			end++
-		}
-	}
+// placeWithin adds an object's key or an array's index to a place. A place that
+// is already too long is cut off, so that deep nesting cannot make it costly.
+func placeWithin(place string, key gjson.Result) string {
 	switch {
-	case end >= len(doc):
-		return "", end
-	case escaped:
-		return gjson.Parse(doc[start : end+1]).Str, end
+	case len(place) > longestPath:
+		return strings.TrimSuffix(place, "…") + "…"
+	case key.Type == gjson.Number:
+		return place + "[" + key.String() + "]"
+	case place != "":
+		place += "."
 	}
-	return doc[start+1 : end], end
-}
-
-// placeOf is bounded, or a deep document would cost its depth for every string.
-func placeOf(open []container) string {
-	var place strings.Builder
-	for _, c := range open {
-		switch {
-		case place.Len() > longestPath:
-			return place.String() + "…"
-		case c.array:
-			place.WriteString("[" + strconv.Itoa(c.index) + "]")
-		case place.Len() > 0:
-			place.WriteByte('.')
-			fallthrough
-		default:
-			place.WriteString(text.Clip(c.key, longestPath))
-		}
-	}
-	return place.String()
+	return place + text.Clip(key.Str, longestPath)
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 const (
@@ -46,37 +48,20 @@ func trim(s string) string {
 	return strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(s), byteOrderMark))
 }
 
+var stringOrNonFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"?|NaN|-?Infinity`) })
+
 // withFiniteNumbers puts null in place of the NaN and Infinity that Python's
 // encoder writes and JSON does not have.
 func withFiniteNumbers(doc string) string {
-	var out strings.Builder
-	copied := 0
-	for i := 0; i < len(doc); i++ {
-		switch doc[i] {
-		case '"':
-			i = stringEnd(doc, i)
-		case 'N', 'I', '-':
-			for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
-				if i >= copied && strings.HasPrefix(doc[i:], word) {
-					out.WriteString(doc[copied:i])
-					out.WriteString("null")
-					copied = i + len(word)
-				}
-			}
-		}
+	if !strings.Contains(doc, "NaN") && !strings.Contains(doc, "Infinity") {
+		return doc
 	}
-	return out.String() + doc[copied:]
-}
-
-// stringEnd returns the index of the quote that closes the one at start, or one past the end.
-func stringEnd(s string, start int) int {
-	i := start + 1
-	for ; i < len(s) && s[i] != '"'; i++ {
-		if s[i] == '\\' {
-			i++
+	return stringOrNonFinite().ReplaceAllStringFunc(doc, func(token string) string {
+		if token[0] == '"' {
+			return token
 		}
-	}
-	return i
+		return "null"
+	})
 }
 
 // feed is the stream that the SDK reads: whatever next yields, until it fails.

@@ -3,6 +3,7 @@ package protocol
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"io"
 	"strings"
 	"sync/atomic"
@@ -129,37 +130,20 @@ func (f *stdoutFilter) embedded(line string) (forward []string) {
 	if !strings.Contains(line, `"jsonrpc"`) {
 		return nil
 	}
+	line = withFiniteNumbers(line)
 	for range mostTries {
 		start := strings.Index(line, `{"`)
 		if start < 0 {
 			break
 		}
-		line = line[start:]
-		end := objectEnd(line)
-		if isAnswer(line[:end]) {
-			found, _ := f.tap.receive(line[:end])
+		var object json.RawMessage
+		if json.NewDecoder(strings.NewReader(line[start:])).Decode(&object) == nil && isAnswer(string(object)) {
+			found, _ := f.tap.receive(string(object))
 			forward = append(forward, found...)
 		}
-		line = line[max(end, 1):]
+		line = line[start+max(len(object), 1):]
 	}
 	return forward
-}
-
-// objectEnd returns the length of the JSON object that s starts with, or 0.
-func objectEnd(s string) int {
-	for i, depth := 0, 0; i < len(s); i++ {
-		switch s[i] {
-		case '"':
-			i = stringEnd(s, i)
-		case '{':
-			depth++
-		case '}':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return 0
 }
 
 func isAnswer(object string) bool {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
@@ -124,50 +126,35 @@ func (s *Scrubber) JSON(doc string) string {
 	}
 	var out strings.Builder
 	copied := 0
-	for i := 0; i < len(doc); {
-		end, value := token(doc, i)
-		if value != "" {
-			if cleaned := clean(value); cleaned != value {
-				out.WriteString(doc[copied:i])
-				out.Write(encode(cleaned))
-				copied = end
-			}
+	var visit func(value gjson.Result)
+	visit = func(value gjson.Result) {
+		plain := value.Raw
+		switch value.Type {
+		case gjson.JSON:
+			value.ForEach(func(key, child gjson.Result) bool {
+				visit(key)
+				visit(child)
+				return true
+			})
+			return
+		case gjson.String:
+			plain = value.Str
+		case gjson.True, gjson.False, gjson.Null:
+			return
 		}
-		i = end
+		if cleaned := clean(plain); cleaned != plain {
+			out.WriteString(doc[copied:value.Index])
+			out.Write(encode(cleaned))
+			copied = value.Index + len(value.Raw)
+		}
 	}
+	root := gjson.Parse(doc)
+	root.Index = strings.Index(doc, root.Raw)
+	visit(root)
 	if copied == 0 {
 		return doc
 	}
 	return out.String() + doc[copied:]
-}
-
-// token returns the end and the text of the string or number at start. For
-// anything else it skips one byte.
-func token(doc string, start int) (end int, value string) {
-	end = start + 1
-	switch c := doc[start]; {
-	case c == '"':
-		escaped := false
-		for ; end < len(doc) && doc[end] != '"'; end++ {
-			if doc[end] == '\\' {
-				escaped = true
-				end++
-			}
-		}
-		if end >= len(doc) {
-			return len(doc), ""
-		}
-		if value = doc[start+1 : end]; escaped {
-			_ = json.Unmarshal([]byte(doc[start:end+1]), &value) // keeps the raw text on failure
-		}
-		return end + 1, value
-	case c == '-' || c >= '0' && c <= '9':
-		for end < len(doc) && strings.IndexByte("0123456789.eE+-", doc[end]) >= 0 {
-			end++
-		}
-		return end, doc[start:end]
-	}
-	return end, ""
 }
 
 func encode(s string) []byte {
