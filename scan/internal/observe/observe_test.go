@@ -19,13 +19,19 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/fakeserver"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/testserver"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/sandboxtest"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
+const fakeServerFlag = "-fakeserver"
+
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == fakeServerFlag {
+		os.Exit(fakeserver.Main(os.Args[2:]))
+	}
 	testserver.RunIfAsked()
 	goleak.VerifyTestMain(m)
 }
@@ -89,6 +95,25 @@ func TestEachKindOfActIsSeenTwice(t *testing.T) {
 			}
 			tokens = append(tokens, call.Token)
 		}
+	}
+}
+
+// The fake server knows no tools/call, so its refusal shows that each side understood the other.
+func TestAServerWithOddHabitsCanBeCalled(t *testing.T) {
+	t.Parallel()
+	for mode, listed := range map[string]manifest.Manifest{
+		"banner": {}, "indented": {}, "loose": {}, "odd-identity": {}, "asks": {},
+		"framed": {Info: manifest.Info{Probe: "skipped"}, Quirks: []string{"content-length"}},
+	} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			server := serverWith(t, "deletes")
+			listed.Tools = server.Listed.Tools
+			server.Spec.Args, server.Listed = []string{fakeServerFlag, mode}, &listed
+			if call := run(t, server, Options{})["deletes"].Calls[0]; call.Outcome != manifest.CallFailed || call.Error != "Method not found" {
+				t.Errorf("got %+v", call)
+			}
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -106,7 +107,11 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch {
 	case sent.method == methodDiscover && (malformed || refused && !status.busy()):
 		// Older servers turn down the probe in every conceivable way.
-		x.tap.refuseProbe(replyIn(err))
+		x.tap.refuse(methodDiscover, replyIn(err))
+		return reply(http.StatusOK, refusal(sent.id)), nil
+	case sent.method == methodCall && !x.sse && (malformed || refused):
+		// One tool's failure does not end the session.
+		x.tap.refuse(methodCall, cmp.Or(replyIn(err), &ReplyError{Method: methodCall, Message: err.Error()}))
 		return reply(http.StatusOK, refusal(sent.id)), nil
 	case sent.method == methodInitialized && refused:
 		x.tap.note("initialized-refused")
@@ -243,12 +248,12 @@ func statusError(response *http.Response, method string) *StatusError {
 	return e
 }
 
-// refuseProbe records an answer to the probe that was not a JSON-RPC reply.
-func (t *tap) refuseProbe(err *ReplyError) {
+// refuse records that the latest request for method got an answer that was not a JSON-RPC result.
+func (t *tap) refuse(method string, err *ReplyError) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	probe := t.latest[methodDiscover]
-	probe.answered, probe.err = true, err
+	c := t.latest[method]
+	c.answered, c.err = true, err
 	t.pending = nil
 }
 

@@ -1,6 +1,6 @@
 // Package protocol lists one MCP server's tools through the official SDK, over
-// stdio, streamable HTTP or SSE. It can send nothing but the handshake and
-// tools/list. The text that it returns is the server's own, secrets and all.
+// stdio, streamable HTTP or SSE. Unless the server is sealed in, it sends nothing but
+// the handshake and tools/list. The text that it returns is the server's own, secrets and all.
 package protocol
 
 import (
@@ -46,6 +46,9 @@ type Options struct {
 	// Listed, if set, is called once there is a first list. What follows is
 	// mostly waiting.
 	Listed func()
+	// SealedFolder is set only for a server in the sealed sandbox, and is offered to it
+	// as its root. The session then stays open for Listing.Call until it is closed.
+	SealedFolder string
 }
 
 // Listing is all that one connection yielded, also if it failed.
@@ -65,7 +68,9 @@ type Listing struct {
 	// Retry, if set, is a handshake that may fare better on a new connection.
 	Retry *Handshake
 
-	close func()
+	tap     *tap
+	session *mcp.ClientSession
+	close   func()
 }
 
 // Close ends the session, which may take a request to the server.
@@ -89,8 +94,10 @@ func (c channel) hasSession() bool { return c.carriesNotices || c.connection.Ses
 
 // list runs the session.
 func (t *tap) list(via channel) *Listing {
-	l := &Listing{Phase: PhaseConnect}
-	defer t.abort(nil)
+	l := &Listing{Phase: PhaseConnect, tap: t}
+	if t.SealedFolder == "" {
+		defer t.abort(nil)
+	}
 	started := time.Now()
 	connection, err := via.Connect(t.ctx)
 	if err != nil {
@@ -98,10 +105,16 @@ func (t *tap) list(via channel) *Listing {
 		return l
 	}
 	via.connection = connection
-	l.close = func() { _ = connection.Close() }
+	l.close = func() {
+		t.abort(nil)
+		_ = connection.Close()
+	}
 
 	client := mcp.NewClient(&mcp.Implementation{Name: "mcpsurvey", Version: cmp.Or(t.Version, "dev")},
-		&mcp.ClientOptions{Capabilities: HostCapabilities()})
+		&mcp.ClientOptions{Capabilities: hostCapabilities()})
+	if t.SealedFolder != "" {
+		client.AddRoots(&mcp.Root{URI: "file://" + t.SealedFolder}) //nolint:staticcheck // Servers still refuse paths outside the roots.
+	}
 	client.AddSendingMiddleware(t.limitProbe(via.heard))
 	session, err := client.Connect(t.ctx, t.wrap(connection), &mcp.ClientSessionOptions{ProtocolVersion: t.Handshake.revision()})
 	l.Connect = time.Since(started)
@@ -112,11 +125,11 @@ func (t *tap) list(via channel) *Listing {
 		// Language servers know frames and initialize too, but have no such field.
 		l.Err = &MalformedError{Problem: "the program answers as a language server, not as an MCP server"}
 	default:
-		l.Phase = PhaseList
+		l.Phase, l.session = PhaseList, session
 		l.Tools, l.Err = t.pages(session)
 		l.List = time.Since(started) - l.Connect
 	}
-	if l.Err == nil {
+	if l.Err == nil && t.SealedFolder == "" {
 		if t.Listed != nil {
 			t.Listed()
 		}

@@ -16,11 +16,11 @@ const mostServerRequests = 100
 // Capabilities names the client capabilities that a listing declares.
 func Capabilities() []string { return []string{"elicitation", "roots", "sampling"} }
 
-// HostCapabilities are those of a real host, since servers hide the tools that
+// hostCapabilities are those of a real host, since servers hide the tools that
 // would need a missing one.
 //
 //nolint:staticcheck // The newest revision deprecates roots and sampling, but servers still look for them.
-func HostCapabilities() *mcp.ClientCapabilities {
+func hostCapabilities() *mcp.ClientCapabilities {
 	return &mcp.ClientCapabilities{
 		RootsV2:     &mcp.RootCapabilities{ListChanged: true},
 		Sampling:    &mcp.SamplingCapabilities{},
@@ -52,18 +52,21 @@ func (t *tap) fromServer(id gjson.Result, method string, params gjson.Result) st
 	if !ok {
 		return ""
 	}
-	t.answers[request.ID] = answerTo(request.ID, method)
+	t.answers[request.ID] = t.answerTo(request.ID, method)
 	t.noteLocked("server-request")
 	return standIn
 }
 
 // answerTo answers as a host does whose user shares nothing and says no.
-func answerTo(id jsonrpc.ID, method string) *jsonrpc.Response {
+func (t *tap) answerTo(id jsonrpc.ID, method string) *jsonrpc.Response {
 	const codeUserRejected = -1
 	switch method {
 	case "ping":
 		return &jsonrpc.Response{ID: id, Result: json.RawMessage(`{}`)}
 	case "roots/list":
+		if t.SealedFolder != "" {
+			return &jsonrpc.Response{ID: id, Result: fmt.Appendf(nil, `{"roots":[{"uri":%s}]}`, quote("file://"+t.SealedFolder))}
+		}
 		return &jsonrpc.Response{ID: id, Result: json.RawMessage(`{"roots":[]}`)}
 	case "elicitation/create":
 		return &jsonrpc.Response{ID: id, Result: json.RawMessage(`{"action":"decline"}`)}

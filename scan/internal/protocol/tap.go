@@ -22,6 +22,7 @@ const (
 	methodInitialize  = "initialize"
 	methodInitialized = "notifications/initialized"
 	methodList        = "tools/list"
+	methodCall        = "tools/call"
 )
 
 const (
@@ -168,6 +169,9 @@ func (t *tap) standIn(c *call) string {
 	switch {
 	case !c.result.IsObject(), c.method == methodDiscover && !t.discovered(*c):
 		return refusal(c.id)
+	case c.method == methodCall && c.result.Get("resultType").Str == "input_required":
+		// The SDK supplies what the server asks for, and calls again.
+		result = gjson.Get(c.result.Raw, "@ugly").Raw
 	case c.method == methodDiscover:
 		result = fmt.Sprintf(`{"supportedVersions":[%s],"capabilities":{}}`, quote(t.Handshake.revision()))
 	case c.method == methodInitialize:
@@ -194,7 +198,7 @@ func (t *tap) discovered(probe call) (accepted bool) {
 	return accepted
 }
 
-// tapped is the SDK's way out. Only the four messages of a listing get past it.
+// tapped is the SDK's way out. Only the messages of a listing get past it, and calls to a sealed server.
 type tapped struct {
 	mcp.Connection
 	tap         *tap
@@ -227,6 +231,10 @@ func (c tapped) Write(ctx context.Context, message jsonrpc.Message) error {
 	switch request.Method {
 	case methodDiscover, methodInitialize, methodList:
 		return c.Connection.Write(ctx, c.tap.send(*request))
+	case methodCall:
+		if c.tap.SealedFolder != "" {
+			return c.Connection.Write(ctx, c.tap.send(*request))
+		}
 	case methodInitialized:
 		return c.Connection.Write(ctx, request)
 	case "notifications/cancelled":
