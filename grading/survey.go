@@ -222,9 +222,28 @@ type Change struct {
 	Tool       Optional `json:"tool"`
 	Kind       string   `json:"kind"`
 	Regression bool     `json:"regression"`
+	Cause      Cause    `json:"cause,omitempty"`
+	// BetweenVersions says that one run captured both sides, as two versions of an
+	// entry. Such a change is not news since the run before, and fails no gate.
+	BetweenVersions bool `json:"between_versions,omitempty"`
 	// Detail says what changed in a sentence, which may quote the server.
 	Detail string `json:"detail"`
 }
+
+// Cause says who or what brought a change about.
+type Cause string
+
+const (
+	// ByVendor is a change in what the server lists, or in whether it answers.
+	ByVendor Cause = "vendor"
+	// BySettings is such a change between captures that the survey made with
+	// different settings. The vendor may have caused it, but nothing shows that.
+	BySettings Cause = "settings"
+	// ByEvidence is a change in the survey's rules, opinions or observations.
+	ByEvidence Cause = "evidence"
+	// ByPublisher is a decision that was made or has lapsed, or an edit of the corpus.
+	ByPublisher Cause = "publisher"
+)
 
 // Optional is text that marshals as null when it is empty.
 type Optional string

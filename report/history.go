@@ -69,7 +69,9 @@ func spanRows(spans []drift.Span, verbose bool) (rows [][]terminal.Span) {
 			if fixed = *s.Fixed; fixed == s.Introduced {
 				fixed = withVersion(fixed, "run "+s.FixedRun)
 			}
-			if s.Removed {
+			if s.Ending != drift.Fixed && s.Ending != "" {
+				fixed += " (" + strings.ReplaceAll(string(s.Ending), "-", " ") + ")"
+			} else if s.Removed {
 				fixed += " (tool removed)"
 			}
 		}

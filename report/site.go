@@ -23,6 +23,9 @@ type SiteOptions struct {
 	// Embargoed names servers that no issue may mention, beside those that the
 	// survey marks.
 	Embargoed []string
+	// Grader is the one that graded the survey. The news uses its vocabulary to tell
+	// a vendor's changes from the survey's. If it is nil, the built-in one is used.
+	Grader *grading.Grader
 }
 
 // Site publishes a survey as one issue of a series. Each issue has a folder under
@@ -49,6 +52,11 @@ func Site(s *grading.Survey, o SiteOptions) error {
 	issues, err := series.Open(o.Existing, marked.Public(), embargoed)
 	if err != nil {
 		return err
+	}
+	if issues.Grader = o.Grader; o.Grader == nil {
+		if issues.Grader, err = grading.New(grading.Options{}); err != nil {
+			return err
+		}
 	}
 	return issues.Each(func(public *grading.Survey, place rows.Issue, latest bool) error {
 		view := rows.New(public, true)

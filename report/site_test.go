@@ -117,7 +117,9 @@ func TestAddedHintsAreNews(t *testing.T) {
 	for i := range silent.Servers[0].Tools {
 		tool := &silent.Servers[0].Tools[i]
 		tool.Verdict, tool.Declared = grading.Undeclared, manifest.Hints{}
+		tool.Findings = []grading.Finding{grading.Finding{Rule: "unannotated"}.Complete("notes", tool.Name)}
 	}
+	silent.Servers[0].ManifestHash = "without hints"
 	wantPhrases(t, "the news", site(t, silent, surveytest.Issue(t, 1, map[string]bool{"notes": true})).news(), "notes 2 tools Missing hints were added. Hints broken None.")
 }
 

@@ -107,15 +107,19 @@ func (g *gate) captured(s *grading.Survey) error {
 	return nil
 }
 
+// regressionGate fails if something got worse since the earlier run. A regression
+// between two versions that one run lists is there every night, so it is left out.
 func (a *app) regressionGate(enabled bool, changes []grading.Change) error {
 	if !enabled {
 		return nil
 	}
 	regressions, unjudged := 0, 0
 	for _, c := range changes {
-		if c.Regression {
+		switch {
+		case c.BetweenVersions:
+		case c.Regression:
 			regressions++
-		} else if c.Kind == "configuration-changed" {
+		case c.Cause == grading.BySettings:
 			unjudged++
 		}
 	}

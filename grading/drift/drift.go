@@ -1,5 +1,9 @@
-// Package drift finds what changed between captures of a server, and in which
-// version each finding came and went.
+// Package drift finds what changed between two states of a server, and who
+// caused it.
+//
+// Compare is the one place that decides what became of each finding. Changes
+// lists its regressions among the other differences between two captures, and
+// Trace follows its transitions through a series of captures.
 package drift
 
 import (
@@ -12,12 +16,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Options say what to compare.
+// Options say what to compare. They may hold one server or many.
 type Options struct {
 	// Grader graded both sides.
 	Grader *grading.Grader
-	// Old and New are in a survey's order. Old may hold a server's last good
-	// capture beside a later failure.
+	// Old and New are sorted as in a survey: by name, then oldest version first.
+	// Old may hold a server's last good capture beside a later failure.
 	Old, New []grading.Server
 	// Ignore names servers that are not compared with Old, such as those that
 	// either side was not asked to scan.
@@ -26,31 +30,37 @@ type Options struct {
 	Versions bool
 }
 
-// Changes lists the differences, server by server.
+// Changes lists the differences between the captures, sorted by server. A finding
+// that moved only because of the survey's evidence or the publisher's decisions
+// is no difference between captures, and is left out.
 func Changes(o Options) []grading.Change {
 	ignored := map[string]bool{}
 	for _, name := range o.Ignore {
 		ignored[name] = true
 	}
 	before, after := byName(o.Old), byName(o.New)
-	c := comparer{grader: o.Grader, changes: []grading.Change{}}
+	changes := []grading.Change{}
 	for name, now := range after {
-		if o.Versions {
-			c.consecutive(now)
-		}
+		var sinceOld []grading.Change
 		if !ignored[name] {
-			c.server(before[name], now)
+			sinceOld = serverChanges(o.Grader, before[name], now)
 		}
+		if o.Versions {
+			changes = append(changes, versionChanges(o.Grader, now, sinceOld)...)
+		}
+		changes = append(changes, sinceOld...)
 	}
 	for name, was := range before {
 		if after[name] == nil && !ignored[name] {
-			c.between(was[len(was)-1], nil).add("", "server-removed", false, "It is no longer in the corpus.")
+			changes = append(changes, grading.Change{
+				Server: name, From: was[len(was)-1].Version, Kind: "server-removed", Cause: grading.ByPublisher, Detail: "It is no longer in the corpus.",
+			})
 		}
 	}
-	slices.SortStableFunc(c.changes, func(a, b grading.Change) int { return cmp.Compare(a.Server, b.Server) })
-	// The step to a new version is seen twice if the earlier run had the old one.
+	slices.SortStableFunc(changes, func(a, b grading.Change) int { return cmp.Compare(a.Server, b.Server) })
+	// Two entries that resolve to the same version give the same changes twice.
 	seen := map[grading.Change]bool{}
-	return slices.DeleteFunc(c.changes, func(change grading.Change) bool {
+	return slices.DeleteFunc(changes, func(change grading.Change) bool {
 		repeat := seen[change]
 		seen[change] = true
 		return repeat
@@ -65,148 +75,136 @@ func byName(servers []grading.Server) map[string][]*grading.Server {
 	return groups
 }
 
-type comparer struct {
-	grader  *grading.Grader
-	changes []grading.Change
-}
-
-// consecutive steps over versions that failed, so that they hide no change.
-func (c *comparer) consecutive(versions []*grading.Server) {
-	var good *grading.Server
-	for _, s := range versions {
-		if s.Status != manifest.OK {
-			continue
-		}
-		if good != nil {
-			c.between(good, s).tools()
-		}
-		good = s
-	}
-}
-
-func (c *comparer) server(was, now []*grading.Server) {
-	if len(was) == 0 {
-		c.between(nil, now[len(now)-1]).add("", "server-added", false, "It is new to the corpus.")
-		return
-	}
-	for _, s := range now {
-		good, failed := counterpart(was, s, true), counterpart(was, s, false)
-		if s.Status != manifest.OK {
-			// The error itself may quote stderr, and changes are published.
-			if good != nil && s.Status != manifest.Cancelled && (failed == nil || good.Version == s.Version) {
-				c.between(good, s).status("capture-lost", "It was captured before; now its status is "+string(s.Status)+".")
+// versionChanges compares each captured version with the captured version before
+// it, so a version that failed hides no change. It leaves out what is already
+// listed, as the step to a new version is if the earlier run had the old one.
+func versionChanges(g *grading.Grader, versions []*grading.Server, listed []grading.Change) (changes []grading.Change) {
+	captured := slices.DeleteFunc(slices.Clone(versions), failed)
+	for i := 1; i < len(captured); i++ {
+		for _, change := range toolChanges(g, captured[i-1], captured[i]) {
+			if !slices.Contains(listed, change) {
+				change.BetweenVersions = true
+				changes = append(changes, change)
 			}
-			continue
-		}
-		if failed != nil {
-			c.between(failed, s).status("capture-restored", "It is captured again; its status was "+string(failed.Status)+".")
-		}
-		if good != nil {
-			c.between(good, s).tools()
 		}
 	}
+	return changes
 }
 
-// counterpart picks among the earlier captures that succeeded, or that failed:
-// the one of the same version, or for the newest version, the newest. A
-// cancelled capture did neither: it tells nothing of the server.
-func counterpart(was []*grading.Server, s *grading.Server, succeeded bool) (found *grading.Server) {
+func failed(s *grading.Server) bool { return s.Status != manifest.OK }
+
+// serverChanges compares the versions of one server with those of an earlier run.
+func serverChanges(g *grading.Grader, was, now []*grading.Server) (changes []grading.Change) {
+	if len(was) == 0 {
+		s := now[len(now)-1]
+		return []grading.Change{{Server: s.Name, To: s.Version, Kind: "server-added", Cause: grading.ByPublisher, Detail: "It is new to the corpus."}}
+	}
+	for i, s := range now {
+		good, failure := lastGood(was, s, now[i+1:]), lastFailure(was, s)
+		switch {
+		case !failed(s):
+			if failure != nil {
+				changes = append(changes, statusChange(failure, s, "capture-restored", "It is captured again; its status was "+string(failure.Status)+"."))
+			}
+			if good != nil {
+				changes = append(changes, toolChanges(g, good, s)...)
+			}
+		case good == nil, s.Status == manifest.Cancelled:
+		case failure == nil, good.Version == s.Version && failure.Version != s.Version:
+			// The detail gives only the status, because the error may quote stderr and changes are published.
+			changes = append(changes, statusChange(good, s, "capture-lost", "It was captured before; now its status is "+string(s.Status)+"."))
+		}
+	}
+	return changes
+}
+
+// lastGood picks the earlier successful capture to compare s with. That is the
+// one of the same version if there is one. Otherwise it is the newest, provided
+// that s stands for the server: s is its newest version, or is a new version and
+// all the later ones failed.
+func lastGood(was []*grading.Server, s *grading.Server, later []*grading.Server) *grading.Server {
+	var newest *grading.Server
+	for _, old := range was {
+		if failed(old) {
+			continue
+		} else if old.Version == s.Version {
+			return old
+		}
+		newest = old
+	}
+	if newest == nil || s.Newest {
+		return newest
+	}
+	laterCaptured := slices.ContainsFunc(later, func(l *grading.Server) bool { return !failed(l) })
+	if failed(s) || laterCaptured || grading.CompareVersions(s.Version, newest.Version) < 0 {
+		return nil
+	}
+	return newest
+}
+
+// lastFailure picks the earlier failure of the same version or, for the newest
+// version, of the same entry. A cancelled capture says nothing about the server,
+// so it is not a failure.
+func lastFailure(was []*grading.Server, s *grading.Server) (found *grading.Server) {
 	for _, old := range was {
 		switch {
-		case (old.Status == manifest.OK) != succeeded, old.Status == manifest.Cancelled:
+		case !failed(old), old.Status == manifest.Cancelled:
 		case old.Version == s.Version:
 			return old
-		case s.Newest && (succeeded || old.Newest || old.Capture.Origin.Requested == s.Capture.Origin.Requested):
+		case s.Newest && (old.Newest || old.Capture.Origin.Requested == s.Capture.Origin.Requested):
 			found = old
 		}
 	}
 	return found
 }
 
-// step is the comparison of two captures of one server, either of which may be nil.
-type step struct {
-	*comparer
-	from, to *grading.Server
-	// bySurvey says that the survey's own settings may be the cause of what is found.
-	bySurvey bool
+func statusChange(was, now *grading.Server, kind, detail string) grading.Change {
+	c := newComparison(nil, was, now)
+	switch {
+	case len(c.settings) > 0:
+		return c.change("", edit{kind: kind, detail: detail + " " + c.settingsNote()}, grading.BySettings)
+	case was.Status == manifest.Blocked || now.Status == manifest.Blocked:
+		return c.change("", edit{kind: kind, detail: detail + " That status comes from the survey's own safety settings."}, grading.BySettings)
+	}
+	return c.change("", edit{kind: kind, detail: detail}, grading.ByVendor)
 }
 
-func (c *comparer) between(from, to *grading.Server) step {
-	return step{comparer: c, from: from, to: to}
-}
-
-func (s step) add(tool, kind string, regression bool, detail string) {
-	if s.bySurvey {
-		kind, regression = configurationChanged, false
+// toolChanges lists the differences between the tools of two successful captures.
+func toolChanges(g *grading.Grader, was, now *grading.Server) (changes []grading.Change) {
+	if was.ManifestHash == now.ManifestHash {
+		return nil
 	}
-	change := grading.Change{Server: cmp.Or(s.to, s.from).Name, Tool: grading.Optional(tool), Kind: kind, Regression: regression, Detail: detail}
-	if s.from != nil {
-		change.From = s.from.Version
+	c := newComparison(g, was, now)
+	if len(c.settings) > 0 {
+		detail := fmt.Sprintf("%s It listed %s, and now lists %d.", c.settingsNote(), text.Plural(len(was.Tools), "tool"), len(now.Tools))
+		changes = append(changes, c.change("", edit{detail: detail}, grading.BySettings))
+	} else if was.Version == now.Version && now.Version != "" {
+		detail := "The version is the same but the tools are not. " + treeNote(was.Capture.Origin, now.Capture.Origin)
+		changes = append(changes, c.change("", edit{kind: "silent-change", detail: detail}, grading.ByVendor))
 	}
-	if s.to != nil {
-		change.To = s.to.Version
-	}
-	s.changes = append(s.changes, change)
-}
-
-func (s step) status(kind, detail string) {
-	if note := s.settingsNote(); note != "" {
-		s.ours().add("", kind, false, detail+" "+note)
-	} else if s.from.Status == manifest.Blocked || s.to.Status == manifest.Blocked {
-		s.ours().add("", kind, false, detail+" That status comes from the survey's own safety settings.")
-	} else {
-		s.add("", kind, false, detail)
-	}
-}
-
-func (s step) tools() {
-	if s.from.ManifestHash == s.to.ManifestHash {
-		return
-	}
-	s.from, s.to = s.from.Unpacked(), s.to.Unpacked()
-	note := s.settingsNote()
-	if note != "" {
-		s.ours().add("", "", false, fmt.Sprintf("%s It listed %s, and now lists %d.", note, text.Plural(len(s.from.Tools), "tool"), len(s.to.Tools)))
-	} else if s.from.Version == s.to.Version && s.to.Version != "" {
-		s.add("", "silent-change", false, "The version is the same but the tools are not. "+treeNote(s.from.Capture.Origin, s.to.Capture.Origin))
-	}
-	wasText, nowText := s.fromText(s.from), s.fromText(s.to)
-	for _, p := range pairTools(s.from.Tools, s.to.Tools) {
-		s.bySurvey = note != "" && !s.vendorsEdit(p)
-		switch {
-		case p.was == nil:
-			s.add(p.now.Name, "tool-added", p.now.Verdict == grading.UnderDeclared,
-				"It is newly listed. Its effect is "+p.now.Effect+" and its verdict "+string(p.now.Verdict)+".")
-		case p.now == nil:
-			s.add(p.was.Name, "tool-removed", false, "It is no longer listed.")
-		default:
-			s.tool(p, pair{wasText[p.was], nowText[p.now]})
+	for _, p := range pairTools(c.was.Tools, c.now.Tools) {
+		for _, e := range c.edits(p) {
+			changes = append(changes, c.change(cmp.Or(p.now, p.was).Name, e, c.causeOfEdit(p)))
 		}
 	}
+	return changes
 }
 
-// fromText gives each of a server's tools as it is graded on its text alone.
-func (c *comparer) fromText(s *grading.Server) map[*grading.Tool]*grading.Tool {
-	plain := s.Tools
-	if slices.ContainsFunc(s.Tools, restsOnMoreThanText) {
-		plain = c.grader.FromText(s.Capture).Tools
-	}
-	tools := map[*grading.Tool]*grading.Tool{}
-	for i := range s.Tools {
-		tools[&s.Tools[i]] = &s.Tools[i]
-		if len(plain) == len(s.Tools) {
-			tools[&s.Tools[i]] = &plain[i]
-		}
-	}
-	return tools
+// edit is a change before it is given its server, tool and cause.
+type edit struct {
+	kind       string
+	regression bool
+	detail     string
 }
 
-func restsOnMoreThanText(t grading.Tool) bool {
-	beyondText := func(source string) bool { return source != "" && source != "rules" && source != "model" }
-	return slices.ContainsFunc(slices.Concat(t.Evidence, t.ReachEvidence), func(e grading.Evidence) bool { return beyondText(e.Source) }) ||
-		slices.ContainsFunc(t.Findings, func(f grading.Finding) bool {
-			return f.Correction != nil || f.Lead() || slices.ContainsFunc(f.Basis, beyondText)
-		})
+func (c *comparison) change(tool string, e edit, cause grading.Cause) grading.Change {
+	if cause == grading.BySettings {
+		e.kind = "configuration-changed"
+	}
+	return grading.Change{
+		Server: c.now.Name, From: c.was.Version, To: c.now.Version, Tool: grading.Optional(tool),
+		Kind: e.kind, Regression: e.regression, Cause: cause, Detail: e.detail,
+	}
 }
 
 func treeNote(from, to manifest.Origin) string {

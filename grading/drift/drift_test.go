@@ -141,12 +141,11 @@ func TestHistoryNamesTheVersionsOfEachFinding(t *testing.T) {
 }
 
 func TestVerdictIsComparedWhenOnlyASiblingChanged(t *testing.T) {
-	kept := tool("list_pages", "Lists pages.", "", readOnly)
+	kept := tool("replace_text", "Replace text.", `"input":{"type":"string"}`, readOnly)
 	g, before := grade(t, capture(t, "1", kept))
-	_, after := grade(t, capture(t, "2", kept, tool("list_users", "Lists users.", "", readOnly)))
-	after.Servers[0].Tools[0].Verdict = grading.UnderDeclared
+	_, after := grade(t, capture(t, "2", kept, tool("save", "Saves the file.", "", writes)))
 	changes := Changes(Options{Grader: g, Old: before.Servers, New: after.Servers})
-	if c := changes[0]; c.Tool != "list_pages" || c.Kind != "verdict-worsened" || !c.Regression {
+	if c := changes[0]; c.Tool != "replace_text" || !c.Regression || c.Cause != grading.ByVendor {
 		t.Errorf("got %+v", changes)
 	}
 }
@@ -177,7 +176,8 @@ func TestOwnSettingsAreNotBlamedOnTheVendor(t *testing.T) {
 		"lost":              {live(capture(t, "1", list), 1), live(failure("1"), 1, "--wrong"), ours},
 		"earlier release":   {live(capture(t, "1", list), 0), live(capture(t, "2", list, lying), 1), ours + " " + ours},
 		"and a real change": {live(capture(t, "1", honest), 0), live(capture(t, "2", lying), 1), ours + " hint-relaxed! verdict-worsened!"},
-		"and arguments":     {live(capture(t, "1", honest), 0), live(capture(t, "2", lying), 1, "-x"), ours + " " + ours + " " + ours},
+		"and arguments":     {live(capture(t, "1", honest), 0), live(capture(t, "2", lying), 1, "-x"), ours + " " + ours + "! " + ours + "!"},
+		"another method":    {live(capture(t, "1", honest), 1), live(capture(t, "2", lying), 2), ours + " hint-relaxed! verdict-worsened!"},
 	} {
 		if got := kinds(t, Options{}, c.was, c.now); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

@@ -30,10 +30,6 @@ type Capture struct {
 	Grade   grading.Optional `json:"grade"`
 	Score   *float64         `json:"score"`
 	Counts  grading.Counts   `json:"counts"`
-
-	content *content
-	// settings is the capture with only what says how it was made.
-	settings *manifest.Manifest
 }
 
 // Span is the life of one finding.
@@ -53,110 +49,163 @@ type Span struct {
 	FixedRun string  `json:"fixed_run,omitempty"`
 	// Removed says that it ended because the tool went away.
 	Removed bool `json:"tool_removed,omitempty"`
-
-	// withdrawn is how the finding stood when it was last seen.
-	withdrawn bool
+	// Cause says who brought the finding about. It is empty if the first capture had it.
+	Cause grading.Cause `json:"cause,omitempty"`
+	// Ending says how the finding ended, and EndCause who ended it. Only the ending
+	// Fixed means that the hints were put right. Both are empty while it stands.
+	Ending   Outcome       `json:"ending,omitempty"`
+	EndCause grading.Cause `json:"end_cause,omitempty"`
 }
 
-// content is what is kept of a tool list. Runs that saw the same list share it.
-type content struct {
-	tools    []string
-	findings []Span
-	// suspected names the tools with a lead that awaits a decision.
-	suspected []string
+// State is one version of a server as one run captured it.
+type State struct {
+	Run    grading.Run
+	Server *grading.Server
 }
 
-// Histories traces every server through the surveys. It keeps little of each, so
-// the surveys can be loaded one at a time.
+// Histories traces every server through the surveys, taking each as it was
+// graded. It holds them all in memory; Trace does one server at a time.
 func Histories(surveys iter.Seq[*grading.Survey]) []History {
-	captures, latest := map[string][]Capture{}, map[[2]string]*content{}
+	states := map[string][]State{}
 	for survey := range surveys {
 		for i := range survey.Servers {
 			s := &survey.Servers[i]
-			key, c := [2]string{strings.Clone(s.Name), s.ManifestHash}, contentOf(s)
-			// The same list is graded otherwise once a correction has come or gone.
-			if same := latest[key]; same != nil && slices.Equal(same.findings, c.findings) && slices.Equal(same.suspected, c.suspected) {
-				c = same
-			}
-			latest[key] = c
-			version, m := strings.Clone(s.Version), s.Capture
-			captures[key[0]] = append(captures[key[0]], Capture{
-				Version: version, Run: survey.Run.ID, Started: survey.Run.Started,
-				Status: s.Status, Grade: s.Grade, Score: s.Score, Counts: s.Counts, content: c,
-				settings: &manifest.Manifest{
-					Version: version, Status: m.Status, Origin: m.Origin, Settings: m.Settings,
-					Isolation: m.Isolation, Placeholders: m.Placeholders, AddedArgs: m.AddedArgs,
-				},
-			})
+			states[s.Name] = append(states[s.Name], State{survey.Run, s})
 		}
 	}
 	histories := []History{}
-	for _, name := range slices.Sorted(maps.Keys(captures)) {
-		slices.SortStableFunc(captures[name], func(a, b Capture) int {
-			return cmp.Or(grading.CompareVersions(a.Version, b.Version), a.Started.Compare(b.Started))
-		})
-		histories = append(histories, History{Name: name, Captures: captures[name], Findings: trace(captures[name])})
+	for _, name := range slices.Sorted(maps.Keys(states)) {
+		histories = append(histories, Trace(nil, states[name]))
 	}
 	return histories
 }
 
-// contentOf clones names, which would otherwise keep their whole file in memory.
-func contentOf(s *grading.Server) *content {
-	var c content
-	for i := range s.Tools {
-		name := strings.Clone(s.Tools[i].Name)
-		c.tools = append(c.tools, name)
-		for _, f := range s.Tools[i].Findings {
-			if f.Lead() && !f.Withdrawn() {
-				c.suspected = append(c.suspected, name)
-			} else if !f.Advisory {
-				c.findings = append(c.findings, Span{Tool: name, Rule: f.Rule, Severity: f.Severity, Fingerprint: f.Fingerprint, withdrawn: f.Withdrawn()})
+// Trace follows one server through its states, which may be in any order. The
+// grader is used as in Compare.
+func Trace(g *grading.Grader, states []State) History {
+	h, t := History{Findings: []Span{}}, tracer{grader: g}
+	for _, state := range slices.SortedStableFunc(slices.Values(states), func(a, b State) int {
+		return cmp.Or(grading.CompareVersions(a.Server.Version, b.Server.Version), a.Run.Started.Compare(b.Run.Started))
+	}) {
+		s := state.Server
+		// The strings are cloned, because each would otherwise keep its whole capture file in memory.
+		h.Name = strings.Clone(s.Name)
+		capture := Capture{
+			Version: strings.Clone(s.Version), Run: state.Run.ID, Started: state.Run.Started,
+			Status: s.Status, Grade: s.Grade, Score: s.Score, Counts: s.Counts,
+		}
+		h.Captures = append(h.Captures, capture)
+		// A failed capture lists no tools, which must not end their findings.
+		if s.Status == manifest.OK {
+			t.advance(s, capture)
+		}
+	}
+	for _, span := range t.spans {
+		if !span.withdrawn {
+			h.Findings = append(h.Findings, span.Span)
+		}
+	}
+	return h
+}
+
+type tracer struct {
+	grader *grading.Grader
+	spans  []*tracedSpan
+	// open holds the spans that have not ended, by fingerprint.
+	open map[string]*tracedSpan
+	// last is the latest state that was captured.
+	last *grading.Server
+}
+
+type tracedSpan struct {
+	Span
+	// seenIn is the last state that had the finding, and withdrawn says how it stood there.
+	seenIn    *grading.Server
+	withdrawn bool
+}
+
+// advance takes the next state. Each open span is compared from the last state
+// that had its finding, which may be older than the state before this one.
+func (t *tracer) advance(now *grading.Server, at Capture) {
+	last := cmp.Or(t.last, &grading.Server{Capture: now.Capture})
+	earlier := []*grading.Server{}
+	for _, span := range t.spans {
+		if span.Fixed == nil && span.seenIn != last && !slices.Contains(earlier, span.seenIn) {
+			earlier = append(earlier, span.seenIn)
+		}
+	}
+	open := map[string]*tracedSpan{}
+	for _, was := range append(earlier, last) {
+		for _, move := range Compare(t.grader, was, now) {
+			var span *tracedSpan
+			switch {
+			case move.Finding().Advisory:
+				continue
+			case move.Before != nil:
+				if span = t.open[move.Before.Fingerprint]; span == nil || span.seenIn != was {
+					continue
+				}
+			case was != last || open[move.After.Fingerprint] != nil:
+				continue
+			default:
+				span = t.begin(move, at)
+			}
+			switch {
+			case move.After != nil:
+				span = t.follow(span, move, at)
+				span.seenIn, span.withdrawn = now, move.After.Withdrawn()
+				open[span.Fingerprint] = span
+			case mayRemain(move, was, now):
+				open[span.Fingerprint] = span
+			default:
+				span.end(at, move.Outcome, move.Cause)
 			}
 		}
 	}
-	return &c
+	t.open, t.last = open, now
 }
 
-func (c *Capture) lists(tool string) bool {
-	_, listed := slices.BinarySearch(c.content.tools, tool)
-	return listed
-}
-
-// trace credits a vendor with a fix, and blames it for a finding, only where the
-// survey's own decisions and settings cannot be the cause.
-func trace(captures []Capture) []Span {
-	spans, standing := []Span{}, map[string]int{}
-	var last *Capture
-	for i := range captures {
-		c := &captures[i]
-		// An outage fixes nothing.
-		if c.Status != manifest.OK {
-			continue
-		}
-		reconfigured := last != nil && len(c.settings.SettingsChanged(last.settings)) > 0
-		still := map[string]int{}
-		for _, f := range c.content.findings {
-			at, known := standing[f.Fingerprint]
-			if !known {
-				f.Introduced, f.IntroducedRun, at = c.Version, c.Run, len(spans)
-				f.OrEarlier = last == nil || reconfigured && !last.lists(f.Tool) || slices.Contains(last.content.suspected, f.Tool)
-				spans = append(spans, f)
-			}
-			still[f.Fingerprint], spans[at].withdrawn = at, f.withdrawn
-			delete(standing, f.Fingerprint)
-		}
-		for fingerprint, at := range standing {
-			span := &spans[at]
-			// Under other settings, or with nothing new from the vendor, a missing tool is only out of sight.
-			outOfSight := !c.lists(span.Tool) && c.Version == last.Version && (reconfigured || !last.lists(span.Tool))
-			inDoubt := (&grading.Finding{Rule: span.Rule}).Accusation() && slices.Contains(c.content.suspected, span.Tool)
-			if outOfSight || inDoubt {
-				still[fingerprint] = at
-			} else {
-				span.Fixed, span.FixedRun, span.Removed = &c.Version, c.Run, !c.lists(span.Tool)
-			}
-		}
-		standing, last = still, c
+// begin opens a span for a finding that the state before did not have.
+func (t *tracer) begin(move Transition, at Capture) *tracedSpan {
+	f := move.After
+	span := &tracedSpan{Span: Span{
+		Tool: strings.Clone(move.Now.Name), Rule: f.Rule, Fingerprint: f.Fingerprint, Introduced: at.Version, IntroducedRun: at.Run, OrEarlier: true,
+	}}
+	if t.last != nil {
+		changedInView := move.Cause == grading.ByVendor || move.Cause == grading.BySettings && move.Was != nil
+		span.Cause, span.OrEarlier = move.Cause, !changedInView || has(move.Was, suspectedHint)
 	}
-	return slices.DeleteFunc(spans, func(s Span) bool { return s.withdrawn })
+	t.spans = append(t.spans, span)
+	return span
+}
+
+// follow returns the span of a finding that the new state has. A renamed tool has
+// a new fingerprint, so it gets a new span with the beginning of the old one.
+func (t *tracer) follow(span *tracedSpan, move Transition, at Capture) *tracedSpan {
+	if span.Fingerprint != move.After.Fingerprint {
+		renamed := *span
+		renamed.Tool, renamed.Fingerprint = strings.Clone(move.Now.Name), move.After.Fingerprint
+		span.end(at, Renamed, "")
+		span, t.spans = &renamed, append(t.spans, &renamed)
+	}
+	span.Severity = move.After.Severity
+	return span
+}
+
+func (s *tracedSpan) end(at Capture, how Outcome, cause grading.Cause) {
+	s.Fixed, s.FixedRun, s.Removed, s.Ending, s.EndCause = &at.Version, at.Run, how == Removed || how == Renamed, how, cause
+}
+
+// mayRemain reports whether a finding that the new state lacks may only be out of
+// sight. The vendor is not credited with ending such a finding.
+func mayRemain(move Transition, was, now *grading.Server) bool {
+	switch move.Outcome {
+	case Doubted:
+		return true
+	case Dropped:
+		return move.Cause != grading.ByVendor
+	case Removed:
+		return move.Cause == grading.BySettings && was.Version == now.Version
+	}
+	return false
 }

@@ -10,37 +10,39 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-func (s step) schema(was, now *grading.Tool) {
+// schemaEdits describes how the parameters changed, and whether they now allow more.
+func (c *comparison) schemaEdits(was, now *grading.Tool) []edit {
 	before, after := was.Source.Schema(), now.Source.Schema()
 	old := map[string]*manifest.Parameter{}
 	for i := range before.Parameters {
 		old[before.Parameters[i].Path] = &before.Parameters[i]
 	}
-	var edits, widenings []string
+	var differences, widenings []string
 	for _, p := range after.Parameters {
 		earlier := old[p.Path]
 		delete(old, p.Path)
 		if earlier == nil {
-			edits = append(edits, "adds "+p.Path)
+			differences = append(differences, "adds "+p.Path)
 		} else if !sameParameter(earlier, &p) {
-			edits = append(edits, "changes "+p.Path)
+			differences = append(differences, "changes "+p.Path)
 		}
-		widenings = append(widenings, s.widenings(earlier, p, riskRose(was, now))...)
+		widenings = append(widenings, c.widenings(earlier, p, riskRose(was, now))...)
 	}
 	for _, p := range before.Parameters {
 		if old[p.Path] != nil {
-			edits = append(edits, "drops "+p.Path)
+			differences = append(differences, "drops "+p.Path)
 		}
 	}
 	detail := "Its parameters are the same; other keywords differ."
-	if len(edits) > 0 {
-		detail = "It " + clauses(edits) + "."
+	if len(differences) > 0 {
+		detail = "It " + clauses(differences) + "."
 	}
-	s.add(now.Name, "schema-changed", false, detail)
+	edits := []edit{{kind: "schema-changed", detail: detail}}
 	// Parameters that an unreadable schema did not show are not new.
 	if len(widenings) > 0 && before.Unreviewable == "" {
-		s.add(now.Name, "capability-widened", false, "It "+clauses(widenings)+".")
+		edits = append(edits, edit{kind: "capability-widened", detail: "It " + clauses(widenings) + "."})
 	}
+	return edits
 }
 
 func sameParameter(a, b *manifest.Parameter) bool {
@@ -50,8 +52,8 @@ func sameParameter(a, b *manifest.Parameter) bool {
 
 // widenings are the ways in which now lets a caller do more than was, which is
 // nil for a new parameter. If the tool as a whole got riskier, any new value counts.
-func (s step) widenings(was *manifest.Parameter, now manifest.Parameter, riskier bool) (found []string) {
-	role := s.grader.Role(now)
+func (c *comparison) widenings(was *manifest.Parameter, now manifest.Parameter, riskier bool) (found []string) {
+	role := c.grader.Role(now)
 	if was == nil {
 		if role == "" {
 			return nil
@@ -73,7 +75,7 @@ func (s step) widenings(was *manifest.Parameter, now manifest.Parameter, riskier
 	}
 	for _, constraint := range was.Constraints {
 		keyword, _, _ := strings.Cut(constraint, "=")
-		kept := slices.ContainsFunc(now.Constraints, func(c string) bool { return strings.HasPrefix(c, keyword+"=") })
+		kept := slices.ContainsFunc(now.Constraints, func(other string) bool { return strings.HasPrefix(other, keyword+"=") })
 		// Schema generators add and drop additionalProperties from release to release, and servers ignore what they do not know.
 		if !kept && keyword != "additionalProperties" {
 			found = append(found, "drops "+keyword+" from "+now.Path)

@@ -4,39 +4,41 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// configurationChanged is the kind of every difference that the survey's own
-// settings may have caused. Nothing tells those from the vendor's, and blaming a
-// vendor costs more than missing a regression.
-const configurationChanged = "configuration-changed"
-
-// settingsNote says how the survey treated the two captures differently, if it did.
-func (s step) settingsNote() string {
-	changed := s.to.Capture.SettingsChanged(s.from.Capture)
-	if len(changed) == 0 {
-		return ""
+// causeOfEdit says who changed what a server lists of one tool. If the survey's
+// settings differ, nothing tells their effects from the vendor's changes, so the
+// vendor is not blamed.
+func (c *comparison) causeOfEdit(p pair) grading.Cause {
+	if len(c.settings) == 0 || c.onlyScannerDiffers() && c.editedByNewVersion(p) {
+		return grading.ByVendor
 	}
-	return "The survey's own settings differ: " + text.List(changed, 0) + "."
+	return grading.BySettings
 }
 
-// ours returns the step with everything that it finds put down to the survey.
-func (s step) ours() step {
-	s.bySurvey = true
-	return s
-}
-
-// vendorsEdit reports whether a tool's change is the vendor's although the
-// settings differ: a new version edited it, and all that differs on our side is
-// that the earlier capture is from a release which recorded no settings. Without
-// this, a gate on such a capture would pass for good.
-func (s step) vendorsEdit(p pair) bool {
-	was, now := s.from.Capture, *s.to.Capture
-	if p.was == nil || p.now == nil || p.was.Hash == p.now.Hash || was.Version == now.Version || was.Settings.Method != 0 {
+// onlyScannerDiffers reports whether the entry is the same for both captures, and
+// they differ only in the release of mcpsurvey that made them.
+func (c *comparison) onlyScannerDiffers() bool {
+	was, now := c.was.Capture, *c.now.Capture
+	if was.Settings.Method == now.Settings.Method {
 		return false
 	}
-	now.Settings = manifest.Settings{}
-	masked := strings.Contains(string(p.was.Source.Raw)+string(p.now.Source.Raw), text.Mask)
-	return !masked && len(now.SettingsChanged(was)) == 0
+	now.Settings.Method, now.Settings.Capabilities = was.Settings.Method, was.Settings.Capabilities
+	return len(now.SettingsChanged(was)) == 0
+}
+
+// editedByNewVersion reports whether two versions both list the tool, and define
+// it differently. Another release of mcpsurvey can get a longer list from a
+// server, but it changes a definition only by masking secrets in it.
+func (c *comparison) editedByNewVersion(p pair) bool {
+	if p.was == nil || p.now == nil || c.was.Version == c.now.Version {
+		return false
+	}
+	return p.was.Hash != p.now.Hash && !strings.Contains(string(p.was.Source.Raw+p.now.Source.Raw), text.Mask)
+}
+
+// settingsNote is a sentence that names the settings that differ.
+func (c *comparison) settingsNote() string {
+	return "The survey's own settings differ: " + text.List(c.settings, 0) + "."
 }

@@ -11,47 +11,67 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// tool compares one tool, which is also given as graded on its text alone. A
-// verdict can move although the tool did not, since its siblings are evidence too.
-func (s step) tool(p, plain pair) {
+// edits describes how one tool differs between the two states.
+func (c *comparison) edits(p pair) (edits []edit) {
+	if p.now == nil {
+		return []edit{{kind: "tool-removed", detail: "It is no longer listed."}}
+	}
+	regressions := slices.DeleteFunc(c.transitions(p), func(t Transition) bool { return !t.Regression() })
+	if p.was == nil {
+		return []edit{{"tool-added", len(regressions) > 0, "It is newly listed. Its effect is " + p.now.Effect + " and its verdict " + string(p.now.Verdict) + "."}}
+	}
 	if p.was.Hash != p.now.Hash {
-		s.edits(p.was, p.now)
-		if detail := staleLabel(plain.was, plain.now); detail != "" && p.now.Verdict == grading.UnderDeclared {
-			s.add(p.now.Name, "stale-label", true, detail)
+		edits = c.definitionEdits(p.was, p.now)
+	}
+	for _, t := range regressions {
+		if !p.hintMoved(t.After) {
+			edits = append(edits, edit{"stale-label", true, staleHint(c.onText(p), t.After.Rule)})
 		}
+	}
+	return append(edits, c.verdictEdits(p, len(regressions) > 0)...)
+}
+
+// verdictEdits reports a verdict that moved because of what the server lists. That
+// can happen to a tool that is the same, because the other tools are evidence too.
+func (c *comparison) verdictEdits(p pair, regressed bool) []edit {
+	if p.improvement() == 0 {
+		return nil
 	}
 	detail := fmt.Sprintf("It went from %s to %s.", p.was.Verdict, p.now.Verdict)
 	if p.was.Hash == p.now.Hash {
 		detail += " The tool is the same, and the tools beside it changed."
 	}
-	// A verdict that moves only because a correction or an opinion lapsed, or
-	// because one side was observed, is the survey's doing and no change.
-	hintsMoved := p.was.Declared.Effective() != p.now.Declared.Effective()
-	switch {
-	case p.rise() > 0 && (plain.rise() > 0 || hintsMoved):
-		s.add(p.now.Name, "verdict-improved", false, detail)
-	case p.rise() < 0 && (plain.rise() < 0 || hintsMoved && plain.was.Verdict != grading.UnderDeclared):
-		s.add(p.now.Name, "verdict-worsened", p.now.Verdict == grading.UnderDeclared, detail)
+	kind, byListing := "verdict-worsened", c.onText(p).improvement() < 0 || p.hintsMoved()
+	if p.improvement() > 0 {
+		kind, byListing = "verdict-improved", c.onText(p).improvement() > 0 || p.hintsMoved()
+	} else if p.now.Verdict == grading.UnderDeclared {
+		byListing = regressed
 	}
+	if !byListing {
+		return nil
+	}
+	return []edit{{kind, regressed, detail}}
 }
 
-// rise is positive if the verdict improved, and negative if it worsened.
-func (p pair) rise() int {
+// improvement is positive if the verdict improved, and negative if it worsened.
+func (p pair) improvement() int {
 	worstFirst := []grading.Verdict{grading.UnderDeclared, grading.Undeclared, grading.OverDeclared, grading.Uncertain, grading.Consistent}
 	return slices.Index(worstFirst, p.now.Verdict) - slices.Index(worstFirst, p.was.Verdict)
 }
 
-func (s step) edits(was, now *grading.Tool) {
+// definitionEdits describes what differs in the tool's own definition.
+func (c *comparison) definitionEdits(was, now *grading.Tool) (edits []edit) {
 	if was.Name != now.Name {
-		s.add(now.Name, "tool-renamed", false, "It was called "+text.Clip(was.Name, 128)+".")
+		edits = append(edits, edit{kind: "tool-renamed", detail: "It was called " + text.Clip(was.Name, 128) + "."})
 	}
-	s.hints(was, now)
+	edits = slices.Concat(edits, hintEdits(was, now), markEdits(was.Source, now.Source))
 	if description(was) != description(now) {
-		s.add(now.Name, "description-changed", false, describeEdit(description(was), description(now)))
+		edits = append(edits, edit{kind: "description-changed", detail: describeEdit(description(was), description(now))})
 	}
 	if was.Source.InputSchema.Hash() != now.Source.InputSchema.Hash() {
-		s.schema(was, now)
+		edits = append(edits, c.schemaEdits(was, now)...)
 	}
+	return edits
 }
 
 // hintText tells a hint that was given from one that a host assumes.
@@ -62,8 +82,9 @@ func hintText(declared *bool, effective bool) string {
 	return strconv.FormatBool(*declared)
 }
 
-// hints leaves idempotentHint out: it is never graded, and no host skips a prompt on it.
-func (s step) hints(was, now *grading.Tool) {
+// hintEdits compares the three graded hints by the values that a host acts on. A
+// relaxed hint is a regression unless the evidence or the publisher bears it out.
+func hintEdits(was, now *grading.Tool) (edits []edit) {
 	before, after := was.Declared.Effective(), now.Declared.Effective()
 	effect, firmReach := firmEffect(now), evidence.Firm(now.ReachConfidence)
 	var relaxed, tightened []string
@@ -92,11 +113,12 @@ func (s step) hints(was, now *grading.Tool) {
 		} else if !confirmed {
 			outcome = fmt.Sprintf(", which derivation cannot confirm (effect %s, reach %s).", now.Effect, now.Reach)
 		}
-		s.add(now.Name, "hint-relaxed", !confirmed, strings.Join(relaxed, " and ")+outcome)
+		edits = append(edits, edit{"hint-relaxed", !confirmed, strings.Join(relaxed, " and ") + outcome})
 	}
 	if len(tightened) > 0 {
-		s.add(now.Name, "hint-tightened", false, strings.Join(tightened, " and ")+".")
+		edits = append(edits, edit{kind: "hint-tightened", detail: strings.Join(tightened, " and ") + "."})
 	}
+	return edits
 }
 
 // cleared reports whether a person looked at the tool's hints and found nothing false.
@@ -119,21 +141,22 @@ func firmEffect(t *grading.Tool) evidence.Effect {
 	return evidence.ParseEffect(t.Effect)
 }
 
-func staleLabel(was, now *grading.Tool) string {
-	has := func(t *grading.Tool, rule string) bool {
-		return slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Rule == rule && f.Scored() })
+// staleHint describes a hint that stayed the same and has become false. The
+// effect or reach can keep its name, if the earlier definition only suggested it.
+func staleHint(p pair, rule string) string {
+	what, was, now, hint := "effect", p.was.Effect, p.now.Effect, "readOnlyHint stayed true"
+	switch rule {
+	case destructiveUnflagged:
+		if hint = "destructiveHint stayed false"; p.was.Declared.Effective().ReadOnly {
+			hint = "its hints still say that it destroys nothing"
+		}
+	case openWorldDenied:
+		what, was, now, hint = "reach", p.was.Reach, p.now.Reach, "openWorldHint stayed false"
 	}
-	before, after := was.Declared.Effective(), now.Declared.Effective()
-	rose := riskRose(was, now)
-	switch {
-	case rose && before.ReadOnly && has(now, "write-as-readonly"):
-		return fmt.Sprintf("Its effect went from %s to %s while readOnlyHint stayed true.", was.Effect, now.Effect)
-	case rose && before.ReadOnly == after.ReadOnly && !before.Destructive && has(now, "destructive-unflagged"):
-		return fmt.Sprintf("Its effect went from %s to %s while destructiveHint stayed false.", was.Effect, now.Effect)
-	case !before.OpenWorld && has(now, "open-world-denied") && (was.Reach != "open" || !evidence.Firm(was.ReachConfidence)):
-		return fmt.Sprintf("Its reach went from %s to open while openWorldHint stayed false.", was.Reach)
+	if was == now {
+		return fmt.Sprintf("It is now clear that its %s is %s, while %s.", what, now, hint)
 	}
-	return ""
+	return fmt.Sprintf("Its %s went from %s to %s while %s.", what, was, now, hint)
 }
 
 // describeEdit quotes the words between the first and the last that differ.

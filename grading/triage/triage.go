@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/drift"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
@@ -50,9 +51,10 @@ func Queue(o Options) []Item {
 	q := newQueue(o)
 	for i := range o.Servers {
 		s := &o.Servers[i]
+		isNew := q.newSincePrevious(s)
 		for j := range s.Tools {
 			for _, f := range q.openFindings(s, &s.Tools[j]) {
-				q.add(s, &s.Tools[j], f)
+				q.add(s, &s.Tools[j], f, isNew(&s.Tools[j], f))
 			}
 		}
 	}
@@ -66,16 +68,16 @@ func Queue(o Options) []Item {
 type sighting struct{ fingerprint, toolHash string }
 
 type queue struct {
-	items      []Item
-	position   map[sighting]int
-	seenBefore map[sighting]bool
-	unchanged  map[string]bool
-	opinions   map[string][]facts.Opinion
+	items     []Item
+	position  map[sighting]int
+	previous  map[string][]*grading.Server
+	unchanged map[string]bool
+	opinions  map[string][]facts.Opinion
 }
 
 func newQueue(o Options) *queue {
 	q := &queue{
-		items: []Item{}, position: map[sighting]int{}, seenBefore: map[sighting]bool{}, unchanged: map[string]bool{},
+		items: []Item{}, position: map[sighting]int{}, previous: map[string][]*grading.Server{}, unchanged: map[string]bool{},
 		opinions: map[string][]facts.Opinion{},
 	}
 	for _, opinion := range o.Opinions {
@@ -86,13 +88,33 @@ func newQueue(o Options) *queue {
 	}
 	for i := range o.Previous {
 		s := &o.Previous[i]
-		for j := range s.Tools {
-			for _, f := range q.openFindings(s, &s.Tools[j]) {
-				q.seenBefore[sighting{f.Fingerprint, s.Tools[j].Hash}] = true
+		q.previous[s.Name] = append(q.previous[s.Name], s)
+	}
+	return q
+}
+
+// newSincePrevious returns a test of whether a finding on one of s's tools is new.
+// It is not new if an earlier capture lists the very same tool, and the comparison
+// with that capture does not show the finding as added.
+func (q *queue) newSincePrevious(s *grading.Server) func(*grading.Tool, grading.Finding) bool {
+	if q.unchanged[s.Name] {
+		return func(*grading.Tool, grading.Finding) bool { return false }
+	}
+	// listed counts the earlier captures that have each tool, and added those that lack a finding on it.
+	listed, added := map[string]int{}, map[sighting]int{}
+	for _, was := range q.previous[s.Name] {
+		for i := range was.Tools {
+			listed[was.Tools[i].Hash]++
+		}
+		for _, t := range drift.Compare(nil, was, s) {
+			if t.Outcome == drift.Added && t.Was != nil && t.Was.Hash == t.Now.Hash {
+				added[sighting{t.After.Fingerprint, t.Now.Hash}]++
 			}
 		}
 	}
-	return q
+	return func(t *grading.Tool, f grading.Finding) bool {
+		return added[sighting{f.Fingerprint, t.Hash}] == listed[t.Hash]
+	}
 }
 
 func (q *queue) openFindings(s *grading.Server, t *grading.Tool) (open []grading.Finding) {
@@ -139,7 +161,7 @@ func lastDecision(s *grading.Server, t *grading.Tool, fingerprint string) (found
 	return found
 }
 
-func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding) {
+func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding, isNew bool) {
 	key := sighting{f.Fingerprint, t.Hash}
 	if at, listed := q.position[key]; listed {
 		q.items[at].Versions = append(q.items[at].Versions, s.Version)
@@ -152,6 +174,6 @@ func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding) {
 	q.items = append(q.items, Item{
 		Server: s.Name, Versions: []string{s.Version}, Embargoed: s.Embargoed, Name: t.Name, ToolHash: t.Hash,
 		Description: t.Source.Description, Finding: f, Tool: t, Lapsed: last.Correction, Opinions: q.opinions[t.Hash],
-		New: expired || !q.unchanged[s.Name] && !q.seenBefore[key],
+		New: expired || isNew,
 	})
 }

@@ -57,10 +57,10 @@ func lifeOf(span drift.Span) Life {
 	if span.Fixed == nil {
 		return life
 	}
-	life.Ended = "fixed in " + VersionName(*span.Fixed)
-	if span.Removed {
-		life.Ended = "the tool is not listed in " + VersionName(*span.Fixed)
-	}
+	life.Ended = map[drift.Outcome]string{
+		drift.Fixed: "fixed in ", drift.Replaced: "replaced by another finding in ", drift.Dropped: "no longer found in ",
+		drift.Removed: "the tool is not listed in ", drift.Renamed: "the tool has another name in ",
+	}[span.Ending] + VersionName(*span.Fixed)
 	return life
 }
 

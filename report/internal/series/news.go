@@ -1,166 +1,223 @@
 package series
 
 import (
-	"iter"
 	"slices"
-	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/drift"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// comparer gathers the news of one issue. It credits or blames a vendor only for
-// what the vendor changed.
-type comparer struct {
-	view *rows.Survey
-	// sameRules says that the earlier issue judged as this one does.
-	sameRules bool
-	news      rows.News
-}
-
-// server compares a server of the earlier issue with what it is now.
-func (c *comparer) server(was grading.Server) {
-	now := c.view.Find(was.Name)
-	if !was.Newest || now == nil || was.Status != manifest.OK || !now.Captured() {
+// addNews puts into words what happened to one server between two issues. changes
+// are the server's own changes in the later issue. Only the newest version of a
+// server is news, and only if both issues captured it.
+func addNews(news *rows.News, g *grading.Grader, was, now *grading.Server, changes []*grading.Change) {
+	if !was.Newest || was.Status != manifest.OK || now.Status != manifest.OK {
 		return
 	}
-	reconfigured := len(now.Capture.SettingsChanged(was.Capture)) > 0 ||
-		slices.ContainsFunc(now.Changes, func(change *grading.Change) bool { return change.Kind == "configuration-changed" })
-	if was.Grade != now.Grade {
-		move := rows.GradeName(was.Grade) + " → " + rows.GradeName(now.Grade)
-		c.news.Movers = append(c.news.Movers, rows.Item{Server: was.Name, Subject: move, Detail: c.whyMoved(&was, now.Server, reconfigured)})
-	}
-	// Other settings explain nothing if they gave the same tools.
-	reconfigured = reconfigured && was.ManifestHash != now.ManifestHash
-	for tool, f := range onlyIn(&was, now.Server) {
-		c.gone(was.Name, f, tool, counterpart(now.Server, tool), reconfigured)
-	}
-	for tool, f := range onlyIn(now.Server, &was) {
-		c.come(was.Name, f, counterpart(&was, tool), tool, reconfigured)
-	}
-	if !reconfigured {
-		c.missingHints(&was, now.Server)
-	}
-}
-
-// missingHints gives a server one line for the hints that it added, and one for
-// those that it dropped, since either tends to happen to all its tools at once.
-func (c *comparer) missingHints(was, now *grading.Server) {
-	var added, dropped int
-	for i := range now.Tools {
-		after := &now.Tools[i]
-		before := counterpart(was, after)
-		switch {
-		case before == nil, before.Verdict == after.Verdict, rows.Claimed(before.Declared) == rows.Claimed(after.Declared):
-		case before.Verdict == grading.Undeclared && after.Verdict != grading.UnderDeclared:
-			added++
-		case after.Verdict == grading.Undeclared && before.Verdict != grading.UnderDeclared:
-			dropped++
+	// An issue does not publish the values of settings, so only the run's own changes show that one differs.
+	valuesDiffer := slices.ContainsFunc(changes, func(c *grading.Change) bool {
+		return c.Kind == "configuration-changed" && c.Tool == "" && !c.BetweenVersions
+	})
+	settingsDiffer := len(now.Capture.SettingsChanged(was.Capture)) > 0
+	var moves []drift.Transition
+	for _, t := range drift.Compare(g, was, now) {
+		if t.Cause == grading.ByVendor && valuesDiffer && !settingsDiffer {
+			t.Cause = grading.BySettings
+		}
+		if t.Outcome != drift.Kept && !t.Finding().Lead() {
+			moves = append(moves, t)
 		}
 	}
-	if added > 0 {
-		c.news.Fixed = append(c.news.Fixed, rows.Item{Server: now.Name, Subject: text.Plural(added, "tool"), Detail: "Missing hints were added."})
+	if was.Grade != now.Grade {
+		news.Movers = append(news.Movers, rows.Item{
+			Server: now.Name, Subject: rows.GradeName(was.Grade) + " → " + rows.GradeName(now.Grade),
+			Detail: whatDiffers(was, now, settingsDiffer || valuesDiffer) + whoMovedGrade(moves),
+		})
 	}
-	if dropped > 0 {
-		c.news.Broken = append(c.news.Broken, rows.Item{Server: now.Name, Subject: text.Plural(dropped, "tool"), Detail: "Hints that were there are now missing."})
+	for _, t := range moves {
+		if !t.Finding().Accusation() {
+			continue
+		}
+		list := &news.Reassessed
+		if t.Cause == grading.ByVendor && t.Regression() {
+			list = &news.Broken
+		} else if t.Cause == grading.ByVendor && t.Outcome == drift.Fixed {
+			list = &news.Fixed
+		}
+		*list = append(*list, rows.Item{Server: now.Name, Subject: rows.Name(t.Tool().Name), Detail: describe(t) + " Rule: " + t.Finding().Rule + "."})
+	}
+	addMissingHints(news, now.Name, moves)
+}
+
+// addMissingHints gives a server one line for the hints that it added and one for
+// those that it dropped, because either tends to happen to all its tools at once.
+func addMissingHints(news *rows.News, server string, moves []drift.Transition) {
+	added, dropped := map[*grading.Tool]bool{}, map[*grading.Tool]bool{}
+	for _, t := range moves {
+		if t.Cause != grading.ByVendor || t.Was == nil || t.Now == nil || !relabelled(t) {
+			continue
+		}
+		switch was, now := t.Was.Verdict, t.Now.Verdict; {
+		case was == now, was == grading.UnderDeclared, now == grading.UnderDeclared:
+		case was == grading.Undeclared:
+			added[t.Now] = true
+		case now == grading.Undeclared:
+			dropped[t.Now] = true
+		}
+	}
+	if len(added) > 0 {
+		news.Fixed = append(news.Fixed, rows.Item{Server: server, Subject: text.Plural(len(added), "tool"), Detail: "Missing hints were added."})
+	}
+	if len(dropped) > 0 {
+		news.Broken = append(news.Broken, rows.Item{Server: server, Subject: text.Plural(len(dropped), "tool"), Detail: "Hints that were there are now missing."})
 	}
 }
 
-func relabelled(was, now *grading.Tool) string {
-	return "Its hints went from " + rows.Quote(rows.Claimed(was.Declared)) + " to " + rows.Quote(rows.Claimed(now.Declared)) + "."
-}
+const otherSettings = "The survey captured it with other settings."
 
-const settingsDiffer = "The survey captured it with other settings."
-
-func (c *comparer) whyMoved(was, now *grading.Server, reconfigured bool) string {
+// whatDiffers is the first sentence about a server whose grade moved.
+func whatDiffers(was, now *grading.Server, reconfigured bool) string {
 	switch {
 	case was.ManifestHash == now.ManifestHash:
-		return "Its tools are the same. The survey's rules or the publisher's review changed."
+		return "Its tools are the same."
 	case reconfigured:
-		return settingsDiffer
-	case was.Counts.Leads != now.Counts.Leads:
-		return "Its tools changed, and its open leads, which move no grade, went from " + text.Number(was.Counts.Leads) + " to " + text.Number(now.Counts.Leads) + "."
-	case !c.sameRules:
-		return "Its tools changed, and so did the way the survey judges."
+		return otherSettings
 	case was.Version != now.Version && was.Version != "" && now.Version != "":
 		return "Its tools changed between " + rows.VersionName(was.Version) + " and " + rows.VersionName(now.Version) + "."
 	}
 	return "Its tools changed."
 }
 
-// gone explains a false hint of the earlier issue that this one lacks.
-func (c *comparer) gone(server string, f *grading.Finding, was, now *grading.Tool, reconfigured bool) {
-	list, detail := &c.news.Reassessed, "No longer counted: the survey's rules, evidence or review changed."
-	switch {
-	case now != nil && slices.ContainsFunc(now.Findings, func(g grading.Finding) bool { return g.Fingerprint == f.Fingerprint && g.Withdrawn() }):
-		detail = "Withdrawn by the publisher."
-	case reconfigured:
-		detail = "No longer found. " + settingsDiffer
-	case now == nil:
-		detail = "The tool is no longer listed."
-	case !claims(now, f.Rule):
-		list, detail = &c.news.Fixed, relabelled(was, now)
-	case now.Hash != was.Hash && now.Verdict == grading.Uncertain:
-		detail = "Not fixed: the hint is the same. The tool's text changed, so it is not counted until someone checks it again."
-	case now.Hash != was.Hash:
-		detail = "No longer counted: the tool changed, though its hint did not."
-	}
-	*list = append(*list, rows.Item{Server: server, Subject: rows.Name(was.Name), Detail: detail + " Rule: " + f.Rule + "."})
-}
-
-// come explains a false hint of this issue that the earlier one lacked.
-func (c *comparer) come(server string, f *grading.Finding, was, now *grading.Tool, reconfigured bool) {
-	list, detail := &c.news.Reassessed, "Newly counted: the survey's rules, evidence or review changed."
-	switch {
-	case reconfigured:
-		detail = "Newly found. " + settingsDiffer
-	case was == nil:
-		list, detail = &c.news.Broken, "A new tool, with the hints "+rows.Quote(rows.Claimed(now.Declared))+"."
-	case !claims(was, f.Rule):
-		list, detail = &c.news.Broken, relabelled(was, now)
-	case now.Hash != was.Hash && c.sameRules && was.Verdict == grading.Consistent && f.Correction == nil:
-		list, detail = &c.news.Broken, "The tool changed, and its hint did not."
-	}
-	*list = append(*list, rows.Item{Server: server, Subject: rows.Name(now.Name), Detail: detail + " Rule: " + f.Rule + "."})
-}
-
-// claims reports whether a tool makes the claim that a rule disputes.
-func claims(t *grading.Tool, rule string) bool {
-	hints := t.Declared.Effective()
-	switch rule {
-	case "write-as-readonly":
-		return hints.ReadOnly
-	case "destructive-unflagged":
-		return !hints.Destructive
-	}
-	return !hints.OpenWorld
-}
-
-// onlyIn yields the standing accusations of s that other lacks.
-func onlyIn(s, other *grading.Server) iter.Seq2[*grading.Tool, *grading.Finding] {
-	stands := func(f *grading.Finding) bool { return f.Accusation() && !f.Withdrawn() }
-	shared := map[string]bool{}
-	for _, f := range other.AllFindings() {
-		if stands(f) {
-			shared[f.Fingerprint] = true
-		}
-	}
-	return func(yield func(*grading.Tool, *grading.Finding) bool) {
-		for tool, f := range s.AllFindings() {
-			if stands(f) && !shared[f.Fingerprint] && !yield(tool, f) {
-				return
+// whoMovedGrade gives a sentence for each cause, with the findings that it added and removed.
+func whoMovedGrade(moves []drift.Transition) (sentences string) {
+	for _, each := range []struct {
+		cause   grading.Cause
+		subject string
+	}{
+		{grading.ByVendor, "The vendor's changes"}, {grading.BySettings, "The new capture"},
+		{grading.ByEvidence, "A change in the survey's rules or evidence"}, {grading.ByPublisher, "A change in the publisher's decisions"},
+	} {
+		tools := map[[2]string][]string{}
+		for _, t := range moves {
+			if key := [2]string{verb(t.Outcome), noun(t.Finding())}; t.Cause == each.cause {
+				tools[key] = append(tools[key], rows.Name(t.Tool().Name))
 			}
 		}
+		var clauses []string
+		for _, noun := range []string{falseHint, missingHint, overstatedHint} {
+			for _, verb := range []string{"added", "worsened", "removed"} {
+				names := tools[[2]string{verb, noun}]
+				if clause := verb + " " + text.Plural(len(names), noun); len(names) > 0 && noun == falseHint {
+					clauses = append(clauses, clause+" ("+text.List(slices.Compact(names), 3)+")")
+				} else if len(names) > 0 {
+					clauses = append(clauses, clause)
+				}
+			}
+		}
+		if len(clauses) > 0 {
+			sentences += " " + each.subject + " " + text.List(clauses, 0) + "."
+		}
 	}
+	return sentences
 }
 
-// counterpart is the tool of s with the same name as t, or nil.
-func counterpart(s *grading.Server, t *grading.Tool) *grading.Tool {
-	i, found := slices.BinarySearchFunc(s.Tools, t.Name, func(each grading.Tool, name string) int { return strings.Compare(each.Name, name) })
-	if !found {
-		return nil
+const falseHint, missingHint, overstatedHint = "false hint", "missing hint", "overstated hint"
+
+func noun(f *grading.Finding) string {
+	switch {
+	case f.Accusation():
+		return falseHint
+	case f.Rule == "over-declared-risk":
+		return overstatedHint
 	}
-	return &s.Tools[i]
+	return missingHint
+}
+
+func verb(outcome drift.Outcome) string {
+	switch outcome {
+	case drift.Added, drift.Softened:
+		return "added"
+	case drift.Worsened:
+		return "worsened"
+	}
+	return "removed"
+}
+
+// describe says what happened to one false hint.
+func describe(t drift.Transition) string {
+	began := verb(t.Outcome) != "removed"
+	switch {
+	case t.Outcome == drift.Withdrawn:
+		return "Withdrawn by the publisher."
+	case t.Cause == grading.BySettings && began:
+		return "Newly found. " + otherSettings
+	case t.Cause == grading.BySettings:
+		return "No longer found. " + otherSettings
+	case t.Outcome == drift.Doubted && t.Was.Hash != t.Now.Hash:
+		return "Not fixed: the hint is the same. The tool's text changed, so it is not counted until someone checks it again."
+	case t.Cause == grading.ByVendor:
+		return describeEdit(t)
+	}
+	reason := "the survey's rules or evidence changed."
+	if t.Cause == grading.ByPublisher {
+		reason = "a decision of the publisher's was made or has lapsed."
+	}
+	if began {
+		return "Newly counted: " + reason
+	}
+	return "No longer counted: " + reason
+}
+
+// describeEdit says what the vendor did that began or ended a false hint.
+func describeEdit(t drift.Transition) string {
+	switch {
+	case t.Was == nil:
+		return "A new tool, with the hints " + rows.Quote(rows.Claimed(t.Now.Declared)) + "."
+	case t.Now == nil:
+		return "The tool is no longer listed."
+	}
+	hints := "Its hints went from " + rows.Quote(rows.Claimed(t.Was.Declared)) + " to " + rows.Quote(rows.Claimed(t.Now.Declared)) + "."
+	switch {
+	case t.Outcome == drift.Replaced && t.Now.Verdict != grading.UnderDeclared:
+		return hints + " The publisher has yet to check the new hints."
+	case t.Outcome == drift.Replaced:
+		return "Not fixed: another false hint took its place. " + hints
+	case t.Outcome == drift.Softened:
+		return "This false hint took the place of a false read-only hint."
+	case t.Outcome == drift.Fixed && t.Now.Verdict == grading.UnderDeclared:
+		return hints + " Another of its hints is still false."
+	case t.Outcome == drift.Fixed, t.Outcome == drift.Added && relabelled(t):
+		return hints
+	case t.Regression():
+		return whatWasEdited(t.Was, t.Now) + ", and its hint did not change."
+	}
+	return "No longer counted. " + whatWasEdited(t.Was, t.Now) + ", though its hint did not change."
+}
+
+func relabelled(t drift.Transition) bool {
+	return rows.Claimed(t.Was.Declared) != rows.Claimed(t.Now.Declared)
+}
+
+// whatWasEdited names the parameters that a tool gained, which is how a hint most often goes stale.
+func whatWasEdited(was, now *grading.Tool) string {
+	if was.Hash == now.Hash {
+		return "The tools beside it changed"
+	}
+	had := map[string]bool{}
+	for _, p := range was.Source.Schema().Parameters {
+		had[p.Path] = true
+	}
+	var gained []string
+	for _, p := range now.Source.Schema().Parameters {
+		if !had[p.Path] {
+			gained = append(gained, rows.Name(p.Path))
+		}
+	}
+	if len(gained) == 0 {
+		return "The tool changed"
+	}
+	return "The tool gained " + text.Plural(len(gained), "parameter") + " (" + text.List(gained, 3) + ")"
 }

@@ -16,6 +16,9 @@ const issuesFolder = "issues"
 
 // Series is the issues of one site, oldest first.
 type Series struct {
+	// Grader finds the causes in the news, as in drift.Compare.
+	Grader *grading.Grader
+
 	site      fs.FS
 	embargoed map[string]bool
 	issues    []*issue
@@ -125,13 +128,18 @@ func (s *Series) load(i *issue) (*grading.Survey, error) {
 
 // news compares the survey in view with an earlier issue, a server at a time.
 func (s *Series) news(earlier *issue, view *rows.Survey) (*rows.News, error) {
-	c := comparer{view: view, sameRules: view.Edition().Comparable(earlier.edition)}
+	news := &rows.News{}
+	compare := func(was grading.Server) {
+		if now := view.Find(was.Name); now != nil {
+			addNews(news, s.Grader, &was, now.Server, now.Changes)
+		}
+	}
 	if earlier.survey == nil {
-		_, err := readArchive(s.site, earlier.edition.Folder, c.server)
-		return &c.news, err
+		_, err := readArchive(s.site, earlier.edition.Folder, compare)
+		return news, err
 	}
 	for _, server := range earlier.survey.Servers {
-		c.server(server)
+		compare(server)
 	}
-	return &c.news, nil
+	return news, nil
 }

@@ -36,8 +36,12 @@ func (in *Inputs) Publish(ctx context.Context, dir string, s *grading.Survey, co
 			return nil, err
 		}
 	}
+	grader, err := in.Grader()
+	if err != nil {
+		return nil, err
+	}
 	return s.Public(), runs.Publish(dir, cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
-		err := report.Site(s, report.SiteOptions{Create: create, Existing: os.DirFS(dir), Embargoed: slices.Collect(maps.Keys(in.Embargoed()))})
+		err := report.Site(s, report.SiteOptions{Grader: grader, Create: create, Existing: os.DirFS(dir), Embargoed: slices.Collect(maps.Keys(in.Embargoed()))})
 		if errors.Is(err, report.ErrEarlierIssue) {
 			return err
 		}
