@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -196,7 +197,7 @@ func TestATokenThatIsTurnedDownIsRenewed(t *testing.T) {
 		t.Errorf("after %d grants: %s", p.grants(), m.Error)
 	}
 	p.change(func() { p.revoked = true })
-	if m := p.scan(t, p.entry()); m.Status != manifest.AuthRequired || !strings.Contains(m.Error, "invalid_grant") || m.NextStep != signInAgain {
+	if m := p.scan(t, p.entry()); m.Status != manifest.AuthRequired || !strings.Contains(m.Error, "invalid_grant") || !strings.HasPrefix(m.NextStep, "Sign in again") {
 		t.Errorf("once revoked: %+v", m)
 	}
 }
@@ -227,8 +228,8 @@ func TestLoginFailures(t *testing.T) {
 			t.Errorf("%s: something was saved", want)
 		}
 	}
-	plain := &job{Entry: &corpus.Entry{Kind: corpus.Remote, URL: "http://notes.test/mcp"}}
-	if _, err := plain.loginAddress(); err == nil {
+	plain := &resolve.Job{Entry: corpus.Entry{Kind: corpus.Remote, URL: "http://notes.test/mcp"}}
+	if _, err := plain.LoginAddress(); err == nil {
 		t.Error("a token may go over plain http")
 	}
 }

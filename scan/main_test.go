@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/fakeserver"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -55,7 +56,7 @@ func launched(tb testing.TB, args ...string) corpus.Entry {
 	}
 	return corpus.Entry{
 		Name: strings.Join(args, " "), Kind: corpus.Command, Command: self, Args: append([]string{"fakeserver"}, args...),
-		Env: map[string]string{"GORACE": "atexit_sleep_ms=0"}, Sandbox: sandboxOff,
+		Env: map[string]string{"GORACE": "atexit_sleep_ms=0"}, Sandbox: resolve.SandboxOff,
 	}
 }
 

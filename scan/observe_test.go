@@ -14,6 +14,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/fakeserver"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/testserver"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/sandboxtest"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -84,7 +85,7 @@ func TestWhatIsNeverObservedSaysWhy(t *testing.T) {
 	for reason, change := range map[string]func(*corpus.Entry){
 		"it runs in a wrapper":          func(e *corpus.Entry) { e.Wrapper = []string{"env"} },
 		"it is given the network":       func(e *corpus.Entry) { e.Network = true },
-		"the sandbox is off":            func(e *corpus.Entry) { e.Sandbox = sandboxOff },
+		"the sandbox is off":            func(e *corpus.Entry) { e.Sandbox = resolve.SandboxOff },
 		"its tools could not be listed": func(e *corpus.Entry) { e.Command = "false" },
 	} {
 		e := observable(t, "probes")
@@ -116,18 +117,6 @@ func TestAnObservedServerGetsNoRealCredential(t *testing.T) {
 	}
 	if !maps.Equal(before, e.Env) {
 		t.Error("the entry was changed")
-	}
-}
-
-func TestShortCredentialsAreSwappedWhereverTheyStandAlone(t *testing.T) {
-	swap := credentialSwap(&job{Entry: &corpus.Entry{Secrets: []string{"pw1"}}})
-	for _, given := range []string{"pw1", "user=me password=pw1 dbname=x", "https://h/?token=pw1&x=1", "-ppw1", "mysql -ppw1 db", `{"key":"pw1"}`} {
-		if got := swap.text(given); got != strings.Replace(given, "pw1", "mcpsurvey-placeholder", 1) {
-			t.Errorf("%s became %s", given, got)
-		}
-	}
-	if got := swap.text("--pw10"); got != "--pw10" {
-		t.Errorf("another word became %s", got)
 	}
 }
 

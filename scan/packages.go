@@ -5,21 +5,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/reuse"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/record"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/remedy"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
-
-const mostReuseBytes = 512 << 20
 
 // installer is what a scan needs of install.Cache.
 type installer interface {
@@ -29,189 +30,113 @@ type installer interface {
 	Install(ctx context.Context, r install.Request) (*install.Package, error)
 }
 
-func (s *scanner) openCache() (err error) {
-	if s.packages == nil {
-		cache, err := install.Open(install.Options{Dir: s.CacheDir, MaxBytes: s.CacheBytes})
-		if err != nil {
-			return err
-		}
-		s.packages = cache
+func (s *scanner) capturePackage(ctx context.Context, l *list.Lister) *manifest.Manifest {
+	j := l.Job
+	if j.Kind == corpus.OCI && !s.launcher.FullSandbox(j) {
+		return record.Failed(j, list.PhaseLaunch, &start.Error{Err: errors.New("an image runs only in the full sandbox"),
+			NextStep: "Scan on a Linux machine that allows the sandbox, and leave the sandbox on."})
 	}
-	room := min(positive(s.CacheBytes/10, mostReuseBytes), mostReuseBytes)
-	if s.captures, err = reuse.Open(filepath.Join(s.packages.Dir(), "reuse"), room); err != nil {
-		return fmt.Errorf("opening the capture cache: %w", err)
-	}
-	return nil
-}
-
-func (s *scanner) closeCache() {
-	if s.packages != nil {
-		s.packages.Close()
-	}
-	if s.captures != nil {
-		s.warnOfCache(s.captures.Close())
-	}
-}
-
-func (s *scanner) warnOfCache(err error) {
-	if err != nil {
-		s.warn("cache", fmt.Sprintf("the next scan will be slower, because the cache cannot be written: %v", err))
-	}
-}
-
-func (j *job) startupKey() string { return string(j.Kind) + ":" + j.Package }
-
-// slowestFirst keeps a slow server from running alone at the end. Packages
-// never seen before go first of all, since they have yet to be installed.
-func (s *scanner) slowestFirst(jobs []*job) {
-	if s.captures == nil {
-		return
-	}
-	startup := func(j *job) time.Duration {
-		if took, known := s.captures.Startup(j.startupKey()); known {
-			return took
-		}
-		return math.MaxInt64
-	}
-	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(startup(b), startup(a)) })
-}
-
-func (s *scanner) capturePackage(ctx context.Context, j *job, launched func()) *manifest.Manifest {
-	if j.Kind == corpus.OCI && !s.fullSandbox(s.spec(j)) {
-		return j.failed(phaseLaunch, &launchError{errors.New("an image runs only in the full sandbox"),
-			"Scan on a Linux machine that allows the sandbox, and leave the sandbox on."})
-	}
-	m, damaged := s.installAndLaunch(ctx, j, launched)
+	m, damaged := s.installAndLaunch(ctx, l)
 	if damaged {
-		s.warn("damaged "+j.startupKey(), j.Name+" had lost files in the cache, and is installed again")
-		m, _ = s.installAndLaunch(ctx, j, launched)
+		s.warn("damaged "+packageName(j), j.Name+" had lost files in the cache, and is installed again")
+		m, _ = s.installAndLaunch(ctx, l)
 	}
 	return m
 }
 
-func (s *scanner) fullSandbox(spec sandbox.Spec) bool {
-	spec.Network = false
-	return s.offline(spec)
-}
-
-// installAndLaunch also reports whether the server failed from an install that was damaged and is now discarded.
-func (s *scanner) installAndLaunch(ctx context.Context, j *job, launched func()) (m *manifest.Manifest, damaged bool) {
+// installAndLaunch also reports whether the server failed because its install was
+// damaged. Such an install has been discarded.
+func (s *scanner) installAndLaunch(ctx context.Context, l *list.Lister) (m *manifest.Manifest, damaged bool) {
+	j := l.Job
 	pkg, took, err := s.install(ctx, j)
+	defer func() {
+		if m != nil {
+			m.Timings.Install = took.Milliseconds()
+			m.Timings.Total += m.Timings.Install
+		}
+	}()
 	if err != nil {
-		m = j.failed(phaseInstall, err)
-		m.Version = cmp.Or(m.Version, j.exactGoVersion())
-		m.Timings = manifest.Timings{Install: took.Milliseconds(), Total: took.Milliseconds()}
-		return m, false
+		return record.Failed(j, list.PhaseInstall, err), false
 	}
 	defer pkg.Release()
-	if pkg.Note != "" {
-		s.warn("version "+j.startupKey(), j.Name+": "+pkg.Note)
-	}
-	j.resolved, j.installed = pkg.Version, pkg.Dir
-	if len(pkg.Secrets) > 0 {
-		entry := *j.Entry
-		entry.Secrets, j.Entry = slices.Concat(j.Secrets, pkg.Secrets), &entry
-	}
-	spec := s.packageSpec(j, pkg)
 
-	key := s.reuseKey(j, pkg, spec)
-	if m = s.reusable(j, key); m == nil {
-		var repeatable bool
-		m, repeatable = s.launch(ctx, j, spec, launched)
-		if m.Status != manifest.OK && m.Status != manifest.Cancelled {
-			damaged = pkg.Cached && pkg.DiscardIfDamaged()
-			adviseOnPackage(ctx, m, pkg)
-		}
-		if len(pkg.Placeholders) > 0 {
-			m.Placeholders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Placeholders, pkg.Placeholders))))
-			m.AddQuirks("placeholders")
-		}
-		s.remember(j, key, m, repeatable && !damaged)
+	key := s.reuseKey(j, pkg)
+	if m = s.reusable(j, key); m != nil {
+		return m, false
 	}
-	m.Origin.TreeHash, m.Release = pkg.TreeHash, pkg.Metadata
-	m.Timings.Install = took.Milliseconds()
-	m.Timings.Total += m.Timings.Install
+	m, repeatable := s.launch(ctx, &remedy.Search{Lister: l, Package: pkg})
+	if m.Status != manifest.OK && m.Status != manifest.Cancelled {
+		damaged = pkg.Cached && pkg.DiscardIfDamaged()
+		record.AdviseOnPackage(ctx, m, pkg)
+	}
+	s.remember(j, key, m, repeatable && !damaged)
 	return m, damaged
 }
 
-// exactGoVersion is the version of a Go program that was pinned and could not be installed.
-func (j *job) exactGoVersion() string {
-	if j.Kind == corpus.Go && j.requested[0] == 'v' {
-		return j.requested
-	}
-	return ""
-}
-
-// adviseOnPackage replaces a failure's next step where the package's own metadata points to a better one.
-func adviseOnPackage(ctx context.Context, m *manifest.Manifest, pkg *install.Package) {
-	switch {
-	case m.Status == manifest.LaunchFailed && pkg.Root != "":
-		m.NextStep = "Check the image's entry point, and the entry's args and mounts."
-	case m.Status == manifest.Exited && (m.Reason == "" || m.Reason == string(diagnose.OldRuntime)):
-		if misfit := pkg.Misfit(ctx); misfit != "" {
-			m.Reason, m.NextStep = string(diagnose.OldRuntime), "This version "+misfit+": install one that fits, or leave version out to get a release that does."
-		}
-	}
-}
-
-// packageSpec lays the entry's settings over the package's.
-func (s *scanner) packageSpec(j *job, pkg *install.Package) sandbox.Spec {
-	spec := s.spec(j)
-	spec.Program, spec.Args, spec.Dir = pkg.Program, pkg.Args, cmp.Or(j.Cwd, pkg.Cwd)
-	spec.Visible, spec.Root = pkg.Visible, pkg.Root
-	own := maps.Clone(pkg.Env)
-	maps.DeleteFunc(own, func(name, _ string) bool { _, given := j.Env[name]; return given })
-	switch {
-	case len(j.Wrapper) == 0:
-		if spec.Path = pkg.Path; len(own) > 0 {
-			maps.Copy(own, j.Env)
-			spec.Env = own
-		}
-	case len(own) > 0:
-		// A wrapper runs unconfined, so a package's variables and PATH must not reach it.
-		pairs := []string{"--"}
-		for _, name := range slices.Sorted(maps.Keys(own)) {
-			pairs = append(pairs, name+"="+own[name])
-		}
-		spec.Program, spec.Args = "env", slices.Concat(pairs, []string{pkg.Program}, pkg.Args)
-	}
-	return spec
-}
-
-// request says what to install for a job. done closes the connections that it took.
-func (s *scanner) request(j *job) (r install.Request, done func()) {
-	o := s.Options
-	o.AllowPrivate = o.AllowPrivate || j.AllowPrivate
-	r = install.Request{
-		Kind: j.Kind, Package: j.Package, Version: install.Asked(j.Entry, j.requested), Bin: j.Bin, Bundle: j.Bundle, SHA256: j.SHA256,
-		Client: HTTPClient(o), Args: j.Args, Env: j.Env, Starting: func() { s.announce("installing", j) },
-	}
-	if j.Kind == corpus.MCPB {
-		// Without the full sandbox the home is not known yet, and a bundle starts in its own folder.
-		if r.Home = "."; s.fullSandbox(s.spec(j)) {
-			r.Home = steadyHome
-		}
-		if !j.Network && !j.NoPlaceholders {
-			r.Placeholder = diagnose.Placeholder
-		}
-	}
-	return r, r.Client.CloseIdleConnections
-}
-
-func (s *scanner) install(ctx context.Context, j *job) (*install.Package, time.Duration, error) {
-	release, err := s.installs.acquire(ctx)
+// install also gives the job the version and the secrets of its package.
+func (s *scanner) install(ctx context.Context, j *resolve.Job) (pkg *install.Package, took time.Duration, err error) {
+	release, err := s.installs.Acquire(ctx)
 	defer release()
 	if err != nil {
 		return nil, 0, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, j.installTimeout())
-	defer cancel()
 	started := time.Now()
-	request, done := s.request(j)
-	defer done()
-	pkg, err := s.packages.Install(ctx, request)
-	if err != nil {
-		return nil, time.Since(started), s.installFailure(ctx, j, err)
+	err = s.askInstaller(ctx, j, func(ctx context.Context, r install.Request) (err error) {
+		pkg, err = s.packages.Install(ctx, r)
+		return err
+	})
+	if err == nil {
+		j.Version, j.Secrets = pkg.Version, slices.Concat(j.Secrets, pkg.Secrets)
+		if pkg.Note != "" {
+			s.warn("version "+packageName(j), j.Name+": "+pkg.Note)
+		}
 	}
-	return pkg, time.Since(started), nil
+	return pkg, time.Since(started), err
 }
+
+func (s *scanner) lastVersions(ctx context.Context, j *resolve.Job) (versions []string, err error) {
+	err = s.askInstaller(ctx, j, func(ctx context.Context, r install.Request) (err error) {
+		versions, err = s.packages.Versions(ctx, r, j.LastVersions)
+		return err
+	})
+	return versions, err
+}
+
+// askInstaller calls ask with the job's request, under the job's install timeout.
+// A full disk is not the package's fault, so it stops the scan.
+func (s *scanner) askInstaller(ctx context.Context, j *resolve.Job, ask func(context.Context, install.Request) error) error {
+	timed, cancel := context.WithTimeoutCause(ctx, j.InstallTimeout, clock.ErrTimeout)
+	defer cancel()
+	request := s.request(j)
+	defer request.Client.CloseIdleConnections()
+	switch err := ask(timed, request); {
+	case err == nil:
+		return nil
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		s.abort(fmt.Errorf("install %s: %w", j.Package, err))
+		return context.Canceled
+	case ctx.Err() != nil:
+		return context.Canceled
+	default:
+		return cmp.Or(context.Cause(timed), err)
+	}
+}
+
+func (s *scanner) request(j *resolve.Job) install.Request {
+	r := install.Request{
+		Kind: j.Kind, Package: j.Package, Version: install.Asked(&j.Entry, j.Requested), Bin: j.Bin, Bundle: j.Bundle, SHA256: j.SHA256,
+		Client: HTTPClient(Options{AllowPrivate: j.AllowPrivate, AllowLoopback: s.AllowLoopback, Version: s.Version}),
+		Args:   j.Args, Env: j.Env, Starting: func() { s.announce("installing", j) },
+	}
+	// Without the full sandbox the home is not known yet, and a bundle starts in its own folder.
+	if r.Home = "."; s.launcher.FullSandbox(j) {
+		r.Home = sandbox.HomeFolder
+	}
+	if !j.Network && !j.NoPlaceholders {
+		r.Placeholder = diagnose.Placeholder
+	}
+	return r
+}
+
+// packageName identifies a job's package, whatever its version.
+func packageName(j *resolve.Job) string { return string(j.Kind) + ":" + j.Package }

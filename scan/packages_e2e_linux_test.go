@@ -25,6 +25,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/sandboxtest"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -88,7 +89,7 @@ func TestE2EImagesAndBundlesAreCaptured(t *testing.T) {
 	bundle := corpus.Entry{Name: "bundle", Kind: corpus.MCPB, Package: "server.mcpb", Bundle: writeServerBundle(t, program)}
 	guarded, unconfined, crashing, strict := image, image, image, bundle
 	guarded.AllowPrivate, guarded.Versions = false, []string{"other"}
-	unconfined.Sandbox, crashing.Args, strict.NoPlaceholders = sandboxOff, []string{"crash"}, true
+	unconfined.Sandbox, crashing.Args, strict.NoPlaceholders = resolve.SandboxOff, []string{"crash"}, true
 
 	o := Options{CacheDir: t.TempDir()}
 	captures, err := Run(t.Context(), []corpus.Entry{image, bundle, guarded, unconfined, crashing, strict}, o)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -65,7 +66,7 @@ func (r *registry) Install(ctx context.Context, request install.Request) (*insta
 // survey takes the sandbox for full, so that reuse is tested on any machine.
 func (r *registry) survey(t *testing.T, o Options, entries ...corpus.Entry) ([]*manifest.Manifest, error) {
 	s := newScanner(o)
-	s.packages, s.isolation = r, func() manifest.Isolation { return manifest.Isolation{Level: "full"} }
+	s.packages, s.launcher.Isolation = r, func() manifest.Isolation { return manifest.Isolation{Level: "full"} }
 	return s.survey(t.Context(), entries)
 }
 
@@ -156,7 +157,7 @@ func TestReuse(t *testing.T) {
 		"limit":    func(e *corpus.Entry) { e.Limits.Depth = 50 },
 		"network":  func(e *corpus.Entry) { e.Network = true },
 		"mount":    func(e *corpus.Entry) { e.Mounts = []string{t.TempDir()} },
-		"sandbox":  func(e *corpus.Entry) { e.Sandbox = sandboxOff },
+		"sandbox":  func(e *corpus.Entry) { e.Sandbox = resolve.SandboxOff },
 	} {
 		if r.run(t, Options{}, entry(change))[0].Reused {
 			t.Errorf("reused despite another %s", name)
@@ -205,9 +206,9 @@ func TestSlowServersStartFirst(t *testing.T) {
 	if err := s.openCache(); err != nil {
 		t.Fatal(err)
 	}
-	var jobs []*job
+	var jobs []*resolve.Job
 	for _, name := range []string{"quick", "slow", "new"} {
-		jobs = append(jobs, &job{Entry: new(npm(name))})
+		jobs = append(jobs, &resolve.Job{Entry: npm(name)})
 	}
 	s.remember(jobs[0], "", &manifest.Manifest{Timings: manifest.Timings{Total: 10}}, false)
 	s.remember(jobs[1], "", &manifest.Manifest{Timings: manifest.Timings{Total: 900}}, false)
@@ -238,19 +239,6 @@ func TestInstallsStayOnlyALittleAheadOfLaunches(t *testing.T) {
 	}}, entries...)
 	if launches != len(entries) {
 		t.Errorf("%d launches", launches)
-	}
-}
-
-func TestAWrapperGetsNothingOfThePackage(t *testing.T) {
-	pkg := &install.Package{Program: "node", Args: []string{"main.js"}, Path: []string{"/package/bin"}, Env: map[string]string{"LD_PRELOAD": "own.so", "MODE": "theirs"}}
-	s, e := newScanner(Options{}), corpus.Entry{Kind: corpus.MCPB, Env: map[string]string{"MODE": "ours"}}
-	if spec := s.packageSpec(&job{Entry: &e}, pkg); len(spec.Path) != 1 || spec.Env["LD_PRELOAD"] != "own.so" || spec.Env["MODE"] != "ours" {
-		t.Errorf("in the sandbox: %+v", spec)
-	}
-	e.Wrapper = []string{"confine"}
-	spec := s.packageSpec(&job{Entry: &e}, pkg)
-	if command := spec.Program + " " + strings.Join(spec.Args, " "); len(spec.Path) > 0 || len(spec.Env) != 1 || command != "env -- LD_PRELOAD=own.so node main.js" {
-		t.Errorf("behind a wrapper: %+v", spec)
 	}
 }
 

@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"strings"
@@ -8,6 +10,10 @@ import (
 	"testing"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/record"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -15,14 +21,14 @@ import (
 func TestOurOwnShortageStopsTheScanAndBlamesNobody(t *testing.T) {
 	noFiles := os.NewSyscallError("pipe", syscall.EMFILE)
 	for _, err := range []error{
-		&launchError{err: noFiles}, &installError{err: noFiles}, &fileError{err: noFiles, unreadable: true},
+		&start.Error{Err: noFiles}, fmt.Errorf("installing: %w", noFiles), &fs.PathError{Op: "open", Err: noFiles},
 		&web.NetError{Err: &net.OpError{Op: "dial", Err: noFiles}},
 	} {
-		s, j, stopped := newScanner(Options{}), &job{Entry: &corpus.Entry{Name: "innocent"}}, false
+		s, j, stopped := newScanner(Options{}), &resolve.Job{Entry: corpus.Entry{Name: "innocent"}}, false
 		s.stop = func() { stopped = true }
-		s.finish(j, j.failed(phaseLaunch, err))
-		if j.capture.Status != manifest.Cancelled || !stopped || s.err == nil || !strings.Contains(s.err.Error(), "ulimit -n") {
-			t.Errorf("%T: status %s, stopped %v, error %v", err, j.capture.Status, stopped, s.err)
+		s.finish(j, record.Failed(j, list.PhaseLaunch, err))
+		if s.results[j].Status != manifest.Cancelled || !stopped || s.err == nil || !strings.Contains(s.err.Error(), "ulimit -n") {
+			t.Errorf("%T: status %s, stopped %v, error %v", err, s.results[j].Status, stopped, s.err)
 		}
 	}
 }
@@ -34,7 +40,7 @@ func TestALowFileLimitNarrowsThePools(t *testing.T) {
 	if got := roomWithin(1024); got.remotes < defaultRemoteJobs {
 		t.Errorf("1024 files: %+v", got)
 	}
-	if p := newLaunchPool(6, true, 2); cap(p.starting) != 2 || cap(p.alive) != 2 {
-		t.Errorf("%d may start and %d may live", cap(p.starting), cap(p.alive))
+	if p := start.NewPool(6, true, 2); cap(p.Starting) != 2 || cap(p.Alive) != 2 {
+		t.Errorf("%d may start and %d may live", cap(p.Starting), cap(p.Alive))
 	}
 }

@@ -1,5 +1,10 @@
 // Package scan captures the tools that MCP servers list, many servers at once.
 // It calls none unless asked to observe, and then only inside a sealed sandbox.
+//
+// Each entry passes through stages, which are packages under internal: resolve,
+// install, start, list, observe and record. No stage imports a later one. Package
+// remedy repeats the install, start and list stages for a server that needs help.
+// This package only schedules the jobs and joins the stages.
 package scan
 
 import (
@@ -10,13 +15,15 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/record"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/reuse"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -68,6 +75,16 @@ type Options struct {
 	Progress func(Event)
 }
 
+// ObserveOptions say which tools to call in the sealed sandbox. The zero value
+// calls those whose hints lower risk, in the server's order.
+type ObserveOptions struct {
+	// Tools, if any, are the only ones to call, whatever their hints.
+	Tools []string
+	// First names the tools of a capture to call ahead of the rest, so that a
+	// deadline cannot cut them off. Calls of it may overlap.
+	First func(*manifest.Manifest) []string
+}
+
 // Event is a step in a scan.
 type Event struct {
 	// Kind is installing, capturing, finished or warning.
@@ -82,23 +99,11 @@ type Event struct {
 }
 
 const (
-	sandboxAuto    = "auto"
-	sandboxRequire = "require"
-	sandboxOff     = "off"
-)
-
-const (
 	defaultRemoteJobs  = 128
 	defaultInstallJobs = 4
 	defaultHostJobs    = 4
 	// The default rate lets each of a host's jobs make one capture a second.
 	requestsPerCapture = 5
-
-	defaultTimeout        = 60 * time.Second
-	defaultInstallTimeout = 10 * time.Minute
-	defaultMessageBytes   = 32 << 20
-	defaultServerBytes    = 64 << 20
-	defaultTools          = 10_000
 )
 
 // Run returns one capture for each entry and version, in corpus order. A
@@ -106,7 +111,7 @@ const (
 // cut short. An error means that the scan itself could not go on, as on a full
 // disk; the captures that come with it may not all have been saved.
 func Run(ctx context.Context, entries []corpus.Entry, o Options) ([]*manifest.Manifest, error) {
-	if !slices.Contains([]string{"", sandboxAuto, sandboxRequire, sandboxOff}, o.Sandbox) {
+	if !slices.Contains([]string{"", resolve.SandboxAuto, resolve.SandboxRequire, resolve.SandboxOff}, o.Sandbox) {
 		return nil, fmt.Errorf("unknown sandbox setting %q; use auto, require or off", o.Sandbox)
 	}
 	return newScanner(o).survey(ctx, entries)
@@ -115,13 +120,23 @@ func Run(ctx context.Context, entries []corpus.Entry, o Options) ([]*manifest.Ma
 func (s *scanner) survey(ctx context.Context, entries []corpus.Entry) ([]*manifest.Manifest, error) {
 	ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
-	jobs := s.plan(ctx, entries)
+	if slices.ContainsFunc(entries, func(e corpus.Entry) bool { return e.Kind.IsPackage() && len(e.Unset) == 0 }) {
+		if err := s.openCache(); err != nil {
+			s.abort(err)
+		}
+	}
+	finished := slices.DeleteFunc(slices.Clone(s.Earlier), func(m *manifest.Manifest) bool {
+		return m.Status == manifest.Cancelled || m.Status != manifest.OK && s.RetryFailed
+	})
+	resolver := resolve.Resolver{Settings: s.settings(), Earlier: finished, Versions: s.lastVersions, Lookups: s.InstallJobs}
+	jobs := resolver.Jobs(ctx, entries)
+	s.total = len(jobs)
 	s.runAll(ctx, jobs)
 	s.closeCache()
 
 	captures := make([]*manifest.Manifest, len(jobs))
 	for i, j := range jobs {
-		captures[i] = j.capture
+		captures[i] = s.results[j]
 	}
 	return captures, s.err
 }
@@ -129,47 +144,45 @@ func (s *scanner) survey(ctx context.Context, entries []corpus.Entry) ([]*manife
 // scanner is the state of one Run.
 type scanner struct {
 	Options
-	stop      context.CancelFunc
-	launches  *launchPool
-	installs  semaphore
-	memory    *protocol.Memory
-	isolation func() manifest.Isolation
-	// packages and captures are nil unless an entry needs them.
+	stop     context.CancelFunc
+	launcher *start.Launcher
+	installs start.Semaphore
+	memory   *protocol.Memory
+	// packages and captures are nil unless an entry is a package.
 	packages installer
 	captures *reuse.Store
-	// ports holds a semaphore for each fixed port on the host's network.
-	ports sync.Map
 
-	mu          sync.Mutex // also held during Progress
-	done, total int
-	warned      map[string]bool
-	err         error
+	// mu guards the fields below, and is also held during Progress.
+	mu      sync.Mutex
+	results map[*resolve.Job]*manifest.Manifest
+	total   int
+	warned  map[string]bool
+	err     error
 }
 
 func newScanner(o Options) *scanner {
 	room := roomWithin(openFileLimit())
-	launches := newLaunchPool(positive(o.Jobs, runtime.GOMAXPROCS(0)+1), o.Jobs > 0, room.launches)
-	o.RemoteJobs = min(positive(o.RemoteJobs, defaultRemoteJobs), room.remotes)
-	o.InstallJobs = positive(o.InstallJobs, defaultInstallJobs)
-	o.HostJobs = positive(o.HostJobs, defaultHostJobs)
-	o.HostRate = positive(o.HostRate, float64(o.HostJobs)*requestsPerCapture)
-	return &scanner{
-		Options: o, launches: launches, installs: make(semaphore, o.InstallJobs),
-		memory: protocol.NewMemory(), isolation: sandbox.Probe, warned: map[string]bool{},
+	pool := start.NewPool(resolve.Positive(o.Jobs, runtime.GOMAXPROCS(0)+1), o.Jobs > 0, room.launches)
+	o.RemoteJobs = min(resolve.Positive(o.RemoteJobs, defaultRemoteJobs), room.remotes)
+	o.InstallJobs = resolve.Positive(o.InstallJobs, defaultInstallJobs)
+	o.HostJobs = resolve.Positive(o.HostJobs, defaultHostJobs)
+	o.HostRate = resolve.Positive(o.HostRate, float64(o.HostJobs)*requestsPerCapture)
+	s := &scanner{
+		Options: o, installs: make(start.Semaphore, o.InstallJobs), memory: protocol.NewMemory(),
+		results: map[*resolve.Job]*manifest.Manifest{}, warned: map[string]bool{},
 	}
+	s.launcher = &start.Launcher{Pool: pool, Isolation: sandbox.Probe, Warn: s.warn}
+	return s
 }
 
-func positive[T int | int64 | float64 | time.Duration](value, otherwise T) T {
-	if value > 0 {
-		return value
-	}
-	return otherwise
+func (o Options) settings() resolve.Settings {
+	return resolve.Settings{Sandbox: o.Sandbox, AllowPrivate: o.AllowPrivate}
 }
 
-func (s *scanner) announce(kind string, j *job) {
+func (s *scanner) announce(kind string, j *resolve.Job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.emit(Event{Kind: kind, Server: j.Name, Version: cmp.Or(j.resolved, j.requested)})
+	s.emit(Event{Kind: kind, Server: j.Name, Version: cmp.Or(j.Version, j.Requested)})
 }
 
 // warn gives at most one warning on a topic.
@@ -185,7 +198,7 @@ func (s *scanner) warn(topic, message string) {
 // emit needs s.mu.
 func (s *scanner) emit(e Event) {
 	if s.Progress != nil {
-		e.Done, e.Total = s.done, s.total
+		e.Done, e.Total = len(s.results), s.total
 		s.Progress(e)
 	}
 }
@@ -199,11 +212,11 @@ func (s *scanner) abort(err error) {
 }
 
 // finish saves and reports a job's new capture.
-func (s *scanner) finish(j *job, m *manifest.Manifest) {
-	if m.Reason == reasonShortage && m.File == "" {
+func (s *scanner) finish(j *resolve.Job, m *manifest.Manifest) {
+	if m.Reason == record.ReasonShortage && m.File == "" {
 		s.abort(errors.New(m.Error + ". " + m.NextStep))
 	}
-	if slices.Contains(m.Quirks, quirkMaskedName) {
+	if slices.Contains(m.Quirks, record.QuirkMaskedName) {
 		s.warn("masked "+j.Name, j.Name+" has a credential within a tool's name, which is masked, so that tool cannot be "+
 			"vouched for or named in a policy; use a credential that is not an ordinary word")
 	}
@@ -215,10 +228,9 @@ func (s *scanner) finish(j *job, m *manifest.Manifest) {
 	s.report(j, m)
 }
 
-func (s *scanner) report(j *job, m *manifest.Manifest) {
+func (s *scanner) report(j *resolve.Job, m *manifest.Manifest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	j.capture = m
-	s.done++
+	s.results[j] = m
 	s.emit(Event{Kind: "finished", Server: m.Server, Version: m.Version, Capture: m})
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/fakeserver"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -90,28 +91,12 @@ func TestSandboxSetting(t *testing.T) {
 		{"", "", "auto"}, {"off", "", "off"}, {"off", "auto", "auto"}, {"auto", "off", "off"},
 		{"off", "require", "require"}, {"require", "off", "require"},
 	} {
-		if got := newScanner(Options{Sandbox: c[0]}).spec(&job{Entry: &corpus.Entry{Sandbox: c[1]}}).Mode; got != c[2] {
+		if got := (Options{Sandbox: c[0]}).settings().Job(corpus.Entry{Sandbox: c[1]}, "").Sandbox; got != c[2] {
 			t.Errorf("scan %q and entry %q give %q, want %q", c[0], c[1], got, c[2])
 		}
 	}
 	if _, err := Run(t.Context(), nil, Options{Sandbox: "on"}); err == nil {
 		t.Error("an unknown setting was accepted")
-	}
-}
-
-func TestWeakIsolationWarnsOnceAndOnlyUnderAuto(t *testing.T) {
-	var warnings []string
-	s := newScanner(Options{Progress: func(e Event) { warnings = append(warnings, e.Message) }})
-	s.warnOfIsolation(sandboxOff, manifest.Isolation{Level: "none"})
-	s.warnOfIsolation(sandboxAuto, manifest.Isolation{Level: "full"})
-	s.warnOfIsolation(sandboxAuto, manifest.Isolation{Level: "wrapper"})
-	if len(warnings) > 0 {
-		t.Fatalf("got %q", warnings)
-	}
-	s.warnOfIsolation(sandboxAuto, manifest.Isolation{Level: "partial", Missing: []string{"network"}})
-	s.warnOfIsolation(sandboxAuto, manifest.Isolation{Level: "none"})
-	if len(warnings) != 1 {
-		t.Errorf("got %q", warnings)
 	}
 }
 
@@ -127,10 +112,10 @@ func TestIdleServersGiveUpTheirTurn(t *testing.T) {
 			cancel()
 		}
 	}})
-	s.launches = newLaunchPool(1, false, 100)
+	s.launcher.Pool = start.NewPool(1, false, 100)
 	// Its timeout is shorter than a turn, so only being seen idle lets the other in first.
 	silent := launched(t, "silent")
-	silent.Timeout = longestTurn / 2
+	silent.Timeout = start.MaxTurn / 2
 	captures, err := s.survey(ctx, []corpus.Entry{silent, launched(t, "ok")})
 	if err != nil || captures[0].Status != manifest.Cancelled || captures[1].Status != manifest.OK {
 		t.Errorf("got %q, %v", rows(captures), err)

@@ -12,21 +12,24 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // runAll gives each kind of entry a lane of its own, since each waits for
 // something different: processors, a registry, remote hosts or the disk.
-func (s *scanner) runAll(ctx context.Context, jobs []*job) {
-	var packages, commands, remotes, quick []*job
+func (s *scanner) runAll(ctx context.Context, jobs []*resolve.Job) {
+	var packages, commands, remotes, quick []*resolve.Job
 	for _, j := range jobs {
 		switch {
-		case j.earlier != nil:
-			s.report(j, j.earlier)
-		case j.unplanned != nil, len(j.Unset) > 0, j.Kind == corpus.Manifest:
+		case j.Earlier != nil:
+			s.report(j, j.Earlier)
+		case j.Err != nil, len(j.Unset) > 0, j.Kind == corpus.Manifest:
 			quick = append(quick, j)
-		case isPackage(j.Entry):
+		case j.Kind.IsPackage():
 			packages = append(packages, j)
 		case j.Kind == corpus.Remote:
 			remotes = append(remotes, j)
@@ -39,7 +42,7 @@ func (s *scanner) runAll(ctx context.Context, jobs []*job) {
 	var lanes sync.WaitGroup
 	// Enough packages are fetched ahead to keep the launches busy, and no more:
 	// the cache cannot evict them until they have run.
-	lanes.Go(func() { s.runLaunched(ctx, packages, s.InstallJobs+cap(s.launches.starting), s.capturePackage) })
+	lanes.Go(func() { s.runLaunched(ctx, packages, s.InstallJobs+cap(s.launcher.Starting), s.capturePackage) })
 	lanes.Go(func() { s.runLaunched(ctx, commands, 1, s.captureCommand) })
 	lanes.Go(func() { s.runRemote(ctx, remotes) })
 	lanes.Go(func() {
@@ -47,7 +50,7 @@ func (s *scanner) runAll(ctx context.Context, jobs []*job) {
 		pool.SetLimit(runtime.GOMAXPROCS(0))
 		for _, j := range quick {
 			pool.Go(func() error {
-				s.run(ctx, j, func() *manifest.Manifest { return readSaved(j) })
+				s.run(ctx, j, captureSaved, func() {})
 				return nil
 			})
 		}
@@ -56,42 +59,18 @@ func (s *scanner) runAll(ctx context.Context, jobs []*job) {
 	lanes.Wait()
 }
 
-// run gives j exactly one result, whatever capture does.
-func (s *scanner) run(ctx context.Context, j *job, capture func() *manifest.Manifest) {
-	j.lease = s.memory.Lease()
-	defer j.lease.Release()
-	m := func() (m *manifest.Manifest) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				m = j.failed(phaseLaunch, &panicError{cause})
-			}
-		}()
-		switch {
-		case len(j.Unset) > 0:
-			return j.failed(phaseConfig, unsetError(j.Unset))
-		case ctx.Err() != nil:
-			return j.failed("", context.Canceled)
-		case j.unplanned != nil:
-			return j.failed(phaseInstall, j.unplanned)
-		}
-		return capture()
-	}()
-	s.explainUnobserved(j, m)
-	s.finish(j, m)
-}
-
 // runLaunched keeps up to ahead jobs preparing or waiting for their turn. A
 // job calls launched once it has its turn, which admits the next.
-func (s *scanner) runLaunched(ctx context.Context, jobs []*job, ahead int, capture func(ctx context.Context, j *job, launched func()) *manifest.Manifest) {
-	waiting := make(semaphore, ahead)
+func (s *scanner) runLaunched(ctx context.Context, jobs []*resolve.Job, ahead int, capture capturer) {
+	waiting := make(start.Semaphore, ahead)
 	var pool errgroup.Group
-	pool.SetLimit(ahead + cap(s.launches.alive))
+	pool.SetLimit(ahead + cap(s.launcher.Alive))
 	for _, j := range jobs {
 		// Even after a cancellation, since each job still has a capture to save.
-		launched, _ := waiting.acquire(context.WithoutCancel(ctx))
+		launched, _ := waiting.Acquire(context.WithoutCancel(ctx))
 		pool.Go(func() error {
 			defer launched()
-			s.run(ctx, j, func() *manifest.Manifest { return capture(ctx, j, launched) })
+			s.run(ctx, j, capture, launched)
 			return nil
 		})
 	}
@@ -100,24 +79,27 @@ func (s *scanner) runLaunched(ctx context.Context, jobs []*job, ahead int, captu
 
 // host is the queue of one host:port.
 type host struct {
-	jobs chan *job
+	jobs chan *resolve.Job
 	size int
 	rate *rate.Limiter
 }
 
 // runRemote gives each host up to HostJobs workers, every host's first worker
 // before any host's second. So no job waits for its host while holding a slot.
-func (s *scanner) runRemote(ctx context.Context, jobs []*job) {
+func (s *scanner) runRemote(ctx context.Context, jobs []*resolve.Job) {
 	hosts := s.groupByHost(jobs)
-	slots := make(semaphore, s.RemoteJobs)
+	slots := make(start.Semaphore, s.RemoteJobs)
 	var pool errgroup.Group
 	// The spare workers stand in for those that are ending a session.
 	pool.SetLimit(2 * s.RemoteJobs)
 	for round := 0; round < s.HostJobs && len(hosts) > 0; round++ {
 		for _, h := range hosts {
+			capture := func(ctx context.Context, l *list.Lister) *manifest.Manifest {
+				return s.captureRemote(ctx, l, slots, h.rate)
+			}
 			pool.Go(func() error {
 				for j := range h.jobs {
-					s.run(ctx, j, func() *manifest.Manifest { return s.captureRemote(ctx, j, slots, h.rate) })
+					s.run(ctx, j, capture, func() {})
 				}
 				return nil
 			})
@@ -128,9 +110,9 @@ func (s *scanner) runRemote(ctx context.Context, jobs []*job) {
 }
 
 // groupByHost returns the longest queues first, since they end last.
-func (s *scanner) groupByHost(jobs []*job) []*host {
+func (s *scanner) groupByHost(jobs []*resolve.Job) []*host {
 	var order []string
-	queues := map[string][]*job{}
+	queues := map[string][]*resolve.Job{}
 	for _, j := range jobs {
 		var address string
 		if parsed, err := url.Parse(j.URL); err == nil {
@@ -143,7 +125,7 @@ func (s *scanner) groupByHost(jobs []*job) []*host {
 	hosts := make([]*host, len(order))
 	for i, address := range order {
 		queue := queues[address]
-		hosts[i] = &host{make(chan *job, len(queue)), len(queue), rate.NewLimiter(rate.Limit(s.HostRate), s.HostJobs)}
+		hosts[i] = &host{make(chan *resolve.Job, len(queue)), len(queue), rate.NewLimiter(rate.Limit(s.HostRate), s.HostJobs)}
 		for _, j := range queue {
 			hosts[i].jobs <- j
 		}
@@ -151,19 +133,4 @@ func (s *scanner) groupByHost(jobs []*job) []*host {
 	}
 	slices.SortStableFunc(hosts, func(a, b *host) int { return cmp.Compare(b.size, a.size) })
 	return hosts
-}
-
-// semaphore admits as many holders as its capacity, in order of arrival.
-type semaphore chan struct{}
-
-// acquire returns a release that may be called more than once, and on failure too.
-func (s semaphore) acquire(ctx context.Context) (release func(), err error) {
-	if ctx.Err() == nil {
-		select {
-		case s <- struct{}{}:
-			return sync.OnceFunc(func() { <-s }), nil
-		case <-ctx.Done():
-		}
-	}
-	return func() {}, context.Canceled
 }

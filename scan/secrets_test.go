@@ -10,6 +10,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/fakeserver"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/record"
 )
 
 func TestEchoedSecretsAreMasked(t *testing.T) {
@@ -21,7 +22,7 @@ func TestEchoedSecretsAreMasked(t *testing.T) {
 		"on stderr":             launched(t, "crash", "-say", "bad: "+secret),
 		"split by a colour":     launched(t, "crash", "-say", secret[:5]+"\x1b[1m"+secret[5:]),
 		"across every cut":      launched(t, "crash", "-say", strings.Repeat(secret, 4000)),
-		"at the error's cut":    launched(t, "refuse-list", "-say", strings.Repeat("x", longestError-10)+secret),
+		"at the error's cut":    launched(t, "refuse-list", "-say", strings.Repeat("x", record.MaxErrorLength-10)+secret),
 		"in a challenge":        remote(t, fakeserver.Config{Mode: "unauthorized", Say: secret}, "/mcp"),
 	}
 	var entries []corpus.Entry

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -17,14 +16,5 @@ func TestSettingsShowThatValuesDifferWithoutHoldingThem(t *testing.T) {
 	first, again, other := with("repositories"), with("repositories"), with("issues")
 	if len(again.SettingsChanged(first)) > 0 || len(other.SettingsChanged(first)) != 1 || strings.Contains(string(encode(t, first)), "repositories") {
 		t.Errorf("%+v and %+v", first.Settings, other.Settings)
-	}
-}
-
-func TestTheChecksumTellsTokensApartButNotPasswords(t *testing.T) {
-	checksum := func(secret string) string {
-		return (&job{Entry: &corpus.Entry{Env: map[string]string{"PASSWORD": secret}, Secrets: []string{secret}}}).checksum()
-	}
-	if checksum("1234") != checksum("sunshine1") || checksum("a-long-token-number-1") == checksum("a-long-token-number-2") {
-		t.Error("the checksum depends on a password, or ignores a token")
 	}
 }

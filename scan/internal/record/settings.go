@@ -1,4 +1,4 @@
-package scan
+package record
 
 import (
 	"crypto/sha256"
@@ -13,6 +13,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -21,16 +22,16 @@ import (
 // do not blame the vendor for it.
 const listingMethod = 1
 
-func (j *job) settings() manifest.Settings {
+func settings(j *resolve.Job) manifest.Settings {
 	if j.Kind == corpus.Manifest {
 		return manifest.Settings{}
 	}
-	limits := j.limits()
+	limits := j.Limits
 	return manifest.Settings{
 		Method: listingMethod, Capabilities: protocol.Capabilities(),
 		Variables: slices.Sorted(maps.Keys(j.Env)), Headers: slices.Sorted(maps.Keys(j.Headers)),
-		Checksum: j.checksum(), Bin: j.Bin, Network: j.Network, MaxDepth: limits.Depth,
-		Timeouts: fmt.Sprintf("timeout=%s install_timeout=%s", j.timeout(), j.installTimeout()),
+		Checksum: checksum(j), Bin: j.Bin, Network: j.Network, MaxDepth: limits.Depth,
+		Timeouts: fmt.Sprintf("timeout=%s install_timeout=%s", j.Timeout, j.InstallTimeout),
 		Limits: fmt.Sprintf("max_message=%d max_bytes=%d max_tools=%d max_processes=%d max_memory=%d max_scratch=%d",
 			limits.MessageBytes, limits.ServerBytes, limits.Tools, j.Limits.Processes, j.Limits.MemoryBytes, j.Limits.ScratchBytes),
 	}
@@ -38,7 +39,7 @@ func (j *job) settings() manifest.Settings {
 
 // checksum leaves out what differs between two checkouts or two starts of one
 // configuration: the folders of mounts, and the URL's port.
-func (j *job) checksum() string {
+func checksum(j *resolve.Job) string {
 	address := j.URL
 	if parsed, err := url.Parse(address); err == nil {
 		parsed.Host = parsed.Hostname()

@@ -1,4 +1,4 @@
-package scan
+package record
 
 import (
 	"cmp"
@@ -7,24 +7,26 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// readSaved reads a manifest entry. A saved capture keeps its own status,
+// Saved returns the capture of a manifest entry. A saved capture keeps its own status,
 // timings and isolation.
-func readSaved(j *job) *manifest.Manifest {
+func Saved(j *resolve.Job) *manifest.Manifest {
 	if err := checkRegular(j.Manifest); err != nil {
-		return j.failed(phaseConfig, &fileError{err: err, unreadable: true})
+		return Failed(j, list.PhaseConfig, &fileError{err: err, unreadable: true})
 	}
 	m, err := runs.ReadManifest(j.Manifest)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-		return j.failed(phaseConfig, &fileError{err: err, unreadable: true})
+		return Failed(j, list.PhaseConfig, &fileError{err: err, unreadable: true})
 	}
 	if err != nil {
-		return j.failed(phaseList, &fileError{err: err})
+		return Failed(j, list.PhaseList, &fileError{err: err})
 	}
-	entry := j.blank()
+	entry := Blank(j)
 	m.Server, m.Tags, m.Origin, m.Reused = entry.Server, entry.Tags, entry.Origin, false
 	m.Version = cmp.Or(m.Version, m.Info.Version)
 	return m
@@ -41,3 +43,12 @@ func checkRegular(path string) error {
 	}
 	return err
 }
+
+// fileError reports a saved manifest that cannot be read, or cannot be parsed.
+type fileError struct {
+	err        error
+	unreadable bool
+}
+
+func (e *fileError) Error() string { return e.err.Error() }
+func (e *fileError) Unwrap() error { return e.err }

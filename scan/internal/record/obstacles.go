@@ -1,4 +1,4 @@
-package scan
+package record
 
 import (
 	"errors"
@@ -6,21 +6,23 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/remedy"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 const allowNetwork = "It needs the network to start. If you trust it, set network = true in its entry."
 
 // cutOff reports whether the sandbox kept the server from the network.
-func (j *job) cutOff(o *outcome) bool {
-	return !j.Network && (o.isolation.Level == "full" || o.isolation.Level == "partial")
+func cutOff(j *resolve.Job, t *remedy.Trial) bool {
+	return !j.Network && (t.Isolation.Level == "full" || t.Isolation.Level == "partial")
 }
 
 // explainObstacle gives the next step for a server that exited or refused over
 // something that no argument or variable would mend.
-func (j *job) explainObstacle(o *outcome, report diagnose.Report) (f failure, known bool) {
-	f = failure{status: manifest.Exited, reason: string(report.Obstacle), cause: o.Err.Error(), said: report.Cause}
-	if reply, ok := errors.AsType[*protocol.ReplyError](o.Err); ok {
+func explainObstacle(j *resolve.Job, t *remedy.Trial, report diagnose.Report) (f failure, known bool) {
+	f = failure{status: manifest.Exited, reason: string(report.Obstacle), cause: t.Err.Error(), said: report.Cause}
+	if reply, ok := errors.AsType[*protocol.ReplyError](t.Err); ok {
 		f = explainReply(reply)
 		f.reason = string(report.Obstacle)
 	}
@@ -36,21 +38,21 @@ func (j *job) explainObstacle(o *outcome, report diagnose.Report) (f failure, kn
 			f.nextStep = "Part of its code is missing or does not load. Install its dependencies, and list any outside its folder in mounts."
 		}
 	case diagnose.NeedsNetwork:
-		j.adviseOnNetwork(o, &f)
+		adviseOnNetwork(j, t, &f)
 	default:
 		return failure{}, false
 	}
 	return f, true
 }
 
-func (j *job) adviseOnNetwork(o *outcome, f *failure) {
+func adviseOnNetwork(j *resolve.Job, t *remedy.Trial, f *failure) {
 	switch {
-	case len(o.added.variables)+len(o.added.args) > 0:
+	case len(t.Changes.Env)+len(t.Changes.Args) > 0:
 		// The network alone would only let it reach a placeholder.
 		f.status, f.cause = manifest.NeedsConfig, "the server connects to its service at start, and does not start with placeholders"
-		f.nextStep = "If you trust it, give it real values for " + strings.Join(append(o.placeholders(), flagsAmong(o.added.args)...), ", ") +
+		f.nextStep = "If you trust it, give it real values for " + strings.Join(append(t.Placeholders(), flagsAmong(t.Changes.Args)...), ", ") +
 			" and set network = true; if it only relays a hosted server, survey that by its url."
-	case j.cutOff(o):
+	case cutOff(j, t):
 		f.nextStep = allowNetwork
 	default:
 		f.nextStep = "Check that the service which it connects to at start is up, and that the entry gives its address."

@@ -1,4 +1,4 @@
-package scan
+package record
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"slices"
@@ -14,11 +15,20 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/login"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/remedy"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
+
+// ReasonShortage marks a capture that failed because the scanning machine ran out
+// of something. Such a capture stops the scan.
+const ReasonShortage = "scanner-shortage"
 
 // failure is an error put into words. said is the server's part of the cause.
 type failure struct {
@@ -31,43 +41,45 @@ type failure struct {
 
 // classify decides a status by the error's identity. The server's own words
 // decide only whether an exit or an error reply is a request for configuration.
-func (j *job) classify(o *outcome) failure {
-	if f, ours := explainShortage(o.Err); ours {
-		return f
+func classify(j *resolve.Job, t *remedy.Trial) failure {
+	if shortage, ours := start.ShortageIn(t.Err); ours {
+		// The capture counts as cancelled, so that nobody is blamed and a resumed scan tries it again.
+		return failure{status: manifest.Cancelled, reason: ReasonShortage, cause: "mcpsurvey itself ran out of " + shortage.What,
+			nextStep: shortage.NextStep + ", then finish the run with --resume."}
 	}
-	if o.refused() {
-		report := o.diagnosis()
-		if f, known := j.explainObstacle(o, report); known {
+	if t.Refused() {
+		report := t.Diagnosis()
+		if f, known := explainObstacle(j, t, report); known {
 			return f
 		}
-		if report.NeedsConfig || len(o.placeholders()) > 0 {
-			return o.needsConfig(report)
+		if report.NeedsConfig || len(t.Placeholders()) > 0 {
+			return needsConfig(t, report)
 		}
 	}
 	//nolint:errorlint // Each layer hands up its own error bare, with the cause inside.
-	switch err := o.Err.(type) {
-	case unsetError:
+	switch err := t.Err.(type) {
+	case resolve.UnsetError:
 		return failure{status: manifest.NeedsConfig, cause: err.Error(),
 			nextStep: "Export it before the scan, or give the entry a default with ${NAME:-value}."}
-	case *configError:
+	case *resolve.ConfigError:
 		return failure{status: manifest.NeedsConfig, cause: err.Error(), nextStep: "Correct the entry, or the variable that it takes the value from."}
 	case *fileError:
 		if err.unreadable {
 			return failure{status: manifest.LaunchFailed, cause: err.Error(), nextStep: "Correct the entry's manifest path, which is relative to the corpus file."}
 		}
 		return failure{status: manifest.ProtocolError, cause: err.Error(), nextStep: "Correct the file, or save the server's reply to tools/list again."}
-	case *installError:
-		return j.explainInstallError(err)
-	case *launchError:
+	case *list.RenewalError:
+		return explainRenewal(err)
+	case *start.Error:
 		return explainLaunch(err)
-	case *panicError:
+	case *resolve.PanicError:
 		return failure{status: manifest.LaunchFailed, cause: err.Error(), nextStep: "Report this as a bug in mcpsurvey, with the entry."}
-	case *exitError:
-		return o.explainExit(err)
+	case *start.ExitError:
+		return explainExit(t, err)
 	case *protocol.ReplyError:
 		return explainReply(err)
 	case *protocol.StatusError:
-		return explainStatus(err)
+		return explainStatus(j, t, err)
 	case *protocol.LimitError:
 		return explainLimit(err)
 	case *protocol.MalformedError:
@@ -79,66 +91,53 @@ func (j *job) classify(o *outcome) failure {
 		return explainNetwork(err)
 	}
 	switch {
-	case errors.Is(o.Err, clock.ErrTimeout):
-		return j.explainTimeout(o)
-	case errors.Is(o.Err, context.Canceled), errors.Is(o.Err, context.DeadlineExceeded):
+	case t.Phase == list.PhaseInstall && !errors.Is(t.Err, context.Canceled):
+		return explainInstall(j, t.Err)
+	case errors.Is(t.Err, clock.ErrTimeout):
+		return explainTimeout(j, t)
+	case errors.Is(t.Err, context.Canceled), errors.Is(t.Err, context.DeadlineExceeded):
 		return failure{status: manifest.Cancelled, cause: "the scan was stopped before this server was captured", nextStep: "Finish the run with --resume."}
-	case errors.Is(o.Err, protocol.ErrOldTransport):
-		return failure{status: manifest.ProtocolError, cause: o.Err.Error(), nextStep: `Set transport = "sse".`}
-	case errors.Is(o.Err, protocol.ErrClosed):
-		return failure{status: manifest.ProtocolError, cause: o.Err.Error(), said: o.diagnosis().Cause,
+	case errors.Is(t.Err, protocol.ErrOldTransport):
+		return failure{status: manifest.ProtocolError, cause: t.Err.Error(), nextStep: `Set transport = "sse".`}
+	case errors.Is(t.Err, protocol.ErrClosed):
+		return failure{status: manifest.ProtocolError, cause: t.Err.Error(), said: t.Diagnosis().Cause,
 			nextStep: "Try again with --retry-failed; if it persists, tell the server's maintainers."}
 	}
 	// What remains is a reply that broke off while it was being read.
-	return explainNetwork(o.Err)
+	return explainNetwork(t.Err)
 }
 
-// refused reports whether a launched server turned us away by exiting or with an error.
-func (o *outcome) refused() bool {
-	exit, exited := errors.AsType[*exitError](o.Err)
-	_, replied := errors.AsType[*protocol.ReplyError](o.Err)
-	return exited && !exit.atLimit || replied && o.isolation.Level != ""
-}
-
-// diagnosis reads the server's error reply, or else what it printed.
-func (o *outcome) diagnosis() diagnose.Report {
-	if reply, ok := errors.AsType[*protocol.ReplyError](o.Err); ok {
-		return diagnose.Read(diagnose.Plain(reply.Message+"\n"+reply.Data, o.scrub))
-	}
-	return diagnose.Read(o.said())
-}
-
-func (o *outcome) needsConfig(report diagnose.Report) failure {
+func needsConfig(t *remedy.Trial, report diagnose.Report) failure {
 	f := failure{status: manifest.NeedsConfig, cause: "the server asks for configuration", said: report.Cause,
 		nextStep: "Give the entry what it asks for in args or env, and list any file that it must read in mounts."}
-	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(report.Variables, o.placeholders()))))
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(report.Variables, t.Placeholders()))))
 	if len(names) > 0 {
 		f.cause = "the server asks for " + strings.Join(names, ", ")
 		f.nextStep = fmt.Sprintf(`Set what it asks for in the entry, as in env = { %s = "${%[1]s}" }.`, names[0])
 	}
-	if len(o.placeholders()) > 0 {
+	if len(t.Placeholders()) > 0 {
 		f.cause += " and does not start with placeholders"
 	}
 	return f
 }
 
-func explainLaunch(err *launchError) failure {
-	f := failure{status: manifest.LaunchFailed, cause: err.Error(), nextStep: cmp.Or(err.nextStep, "Check the entry's command, cwd and mounts.")}
+func explainLaunch(err *start.Error) failure {
+	f := failure{status: manifest.LaunchFailed, cause: err.Error(), nextStep: cmp.Or(err.NextStep, "Check the entry's command, cwd and mounts.")}
 	switch {
-	case errors.Is(err.err, sandbox.ErrNotFound):
+	case errors.Is(err, sandbox.ErrNotFound):
 		f.nextStep = "Install the program, or give its full path in command."
-	case errors.Is(err.err, sandbox.ErrUnavailable):
+	case errors.Is(err, sandbox.ErrUnavailable):
 		f.nextStep = "Scan on a machine that allows the sandbox, give the entry a wrapper, or use --sandbox auto for servers that you trust."
 	}
 	return f
 }
 
-func (o *outcome) explainExit(err *exitError) failure {
-	if err.atLimit {
-		return failure{status: manifest.TooLarge, cause: "the server used too much (" + err.how + ")",
+func explainExit(t *remedy.Trial, err *start.ExitError) failure {
+	if err.AtLimit {
+		return failure{status: manifest.TooLarge, cause: "the server used too much (" + err.How + ")",
 			nextStep: "If you trust the server, raise max_memory, max_processes or max_scratch in its entry."}
 	}
-	f := failure{status: manifest.Exited, cause: err.Error(), said: o.diagnosis().Cause,
+	f := failure{status: manifest.Exited, cause: err.Error(), said: t.Diagnosis().Cause,
 		nextStep: "Read the stderr in its capture, and check the entry against the server's instructions."}
 	if f.said == "" {
 		f.cause += " without a word"
@@ -152,37 +151,42 @@ func explainReply(err *protocol.ReplyError) failure {
 		nextStep: "Check whether the server needs credentials or other settings to list its tools."}
 }
 
-func (j *job) explainTimeout(o *outcome) failure {
+func explainTimeout(j *resolve.Job, t *remedy.Trial) failure {
 	f := failure{status: manifest.Timeout, nextStep: "Raise timeout if the server is just slow."}
-	switch o.Phase {
-	case phaseLaunch:
-		f.cause = fmt.Sprintf("the server did not listen on the url's port within %s", j.timeout())
+	switch t.Phase {
+	case list.PhaseLaunch:
+		f.cause = fmt.Sprintf("the server did not listen on the url's port within %s", j.Timeout)
 		f.nextStep = "Pass {port} to the server in args or env, or raise timeout."
-	case phaseList:
-		f.cause = fmt.Sprintf("the server did not finish listing its tools within %s", j.timeout())
+	case list.PhaseList:
+		f.cause = fmt.Sprintf("the server did not finish listing its tools within %s", j.Timeout)
 	default:
-		f.cause = fmt.Sprintf("the server did not answer within %s", j.timeout())
+		f.cause = fmt.Sprintf("the server did not answer within %s", j.Timeout)
 		if j.URL == "" {
 			f.nextStep = "Check that it speaks MCP on stdio (it may need an argument such as --stdio, or a url if it serves HTTP), or raise timeout."
 		}
 	}
-	report := o.diagnosis()
+	report := t.Diagnosis()
 	if f.said = report.Cause; f.said != "" {
 		f.cause += "; it printed"
 	}
-	if report.Obstacle == diagnose.NeedsNetwork && j.cutOff(o) {
+	if report.Obstacle == diagnose.NeedsNetwork && cutOff(j, t) {
 		f.reason, f.nextStep = string(report.Obstacle), allowNetwork
 	}
 	return f
 }
 
-func explainStatus(err *protocol.StatusError) failure {
+func explainStatus(j *resolve.Job, t *remedy.Trial, err *protocol.StatusError) failure {
 	f := failure{status: manifest.HTTPError, said: err.Body, nextStep: "Check the url's path, which is often /mcp or /sse.",
 		cause: strings.TrimSpace(fmt.Sprintf("the server answered HTTP %d %s", err.Code, http.StatusText(err.Code)))}
 	switch {
 	case err.Code == http.StatusUnauthorized, err.Code == http.StatusForbidden:
 		f.status, f.challenge = manifest.AuthRequired, err.Challenge
 		f.nextStep = `Give the entry a token that the server accepts, as in headers = { Authorization = "Bearer ${TOKEN}" }.`
+		if _, unsuited := j.LoginAddress(); t.SignedIn {
+			f.nextStep = signInAgain
+		} else if unsuited == nil {
+			f.nextStep += " If it uses OAuth, run mcpsurvey login with its name in the corpus."
+		}
 	case err.Code == http.StatusTooManyRequests, err.Code >= http.StatusInternalServerError:
 		f.nextStep = "Try again later with --retry-failed."
 		if err.RetryAfter != "" {
@@ -208,6 +212,20 @@ func explainLimit(err *protocol.LimitError) failure {
 		f.cause = fmt.Sprintf("the server printed more than %d lines that answer nothing", err.Max)
 	}
 	return f
+}
+
+const signInAgain = "Sign in again: run mcpsurvey login with the entry's name."
+
+func explainRenewal(err *list.RenewalError) failure {
+	// The path of the token file is the user's own, and captures are published.
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure{status: manifest.AuthRequired, cause: "the file of logins could not be written: " + cause.Err.Error(),
+			nextStep: "Keep it in a folder that the scan can write to."}
+	}
+	if errors.Is(err, login.ErrLapsed) {
+		return failure{status: manifest.AuthRequired, cause: err.Error(), nextStep: signInAgain}
+	}
+	return failure{status: manifest.AuthRequired, cause: "the saved login could not be renewed", said: err.Error(), nextStep: "Try again with --retry-failed."}
 }
 
 // explainNetwork leaves out the host, which may have come from a secret URL.

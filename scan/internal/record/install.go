@@ -1,37 +1,23 @@
-package scan
+package record
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"syscall"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// installFailure also stops the scan if the fault is the disk's and not the package's.
-func (s *scanner) installFailure(ctx context.Context, j *job, err error) error {
-	switch {
-	case diskFull(err):
-		s.abort(fmt.Errorf("install %s: %w", j.Package, err))
-		return context.Canceled
-	case errors.Is(ctx.Err(), context.Canceled):
-		return context.Canceled
-	}
-	return &installError{err: err, late: ctx.Err() != nil}
-}
-
-func diskFull(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
-}
-
-func (j *job) explainInstallError(err *installError) failure {
-	if err.late {
-		return failure{status: manifest.InstallFailed, reason: "timeout", cause: fmt.Sprintf("the install did not finish within %s", j.installTimeout()),
+func explainInstall(j *resolve.Job, err error) failure {
+	if errors.Is(err, clock.ErrTimeout) {
+		return failure{status: manifest.InstallFailed, reason: "timeout", cause: fmt.Sprintf("the install did not finish within %s", j.InstallTimeout),
 			nextStep: "Raise install_timeout, or check the connection to the registry."}
 	}
 	if _, blocked := errors.AsType[*web.BlockedError](err); blocked {
@@ -42,10 +28,10 @@ func (j *job) explainInstallError(err *installError) failure {
 			nextStep: fmt.Sprintf(`Set what it asks for in the entry, as in env = { %s = "${%[1]s}" }.`, unset.Names[0])}
 	}
 	reason := install.ReasonFor(err)
-	return failure{status: manifest.InstallFailed, reason: string(reason), cause: err.Error(), nextStep: installRemedy(reason, j.Kind)}
+	return failure{status: manifest.InstallFailed, reason: string(reason), cause: err.Error(), nextStep: installAdvice(reason, j.Kind)}
 }
 
-func installRemedy(reason install.Reason, kind corpus.Kind) string {
+func installAdvice(reason install.Reason, kind corpus.Kind) string {
 	switch reason {
 	case install.NotFound:
 		return "Check the entry's " + string(kind) + " and version."
@@ -75,4 +61,16 @@ func installRemedy(reason install.Reason, kind corpus.Kind) string {
 		return "Tell its publisher; such an archive is never unpacked."
 	}
 	return "Check the package's name and version, and that the registry can be reached."
+}
+
+// AdviseOnPackage replaces a failure's next step where the package's own metadata points to a better one.
+func AdviseOnPackage(ctx context.Context, m *manifest.Manifest, pkg *install.Package) {
+	switch {
+	case m.Status == manifest.LaunchFailed && pkg.Root != "":
+		m.NextStep = "Check the image's entry point, and the entry's args and mounts."
+	case m.Status == manifest.Exited && (m.Reason == "" || m.Reason == string(diagnose.OldRuntime)):
+		if misfit := pkg.Misfit(ctx); misfit != "" {
+			m.Reason, m.NextStep = string(diagnose.OldRuntime), "This version "+misfit+": install one that fits, or leave version out to get a release that does."
+		}
+	}
 }

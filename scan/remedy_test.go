@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/sandboxtest"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -17,7 +18,7 @@ func sandboxed(t *testing.T, args ...string) corpus.Entry {
 	sandboxtest.Need(t, sandbox.Obstacle())
 	e := launched(t, args...)
 	// The race detector needs far more address space than a server is given.
-	e.Sandbox, e.Limits.MemoryBytes, e.Shown.Command = sandboxRequire, 1<<46, append([]string{"fake"}, e.Args...)
+	e.Sandbox, e.Limits.MemoryBytes, e.Shown.Command = resolve.SandboxRequire, 1<<46, append([]string{"fake"}, e.Args...)
 	return e
 }
 

@@ -1,10 +1,11 @@
-package scan
+package observe
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 )
@@ -16,12 +17,12 @@ type swap struct {
 	redact  func(string) string
 }
 
-func credentialSwap(j *job) swap {
-	secrets := slices.Clone(j.Secrets)
-	for _, given := range []map[string]string{j.Env, j.Headers} {
+func credentialSwap(e *corpus.Entry) swap {
+	secrets := slices.Clone(e.Secrets)
+	for _, given := range []map[string]string{e.Env, e.Headers} {
 		for name, value := range given {
 			// A value that holds a known secret needs only that part swapped.
-			if text.SecretName(name) && looksLikeCredential(value) && text.Redactor(j.Secrets)(value) == value {
+			if text.SecretName(name) && looksLikeCredential(value) && text.Redactor(e.Secrets)(value) == value {
 				secrets = append(secrets, value)
 			}
 		}

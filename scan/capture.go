@@ -1,0 +1,100 @@
+package scan
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/time/rate"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/login"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/record"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/remedy"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// A capturer takes one kind of job through its stages.
+type capturer func(context.Context, *list.Lister) *manifest.Manifest
+
+// run gives the job exactly one capture, even if capture panics. It calls
+// admitted once the job has stopped waiting for its first turn.
+func (s *scanner) run(ctx context.Context, j *resolve.Job, capture capturer, admitted func()) {
+	l := s.lister(j)
+	defer l.Lease.Release()
+	l.Admitted = sync.OnceFunc(func() {
+		admitted()
+		s.announce("capturing", j)
+	})
+	m := func() (m *manifest.Manifest) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				m = record.Failed(j, list.PhaseLaunch, &resolve.PanicError{Cause: cause})
+			}
+		}()
+		switch {
+		case len(j.Unset) > 0:
+			return record.Failed(j, list.PhaseConfig, resolve.UnsetError(j.Unset))
+		case ctx.Err() != nil:
+			return record.Failed(j, "", context.Canceled)
+		case j.Err != nil:
+			return record.Failed(j, list.PhaseInstall, j.Err)
+		}
+		return capture(ctx, l)
+	}()
+	if s.Observe != nil && m.Observation == nil {
+		m.Observation = &manifest.Observation{Skipped: observe.WhyNot(j, m)}
+	}
+	s.finish(j, m)
+}
+
+func (s *scanner) lister(j *resolve.Job) *list.Lister {
+	return &list.Lister{Job: j, Lease: s.memory.Lease(), Launcher: s.launcher,
+		Version: s.Version, UserAgent: s.userAgent(), AllowLoopback: s.AllowLoopback}
+}
+
+func captureSaved(_ context.Context, l *list.Lister) *manifest.Manifest { return record.Saved(l.Job) }
+
+func (s *scanner) captureRemote(ctx context.Context, l *list.Lister, slots start.Semaphore, pace *rate.Limiter) *manifest.Manifest {
+	release, err := slots.Acquire(ctx)
+	defer release()
+	if err != nil {
+		return record.Failed(l.Job, "", err)
+	}
+	l.Admitted()
+	outcome, endSession := l.Hosted(ctx, login.File(s.LoginFile), pace)
+	// The next server need not wait while this one's session ends.
+	release()
+	defer endSession()
+	return record.Outcome(l.Job, outcome)
+}
+
+func (s *scanner) captureCommand(ctx context.Context, l *list.Lister) *manifest.Manifest {
+	m, _ := s.launch(ctx, &remedy.Search{Lister: l})
+	return m
+}
+
+// launch starts a server, lists its tools and, if asked to, observes them.
+// repeatable says that doing all of it again would give the same capture.
+func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifest.Manifest, repeatable bool) {
+	j, trial := search.Job, search.Run(ctx)
+	m = record.Trial(j, trial)
+	if s.Observe == nil || observe.WhyNot(j, m) != "" {
+		return m, m.Status == manifest.OK || m.Status == manifest.NeedsConfig || trial.ExitedByChoice()
+	}
+	options := observe.Options{Only: s.Observe.Tools, ClientVersion: s.Version}
+	if s.Observe.First != nil {
+		options.First = s.Observe.First(m)
+	}
+	var err error
+	switch m.Observation, err = observe.Job(ctx, s.launcher, j, trial.Plan, m, options); {
+	case ctx.Err() != nil:
+		// A resumed scan would not come back to a capture that looks complete.
+		return record.Failed(j, list.PhaseList, context.Canceled), false
+	case err != nil:
+		s.warn("observing "+j.Name, "observing "+j.Name+": "+err.Error())
+	}
+	return m, err == nil && !observe.CutShort(m.Observation)
+}

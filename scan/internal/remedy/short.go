@@ -1,0 +1,91 @@
+package remedy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
+)
+
+// A list of at most maxStubTools may be a stub, whose tools only say how to set the server up.
+const maxStubTools = 3
+
+// missedCredentials gives placeholders to a server that runs but says that it lacks
+// credentials. Nothing else tells a short list from a whole list with a warning.
+var missedCredentials = remedy{
+	quirk: QuirkPlaceholders, allowed: mayAddVariables,
+	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
+		missed := t.unset(diagnose.MissedVariables(t.Said() + "\n" + t.Scrub.Text(t.Info.Instructions)))
+		looksLikeStub := len(t.Tools) == 0 || len(t.Tools) <= maxStubTools && t.shortListWarning() != ""
+		if len(missed) == 0 && looksLikeStub && mayGuess(s) {
+			missed = t.unset(s.documented(t).Credentials)
+		}
+		return []Changes{placeholdersFor(missed)}
+	},
+	choose: func(before, after *Trial) *Trial {
+		if len(after.Tools) > len(before.Tools) {
+			after.signs = append(after.signs, fmt.Sprintf("The list grew from %s to %d with placeholders, so real credentials may bring more.",
+				text.Plural(len(before.Tools), "tool"), len(after.Tools)))
+			return after
+		}
+		// If placeholders silence the warning and bring no tools, it was not about the list.
+		before.warningIsHarmless = after.shortListWarning() == ""
+		return before
+	},
+}
+
+// toolSwitches turns on the modes that a package names, such as PRO_MODE, to learn
+// whether they bring more tools. The list that a user gets by default is the one kept.
+var toolSwitches = remedy{
+	allowed: mayGuess,
+	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
+		switches := map[string]string{}
+		for _, name := range t.unset(s.documented(t).Switches) {
+			switches[name] = "true"
+		}
+		return []Changes{{Env: switches}}
+	},
+	choose: func(before, after *Trial) *Trial {
+		if len(after.Tools) > len(before.Tools) {
+			before.signs = append(before.signs, fmt.Sprintf("With %s set to true it lists %d tools, not %d.",
+				text.List(before.unset(after.Changes.Variables()), 3), len(after.Tools), len(before.Tools)))
+		}
+		return before
+	},
+}
+
+// ShortListSigns returns a sentence for each sign of a short list that only a live
+// server can show. Some of the sentences may be empty.
+func (t *Trial) ShortListSigns() []string {
+	signs := slices.Concat([]string{t.Unsettled}, t.signs)
+	if len(t.Tools) == 0 && gjson.Get(string(t.Info.Capabilities), "tools").Exists() {
+		signs = append(signs, "The server declares tools and lists none.")
+	}
+	if !t.warningIsHarmless {
+		signs = append(signs, t.shortListWarning())
+	}
+	return signs
+}
+
+// shortListWarning quotes the server where it says that it holds tools back. It
+// returns "" if the server says no such thing.
+func (t *Trial) shortListWarning() string {
+	type source struct{ what, said string }
+	sources := []source{{"Its log says", t.Said()}, {"Its instructions say", t.Scrub.Text(t.Info.Instructions)}}
+	if len(t.Tools) <= maxStubTools {
+		for _, tool := range t.Tools {
+			sources = append(sources, source{"One of its few tools says", t.Scrub.Text(tool.Description)})
+		}
+	}
+	for _, s := range sources {
+		if sign := diagnose.ShortListSign(s.said); sign != "" {
+			return s.what + `: "` + strings.TrimRight(sign, ".") + `".`
+		}
+	}
+	return ""
+}
