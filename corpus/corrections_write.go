@@ -1,8 +1,7 @@
 package corpus
 
 import (
-	"bytes"
-	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,49 +9,156 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// CorrectionEdit is a correction to write into a corpus file.
+// CorrectionEdit is a decision to write into a corpus file.
 type CorrectionEdit struct {
 	Options
 	Correction facts.Correction
-	// Replaces is the correction to write over. If it is nil or not in the file,
-	// that is the one of the same finding and tool content, if there is one.
+	// Replaces is the decision to write over. If it is nil or not in the file, the
+	// edit writes over the decision on the same finding and tool content, if there is one.
 	Replaces *facts.Correction
 }
 
-// SetCorrection returns the content of the corpus file at path with the edit
-// made. Comments, layout and line endings stay as they are; the result is UTF-8.
-func SetCorrection(path string, data []byte, edit CorrectionEdit) ([]byte, error) {
-	c, o := edit.Correction, edit.Options
-	before, err := Parse(path, data, o)
-	if err != nil {
-		return nil, err
-	}
-	// A corpus that loads has an entry for each of its tables, in order.
-	at := slices.IndexFunc(before.Entries, func(e Entry) bool { return e.Name == c.Server })
-	if at < 0 {
-		return nil, fmt.Errorf("%s has no server named %q; name the corpus that has it with --corpus", path, c.Server)
-	}
-	root, _ := doc.TOML(data) // It has just been parsed.
-	edited := []byte(tomlText(doc.Clean(data)).withCorrection(root.Get("server").Items()[at], edit))
-	after, err := Parse(path, edited, o)
-	if err != nil {
-		return nil, fmt.Errorf("%w\nthe corpus would not load with the correction, so it was left as it is", err)
-	} else if after.Hash != before.Hash || !slices.Contains(after.Corrections, c) {
-		return nil, fmt.Errorf("%s: the correction cannot be placed in the entry of %q; write that entry as a [[server]] table", path, c.Server)
-	}
-	if bytes.Contains(text.Decode(data), []byte("\r\n")) {
-		edited = bytes.ReplaceAll(edited, []byte("\n"), []byte("\r\n"))
-	}
-	if mark := []byte("\ufeff"); bytes.HasPrefix(data, mark) {
-		edited = append(mark, edited...)
-	}
-	return edited, nil
+// EditCorrections locks the corpus file at path, loads it with
+// Options.DecisionsOnly, and makes all the edits that choose returns, or none.
+// It returns the corpus as it then is. No other byte of the file changes.
+//
+// Choose sees every decision that anyone has saved, and is called again if a
+// person saves the file in the meantime.
+func EditCorrections(ctx context.Context, path string, choose func(*Corpus) ([]CorrectionEdit, error)) (c *Corpus, err error) {
+	err = doc.EditFile(ctx, path, func(saved []byte) (edited []byte, err error) {
+		c, edited, err = editCorrections(path, saved, Options{DecisionsOnly: true}, choose)
+		return edited, err
+	})
+	return c, err
 }
 
-// correctionValues spells each key that c has a value for.
+// SetCorrection returns the content of the corpus file at path with the edit
+// made. Comments, layout, line endings and the encoding stay as they are.
+func SetCorrection(path string, data []byte, edit CorrectionEdit) ([]byte, error) {
+	_, edited, err := editCorrections(path, data, edit.Options, func(*Corpus) ([]CorrectionEdit, error) { return []CorrectionEdit{edit}, nil })
+	return edited, err
+}
+
+// editCorrections parses the whole file only once, however many edits there are.
+func editCorrections(path string, data []byte, o Options, choose func(*Corpus) ([]CorrectionEdit, error)) (*Corpus, []byte, error) {
+	c, editor, err := parse(path, data, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	edits, err := choose(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	editsOf, correctionsOf := map[string][]CorrectionEdit{}, map[string][]facts.Correction{}
+	for _, edit := range edits {
+		editsOf[edit.Correction.Server] = append(editsOf[edit.Correction.Server], edit)
+	}
+	for _, old := range c.Corrections {
+		correctionsOf[old.Server] = append(correctionsOf[old.Server], old)
+	}
+	c.Corrections = nil
+	// A corpus that loads has an entry for each of its tables, in order.
+	for i, table := range editor.Root.Get("server").Items() {
+		name := c.Entries[i].Name
+		corrections := correctionsOf[name]
+		if editsOf[name] != nil {
+			edited := ApplyEdits(corrections, editsOf[name])
+			preview := editor.Preview(table, func() { writeCorrections(editor, table, corrections, edited) })
+			if err := checkEntry(path, name, preview, edited); err != nil {
+				return nil, nil, err
+			}
+			corrections = edited
+			delete(editsOf, name)
+		}
+		c.Corrections = append(c.Corrections, corrections...)
+	}
+	for _, edit := range edits {
+		if name := edit.Correction.Server; editsOf[name] != nil {
+			return nil, nil, fmt.Errorf("%s has no server named %q; name the corpus that has it with --corpus", path, name)
+		}
+	}
+	return c, editor.Bytes(), nil
+}
+
+// ApplyEdits returns a copy of the decisions with the edits made. An edited
+// decision keeps its place in the list, and a new one goes at the end.
+func ApplyEdits(corrections []facts.Correction, edits []CorrectionEdit) []facts.Correction {
+	corrections = slices.Clone(corrections)
+	for _, edit := range edits {
+		at := -1
+		if edit.Replaces != nil {
+			at = slices.IndexFunc(corrections, edit.Replaces.SameSubject)
+		}
+		if at < 0 {
+			at = slices.IndexFunc(corrections, edit.Correction.SameSubject)
+		}
+		if at < 0 {
+			corrections = append(corrections, edit.Correction)
+		} else {
+			corrections[at] = edit.Correction
+		}
+	}
+	return corrections
+}
+
+// checkEntry reads an edited entry back, and fails unless it has the wanted decisions.
+func checkEntry(path, name, entry string, want []facts.Correction) error {
+	if strings.HasPrefix(entry, "{") {
+		entry = "server = [" + entry + "]"
+	}
+	l := loader{}
+	if root, syntax := doc.TOML([]byte(entry)); syntax == nil {
+		l.readCorrections(name, root.Get("server").Items()[0].Get("correction"))
+	}
+	if len(l.problems) > 0 {
+		return fmt.Errorf("%s was left as it is, because the entry of %q would not load with the decision: %s", path, name, l.problems[0].text)
+	} else if !slices.Equal(l.corpus.Corrections, want) {
+		return fmt.Errorf("%s: the decision cannot be placed in the entry of %q; write that entry as a [[server]] table", path, name)
+	}
+	return nil
+}
+
+// writeCorrections edits a server's table, whose decisions are old, so that they become edited.
+func writeCorrections(editor *doc.Editor, server *doc.Node, old, edited []facts.Correction) {
+	list := server.Get("correction")
+	tables := list.Items()
+	for i, table := range tables {
+		switch {
+		case old[i] == edited[i]:
+		case editor.IsInline(table):
+			editor.Replace(table.Start, table.End, inlineTable(edited[i]))
+		default:
+			// Changing one value at a time keeps the comments and the spelling of the others.
+			was, now, last := correctionValues(old[i]), correctionValues(edited[i]), table.Children[len(table.Children)-1]
+			for _, key := range correctionKeys() {
+				if was[key] != now[key] {
+					editor.Set(table, key, now[key], last)
+				}
+			}
+		}
+	}
+	var inline, headed []string
+	for _, c := range edited[len(old):] {
+		inline = append(inline, inlineTable(c))
+		headed = append(headed, "\n[[server.correction]]\n"+strings.Join(correctionPairs(c), "\n")+"\n")
+	}
+	// A list that is written as a value cannot be continued with a header.
+	switch items := strings.Join(inline, ", "); {
+	case items == "":
+	case list != nil && len(tables) == 0:
+		editor.Insert(list.Start+1, items)
+	case list != nil && editor.IsInline(tables[0]):
+		editor.Insert(tables[len(tables)-1].End, ", "+items)
+	case editor.IsInline(server):
+		editor.Insert(server.Get("name").End, ", correction = ["+items+"]")
+	default:
+		editor.Insert(editor.End(server), strings.Join(headed, ""))
+	}
+}
+
+// correctionValues spells, as TOML, each key that c has a value for.
 func correctionValues(c facts.Correction) map[string]string {
 	values := map[string]string{}
 	for key, value := range map[string]string{
@@ -69,105 +175,16 @@ func correctionValues(c facts.Correction) map[string]string {
 	return values
 }
 
-func pairs(values map[string]string) (written []string) {
+func correctionPairs(c facts.Correction) (pairs []string) {
+	values := correctionValues(c)
 	for _, key := range correctionKeys() {
 		if values[key] != "" {
-			written = append(written, key+" = "+values[key])
+			pairs = append(pairs, key+" = "+values[key])
 		}
 	}
-	return written
+	return pairs
 }
 
-// tomlText is a corpus file's text, to which the offsets of its nodes refer.
-type tomlText string
-
-func (s tomlText) replace(start, end int, with string) tomlText {
-	return s[:start] + tomlText(with) + s[end:]
-}
-
-func (s tomlText) withCorrection(server *doc.Node, edit CorrectionEdit) tomlText {
-	if !strings.HasSuffix(string(s), "\n") {
-		s += "\n"
-	}
-	values, list := correctionValues(edit.Correction), server.Get("correction")
-	inline := "{ " + strings.Join(pairs(values), ", ") + " }"
-	if old := cmp.Or(findCorrection(list, edit.Replaces), findCorrection(list, &edit.Correction)); old != nil {
-		if s[old.Start] == '{' {
-			return s.replace(old.Start, old.End, inline)
-		}
-		return s.withValues(old, values)
-	}
-	// A list that is written as a value cannot be continued with a header.
-	switch items := list.Items(); {
-	case list != nil && len(items) == 0:
-		return s.replace(list.Start+1, list.Start+1, inline)
-	case list != nil && s[items[0].Start] == '{':
-		return s.replace(lastEnd(items[len(items)-1]), lastEnd(items[len(items)-1]), ", "+inline)
-	case s[server.Start] == '{':
-		end := server.Get("name").End
-		return s.replace(end, end, ", correction = ["+inline+"]")
-	}
-	end := s.afterComments(s.lineEnd(lastEnd(server)))
-	return s.replace(end, end, "\n[[server.correction]]\n"+strings.Join(pairs(values), "\n")+"\n")
-}
-
-func findCorrection(list *doc.Node, c *facts.Correction) *doc.Node {
-	for _, table := range list.Items() {
-		value := func(key string) string { return strings.TrimSpace(table.Get(key).Scalar()) }
-		if c != nil && value("fingerprint") == c.Fingerprint && value("tool_hash") == c.ToolHash {
-			return table
-		}
-	}
-	return nil
-}
-
-// withValues edits a table value by value, which keeps the comments in it. It
-// works from the end, so that the offsets still to be used hold.
-func (s tomlText) withValues(table *doc.Node, values map[string]string) tomlText {
-	fields := table.Fields()
-	end := s.lineEnd(lastEnd(table))
-	for _, pair := range slices.Backward(pairs(values)) {
-		if key, _, _ := strings.Cut(pair, " "); table.Get(key) == nil {
-			s = s.replace(end, end, pair+"\n")
-		}
-	}
-	for _, field := range slices.Backward(fields) {
-		switch value := values[field.Key]; value {
-		case doc.Quote(field.Text):
-		case "":
-			start, end := strings.LastIndexByte(string(s[:field.Start]), '\n')+1, s.lineEnd(field.End)
-			s = s.replace(start, end, strings.TrimLeft(string(s[field.End:end]), " \t\n"))
-		default:
-			s = s.replace(field.Start, field.End, value)
-		}
-	}
-	return s
-}
-
-// lastEnd is where the last thing written in a table or a list ends.
-func lastEnd(n *doc.Node) int {
-	end := n.End
-	for _, child := range n.Children {
-		end = max(end, lastEnd(child))
-	}
-	return end
-}
-
-func (s tomlText) lineEnd(offset int) int {
-	return offset + strings.IndexByte(string(s[offset:]), '\n') + 1
-}
-
-// afterComments steps over the comments that close an entry, but not over those
-// that run into the next table, which they introduce.
-func (s tomlText) afterComments(offset int) int {
-	end := offset
-	for line := range strings.Lines(string(s[offset:])) {
-		if trimmed := strings.TrimSpace(line); trimmed == "" {
-			break
-		} else if trimmed[0] != '#' {
-			return offset
-		}
-		end += len(line)
-	}
-	return end
+func inlineTable(c facts.Correction) string {
+	return "{ " + strings.Join(correctionPairs(c), ", ") + " }"
 }

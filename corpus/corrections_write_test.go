@@ -1,6 +1,9 @@
 package corpus
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +50,41 @@ func TestAddedCorrectionNeedsAToolAndWhatItDoes(t *testing.T) {
 	for _, key := range []string{"tool", "tool_hash", "effect"} {
 		if err == nil || !strings.Contains(err.Error(), key+" is missing") {
 			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
+func TestSeveralEditsAreMadeTogether(t *testing.T) {
+	decision := func(server, fingerprint, reason string) facts.Correction {
+		return facts.Correction{Server: server, Fingerprint: fingerprint, Decision: facts.Confirmed, Reason: reason}
+	}
+	for _, content := range []string{
+		"[[server]]\nname = 'a'\ncommand = 'a'\n[[server]]\nname = 'b'\ncommand = 'b'",
+		"server = [{name = 'a', command = 'a'}, {name = 'b', command = 'b', correction = []}]",
+	} {
+		path := filepath.Join(t.TempDir(), "c.toml")
+		if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		edit := func(decisions ...facts.Correction) (*Corpus, error) {
+			return EditCorrections(t.Context(), path, func(*Corpus) (edits []CorrectionEdit, _ error) {
+				for _, c := range decisions {
+					edits = append(edits, CorrectionEdit{Correction: c})
+				}
+				return edits, nil
+			})
+		}
+		if _, err := edit(decision("a", "0", "x"), decision("b", "0", "")); err == nil || !strings.Contains(err.Error(), "reason is missing") {
+			t.Errorf("a decision with no reason gave %v", err)
+		}
+		want := []facts.Correction{decision("a", "1", "again"), decision("a", "2", "x"), decision("b", "3", "x"), decision("b", "4", "x")}
+		returned, err := edit(want[2], decision("a", "1", "first"), want[1], want[3], want[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		loaded, err := Load(path, Options{})
+		if err != nil || !slices.Equal(loaded.Corrections, want) || !slices.Equal(returned.Corrections, want) {
+			t.Errorf("returned %+v, and the file has %+v, %v", returned, loaded, err)
 		}
 	}
 }

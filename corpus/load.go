@@ -19,10 +19,14 @@ import (
 
 const formatVersion = 1
 
-// Options say where a corpus's variables come from.
+// Options say how to load a corpus.
 type Options struct {
 	// LookupEnv is like os.LookupEnv, which is used if it is nil.
 	LookupEnv func(string) (string, bool)
+	// DecisionsOnly is for a caller that wants only the decisions, the embargoes and
+	// the publisher. Each entry then has only its name, and the corpus has no hash.
+	// A large corpus loads in half the time.
+	DecisionsOnly bool
 }
 
 func (o Options) lookup(name string) (string, bool) {
@@ -46,9 +50,15 @@ func Load(path string, o Options) (*Corpus, error) {
 
 // Parse is Load for content that is, or is about to be, in the file at path.
 func Parse(path string, data []byte, o Options) (*Corpus, error) {
+	c, _, err := parse(path, data, o)
+	return c, err
+}
+
+// parse also returns an editor of the content, so that editing need not parse it again.
+func parse(path string, data []byte, o Options) (*Corpus, *doc.Editor, error) {
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	l := loader{Options: o, file: path, dir: dir}
 	return l.load(data)
@@ -72,11 +82,11 @@ type loader struct {
 	corpus  Corpus
 }
 
-func (l *loader) load(data []byte) (*Corpus, error) {
-	root, syntax := doc.TOML(data)
+func (l *loader) load(data []byte) (*Corpus, *doc.Editor, error) {
+	editor, syntax := doc.NewEditor(data)
 	switch {
 	case syntax == nil:
-		l.readRoot(root)
+		l.readRoot(editor.Root)
 	case strings.HasPrefix(strings.TrimSpace(string(text.Decode(data))), "{"):
 		l.problems = []problem{{1, "this is JSON and a corpus is TOML; `mcpsurvey import` converts a host config, and `mcpsurvey grade` reads a tool list"}}
 	default:
@@ -88,12 +98,14 @@ func (l *loader) load(data []byte) (*Corpus, error) {
 		for i, p := range l.problems {
 			lines[i] = fmt.Sprintf("%s:%d: %s", text.Line(l.file), p.line, p.text)
 		}
-		return nil, errors.New(strings.Join(lines, "\n"))
+		return nil, nil, errors.New(strings.Join(lines, "\n"))
 	}
-	slices.Sort(l.digests)
-	sum := sha256.Sum256([]byte(strings.Join(l.digests, "\n")))
-	l.corpus.Hash = hex.EncodeToString(sum[:])
-	return &l.corpus, nil
+	if !l.DecisionsOnly {
+		slices.Sort(l.digests)
+		sum := sha256.Sum256([]byte(strings.Join(l.digests, "\n")))
+		l.corpus.Hash = hex.EncodeToString(sum[:])
+	}
+	return &l.corpus, editor, nil
 }
 
 // fail records a problem with a value, which is named by its key if it has one.
@@ -122,7 +134,7 @@ func (l *loader) readRoot(root *doc.Node) {
 	}
 	l.readPublisher(root.Get("publisher"))
 	l.readDefaults(root.Get("defaults"))
-	l.names = map[string]int{}
+	l.names, l.corpus.Entries = map[string]int{}, make([]Entry, 0, len(servers))
 	for i, server := range servers {
 		l.subject = fmt.Sprintf("server %d", i+1)
 		if name := server.Get("name").Scalar(); name != "" {
@@ -194,6 +206,14 @@ func (l *loader) readServer(table *doc.Node) {
 		l.names[d.Name] = name.Line
 	}
 	l.readCorrections(d.Name, table.Get("correction"))
+	if d.embargo != nil {
+		d.embargo.Server = d.Name
+		l.corpus.Embargoes = append(l.corpus.Embargoes, *d.embargo)
+	}
+	if l.DecisionsOnly {
+		l.corpus.Entries = append(l.corpus.Entries, Entry{Name: d.Name})
+		return
+	}
 	if d.Kind == "" || d.broken {
 		return
 	}
@@ -205,8 +225,4 @@ func (l *loader) readServer(table *doc.Node) {
 	}
 	l.corpus.Entries = append(l.corpus.Entries, entry)
 	l.digests = append(l.digests, d.digest())
-	if d.embargo != nil {
-		d.embargo.Server = d.Name
-		l.corpus.Embargoes = append(l.corpus.Embargoes, *d.embargo)
-	}
 }

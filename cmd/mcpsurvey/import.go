@@ -37,7 +37,7 @@ on standard error.`,
 		Args: wantArgs(1, 1),
 	}
 	out, flags := outputFlags(cmd), cmd.Flags()
-	o := importer.Options{Stdin: a.stdin}
+	o := importer.Options{Stdin: a.stdin, Save: true}
 	flags.StringVar(&o.Search, "search", "", "take only servers whose name contains this `TEXT`")
 	countFlag(flags, &o.Limit, "limit", "take at most this many servers")
 	flags.Var(parsed[time.Time]{&o.UpdatedSince, "WHEN", parseSince}, "updated-since", "take only registry entries changed since a date, a time, or a while ago such as 24h")
@@ -93,11 +93,6 @@ func (a *app) finishImport(r *importer.Result, into string, out *output) error {
 	}
 	if _, err := os.Stat(into); r.TOML == "" && err != nil {
 		return errors.New("there is no server to import, so nothing was written")
-	}
-	if into != "" && r.TOML != "" {
-		if err := writeBytes(into, []byte(r.TOML)); err != nil {
-			return err
-		}
 	}
 	if into == "" || out.Format == report.FormatJSON {
 		if err := a.print(out, func(w io.Writer, o report.Options) error { return printImport(w, r, o.Format) }); err != nil {

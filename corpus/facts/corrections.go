@@ -38,6 +38,12 @@ type Correction struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
+// SameSubject reports whether two decisions are about the same finding on the
+// same content of a tool, so that only one of them can be kept.
+func (c Correction) SameSubject(other Correction) bool {
+	return c.Server == other.Server && c.Fingerprint == other.Fingerprint && c.ToolHash == other.ToolHash
+}
+
 // Embargo keeps a server out of everything that is published.
 type Embargo struct {
 	Server string `json:"server"`

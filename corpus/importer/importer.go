@@ -3,8 +3,6 @@
 package importer
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,8 +34,10 @@ type Options struct {
 	Limit int
 	// UpdatedSince keeps a registry's servers that changed after it.
 	UpdatedSince time.Time
-	// Into names a corpus to merge with. It need not exist, and is only read.
+	// Into names a corpus to merge with. It need not exist.
 	Into string
+	// Save writes the merged corpus to Into, which is otherwise only read.
+	Save bool
 	// Stdin is read for the source "-".
 	Stdin io.Reader
 	// Client fetches server cards, whose addresses a site chooses, so it should
@@ -99,12 +99,8 @@ func Import(ctx context.Context, source string, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A registry can take minutes, in which the user may have edited the file.
-	if now, err := readExisting(o.Into); err != nil || !bytes.Equal(now, existing) {
-		return nil, cmp.Or(err, fmt.Errorf("%s changed during the import, and was left as it is; import again", o.Into))
-	}
-	result := &Result{Added: []string{}, Unchanged: []string{}, Skipped: b.skipped, Warnings: b.warnings}
-	if err := m.merge(result, b); err != nil {
+	result, err := mergeBatch(ctx, o, b)
+	if err != nil {
 		return nil, err
 	}
 	for _, notes := range []*[]Note{&result.Updated, &result.Kept, &result.Retired, &result.Skipped, &result.Warnings} {

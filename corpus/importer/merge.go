@@ -3,8 +3,11 @@ package importer
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,49 +15,58 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// An edit replaces a stretch of the existing text. Whatever no edit touches,
-// comments and layout included, stays as the user left it.
-type edit struct {
-	start, end int
-	text       string
-}
-
 // A slot is an entry that the file already has.
 type slot struct {
 	// table is nil for an entry that was commented out.
-	table *doc.Node
-	// limit is where the next table that is not part of the entry starts.
-	limit                int
+	table                *doc.Node
 	stamp                stamp
 	stampStart, stampEnd int
 }
 
+// A merger brings a source's entries into a corpus file, and keeps the user's edits to it.
 type merger struct {
 	*Result
-	path     string
-	existing []byte
-	root     *doc.Node
-	src      string
-	byName   map[string]*slot
-	byStamp  map[string]*slot
-	edits    []edit
+	path    string
+	editor  *doc.Editor
+	byName  map[string]*slot
+	byStamp map[string]*slot
 }
 
 // sourceKeys say which server an entry is.
 var sourceKeys = []string{"npm", "pypi", "oci", "mcpb", "command", "url"}
 
+// mergeBatch merges a batch with the corpus that o names, if any. It reads that file
+// again, because a registry can take minutes to answer and the user may have edited the file since.
+func mergeBatch(ctx context.Context, o Options, b *batch) (result *Result, err error) {
+	edit := func(existing []byte) ([]byte, error) {
+		m, err := newMerger(o.Into, existing)
+		if err != nil {
+			return nil, err
+		}
+		result = &Result{Added: []string{}, Unchanged: []string{}, Skipped: b.skipped, Warnings: b.warnings}
+		return m.merge(result, b)
+	}
+	if !o.Save || o.Into == "" {
+		existing, err := readExisting(o.Into)
+		if err == nil {
+			_, err = edit(existing)
+		}
+		return result, err
+	}
+	if err := os.MkdirAll(filepath.Dir(o.Into), 0o777); err != nil {
+		return nil, err
+	}
+	err = doc.EditFile(ctx, o.Into, edit)
+	return result, err
+}
+
 func newMerger(path string, existing []byte) (*merger, error) {
-	root, syntax := doc.TOML(existing)
+	editor, syntax := doc.NewEditor(existing)
 	if syntax != nil {
 		return nil, fmt.Errorf("%s:%d: %s; the file was left as it is", path, syntax.Line, syntax.Message)
 	}
-	m := &merger{path: path, existing: existing, root: root, src: string(doc.Clean(existing)), byName: map[string]*slot{}, byStamp: map[string]*slot{}}
-	if strings.TrimSpace(m.src) == "" {
-		m.src = preamble
-	} else if !strings.HasSuffix(m.src, "\n") {
-		m.src += "\n"
-	}
-	m.index(root)
+	m := &merger{path: path, editor: editor, byName: map[string]*slot{}, byStamp: map[string]*slot{}}
+	m.index()
 	return m, nil
 }
 
@@ -64,9 +76,10 @@ func (m *merger) has(name string) bool {
 	return s != nil && s.table != nil
 }
 
-func (m *merger) merge(result *Result, b *batch) error {
+// merge fills in the result. It returns the file's new content, or nil if nothing changes.
+func (m *merger) merge(result *Result, b *batch) ([]byte, error) {
 	m.Result = result
-	path, existing, root := m.path, m.existing, m.root
+	path, root := m.path, m.editor.Root
 	for _, name := range b.deleted {
 		m.retire(name, "it")
 	}
@@ -84,49 +97,48 @@ func (m *merger) merge(result *Result, b *batch) error {
 			added.WriteString("\n" + e.toml())
 		}
 	}
-	if len(m.edits)+len(m.Added) == 0 {
-		return nil
+	if len(m.Added) > 0 {
+		if strings.TrimSpace(m.editor.Text) == "" {
+			m.editor.Replace(0, len(m.editor.Text), preamble)
+		}
+		m.editor.Insert(len(m.editor.Text), added.String())
+	}
+	if !m.editor.Changed() {
+		return nil, nil
 	}
 	for _, key := range []string{"headers", "env", "mounts", "wrapper", "network", "allow_private"} {
 		if n := root.Get("defaults", key); n != nil && !n.False() {
 			m.Warnings = append(m.Warnings, Note{path, "imported servers get the " + key + " of its [defaults] too; set that on your own entries instead"})
 		}
 	}
-	merged := []byte(m.applyEdits() + added.String())
+	merged := m.editor.Bytes()
 	// Retiring the last entry leaves a file that does not load, and rightly.
 	if remaining := len(root.Get("server").Items()) + len(m.Added) - len(m.Retired); remaining > 0 {
 		if err := validate(cmp.Or(path, "corpus"), merged); err != nil {
-			return fmt.Errorf("%w\nthe merged corpus would not load, so nothing was written", err)
+			return nil, fmt.Errorf("%w\nthe merged corpus would not load, so nothing was written", err)
 		}
 	}
-	if bytes.Contains(text.Decode(existing), []byte("\r\n")) {
-		merged = bytes.ReplaceAll(merged, []byte("\n"), []byte("\r\n"))
+	m.TOML = string(text.Decode(merged))
+	if mark := "\ufeff"; bytes.HasPrefix(merged, []byte(mark)) {
+		m.TOML = mark + m.TOML
 	}
-	if mark := []byte("\ufeff"); bytes.HasPrefix(existing, mark) {
-		merged = append(mark, merged...)
-	}
-	m.TOML = string(merged)
-	return nil
+	return merged, nil
 }
 
-func (m *merger) index(root *doc.Node) {
+// index finds the file's entries, and gives each the "# imported" line that follows it.
+func (m *merger) index() {
 	var slots []*slot
-	defaults := root.Get("defaults")
-	tables := root.Get("server").Items()
-	for i, table := range tables {
-		s := &slot{table: table, limit: len(m.src)}
-		if i+1 < len(tables) {
-			s.limit = tables[i+1].Start
+	for _, table := range m.editor.Root.Get("server").Items() {
+		s := &slot{table: table}
+		// An import writes every entry under a header, and edits no other kind.
+		if !m.editor.IsInline(table) {
+			slots = append(slots, s)
 		}
-		if defaults != nil && defaults.Start > table.Start {
-			s.limit = min(s.limit, defaults.Start)
-		}
-		slots = append(slots, s)
 		m.byName[table.Get("name").Scalar()] = s
 	}
 	var current *slot
 	offset := 0
-	for line := range strings.Lines(m.src) {
+	for line := range strings.Lines(m.editor.Text) {
 		for ; len(slots) > 0 && slots[0].table.Start < offset+len(line); slots = slots[1:] {
 			current = slots[0]
 		}
@@ -187,7 +199,6 @@ func (m *merger) update(s *slot, e *entry) {
 	}
 	keys := maps.Clone(s.stamp.values)
 	maps.Copy(keys, now.values)
-	var edits []edit
 	var taken, kept []string
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		n := s.table.Get(key)
@@ -199,10 +210,10 @@ func (m *merger) update(s *slot, e *entry) {
 			keep("you changed its " + key)
 			return
 		case s.stamp.values[key] == now.values[key]:
-		case edited || n != nil && !m.inline(n):
+		case edited || n != nil && !m.replaceable(n):
 			kept = append(kept, key)
 		default:
-			edits, taken = append(edits, m.set(s, key, values[key])), append(taken, key)
+			taken = append(taken, key)
 		}
 	}
 	if len(kept) > 0 {
@@ -211,45 +222,29 @@ func (m *merger) update(s *slot, e *entry) {
 	if len(taken) == 0 {
 		if len(kept) == 0 {
 			m.Unchanged = append(m.Unchanged, e.name)
-			m.edits = append(m.edits, edit{s.stampStart, s.stampEnd, now.String() + "\n"})
+			m.editor.Replace(s.stampStart, s.stampEnd, now.String()+"\n")
 		}
 		return
 	}
+	for _, key := range taken {
+		m.editor.Set(s.table, key, values[key], cmp.Or(s.table.Get("name"), s.table))
+	}
+	m.editor.Replace(s.stampStart, s.stampEnd, now.String()+"\n")
 	if slices.Contains(taken, "version") && values["version"] != "" {
 		taken[slices.Index(taken, "version")] = "version to " + strings.Trim(values["version"], `"`)
 	}
 	m.Updated = append(m.Updated, Note{e.name, "changed " + strings.Join(taken, ", ")})
-	m.edits = append(append(m.edits, edits...), edit{s.stampStart, s.stampEnd, now.String() + "\n"})
 }
 
-// inline reports whether n is written as "key = value" with no comment inside,
+// replaceable reports whether n is written as "key = value" with no comment inside,
 // and so can be replaced without loss.
-func (m *merger) inline(n *doc.Node) bool {
+func (m *merger) replaceable(n *doc.Node) bool {
 	if n.End <= n.Start {
 		return false
 	}
-	written := m.src[n.Start:n.End]
+	written := m.editor.Text[n.Start:n.End]
 	return (n.Kind != doc.Table || written[0] == '{') && (!strings.Contains(written, "\n") || !strings.Contains(written, "#"))
 }
-
-// set changes, adds or, for an empty value, removes a key.
-func (m *merger) set(s *slot, key, value string) edit {
-	switch n := s.table.Get(key); {
-	case n == nil:
-		after := m.lineEnd(cmp.Or(s.table.Get("name"), s.table).End)
-		return edit{after, after, key + " = " + value + "\n"}
-	case value != "":
-		return edit{n.Start, n.End, value}
-	default:
-		end := m.lineEnd(n.End)
-		// A comment that follows the value is the user's.
-		return edit{m.lineStart(n.Start), end, strings.TrimLeft(m.src[n.End:end], " \t\n")}
-	}
-}
-
-func (m *merger) lineStart(offset int) int { return strings.LastIndexByte(m.src[:offset], '\n') + 1 }
-
-func (m *merger) lineEnd(offset int) int { return offset + strings.IndexByte(m.src[offset:], '\n') + 1 }
 
 // retire comments out an entry that the registry deleted, which it does to malware too.
 func (m *merger) retire(name, what string) {
@@ -261,30 +256,7 @@ func (m *merger) retire(name, what string) {
 		m.Warnings = append(m.Warnings, Note{name, "the registry has deleted " + what + "; your own entry of that name was left as it is"})
 		return
 	}
-	start, end := m.lineStart(s.table.Start), m.lineStart(s.limit)
-	var out strings.Builder
-	out.WriteString("# Deleted from the registry.\n")
-	for line := range strings.Lines(m.src[start:end]) {
-		if line != "\n" && line[0] != '#' {
-			out.WriteString("# ")
-		}
-		out.WriteString(line)
-	}
-	m.edits = append(m.edits, edit{start, end, out.String()})
+	m.editor.CommentOut(s.table, "Deleted from the registry.")
 	m.Retired = append(m.Retired, Note{name, "the registry has deleted " + what})
 	s.table = nil
-}
-
-func (m *merger) applyEdits() string {
-	slices.SortStableFunc(m.edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	var out strings.Builder
-	done := 0
-	for _, e := range m.edits {
-		// Edits overlap only in a file laid out as no import lays one out.
-		if e.start >= done {
-			out.WriteString(m.src[done:e.start] + e.text)
-			done = e.end
-		}
-	}
-	return out.String() + m.src[done:]
 }

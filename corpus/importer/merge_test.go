@@ -69,3 +69,12 @@ func TestMergeWarnsOfInheritedAccess(t *testing.T) {
 		t.Errorf("got %+v", r.Warnings)
 	}
 }
+
+func TestRetiringAServerKeepsTheTableAfterIt(t *testing.T) {
+	const publisher = "\n[publisher]\nname = \"Example Watch\"\n"
+	before := importText(t, reply(npmItem("a", "1.0.0", ""), npmItem("b", "1.0.0", "")), Options{}).TOML + publisher
+	r := mergeInto(t, before, reply(npmItem("b", "1.0.0", `"status": "deleted"`)))
+	if len(r.Retired) != 1 || !strings.HasSuffix(r.TOML, publisher) || len(entries(t, r.TOML)) != 1 {
+		t.Errorf("got\n%s", r.TOML)
+	}
+}

@@ -3,7 +3,6 @@ package doc
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,10 +111,8 @@ func Quote(s string) string {
 		switch {
 		case r == '"' || r == '\\':
 			out.WriteString(`\` + string(r))
-		case r > 0xffff && text.Hidden(r):
-			fmt.Fprintf(&out, `\U%08X`, r)
 		case r < ' ' || text.Hidden(r):
-			fmt.Fprintf(&out, `\u%04X`, r)
+			out.WriteString(escape(r))
 		default:
 			out.WriteRune(r)
 		}
