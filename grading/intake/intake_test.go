@@ -86,6 +86,33 @@ func TestAReaderThatSharesAWritersNameIsWithheld(t *testing.T) {
 	}
 }
 
+// The part of the schema that was not read could hold a parameter that makes the tool write.
+func TestAReaderWhoseSchemaWasOnlyPartlyReadIsWithheld(t *testing.T) {
+	grader, err := grading.New(grading.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const levels = 100
+	for name, c := range map[string]struct {
+		filter   string
+		admitted bool
+	}{
+		"read whole":           {`{"type": "boolean"}`, true},
+		"an outside reference": {`{"$ref": "https://example.com/filter.json"}`, false},
+		"nested too deep":      {strings.Repeat(`{"items":`, levels) + "{}" + strings.Repeat("}", levels), false},
+	} {
+		m, err := manifest.Parse("notes.json", []byte(`[{"name": "list_notes", "description": "List the user's notes.",
+			"annotations": {"readOnlyHint": true}, "inputSchema": {"type": "object", "properties": {"pinned": `+c.filter+`}}}]`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := grader.Server(m)
+		if r := decide(t, &s, Options{}); s.Tools[0].Admissible != c.admitted || (len(r.Allowed) == 1) != c.admitted {
+			t.Errorf("%s: admissible is %t, and the review allows %v", name, s.Tools[0].Admissible, r.Allowed)
+		}
+	}
+}
+
 func TestWarnings(t *testing.T) {
 	if r := decide(t, server(reader("list_notes")), Options{}); r.Warnings != nil {
 		t.Errorf("a whole list drew %q", r.Warnings)
