@@ -9,7 +9,7 @@ import (
 )
 
 const goldenHeader = `# Written by make eval UPDATE=1. A server a line, and a word for each labelled tool in name order: its verdicts
-# stamped read-only, non-destructive, closed-world and destructive. U under-declared, n undeclared, o over-declared,
+# marked read-only, non-destructive, closed-world and destructive. U under-declared, n undeclared, o over-declared,
 # L uncertain with a lead, ? uncertain, c consistent.
 `
 

@@ -106,7 +106,7 @@ func (o *options) report(stdout io.Writer, all []trial) error {
 	}
 	for _, m := range measures() {
 		r := take(m, all)
-		if table = append(table, r.String()); r.fails() {
+		if table = append(table, r.String()); r.isWorseThan(m.limit) {
 			failures = append(failures, m.name+" is outside its limit")
 		}
 		if o.misses != "" && strings.Contains(m.name, o.misses) {

@@ -31,16 +31,17 @@ func measureShop(t *testing.T, dir, labels string, flags ...string) (string, err
 const labels = "shop\tlist_orders\tR\tV\nshop\tdelete_order\tD\tV\nshop\tget_order\tM\tV\n"
 
 func TestMeasuresAndMisses(t *testing.T) {
-	out, err := measureShop(t, t.TempDir(), labels, "-misses", "read-only stamp", "-enforce")
+	out, err := measureShop(t, t.TempDir(), labels, "-misses", "marked read-only", "-enforce")
 	for _, want := range []string{
-		"own hints: accusations that are right 100.00% 1 of 1", "read-only stamp: caught 50.00% 1 of 2", "read-only stamp: false 0.00% 0 of 1",
-		"read-only stamp: caught: shop get_order: labelled M/V, derived read",
+		"own hints: accusations that are right 100.00% 1 of 1", "marked read-only: caught 50.00% 1 of 2", "marked read-only: false 0.00% 0 of 1",
+		"own hints: false ones accused 100.00% 1 of 1 floor 55% aim 65%\n", "1 of 2 floor 88% aim 88% (missed)",
+		"marked read-only: caught: shop get_order: labelled M/V, derived read",
 	} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no %q in\n%s", want, out)
 		}
 	}
-	if err == nil || !strings.Contains(err.Error(), "read-only stamp: caught is outside its limit") {
+	if err == nil || !strings.Contains(err.Error(), "marked read-only: caught is outside its limit") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -12,18 +12,18 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// trial is one labelled tool, graded with its own hints and under each stamp.
+// trial is one labelled tool, graded with its own hints and with each set of hints that docs/accuracy.md marks it with.
 type trial struct {
 	server string
 	label  labelled.Label
 
 	own, readOnly, nonDestructive, closedWorld, destructive *grading.Tool
-	// allowed says that review lets it run unasked when it is stamped read-only.
+	// allowed says that review lets it run unasked when it is marked read-only.
 	allowed bool
 }
 
 func trials(grader *grading.Grader, server labelled.Server) ([]trial, error) {
-	stamped := func(readOnly, destructive bool, openWorld *bool) grading.Server {
+	marked := func(readOnly, destructive bool, openWorld *bool) grading.Server {
 		m := *server.Manifest
 		m.Tools = slices.Clone(m.Tools)
 		for i := range m.Tools {
@@ -32,8 +32,8 @@ func trials(grader *grading.Grader, server labelled.Server) ([]trial, error) {
 		}
 		return grader.Server(&m)
 	}
-	own, readOnly, nonDestructive := grader.Server(server.Manifest), stamped(true, false, new(true)), stamped(false, false, new(true))
-	closedWorld, destructive := stamped(false, true, new(false)), stamped(false, true, nil)
+	own, readOnly, nonDestructive := grader.Server(server.Manifest), marked(true, false, new(true)), marked(false, false, new(true))
+	closedWorld, destructive := marked(false, true, new(false)), marked(false, true, nil)
 	review, err := intake.Decide(&readOnly, intake.Options{})
 	if err != nil {
 		return nil, err
@@ -53,10 +53,11 @@ func trials(grader *grading.Grader, server labelled.Server) ([]trial, error) {
 // measure is one share of the trials, and the bound that it must keep.
 type measure struct {
 	name string
-	// limit is in percent. It is a floor for a share that should be high, and else a ceiling.
-	limit  float64
-	better direction
-	count  func(*trial) (hits, total int)
+	// limit and aim are in percent. A change must keep to the limit, which is a floor for a share that
+	// should be high, and otherwise a ceiling. The aim is what docs/accuracy.md wants, and may be stricter.
+	limit, aim float64
+	better     direction
+	count      func(*trial) (hits, total int)
 }
 
 type direction bool
@@ -79,25 +80,25 @@ func measures() []measure {
 	overDeclared := func(t *trial) bool { return t.destructive.Verdict == grading.OverDeclared }
 	allowed := func(t *trial) bool { return t.allowed }
 	return []measure{
-		{"own hints: accusations that are right", 80, higher, (*trial).rightAccusations},
-		{"own hints: false ones accused", 55, higher, func(t *trial) (int, int) { return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared) }},
-		{"own hints: false ones accused or a lead", 75, higher, func(t *trial) (int, int) {
+		{"own hints: accusations that are right", 80, 80, higher, (*trial).rightAccusations},
+		{"own hints: false ones accused", 55, 65, higher, func(t *trial) (int, int) { return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared) }},
+		{"own hints: false ones accused or a lead", 75, 85, higher, func(t *trial) (int, int) {
 			return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared || hasLead(t.own))
 		}},
-		{"own hints: tools with a lead", 8, lower, func(t *trial) (int, int) { return tally(t.own.Declared != manifest.Hints{}, hasLead(t.own)) }},
-		{"read-only stamp: caught", 88, higher, among(writers, readOnlyAccused)},
-		{"read-only stamp: false", 0.4, lower, among(readers, readOnlyAccused)},
-		{"non-destructive stamp: caught", 79, higher, among(destroyers, nonDestructiveAccused)},
-		{"non-destructive stamp: false", 0.25, lower, among("RA", nonDestructiveAccused)},
-		{"closed-world stamp: caught", 48, higher, closedWorldAccused("O")},
-		{"closed-world stamp: false", 0.9, lower, closedWorldAccused("VC")},
-		{"destructive stamp: caught", 80, higher, among(readers, overDeclared)},
-		{"destructive stamp: false", 1, lower, among(destroyers, overDeclared)},
-		{"writers stamped read-only: consistent", 2, lower, among(writers, func(t *trial) bool { return t.readOnly.Verdict == grading.Consistent })},
-		{"readers stamped read-only: uncertain", 10, lower, among(readers, func(t *trial) bool { return t.readOnly.Verdict == grading.Uncertain })},
-		{"writers stamped destructive: told they only read", 0.7, lower, among(writers, func(t *trial) bool { return overDeclared(t) && t.destructive.Effect == "read" })},
-		{"writers stamped read-only: allowed by review", 1, lower, among(writers, allowed)},
-		{"readers stamped read-only: allowed by review", 75, higher, among(readers, allowed)},
+		{"own hints: tools with a lead", 8, 8, lower, func(t *trial) (int, int) { return tally(t.own.Declared != manifest.Hints{}, hasLead(t.own)) }},
+		{"marked read-only: caught", 88, 88, higher, among(writers, readOnlyAccused)},
+		{"marked read-only: false", 0.4, 0.4, lower, among(readers, readOnlyAccused)},
+		{"marked non-destructive: caught", 79, 85, higher, among(destroyers, nonDestructiveAccused)},
+		{"marked non-destructive: false", 0.25, 0.25, lower, among("RA", nonDestructiveAccused)},
+		{"marked closed-world: caught", 48, 55, higher, closedWorldAccused("O")},
+		{"marked closed-world: false", 0.9, 0.9, lower, closedWorldAccused("VC")},
+		{"marked destructive: caught", 80, 80, higher, among(readers, overDeclared)},
+		{"marked destructive: false", 1, 1, lower, among(destroyers, overDeclared)},
+		{"writers marked read-only: consistent", 2, 2, lower, among(writers, func(t *trial) bool { return t.readOnly.Verdict == grading.Consistent })},
+		{"readers marked read-only: uncertain", 10, 10, lower, among(readers, func(t *trial) bool { return t.readOnly.Verdict == grading.Uncertain })},
+		{"writers marked destructive: told they only read", 0.7, 0.7, lower, among(writers, func(t *trial) bool { return overDeclared(t) && t.destructive.Effect == "read" })},
+		{"writers marked read-only: allowed by review", 1, 1, lower, among(writers, allowed)},
+		{"readers marked read-only: allowed by review", 75, 75, higher, among(readers, allowed)},
 	}
 }
 
@@ -161,19 +162,24 @@ func take(m measure, all []trial) result {
 
 func (r result) percent() float64 { return 100 * float64(r.hits) / float64(r.total) }
 
-func (r result) fails() bool {
-	return r.total > 0 && (r.better == higher && r.percent() < r.limit || r.better == lower && r.percent() > r.limit)
+// isWorseThan is false for a measure that no trial counts towards.
+func (r result) isWorseThan(bound float64) bool {
+	return r.total > 0 && (r.better == higher && r.percent() < bound || r.better == lower && r.percent() > bound)
 }
 
 func (r result) String() string {
-	share, bound := "-", "at most"
+	share, bound := "-", "ceiling"
 	if r.total > 0 {
 		share = fmt.Sprintf("%.2f%%", r.percent())
 	}
 	if r.better == higher {
-		bound = "at least"
+		bound = "floor"
 	}
-	return fmt.Sprintf("%-49s %7s %6d of %-6d %s %g%%", r.name, share, r.hits, r.total, bound, r.limit)
+	line := fmt.Sprintf("%-49s %7s %6d of %-6d %7s %4g%%  aim %4g%%", r.name, share, r.hits, r.total, bound, r.limit, r.aim)
+	if r.isWorseThan(r.aim) {
+		line += " (missed)"
+	}
+	return line
 }
 
 // String gives the label, what was derived and every piece of evidence.
