@@ -70,6 +70,9 @@ func (a *app) report(run string, f reportFlags) error {
 		return err
 	}
 	// A publishing job's log is often public, so it gets only what the site does.
+	if f.publish != "" {
+		in.AddLaterEmbargoes(w.Dir)
+	}
 	embargoed := in.Embargoed()
 	for _, warning := range survey.Unapplied(s) {
 		if f.publish == "" || !embargoed[warning.Server] {

@@ -23,6 +23,12 @@ const (
 	// ledgerFile lists the reports that we wrote in its folder.
 	ledgerFile    = ".mcpsurvey-files"
 	ledgerVersion = 1
+	// unfinishedFile is a ledger that exists only while a folder of a site is being
+	// replaced. It is not a dot file, so that a copy of a half-written site has it too.
+	unfinishedFile = "mcpsurvey-unfinished.json"
+	// archiveFile is what makes a folder under issuesDir an issue.
+	archiveFile = "issue.jsonl.gz"
+	issuesDir   = "issues"
 )
 
 type ledger struct {
@@ -36,8 +42,12 @@ type fileSet map[string]bool
 // readLedger takes a ledger that it cannot read for a missing one, since that
 // can only spare files.
 func readLedger(dir string) (files fileSet, found bool) {
+	return readFileList(filepath.Join(dir, ledgerFile))
+}
+
+func readFileList(file string) (files fileSet, found bool) {
 	var l ledger
-	data, err := os.ReadFile(filepath.Join(dir, ledgerFile))
+	data, err := os.ReadFile(file)
 	files = fileSet{}
 	if err != nil || json.Unmarshal(data, &l) != nil || l.FormatVersion != ledgerVersion {
 		return files, false
@@ -49,21 +59,26 @@ func readLedger(dir string) (files fileSet, found bool) {
 }
 
 func writeLedger(dir string, files fileSet) error {
+	return writeFileList(filepath.Join(dir, ledgerFile), files)
+}
+
+func writeFileList(file string, files fileSet) error {
 	data, err := json.MarshalIndent(ledger{ledgerVersion, slices.Sorted(maps.Keys(files))}, "", " ")
 	if err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(dir, ledgerFile), append(data, '\n'))
+	return writeFile(file, append(data, '\n'))
 }
 
 // recogniseReports adds to files the reports in a folder of dir that no ledger
-// lists. The first release kept none, and copying a folder can lose a dot file.
+// lists. Early folders have no ledger, and copying a folder can lose a dot file.
 func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
 	if isRun || isPublished(filepath.Join(dir, folder)) {
 		for _, name := range []string{
-			"scorecard.xlsx", "charts/grades.svg", "charts/verdicts.svg", "charts/coverage.svg",
+			"scorecard.xlsx", "charts/grades.svg", "charts/verdicts.svg", "charts/coverage.svg", "charts/trend.svg", archiveFile,
 			"parquet/runs.parquet", "parquet/servers.parquet", "parquet/tools.parquet",
 			"parquet/parameters.parquet", "parquet/findings.parquet", "parquet/changes.parquet",
+			"parquet/relations.parquet", "parquet/observations.parquet",
 		} {
 			files[path.Join(folder, name)] = true
 		}

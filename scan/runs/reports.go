@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -21,26 +22,51 @@ func (w *Writer) WriteReports(render Render) error {
 	return replaceReports(w.Dir, true, render)
 }
 
-// Publish writes reports to a folder that is no run. Pages that an earlier
-// publication left there are removed, since their servers may now be embargoed.
-// A folder under "issues" stays as it is unless render writes to it.
+// Publish writes reports to a folder that is not a run, and locks it meanwhile.
+// Pages that an earlier publication left there are removed, since their servers
+// may now be embargoed. A folder under "issues" stays as it is unless render
+// writes to it, or a publication was killed before it made that folder an issue.
 func Publish(dir string, render Render) error {
 	if name := firstPresent(dir, []string{recordFile, capturesDir, "report.json"}); name != "" {
 		return fmt.Errorf("%s holds %s, which must not be published; choose a folder of its own", dir, name)
 	}
-	if _, claimed := readLedger(dir); !claimed && !isPublished(dir) {
-		if name := firstPresent(dir, runEntries()); name != "" {
-			return fmt.Errorf("%s holds %s, which publishing would replace; choose an empty folder", dir, name)
-		}
+	// A folder that is not ours must not gain a lock file. One that has a lock file
+	// may be half written, so it is judged only once the lock is held.
+	if err := checkSite(dir); err != nil && firstPresent(dir, []string{lockFile}) == "" {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	site, err := lock(dir)
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	if err := checkSite(dir); err != nil {
+		return err
+	}
+	if !isSite(dir) {
 		// The ledger comes first, so that whatever a failure leaves is known to be ours.
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return err
-		}
 		if err := writeLedger(dir, nil); err != nil {
 			return err
 		}
 	}
 	return replaceReports(dir, false, render)
+}
+
+func isSite(dir string) bool {
+	_, claimed := readLedger(dir)
+	_, interrupted := readFileList(filepath.Join(dir, unfinishedFile))
+	return claimed || interrupted || isPublished(dir)
+}
+
+// checkSite refuses a folder in which somebody else's files would be replaced.
+func checkSite(dir string) error {
+	if name := firstPresent(dir, runEntries()); name != "" && !isSite(dir) {
+		return fmt.Errorf("%s holds %s, which publishing would replace; choose an empty folder", dir, name)
+	}
+	return nil
 }
 
 // reportSet is the folder's reports while they are being replaced.
@@ -60,6 +86,9 @@ func replaceReports(dir string, isRun bool, render Render) error {
 	defer s.batch.Abort()
 	s.ours, s.hasLedger = readLedger(dir)
 	s.enter(".")
+	if err := s.clearInterrupted(); err != nil {
+		return err
+	}
 	if err := render(s.create); err != nil {
 		return err
 	}
@@ -68,34 +97,83 @@ func replaceReports(dir string, isRun bool, render Render) error {
 	if err := writeLedger(dir, s.ours); err != nil {
 		return err
 	}
+	markers, err := s.markUnfinished()
+	if err != nil {
+		return err
+	}
 	if err := s.batch.Commit(); err != nil {
 		return err
 	}
-	stale, listed := fileSet{}, len(s.ours)
+	stale := fileSet{}
 	for name := range s.ours {
 		if !s.written[name] && s.editions[editionOf(name)] {
 			stale[name] = true
 			delete(s.ours, name)
 		}
 	}
-	stale.addTemporaries(dir, s.written.folders())
-	if err := removeFiles(dir, stale); err != nil || len(s.ours) == listed {
+	if err := removeFiles(dir, stale); err != nil {
 		return err
 	}
-	return writeLedger(dir, s.ours)
+	if err := writeLedger(dir, s.ours); err != nil {
+		return err
+	}
+	return removeFiles(dir, markers)
+}
+
+// clearInterrupted deals with what a killed writer left. It removes temporary files,
+// and enters each folder that never became an issue, which makes its files stale.
+func (s *reportSet) clearInterrupted() error {
+	editions := []string{"."}
+	issues, _ := os.ReadDir(filepath.Join(s.dir, issuesDir)) // A run or a new site has none.
+	for _, entry := range issues {
+		edition := issuesDir + "/" + entry.Name()
+		editions = append(editions, edition)
+		if firstPresent(filepath.Join(s.dir, edition), []string{archiveFile, unfinishedFile}) == unfinishedFile {
+			s.enter(edition)
+		}
+	}
+	temporaries := fileSet{}
+	for _, edition := range editions {
+		for _, folder := range []string{".", "servers", "badges", "charts", "parquet"} {
+			temporaries.addTemporaries(s.dir, []string{path.Join(edition, folder)})
+		}
+	}
+	return removeFiles(s.dir, temporaries)
+}
+
+// markUnfinished lists our old and new files in each folder of a site that is about
+// to change, and returns the names of those lists. If one outlives this process, the
+// next publication writes that issue again, so no embargoed page stays behind.
+func (s *reportSet) markUnfinished() (markers fileSet, err error) {
+	if s.isRun {
+		return nil, nil
+	}
+	markers = fileSet{}
+	for edition := range s.editions {
+		files, marker := maps.Clone(s.ours), path.Join(edition, unfinishedFile)
+		maps.DeleteFunc(files, func(name string, _ bool) bool { return editionOf(name) != edition })
+		if err := writeFileList(filepath.Join(s.dir, marker), files); err != nil {
+			return nil, err
+		}
+		markers[marker] = true
+	}
+	return markers, nil
 }
 
 // editionOf is the folder that holds a whole set of reports with name among them.
 func editionOf(name string) string {
-	if parts := strings.SplitN(name, "/", 3); len(parts) == 3 && parts[0] == "issues" {
+	if parts := strings.SplitN(name, "/", 3); len(parts) == 3 && parts[0] == issuesDir {
 		return parts[0] + "/" + parts[1]
 	}
 	return "."
 }
 
+// enter notes that an edition is being replaced, and finds the files there that are ours.
 func (s *reportSet) enter(edition string) {
 	if !s.editions[edition] {
 		s.editions[edition] = true
+		unfinished, _ := readFileList(filepath.Join(s.dir, edition, unfinishedFile))
+		maps.Copy(s.ours, unfinished)
 		s.ours.recogniseReports(s.dir, edition, s.isRun)
 	}
 }
@@ -105,26 +183,26 @@ func (s *reportSet) create(name string) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, fmt.Errorf("report name %q: %w", name, err)
 	}
-	path := filepath.Join(s.dir, local)
-	if err := s.prepare(name, path); err != nil {
+	target := filepath.Join(s.dir, local)
+	if err := s.prepare(name, target); err != nil {
 		return nil, err
 	}
-	file, err := s.batch.Create(path, 0o666)
+	file, err := s.batch.Create(target, 0o666)
 	if err != nil {
 		return nil, err
 	}
 	return file, nil
 }
 
-func (s *reportSet) prepare(name, path string) error {
+func (s *reportSet) prepare(name, target string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.enter(editionOf(name))
 	if (s.hasLedger || recognisable(name)) && !s.ours[name] && firstPresent(s.dir, []string{name}) != "" {
-		return fmt.Errorf("mcpsurvey did not write %s, and a report would replace it; move it away", path)
+		return fmt.Errorf("mcpsurvey did not write %s, and a report would replace it; move it away", target)
 	}
 	s.written[name] = true
-	if folder := filepath.Dir(path); !s.made[folder] {
+	if folder := filepath.Dir(target); !s.made[folder] {
 		s.made[folder] = true
 		return os.MkdirAll(folder, 0o777)
 	}

@@ -2,17 +2,24 @@ package series
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strconv"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
-// issuesFolder holds a folder for each issue.
-const issuesFolder = "issues"
+const (
+	// issuesFolder holds a folder for each issue.
+	issuesFolder = "issues"
+	// unfinishedFile is left in an issue's folder by a publication that was killed
+	// while it replaced the files there. The package runs writes and removes it.
+	unfinishedFile = "mcpsurvey-unfinished.json"
+)
 
 // Series is the issues of one site, oldest first.
 type Series struct {
@@ -46,9 +53,14 @@ func Open(site fs.FS, s *grading.Survey, embargoed map[string]bool) (*Series, er
 		if !folder.IsDir() {
 			continue
 		}
-		head, err := readArchive(site, path.Join(issuesFolder, folder.Name()), nil)
+		name := path.Join(issuesFolder, folder.Name())
+		head, err := readArchive(site, name, nil)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
+			// The caller removes a folder whose first publication never finished.
+			if series.hasEmbargoedPage(name) && !series.exists(name, unfinishedFile) {
+				return nil, fmt.Errorf("%w: %s shows a server under embargo, and cannot be rewritten without its %s; restore that file, or remove the folder", ErrUnreadable, name, ArchiveFile)
+			}
 			continue
 		case err != nil:
 			return nil, err
@@ -56,8 +68,9 @@ func Open(site fs.FS, s *grading.Survey, embargoed map[string]bool) (*Series, er
 			added.edition.Folder = head.Edition.Folder
 			continue
 		}
-		earlier := &issue{edition: head.Edition, outdated: slices.ContainsFunc(head.Names, func(name string) bool { return embargoed[name] })}
-		series.issues = append(series.issues, earlier)
+		namesEmbargoed := slices.ContainsFunc(head.Names, func(server string) bool { return embargoed[server] })
+		outdated := namesEmbargoed || series.hasEmbargoedPage(name) || series.exists(name, unfinishedFile)
+		series.issues = append(series.issues, &issue{edition: head.Edition, outdated: outdated})
 	}
 	if added.edition.Folder == "" {
 		added.edition.Folder = series.freeFolder(added.edition)
@@ -65,6 +78,25 @@ func Open(site fs.FS, s *grading.Survey, embargoed map[string]bool) (*Series, er
 	series.issues = append(series.issues, added)
 	slices.SortStableFunc(series.issues, func(a, b *issue) int { return a.edition.Started.Compare(b.edition.Started) })
 	return series, nil
+}
+
+// hasEmbargoedPage looks at an issue's files, which an interrupted publication may
+// have left out of step with its archive.
+func (s *Series) hasEmbargoedPage(folder string) bool {
+	for server, embargoed := range s.embargoed {
+		if !embargoed {
+			continue
+		}
+		if file := text.FileName(server); s.exists(folder, "servers/"+file+".md") || s.exists(folder, "badges/"+file+".svg") {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Series) exists(folder, name string) bool {
+	_, err := fs.Stat(s.site, path.Join(folder, name))
+	return err == nil
 }
 
 // freeFolder names an issue by its day, with a number if that day has one already.

@@ -3,9 +3,11 @@ package survey
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -25,9 +27,32 @@ func (in *Inputs) Embargoed() map[string]bool {
 	return names
 }
 
+// AddLaterEmbargoes adds the embargoes of the later runs beside dir, so that publishing
+// an old run again cannot bring a server back. The newest run that knows a server decides.
+func (in *Inputs) AddLaterEmbargoes(dir string) {
+	beside, _ := runs.List(filepath.Join(dir, "..")) // A run that cannot be read has no say.
+	decided := map[string]bool{}
+	for _, run := range beside {
+		if !run.Started.After(in.Started) {
+			break
+		}
+		for _, e := range run.Embargoes {
+			if !decided[e.Server] && e.InForce(run.Started) {
+				in.Embargoes = append(in.Embargoes, e)
+			}
+		}
+		for _, listing := range run.Captured {
+			decided[listing.Server] = true
+		}
+	}
+}
+
 // Publish adds s, which is the inputs graded, to the site in dir as an issue. It
 // returns the survey as it was published.
 func (in *Inputs) Publish(ctx context.Context, dir string, s *grading.Survey, confirmedOnly bool) (*grading.Survey, error) {
+	if in.Unfinished() {
+		return nil, fmt.Errorf("run %s is unfinished, so its figures would mislead; finish it with scan --resume, then publish it", in.ID)
+	}
 	if confirmedOnly {
 		strict := *in
 		strict.ConfirmedOnly = true
@@ -40,8 +65,12 @@ func (in *Inputs) Publish(ctx context.Context, dir string, s *grading.Survey, co
 	if err != nil {
 		return nil, err
 	}
+	embargoed := in.Embargoed()
+	for i := range s.Servers {
+		s.Servers[i].Embargoed = embargoed[s.Servers[i].Name]
+	}
 	return s.Public(), runs.Publish(dir, cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
-		err := report.Site(s, report.SiteOptions{Grader: grader, Create: create, Existing: os.DirFS(dir), Embargoed: slices.Collect(maps.Keys(in.Embargoed()))})
+		err := report.Site(s, report.SiteOptions{Grader: grader, Create: create, Existing: os.DirFS(dir), Embargoed: slices.Collect(maps.Keys(embargoed))})
 		if errors.Is(err, report.ErrEarlierIssue) {
 			return err
 		}
