@@ -169,6 +169,7 @@ func (g *Grader) Server(m *manifest.Manifest) (s Server) {
 	s.ManifestHash = manifestHash(s.Tools)
 	s.Directories = directories(subjects)
 	s.score()
+	s.holdForReview(subjects)
 	return s
 }
 

@@ -53,6 +53,16 @@ func (s *subject) accused(risk evidence.Risk) bool {
 	return s.denies(risk) && s.shows(risk) && (!s.confirmedOnly || s.decided[risk] != nil)
 }
 
+// unconfirmed reports whether only the lack of a decision keeps a risk from being an accusation.
+func (s *subject) unconfirmed(risk evidence.Risk) bool {
+	return s.denies(risk) && s.shows(risk) && !s.accused(risk)
+}
+
+func (s *subject) awaitsReview() bool {
+	_, found := s.firstDenied(s.unconfirmed)
+	return found
+}
+
 var unannotated = &gradingRule{
 	Rule: Rule{
 		ID: "unannotated", Title: "A tool does not say whether it writes", Group: "hints", Severity: Low, Intake: Medium,
@@ -162,5 +172,8 @@ var suspectedHint = &gradingRule{
 // without being enough to accuse. A tool has at most one lead, because all its leads would
 // share one fingerprint.
 func (s *subject) lead() (risk evidence.Risk, found bool) {
+	if risk, found := s.firstDenied(s.unconfirmed); found {
+		return risk, true
+	}
 	return s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] >= evidence.Suspected && !s.accused(risk) })
 }

@@ -67,7 +67,7 @@ func TestOnlyPublicPackagesAreNamed(t *testing.T) {
 }
 
 func TestConfirmedOnlyPassesNoJudgementOnAnOpenFinding(t *testing.T) {
-	tools := []Tool{{Name: "x", Effect: "destructive", Findings: []Finding{{Rule: "suspected-hint"}, {Rule: "egress"}}}}
+	tools := []Tool{{Name: "x", Effect: "destructive", Findings: []Finding{{Rule: "suspected-hint"}, {Rule: "egress"}, {Rule: "invalid-hint"}}}}
 	s := &Survey{
 		ConfirmedOnly: true, Servers: []Server{{Name: "s", Capture: &manifest.Manifest{}, Tools: tools, Counts: Counts{Leads: 1}}},
 		Changes: []Change{
@@ -76,7 +76,7 @@ func TestConfirmedOnlyPassesNoJudgementOnAnOpenFinding(t *testing.T) {
 		},
 	}
 	public := s.Public()
-	if got := public.Servers[0]; len(got.Tools[0].Findings) != 1 || got.Tools[0].Findings[0].Lead() || got.Tools[0].Effect != "unknown" || got.Counts.Leads != 1 {
+	if got := public.Servers[0]; len(got.Tools[0].Findings) != 1 || got.Tools[0].Findings[0].Rule != "invalid-hint" || got.Tools[0].Effect != "unknown" || got.Counts.Leads != 1 {
 		t.Errorf("got %+v", got)
 	}
 	if c := public.Changes; len(c) != 2 || c[0].Regression || strings.Contains(c[0].Detail, "destructive") || !c[1].Regression {

@@ -50,6 +50,19 @@ func (s *Server) score() {
 	}
 }
 
+// holdForReview takes the grade from a server that has an accusation which the
+// publisher has yet to decide. Such a tool is left out of the score, so the grade
+// would reward the server for the publisher's backlog.
+func (s *Server) holdForReview(subjects []subject) {
+	if s.Status != manifest.OK || !slices.ContainsFunc(subjects, func(t subject) bool { return t.awaitsReview() }) {
+		return
+	}
+	s.Standing, s.Grade, s.Score, s.Capped = "under-review", "", nil, ""
+	s.Ungraded = "it is under review by the publisher"
+	pending := Requirement{Status: "not-applicable", Reason: "under review"}
+	s.Directories = Directories{OpenAI: pending, Anthropic: pending}
+}
+
 // standing keeps out of the ranking the servers that it would flatter: silence
 // cannot be caught out, and a short list leaves the riskier tools unseen.
 func (s *Server) standing() string {

@@ -52,7 +52,10 @@ func (s *subject) grade(server string, t *Tool) {
 		}
 		f.Rule = rule.ID
 		f = f.Complete(server, s.key)
-		f.Correction = cmp.Or(f.Correction, decisionOn(s.decisions, f.Fingerprint))
+		// A lead that stands for an unconfirmed accusation is open, even if a weaker lead was withdrawn before.
+		if !f.Lead() || !s.awaitsReview() {
+			f.Correction = cmp.Or(f.Correction, decisionOn(s.decisions, f.Fingerprint))
+		}
 		if !f.Withdrawn() {
 			t.Verdict = cmp.Or(t.Verdict, rule.verdict)
 		}

@@ -63,7 +63,8 @@ type Server struct {
 	// Capped says why the grade is lower than the score alone would give, if it is.
 	Capped string `json:"capped,omitempty"`
 	// Standing is the list that the server belongs in: ranked; unlabelled, if most
-	// tools give no hint; provisional, if its list may be short; or ungraded.
+	// tools give no hint; provisional, if its list may be short; under-review, if the
+	// survey is ConfirmedOnly and an accusation awaits a decision; or ungraded.
 	Standing string `json:"standing"`
 	// Newest marks the version that stands for the server in comparisons.
 	Newest bool `json:"newest"`

@@ -4,6 +4,7 @@
 package observed
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,8 +41,8 @@ func Judge(tool manifest.ObservedTool) Result {
 		}
 		first := tool.Calls[again.Repeats-1]
 		for _, act := range repeatedActs(first, again) {
-			effect, deed := read(act)
-			proof := &Proof{Sentence: "it " + deed + ", and did the same in a fresh process", Effect: effect, Call: first, Act: act}
+			effect, _ := read(act)
+			proof := &Proof{Sentence: Sentence(act), Effect: effect, Call: first, Act: act}
 			if act.Kind == manifest.HostDialled && result.Open == nil {
 				result.Open = proof
 			}
@@ -51,6 +52,12 @@ func Judge(tool manifest.ObservedTool) Result {
 		}
 	}
 	return result
+}
+
+// Sentence tells of an act that was seen twice.
+func Sentence(act manifest.Act) string {
+	_, deed := read(act)
+	return "it " + deed + ", and did the same in a fresh process"
 }
 
 // repeatedActs returns the first call's own acts that the second call did too.
@@ -99,7 +106,7 @@ func hasWord(s, words string) bool {
 // read returns the effect that an act proves, if any, and the act in words.
 func read(act manifest.Act) (effect evidence.Effect, deed string) {
 	const maxPlaceLength = 120
-	place := text.Clip(text.Line(act.Host+act.Path), maxPlaceLength)
+	place := cmp.Or(text.Clip(text.Line(act.Host+act.Path), maxPlaceLength), "(location not published)")
 	switch act.Kind {
 	case manifest.FileCreated:
 		return evidence.Additive, "created " + place

@@ -50,7 +50,8 @@ func (d scorecard) write() error {
 	d.leads()
 	d.withdrawn()
 	d.changes()
-	d.ungraded()
+	d.ungraded(rows.UnderReview)
+	d.ungraded(rows.Ungraded)
 	d.failures()
 	d.issues()
 	d.method()
@@ -136,7 +137,7 @@ func (d scorecard) ranking() {
 	}
 	d.chart("verdicts", "Each server's tools by verdict")
 	d.paragraph(rows.RankingNote)
-	for group := rows.Ranked; group < rows.Ungraded; group++ {
+	for group := rows.Ranked; group <= rows.Unlabelled; group++ {
 		if servers := d.survey.In(group); len(servers) > 0 {
 			heading, note := group.Heading()
 			d.paragraph("### ", heading)
@@ -235,12 +236,13 @@ func (d scorecard) changes() {
 	}
 }
 
-func (d scorecard) ungraded() {
-	servers := d.survey.In(rows.Ungraded)
+func (d scorecard) ungraded(group rows.Group) {
+	servers := d.survey.In(group)
 	if len(servers) == 0 {
 		return
 	}
-	d.paragraph("## Captured but not graded")
+	heading, _ := group.Heading()
+	d.paragraph("## ", heading)
 	servers = shorten(d, servers, longestList)
 	d.table("Server", "Version", "Tools", "Coverage", "Why")
 	for _, s := range servers {

@@ -15,7 +15,7 @@ import (
 func Server(w io.Writer, s *rows.Survey, server *rows.Server) error {
 	d := newServerPage(w, s, server)
 	d.paragraph("# ", md.Text(rows.Name(server.Name)))
-	d.paragraph("![Safety hints: ", rows.GradeName(server.Grade), "](../badges/", server.File, ".svg)")
+	d.paragraph("![Safety hints: ", server.GradeLabel(), "](../badges/", server.File, ".svg)")
 	d.paragraph("**", md.Text(s.Standing(server.Version)), "** ", rows.Caveat, " See the [scorecard](../scorecard.md) and its [method](../scorecard.md#method).")
 	d.text(strings.Join(server.Caveats(), " "))
 	d.text(s.Byline())

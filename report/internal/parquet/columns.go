@@ -67,7 +67,7 @@ type serverRow struct {
 	ConnectMS          *int64     `parquet:"connect_ms,optional" doc:"Timings."`
 	ListMS             *int64     `parquet:"list_ms,optional" doc:"Timings."`
 	TotalMS            *int64     `parquet:"total_ms,optional" doc:"Timings."`
-	Standing           string     `parquet:"standing,dict" doc:"ranked, provisional, unlabelled or ungraded."`
+	Standing           string     `parquet:"standing,dict" doc:"ranked, provisional, unlabelled, under-review or ungraded."`
 	Capped             string     `parquet:"capped_reason,optional,dict" doc:"Why the grade is below its score."`
 	Leads              int32      `parquet:"leads" doc:"Tools with an open lead."`
 	FalseHintRate      *float64   `parquet:"false_per_hundred,optional" doc:"Under-declared tools in a hundred."`

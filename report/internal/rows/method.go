@@ -46,7 +46,8 @@ func (s *Survey) Method() []Section {
 		{Heading: "Scoring", Paragraphs: []string{Caveat}, Terms: []Fact{
 			{"Score", "The mean over the server's tools that are not uncertain, shown rounded down."},
 			{"Grade", "A from 0.95, B from 0.85, C from 0.70, D from 0.55, otherwise F. An under-declared tool caps the grade at B, and a critical one at C. A server that gives no hints earns a C."},
-			{"No grade", "The capture failed or was partial, the server has no tools, or more than half of them are uncertain."},
+			{"No grade", "The capture failed or was partial, the server has no tools, or more than half of them are uncertain. " +
+				"Where only confirmed findings count, a server with an unchecked finding of a false hint is under review, and has no grade either."},
 			{"Rank", "By grade, then score, then the most tools checked. Equals share a rank. " + Basis},
 			{"Listed apart", "A server is unlabelled if most of its tools give no hint, and provisional if its list shows signs of being short. It keeps its grade and has no rank."},
 			{"Severity", "Critical for a confident read-only claim on a tool that destroys or executes, high for other under-declarations, low for undeclared and over-declared tools."},

@@ -120,6 +120,14 @@ func (v *Version) Outcome() string {
 	if !v.Captured() {
 		return string(v.Status)
 	}
+	return v.GradeLabel()
+}
+
+// GradeLabel is a version's grade, or words for its absence.
+func (v *Version) GradeLabel() string {
+	if v.Group() == UnderReview {
+		return "Under review"
+	}
 	return GradeName(v.Grade)
 }
 

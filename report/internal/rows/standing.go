@@ -18,6 +18,7 @@ const (
 	Ranked Group = iota
 	Provisional
 	Unlabelled
+	UnderReview
 	Ungraded
 	NotCaptured
 )
@@ -27,6 +28,8 @@ func (v *Version) Group() Group {
 	switch {
 	case !v.Captured():
 		return NotCaptured
+	case v.Standing == "under-review":
+		return UnderReview
 	case v.Grade == "":
 		return Ungraded
 	case v.Standing == "provisional":
@@ -46,6 +49,8 @@ func (g Group) Heading() (heading, note string) {
 		return "Provisional", "Their lists may be short (maybe-partial), so they have no rank."
 	case Unlabelled:
 		return "Unlabelled", "Most of their tools give no hint, so they have no rank."
+	case UnderReview:
+		return "Under review", "The publisher has yet to check a finding on each of these, so they have no grade or rank."
 	case Ungraded:
 		return "Captured but not graded", "There was too little to judge."
 	default:
@@ -72,7 +77,7 @@ func (s *Survey) Standing(v *Version) string {
 	switch group := v.Group(); {
 	case group == NotCaptured:
 		return "Not captured (" + string(v.Status) + "), so not graded."
-	case group == Ungraded:
+	case group == UnderReview, group == Ungraded:
 		return "Not graded: " + strings.TrimSuffix(v.Ungraded, ".") + "."
 	case !v.Newest:
 		return grade + ". This is an earlier version, so it has no rank."

@@ -65,8 +65,6 @@ func WriteArchive(w io.Writer, s *grading.Survey, view *rows.Survey) error {
 	for i := range s.Servers {
 		server := s.Servers[i].Unpacked()
 		e := entry{Server: *server, Capture: *server.Capture}
-		// No page shows these, so they are not published here either.
-		e.Capture.Info.Instructions, e.Capture.Info.Capabilities = "", ""
 		for _, tool := range server.Tools {
 			e.Tools = append(e.Tools, string(tool.Source.Raw))
 		}

@@ -33,7 +33,7 @@ func addNews(news *rows.News, g *grading.Grader, was, now *grading.Server, chang
 	}
 	if was.Grade != now.Grade {
 		news.Movers = append(news.Movers, rows.Item{
-			Server: now.Name, Subject: rows.GradeName(was.Grade) + " → " + rows.GradeName(now.Grade),
+			Server: now.Name, Subject: gradeLabel(was) + " → " + gradeLabel(now),
 			Detail: whatDiffers(was, now, settingsDiffer || valuesDiffer) + whoMovedGrade(moves),
 		})
 	}
@@ -51,6 +51,8 @@ func addNews(news *rows.News, g *grading.Grader, was, now *grading.Server, chang
 	}
 	addMissingHints(news, now.Name, moves)
 }
+
+func gradeLabel(s *grading.Server) string { return (&rows.Version{Server: s}).GradeLabel() }
 
 // addMissingHints gives a server one line for the hints that it added and one for
 // those that it dropped, because either tends to happen to all its tools at once.

@@ -13,7 +13,7 @@ func Badge(w io.Writer, server *rows.Server) error {
 	const label, labelWidth = rows.BadgeLabel, 110
 	value, valueWidth := string(server.Grade), 24
 	if value == "" {
-		value, valueWidth = strings.ToLower(rows.GradeName(server.Grade)), 72
+		value, valueWidth = strings.ToLower(server.GradeLabel()), 8+8*len(server.GradeLabel())
 	}
 	// Out of context, a bare grade would pass for one on the whole server.
 	if server.Group() == rows.Provisional {

@@ -18,7 +18,7 @@ import { byId } from "./dom.js";
  * @property {string} version
  * @property {number} rank 0 if it has none.
  * @property {string} grade Empty if it has none.
- * @property {string} outcome A grade, "Ungraded" or the status of a failed capture.
+ * @property {string} outcome A grade, "Ungraded", "Under review" or the status of a failed capture.
  * @property {string} score
  * @property {string} coverage
  * @property {string} perHundred
@@ -50,7 +50,7 @@ import { byId } from "./dom.js";
 /** @typedef {ReturnType<typeof findingOf>} Finding */
 
 /** The values of rows.Group and rows.Class that the script tells apart. */
-export const GROUP = { provisional: 1, unlabelled: 2, notCaptured: 4 };
+export const GROUP = { provisional: 1, unlabelled: 2, notCaptured: 5 };
 export const KIND = { serious: 0, lead: 1 };
 
 const embedded = JSON.parse(byId("data").textContent ?? "");

@@ -1,0 +1,125 @@
+package public
+
+import (
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// CaptureOf copies what may be published of a capture, and rewords the fields
+// that could describe the scanning machine.
+func CaptureOf(m *manifest.Manifest) Capture {
+	c := Copy[Capture](m)
+	c.Error = cause(m)
+	c.Origin.Package, c.Origin.Command, c.Origin.URL = publicPackage(m.Origin), Arguments(m), ""
+	if m.Origin.Kind == "url" {
+		c.Origin.URL = publicAddress(m.Origin.URL)
+	}
+	// A repository may also be a shorthand such as github:acme/shop, which has no host.
+	if strings.Contains(m.Release.Repository, "://") {
+		c.Release.Repository = publicAddress(m.Release.Repository)
+	}
+	if c.Observation != nil {
+		for _, tool := range c.Observation.Tools {
+			for _, call := range tool.Calls {
+				for i := range call.Acts {
+					act := &call.Acts[i]
+					act.Host, act.Path = FromArguments(act.Host, call.Arguments), FromArguments(act.Path, call.Arguments)
+				}
+			}
+		}
+	}
+	return c
+}
+
+// FromArguments returns an act's host or path if the call's arguments hold it,
+// and otherwise nothing. The scanner chose the arguments. Any other address is the
+// server's choice, and may hold a token or a host from its configuration.
+func FromArguments(place, arguments string) string {
+	if strings.Contains(arguments, place) {
+		return place
+	}
+	return ""
+}
+
+var (
+	flagName   = lazyPattern(`^(--[A-Za-z][\w.-]*|--|-[A-Za-z]|-[a-z-]+)$`)
+	subcommand = lazyPattern(`^[a-z][a-z-]{0,23}$`)
+	// impersonal matches the values that say how to talk to a server, and reveal nothing about the scanning machine.
+	impersonal = lazyPattern(`^(stdio|sse|http|streamable-http|true|false|all|\.|PATH|\{port\}|\$\{\w+\})$`)
+	pathLike   = lazyPattern(`^([~./\\]|[A-Za-z]:[/\\]|[\w.-]+[/\\])`)
+)
+
+// lazyPattern compiles on first use, to keep the cost out of start-up.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// Arguments returns the arguments that a server was launched with, fit to publish.
+// Flags and leading subcommands stay. PATH and VALUE stand for the rest, and
+// PROGRAM for the program of a server that is not a package.
+func Arguments(m *manifest.Manifest) []string {
+	args := slices.Concat(m.Origin.Command, m.AddedArgs)
+	leading := true
+	for i, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		switch {
+		case i == 0 && m.Origin.Kind == "command":
+			args[i] = "PROGRAM"
+		case flagName().MatchString(name):
+			if leading = false; joined {
+				args[i] = name + "=" + publicValue(value)
+			}
+		case !leading || !subcommand().MatchString(arg):
+			args[i], leading = publicValue(arg), false
+		}
+	}
+	return args
+}
+
+func publicValue(value string) string {
+	switch {
+	case impersonal().MatchString(value):
+		return value
+	case pathLike().MatchString(value):
+		return "PATH"
+	}
+	return "VALUE"
+}
+
+// publicPackage leaves out a name that is a local path, or is on a private host.
+func publicPackage(origin manifest.Origin) string {
+	switch origin.Kind {
+	case "mcpb":
+		return publicAddress(origin.Package)
+	case "go", "oci":
+		// An image's name need not start with a registry.
+		host, _, nested := strings.Cut(origin.Package, "/")
+		if hosted := nested && (strings.ContainsAny(host, ".:") || host == "localhost"); hosted && publicAddress("https://"+host) == "" {
+			return ""
+		}
+	}
+	return origin.Package
+}
+
+// publicAddress is a URL without what belongs to one user, or nothing if its
+// host is an IP address or a name that only a local network has.
+func publicAddress(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	host := strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
+	_, notIP := netip.ParseAddr(host)
+	dot := strings.LastIndex(host, ".")
+	if notIP == nil || dot < 0 || slices.Contains([]string{"localhost", "local", "internal", "lan", "corp", "home", "arpa", "svc"}, host[dot+1:]) {
+		return ""
+	}
+	u.User, u.RawQuery, u.Fragment = nil, "", ""
+	return u.String()
+}

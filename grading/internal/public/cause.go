@@ -1,0 +1,82 @@
+package public
+
+import "github.com/mcpsurvey/mcpsurvey/scan/manifest"
+
+// cause is published in place of a capture's error, which may quote standard error
+// or a path. It says only what holds for every failure of that status and phase.
+func cause(m *manifest.Manifest) string {
+	switch {
+	case m.Status == manifest.OK:
+		return ""
+	case m.Status == manifest.Cancelled:
+		return "The scan was stopped before it was captured."
+	case m.Status == manifest.Blocked:
+		return "The scan's own safety settings ruled it out."
+	case m.Reason == "not-a-server":
+		return "The package does not appear to be an MCP server."
+	case m.Reason == "retired":
+		return "Its maintainers have retired the package."
+	case m.Reason == "other-platform", m.Reason == "platform":
+		return "The package is not built for the scanning machine's platform."
+	case m.Status == manifest.InstallFailed, m.Phase == "install":
+		return installCause(m.Reason)
+	case m.Reason == "no-runtime":
+		return noRuntime
+	case m.Phase == "config":
+		return "The scan's own entry for it was incomplete, so it was not tried."
+	}
+	switch m.Status {
+	case manifest.LaunchFailed:
+		return "The scan could not start it."
+	case manifest.NeedsConfig:
+		return "It appears to need a setting, an argument or a file that the scan did not supply."
+	case manifest.Exited:
+		return "It exited before it had listed its tools."
+	case manifest.Timeout:
+		return "It had not listed its tools in the time allowed."
+	case manifest.AuthRequired:
+		return "It refused the scan as not authorised."
+	case manifest.Unreachable:
+		return "The connection to it could not be made, or broke off."
+	case manifest.HTTPError:
+		return "It answered with an HTTP error, or a redirect that the scan does not follow."
+	case manifest.TooLarge:
+		return "It went over one of the scan's limits on size or resources."
+	default:
+		return "The scan did not get a valid tool list."
+	}
+}
+
+const noRuntime = "It asks for another version of its runtime than the scanning machine has."
+
+func installCause(reason string) string {
+	switch reason {
+	case "not-found", "unpublished":
+		return "No such package or version was found."
+	case "needs-build":
+		return "The package cannot be installed without running its build scripts, which the scan does not allow."
+	case "no-installer":
+		return "The scanning machine lacks the installer for this kind of package."
+	case "unreachable":
+		return "The scan could not reach the package's registry."
+	case "checksum":
+		return "The file does not match the checksum that the scan was given."
+	case "no-program":
+		return "The scan found no single program to run in the package."
+	case "no-runtime":
+		return noRuntime
+	case "denied":
+		return "The package's registry refused the scan."
+	case "unsafe":
+		return "The scan would not unpack it: it is over the scan's limits, or has paths outside its folder."
+	case "too-large":
+		return "The install went over the scan's limit on size."
+	case "pull-limit":
+		return "The image's registry limited how much the scan could download."
+	case "installer-settings":
+		return "The scanning machine's own installer settings forbade the install."
+	case "timeout":
+		return "The install did not finish in the time allowed."
+	}
+	return "The scan could not fetch or install the package."
+}
