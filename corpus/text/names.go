@@ -5,6 +5,9 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // FileName derives a file name, without extension, from any text. Different
@@ -36,30 +39,12 @@ func windowsDevice(name string) bool {
 // Suggest returns the option that word is most likely a slip for, or "".
 func Suggest(word string, options []string) string {
 	fold := strings.NewReplacer("-", "", "_", "", " ", "")
-	typed := []rune(fold.Replace(strings.ToLower(Clip(word, 200))))
-	best, bestDistance := "", len(typed)/3+2
+	typed := fold.Replace(strings.ToLower(Clip(word, 200)))
+	best, bestDistance := "", utf8.RuneCountInString(typed)/3+2
 	for _, option := range options {
-		if d := editDistance(typed, []rune(fold.Replace(strings.ToLower(option)))); d < bestDistance {
+		if d := levenshtein.ComputeDistance(typed, fold.Replace(strings.ToLower(option))); d < bestDistance {
 			best, bestDistance = option, d
 		}
 	}
 	return best
-}
-
-func editDistance(a, b []rune) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range a {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range b {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

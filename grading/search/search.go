@@ -11,7 +11,6 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
-	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/grading/relations"
 )
 
@@ -29,22 +28,17 @@ func (q Query) Validate() error {
 	if strings.TrimSpace(q.Text) == "" && len(q.Effects)+len(q.Reaches)+len(q.Verdicts)+len(q.Servers) == 0 {
 		return errors.New("give words to search for, or a filter")
 	}
-	var effects []string
-	for effect := range evidence.Execute + 1 {
-		effects = append(effects, effect.String())
-	}
-	for _, filter := range []struct {
-		name, options string
-		values        []string
-	}{
-		{"effect", strings.Join(effects, ", "), q.Effects},
-		{"reach", "open, service, closed, unknown", q.Reaches},
-		{"verdict", "under-declared, undeclared, over-declared, uncertain, consistent", q.Verdicts},
-	} {
-		for _, value := range filter.values {
-			if !slices.Contains(strings.Split(filter.options, ", "), value) {
-				return fmt.Errorf("there is no %s %q; choose from %s", filter.name, value, filter.options)
-			}
+	return cmp.Or(
+		checkFilter("effect", q.Effects, "unknown", "read", "additive", "modify", "send", "destructive", "execute"),
+		checkFilter("reach", q.Reaches, "open", "service", "closed", "unknown"),
+		checkFilter("verdict", q.Verdicts, "under-declared", "undeclared", "over-declared", "uncertain", "consistent"),
+	)
+}
+
+func checkFilter(name string, values []string, options ...string) error {
+	for _, value := range values {
+		if !slices.Contains(options, value) {
+			return fmt.Errorf("there is no %s %q; choose from %s", name, value, strings.Join(options, ", "))
 		}
 	}
 	return nil

@@ -7,17 +7,25 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"io/fs"
 	"strings"
 	"testing"
-	"time"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 )
 
 func TestArchivesKeepNamesModesAndContent(t *testing.T) {
-	members := []member{{"mcpsurvey", 0o755, []byte("program")}, {"LICENSE", 0o644, []byte("terms")}}
-	modified := time.Date(2001, time.February, 3, 4, 5, 6, 0, time.UTC)
-	want := []member{{"top/mcpsurvey", 0o755, []byte("program")}, {"top/LICENSE", 0o644, []byte("terms")}}
+	type member struct {
+		name string
+		mode fs.FileMode
+		data []byte
+	}
+	want := []member{{"top/", fs.ModeDir | 0o755, []byte{}}, {"top/LICENSE", 0o644, []byte("terms")}, {"top/mcpsurvey", 0o755, []byte("program")}}
+	files := fstest.MapFS{}
+	for _, m := range want {
+		files[strings.TrimSuffix(m.name, "/")] = &fstest.MapFile{Mode: m.mode, Data: m.data}
+	}
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -25,9 +33,9 @@ func TestArchivesKeepNamesModesAndContent(t *testing.T) {
 		}
 	}
 
-	packed, err := tarball("top", members, modified)
-	must(err)
-	plain, err := gzip.NewReader(bytes.NewReader(packed))
+	var tarred, zipped bytes.Buffer
+	must(tarball(&tarred, files))
+	plain, err := gzip.NewReader(&tarred)
 	must(err)
 	var fromTar []member
 	for r := tar.NewReader(plain); ; {
@@ -41,9 +49,8 @@ func TestArchivesKeepNamesModesAndContent(t *testing.T) {
 		fromTar = append(fromTar, member{header.Name, header.FileInfo().Mode(), data})
 	}
 
-	packed, err = zipFile("top", members, modified)
-	must(err)
-	r, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	must(zipFile(&zipped, files))
+	r, err := zip.NewReader(bytes.NewReader(zipped.Bytes()), int64(zipped.Len()))
 	must(err)
 	var fromZip []member
 	for _, file := range r.File {

@@ -3,11 +3,16 @@
 package main
 
 import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +20,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing/fstest"
 	"time"
 )
 
@@ -30,7 +36,7 @@ func main() {
 // release is what the archives of one version share.
 type release struct {
 	version, out string
-	documents    []member
+	documents    map[string][]byte
 	modified     time.Time
 }
 
@@ -96,12 +102,13 @@ func (r *release) prepare() error {
 		}
 		r.modified = time.Unix(max(seconds, r.modified.Unix()), 0).UTC()
 	}
+	r.documents = map[string][]byte{}
 	for _, name := range []string{"LICENSE", "README.md", "servers.toml"} {
 		data, err := os.ReadFile(name)
 		if err != nil {
 			return fmt.Errorf("%w; run make dist in the root of the repository", err)
 		}
-		r.documents = append(r.documents, member{name, 0o644, data})
+		r.documents[name] = data
 	}
 	return os.MkdirAll(r.out, 0o777)
 }
@@ -131,6 +138,25 @@ func (r *release) pack(target string, log io.Writer) (name string, archive []byt
 		return "", nil, err
 	}
 	folder := strings.Join([]string{"mcpsurvey", r.version, system, arch}, "_")
-	archive, err = write(folder, append([]member{{program, 0o755, data}}, r.documents...), r.modified)
-	return folder + extension, archive, err
+	files := fstest.MapFS{
+		folder:                 {Mode: fs.ModeDir | 0o755, ModTime: r.modified},
+		folder + "/" + program: {Mode: 0o755, ModTime: r.modified, Data: data},
+	}
+	for name, content := range r.documents {
+		files[folder+"/"+name] = &fstest.MapFile{Mode: 0o644, ModTime: r.modified, Data: content}
+	}
+	var out bytes.Buffer
+	err = write(&out, files)
+	return folder + extension, out.Bytes(), err
+}
+
+func tarball(out io.Writer, files fs.FS) error {
+	compressor := gzip.NewWriter(out)
+	w := tar.NewWriter(compressor)
+	return errors.Join(w.AddFS(files), w.Close(), compressor.Close())
+}
+
+func zipFile(out io.Writer, files fs.FS) error {
+	w := zip.NewWriter(out)
+	return errors.Join(w.AddFS(files), w.Close())
 }
