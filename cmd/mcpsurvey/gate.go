@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 const never grading.Severity = "never"
@@ -44,6 +46,18 @@ func (g *gate) open() (err error) {
 		g.baseline, err = survey.ReadBaseline(g.baselineFile)
 	}
 	return err
+}
+
+// accepted returns the baseline in the form in which a run stores it for its reports.
+func (g *gate) accepted() runs.Baseline {
+	b := runs.Baseline{Rewritten: g.writeBaseline != ""}
+	if g.baseline != nil {
+		for _, finding := range g.baseline.Findings {
+			b.Fingerprints = append(b.Fingerprints, finding.Fingerprint)
+		}
+	}
+	slices.Sort(b.Fingerprints)
+	return b
 }
 
 // conclude prints a survey and returns the error, if any, that sets the exit code.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -46,8 +47,10 @@ an array of tools, or a capture.`,
 			return a.conclude(s, in.LeftOut, g, out)
 		}
 		if in.ID == "" {
-			in.Started, in.Finished, in.Scanner = started, survey.Now(), version()
+			// Stored runs keep their own time, so that decisions expire as they do without --out.
+			in.Started, in.Finished, in.Scanner = cmp.Or(in.Started, started), survey.Now(), version()
 		}
+		in.Baseline = g.accepted()
 		s, err := a.writeRun(in, folder, paths)
 		if err != nil {
 			return err

@@ -40,6 +40,7 @@ have written. The shards are left as they are.`,
 		if err := schedule.RecallForMerge(in, folder.Dir); err != nil {
 			a.log.warn("not every earlier run can be read: %v", err)
 		}
+		in.Baseline = g.accepted()
 		w, err := in.Create(folder)
 		if err != nil {
 			return err

@@ -60,7 +60,7 @@ func (a *app) report(run string, f reportFlags) error {
 		return err
 	}
 	defer w.Close()
-	in, err := survey.Amend(w, f.corpus, f.vocabulary)
+	in, warnings, err := survey.Amend(w, survey.Amendments{Corpus: f.corpus, Vocabulary: f.vocabulary, Publishing: f.publish != ""})
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (a *app) report(run string, f reportFlags) error {
 		in.AddLaterEmbargoes(w.Dir)
 	}
 	embargoed := in.Embargoed()
-	for _, warning := range survey.Unapplied(s) {
+	for _, warning := range append(warnings, survey.Unapplied(s)...) {
 		if f.publish == "" || !embargoed[warning.Server] {
 			a.log.warn("%s", warning.Message)
 		}

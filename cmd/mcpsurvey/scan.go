@@ -190,7 +190,8 @@ func (j *scanJob) entries() (*corpus.Corpus, []corpus.Entry, error) {
 // begin creates the run folder, unless one was reopened.
 func (j *scanJob) begin(c *corpus.Corpus) (err error) {
 	in, stored := &j.inputs, j.settings
-	in.UseCorpus(c)
+	survey.UseCorpus(&in.Record, c, "")
+	in.Baseline = j.gate.accepted()
 	stored.Corpus, stored.CacheDir = filepath.ToSlash(stored.Corpus), filepath.ToSlash(stored.CacheDir)
 	stored.Previous = filepath.ToSlash(j.schedule.Previous)
 	stored.WorkDir, _ = os.Getwd() // Without it, paths are taken as they were typed.

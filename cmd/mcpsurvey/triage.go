@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/desk"
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/decide"
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/opinion"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -21,12 +21,13 @@ type triageJob struct {
 	out                *output
 	corpusFile         string
 	onlyNew, step      bool
+	noReports          bool
 	confirm, withdraw  []string
 	add, effect, reach string
-	remarks            desk.Remarks
+	remarks            decide.Remarks
 	ask                opinion.Options
 
-	desk *desk.Desk
+	session *decide.Session
 }
 
 func (a *app) triageCommand() *cobra.Command {
@@ -53,6 +54,7 @@ and then returns to the queue with its reason.`,
 	flags.StringVar(&j.remarks.Reason, "reason", "", "what was checked, as `TEXT` to publish with the decision")
 	flags.StringVar(&j.remarks.Reply, "reply", "", "what the maintainer answered, as `TEXT` to publish with the decision")
 	flags.StringVar(&j.corpusFile, "corpus", "", "keep decisions in this corpus `FILE` (default: the one that the run was scanned from)")
+	flags.BoolVar(&j.noReports, "no-reports", false, "save decisions or opinions, and leave the run's reports to a later report command")
 	flags.StringVar(&j.ask.Model, "ask", "", "send the queue's tools to this `MODEL` for a second opinion; the key comes from $"+opinion.KeyVariable)
 	flags.StringVar(&j.ask.Endpoint, "endpoint", "", "the OpenAI-compatible `URL` for --ask")
 	countFlag(flags, &j.ask.MaxRequests, "max-requests", fmt.Sprintf("requests that --ask may send, retries among them (default %d)", opinion.DefaultMaxRequests))
@@ -64,13 +66,19 @@ and then returns to the queue with its reason.`,
 		if err := j.checkFlags(cmd); err != nil {
 			return err
 		}
-		if j.desk, err = desk.Open(args[0], desk.Options{Corpus: j.corpusFile, Write: j.decides() || j.step || j.ask.Model != ""}); err != nil {
+		if j.session, err = decide.Open(args[0], decide.Options{Corpus: j.corpusFile, Warn: j.log.warn}); err != nil {
 			return err
 		}
-		defer j.desk.Close()
-		j.desk.WarnUnfinished(j.log.warn)
-		if err := errors.Join(j.decide(), j.desk.UpdateReports(j.ctx)); err != nil {
+		if err = j.decide(); !j.noReports {
+			err = errors.Join(err, j.session.UpdateReports(j.ctx))
+		}
+		if err != nil {
 			return err
+		}
+		if j.noReports && !j.printsQueue() {
+			// Even counting what is left would grade the whole run.
+			j.log.note("The reports were not rewritten; mcpsurvey report %s does that.", args[0])
+			return nil
 		}
 		return j.list()
 	}
@@ -78,6 +86,12 @@ and then returns to the queue with its reason.`,
 }
 
 func (j *triageJob) decides() bool { return len(j.confirm)+len(j.withdraw) > 0 || j.add != "" }
+
+// printsQueue is false after a decision, when a person needs only the queue's
+// length, unless the output is meant for a program.
+func (j *triageJob) printsQueue() bool {
+	return j.out.Format == report.FormatJSON || j.out.file != "" || !j.decides() && !j.step
+}
 
 func (j *triageJob) checkFlags(cmd *cobra.Command) error {
 	switch described := j.effect != "" || j.reach != ""; {
@@ -87,7 +101,7 @@ func (j *triageJob) checkFlags(cmd *cobra.Command) error {
 		return errors.New("a second opinion needs both --ask MODEL and --endpoint URL")
 	case described && j.add == "":
 		return errors.New("--effect and --reach go with --add SERVER/TOOL")
-	case j.remarks != desk.Remarks{} && !j.decides():
+	case j.remarks != decide.Remarks{} && !j.decides():
 		return errors.New("--reason and --reply go with --confirm, --withdraw or --add; to record a reply, repeat the decision with it")
 	}
 	return nil
@@ -97,11 +111,11 @@ func (j *triageJob) decide() (err error) {
 	var written []facts.Correction
 	switch {
 	case len(j.confirm) > 0:
-		written, err = j.desk.Decide(j.ctx, facts.Confirmed, j.confirm, j.remarks)
+		written, err = j.session.Decide(j.ctx, facts.Confirmed, j.confirm, j.remarks)
 	case len(j.withdraw) > 0:
-		written, err = j.desk.Decide(j.ctx, facts.Withdrawn, j.withdraw, j.remarks)
+		written, err = j.session.Decide(j.ctx, facts.Withdrawn, j.withdraw, j.remarks)
 	case j.add != "":
-		written, err = j.desk.Add(j.ctx, j.add, j.effect, j.reach, j.remarks)
+		written, err = j.session.Add(j.ctx, j.add, j.effect, j.reach, j.remarks)
 	case j.step:
 		written, err = j.stepThrough()
 	case j.ask.Model != "":
@@ -110,10 +124,10 @@ func (j *triageJob) decide() (err error) {
 	for _, c := range written {
 		j.log.note("%s: %s", c.Decision, text.Line(c.Server+"/"+c.Tool+" "+c.Fingerprint))
 	}
-	if len(written) > 0 && j.desk.CorpusFile == "" {
+	if len(written) > 0 && j.session.CorpusFile == "" {
 		j.log.warn("the run was not scanned from a corpus, so only the run holds this; name one with --corpus for it to last")
 	} else if len(written) > 0 {
-		j.log.note("Saved in %s and applied to the run.", j.desk.CorpusFile)
+		j.log.note("Saved in %s and applied to the run.", j.session.CorpusFile)
 	}
 	return err
 }
@@ -123,17 +137,17 @@ func (j *triageJob) stepThrough() ([]facts.Correction, error) {
 	if err != nil {
 		return nil, err
 	}
-	items, err := j.desk.Queue(j.ctx, j.onlyNew)
+	items, err := j.session.Queue(j.ctx, j.onlyNew)
 	if err != nil {
 		return nil, err
 	}
-	return j.desk.Step(items, person)
+	return j.session.Step(j.ctx, items, person)
 }
 
 func (j *triageJob) askModel() error {
 	progress, done := j.log.counter("asking " + j.ask.Model)
 	j.ask.Key, j.ask.Progress = os.Getenv(opinion.KeyVariable), progress
-	result, err := j.desk.Ask(j.ctx, j.onlyNew, j.ask)
+	result, err := j.session.Ask(j.ctx, j.onlyNew, j.ask)
 	done()
 	if err == nil || len(result.Opinions) > 0 {
 		j.log.note("Stored %s in the run, and dropped %s.",
@@ -147,13 +161,12 @@ func (j *triageJob) askModel() error {
 	return err
 }
 
-// list prints the queue, though after a decision a person needs only its length.
 func (j *triageJob) list() error {
-	items, err := j.desk.Queue(j.ctx, j.onlyNew)
+	items, err := j.session.Queue(j.ctx, j.onlyNew)
 	if err != nil {
 		return err
 	}
-	if j.out.Format == report.FormatJSON || j.out.file != "" || !j.decides() && !j.step {
+	if j.printsQueue() {
 		if err := j.print(j.out, func(w io.Writer, o report.Options) error { return report.Queue(w, items, o) }); err != nil {
 			return err
 		}

@@ -52,6 +52,12 @@ type Record struct {
 	Opinions  []facts.Opinion `json:"opinions,omitempty"`
 	Publisher facts.Publisher `json:"publisher,omitzero"`
 
+	// FromOtherCorpus repeats the decisions that were copied from a corpus other
+	// than the one that the run was scanned from. With it, a decision that someone
+	// has deleted from a corpus can be told from one that the corpus never had.
+	FromOtherCorpus []facts.Correction `json:"from_other_corpus,omitempty"`
+	Baseline        Baseline           `json:"baseline,omitzero"`
+
 	// Captured lists the captures, so that later runs need read only those they want.
 	Captured []Listing `json:"captured,omitempty"`
 	// LeftOut names the corpus's other servers, which were not removed but not asked for.
@@ -63,6 +69,14 @@ type Record struct {
 	Settled []string `json:"settled,omitempty"`
 	// FirstCaptured names the servers of which those runs have no good capture.
 	FirstCaptured []string `json:"first_captured,omitempty"`
+}
+
+// Baseline says which findings the command that made the run was told to accept.
+type Baseline struct {
+	// Fingerprints are those in the file that --baseline named, sorted.
+	Fingerprints []string `json:"fingerprints,omitempty"`
+	// Rewritten says that --write-baseline accepted every finding that could fail a gate.
+	Rewritten bool `json:"rewritten,omitempty"`
 }
 
 // Vocabulary is a copy of a user's vocabulary file.

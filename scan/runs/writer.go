@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
@@ -148,13 +150,26 @@ func Reopen(path string) (*Writer, error) {
 	return w, nil
 }
 
+// ReopenWhenFree is Reopen, but it waits for another writer of the run until ctx ends.
+func ReopenWhenFree(ctx context.Context, path string) (*Writer, error) {
+	for {
+		w, err := Reopen(path)
+		if !errors.Is(err, errLocked) || ctx.Err() != nil {
+			return w, err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+var errLocked = errors.New("is being written by another mcpsurvey; wait for it, or choose another folder")
+
 // lock is released by the system if the process dies, so it is never stale.
 func lock(dir string) (*Writer, error) {
 	l := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
 	if held, err := l.TryLock(); err != nil {
 		return nil, err
 	} else if !held {
-		return nil, fmt.Errorf("%s is being written by another mcpsurvey; wait for it, or choose another folder", dir)
+		return nil, fmt.Errorf("%s %w", dir, errLocked)
 	}
 	return &Writer{Run: Run{Dir: dir}, lock: l}, nil
 }

@@ -58,6 +58,14 @@ func Merge(paths []string) (merged *Inputs, gaps []string, err error) {
 	}
 	merged = combine(parts)
 	merged.Scanner, merged.CorpusHash, merged.Settings = first.Scanner, first.CorpusHash, first.Settings
+	// Shards are one scan of one corpus, which began when the first of them did.
+	merged.FromOtherCorpus = nil
+	for _, part := range parts {
+		merged.FromOtherCorpus = append(merged.FromOtherCorpus, part.FromOtherCorpus...)
+		if part.Started.Before(merged.Started) {
+			merged.Started = part.Started
+		}
+	}
 	return merged, gaps, nil
 }
 
@@ -69,7 +77,8 @@ func splitShard(shard string) (index, count int) {
 	return index, count
 }
 
-// combine is the one way in which runs, and manifests beside them, become one survey.
+// combine is the one way in which runs, and manifests beside them, become one
+// survey. The survey is dated, and its decisions expire, by the start of the newest run.
 func combine(parts []*Inputs) *Inputs {
 	in := &Inputs{}
 	for _, part := range parts {
@@ -83,7 +92,13 @@ func combine(parts []*Inputs) *Inputs {
 	oldestFirst := slices.SortedStableFunc(slices.Values(parts), func(a, b *Inputs) int { return a.Started.Compare(b.Started) })
 	seenIn := map[string]int{}
 	for _, part := range oldestFirst {
-		in.Started = cmp.Or(in.Started, part.Started)
+		in.Started = part.Started
+		// The result has no corpus of its own, so every corpus is another one.
+		if part.Settings.Corpus != "" {
+			in.FromOtherCorpus = append(in.FromOtherCorpus, part.Corrections...)
+		} else {
+			in.FromOtherCorpus = append(in.FromOtherCorpus, part.FromOtherCorpus...)
+		}
 		if part.Finished.After(in.Finished) {
 			in.Finished = part.Finished
 		}
@@ -102,18 +117,11 @@ func combine(parts []*Inputs) *Inputs {
 // addJudgements takes in all that a run knows besides its captures. Where two
 // runs decided one finding differently, the one that is added later stands.
 func (in *Inputs) addJudgements(r *runs.Record) {
-	in.Corrections = overlay(in.Corrections, r.Corrections, func(c facts.Correction) [3]string {
-		return [3]string{c.Server, c.Fingerprint, c.ToolHash}
-	})
-	in.AddOpinions(r.Opinions)
-	in.Embargoes = overlay(in.Embargoes, r.Embargoes, func(e facts.Embargo) facts.Embargo { return e })
+	in.Corrections = overlay(in.Corrections, r.Corrections, subjectOf)
+	in.Opinions = MergeOpinions(in.Opinions, r.Opinions)
+	in.Embargoes = mergeEmbargoes(in.Embargoes, r.Embargoes)
 	in.Vocabulary = overlay(in.Vocabulary, r.Vocabulary, func(v runs.Vocabulary) string { return v.TOML })
 	in.Publisher = cmp.Or(r.Publisher, in.Publisher)
-}
-
-// AddOpinions keeps one opinion for each tool and model, the last that is added.
-func (in *Inputs) AddOpinions(opinions []facts.Opinion) {
-	in.Opinions = overlay(in.Opinions, opinions, func(o facts.Opinion) [2]string { return [2]string{o.ToolHash, o.Model} })
 }
 
 // overlay returns the items of both lists, less those of below whose key is also above.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
-	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
@@ -54,18 +53,6 @@ func (in *Inputs) UseVocabulary(files []string) error {
 	return err
 }
 
-// UseCorpus takes the corpus's publisher, and its corrections and embargoes for
-// the servers that it names. Those of other servers stand, so that leaving one
-// out lifts nothing.
-func (in *Inputs) UseCorpus(c *corpus.Corpus) {
-	named := entryNames(c.Entries)
-	in.Corrections = append(slices.DeleteFunc(slices.Clone(in.Corrections), func(old facts.Correction) bool { return named[old.Server] }), c.Corrections...)
-	in.Embargoes = append(slices.DeleteFunc(slices.Clone(in.Embargoes), func(old facts.Embargo) bool { return named[old.Server] }), c.Embargoes...)
-	if c.Publisher != (facts.Publisher{}) {
-		in.Publisher = c.Publisher
-	}
-}
-
 func entryNames(entries []corpus.Entry) map[string]bool {
 	names := map[string]bool{}
 	for i := range entries {
@@ -76,10 +63,8 @@ func entryNames(entries []corpus.Entry) map[string]bool {
 
 // Grader applies the vocabulary, corrections, opinions and embargoes.
 func (in *Inputs) Grader() (*grading.Grader, error) {
-	o := grading.Options{Corrections: in.Corrections, Opinions: in.Opinions, Embargoes: in.Embargoes, At: in.Started, ConfirmedOnly: in.ConfirmedOnly}
-	for _, v := range in.Vocabulary {
-		o.Vocabulary = append(o.Vocabulary, grading.Vocabulary(v))
-	}
+	o := GradingOptions(&in.Record)
+	o.ConfirmedOnly = in.ConfirmedOnly
 	return grading.New(o)
 }
 

@@ -169,9 +169,9 @@ func (in *Inputs) recallOpinions(earlier []*runs.Run) {
 	own := in.Opinions
 	in.Opinions = nil
 	for _, run := range slices.Backward(earlier) {
-		in.AddOpinions(run.Opinions)
+		in.Opinions = MergeOpinions(in.Opinions, run.Opinions)
 	}
-	in.AddOpinions(own)
+	in.Opinions = MergeOpinions(in.Opinions, own)
 }
 
 // readServer loads one server's captures from a run. A cancelled one tells nothing of the server.

@@ -70,24 +70,38 @@ func (in *Inputs) Finish(ctx context.Context, w *runs.Writer) (*grading.Survey, 
 	return in.WriteReports(ctx, w)
 }
 
-// Amend loads the run in w, and stores in it what a corpus and vocabulary files bring.
-func Amend(w *runs.Writer, corpusFile string, vocabulary []string) (*Inputs, error) {
+// Amendments say what to bring into a finished run before its reports are rewritten.
+type Amendments struct {
+	// Corpus and Vocabulary name files whose content replaces what the run has.
+	Corpus     string
+	Vocabulary []string
+	// Publishing adds the embargoes that the run's own corpus has gained since the scan.
+	Publishing bool
+}
+
+// Amend loads the run in w, and stores the amendments in it.
+func Amend(w *runs.Writer, a Amendments) (in *Inputs, warnings []Warning, err error) {
 	w.PackFrom = manyCaptures
-	in, err := FromRun(&w.Run)
-	if err != nil || corpusFile == "" && len(vocabulary) == 0 {
-		return in, err
+	if in, err = FromRun(&w.Run); err != nil || a.Corpus == "" && len(a.Vocabulary) == 0 && !a.Publishing {
+		return in, nil, err
 	}
-	if err := in.UseVocabulary(vocabulary); err != nil {
-		return nil, err
+	if err := in.UseVocabulary(a.Vocabulary); err != nil {
+		return nil, nil, err
 	}
-	if corpusFile != "" {
-		c, err := corpus.Load(corpusFile, corpus.Options{})
-		if err != nil {
-			return nil, err
+	if a.Publishing {
+		warnings, err = addNewEmbargoes(&in.Record)
+	}
+	if a.Corpus != "" {
+		// The named corpus stands in for the run's own, which may then be missing or broken.
+		var c *corpus.Corpus
+		if c, err = corpus.Load(a.Corpus, corpus.Options{DecisionsOnly: true}); err == nil {
+			warnings = UseCorpus(&in.Record, c, a.Corpus)
 		}
-		in.UseCorpus(c)
 	}
-	return in, in.SaveRecord(w)
+	if err != nil {
+		return nil, nil, err
+	}
+	return in, warnings, in.SaveRecord(w)
 }
 
 // SaveRecord stores in w, from which the inputs were loaded, what has changed in their record.
@@ -103,6 +117,7 @@ func (in *Inputs) WriteReports(ctx context.Context, w *runs.Writer) (*grading.Su
 	if err != nil {
 		return nil, err
 	}
+	markBaselined(in.Baseline, s.Servers)
 	return s, w.WriteReports(cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
 		var writers errgroup.Group
 		writers.Go(func() error {
@@ -118,6 +133,16 @@ func (in *Inputs) WriteReports(ctx context.Context, w *runs.Writer) (*grading.Su
 		writers.Go(func() error { return report.Folder(s, report.FolderOptions{Create: create}) })
 		return reportsError(writers.Wait())
 	}))
+}
+
+// markBaselined marks the findings that the run's gate accepted, as its printed result does.
+func markBaselined(b runs.Baseline, servers []grading.Server) {
+	for i := range servers {
+		for tool, f := range servers[i].AllFindings() {
+			_, listed := slices.BinarySearch(b.Fingerprints, f.Fingerprint)
+			f.Baselined = listed || b.Rewritten && tool != nil && f.Scored()
+		}
+	}
 }
 
 // cancellable makes render fail at its next write once ctx ends.

@@ -1,4 +1,4 @@
-package desk
+package decide
 
 import (
 	"errors"
@@ -13,6 +13,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
@@ -45,12 +46,12 @@ func project(t *testing.T) (corpusFile string) {
 }
 
 // scanned opens the run that a scan in that month would write, if the server listed those tools.
-func scanned(t *testing.T, corpusFile string, month time.Month, tools ...string) *Desk {
+func scanned(t *testing.T, corpusFile string, month time.Month, tools ...string) *Session {
 	t.Helper()
 	started := time.Date(2026, month, 1, 0, 0, 0, 0, time.UTC)
 	m := must(manifest.Parse("m", []byte(`{"server":"acme/notes","tools":[`+strings.Join(tools, ",")+`]}`)))
 	in := &survey.Inputs{Captures: []*manifest.Manifest{m}, Record: runs.Record{Started: started, Finished: started, Settings: runs.Settings{Corpus: corpusFile}}}
-	in.UseCorpus(must(corpus.Load(corpusFile, corpus.Options{})))
+	survey.UseCorpus(&in.Record, must(corpus.Load(corpusFile, corpus.Options{})), "")
 	dir := filepath.Join(filepath.Dir(corpusFile), month.String())
 	w := must(in.Create(runs.CreateOptions{Dir: dir}))
 	err := in.Recall(must(in.Earlier(dir)))
@@ -58,13 +59,16 @@ func scanned(t *testing.T, corpusFile string, month time.Month, tools ...string)
 	if err := errors.Join(err, w.Finish(in.Captures, in.Previous), w.Close()); err != nil {
 		t.Fatal(err)
 	}
-	d := must(Open(dir, Options{Write: true}))
-	t.Cleanup(d.Close)
-	return d
+	return must(Open(dir, Options{Warn: t.Errorf}))
+}
+
+// graded grades the session's run as it is stored.
+func graded(t *testing.T, d *Session) *grading.Survey {
+	return &grading.Survey{Servers: must(gradeServers(t.Context(), must(runs.Open(d.run.Dir)), func(string) bool { return true }))}
 }
 
 // wantQueue marks what is new with "*", and gives the reason of a lapsed decision.
-func wantQueue(t *testing.T, d *Desk, want string) []triage.Item {
+func wantQueue(t *testing.T, d *Session, want string) []triage.Item {
 	t.Helper()
 	items := must(d.Queue(t.Context(), false))
 	var got []string
@@ -88,8 +92,8 @@ func TestDecisionLastsUntilTheToolChanges(t *testing.T) {
 	if _, err := d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}); !errors.Is(err, errNoReason) {
 		t.Errorf("withdrawing without a reason gave %v", err)
 	}
-	if _, err := d.Decide(t.Context(), facts.Confirmed, []string{items[0].Fingerprint, "0000"}, Remarks{}); err == nil || len(d.Corrections) > 0 {
-		t.Errorf("an unknown fingerprint gave %v, and stored %v", err, d.Corrections)
+	if _, err := d.Decide(t.Context(), facts.Confirmed, []string{items[0].Fingerprint, "0000"}, Remarks{}); err == nil || len(d.run.Corrections) > 0 {
+		t.Errorf("an unknown fingerprint gave %v, and stored %v", err, d.run.Corrections)
 	}
 	must(d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint, items[1].Fingerprint}, Remarks{Reason: "A preview."}))
 	wantQueue(t, d, "create_note*")
@@ -97,8 +101,8 @@ func TestDecisionLastsUntilTheToolChanges(t *testing.T) {
 
 	d = scanned(t, file, time.March, createNote, tool("delete_note", "Delete a note permanently, at once."), deleteUser)
 	wantQueue(t, d, "delete_note*(A preview.) create_note")
-	if c := must(d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}))[0]; c.Reason != "A preview." || len(d.Corrections) != 3 {
-		t.Errorf("deciding alike again wrote %+v, one of %d", c, len(d.Corrections))
+	if c := must(d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}))[0]; c.Reason != "A preview." || len(d.run.Corrections) != 3 {
+		t.Errorf("deciding alike again wrote %+v, one of %d", c, len(d.run.Corrections))
 	}
 }
 
@@ -140,7 +144,7 @@ func TestStep(t *testing.T) {
 	} {
 		file := project(t)
 		d := scanned(t, file, time.January, createNote, deleteNote, deleteUser)
-		must(d.Step(must(d.Queue(t.Context(), false)), &typist{strings.Split(typed, "|")}))
+		must(d.Step(t.Context(), must(d.Queue(t.Context(), false)), &typist{strings.Split(typed, "|")}))
 		got := ""
 		for _, c := range must(corpus.Load(file, corpus.Options{})).Corrections {
 			got += fmt.Sprint(c.Tool, " ", c.Decision, " ", c.Reason, "; ")
@@ -151,9 +155,9 @@ func TestStep(t *testing.T) {
 	}
 }
 
-func wantUnderDeclared(t *testing.T, d *Desk, want int) {
+func wantUnderDeclared(t *testing.T, d *Session, want int) {
 	t.Helper()
-	s := must(d.Survey(t.Context()))
+	s := graded(t, d)
 	if got := s.Servers[0].Counts.UnderDeclared; got != want {
 		t.Fatalf("%d tools are under-declared, want %d", got, want)
 	}
@@ -169,13 +173,13 @@ func TestConfirmedLeadAccusesAndCanBeTakenBack(t *testing.T) {
 	wantUnderDeclared(t, d, 0)
 	must(d.Decide(t.Context(), facts.Confirmed, []string{lead.Fingerprint}, Remarks{}))
 	wantUnderDeclared(t, d, 1)
-	accusation := must(d.Survey(t.Context())).Servers[0].Tools[0].Findings[0]
+	accusation := graded(t, d).Servers[0].Tools[0].Findings[0]
 	must(d.Decide(t.Context(), facts.Confirmed, []string{lead.Fingerprint}, Remarks{Reply: "It is a preview."}))
 	must(d.Decide(t.Context(), facts.Withdrawn, []string{accusation.Fingerprint}, Remarks{Reason: "They are right."}))
 	wantUnderDeclared(t, d, 0)
 	wantQueue(t, d, "")
-	if len(d.Corrections) != 1 || d.Corrections[0].Reply != "It is a preview." {
-		t.Errorf("corrections: %+v", d.Corrections)
+	if len(d.run.Corrections) != 1 || d.run.Corrections[0].Reply != "It is a preview." {
+		t.Errorf("corrections: %+v", d.run.Corrections)
 	}
 }
 
@@ -191,7 +195,7 @@ func TestAddedFindingReturnsWhenItsToolChanges(t *testing.T) {
 	}
 	must(d.Add(t.Context(), name, "destructive", "", because))
 	wantUnderDeclared(t, d, 1)
-	added := []string{must(d.Survey(t.Context())).Servers[0].Tools[0].Findings[0].Fingerprint}
+	added := []string{graded(t, d).Servers[0].Tools[0].Findings[0].Fingerprint}
 	must(d.Decide(t.Context(), facts.Withdrawn, added, Remarks{Reason: "A slip."}))
 	wantUnderDeclared(t, d, 0)
 	must(d.Add(t.Context(), name, "destructive", "", because))

@@ -1,0 +1,164 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/triage"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+// A target is a finding, on one content of its tool, that can be decided on.
+type target struct {
+	server, tool, toolHash string
+	grading.Finding
+	// lapsed is the last decision on it, if that is no longer applied.
+	lapsed *facts.Correction
+}
+
+// findTargets returns the targets of each fingerprint. It grades only the servers
+// that are expected to have them, and the whole run only if one is not found there.
+func findTargets(ctx context.Context, run *runs.Run, fingerprints []string) (map[string][]target, error) {
+	expected := expectedServers(run, fingerprints)
+	var missing string
+	for _, wanted := range []func(server string) bool{
+		func(server string) bool { return expected[server] },
+		func(string) bool { return true },
+	} {
+		servers, err := gradeServers(ctx, run, wanted)
+		if err != nil {
+			return nil, err
+		}
+		targets := targetsIn(servers)
+		at := slices.IndexFunc(fingerprints, func(fingerprint string) bool { return targets[fingerprint] == nil })
+		if at < 0 {
+			return targets, nil
+		}
+		missing = fingerprints[at]
+	}
+	return nil, fmt.Errorf("no finding in the run has the fingerprint %q; triage lists them", missing)
+}
+
+// expectedServers names the servers on which the run's reports, or its decisions,
+// have one of the fingerprints. A fingerprint is a hash, and does not itself say.
+func expectedServers(run *runs.Run, fingerprints []string) map[string]bool {
+	wanted, servers := map[string]bool{}, map[string]bool{}
+	for _, fingerprint := range fingerprints {
+		wanted[fingerprint] = true
+	}
+	for _, c := range run.Corrections {
+		if wanted[c.Fingerprint] {
+			servers[c.Server] = true
+		}
+	}
+	// A table that is missing, damaged or out of date only makes the search slower.
+	rows, _ := parquet.ReadFile[findingRow](filepath.Join(run.Dir, "parquet", "findings.parquet"))
+	for _, row := range rows {
+		if wanted[row.Fingerprint] {
+			servers[row.Server] = true
+		}
+	}
+	return servers
+}
+
+// findingRow has the only two columns that are read, which is why reading is quick.
+type findingRow struct {
+	Server      string `parquet:"server"`
+	Fingerprint string `parquet:"fingerprint"`
+}
+
+// gradeServers grades every version of the wanted servers.
+func gradeServers(ctx context.Context, run *runs.Run, wanted func(server string) bool) ([]grading.Server, error) {
+	grader, err := grading.New(survey.GradingOptions(&run.Record))
+	if err != nil {
+		return nil, err
+	}
+	captures, err := readCaptures(ctx, run, wanted)
+	if err != nil {
+		return nil, err
+	}
+	graded, err := grader.SurveyContext(ctx, grading.Run{}, captures)
+	if err != nil {
+		return nil, err
+	}
+	return graded.Servers, nil
+}
+
+func readCaptures(ctx context.Context, run *runs.Run, wanted func(server string) bool) (captures []*manifest.Manifest, err error) {
+	if len(run.Captured) == 0 {
+		// The record of an unfinished run does not list its captures.
+		captures, err = run.Captures()
+		return slices.DeleteFunc(captures, func(m *manifest.Manifest) bool { return !wanted(m.Server) }), err
+	}
+	for _, listing := range run.Captured {
+		if wanted(listing.Server) {
+			capture, err := run.Capture(listing)
+			if err = cmp.Or(ctx.Err(), err); err != nil {
+				return nil, err
+			}
+			captures = append(captures, capture)
+		}
+	}
+	return captures, nil
+}
+
+// targetsIn indexes the servers' findings by fingerprint. It looks beyond the
+// queue, since a decision can be changed and any finding can be wrong.
+func targetsIn(servers []grading.Server) map[string][]target {
+	targets := map[string][]target{}
+	add := func(fingerprint string, t target) {
+		if !slices.ContainsFunc(targets[fingerprint], func(have target) bool { return have.toolHash == t.toolHash }) {
+			targets[fingerprint] = append(targets[fingerprint], t)
+		}
+	}
+	for _, item := range triage.Queue(triage.Options{Servers: servers}) {
+		add(item.Fingerprint, target{item.Server, item.Name, item.ToolHash, item.Finding, item.Lapsed})
+	}
+	for i := range servers {
+		for tool, f := range servers[i].AllFindings() {
+			tool := cmp.Or(tool, &grading.Tool{})
+			t := target{server: servers[i].Name, tool: tool.Name, toolHash: tool.Hash, Finding: *f}
+			add(f.Fingerprint, t)
+			// A confirmed lead has become an accusation, and can be named by either fingerprint.
+			if f.Correction != nil && f.Correction.Fingerprint != "" {
+				add(f.Correction.Fingerprint, t)
+			}
+		}
+	}
+	return targets
+}
+
+// findTool finds the tool that is named as SERVER/TOOL, in the newest version
+// that lists it. Both names may hold a slash.
+func findTool(ctx context.Context, run *runs.Run, name string) (*grading.Server, *grading.Tool, error) {
+	servers, err := gradeServers(ctx, run, func(server string) bool { return strings.HasPrefix(name, server+"/") })
+	if err != nil {
+		return nil, nil, err
+	}
+	var others []string
+	for i := range slices.Backward(servers) {
+		server := &servers[i]
+		for j := range server.Tools {
+			fullName := server.Name + "/" + server.Tools[j].Name
+			if fullName == name {
+				return server, &server.Tools[j], nil
+			}
+			others = append(others, fullName)
+		}
+	}
+	if meant := text.Suggest(name, others); meant != "" {
+		return nil, nil, fmt.Errorf("--add: the run has no tool %q; did you mean %q?", name, meant)
+	}
+	return nil, nil, fmt.Errorf("--add: the run has no tool %q; name it as SERVER/TOOL, which search can find", name)
+}
