@@ -34,11 +34,31 @@ type Options struct {
 	Mask func(secrets ...string)
 }
 
+func (o Options) namesMetadataDocument() bool {
+	return strings.HasPrefix(o.ClientID, "https://") && o.ClientSecret == ""
+}
+
+// checkClient says what to pass if the issuer has no way to learn who the client is.
+func (o Options) checkClient(issuer *oauthex.AuthServerMeta) error {
+	switch {
+	case issuer.RegistrationEndpoint != "":
+		return nil
+	case o.ClientID == "" && issuer.ClientIDMetadataDocumentSupported:
+		return errors.New("the authorization server does not register clients; " +
+			"pass --client-id with the ID of a client that you registered there, or with the https URL of a client metadata document")
+	case o.ClientID == "", o.namesMetadataDocument() && !issuer.ClientIDMetadataDocumentSupported:
+		return errors.New("the authorization server neither registers clients nor reads client metadata documents; " +
+			"register a client with the vendor, and pass its ID with --client-id")
+	}
+	return nil
+}
+
 // Flow is the authorization code flow, with a redirect to this machine.
 type Flow struct {
 	o       Options
 	handler *auth.AuthorizationCodeHandler
 	server  *http.Server
+	found   *discovery
 	grant   Grant
 	replies chan url.Values
 
@@ -74,8 +94,10 @@ func (f *Flow) Close() {
 }
 
 func (f *Flow) config(redirect string) *auth.AuthorizationCodeHandlerConfig {
+	client := *f.o.Client
+	client.Transport = publicClientTransport{client.Transport}
 	config := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: redirect, Client: f.o.Client, AuthorizationCodeFetcher: f.fetchCode, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		RedirectURL: redirect, Client: &client, AuthorizationCodeFetcher: f.fetchCode, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
 			ClientName: "mcpsurvey", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
 			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
@@ -83,13 +105,16 @@ func (f *Flow) config(redirect string) *auth.AuthorizationCodeHandlerConfig {
 		NewTokenSource: func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			f.grant.TokenURL, f.grant.AuthStyle = c.Endpoint.TokenURL, c.Endpoint.AuthStyle
 			f.grant.ClientID, f.grant.ClientSecret = c.ClientID, c.ClientSecret
+			if c.ClientSecret == "" {
+				f.grant.AuthStyle = oauth2.AuthStyleInParams
+			}
 			f.grant.take(token)
 			f.o.Mask(f.grant.Secrets()...)
 			return oauth2.StaticTokenSource(token), nil
 		},
 	}
 	switch id := f.o.ClientID; {
-	case strings.HasPrefix(id, "https://") && f.o.ClientSecret == "":
+	case f.o.namesMetadataDocument():
 		config.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: id}
 	case id != "":
 		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: id}
@@ -103,13 +128,22 @@ func (f *Flow) config(redirect string) *auth.AuthorizationCodeHandlerConfig {
 // Authorize answers a server's WWW-Authenticate challenge, which may be empty.
 // Called again, it asks for the earlier scopes as well as the new ones.
 func (f *Flow) Authorize(ctx context.Context, challenge string) (*Grant, error) {
-	// The address goes to the authorization server, and its query may hold a key.
-	resource := &url.URL{Scheme: f.o.URL.Scheme, Host: f.o.URL.Host, Path: f.o.URL.Path, RawPath: f.o.URL.RawPath}
-	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{}, Body: http.NoBody}
-	if challenge != "" {
-		refusal.Header.Set("WWW-Authenticate", challenge)
+	var err error
+	if f.found, err = discover(ctx, f.o.Client, f.o.URL, challenge); err != nil {
+		return nil, err
 	}
-	err := f.handler.Authorize(ctx, &http.Request{URL: resource}, refusal)
+	if err := f.o.checkClient(f.found.issuer); err != nil {
+		return nil, err
+	}
+	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{}, Body: http.NoBody}
+	if f.found.metadataURL != "" {
+		// The SDK follows the first challenge that names metadata, so it reads the document that was checked.
+		refusal.Header.Add("WWW-Authenticate", fmt.Sprintf("Bearer resource_metadata=%q", f.found.metadataURL))
+	}
+	if challenge != "" {
+		refusal.Header.Add("WWW-Authenticate", challenge)
+	}
+	err = f.handler.Authorize(ctx, &http.Request{URL: f.found.resource}, refusal)
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return nil, errors.New(refusalText(refused))
 	} else if err != nil {
@@ -120,13 +154,7 @@ func (f *Flow) Authorize(ctx context.Context, challenge string) (*Grant, error) 
 
 // WantsMoreScope reports whether a challenge says that a token is good, but not for enough.
 func WantsMoreScope(challenge string) bool {
-	challenges, _ := oauthex.ParseWWWAuthenticate([]string{challenge}) // One that cannot be read wants nothing.
-	for _, c := range challenges {
-		if c.Params["error"] == "insufficient_scope" {
-			return true
-		}
-	}
-	return false
+	return challengeParameter(challenge, "error") == "insufficient_scope"
 }
 
 func (f *Flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
@@ -142,6 +170,10 @@ func (f *Flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*au
 	f.o.Visit(page.String())
 	select {
 	case reply := <-f.replies:
+		// The SDK checks the issuer of a code, but not that of an error, whose text would be shown.
+		if !f.found.issuerMatches(reply.Get("iss")) {
+			return nil, errors.New("the browser's reply does not name the issuer that the server named, so it was ignored")
+		}
 		if reply.Get("code") == "" {
 			return nil, errors.New(strings.TrimSpace("the sign-in was refused: " + reply.Get("error") + " " + reply.Get("error_description")))
 		}

@@ -33,7 +33,12 @@ func (f File) Renew(ctx context.Context, client *http.Client, stale *Grant) (*Gr
 		case grant == nil || grant.RefreshToken == "":
 			return ErrLapsed
 		}
-		return grant.refresh(ctx, client)
+		// The issuer may cancel the old refresh token as soon as it gets the request.
+		// So there must be room to save the new one, and an interrupt must wait for it.
+		if err := f.checkRoom(); err != nil {
+			return err
+		}
+		return grant.refresh(context.WithoutCancel(ctx), client)
 	})
 	if err != nil {
 		return nil, err
@@ -42,6 +47,8 @@ func (f File) Renew(ctx context.Context, client *http.Client, stale *Grant) (*Gr
 }
 
 func (g *Grant) refresh(ctx context.Context, client *http.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, RequestWait)
+	defer cancel()
 	// MCP wants the resource in every token request, and oauth2.Config cannot add it to a refresh.
 	request := clientcredentials.Config{
 		ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,

@@ -119,12 +119,34 @@ func (f File) Forget(ctx context.Context, server string) error {
 	})
 }
 
+// target is the path to replace. If the file is a link, the link is kept.
+func (f File) target() string {
+	if target, err := filepath.EvalSymlinks(string(f)); err == nil {
+		return target
+	}
+	return string(f)
+}
+
+// checkRoom writes and discards a file somewhat larger than this one beside it,
+// to find out whether a new version could be saved.
+func (f File) checkRoom() error {
+	const roomForLongerTokens = 16 << 10
+	info, err := os.Stat(f.target())
+	if err != nil {
+		return err
+	}
+	trial, err := atomicfile.Create(f.target(), 0o600)
+	if err != nil {
+		return err
+	}
+	defer trial.Abort()
+	_, err = trial.Write(make([]byte, info.Size()+roomForLongerTokens))
+	return err
+}
+
 // update changes the file under a lock, since the shards of a scan share it.
 func (f File) update(ctx context.Context, change func(*contents) error) error {
-	path := string(f)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path := f.target()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return fmt.Errorf("cannot save logins: %w", err)
 	}
