@@ -37,6 +37,7 @@ jobs:
     needs: capture
     runs-on: ubuntu-24.04
     permissions:
+      actions: read # upload-sarif needs this in a private repository.
       contents: read
       pull-requests: write
       security-events: write

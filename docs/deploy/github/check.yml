@@ -14,6 +14,7 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     permissions:
+      actions: read # upload-sarif needs this in a private repository.
       contents: read
       security-events: write
     steps:
