@@ -27,16 +27,14 @@ const envelopeDepth = 3
 const deepestStored = 9000
 
 // Parse reads a manifest file: a capture, an object with a tools array, a
-// JSON-RPC reply to tools/list, a bare array of tools or an actlint capture.
+// JSON-RPC reply to tools/list, a bare array of tools, an actlint capture or a
+// server.json in which ToolHive has embedded the tools.
 // The file's name serves in errors, and for a server that the file does not name.
 func Parse(file string, data []byte) (*Manifest, error) {
-	doc := CutDeep(validUTF8(string(text.Decode(data))), deepestStored+envelopeDepth)
-	if !gjson.Valid(doc) {
-		return nil, syntaxError(file, doc)
+	doc, root, err := parseDocument(file, data)
+	if err != nil {
+		return nil, err
 	}
-	root := gjson.Parse(doc)
-	root.Index = len(doc) - len(strings.TrimLeft(doc, " \t\r\n"))
-
 	top := map[string]gjson.Result{}
 	members(root, func(key string, value gjson.Result) { top[key] = value })
 	m, maxDepth := &Manifest{Status: OK, File: file}, DefaultMaxDepth
@@ -50,6 +48,8 @@ func Parse(file string, data []byte) (*Manifest, error) {
 		maxDepth = deepestStored
 	case root.IsArray():
 		list = root
+	case !list.Exists() && toolHiveDefinitions(root).Exists():
+		list, m.Server, m.Version = toolHiveDefinitions(root), top["name"].Str, scalar(top["version"])
 	case !list.Exists():
 		list, page = member(top["result"], "tools"), top["result"]
 		fallthrough
@@ -60,26 +60,43 @@ func Parse(file string, data []byte) (*Manifest, error) {
 		m.Server = cmp.Or(top["server"].Str, member(top["server"], "name").Str)
 		m.Version = cmp.Or(scalar(top["version"]), scalar(member(top["server"], "version")))
 	}
-	if !list.IsArray() {
+	if !list.IsArray() && catalogueServers(root) != nil {
+		return nil, fmt.Errorf("%s %w, not one server's tools; grade reads it, and import makes a corpus of it", file, ErrCatalogue)
+	} else if !list.IsArray() {
 		return nil, shapeError(file, top)
 	}
 	if m.Server == "" {
 		base := path.Base(strings.ReplaceAll(validUTF8(file), `\`, "/"))
 		m.Server = cmp.Or(strings.TrimSuffix(base, path.Ext(base)), base)
 	}
-	tools, quirks := parseTools(doc, list, maxDepth)
-	if root.IsArray() && root.Get("0").Exists() && !slices.ContainsFunc(tools, func(t Tool) bool { return t.Name != "" }) {
+	m.readTools(&lineCounter{doc: doc}, list, maxDepth)
+	if root.IsArray() && root.Get("0").Exists() && !slices.ContainsFunc(m.Tools, func(t Tool) bool { return t.Name != "" }) {
 		return nil, fmt.Errorf("%s: no element of the array has a name, so it is not a list of tools; save the reply to tools/list", file)
 	}
+	if !isCapture {
+		m.judgeSavedList(list)
+	}
+	return m, nil
+}
+
+// parseDocument returns a file as valid UTF-8, and its value with offsets into that text.
+func parseDocument(file string, data []byte) (doc string, root gjson.Result, err error) {
+	doc = CutDeep(validUTF8(string(text.Decode(data))), deepestStored+envelopeDepth)
+	if !gjson.Valid(doc) {
+		return "", root, syntaxError(file, doc)
+	}
+	root = gjson.Parse(doc)
+	root.Index = len(doc) - len(strings.TrimLeft(doc, " \t\r\n"))
+	return doc, root, nil
+}
+
+func (m *Manifest) readTools(lines *lineCounter, list gjson.Result, maxDepth int) {
+	tools, quirks := parseTools(lines, list, maxDepth)
 	for i := range tools {
 		tools[i].ListLength = len(tools)
 	}
 	m.Tools = tools
 	m.AddQuirks(quirks...)
-	if !isCapture {
-		m.MarkIfPartial()
-	}
-	return m, nil
 }
 
 // ParseTools reads a JSON array of tools, such as one page of a listing, and
@@ -87,7 +104,7 @@ func Parse(file string, data []byte) (*Manifest, error) {
 // levels into a tool is cut; 0 means DefaultMaxDepth.
 func ParseTools(array string, maxDepth int) (tools []Tool, quirks []string) {
 	maxDepth = min(cmp.Or(maxDepth, DefaultMaxDepth), deepestStored)
-	return parseTools("", gjson.Parse(validUTF8(array)), maxDepth)
+	return parseTools(&lineCounter{}, gjson.Parse(validUTF8(array)), maxDepth)
 }
 
 // validUTF8 is applied on the way in, so that a stored capture is valid JSON and
@@ -99,9 +116,23 @@ func validUTF8(s string) string {
 	return strings.ToValidUTF8(s, "\ufffd")
 }
 
-// parseTools numbers lines only if it is given the document that list is part of.
-func parseTools(doc string, list gjson.Result, maxDepth int) (tools []Tool, quirks []string) {
-	line, counted := 1, 0
+// A lineCounter finds the lines of rising offsets in one pass over a document.
+type lineCounter struct {
+	doc            string
+	offset, breaks int
+}
+
+// lineAt returns 0 for an offset that is outside the document or was already passed.
+func (c *lineCounter) lineAt(offset int) int {
+	if offset < c.offset || offset >= len(c.doc) {
+		return 0
+	}
+	c.breaks += strings.Count(c.doc[c.offset:offset], "\n")
+	c.offset = offset
+	return c.breaks + 1
+}
+
+func parseTools(lines *lineCounter, list gjson.Result, maxDepth int) (tools []Tool, quirks []string) {
 	names := map[string]bool{}
 	note := func(applies bool, quirk string) {
 		if applies && !slices.Contains(quirks, quirk) {
@@ -116,10 +147,7 @@ func parseTools(doc string, list gjson.Result, maxDepth int) (tools []Tool, quir
 		entry.Raw = CutDeep(entry.Raw, maxDepth)
 		tool, offset := parseTool(entry)
 		tool.TooDeep = strings.Contains(entry.Raw, cutMarker)
-		if offset >= counted && offset < len(doc) {
-			line += strings.Count(doc[counted:offset], "\n")
-			tool.Line, counted = line, offset
-		}
+		tool.Line = lines.lineAt(offset)
 		note(tool.Name == "", "unnamed-tool")
 		note(names[tool.Name], "duplicate-tool-name")
 		note(len(tool.InvalidHints) > 0, "invalid-hint")
@@ -155,6 +183,9 @@ func shapeError(file string, top map[string]gjson.Result) error {
 	if message := member(top["error"], "message"); message.Exists() {
 		return fmt.Errorf("%s: holds the error reply %q in place of a tool list; save a successful reply to tools/list",
 			file, text.Clip(message.Str, 200))
+	}
+	if top["packages"].IsArray() || top["remotes"].IsArray() || top["mcpServers"].IsObject() {
+		return fmt.Errorf("%s: no \"tools\" array; the file only says how to start servers, so import it and scan the corpus", file)
 	}
 	return fmt.Errorf(`%s: no "tools" array at the top or under "result"; a manifest is {"tools": [...]}, a reply to tools/list or an array of tools`, file)
 }

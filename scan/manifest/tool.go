@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,8 @@ type Tool struct {
 	// InvalidHints describes each hint that was present but not a boolean, or
 	// misspelt. Such a hint counts as absent.
 	InvalidHints []string
-	// InputSchema is empty if the tool has none.
+	// InputSchema is empty if the tool has none. In a list that another program
+	// saved, it may come from another key, such as input_schema.
 	InputSchema JSON
 	// Raw is the entry as the server sent it, less anything nested too deep.
 	Raw JSON
@@ -75,7 +77,7 @@ func (h Hints) Effective() Effective {
 func parseTool(entry gjson.Result) (tool Tool, nameOffset int) {
 	tool.Raw = JSON(entry.Raw)
 	nameOffset = entry.Index
-	var annotations gjson.Result
+	var annotations, schema gjson.Result
 	members(entry, func(key string, value gjson.Result) {
 		switch key {
 		case "name":
@@ -85,18 +87,27 @@ func parseTool(entry gjson.Result) (tool Tool, nameOffset int) {
 		case "description":
 			tool.Description = value.Str
 		case "inputSchema":
-			tool.InputSchema = JSON(value.Raw)
+			schema = value
 		case "annotations":
 			annotations = value
 		}
 	})
-	tool.readAnnotations(annotations)
+	tool.InputSchema = JSON(schema.Raw)
+	if inner, ok := schemaInText(schema); ok {
+		tool.InputSchema = inner
+	} else if schema.Type == gjson.Null {
+		tool.InputSchema = cmp.Or(savedSchema(entry), tool.InputSchema)
+	}
+	// Python programs save every key in snake case, although they send it in camel case.
+	tool.readAnnotations(annotations, !schema.Exists() && member(entry, "input_schema").Exists())
 	return tool, nameOffset
 }
 
 var hintKeys = [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
 
-func (t *Tool) readAnnotations(annotations gjson.Result) {
+var snakeCaseHintKeys = [...]string{"read_only_hint", "destructive_hint", "idempotent_hint", "open_world_hint"}
+
+func (t *Tool) readAnnotations(annotations gjson.Result, snakeCase bool) {
 	if !annotations.IsObject() && annotations.Type != gjson.Null {
 		t.InvalidHints = append(t.InvalidHints, "annotations is not an object")
 	}
@@ -107,7 +118,7 @@ func (t *Tool) readAnnotations(annotations gjson.Result) {
 		}
 		for i, hint := range hintKeys {
 			switch {
-			case key == hint:
+			case key == hint, snakeCase && key == snakeCaseHintKeys[i]:
 				*slots[i] = nil
 				if value.IsBool() {
 					*slots[i] = new(value.Bool())

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -104,27 +105,53 @@ func findSources(paths []string, packFrom int) (parts []*Inputs, files []string,
 }
 
 func readManifests(files []string, stdin io.Reader, failuresAsRows, pack bool) ([]*manifest.Manifest, error) {
-	read := make([]*manifest.Manifest, len(files))
+	read := make([][]*manifest.Manifest, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		readers.Go(func() (err error) {
-			if file == "-" {
-				read[i], err = readStdin(stdin)
-			} else {
-				read[i], err = runs.ReadManifest(file)
+			if read[i], err = readManifestFile(file, stdin); err != nil && failuresAsRows {
+				read[i], err = []*manifest.Manifest{failedRow(file, err)}, nil
 			}
-			if err != nil && failuresAsRows {
-				read[i], err = failedRow(file, err), nil
-			}
-			if err == nil && pack {
-				read[i].Pack()
+			if pack {
+				for _, m := range read[i] {
+					m.Pack()
+				}
 			}
 			return err
 		})
 	}
-	return read, readers.Wait()
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
+	all := slices.Concat(read...)
+	nameAfterFolders(all)
+	return all, nil
 }
+
+// genericFileName matches a file's name that says what the file holds, but not whose it is.
+var genericFileName = regexp.MustCompile(`(?i)^(?:(?:mcp|tools?|list|manifest|server|capture|index|info)[-_.]?)+$`)
+
+// nameAfterFolders renames the servers of a layout such as servers/NAME/tools.json,
+// which would otherwise all be called "tools". A file that has no namesake keeps
+// its name, because baselines refer to it.
+func nameAfterFolders(manifests []*manifest.Manifest) {
+	namesakes := map[string][]*manifest.Manifest{}
+	for _, m := range manifests {
+		if m.Version == "" && m.Server == fileStem(m.File) && genericFileName.MatchString(m.Server) {
+			namesakes[m.Server] = append(namesakes[m.Server], m)
+		}
+	}
+	for _, group := range namesakes {
+		for _, m := range group {
+			if folder := filepath.Dir(m.File); len(group) > 1 && filepath.IsLocal(filepath.Base(folder)) && folder != "." {
+				m.Server = strings.ToValidUTF8(filepath.Base(folder), "\ufffd")
+			}
+		}
+	}
+}
+
+func fileStem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
 
 // manifestFiles returns path itself, or the JSON files below it. Runs below it
 // are passed over, since grade --out may have put them there.
@@ -156,22 +183,39 @@ func manifestFiles(root string) (files []string, err error) {
 	return files, err
 }
 
-func readStdin(stdin io.Reader) (*manifest.Manifest, error) {
+// readManifestFile returns one manifest, or one for each server of a catalogue.
+func readManifestFile(file string, stdin io.Reader) ([]*manifest.Manifest, error) {
+	if file != "-" {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		return parseManifests(file, data)
+	}
 	data, err := io.ReadAll(stdin)
 	if err != nil {
 		return nil, err
 	}
-	m, err := manifest.Parse("stdin", data)
-	if err == nil {
+	manifests, err := parseManifests("stdin", data)
+	for _, m := range manifests {
 		m.File = ""
 	}
-	return m, err
+	return manifests, err
+}
+
+func parseManifests(file string, data []byte) ([]*manifest.Manifest, error) {
+	m, err := manifest.Parse(file, data)
+	if errors.Is(err, manifest.ErrCatalogue) {
+		return manifest.ParseCatalogue(file, data)
+	} else if err != nil {
+		return nil, err
+	}
+	return []*manifest.Manifest{m}, nil
 }
 
 func failedRow(file string, err error) *manifest.Manifest {
-	name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
 	return &manifest.Manifest{
-		Server: strings.ToValidUTF8(name, "\ufffd"), Status: manifest.ProtocolError, Phase: "list", File: file,
+		Server: strings.ToValidUTF8(fileStem(file), "\ufffd"), Status: manifest.ProtocolError, Phase: "list", File: file,
 		Error: strings.ToValidUTF8(err.Error(), "\ufffd"), Origin: manifest.Origin{Kind: "manifest"},
 	}
 }
