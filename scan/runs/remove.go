@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // runEntries are the names at the top of a run folder.
@@ -43,30 +45,81 @@ func (r *Run) wasRenamed() bool {
 }
 
 // Prune removes the oldest of the runs beside this one until keep are left, this
-// one among them, and returns their folders. Each shard is counted on its own,
-// or the parts of one scan would push each other out. It spares runs that are in
-// use, renamed or newer than this one, and any file of the user's inside a run.
+// one among them, and returns their folders. Each shard is counted separately, so
+// that the parts of one scan do not push each other out.
+//
+// It spares runs that are in use, renamed or newer than this one, and any file of
+// the user's inside a run. It also spares a run that has the last good capture of
+// a server in the corpus, because the next scan of that server is compared with it.
 func (w *Writer) Prune(keep int) (removed []string, err error) {
 	dir, err := filepath.Abs(w.Dir)
 	if err != nil {
 		return nil, err
 	}
-	all, _ := List(filepath.Dir(dir)) // What cannot be read is not known to be ours.
-	older := slices.DeleteFunc(all, func(r *Run) bool { return r.Dir == dir || r.Started.After(w.Started) || r.wasRenamed() })
-	seen := map[string]int{w.Shard: 1}
-	for _, run := range older {
-		if seen[run.Shard]++; seen[run.Shard] <= keep {
-			continue
+	all, _ := List(filepath.Dir(dir)) // A run that cannot be read may not be ours, so it stays.
+	shards := map[string][]*Run{w.Shard: {&w.Run}}
+	for _, run := range all {
+		if run.Dir != dir && !run.Started.After(w.Started) && !run.wasRenamed() {
+			shards[run.Shard] = append(shards[run.Shard], run)
 		}
-		old, err := lock(run.Dir)
-		if err != nil {
-			continue
+	}
+	for _, shard := range slices.Sorted(maps.Keys(shards)) {
+		for _, run := range w.surplus(shards[shard], keep) {
+			old, err := lock(run.Dir)
+			if err != nil {
+				continue
+			}
+			if err := errors.Join(run.discard(), old.Close(), os.Remove(filepath.Join(run.Dir, lockFile))); err != nil {
+				return removed, err
+			}
+			_ = os.Remove(run.Dir) // This fails, as it should, if files of the user's are left.
+			removed = append(removed, run.Dir)
 		}
-		if err := errors.Join(run.discard(), old.Close(), os.Remove(filepath.Join(run.Dir, lockFile))); err != nil {
-			return removed, err
-		}
-		_ = os.Remove(run.Dir) // It fails, as it should, if the user's files are left.
-		removed = append(removed, run.Dir)
 	}
 	return removed, nil
+}
+
+// surplus returns the runs after the first keep, less those that have a good
+// capture of one of r's servers which no newer run has.
+func (r *Run) surplus(newestFirst []*Run, keep int) (surplus []*Run) {
+	if len(newestFirst) <= keep {
+		return nil
+	}
+	lacking := map[string]bool{}
+	for _, listing := range r.Captured {
+		lacking[listing.Server] = true
+	}
+	for _, name := range r.LeftOut {
+		lacking[name] = true
+	}
+	for i, run := range newestFirst {
+		before := len(lacking)
+		run.strikeGoodCaptures(lacking)
+		if i >= keep && len(lacking) == before && run != r {
+			surplus = append(surplus, run)
+		}
+	}
+	return surplus
+}
+
+// strikeGoodCaptures deletes from servers those that the run has a good capture
+// of, whether it made that capture or keeps a copy of an earlier run's.
+func (r *Run) strikeGoodCaptures(servers map[string]bool) {
+	if r.Finished.IsZero() {
+		return // Nothing is compared with an unfinished run.
+	}
+	for _, listing := range r.Captured {
+		if listing.Status == manifest.OK {
+			delete(servers, listing.Server)
+		}
+	}
+	if len(servers) == 0 {
+		return
+	}
+	copies, _ := r.Previous() // A copy that cannot be read is not a good capture.
+	for _, capture := range copies {
+		if capture.Status == manifest.OK {
+			delete(servers, capture.Server)
+		}
+	}
 }

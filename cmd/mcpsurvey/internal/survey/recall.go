@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
@@ -97,71 +98,138 @@ func (in *Inputs) known() map[string]bool {
 	return names
 }
 
-// Recall takes from earlier runs, newest first, what the inputs are to be
-// compared with: each server's last good captures, its last failure if that came
-// later, and the servers that have left the corpus. It keeps only what differs
-// from today, and all their opinions. The error lists captures that could not be read; the rest stand.
+// Recall finds in earlier runs, given newest first, what the inputs are to be
+// compared with: each entry's last good capture, its last failure if that came
+// later, and the servers that have left the corpus. It keeps only the captures
+// that differ from today's, and it keeps every opinion. The error lists the
+// captures that could not be read; the others are still used.
 func (in *Inputs) Recall(earlier []*runs.Run) error {
 	in.Previous, in.Compared, in.Settled, in.FirstCaptured = nil, nil, nil, nil
 	if len(earlier) == 0 {
 		return nil
 	}
 	in.recallOpinions(earlier)
-	known, pending := in.known(), byServer(in.Captures)
-	recalled, settled := map[string][]*manifest.Manifest{}, map[string]bool{}
-	listed := slices.Concat(earlier[0].LeftOut, slices.Collect(maps.Keys(listingsByServer(earlier[0].Captured))))
-	removed := map[string]bool{}
-	for _, name := range listed {
+	searches := map[string]*search{}
+	for name, today := range byServer(in.Captures) {
+		searches[name] = &search{today: today}
+	}
+	known := in.known()
+	for _, name := range slices.Concat(earlier[0].LeftOut, slices.Collect(maps.Keys(listingsByServer(earlier[0].Captured)))) {
 		if !known[name] {
-			removed[name] = true
+			searches[name] = &search{}
 		}
 	}
 	var problems []error
 	for i, run := range earlier {
-		for _, name := range run.LeftOut {
-			settled[name] = true
-		}
-		used := i == 0
-		for name, listings := range listingsByServer(run.Captured) {
-			if !removed[name] && pending[name] == nil {
-				continue
-			}
-			delete(removed, name)
-			settled[name] = true
-			found, good, err := readServer(run, listings, len(recalled[name]) == 0)
-			problems, used = append(problems, err), used || len(found) > 0
-			recalled[name] = append(recalled[name], found...)
-			if good {
-				// Dropped here rather than at the end, so that two whole runs are never in memory.
-				if unchanged(recalled[name], pending[name]) {
-					delete(recalled, name)
-				}
-				delete(pending, name)
-			}
-		}
-		if used {
+		used, err := searchRun(run, searches)
+		if problems = append(problems, err); used || i == 0 {
 			in.Compared = append(in.Compared, run.ID)
 		}
-		if len(pending)+len(removed) == 0 {
-			break
-		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(recalled)) {
-		if len(recalled[name]) > 0 && !unchanged(recalled[name], pending[name]) {
-			in.Previous = append(in.Previous, recalled[name]...)
-			delete(settled, name)
+	for _, name := range slices.Sorted(maps.Keys(searches)) {
+		s := searches[name]
+		if len(s.found) > 0 && !unchanged(s.found, s.today) {
+			in.Previous = append(in.Previous, s.found...)
+		} else if s.wasInCorpus && s.today != nil {
+			in.Settled = append(in.Settled, name)
 		}
-	}
-	scanned := byServer(in.Captures)
-	maps.DeleteFunc(settled, func(name string, _ bool) bool { return scanned[name] == nil })
-	in.Settled = slices.Sorted(maps.Keys(settled))
-	for _, name := range slices.Sorted(maps.Keys(pending)) {
-		if slices.ContainsFunc(pending[name], func(m *manifest.Manifest) bool { return m.Status == manifest.OK }) {
+		if !s.foundGood && slices.ContainsFunc(s.today, succeeded) {
 			in.FirstCaptured = append(in.FirstCaptured, name)
 		}
 	}
 	return errors.Join(problems...)
 }
+
+// search is the progress of looking for one server's earlier captures.
+type search struct {
+	// today is nil for a server that has left the corpus.
+	today, found []*manifest.Manifest
+	// failed holds the file names of the entries that the last run to scan the server
+	// did not capture, until a good capture of each is found.
+	failed                       map[string]bool
+	wasInCorpus, foundGood, done bool
+}
+
+// searchRun takes from one run what the searches still lack, and reports whether it had any.
+func searchRun(run *runs.Run, searches map[string]*search) (used bool, err error) {
+	for _, name := range run.LeftOut {
+		if s := searches[name]; s != nil {
+			s.wasInCorpus = true
+		}
+	}
+	var problems []error
+	// A run keeps a copy of the last good capture of each server that it could not
+	// capture, so an outage may outlast the runs that --keep leaves.
+	carried := sync.OnceValue(func() map[string][]*manifest.Manifest {
+		captures, err := run.Previous()
+		problems = append(problems, err)
+		return byServer(slices.DeleteFunc(captures, func(m *manifest.Manifest) bool { return !succeeded(m) }))
+	})
+	for name, listings := range listingsByServer(run.Captured) {
+		s := searches[name]
+		if s == nil || s.done {
+			continue
+		}
+		before := len(s.found)
+		problems = append(problems, s.read(run, listings))
+		if !s.complete() {
+			s.add(slices.DeleteFunc(carried()[name], func(m *manifest.Manifest) bool { return !s.wants(m.FileName()) }))
+		}
+		s.wasInCorpus, s.done, used = true, s.complete(), used || len(s.found) > before
+		// Captures are dropped as early as they can be, so that two whole runs are never in memory.
+		if s.done && unchanged(s.found, s.today) {
+			s.found = nil
+		}
+	}
+	return used, errors.Join(problems...)
+}
+
+// read loads the server's captures that are wanted from a run. Failures count only
+// in the last run that tried the server, and a cancelled capture is not a try.
+func (s *search) read(run *runs.Run, listings []runs.Listing) error {
+	var captures []*manifest.Manifest
+	var problems []error
+	isLastTry := len(s.found) == 0
+	if isLastTry {
+		s.failed = map[string]bool{}
+	}
+	for _, listing := range listings {
+		wanted := s.wants(listing.File)
+		if listing.Status != manifest.OK {
+			if wanted = isLastTry && listing.Status != manifest.Cancelled; isLastTry {
+				s.failed[listing.File] = true
+			}
+		}
+		if !wanted {
+			continue
+		}
+		if capture, err := run.Capture(listing); err != nil {
+			problems = append(problems, err)
+		} else {
+			captures = append(captures, capture)
+		}
+	}
+	s.add(captures)
+	return errors.Join(problems...)
+}
+
+// wants reports whether a good capture with this file name would be of use.
+func (s *search) wants(file string) bool { return !s.foundGood || s.failed[file] }
+
+func (s *search) add(captures []*manifest.Manifest) {
+	s.found = append(s.found, captures...)
+	for _, capture := range captures {
+		if succeeded(capture) {
+			s.foundGood = true
+			delete(s.failed, capture.FileName())
+		}
+	}
+}
+
+// complete reports whether older runs have nothing to add.
+func (s *search) complete() bool { return s.today == nil || s.foundGood && len(s.failed) == 0 }
+
+func succeeded(m *manifest.Manifest) bool { return m.Status == manifest.OK }
 
 // recallOpinions keeps those on tools that are not listed today as well, since a
 // server that is out may come back after the run that has them is pruned.
@@ -174,20 +242,7 @@ func (in *Inputs) recallOpinions(earlier []*runs.Run) {
 	in.Opinions = MergeOpinions(in.Opinions, own)
 }
 
-// readServer loads one server's captures from a run. A cancelled one tells nothing of the server.
-func readServer(run *runs.Run, listings []runs.Listing, failuresToo bool) (found []*manifest.Manifest, good bool, err error) {
-	for _, listing := range listings {
-		if listing.Status == manifest.OK || failuresToo && listing.Status != manifest.Cancelled {
-			capture, err := run.Capture(listing)
-			if err != nil {
-				return found, good, err
-			}
-			found, good = append(found, capture), good || capture.Status == manifest.OK
-		}
-	}
-	return found, good, nil
-}
-
+// unchanged reports whether two sets of captures have the same versions, statuses and tools.
 func unchanged(was, now []*manifest.Manifest) bool {
 	return len(was) == len(now) && !slices.ContainsFunc(now, func(a *manifest.Manifest) bool {
 		return !slices.ContainsFunc(was, func(b *manifest.Manifest) bool {
