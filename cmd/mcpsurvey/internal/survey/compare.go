@@ -3,9 +3,9 @@ package survey
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 
@@ -41,11 +41,22 @@ func Diff(ctx context.Context, before, after Side, vocabulary []string) ([]gradi
 	if err != nil {
 		return nil, err
 	}
+	was, now := byServer(both.Previous), byServer(both.Captures)
+	servers := maps.Clone(was)
+	maps.Copy(servers, now)
+	for _, name := range slices.Concat(before.unscanned(after), after.unscanned(before)) {
+		delete(servers, name)
+	}
 	return Interruptible(ctx, func() ([]grading.Change, error) {
-		return drift.Changes(drift.Options{
-			Grader: grader, Ignore: slices.Concat(before.unscanned(after), after.unscanned(before)),
-			Old: grader.Survey(grading.Run{}, both.Previous).Servers, New: grader.Survey(grading.Run{}, both.Captures).Servers,
-		}), nil
+		changes := []grading.Change{}
+		for _, name := range slices.Sorted(maps.Keys(servers)) {
+			if !unchanged(was[name], now[name]) {
+				changes = append(changes, drift.Changes(drift.Options{
+					Grader: grader, Old: grader.Survey(grading.Run{}, was[name]).Servers, New: grader.Survey(grading.Run{}, now[name]).Servers,
+				})...)
+			}
+		}
+		return changes, nil
 	})
 }
 
@@ -127,52 +138,4 @@ func (b Browse) load(ctx context.Context, path string) (in *Inputs, err error) {
 		return len(b.Servers) > 0 && !slices.Contains(b.Servers, m.Server)
 	})
 	return in, in.UseVocabulary(b.Vocabulary)
-}
-
-// Histories traces servers through the runs under dir, or through dir itself if it has none.
-func (b Browse) Histories(ctx context.Context, dir string) (histories []drift.History, err error) {
-	found, unreadable := runs.List(dir)
-	paths := []string{dir}
-	if len(found) > 0 {
-		if err := errors.Join(unreadable...); err != nil {
-			b.Warn("not every run can be read: %v", err)
-		}
-		paths = nil
-		for _, run := range slices.Backward(found) {
-			paths = append(paths, run.Dir)
-		}
-	}
-	grade := func(path string) (*grading.Survey, error) {
-		in, err := b.load(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		// Every run is graded with what the newest knows, so that a decision or a
-		// new vocabulary does not look like a change in the server.
-		if len(found) > 0 {
-			typed := in.Vocabulary
-			in.addJudgements(&found[0].Record)
-			if in.Vocabulary = typed; len(b.Vocabulary) == 0 {
-				in.Vocabulary = found[0].Vocabulary
-			}
-		}
-		return in.Survey(ctx)
-	}
-	histories = drift.Histories(func(yield func(*grading.Survey) bool) {
-		for _, path := range paths {
-			var s *grading.Survey
-			if s, err = grade(path); err != nil || !yield(s) {
-				return
-			}
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range b.Servers {
-		if !slices.ContainsFunc(histories, func(h drift.History) bool { return h.Name == name }) {
-			return nil, fmt.Errorf("%s has no server named %q; without --server, history lists them all", dir, name)
-		}
-	}
-	return histories, nil
 }
