@@ -141,10 +141,11 @@ func firmEffect(t *grading.Tool) evidence.Effect {
 	return evidence.ParseEffect(t.Effect)
 }
 
-// staleHint describes a hint that stayed the same and has become false. The
-// effect or reach can keep its name, if the earlier definition only suggested it.
+// staleHint describes a hint that stayed the same and has become false. It names
+// the earlier effect or reach only if that was different and more than a guess.
 func staleHint(p pair, rule string) string {
 	what, was, now, hint := "effect", p.was.Effect, p.now.Effect, "readOnlyHint stayed true"
+	confidence := p.was.Confidence
 	switch rule {
 	case destructiveUnflagged:
 		if hint = "destructiveHint stayed false"; p.was.Declared.Effective().ReadOnly {
@@ -152,8 +153,9 @@ func staleHint(p pair, rule string) string {
 		}
 	case openWorldDenied:
 		what, was, now, hint = "reach", p.was.Reach, p.now.Reach, "openWorldHint stayed false"
+		confidence = p.was.ReachConfidence
 	}
-	if was == now {
+	if was == now || !evidence.Firm(confidence) {
 		return fmt.Sprintf("It is now clear that its %s is %s, while %s.", what, now, hint)
 	}
 	return fmt.Sprintf("Its %s went from %s to %s while %s.", what, was, now, hint)

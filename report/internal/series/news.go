@@ -93,7 +93,7 @@ func whatDiffers(was, now *grading.Server, reconfigured bool) string {
 	return "Its tools changed."
 }
 
-// whoMovedGrade gives a sentence for each cause, with the findings that it added and removed.
+// whoMovedGrade gives a sentence for each cause, with the findings that it added and cleared.
 func whoMovedGrade(moves []drift.Transition) (sentences string) {
 	for _, each := range []struct {
 		cause   grading.Cause
@@ -110,7 +110,7 @@ func whoMovedGrade(moves []drift.Transition) (sentences string) {
 		}
 		var clauses []string
 		for _, noun := range []string{falseHint, missingHint, overstatedHint} {
-			for _, verb := range []string{"added", "worsened", "removed"} {
+			for _, verb := range []string{"added", "worsened", "cleared"} {
 				names := tools[[2]string{verb, noun}]
 				if clause := verb + " " + text.Plural(len(names), noun); len(names) > 0 && noun == falseHint {
 					clauses = append(clauses, clause+" ("+text.List(slices.Compact(names), 3)+")")
@@ -145,12 +145,12 @@ func verb(outcome drift.Outcome) string {
 	case drift.Worsened:
 		return "worsened"
 	}
-	return "removed"
+	return "cleared"
 }
 
 // describe says what happened to one false hint.
 func describe(t drift.Transition) string {
-	began := verb(t.Outcome) != "removed"
+	began := verb(t.Outcome) != "cleared"
 	switch {
 	case t.Outcome == drift.Withdrawn:
 		return "Withdrawn by the publisher."
@@ -194,32 +194,26 @@ func describeEdit(t drift.Transition) string {
 	case t.Outcome == drift.Fixed, t.Outcome == drift.Added && relabelled(t):
 		return hints
 	case t.Regression():
-		return whatWasEdited(t.Was, t.Now) + ", and its hint did not change."
+		return whatWasEdited(t) + ", and its hint did not change."
 	}
-	return "No longer counted. " + whatWasEdited(t.Was, t.Now) + ", though its hint did not change."
+	return "No longer counted. " + whatWasEdited(t) + ", though its hint did not change."
 }
 
 func relabelled(t drift.Transition) bool {
 	return rows.Claimed(t.Was.Declared) != rows.Claimed(t.Now.Declared)
 }
 
-// whatWasEdited names the parameters that a tool gained, which is how a hint most often goes stale.
-func whatWasEdited(was, now *grading.Tool) string {
-	if was.Hash == now.Hash {
+// whatWasEdited names a new parameter if the finding rests on one, which is how a
+// hint most often becomes false.
+func whatWasEdited(t drift.Transition) string {
+	if t.Was.Hash == t.Now.Hash {
 		return "The tools beside it changed"
 	}
-	had := map[string]bool{}
-	for _, p := range was.Source.Schema().Parameters {
-		had[p.Path] = true
-	}
-	var gained []string
-	for _, p := range now.Source.Schema().Parameters {
-		if !had[p.Path] {
-			gained = append(gained, rows.Name(p.Path))
+	had := t.Was.Source.Schema().Parameters
+	for _, e := range t.Finding().Evidence {
+		if t.After != nil && e.Path != "" && !slices.ContainsFunc(had, func(p manifest.Parameter) bool { return p.Path == e.Path }) {
+			return "The tool gained the parameter " + rows.Quote(rows.Name(e.Path))
 		}
 	}
-	if len(gained) == 0 {
-		return "The tool changed"
-	}
-	return "The tool gained " + text.Plural(len(gained), "parameter") + " (" + text.List(gained, 3) + ")"
+	return "The tool changed"
 }
