@@ -30,12 +30,13 @@ type (
 
 // A child is the warden of one server.
 type child struct {
-	warden  *exec.Cmd
-	plan    warden.Plan
-	control *net.UnixConn
-	reports *gob.Decoder
-	server  int
-	furnish func(Interior) error
+	warden    *exec.Cmd
+	plan      warden.Plan
+	control   *net.UnixConn
+	reports   *gob.Decoder
+	server    int
+	lacksProc bool
+	furnish   func(Interior) error
 
 	relaying sync.Mutex
 	relay    *net.UnixConn
@@ -46,7 +47,7 @@ func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, th
 		Path: cmd.path, Argv: cmd.argv, Layers: l, Network: s.Network, Listen: s.Relay, Graceful: len(s.Wrapper) > 0, Image: s.Root != "",
 		Sealed: s.Furnish != nil,
 		Limits: warden.Limits{
-			Tasks: s.Processes, MemoryBytes: s.MemoryBytes, ScratchBytes: s.ScratchBytes,
+			Tasks: s.Processes, MemoryBytes: s.MemoryBytes, ScratchBytes: s.ScratchBytes, WrittenBytes: s.WrittenBytes,
 			MemoryText: text.FormatSize(s.MemoryBytes), ScratchText: text.FormatSize(s.ScratchBytes),
 		},
 	}
@@ -93,7 +94,7 @@ func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, tre
 	if err == nil {
 		err = c.reports.Decode(&started)
 	}
-	if c.server = started.Pid; err == nil && started.Failure == "" {
+	if c.server, c.lacksProc = started.Pid, started.LacksProc; err == nil && started.Failure == "" {
 		return nil
 	}
 	c.kill()

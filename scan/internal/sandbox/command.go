@@ -28,6 +28,8 @@ type command struct {
 	found, shimmed []string
 	// userBase is where pip install --user has put Python packages.
 	userBase string
+	// syncedProject says that uv will run a project whose environment already exists.
+	syncedProject bool
 }
 
 // A locator fills in a command.
@@ -318,8 +320,11 @@ func (l *locator) followEnvironment(ctx context.Context, path string) {
 // addPythonPlaces adds where a user's own Python server finds its packages: the
 // project's environment, and those of pip install --user.
 func (l *locator) addPythonPlaces(ctx context.Context) {
-	if python := filepath.Join(l.spec.Dir, ".venv", "bin", "python"); l.spec.Dir != "" && executable(python) {
-		_ = l.follow(ctx, python)
+	for _, project := range l.projectFolders() {
+		if python := filepath.Join(project, ".venv", "bin", "python"); project != "" && executable(python) {
+			_ = l.follow(ctx, python)
+			l.syncedProject = l.spec.confined() && filepath.Base(l.path) == "uv"
+		}
 	}
 	home, err := os.UserHomeDir()
 	if err != nil || !slices.ContainsFunc(l.programs, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "python") }) {
@@ -328,6 +333,21 @@ func (l *locator) addPythonPlaces(ctx context.Context) {
 	if base := filepath.Join(home, ".local"); len(glob(base, "lib/python3*")) > 0 {
 		l.userBase = base
 	}
+}
+
+// projectFolders returns the working folder, and those that uv's --directory and --project name.
+func (l *locator) projectFolders() []string {
+	folders := []string{l.spec.Dir}
+	for i, arg := range l.spec.Args {
+		flag, folder, joined := strings.Cut(arg, "=")
+		if !joined && i+1 < len(l.spec.Args) {
+			folder = l.spec.Args[i+1]
+		}
+		if flag == "--directory" || flag == "--project" {
+			folders = append(folders, absolute(l.spec.Dir, folder))
+		}
+	}
+	return folders
 }
 
 // glob matches a pattern under dir, whose own name is taken literally.

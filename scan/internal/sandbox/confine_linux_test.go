@@ -86,6 +86,7 @@ func TestConfinement(t *testing.T) {
 	}
 	for name, weaken := range map[string]func(*layers, *Spec){
 		"full":                  func(*layers, *Spec) {},
+		"build":                 func(_ *layers, s *Spec) { s.Build = true },
 		"off":                   func(l *layers, _ *Spec) { *l = layers{} },
 		"network allowed":       func(l *layers, s *Spec) { s.Network = true; *l, _ = layersFor(*s) },
 		"network, old landlock": func(l *layers, s *Spec) { s.Network = true; *l, _ = layersFor(*s); l.Landlock = min(l.Landlock, 3) },
@@ -104,7 +105,7 @@ func TestConfinement(t *testing.T) {
 			s.Dir, s.ArgPaths = corpus, true
 			weaken(&l, &s)
 			p := startPuppetIn(t, s, l)
-			if name == "full" && p.Isolation.Level != "full" {
+			if (name == "full" || s.Build) && p.Isolation.Level != "full" {
 				t.Errorf("isolation is %+v", p.Isolation)
 			}
 			for protection, orders := range attempts {
@@ -175,6 +176,25 @@ func TestSealedServerMeetsOnlyItsInterior(t *testing.T) {
 	}
 }
 
+func TestBuildRunsOnlyInTheFullSandbox(t *testing.T) {
+	for _, s := range []Spec{{Network: true}, {Mode: "off"}, {Wrapper: []string{"env"}}, {Trusted: true}} {
+		s.Program, s.Build = "true", true
+		if _, err := Start(t.Context(), s); !errors.Is(err, ErrUnavailable) {
+			t.Errorf("%+v gave %v", s, err)
+		}
+	}
+	if _, err := start(t.Context(), Spec{Program: "true", Build: true}, layers{Seccomp: true}); !errors.Is(err, ErrUnavailable) {
+		t.Errorf("a weak machine gave %v", err)
+	}
+}
+
+func TestTrustedProgramIsStoppedAtItsWriteLimit(t *testing.T) {
+	p := startPuppet(t, Spec{Program: "sh", Args: []string{"-c", "cat /dev/zero >/dev/null"}, Trusted: true, WrittenBytes: 1 << 20})
+	if exit := p.ending(); !p.AtLimit() {
+		t.Errorf("Exit = %q", exit)
+	}
+}
+
 func TestSealedServerGetsNoEnvFileOrPipe(t *testing.T) {
 	needSandbox(t)
 	s := puppetSpec("--env-file=" + put(t, filepath.Join(t.TempDir(), "prod.env"), "KEY=secret"))
@@ -229,14 +249,22 @@ func TestNothingSurvivesTheScannersDeath(t *testing.T) {
 	})
 }
 
-func TestServerHasNoPrivileges(t *testing.T) {
+func TestServerHasNoPrivileges(t *testing.T) { checkNoPrivileges(t, puppetSpec()) }
+
+func TestBuildHasNoPrivileges(t *testing.T) {
+	s := puppetSpec()
+	s.Build = true
+	checkNoPrivileges(t, s)
+}
+
+func checkNoPrivileges(t *testing.T, s Spec) {
 	needSandbox(t)
 	leaked, err := syscall.Open(put(t, filepath.Join(t.TempDir(), "leaked"), "secret"), syscall.O_RDONLY, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer syscall.Close(leaked)
-	p := startPuppet(t, puppetSpec())
+	p := startPuppet(t, s)
 	status := p.can("read /proc/self/status")
 	for _, want := range []string{"CapPrm:\t0000000000000000", "CapBnd:\t0000000000000000", "CapAmb:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2"} {
 		if !strings.Contains(status, want) {

@@ -34,7 +34,11 @@ func makeScratch() (scratch, home, temp string, err error) {
 // server cannot see most of the scanner's PATH and is not told of it.
 func environment(s Spec, cmd *command, home, temp string, hidden bool) []string {
 	if s.Trusted {
-		return withVariables(os.Environ(), s.Env)
+		return slices.DeleteFunc(withVariables(os.Environ(), s.Env), func(variable string) bool {
+			name, _, _ := strings.Cut(variable, "=")
+			value, given := s.Env[name]
+			return given && value == ""
+		})
 	}
 	env := map[string]string{"HOME": home, "TMPDIR": temp, "LANG": "C.UTF-8", "USER": "server", "PATH": os.Getenv("PATH")}
 	if hidden {
@@ -61,6 +65,10 @@ func environment(s Spec, cmd *command, home, temp string, hidden bool) []string 
 	}
 	if cmd.userBase != "" {
 		env["PYTHONUSERBASE"] = cmd.userBase
+	}
+	if cmd.syncedProject || s.Root != "" && !s.Network {
+		// uv run would first reinstall the project, which needs the network and write access.
+		env["UV_NO_SYNC"] = "1"
 	}
 	maps.Copy(env, s.Env)
 	first := cmd.shimmed

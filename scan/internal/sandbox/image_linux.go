@@ -27,6 +27,10 @@ func imageViewer(s Spec) (*viewer, error) {
 	root, err := realPath(s.Root)
 	if err == nil {
 		taken := slices.Concat(warden.OwnPaths(s.Furnish != nil), v.folders, slices.Collect(maps.Keys(v.shown)), slices.Collect(maps.Keys(v.links)))
+		for _, temp := range []string{"/tmp", "/var/tmp"} {
+			// The folder stays the sandbox's own, and what the image has in it is shown inside.
+			taken[slices.Index(taken, temp)] = temp + "/."
+		}
 		err = v.showImageFolder(root, "/", taken)
 	}
 	if err != nil {
@@ -56,7 +60,7 @@ func (v *viewer) showImageFolder(root, dir string, taken []string) error {
 		case info.Mode()&fs.ModeSymlink != 0:
 			v.links[path], err = os.Readlink(source)
 		case info.IsDir() || info.Mode().IsRegular():
-			v.shown[path] = shownPath{source, info, true}
+			v.shown[path] = shownPath{source: source, info: info, own: true, layered: info.IsDir()}
 		}
 		if err != nil {
 			return err

@@ -48,7 +48,7 @@ func TestImageIsTheRoot(t *testing.T) {
 	for _, order := range []string{"read /etc/settings", "read /etc/passwd", "read " + mounted, "write $HOME/file", "write /tmp/file"} {
 		p.can(order)
 	}
-	for _, order := range []string{"write data", "write /new", "write /etc/settings", "read /bin/sh", "dial " + listen(t, "tcp", "127.0.0.1:0")} {
+	for _, order := range []string{"write " + mounted, "read /bin/sh", "dial " + listen(t, "tcp", "127.0.0.1:0")} {
 		p.cannot(order)
 	}
 
@@ -57,6 +57,36 @@ func TestImageIsTheRoot(t *testing.T) {
 	s.Program = "sh"
 	if _, err := Start(t.Context(), s); !errors.Is(err, ErrNotFound) {
 		t.Errorf("a program that only the host has gave %v", err)
+	}
+}
+
+func TestImageGetsAWritableLayer(t *testing.T) {
+	needSandbox(t)
+	s := puppetImage(t)
+	files := []string{"/app/data", "/tmp/app/code", "/home/notes/.profile", "/odd,upperdir=:name/file"}
+	for _, file := range files {
+		put(t, filepath.Join(s.Root, file), "of the image")
+	}
+	s.Env["HOME"] = "/home/notes"
+	for range 2 {
+		p := startPuppet(t, s)
+		for _, file := range files {
+			if got := p.can("read " + file); got != "of the image" {
+				t.Errorf("a new server finds %q in %s", got, file)
+			}
+			p.can("write " + file)
+		}
+		if home := p.can("getenv HOME"); home != "/home/notes" {
+			t.Errorf("the home is %s", home)
+		}
+		for _, file := range []string{"/new", "/app/new", "/etc/new", "/var/new"} {
+			p.cannot("read " + file)
+			p.can("write " + file)
+		}
+	}
+	s.Env["HOME"] = "/absent"
+	if p := startPuppet(t, s); p.can("getenv HOME") != p.Home {
+		t.Error("a home that the image lacks was kept")
 	}
 }
 

@@ -22,6 +22,8 @@ const (
 type trial struct {
 	layers   layers
 	obstacle string
+	// lacksProc says that the kernel refused to mount /proc in the sandbox.
+	lacksProc bool
 }
 
 var machine = onceItWorks(tryCandidates)
@@ -48,9 +50,9 @@ func tryCandidates() (trial, error) {
 	base := layers{Landlock: warden.LandlockVersion(), Seccomp: warden.SeccompAvailable()}
 	var obstacle string
 	for _, l := range candidates(base) {
-		err := try(l)
+		lacksProc, err := try(l)
 		if err == nil {
-			return trial{l, obstacle}, nil
+			return trial{l, obstacle, lacksProc}, nil
 		}
 		obstacle = cmp.Or(obstacle, strings.TrimPrefix(err.Error(), "starting the sandbox: "))
 		if exhausted(err) {
@@ -79,18 +81,23 @@ func candidates(base layers) []layers {
 }
 
 // try builds a sandbox and starts nothing in it.
-func try(l layers) error {
+func try(l layers) (lacksProc bool, err error) {
 	p, theirs, err := newProcess()
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer p.closeStreams()
 	defer closeAll(theirs[:]...)
 	plan := warden.Plan{Layers: l, View: newViewer(systemPaths(false)).view(), Limits: warden.Limits{ScratchBytes: DefaultScratchBytes}}
 	if err := p.spawn(context.Background(), plan, theirs, nil); err != nil {
-		return err
+		return false, err
 	}
-	return p.release()
+	return p.lacksProc, p.release()
+}
+
+func machineLacksProc() bool {
+	found, _ := machine()
+	return found.lacksProc
 }
 
 func machineLayers() layers {

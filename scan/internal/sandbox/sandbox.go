@@ -46,10 +46,10 @@ type Spec struct {
 	Path []string
 	// Dir is where it starts. Empty means its throwaway home.
 	Dir string
-	// Root, if set, is the folder of an unpacked image, which the server sees
-	// read-only in place of the host's system. Program, Dir and the PATH in Env
-	// are then the image's, and of the host only Mounts are seen. It takes the
-	// full sandbox, whatever Mode says.
+	// Root, if set, is the folder of an unpacked image, which the server sees in
+	// place of the host's system. What the server writes there goes to its scratch
+	// space. Program, Dir and the PATH in Env are then the image's, and of the host
+	// only Mounts are seen. An image needs the full sandbox, whatever Mode says.
 	Root string
 	// Visible paths can be read, unless one is the real home or an ancestor of it.
 	Visible []string
@@ -68,9 +68,15 @@ type Spec struct {
 	// with no network, whatever Mode says, and an empty Dir means WorkFolder.
 	// Furnish is called before the program starts, and must close the Interior.
 	Furnish func(Interior) error
-	// Trusted runs one of the user's own tools, not a server: unconfined, without
-	// limits, and with the scanner's environment under Env. It is still killed.
+	// Build runs a package's build step. It starts only in the full sandbox with
+	// no network, whatever Mode says, and can also read the system's C headers.
+	Build bool
+	// Trusted runs one of the user's own tools, such as npm, and not a server. It
+	// is not confined and has no default limits, but it is still killed. It gets the
+	// scanner's environment with Env on top, where an empty value removes a variable.
 	Trusted bool
+	// WrittenBytes, unless it is zero, limits all that the program writes. Only Linux enforces it.
+	WrittenBytes int64
 	// Processes counts threads too. A limit of zero is its default.
 	Processes                 int
 	MemoryBytes, ScratchBytes int64
@@ -91,6 +97,10 @@ func Obstacle() string {
 	}
 	return machineObstacle()
 }
+
+// LacksProc reports whether servers get an empty /proc. That happens inside a
+// container that masks parts of its own, and it stops Java and some Node.js calls.
+func LacksProc() bool { return machineLacksProc() }
 
 // Port returns a port for the server to listen on. In a private network it is
 // always the same, so that a server which quotes it does not seem to change.
@@ -176,6 +186,8 @@ func meetMode(s Spec, have manifest.Isolation, obstacle func() string) error {
 	switch {
 	case s.Furnish != nil && (s.Network || have.Level != "full"):
 		return refusal("sealing a server in takes the full sandbox and no network")
+	case s.Build && (s.Network || have.Level != "full"):
+		return refusal("a build runs only in the full sandbox, with no network")
 	case have.Level == "full":
 		return nil
 	case s.Root != "" && !s.confined():

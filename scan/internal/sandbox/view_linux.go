@@ -53,6 +53,8 @@ type shownPath struct {
 	info   fs.FileInfo
 	// own marks the server's own files, as opposed to the system's.
 	own bool
+	// layered marks a folder of an image, which gets a writable layer.
+	layered bool
 }
 
 func (s shownPath) owner() (uid, gid int) {
@@ -65,7 +67,11 @@ func viewerFor(s Spec, cmd *command) (*viewer, error) {
 	if s.Root != "" {
 		return imageViewer(s)
 	}
-	v := newViewer(systemPaths(s.Network))
+	system := systemPaths(s.Network)
+	if s.Build {
+		system = append(system, "/usr/include", "/usr/local/include")
+	}
+	v := newViewer(system)
 	return v, v.showAll(s, cmd)
 }
 
@@ -168,7 +174,7 @@ func (v *viewer) add(resolved string, info fs.FileInfo) {
 	system := slices.Contains(strings.Fields("/usr /usr/local /var /var/lib /run"), resolved) ||
 		slices.ContainsFunc(strings.Fields("/etc /boot /sys /var/log /var/backups"), func(dir string) bool { return within(resolved, dir) })
 	if _, known := v.shown[resolved]; !known {
-		v.shown[resolved] = shownPath{resolved, info, !system}
+		v.shown[resolved] = shownPath{source: resolved, info: info, own: !system}
 	}
 }
 
@@ -216,6 +222,10 @@ func (v *viewer) showAll(s Spec, cmd *command) error {
 	}
 	for _, program := range cmd.programs {
 		v.showProgram(program)
+		if resolved, err := realPath(program); s.Build && err == nil {
+			// Extensions are compiled against the headers of Python or Node.js.
+			v.showParts(filepath.Dir(filepath.Dir(resolved)), "include")
+		}
 	}
 	if cmd.userBase != "" {
 		v.showParts(cmd.userBase, "lib/python3*")
@@ -273,7 +283,8 @@ func public(dir, path string) bool {
 func (v *viewer) view() warden.View {
 	view := warden.View{Links: v.links, Folders: v.folders}
 	for _, path := range v.binds() {
-		view.Binds = append(view.Binds, warden.Bind{Path: path, Source: v.shown[path].source, Dir: v.shown[path].info.IsDir()})
+		shown := v.shown[path]
+		view.Binds = append(view.Binds, warden.Bind{Path: path, Source: shown.source, Dir: shown.info.IsDir(), Layered: shown.layered})
 	}
 	return view
 }

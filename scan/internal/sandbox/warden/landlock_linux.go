@@ -66,10 +66,16 @@ func grants(plan Plan) map[string]uint64 {
 	if plan.Layers.Namespaces != 0 {
 		rights["/"] = readAccess
 		for _, dir := range writable() {
-			// The right would reach into a bind beneath, whose named pipes no mount can make read-only.
-			holdsBind := slices.ContainsFunc(plan.View.Binds, func(b Bind) bool { return b.Dir && strings.HasPrefix(b.Path+"/", dir+"/") })
-			if !plan.Sealed || !holdsBind {
+			if !plan.Sealed || !plan.View.showsHostFolderIn(dir) {
 				rights[dir] = writeAccess
+			}
+		}
+		if plan.Image && !plan.View.showsHostFolderIn("") {
+			rights["/"] = writeAccess
+		}
+		for _, bind := range plan.View.Binds {
+			if bind.Layered {
+				rights[bind.Path] = writeAccess
 			}
 		}
 	} else {
@@ -86,6 +92,15 @@ func grants(plan Plan) map[string]uint64 {
 		rights[device] = fileAccess
 	}
 	return rights
+}
+
+// showsHostFolderIn reports whether one of the host's folders is bound at or under
+// dir. A right to write in dir would reach that folder's named pipes, which no
+// mount can make read-only. The kernel's /sys has none.
+func (v View) showsHostFolderIn(dir string) bool {
+	return slices.ContainsFunc(v.Binds, func(b Bind) bool {
+		return b.Dir && !b.Layered && strings.HasPrefix(b.Path+"/", dir+"/") && !strings.HasPrefix(b.Path, "/sys/")
+	})
 }
 
 // restrictAccess puts the calling thread under Landlock.

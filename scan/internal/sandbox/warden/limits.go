@@ -32,6 +32,8 @@ func (s *server) exceeded(withScratch bool) string {
 		return fmt.Sprintf("the limit of %d processes and threads", limits.Tasks)
 	case limits.MemoryBytes > 0 && memory > limits.MemoryBytes:
 		return "the memory limit of " + limits.MemoryText
+	case limits.WrittenBytes > 0 && s.table.written() > limits.WrittenBytes:
+		return "the limit on bytes written"
 	case limits.ScratchBytes > 0 && withScratch && s.scratchFull():
 		return "the scratch space limit of " + limits.ScratchText
 	}

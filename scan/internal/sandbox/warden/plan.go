@@ -64,6 +64,8 @@ type Limits struct {
 	// Tasks counts processes and threads, as the kernel does.
 	Tasks                     int
 	MemoryBytes, ScratchBytes int64
+	// WrittenBytes counts every write, whether to a file or to a pipe.
+	WrittenBytes int64
 	// The sizes in words come ready made, since the package that words them
 	// would delay the warden's start.
 	MemoryText, ScratchText string
@@ -105,6 +107,8 @@ type View struct {
 type Bind struct {
 	Path, Source string
 	Dir          bool
+	// Layered asks for a writable layer on top, in the scratch space.
+	Layered bool
 	// Tree, if not zero, is the descriptor of a mount prepared by the scanner.
 	Tree int
 }
@@ -114,6 +118,8 @@ type Started struct {
 	// Pid is the server's, as the warden sees it.
 	Pid     int
 	Failure string
+	// LacksProc says that the server's /proc is empty.
+	LacksProc bool
 	// Exec says that the sandbox stood, and the program was what failed.
 	Exec  bool
 	Errno syscall.Errno

@@ -45,7 +45,7 @@ func (s *server) enterRoot() error {
 	// The modes below are meant exactly, and the server starts with the usual mask.
 	unix.Umask(0)
 	defer unix.Umask(0o022)
-	for _, step := range []func() error{stage, s.mountScratch, s.layOut, mountDevices, s.mountView, s.mountBlanks, s.pivot} {
+	for _, step := range []func() error{stage, s.mountScratch, s.layOut, mountDevices, s.mountProc, s.mountView, s.mountBlanks, s.pivot} {
 		if err := step(); err != nil {
 			return fmt.Errorf("building the server's root: %w", err)
 		}
@@ -95,23 +95,39 @@ func (s *server) mountScratch() error {
 	if err := mount("tmpfs", scratch, "tmpfs", inert, options); err != nil {
 		return err
 	}
-	uid, gid := s.identity()
-	for i, dir := range writable() {
+	folders := writable()
+	if s.plan.Image {
+		folders = slices.Insert(folders, 0, "/")
+	}
+	for i, dir := range folders {
 		source := filepath.Join(scratch, strconv.Itoa(i))
-		if err := errors.Join(os.Mkdir(source, 0o700), os.Chown(source, uid, gid),
-			os.MkdirAll(newRoot+dir, 0o755), mount(source, newRoot+dir, "", unix.MS_BIND, "")); err != nil {
+		if err := errors.Join(s.makeOwnFolder(source), os.MkdirAll(newRoot+dir, s.folderMode()|0o200), mount(source, newRoot+dir, "", unix.MS_BIND, "")); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// makeOwnFolder makes a folder that belongs to the server.
+func (s *server) makeOwnFolder(path string) error {
+	uid, gid := s.identity()
+	return errors.Join(os.Mkdir(path, 0o700), os.Chown(path, uid, gid))
+}
+
+// folderMode is the mode of the folders that lead to the mount points. They are
+// read-only even under /tmp, so that a write beside a bind fails there too. Only
+// an image may write in them.
+func (s *server) folderMode() fs.FileMode {
+	if s.plan.Image {
+		return 0o777
+	}
+	return 0o555
+}
+
 // layOut makes every mount point and link, before any of the host's folders is
 // there to be written to by mistake.
 func (s *server) layOut() error {
-	// Read-only even under /tmp, so that a write beside a bind fails there too.
-	const mode = 0o555
-	view := s.plan.View
+	view, mode := s.plan.View, s.folderMode()
 	var errs []error
 	for _, dir := range view.Folders {
 		errs = append(errs, os.MkdirAll(newRoot+dir, mode))
@@ -120,12 +136,12 @@ func (s *server) layOut() error {
 		if bind.Dir {
 			errs = append(errs, os.MkdirAll(newRoot+bind.Path, mode))
 		} else {
-			errs = append(errs, create(bind.Path, ""))
+			errs = append(errs, create(bind.Path, "", mode))
 		}
 	}
 	for name, content := range s.ownFiles() {
 		if _, linked := view.Links[name]; !linked {
-			errs = append(errs, create(name, content))
+			errs = append(errs, create(name, content, mode))
 		}
 	}
 	for link, target := range view.Links {
@@ -137,8 +153,8 @@ func (s *server) layOut() error {
 	return errors.Join(errs...)
 }
 
-func create(name, content string) error {
-	if err := os.MkdirAll(newRoot+filepath.Dir(name), 0o555); err != nil {
+func create(name, content string, folderMode fs.FileMode) error {
+	if err := os.MkdirAll(newRoot+filepath.Dir(name), folderMode); err != nil {
 		return err
 	}
 	return os.WriteFile(newRoot+name, []byte(content), 0o444)
@@ -165,21 +181,33 @@ func (s *server) ownFiles() map[string]string {
 func mountDevices() error {
 	var errs []error
 	for _, device := range devices() {
-		errs = append(errs, create(device, ""), mount(oldRoot+device, newRoot+device, "", unix.MS_BIND, ""))
+		errs = append(errs, create(device, "", 0o555), mount(oldRoot+device, newRoot+device, "", unix.MS_BIND, ""))
 	}
 	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
 		errs = append(errs, os.Symlink("/proc/self/fd"+target, newRoot+"/dev/"+name))
 	}
-	// Where a container masks parts of its /proc the kernel refuses a new one,
-	// and the server does without.
-	errs = append(errs, os.MkdirAll(newRoot+"/proc", 0o555))
-	_ = mount("proc", newRoot+"/proc", "proc", inert|unix.MS_NOEXEC|unix.MS_RDONLY, "")
 	return errors.Join(errs...)
 }
 
+// mountProc gives the server as much of /proc as the kernel allows. Where a
+// container masks parts of its own /proc, the kernel refuses a whole new one.
+// Recent kernels still allow one that holds only the processes.
+func (s *server) mountProc() error {
+	const target, flags = newRoot + "/proc", inert | unix.MS_NOEXEC | unix.MS_RDONLY
+	if err := os.MkdirAll(target, 0o555); err != nil {
+		return err
+	}
+	s.lacksProc = mount("proc", target, "proc", flags, "") != nil && mount("proc", target, "proc", flags, "subset=pid") != nil
+	return nil
+}
+
 func (s *server) mountView() error {
-	for _, bind := range s.plan.View.Binds {
-		if err := s.mountBind(bind); err != nil {
+	for i, bind := range s.plan.View.Binds {
+		err := s.mountBind(bind)
+		if err == nil && bind.Layered {
+			err = s.mountLayer(newRoot+bind.Path, filepath.Join(scratch, "layer"+strconv.Itoa(i)))
+		}
+		if err != nil {
 			return fmt.Errorf("showing %s: %w", bind.Path, err)
 		}
 	}
@@ -239,9 +267,13 @@ func remount(point string) error {
 	return unix.Mount("", point, "", uintptr(stat.Flags)&unix.MS_NOEXEC|unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|inert, "")
 }
 
-// pivot makes the new root the only one, and read-only.
+// pivot makes the new root the only one. Unless it is an image's, it becomes read-only.
 func (s *server) pivot() error {
-	if err := errors.Join(mount("", newRoot, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|inert, ""), os.Chdir(newRoot)); err != nil {
+	flags := uintptr(unix.MS_BIND | unix.MS_REMOUNT | inert)
+	if !s.plan.Image {
+		flags |= unix.MS_RDONLY
+	}
+	if err := errors.Join(mount("", newRoot, "", flags, ""), os.Chdir(newRoot)); err != nil {
 		return err
 	}
 	// This stacks the staging root on the new one, from where it is detached.

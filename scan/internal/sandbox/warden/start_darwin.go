@@ -43,3 +43,6 @@ func (t *processTable) descendants() []int {
 
 // usage counts processes only: threads and memory are out of reach without cgo.
 func (t *processTable) usage() (tasks int, memory int64) { return len(t.descendants()), 0 }
+
+// written is zero, since macOS does not tell how much a process has written.
+func (processTable) written() int64 { return 0 }

@@ -93,6 +93,14 @@ func (t processTable) usage() (tasks int, memory int64) {
 	return tasks, memory
 }
 
+// written is how many bytes the descendants have written.
+func (t processTable) written() (bytes int64) {
+	for _, pid := range t.descendants() {
+		bytes += field(t.read(strconv.Itoa(pid)+"/io"), "wchar")
+	}
+	return bytes
+}
+
 // field reads a number from a status file.
 func field(status, name string) int64 {
 	_, rest, _ := strings.Cut(status, "\n"+name+":")

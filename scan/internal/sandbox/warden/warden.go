@@ -57,7 +57,7 @@ func serve() {
 		_ = reports.Encode(failed)
 		return
 	}
-	_ = reports.Encode(Started{Pid: server.pid})
+	_ = reports.Encode(Started{Pid: server.pid, LacksProc: server.lacksProc})
 	if plan.Path != "" {
 		_ = reports.Encode(server.supervise(stop))
 	}
@@ -65,9 +65,10 @@ func serve() {
 
 // A server is the started program, and the means to find its descendants.
 type server struct {
-	plan  Plan
-	pid   int
-	table processTable
+	plan      Plan
+	pid       int
+	table     processTable
+	lacksProc bool
 }
 
 type execError struct{ error }
