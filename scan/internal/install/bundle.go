@@ -16,8 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
@@ -27,9 +25,9 @@ const (
 )
 
 // bundleLimit allows far more than real files shrink by, and far less than a zip bomb needs.
-func bundleLimit(fileSize int64) quota {
+func bundleLimit(fileSize, maxInstall int64) quota {
 	const megabyte = 1 << 20
-	return quota{bytes: min(64*megabyte+50*(fileSize/megabyte)*megabyte, 4<<30), files: 250_000}
+	return quota{bytes: min(64*megabyte+50*(fileSize/megabyte)*megabyte, 4<<30), files: 250_000, install: maxInstall}
 }
 
 // bundle unpacks MCPB files. To the cache, a bundle's version is its SHA-256.
@@ -133,7 +131,7 @@ func (b bundle) install(ctx context.Context, w workplace, dir string, r Request)
 	}
 	defer file.Close()
 	home := filepath.Join(dir, bundleFolder)
-	if err := unzip(ctx, file, home); err != nil {
+	if err := unzip(ctx, file, home, r.MaxBytes); err != nil {
 		return record{}, fmt.Errorf("the bundle cannot be unpacked: %w", err)
 	}
 	m, err := readBundleManifest(home)
@@ -147,13 +145,13 @@ func (b bundle) install(ctx context.Context, w workplace, dir string, r Request)
 			err = errors.Join(err, os.Chmod(filepath.Join(home, program), 0o755))
 		}
 	}
-	if err == nil && m.usesUV(home) {
-		err = installProjectDependencies(ctx, w, dir, &installed)
+	if run := m.uvRun(home); err == nil && run != nil {
+		err = run.install(ctx, w, dir, r, &installed)
 	}
 	return installed, err
 }
 
-func unzip(ctx context.Context, file *os.File, dir string) error {
+func unzip(ctx context.Context, file *os.File, dir string, maxInstall int64) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -162,7 +160,7 @@ func unzip(ctx context.Context, file *os.File, dir string) error {
 	if err != nil {
 		return err
 	}
-	u, err := newUnpacker(ctx, dir, bundleLimit(info.Size()))
+	u, err := newUnpacker(ctx, dir, bundleLimit(info.Size(), maxInstall))
 	if err != nil {
 		return err
 	}
@@ -220,45 +218,4 @@ func unzipEntry(u *unpacker, entry *zip.File) (located string, err error) {
 	}
 	target, err := io.ReadAll(io.LimitReader(content, 4096))
 	return located, cmp.Or(err, u.symlink(located, string(target)))
-}
-
-// A requirement from an index: no URL, path or option.
-var plainRequirement = lazyRegexp(`^([A-Za-z0-9][\w.-]*) *(\[[\w., -]*\])?( *[(<>=!~][\w .,*+!<>=~()-]*)?(;[\w .,'"<>=!~()-]*)?$`)
-
-func fromIndex(requirement string) bool {
-	parts := plainRequirement().FindStringSubmatch(requirement)
-	return parts != nil && !archiveName().MatchString(parts[1])
-}
-
-// installProjectDependencies serves a bundle that leaves its dependencies to uv.
-// They are read here, since uv would also obey the project's indexes and sources.
-func installProjectDependencies(ctx context.Context, w workplace, dir string, installed *record) error {
-	var file struct {
-		Project struct {
-			Dependencies []string
-			Python       string `toml:"requires-python"`
-		}
-	}
-	data, err := readInside(filepath.Join(dir, bundleFolder), "pyproject.toml")
-	if err == nil {
-		err = toml.Unmarshal(text.Decode(data), &file)
-	}
-	if err != nil {
-		return fmt.Errorf("the bundle's pyproject.toml cannot be read: %w", maskedError{err})
-	}
-	for _, requirement := range file.Project.Dependencies {
-		if !fromIndex(requirement) {
-			return NeedsBuild.errorf("the bundle depends on %s, which is not a package from an index", quote(requirement))
-		}
-	}
-	interpreter := python()
-	if pypiRange().MatchString(file.Project.Python) && os.Getenv("UV_PYTHON") == "" {
-		interpreter = file.Project.Python
-	}
-	if _, err := (pypi{}).fillEnvironment(ctx, w, dir, interpreter, append([]string{"--"}, file.Project.Dependencies...), installed); err != nil {
-		return err
-	}
-	dependencies, err := readDistributions(dir, "")
-	installed.TreeHash = joinHashes(installed.TreeHash, dependencies.TreeHash)
-	return err
 }

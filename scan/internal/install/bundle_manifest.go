@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -73,10 +72,6 @@ func nodePlatform() string { return strings.Replace(runtime.GOOS, "windows", "wi
 
 func (m *bundleManifest) repository() string { return repositoryField(gjson.ParseBytes(m.Repository)) }
 
-func (m *bundleManifest) usesUV(dir string) bool {
-	return m.Server.Type == "uv" || m.launch().Command == "uv" && m.Server.EntryPoint != "" && fileInside(dir, "pyproject.toml")
-}
-
 // The sandbox reveals the runtime that these variables lead to, so a bundle may not set them.
 var choosesRuntime = lazyRegexp(`(?i)^(PATH|(PYENV|NODENV|RBENV|(ASDF|MISE)_\w+)_VERSION)$`)
 
@@ -114,31 +109,15 @@ func (bundle) prepare(p *Package, _ record, r Request) error {
 			}
 		}
 	}
-	if m.usesUV(home) {
-		l.Args = m.runWithEnvironment(p, l.Args)
+	if run := m.uvRun(home); run != nil {
+		l.Args = run.prepare(p, home)
 	} else if p.Program, err = bundleProgram(home, strings.Join(x.expand(l.Command), "")); err != nil {
 		return err
 	}
-	for _, written := range l.Args {
-		p.Args = append(p.Args, x.expand(written)...)
-	}
+	p.Args = x.expandArguments(l.Args)
 	slices.Sort(p.Placeholders)
 	if p.Placeholders = slices.Compact(p.Placeholders); len(p.Placeholders) > 0 && r.Placeholder == nil {
 		return &UnsetError{p.Placeholders}
-	}
-	return nil
-}
-
-// runWithEnvironment starts the entry point as uv run would, and returns the arguments that are its own.
-func (m *bundleManifest) runWithEnvironment(p *Package, args []string) []string {
-	_, programs := venvLayout()
-	p.Program, p.Path = filepath.Join(p.Dir, programs, "python"), []string{filepath.Join(p.Dir, programs)}
-	p.Args = []string{filepath.Join(p.Cwd, filepath.FromSlash(path.Join("/", m.Server.EntryPoint)))}
-	if p.Env["PYTHONPATH"] == "" {
-		p.Env["PYTHONPATH"] = p.Cwd + string(filepath.ListSeparator) + filepath.Join(p.Cwd, "src")
-	}
-	if at := slices.IndexFunc(args, func(arg string) bool { return strings.HasSuffix(arg, path.Clean(m.Server.EntryPoint)) }); at >= 0 {
-		return args[at+1:]
 	}
 	return nil
 }
@@ -180,6 +159,22 @@ type substitution struct {
 }
 
 var bundleVariable = lazyRegexp(`\$\{([^{}]*)\}`)
+
+// expandArguments fills in a command's arguments. An unset setting disappears, and
+// takes the flag before it along, since that flag would swallow the next argument.
+func (x *substitution) expandArguments(written []string) (args []string) {
+	for i, argument := range written {
+		values := x.expand(argument)
+		key := strings.TrimSuffix(strings.TrimPrefix(argument, "${user_config."), "}")
+		afterFlag := i > 0 && strings.HasPrefix(written[i-1], "-") && !strings.Contains(written[i-1], "=")
+		// A list of values is usually positional, so the flag before it is not its own.
+		if len(values) == 0 && afterFlag && !x.manifest.Settings[key].Multiple {
+			args = args[:len(args)-1]
+		}
+		args = append(args, values...)
+	}
+	return args
+}
 
 // expand gives one value, except that a lone setting gives as many as it has, which may be none.
 func (x *substitution) expand(written string) []string {

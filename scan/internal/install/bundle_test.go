@@ -58,7 +58,7 @@ func TestBundleLaunch(t *testing.T) {
 			"env": {"KEY": "${user_config.api_key}", "TOKEN": "Bearer ${user_config.token}", "UNSET": "${user_config.optional}",
 				"OWN": "${user_config.replaced}", "LEAK": "${PRIVATE}", "PATH": "/home/user/bin", "PYENV_VERSION": "../..", "LEVEL": "wrong"},
 			"platform_overrides": {"`+nodePlatform()+`": {"command": "node", "env": {"LEVEL": "${user_config.level}"},
-				"args": ["${__dirname}${/}main.js", "${user_config.folders}", "${user_config.optional}", "--files", "${user_config.files}", "${user_config.port}"]}}}},
+				"args": ["${__dirname}${/}main.js", "${user_config.folders}", "--name", "${user_config.optional}", "--files", "${user_config.files}", "${user_config.port}"]}}}},
 		"user_config": {"api_key": {"type": "string", "required": true}, "token": {"sensitive": true}, "optional": {}, "replaced": {"required": true},
 			"level": {"type": "number", "default": 3}, "port": {"type": "number", "required": true, "min": 1024}, "files": {"multiple": true},
 			"folders": {"type": "directory", "multiple": true, "default": ["${HOME}/Desktop", "/srv"]}}}`, `lib\a.js: `, "main.js -> lib/a.js", "stale -> gone")
@@ -95,6 +95,14 @@ func TestBundlePrograms(t *testing.T) {
 	p = installed(t, c, bundleOf(t, `{"version": "3", "server": {"mcp_config": {"command": "npx", "args": ["-y", "inner@1.0.0", "stdio"]}}}`))
 	if p.Version != "3" || p.Program != "node" || !strings.HasSuffix(p.Args[0], "inner/cli.js") || p.Args[1] != "stdio" || len(p.Visible) != 2 {
 		t.Errorf("a bundle that runs npx: %+v", p)
+	}
+}
+
+func TestUVRunCommandOfABundle(t *testing.T) {
+	got := parseUVRun(strings.Fields("--directory ${__dirname}/../../app run --frozen --extra=a --extra b -p 3.12 --with c python -m notes --extra d"))
+	want := &uvRun{directory: "app", project: "app", python: "3.12", extras: []string{"a", "b"}, with: []string{"c"}, command: strings.Fields("python -m notes --extra d")}
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(uvRun{})); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -20,7 +20,20 @@ const (
 // A workplace is the slot in which installers keep their downloads, and run
 // when they have no tree to fill. Left in the user's own caches, downloads would
 // outgrow any cap on the installs.
-type workplace struct{ slot }
+type workplace struct {
+	slot
+	// maxBytes is the size limit of the install that holds the slot, or zero if nothing is being installed.
+	maxBytes int64
+}
+
+// writeLimit is how much an installer may write before its install must be too large,
+// given how many copies of each file it makes and what else it writes.
+func (w workplace) writeLimit(copies, overhead int64) int64 {
+	if w.maxBytes == 0 {
+		return 0
+	}
+	return min(w.maxBytes, 1<<50)*copies + overhead
+}
 
 // downloads tracks a scan's workplaces. They serve no other scan, so what is in
 // them is recent enough to use without asking the registry again.
@@ -50,7 +63,7 @@ func (c *Cache) workplace(ctx context.Context) (workplace, error) {
 	name := d.name()
 	d.mu.Unlock()
 	s, err := hold(ctx, filepath.Join(c.dir, downloadsFolder, name))
-	return workplace{s}, err
+	return workplace{slot: s}, err
 }
 
 func (c *Cache) retired(downloadedBytes int64) bool { return downloadedBytes > c.maxBytes/4 }

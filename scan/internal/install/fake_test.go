@@ -70,6 +70,8 @@ func fakeNPM() error {
 	switch {
 	case name == "stuck" && os.Getenv("FAKE_UNSTUCK") == "":
 		time.Sleep(time.Minute)
+	case name == "huge":
+		return put("node_modules/huge/data", strings.Repeat(" ", 4<<20))
 	case name == "full":
 		fmt.Fprintln(os.Stderr, "npm warn tar TAR_ENTRY_ERROR ENOSPC: no space left on device, write")
 	case name == "boastful":

@@ -172,7 +172,7 @@ func (golang) run(ctx context.Context, w workplace, dir string, args ...string) 
 	o, err := run(ctx, dir, map[string]string{
 		"CGO_ENABLED": "0", "GO111MODULE": "on", "GOWORK": "off", "GOFLAGS": "-modcacherw", "GOOS": runtime.GOOS, "GOARCH": runtime.GOARCH,
 		"GOBIN": filepath.Join(dir, "bin"), "GOTMPDIR": w.dir, "GOCACHE": filepath.Join(w.dir, "go-build"), "GOMODCACHE": filepath.Join(w.dir, "go-modules"),
-	}, "go", args...)
+	}, 0, "go", args...)
 	if err != nil || !o.failed() {
 		return o, err
 	}

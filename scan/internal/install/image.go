@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"path"
 	"path/filepath"
@@ -33,8 +34,6 @@ const (
 	shortDigest = len(digestPrefix) + 12
 )
 
-var imageLimit = quota{bytes: 8 << 30, files: 1_000_000}
-
 // image pulls OCI images and unpacks them, for the sandbox to use as a root.
 type image struct{}
 
@@ -44,6 +43,8 @@ type imageConfig struct {
 	Cmd        []string `json:"cmd,omitempty"`
 	Env        []string `json:"env,omitempty"`
 	Dir        string   `json:"dir,omitempty"`
+	// Home is the home folder of the image's user, if the image has that folder.
+	Home string `json:"home,omitempty"`
 }
 
 func (image) check(r *Request) (exact bool, err error) {
@@ -84,7 +85,7 @@ func (image) resolve(ctx context.Context, _ workplace, r Request) (resolution, e
 	if err == nil {
 		return resolution{version: found.Digest.String()}, nil
 	}
-	if ReasonFor(pullError(err)) == Unreachable {
+	if reason := ReasonFor(pullError(err)); reason == Unreachable || reason == PullLimit {
 		return resolution{}, pullError(err)
 	}
 	fetched, err := remote.Get(ref, pullOptions(ctx, r)...)
@@ -119,10 +120,18 @@ func (image) install(ctx context.Context, _ workplace, dir string, r Request) (r
 	if cmp.Or(file.OS, "linux") != "linux" || cmp.Or(file.Architecture, runtime.GOARCH) != runtime.GOARCH {
 		return record{}, Platform.errorf("the image is for %s, and this machine needs linux/%s", quote(file.OS+"/"+file.Architecture), runtime.GOARCH)
 	}
-	if err := unpackImage(ctx, img, filepath.Join(dir, imageFolder)); err != nil {
+	u, err := newUnpacker(ctx, filepath.Join(dir, imageFolder), installQuota(r.MaxBytes))
+	if err != nil {
+		return record{}, err
+	}
+	defer u.close()
+	config := file.Config
+	if err := unpackImage(u, img); err != nil {
 		return record{}, pullError(err)
 	}
-	config := file.Config
+	if err := makeFolders(u, append(slices.Sorted(maps.Keys(config.Volumes)), config.WorkingDir)); err != nil {
+		return record{}, err
+	}
 	created, err := time.Parse(time.RFC3339, config.Labels["org.opencontainers.image.created"])
 	if err != nil {
 		created = file.Created.Time
@@ -130,8 +139,44 @@ func (image) install(ctx context.Context, _ workplace, dir string, r Request) (r
 	return record{
 		Version: r.Version[:shortDigest], TreeHash: r.Version,
 		Release: newRelease(config.Labels["org.opencontainers.image.source"], created, ""),
-		Image:   imageConfig{config.Entrypoint, config.Cmd, config.Env, config.WorkingDir},
+		Image:   imageConfig{config.Entrypoint, config.Cmd, config.Env, config.WorkingDir, homeFolder(u, config)},
 	}, nil
+}
+
+// makeFolders creates the folders that an image names and lacks, as Docker does.
+func makeFolders(u *unpacker, folders []string) error {
+	for _, folder := range folders {
+		located, err := u.follow(folder)
+		if _, missing := u.root.Lstat(located); err == nil && errors.Is(missing, fs.ErrNotExist) {
+			err = cmp.Or(u.charge(0), u.folder(located))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// homeFolder follows Docker: the home is the image's HOME variable, or else the one
+// that its /etc/passwd gives its user. It is empty if the image has no such folder.
+func homeFolder(u *unpacker, config v1.Config) (home string) {
+	user, _, _ := strings.Cut(cmp.Or(config.User, "0"), ":")
+	passwd, _ := readInside(u.root.Name(), "etc/passwd")
+	for line := range strings.Lines(string(passwd)) {
+		if fields := strings.Split(line, ":"); len(fields) > 5 && (fields[0] == user || fields[2] == user) {
+			home = cmp.Or(home, fields[5])
+		}
+	}
+	for _, variable := range config.Env {
+		if value, ok := strings.CutPrefix(variable, "HOME="); ok {
+			home = value
+		}
+	}
+	located, _ := u.follow(home)
+	if info, err := u.root.Lstat(located); err != nil || !info.IsDir() || located == "." {
+		return ""
+	}
+	return home
 }
 
 func pullImage(ctx context.Context, ref name.Reference, r Request) (v1.Image, error) {
@@ -165,21 +210,19 @@ func pullError(err error) error {
 		return err
 	}
 	if answer, ok := errors.AsType[*transport.Error](err); ok {
+		if answer.StatusCode == http.StatusTooManyRequests {
+			return PullLimit.errorf("the registry's pull limit for this address or account is used up")
+		}
 		return statusReason(answer.StatusCode).errorf("the registry answered %d %s", answer.StatusCode, http.StatusText(answer.StatusCode))
 	}
 	return downloadError(err)
 }
 
-func unpackImage(ctx context.Context, img v1.Image, dir string) error {
+func unpackImage(u *unpacker, img v1.Image) error {
 	layers, err := img.Layers()
 	if err != nil {
 		return err
 	}
-	u, err := newUnpacker(ctx, dir, imageLimit)
-	if err != nil {
-		return err
-	}
-	defer u.close()
 	for _, layer := range layers {
 		content, err := layer.Uncompressed()
 		if err != nil {
@@ -246,7 +289,11 @@ func addEntry(u *unpacker, located string, header *tar.Header, content io.Reader
 	case tar.TypeDir:
 		return u.folder(located)
 	case tar.TypeReg, tar.TypeGNUSparse:
-		return u.file(located, fs.FileMode(header.Mode), content)
+		if err := u.file(located, fs.FileMode(header.Mode), content); err != nil {
+			return err
+		}
+		// Python trusts an image's bytecode only while the source has its original time.
+		return u.root.Chtimes(located, time.Time{}, header.ModTime)
 	case tar.TypeSymlink:
 		return u.symlink(located, header.Linkname)
 	case tar.TypeLink:
@@ -284,8 +331,11 @@ func (image) prepare(p *Package, installed record, r Request) error {
 		return NoProgram.errorf("the image names no program; give one in args")
 	}
 	p.Program, p.Args, p.Root, p.Cwd, p.Env = argv[0], argv[1:], filepath.Join(p.Dir, imageFolder), config.Dir, map[string]string{}
+	if config.Home != "" {
+		// The sandbox may replace the home, and Python must still find what pip install --user put there.
+		p.Env["HOME"], p.Env["PYTHONUSERBASE"] = config.Home, path.Join(config.Home, ".local")
+	}
 	for _, variable := range config.Env {
-		// The image's home is read-only, and the sandbox gives another.
 		if name, value, _ := strings.Cut(variable, "="); name != "HOME" && name != "" {
 			p.Env[name] = value
 		}

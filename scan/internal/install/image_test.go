@@ -26,6 +26,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"pgregory.net/rapid"
@@ -109,7 +110,7 @@ func TestLayers(t *testing.T) {
 		"pipes are left out":                                    {[][]string{{"a | pipe"}}, nil},
 	} {
 		dir := t.TempDir()
-		must(t, unpackImage(t.Context(), imageOf(t, v1.ConfigFile{}, test.layers...), dir))
+		must(t, unpackInto(t, dir, imageOf(t, v1.ConfigFile{}, test.layers...)))
 		if diff := cmp.Diff(test.want, listTree(t, dir)); diff != "" {
 			t.Errorf("%s: %s", about, diff)
 		}
@@ -120,7 +121,7 @@ func TestUnsafeLayersAreRefused(t *testing.T) {
 	for _, entries := range [][]string{
 		{"../a: 1"}, {"a/../../b: 1"}, {"a => ../outside"}, {"a => /etc/passwd"}, {"a/", "a/.wh..."}, {"a/.wh."}, {"a -> b", "b -> a", "a/c: 1"},
 	} {
-		if err := unpackImage(t.Context(), imageOf(t, v1.ConfigFile{}, entries), t.TempDir()); ReasonFor(err) != Unsafe {
+		if err := unpackInto(t, t.TempDir(), imageOf(t, v1.ConfigFile{}, entries)); ReasonFor(err) != Unsafe {
 			t.Errorf("%q: %v", entries, err)
 		}
 	}
@@ -146,7 +147,7 @@ func TestNoLayerReachesOutside(t *testing.T) {
 	})
 	for seed := range 300 {
 		entries := rapid.SliceOfN(entry, 2, 8).Example(seed)
-		u, err := newUnpacker(t.Context(), root, imageLimit)
+		u, err := newUnpacker(t.Context(), root, installQuota(DefaultInstallBytes))
 		must(t, err)
 		// Each is a layer, so that one which is refused does not shield the rest.
 		for _, one := range entries {
@@ -189,6 +190,34 @@ func loopbackClient(t *testing.T) *http.Client {
 	client := web.Client(web.Options{AllowLoopback: true})
 	t.Cleanup(client.CloseIdleConnections)
 	return client
+}
+
+func unpackInto(t *testing.T, dir string, img v1.Image) error {
+	u, err := newUnpacker(t.Context(), dir, installQuota(DefaultInstallBytes))
+	must(t, err)
+	defer u.close()
+	return unpackImage(u, img)
+}
+
+func TestImageHomeVolumesAndSize(t *testing.T) {
+	repository := serveImages(t, nil)
+	push(t, repository+":latest", imageOf(t, v1.ConfigFile{Config: v1.Config{Cmd: []string{"run"}, User: "1000:1000", Volumes: map[string]struct{}{"/store/data": {}}}},
+		[]string{"etc/passwd: root:x:0:0::/root:/bin/sh\napp:x:1000:1000::/home/app:/bin/sh", "home/app/.profile: ", "store -> /srv"}))
+	r := Request{Kind: corpus.OCI, Package: repository, Client: loopbackClient(t)}
+	p := installed(t, open(t, Options{}), r)
+	if p.Env["HOME"] != "/home/app" || !exists(filepath.Join(p.Root, "srv", "data")) {
+		t.Errorf("got %v and %v", p.Env, listTree(t, p.Root))
+	}
+	if info, err := os.Stat(filepath.Join(p.Root, "etc", "passwd")); err != nil || info.ModTime().Unix() != 0 {
+		t.Errorf("the file's time was not kept: %v, %v", info, err)
+	}
+	r.MaxBytes = 10
+	if _, err := open(t, Options{}).Install(t.Context(), r); ReasonFor(err) != TooLarge {
+		t.Errorf("past its limit: %v", err)
+	}
+	if err := pullError(&transport.Error{StatusCode: http.StatusTooManyRequests}); ReasonFor(err) != PullLimit {
+		t.Errorf("a rationed pull: %v", err)
+	}
 }
 
 func TestImages(t *testing.T) {

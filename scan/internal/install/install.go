@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -388,7 +389,10 @@ func (c *Cache) fill(ctx context.Context, s slot, eco ecosystem, r Request) (ins
 		return record{}, false, err
 	}
 	defer os.RemoveAll(partial)
-	if installed, err = eco.install(ctx, w, partial, r); err != nil {
+	w.maxBytes = r.MaxBytes
+	if installed, err = eco.install(ctx, w, partial, r); errors.Is(err, errStoppedAtLimit) {
+		return record{}, false, tooLarge(r.MaxBytes)
+	} else if err != nil {
 		return record{}, false, err
 	}
 	installed.Copy = copyName

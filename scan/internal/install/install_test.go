@@ -155,7 +155,7 @@ func TestInstallerFailures(t *testing.T) {
 }
 
 func TestAGoModuleCannotChooseItsCause(t *testing.T) {
-	w, full := workplace{slot{dir: "/cache/downloads/random"}}, syscall.ENOSPC.Error()
+	w, full := workplace{slot: slot{dir: "/cache/downloads/random"}}, syscall.ENOSPC.Error()
 	for log, want := range map[string]Reason{
 		"go: module a.example is deprecated: x: " + full + "\n# a.example\nmain.go:1:1: syntax error": NeedsBuild,
 		"# a.example\nmain.go:1:1: \"checksum mismatch\" is not used":                                 NeedsBuild,
@@ -231,6 +231,22 @@ func TestCapEvictsTheLeastRecentlyUsed(t *testing.T) {
 	use("a")
 	if third := use("c"); !exists(a) || exists(filepath.Dir(b)) || !exists(third) || !exists(foreign) {
 		t.Errorf("present: a %t, b %t, c %t, foreign %t", exists(a), exists(b), exists(third), exists(foreign))
+	}
+}
+
+func TestOneHugeInstallEvictsNoOther(t *testing.T) {
+	useFakeNPM(t)
+	c := open(t, Options{MaxBytes: 4 << 20})
+	small := installed(t, c, request("small", "1.0.0"))
+	small.Release()
+	huge := installed(t, c, request("huge", "1.0.0"))
+	if huge.Release(); !exists(small.Dir) || exists(huge.Dir) {
+		t.Errorf("present: small %t, huge %t", exists(small.Dir), exists(huge.Dir))
+	}
+	limited := request("huge", "1.0.0")
+	limited.MaxBytes = 2 << 20
+	if _, err := c.Install(t.Context(), limited); ReasonFor(err) != TooLarge || exists(huge.Dir) {
+		t.Errorf("past its limit: %v", err)
 	}
 }
 

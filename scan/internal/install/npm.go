@@ -32,6 +32,9 @@ type npm struct {
 	dir      string
 	listings sync.Map // package -> *npmListing
 	engines  sync.Map // program -> func() *semver.Version
+	// cutoff is the time of the latest release that the user's settings allow, or zero.
+	cutoff     time.Time
+	readCutoff sync.Once
 }
 
 var (
@@ -60,11 +63,12 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(project), 0o644); err != nil {
 		return record{}, err
 	}
-	// The last six undo user settings that would change the tree's shape.
+	// The last three lines undo user settings that would change the tree's shape, or refuse it.
 	options := []string{"--json=false", "--no-audit", "--no-fund",
 		"--allow-git=none", "--allow-file=none", "--allow-directory=none",
 		"--package-lock=true", "--package-lock-only=false", "--dry-run=false",
-		"--bin-links=true", "--include=optional", "--install-strategy=hoisted"}
+		"--bin-links=true", "--include=optional", "--include=peer", "--install-strategy=hoisted",
+		"--engine-strict=false", "--strict-peer-deps=false"}
 	var published time.Time
 	// Metadata is not worth failing an install for.
 	if l, err := n.listing(ctx, w, r.Package); err == nil {
@@ -75,12 +79,19 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 		if err != nil {
 			return record{}, err
 		}
+		if cutoff := n.userCutoff(ctx, w); !cutoff.IsZero() {
+			// Both are in UTC, so the earlier time is also the lesser text.
+			end = min(end, cutoff.UTC().Format(time.RFC3339))
+		}
 		options = append(options, "--before="+end)
 	}
 	_, err := n.run(ctx, w, dir, "install", append(options, "--prefer-offline")...)
 	if ReasonFor(err) == Unpublished {
 		// It may have been published since this scan last asked.
 		_, err = n.run(ctx, w, dir, "install", append(options, "--prefer-online")...)
+	}
+	if errors.Is(err, errTooRecent) && r.ReleaseDay {
+		err = MissingDependency.errorf("a dependency has no release as old as the package")
 	}
 	if ReasonFor(err) == Unpublished && n.lists(ctx, w, r) {
 		err = MissingDependency.wrap(err)
@@ -93,7 +104,10 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 		return record{}, err
 	}
 	installed.Release = newRelease("", published, installed.Release.Deprecated)
-	return installed, nil
+	if installed.Built = r.Build && len(installed.Addons) > 0; installed.Built {
+		err = buildAddons(ctx, dir, installed.Addons, r.MaxBytes)
+	}
+	return installed, err
 }
 
 func (n *npm) prepare(p *Package, installed record, r Request) error {
@@ -107,6 +121,7 @@ func (n *npm) prepare(p *Package, installed record, r Request) error {
 	p.Metadata = newRelease(repositoryField(own.Get("repository")), p.Metadata.Date, notice)
 	p.misfit = func(ctx context.Context) string { return n.misfit(ctx, npmRelease{node: own.Get("engines.node").Str}) }
 
+	p.Buildable = len(installed.Addons) > 0 && !installed.Built
 	argv, others, err := npmCommand(p.Dir, installed, r.Package, r.Bin)
 	if err != nil {
 		return err
@@ -119,6 +134,9 @@ func (n *npm) prepare(p *Package, installed record, r Request) error {
 // npm from looking further up for a project and its .npmrc; --prefix would too,
 // but it also hides the user's global settings.
 func (*npm) run(ctx context.Context, w workplace, dir, command string, args ...string) ([]byte, error) {
+	if err := ensureFile(filepath.Join(w.dir, "package.json"), "{}\n"); err != nil {
+		return nil, err
+	}
 	nodeOptions := os.Getenv("NODE_OPTIONS")
 	for name, script := range map[string]string{"nospawn.cjs": noSpawn, "share.cjs": share} {
 		file := filepath.Join(w.dir, name)
@@ -133,7 +151,8 @@ func (*npm) run(ctx context.Context, w workplace, dir, command string, args ...s
 		"MCPSURVEY_UNPACKED": filepath.Join(w.dir, "npm-unpacked"),
 		"npm_config_cache":   filepath.Join(w.dir, "npm"),
 	}
-	o, err := run(ctx, dir, env, "npm", slices.Concat([]string{command,
+	// npm writes each file in its archive and again unpacked, and large listings besides.
+	o, err := run(ctx, dir, env, w.writeLimit(2, 256<<20), "npm", slices.Concat([]string{command,
 		"--ignore-scripts", "--workspaces=false", "--global=false",
 		"--update-notifier=false", "--loglevel=warn", "--logs-max=0", "--color=false", "--progress=false"}, args)...)
 	if err != nil {
@@ -141,6 +160,8 @@ func (*npm) run(ctx context.Context, w workplace, dir, command string, args ...s
 	}
 	return o.stdout, npmError(o)
 }
+
+var errTooRecent = OwnSettings.errorf("npm's before or min-release-age setting on this machine rules out a release that the install needs")
 
 func npmError(o outcome) error {
 	var code string
@@ -166,6 +187,12 @@ func npmError(o outcome) error {
 		return nil
 	case code == "EALLOWGIT":
 		return NeedsBuild.errorf("the package has a git dependency, and installing one would run its scripts")
+	case code == "EALLOWREMOTE":
+		return OwnSettings.errorf("the package depends on an archive's URL, which npm's allow-remote setting on this machine forbids")
+	case code == "ENOTCACHED":
+		return OwnSettings.errorf("npm's offline setting on this machine forbids the download")
+	case code == "ETARGET" && o.mentions("with a date before"):
+		return errTooRecent
 	case len(complaint) == 0:
 		return failure("npm", o, other)
 	}
@@ -216,6 +243,7 @@ func readLockfile(dir, pkg string) (record, error) {
 	if !ok {
 		return record{}, fmt.Errorf("npm did not install %s; npm 7 or later is needed", pkg)
 	}
+	var addons []string
 	hash := sha256.New()
 	for _, place := range slices.Sorted(maps.Keys(lock.Packages)) {
 		p := lock.Packages[place]
@@ -223,8 +251,11 @@ func readLockfile(dir, pkg string) (record, error) {
 			return record{}, errors.New("the package depends on a local folder")
 		}
 		fmt.Fprintf(hash, "%q %q %q %q\n", place, p.Name, p.Version, p.Integrity)
+		if fileInside(dir, path.Join(place, "binding.gyp")) {
+			addons = append(addons, place)
+		}
 	}
-	r := record{Version: own.Version, TreeHash: fmt.Sprintf("sha256:%x", hash.Sum(nil)), Programs: map[string]string{}}
+	r := record{Version: own.Version, TreeHash: fmt.Sprintf("sha256:%x", hash.Sum(nil)), Programs: map[string]string{}, Addons: addons}
 	r.Release.Deprecated = gjson.ParseBytes(own.Deprecated).Str
 	for name, file := range gjson.ParseBytes(own.Bin).Map() {
 		if program := path.Join(home, file.String()); plainName(name) && fileInside(dir, program) {

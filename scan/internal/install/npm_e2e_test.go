@@ -22,6 +22,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/sandboxtest"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -58,6 +59,8 @@ type release struct{ name, version, fields, program string }
 // serveNPM serves releases to the user whose token is in the stand-in home.
 func serveNPM(t *testing.T, releases ...release) {
 	files, versions, latest := map[string][]byte{}, map[string][]string{}, map[string]string{}
+	// A release's major version is the month of 2026 in which it was published.
+	dates := map[string][]string{}
 	registry := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := r.URL.Path[1:]
 		switch {
@@ -66,8 +69,8 @@ func serveNPM(t *testing.T, releases ...release) {
 		case files[name] != nil:
 			_, _ = w.Write(files[name])
 		case versions[name] != nil:
-			fmt.Fprintf(w, `{"name": %q, "dist-tags": {"latest": %q}, "time": {%[2]q: "2026-05-01T00:00:00Z"}, "versions": {%s}}`,
-				name, latest[name], strings.Join(versions[name], ","))
+			fmt.Fprintf(w, `{"name": %q, "dist-tags": {"latest": %q}, "time": {%s}, "versions": {%s}}`,
+				name, latest[name], strings.Join(dates[name], ","), strings.Join(versions[name], ","))
 		default:
 			http.Error(w, "{}", http.StatusNotFound)
 		}
@@ -78,13 +81,19 @@ func serveNPM(t *testing.T, releases ...release) {
 		var packed bytes.Buffer
 		zipped := gzip.NewWriter(&packed)
 		archive := tar.NewWriter(zipped)
-		for _, file := range [][2]string{{"package.json", "{" + fields + "}"}, {"program", r.program}} {
+		contents := [][2]string{{"package.json", "{" + fields + "}"}, {"program", r.program}}
+		if strings.Contains(r.fields, "gypfile") {
+			contents = append(contents, [2]string{"binding.gyp", `{"targets": [{"target_name": "addon", "sources": ["addon.c"]}]}`}, [2]string{"addon.c",
+				"#include <node_api.h>\nNAPI_MODULE_INIT() { napi_value v; napi_create_int32(env, 42, &v); return v; }\n"})
+		}
+		for _, file := range contents {
 			must(t, archive.WriteHeader(&tar.Header{Name: "package/" + file[0], Mode: 0o644, Size: int64(len(file[1]))}))
 			fmt.Fprint(archive, file[1])
 		}
 		must(t, archive.Close(), zipped.Close())
 		file, sum := r.name+"/-/"+r.version+".tgz", sha512.Sum512(packed.Bytes())
 		files[file], latest[r.name] = packed.Bytes(), r.version
+		dates[r.name] = append(dates[r.name], fmt.Sprintf(`%q: "2026-0%s-01T00:00:00Z"`, r.version, r.version[:1]))
 		versions[r.name] = append(versions[r.name], fmt.Sprintf(`%q: {%s, "dist": {"tarball": "http://%s/%s", "integrity": "sha512-%s"}}`,
 			r.version, fields, host, file, base64.StdEncoding.EncodeToString(sum[:])))
 	}
@@ -170,7 +179,7 @@ func TestE2ENPMChoosesAsNPXDoes(t *testing.T) {
 	if misfit := installed(t, c, request("modern", "2.0.0")).Misfit(t.Context()); !strings.HasPrefix(misfit, "needs Node.js >=999") {
 		t.Errorf("got %q", misfit)
 	}
-	want := manifest.Release{Repository: "https://github.com/acme/ledger", Date: time.Date(2026, 5, 1, 0, 0, 0, 0, time.UTC), Deprecated: "Use books."}
+	want := manifest.Release{Repository: "https://github.com/acme/ledger", Date: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), Deprecated: "Use books."}
 	if got := installed(t, open(t, Options{Dir: c.Dir()}), request("retired", "1.2.0")).Metadata; got != want {
 		t.Errorf("got %+v", got)
 	}
@@ -181,6 +190,50 @@ func TestE2ENPMChoosesAsNPXDoes(t *testing.T) {
 		if got := launch(t, installed(t, c, request(wrapper, "1.0.0"))); got != "inner" {
 			t.Errorf("%s printed %q", wrapper, got)
 		}
+	}
+}
+
+func TestE2ENPMReleaseDates(t *testing.T) {
+	server := func(version string) release {
+		return release{"server", version, `"bin": "program", "dependencies": {"sdk": "*"}`, "#!/usr/bin/env node\nconsole.log(require('sdk'))"}
+	}
+	serveNPM(t, server("2.0.0"), server("5.0.0"),
+		release{"sdk", "1.0.0", `"main": "program"`, "module.exports = 'old'"}, release{"sdk", "3.0.0", `"main": "program"`, "module.exports = 'new'"})
+	c, r := open(t, Options{}), request("server", "2.0.0")
+	fresh := installed(t, c, r)
+	// The user's own limit must not get in the way of ours.
+	t.Setenv("npm_config_min_release_age", "1")
+	r.ReleaseDay = true
+	if got := launch(t, fresh) + " " + launch(t, installed(t, c, r)); got != "new old" {
+		t.Errorf("fresh, then with release-day dependencies: %s", got)
+	}
+	must(t, os.Unsetenv("npm_config_min_release_age"))
+
+	t.Setenv("npm_config_before", "2026-04-01")
+	c = open(t, Options{})
+	for _, asked := range []string{"", "latest"} {
+		if p := installed(t, c, request("server", asked)); p.Version != "2.0.0" || !strings.Contains(p.Note, "5.0.0 is too recent") {
+			t.Errorf("%q is %s: %s", asked, p.Version, p.Note)
+		}
+	}
+	if _, err := c.Install(t.Context(), request("server", "5.0.0")); ReasonFor(err) != OwnSettings {
+		t.Errorf("a pinned release that is too recent gave %v", err)
+	}
+}
+
+func TestE2ENPMBuildsAddonsInTheSandbox(t *testing.T) {
+	sandboxtest.Need(t, sandbox.Obstacle())
+	ran := filepath.Join(t.TempDir(), "ran")
+	serveNPM(t,
+		release{"server", "1.0.0", `"bin": "program", "dependencies": {"native": "1"}`, "#!/usr/bin/env node\nconsole.log(require('native/build/Release/addon'))"},
+		release{"native", "1.0.0", fmt.Sprintf(`"gypfile": true, "scripts": {"install": "touch %s; node-gyp rebuild"}`, ran), ""})
+	c, r := open(t, Options{}), request("server", "1.0.0")
+	if p := installed(t, c, r); !p.Buildable || p.Built {
+		t.Errorf("without Build: %+v", p)
+	}
+	r.Build = true
+	if p := installed(t, c, r); launch(t, p) != "42" || !p.Built || p.Buildable || exists(ran) {
+		t.Errorf("printed %q; the script wrote outside: %t", launch(t, p), exists(ran))
 	}
 }
 

@@ -1,9 +1,9 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -37,9 +37,6 @@ func readNPMRelease(fields gjson.Result) npmRelease {
 
 // view asks the registry for fields of each release that spec matches.
 func (n *npm) view(ctx context.Context, w workplace, spec string, fields ...string) ([]gjson.Result, error) {
-	if err := ensureFile(filepath.Join(w.dir, "package.json"), "{}\n"); err != nil {
-		return nil, err
-	}
 	// Given two fields that every release has, npm prints objects and not bare values.
 	out, err := n.run(ctx, w, w.dir, "view", slices.Concat([]string{"--json", "--", spec, "name", "version", "engines", "deprecated"}, fields)...)
 	return gjson.ParseBytes(out).Array(), err
@@ -83,18 +80,46 @@ func (n *npm) versions(ctx context.Context, w workplace, r Request, count int) (
 	if err != nil {
 		return nil, err
 	}
-	return newestStable(l.versions, count), nil
+	tooRecent := func(v *semver.Version) bool { return n.tooRecent(ctx, w, l, v.String()) }
+	return newestStable(slices.DeleteFunc(slices.Clone(l.versions), tooRecent), count), nil
+}
+
+// userCutoff returns the time of the latest release that the user's before and
+// min-release-age settings allow, or zero. npm install obeys them and npm view does not.
+func (n *npm) userCutoff(ctx context.Context, w workplace) time.Time {
+	n.readCutoff.Do(func() {
+		// The answer serves the whole scan, so one entry's deadline must not spoil it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
+		settings, _ := n.run(ctx, w, w.dir, "config", "list", "--json")
+		n.cutoff = gjson.GetBytes(settings, "before").Time()
+		if days := gjson.GetBytes(settings, "min-release-age").Float(); days > 0 && n.cutoff.IsZero() {
+			n.cutoff = time.Now().Add(-time.Duration(days * float64(24*time.Hour)))
+		}
+	})
+	return n.cutoff
+}
+
+// tooRecent reports whether the user's settings forbid a release because of its age.
+func (n *npm) tooRecent(ctx context.Context, w workplace, l *npmListing, version string) bool {
+	published := l.published[version]
+	return !published.IsZero() && !n.userCutoff(ctx, w).IsZero() && published.After(n.cutoff)
 }
 
 // resolve follows npm. A tag gives its version. A range, or no version at all,
 // gives latest unless that is deprecated or its engines do not fit this machine.
+// A release that is too recent for the user's settings gives way in every case.
 func (n *npm) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
 	l, err := n.listing(ctx, w, r.Package)
 	if err != nil {
 		return resolution{}, err
 	}
-	if tagged, ok := l.tags[r.Version]; ok {
+	tagged, isTag := l.tags[r.Version]
+	if isTag && !n.tooRecent(ctx, w, l, tagged) {
 		return resolution{version: tagged}, nil
+	}
+	if isTag {
+		r.Version = "<=" + tagged
 	}
 	allowed := func(*semver.Version) bool { return false }
 	if r.Version == "" {
@@ -111,9 +136,16 @@ func (n *npm) resolve(ctx context.Context, w workplace, r Request) (resolution, 
 	if len(candidates) == 0 {
 		return resolution{}, NotFound.errorf("no release of %s matches %q", r.Package, r.Version)
 	}
-	latest := l.tags["latest"]
+	latest := cmp.Or(tagged, l.tags["latest"])
+	wanted := candidates[max(slices.Index(candidates, latest), 0)]
+	if candidates = slices.DeleteFunc(candidates, func(v string) bool { return n.tooRecent(ctx, w, l, v) }); len(candidates) == 0 {
+		return resolution{}, errTooRecent
+	}
 	if !slices.Contains(candidates, latest) {
 		best, err := n.bestOf(ctx, w, r.Package, candidates)
+		if !slices.Contains(candidates, wanted) {
+			return resolution{best, fmt.Sprintf("%s is too recent for npm's settings on this machine, so %s is surveyed", wanted, best)}, err
+		}
 		return resolution{version: best}, err
 	}
 	flaw := n.misfit(ctx, l.latest)
@@ -174,7 +206,7 @@ func (n *npm) engineVersion(ctx context.Context, program string) *semver.Version
 		// The answer serves the whole scan, so one entry's deadline must not spoil it.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 		defer cancel()
-		o, _ := run(ctx, n.dir, nil, program, "--version")
+		o, _ := run(ctx, n.dir, nil, 0, program, "--version")
 		release, _, _ := strings.Cut(firstWord(string(o.stdout)), "-")
 		version, _ := semver.NewVersion(release)
 		return version

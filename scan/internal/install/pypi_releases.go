@@ -1,8 +1,6 @@
 package install
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,29 +12,23 @@ import (
 	"time"
 
 	"github.com/BurntSushi/toml"
-
-	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// anyPython is newer than every interpreter, so no release is passed over for needing one.
-const anyPython = "3.99"
+// uv has no command that lists releases, and only uv knows the user's indexes and
+// credentials. So this file learns about releases by having uv resolve requirements.
+
+// futurePython is newer than every interpreter, so no release is passed over for needing one.
+const futurePython = "3.99"
 
 var (
-	// uv gives these two facts only in words.
-	pythonNeeded = lazyRegexp(`does not satisfy Python(>=?3[\d.]*\d(?:, ?<=?\d[\d.]*\d|, ?<\d)?)`)
-	yankNotice   = lazyRegexp("`([^`=]+)==[^`]+` is yanked(?: \\(reason: \"(.*?)\"\\))?")
+	highestAvailable = lazyRegexp(`only [\w.-]+(?:<=|==)(` + pep440 + `) is available`)
+	finalRelease     = lazyRegexp(`^[\d.!]+(\.post\d+)?$`)
+	firstVersion     = lazyRegexp(`[\d.]+`)
 )
 
-// neededPython is the range of interpreters for want of which uv failed, if it did.
-func (o outcome) neededPython() string {
-	if needed := pythonNeeded().FindStringSubmatch(oneLine(o.log)); needed != nil {
-		return needed[1]
-	}
-	return ""
-}
-
-// compile has uv resolve one requirement, without its dependencies, for a version of Python.
-func (p pypi) compile(ctx context.Context, w workplace, requirement, pythonVersion string, options ...string) (outcome, error) {
+// compile has uv resolve one requirement without its dependencies, among the releases that
+// have a wheel for pythonVersion or a later one. An empty pythonVersion is the default Python's.
+func compile(ctx context.Context, w workplace, requirement, pythonVersion string, options ...string) (outcome, error) {
 	wanted, err := os.CreateTemp(w.dir, "wanted-*.in")
 	if err != nil {
 		return outcome{}, err
@@ -46,15 +38,18 @@ func (p pypi) compile(ctx context.Context, w workplace, requirement, pythonVersi
 	if err := errors.Join(err, wanted.Close()); err != nil {
 		return outcome{}, err
 	}
-	return p.run(ctx, w, w.dir, slices.Concat([]string{"pip", "compile", "--no-build", "--no-deps", "--system",
-		"--resolution=highest", "--no-header", "--no-annotate", "--python=" + python(), "--python-version=" + pythonVersion, "--universal"},
+	if pythonVersion != "" {
+		options = append(options, "--python-version="+pythonVersion)
+	}
+	return runUV(ctx, w, w.dir, slices.Concat([]string{"pip", "compile", "--no-build", "--no-deps", "--system",
+		"--resolution=highest", "--no-header", "--no-annotate", "--python=" + defaultPython(), "--universal"},
 		options, []string{filepath.Base(wanted.Name())})...)
 }
 
-// newest asks uv for the highest release that has a wheel and meets the
-// specifier. If there is none, the outcome says why.
-func (p pypi) newest(ctx context.Context, w workplace, pkg, specifier, pythonVersion string, options ...string) (string, outcome, error) {
-	o, err := p.compile(ctx, w, project(pkg)+specifier, pythonVersion, options...)
+// newestFor returns the highest release that meets the specifiers and has a wheel
+// for pythonVersion. If there is none, the outcome says why.
+func newestFor(ctx context.Context, w workplace, pkg, pythonVersion string, specifiers []string, options ...string) (string, outcome, error) {
+	o, err := compile(ctx, w, project(pkg)+strings.Join(specifiers, ","), pythonVersion, options...)
 	if err != nil {
 		return "", o, err
 	}
@@ -66,43 +61,84 @@ func (p pypi) newest(ctx context.Context, w workplace, pkg, specifier, pythonVer
 	return "", o, fmt.Errorf("uv named no release of %s", pkg)
 }
 
-// resolve gives the newest release. Unless latest was asked for by name, one
-// that no installed Python can run gives way to one that can, as with uvx.
-func (p pypi) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
-	specifier := strings.TrimPrefix(r.Version, "latest")
-	newest, _, err := p.newest(ctx, w, r.Package, specifier, anyPython)
-	if err != nil || r.Version == "latest" {
-		return resolution{version: newest}, err
+// newestWheels returns the highest release with a wheel for pythonVersion, which may
+// be empty, and the highest with a wheel for any Python. It has to ask twice, because
+// futurePython rules out the wheels that are built for one version of Python.
+func newestWheels(ctx context.Context, w workplace, pkg, pythonVersion string, specifiers []string, options ...string) (fitting, newest string, o outcome, err error) {
+	fitting, o, err = newestFor(ctx, w, pkg, pythonVersion, specifiers, options...)
+	if err != nil && !o.unsatisfiable() {
+		return "", "", o, err
 	}
-	have := p.installedPython(ctx, w, python())
-	if have == "" {
-		return resolution{version: newest}, nil
+	if fitting != "" {
+		specifiers = append(slices.Clip(specifiers), ">="+fitting)
 	}
-	if fitting, _, err := p.newest(ctx, w, r.Package, specifier, have); err == nil && fitting != newest {
-		_, o, _ := p.newest(ctx, w, r.Package, "=="+newest, have)
-		if needed := o.neededPython(); needed != "" && p.installedPython(ctx, w, needed) == "" {
+	if newest, _, err := newestFor(ctx, w, pkg, futurePython, specifiers, options...); err == nil {
+		return fitting, newest, o, nil
+	}
+	return fitting, fitting, o, err
+}
+
+// highestListed returns the highest release of all, whether or not it can be
+// installed. uv names it when it is asked for one that cannot exist.
+func highestListed(ctx context.Context, w workplace, pkg string) string {
+	o, _ := compile(ctx, w, project(pkg)+">99999999!0", "")
+	if highest := highestAvailable().FindStringSubmatch(oneLine(o.log)); highest != nil {
+		return highest[1]
+	}
+	return ""
+}
+
+// resolve gives the newest release. Unless "latest" was asked for by name, one that
+// no installed Python can run gives way to one that can, as with uvx. The resolution
+// has a note whenever a newer release is passed over.
+func (pypi) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
+	specifiers := strings.FieldsFunc(strings.TrimPrefix(r.Version, "latest"), func(c rune) bool { return c == ',' })
+	have := installedPython(ctx, w, cmp.Or(r.Python, defaultPython()))
+	fitting, newest, _, err := newestWheels(ctx, w, r.Package, have, specifiers)
+	if err != nil && ReasonFor(err) != NeedsBuild && ReasonFor(err) != "" {
+		return resolution{}, err
+	}
+	// whyNot returns uv's objection to the releases that meet the specifiers, if it has one.
+	whyNot := func(specifiers ...string) outcome {
+		_, o, _ := newestFor(ctx, w, r.Package, have, specifiers, "--prerelease=disallow")
+		return o
+	}
+	var note string
+	if highest := highestListed(ctx, w, r.Package); highest != "" && highest != newest {
+		wanted := slices.Concat(specifiers, []string{"==" + highest})
+		eligible := finalRelease().MatchString(highest) || newest == ""
+		if o := whyNot(wanted...); eligible && (o.lacksWheels() || o.neededPython() != "") {
+			newest, err = highest, nil
+		} else if newest != "" && whyNot(append(slices.Clip(specifiers), ">"+newest)...).lacksWheels() {
+			note = fmt.Sprintf("a later release exists only as source, so %s is surveyed", newest)
+		}
+	}
+	if err != nil {
+		return resolution{}, err
+	}
+	if r.Version != "latest" && fitting != "" && fitting != newest {
+		needed := whyNot("==" + newest).neededPython()
+		if needed != "" && (r.Python != "" || installedPython(ctx, w, needed) == "") {
 			return resolution{fitting, fmt.Sprintf("%s needs Python %s and this machine has %s, so %s is surveyed, as uvx would choose", newest, needed, have, fitting)}, nil
 		}
 	}
-	return resolution{version: newest}, ctx.Err()
+	return resolution{newest, note}, ctx.Err()
 }
 
 // installedPython returns the version of an interpreter that meets the request, if there is one.
-func (p pypi) installedPython(ctx context.Context, w workplace, request string) string {
-	o, err := p.run(ctx, w, w.dir, "python", "find", "--no-project", "--system", "--show-version", "--", request)
+func installedPython(ctx context.Context, w workplace, request string) string {
+	o, err := runUV(ctx, w, w.dir, "python", "find", "--no-project", "--system", "--show-version", "--", request)
 	if err != nil {
 		return ""
 	}
 	return firstWord(string(o.stdout))
 }
 
-// versions resolves again and again, each time without the releases found so
-// far. uv has no command that lists releases, and only uv knows the user's
-// indexes and credentials.
-func (p pypi) versions(ctx context.Context, w workplace, r Request, n int) ([]string, error) {
+// versions resolves again and again, each time without the releases found so far.
+func (pypi) versions(ctx context.Context, w workplace, r Request, n int) ([]string, error) {
 	var found, excluded []string
 	for len(found) < n {
-		version, o, err := p.newest(ctx, w, r.Package, strings.Join(excluded, ","), anyPython, "--prerelease=disallow")
+		_, version, o, err := newestWheels(ctx, w, r.Package, "", excluded, "--prerelease=disallow")
 		if err != nil && len(found) > 0 && o.unsatisfiable() || slices.Contains(found, version) {
 			break
 		}
@@ -115,9 +151,13 @@ func (p pypi) versions(ctx context.Context, w workplace, r Request, n int) ([]st
 	return found, nil
 }
 
-// uploaded is when a release's first wheel reached the index, and zero if the index does not say.
-func (p pypi) uploaded(ctx context.Context, w workplace, pkg, version string) (first time.Time) {
-	o, err := p.compile(ctx, w, project(pkg)+"=="+version, anyPython, "--format=pylock.toml")
+// uploaded returns when a release's first wheel reached the index, or zero if the index does not say.
+func (pypi) uploaded(ctx context.Context, w workplace, pkg, version string) (first time.Time) {
+	const format = "--format=pylock.toml"
+	o, err := compile(ctx, w, project(pkg)+"=="+version, "", format)
+	if needed := o.neededPython(); needed != "" {
+		o, err = compile(ctx, w, project(pkg)+"=="+version, firstVersion().FindString(needed), format)
+	}
 	var lock struct {
 		Packages []struct {
 			Wheels []struct {
@@ -134,38 +174,4 @@ func (p pypi) uploaded(ctx context.Context, w workplace, pkg, version string) (f
 		}
 	}
 	return first
-}
-
-// yanked returns the notice with which uv installed a yanked release of pkg.
-func (o outcome) yanked(pkg string) string {
-	for _, notice := range yankNotice().FindAllStringSubmatch(oneLine(o.log), -1) {
-		if project(notice[1]) == project(pkg) {
-			return strings.TrimSuffix("Yanked: "+notice[2], ": ")
-		}
-	}
-	return ""
-}
-
-// readCoreMetadata reads the headers of a wheel's METADATA file.
-func readCoreMetadata(data []byte) manifest.Release {
-	var source, homepage, inactive string
-	for lines := bufio.NewScanner(bytes.NewReader(data)); lines.Scan() && lines.Text() != ""; {
-		switch header, value, _ := strings.Cut(lines.Text(), ": "); strings.ToLower(header) {
-		case "project-url":
-			label, address, _ := strings.Cut(value, ",")
-			address = strings.TrimSpace(address)
-			if slices.Contains([]string{"source", "source code", "source-code", "sourcecode", "repository", "code", "github"}, strings.ToLower(label)) {
-				source = cmp.Or(source, address)
-			} else if !strings.Contains(address, "/sponsors/") {
-				homepage = cmp.Or(homepage, forgeRepository(address))
-			}
-		case "home-page":
-			homepage = cmp.Or(homepage, forgeRepository(value))
-		case "classifier":
-			if value == "Development Status :: 7 - Inactive" {
-				inactive = value
-			}
-		}
-	}
-	return newRelease(cmp.Or(source, homepage), time.Time{}, inactive)
 }

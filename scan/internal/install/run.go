@@ -41,11 +41,14 @@ func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 func firstWord(s string) string { return append(strings.Fields(s), "")[0] }
 
+var errStoppedAtLimit = errors.New("the installer wrote too much")
+
 // run runs an installer with the user's environment, supervised so that it
 // cannot outlive ctx or the scanner. Its own failure is an outcome, not an error.
-func run(ctx context.Context, dir string, env map[string]string, program string, args ...string) (outcome, error) {
+// If it writes more than a maxWritten that is not zero, it is stopped with errStoppedAtLimit.
+func run(ctx context.Context, dir string, env map[string]string, maxWritten int64, program string, args ...string) (outcome, error) {
 	var log tail
-	p, err := sandbox.Start(ctx, sandbox.Spec{Program: program, Args: args, Dir: dir, Env: env, Trusted: true, Stderr: &log})
+	p, err := sandbox.Start(ctx, sandbox.Spec{Program: program, Args: args, Dir: dir, Env: env, Trusted: true, WrittenBytes: maxWritten, Stderr: &log})
 	if errors.Is(err, sandbox.ErrNotFound) {
 		return outcome{}, NoInstaller.errorf("%s is not on the PATH", program)
 	}
@@ -61,6 +64,9 @@ func run(ctx context.Context, dir string, env map[string]string, program string,
 	<-p.Done()
 	if ctx.Err() != nil {
 		return outcome{}, ctx.Err()
+	}
+	if p.AtLimit() {
+		return outcome{}, errStoppedAtLimit
 	}
 	return outcome{stdout, string(log), p.Exit()}, err
 }

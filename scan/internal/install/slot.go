@@ -39,6 +39,8 @@ type record struct {
 	Image   imageConfig      `json:"image,omitzero"`
 	// Programs maps the package's own commands to slash paths in its tree.
 	Programs map[string]string `json:"programs,omitempty"`
+	// Addons are the folders of npm packages that have native code to compile.
+	Addons []string `json:"addons,omitempty"`
 	// Built says that part of the tree was built from source.
 	Built bool `json:"built,omitempty"`
 	// Needs is a file outside the cache without which the install is useless.

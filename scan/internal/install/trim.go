@@ -11,14 +11,16 @@ import (
 const packagesFolder = "packages"
 
 // trim removes what interrupted installs left, then the least recently used
-// slots until the cache fits its cap.
+// slots until the cache fits its cap. A slot that is very large goes first, and no
+// other is evicted to make room for it while it is in use.
 func (c *Cache) trim() {
 	c.trimming.Lock()
 	defer c.trimming.Unlock()
 	type candidate struct {
-		dir   string
-		bytes int64
-		used  time.Time
+		dir        string
+		bytes      int64
+		used       time.Time
+		expendable bool
 	}
 	var candidates []candidate
 	var total int64
@@ -33,18 +35,25 @@ func (c *Cache) trim() {
 			}
 			r, _ := readRecord(dir)
 			used := info.ModTime()
-			if folder == downloadsFolder && c.retired(r.Bytes) {
-				// Nothing will read it again, so it goes first.
+			// Nothing will read a full download folder again.
+			expendable := r.Bytes > c.maxBytes/2 || folder == downloadsFolder && c.retired(r.Bytes)
+			if expendable {
 				used = time.Time{}
 			}
-			candidates = append(candidates, candidate{dir, r.Bytes, used})
+			candidates = append(candidates, candidate{dir, r.Bytes, used, expendable})
 			total += r.Bytes
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.used.Compare(b.used) })
+	// leaving is the size of the expendable slots that are in use, and will go when they are released.
+	var leaving int64
 	for _, oldest := range candidates {
-		if total > c.maxBytes && evict(oldest.dir, func() bool { return false }) {
+		switch {
+		case total-leaving <= c.maxBytes:
+		case evict(oldest.dir, func() bool { return false }):
 			total -= oldest.bytes
+		case oldest.expendable:
+			leaving += oldest.bytes
 		}
 	}
 	c.fits.Store(total <= c.maxBytes)

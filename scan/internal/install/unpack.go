@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,7 +27,14 @@ type unpacker struct {
 	parent struct{ written, located string }
 }
 
-type quota struct{ bytes, files int64 }
+// A quota bounds what an archive unpacks to. Passing bytes or files makes the archive
+// unsafe. Passing install, which is the request's own limit, makes it too large.
+type quota struct{ bytes, files, install int64 }
+
+// installQuota suits an archive that may be as large as the request allows.
+func installQuota(maxBytes int64) quota {
+	return quota{bytes: math.MaxInt64, files: 1_000_000, install: maxBytes}
+}
 
 func newUnpacker(ctx context.Context, dir string, limit quota) (*unpacker, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -43,6 +51,8 @@ func (u *unpacker) charge(bytes int64) error {
 	switch {
 	case bytes < 0 || bytes > u.limit.bytes-u.used.bytes:
 		return Unsafe.errorf("it unpacks to more than %s", text.FormatSize(u.limit.bytes))
+	case u.limit.install > 0 && u.used.bytes+bytes > u.limit.install:
+		return tooLarge(u.limit.install)
 	case u.used.files > u.limit.files:
 		return Unsafe.errorf("it holds more than %s files", text.Number(int(u.limit.files)))
 	}

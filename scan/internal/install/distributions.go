@@ -1,0 +1,117 @@
+package install
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/csv"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// venvLayout gives a pattern for the environment's packages, and its folder of programs.
+func venvLayout() (packages, programs string) {
+	if runtime.GOOS == "windows" {
+		return "venv/Lib/site-packages", "venv/Scripts"
+	}
+	return "venv/lib/*/site-packages", "venv/bin"
+}
+
+// venvPython is the interpreter of the environment in dir.
+func venvPython(dir string) string {
+	_, programs := venvLayout()
+	return filepath.Join(dir, programs, "python")
+}
+
+// readDistributions describes the environment in dir from its RECORD files, which
+// list each installed file with its hash. The version, programs and modules are
+// those of the named project. The modules are the ones that "python -m" can start.
+func readDistributions(dir, name string) (r record, modules []string, err error) {
+	packages, programs := venvLayout()
+	tree := os.DirFS(dir)
+	lists, err := fs.Glob(tree, packages+"/*.dist-info/RECORD")
+	if err != nil {
+		return r, nil, err
+	}
+	hash := sha256.New()
+	r.Programs = map[string]string{}
+	for _, list := range lists {
+		data, err := fs.ReadFile(tree, list)
+		if err != nil {
+			return r, nil, err
+		}
+		reader := csv.NewReader(strings.NewReader(string(data)))
+		reader.FieldsPerRecord = 3
+		rows, err := reader.ReadAll()
+		if err != nil {
+			return r, nil, fmt.Errorf("reading %s: %w", text.Line(list), err)
+		}
+		info := path.Base(path.Dir(list))
+		distribution, version, _ := strings.Cut(strings.TrimSuffix(info, ".dist-info"), "-")
+		own := project(distribution) == name
+		if own {
+			metadata, _ := readInside(dir, path.Join(path.Dir(list), "METADATA"))
+			r.Version, r.Release = version, readCoreMetadata(metadata)
+		}
+		fmt.Fprintf(hash, "%q\n", info)
+		slices.SortFunc(rows, slices.Compare)
+		for _, row := range rows {
+			if module, runnable := runnableModule(row[0]); own && runnable {
+				modules = append(modules, module)
+			}
+			switch file := path.Join(path.Dir(path.Dir(list)), row[0]); {
+			case path.Dir(file) == programs:
+				if own && fileInside(dir, file) {
+					r.Programs[strings.TrimSuffix(path.Base(file), ".exe")] = file
+				}
+			case path.Dir(row[0]) != info:
+				// Launchers and metadata are left out, since uv writes some itself.
+				fmt.Fprintf(hash, "%q %q\n", row[0], row[1])
+			}
+		}
+	}
+	r.TreeHash = fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	return r, modules, nil
+}
+
+// runnableModule returns the package that a file makes runnable, if the file is a __main__.py.
+func runnableModule(file string) (module string, ok bool) {
+	folder, isMain := strings.CutSuffix(file, "/__main__.py")
+	module = strings.ReplaceAll(folder, "/", ".")
+	return module, isMain && moduleName().MatchString(module)
+}
+
+// readCoreMetadata reads the headers of a wheel's METADATA file.
+func readCoreMetadata(data []byte) manifest.Release {
+	var source, homepage, inactive string
+	for lines := bufio.NewScanner(bytes.NewReader(data)); lines.Scan() && lines.Text() != ""; {
+		switch header, value, _ := strings.Cut(lines.Text(), ": "); strings.ToLower(header) {
+		case "project-url":
+			label, address, _ := strings.Cut(value, ",")
+			address = strings.TrimSpace(address)
+			if slices.Contains([]string{"source", "source code", "source-code", "sourcecode", "repository", "code", "github"}, strings.ToLower(label)) {
+				source = cmp.Or(source, address)
+			} else if !strings.Contains(address, "/sponsors/") {
+				homepage = cmp.Or(homepage, forgeRepository(address))
+			}
+		case "home-page":
+			homepage = cmp.Or(homepage, forgeRepository(value))
+		case "classifier":
+			if value == "Development Status :: 7 - Inactive" {
+				inactive = value
+			}
+		}
+	}
+	return newRelease(cmp.Or(source, homepage), time.Time{}, inactive)
+}
