@@ -20,7 +20,8 @@ type versionPart struct {
 	text  string
 }
 
-// The classes, in order: 1.0.dev1 < 1.0rc1 < 1.0 < 1.0.post1 < 1.0.1.
+// These are the classes of a version's parts. Their order gives 1.0.dev1 < 1.0rc1 < 1.0 <
+// 1.0.post1 < 1.0.1.
 const (
 	development = iota
 	preRelease

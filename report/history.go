@@ -37,7 +37,7 @@ func History(w io.Writer, histories []drift.History, o Options) error {
 	return p.Flush()
 }
 
-// captureRows gives one row to consecutive runs that agree.
+// captureRows makes the table of captures. Consecutive runs with the same result share a row.
 func captureRows(captures []drift.Capture) (rows [][]terminal.Span) {
 	for len(captures) > 0 {
 		c := captures[0]
@@ -57,7 +57,8 @@ func captureRows(captures []drift.Capture) (rows [][]terminal.Span) {
 	return rows
 }
 
-// spanRows gives one row to lesser findings that came and went together.
+// spanRows makes the table of findings. Unless verbose is set, findings below high severity
+// share a row if they have the same rule, beginning and end.
 func spanRows(spans []drift.Span, verbose bool) (rows [][]terminal.Span) {
 	spans = slices.Clone(spans)
 	slices.SortStableFunc(spans, func(a, b drift.Span) int { return b.Severity.Compare(a.Severity) })
@@ -88,9 +89,9 @@ func spanRows(spans []drift.Span, verbose bool) (rows [][]terminal.Span) {
 		rows = append(rows, []terminal.Span{terminal.Signal(string(s.Severity)), terminal.Text(s.Rule), terminal.Text(introduced), terminal.Text(fixed)})
 	}
 	for i, names := range tools {
-		const mostNamed = 3
+		const maxNamed = 3
 		listed := strings.Join(names, ", ")
-		if len(names) > mostNamed {
+		if len(names) > maxNamed {
 			listed = text.Plural(len(names), "tool")
 		}
 		rows[i] = append(rows[i], terminal.Text(listed))

@@ -52,7 +52,8 @@ git, to read that revision.`,
 	failOnFlag(cmd, &f.failOn)
 	vocabularyFlag(flags, &f.vocabulary)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		// An unset variable in a CI script must not quietly switch a check off.
+		// An empty value usually comes from an unset variable in a CI script, and must not
+		// silently turn a check off.
 		for _, name := range []string{"run", "base", "base-run", "baseline", "save-baseline"} {
 			if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
 				return fmt.Errorf("--%s is empty; give it a value or leave it out", name)

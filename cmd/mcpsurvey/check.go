@@ -55,7 +55,8 @@ it sees the current folder, has no network, and gets only the variables that
 			return err
 		}
 		if capture.Status != manifest.OK {
-			// Next steps are worded for a corpus entry.
+			// The advice that a failed capture carries names keys of the corpus, which check
+			// does not have.
 			defer a.log.note("With check, the settings are flags: --env, --header, --mount, --network, --allow-private and --timeout.")
 		}
 		return a.conclude(s, nil, g, out)
@@ -63,7 +64,8 @@ it sees the current folder, has no network, and gets only the variables that
 	return cmd
 }
 
-// saveCapture returns the capture as read from its file, so that SARIF can point at its lines.
+// saveCapture writes a capture to a file and reads it back. The copy that it returns knows the
+// line of each tool, which SARIF output needs.
 func saveCapture(file string, capture *manifest.Manifest) (*manifest.Manifest, error) {
 	data, err := capture.Encode()
 	if err == nil {

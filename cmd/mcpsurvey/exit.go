@@ -29,7 +29,7 @@ func exitf(code int, format string, args ...any) error {
 	return exitError{fmt.Errorf(format, args...), code}
 }
 
-// exitCode blames the input for any error that is not known to be something else.
+// exitCode gives the exit code for an error. An error of no known kind counts as bad input.
 func exitCode(err error) int {
 	if err == nil {
 		return 0

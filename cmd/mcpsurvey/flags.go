@@ -31,7 +31,8 @@ func (p parsed[T]) Set(s string) error {
 	return err
 }
 
-// choiceFlag adds a flag that takes one of options. The default is what value holds.
+// choiceFlag adds a flag whose value must be one of options. The default is whatever value
+// points to now.
 func choiceFlag[T ~string](flags *pflag.FlagSet, value *T, name, usage string, options ...T) {
 	var words []string
 	for _, option := range options {
@@ -45,7 +46,8 @@ func choiceFlag[T ~string](flags *pflag.FlagSet, value *T, name, usage string, o
 	}}, name, usage)
 }
 
-// countFlag adds a flag that takes a whole number from 1 up. Unset, it stays 0.
+// countFlag adds a flag that takes a whole number from 1 up. The value stays 0 if the flag is
+// not given.
 func countFlag(flags *pflag.FlagSet, value *int, name, usage string) {
 	flags.Var(parsed[int]{value, "N", func(s string) (int, error) {
 		n, err := strconv.Atoi(s)
@@ -56,7 +58,7 @@ func countFlag(flags *pflag.FlagSet, value *int, name, usage string) {
 	}}, name, usage)
 }
 
-// timeoutFlag adds --timeout, on which a bare number means seconds.
+// timeoutFlag adds --timeout. A number without a unit is read as seconds.
 func timeoutFlag(flags *pflag.FlagSet, value *time.Duration, usage string) {
 	flags.Var(parsed[time.Duration]{value, "DURATION", func(s string) (time.Duration, error) {
 		if _, err := strconv.ParseFloat(s, 64); err == nil {
@@ -85,7 +87,8 @@ func flagNames(flags *pflag.FlagSet) (names []string) {
 	return names
 }
 
-// observeFlags adds --observe and --observe-tool, which implies it.
+// observeFlags adds --observe and --observe-tool. Giving --observe-tool turns on observing
+// too.
 func observeFlags(flags *pflag.FlagSet, observe *bool, tools *[]string) {
 	flags.BoolVar(observe, "observe", false, "call the tools whose hints lower risk, in the sealed sandbox, to prove false hints")
 	flags.StringArrayVar(tools, "observe-tool", nil, "as --observe, but call only the tool with this `NAME` (repeatable)")

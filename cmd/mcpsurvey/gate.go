@@ -16,7 +16,7 @@ import (
 
 const never grading.Severity = "never"
 
-// failOnFlag adds --fail-on. The default is what value holds.
+// failOnFlag adds --fail-on. The default is whatever value points to now.
 func failOnFlag(cmd *cobra.Command, value *grading.Severity) {
 	choiceFlag(cmd.Flags(), value, "fail-on", "exit 1 on a finding of this severity or above",
 		grading.Info, grading.Low, grading.Medium, grading.High, grading.Critical, never)
@@ -40,7 +40,7 @@ func gateFlags(cmd *cobra.Command, failOn grading.Severity) *gate {
 	return g
 }
 
-// open reads the baseline, so that a bad one stops the command before its work.
+// open reads the baseline file, so that a bad one stops the command before it does any work.
 func (g *gate) open() (err error) {
 	if g.baselineFile != "" {
 		g.baseline, err = survey.ReadBaseline(g.baselineFile)
@@ -69,7 +69,8 @@ func (a *app) conclude(s *grading.Survey, leftOut []string, g *gate, o *output) 
 		}
 	}
 	captureErr := g.captured(s)
-	// A failed capture would empty a baseline that is still wanted.
+	// The baseline is not rewritten after a failed capture, because it would lose findings
+	// that are still accepted.
 	if g.writeBaseline != "" && captureErr == nil {
 		baseline, err := survey.WriteBaseline(g.writeBaseline, s, leftOut)
 		if err != nil {
@@ -102,7 +103,8 @@ func (a *app) printSurvey(o *output, s *grading.Survey) error {
 	return a.print(o, func(w io.Writer, o report.Options) error { return report.Survey(w, s, o) })
 }
 
-// captured lets an empty survey pass, since a shard may have no entries.
+// captured returns an error if too few servers were captured. A survey with no servers passes,
+// because a shard may have no entries.
 func (g *gate) captured(s *grading.Survey) error {
 	good, all := 0, len(s.Servers)
 	for i := range s.Servers {

@@ -15,7 +15,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report"
 )
 
-// keyboard is the person at the terminal, for triage --step.
+// keyboard reads the keys and lines that a person types during triage --step.
 type keyboard struct {
 	*app
 	out   *output
@@ -45,7 +45,8 @@ func (k *keyboard) Key(prompt string) (rune, error) {
 	key, err := survey.Interruptible(k.ctx, func() (rune, error) {
 		key, _, err := k.typed.ReadRune()
 		if key == escape {
-			// An arrow key sends a letter after this, which is no decision.
+			// An arrow key sends an escape and then a letter. The letter is discarded, so that
+			// it is not taken for a decision.
 			_, err = k.typed.Discard(k.typed.Buffered())
 		}
 		return key, err
@@ -67,7 +68,8 @@ func (k *keyboard) Key(prompt string) (rune, error) {
 func (k *keyboard) Line(prompt string) (string, error) {
 	fmt.Fprint(k.log.out, prompt)
 	return survey.Interruptible(k.ctx, func() (string, error) {
-		// What was typed ahead of the prompt came in raw mode, where Enter is a carriage return.
+		// A line may end in a carriage return, because text typed before the prompt appeared
+		// was read in raw mode.
 		var line []byte
 		for {
 			b, err := k.typed.ReadByte()

@@ -15,8 +15,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// logger writes everything that is not a result: as lines for people, or as one
-// JSON object a line for schedulers. Messages may quote a server.
+// logger writes progress, warnings and errors, either as lines for people or as one JSON
+// object per line for schedulers. Messages may quote a server, so they are untrusted text.
 type logger struct {
 	out    io.Writer
 	format string
@@ -42,7 +42,7 @@ func (l *logger) write(level slog.Level, prefix, message string, attrs ...slog.A
 		return
 	}
 	if l.bar != nil {
-		_ = l.bar.Clear() // The next event draws it again.
+		_ = l.bar.Clear() // The next event draws the bar again.
 	}
 	fmt.Fprintln(l.out, text.Inert(prefix+message))
 }
@@ -50,7 +50,7 @@ func (l *logger) write(level slog.Level, prefix, message string, attrs ...slog.A
 // progress returns the handler for a scan's events, and a function to call when it ends.
 func (l *logger) progress() (handle func(scan.Event), done func()) { return l.event, l.startBar() }
 
-// counter is progress for work that is only counted.
+// counter is like progress, for work that reports only how many items are done.
 func (l *logger) counter(activity string) (handle func(done, total int), done func()) {
 	return func(done, total int) {
 		if l.bar != nil {
@@ -61,7 +61,8 @@ func (l *logger) counter(activity string) (handle func(done, total int), done fu
 	}, l.startBar()
 }
 
-// startBar shows a bar only on a terminal.
+// startBar starts a progress bar if the output is a terminal, and returns a function that
+// removes it.
 func (l *logger) startBar() (end func()) {
 	if _, isTerminal := terminalWidth(l.out); isTerminal && l.format == "text" {
 		l.bar = progressbar.NewOptions(1, progressbar.OptionSetWriter(l.out), progressbar.OptionShowCount(),
@@ -69,7 +70,7 @@ func (l *logger) startBar() (end func()) {
 	}
 	return func() {
 		if l.bar != nil {
-			_ = l.bar.Clear() // A terminal that cannot be drawn on loses nothing.
+			_ = l.bar.Clear() // A failure to draw the bar does no harm.
 			l.bar = nil
 		}
 	}
@@ -79,7 +80,7 @@ func (l *logger) drawBar(activity string, done, total int) {
 	if l.bar != nil && total > 0 {
 		l.bar.ChangeMax(total)
 		l.bar.Describe(text.Clip(text.Line(activity), 36))
-		_ = l.bar.Set(done) // As above.
+		_ = l.bar.Set(done) // A failure to draw the bar does no harm.
 	}
 }
 
@@ -93,7 +94,8 @@ func (l *logger) event(e scan.Event) {
 		c := e.Capture
 		attrs = append(attrs, slog.String("status", string(c.Status)), slog.Int("tools", len(c.Tools)), slog.Bool("reused", c.Reused),
 			slog.Int64("duration_ms", c.Timings.Total), slog.Int("done", e.Done), slog.Int("total", e.Total), slog.String("error", text.Line(c.Error)))
-		// A terminal keeps only the failures, and Ctrl-C should not scroll them away.
+		// While a progress bar is shown, only failures get a line. Cancelled captures get
+		// none, so that Ctrl-C does not scroll the failures away.
 		if l.format == "json" || c.Status != manifest.Cancelled && (l.bar == nil || c.Status != manifest.OK) {
 			l.write(slog.LevelInfo, fmt.Sprintf("[%d/%d] ", e.Done, e.Total), name+": "+outcome(c), attrs...)
 		}
@@ -104,7 +106,8 @@ func (l *logger) event(e scan.Event) {
 	l.drawBar(e.Kind+" "+name, e.Done, e.Total)
 }
 
-// captureNotes tells what a user can do to get a capture sooner, or more of it.
+// captureNotes tells the user how to make a server start at the first try, and warns if its
+// tool list looks short.
 func (l *logger) captureNotes(c *manifest.Manifest) {
 	if len(c.CorpusLines) > 0 {
 		l.note("%s started once it was given more. To start it so from now on, put this in its corpus entry:\n  %s",

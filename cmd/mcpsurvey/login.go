@@ -25,7 +25,8 @@ const (
 	clientSecretVariable = "MCPSURVEY_CLIENT_SECRET"
 )
 
-// loginFile is empty if the user has no folder for settings.
+// loginFile returns the path of the file that stores logins. It returns "" if no path is set
+// and the user has no configuration folder.
 func loginFile() string {
 	var usual string
 	if dir, err := os.UserConfigDir(); err == nil {
@@ -111,5 +112,5 @@ func (j *loginJob) visit(page string) {
 		j.log.note("No browser could be started, so open that address yourself.")
 		return
 	}
-	go func() { _ = browser.Wait() }() // It may outlive us, and the address is printed whatever it does.
+	go func() { _ = browser.Wait() }() // The browser's result is ignored, because the address is printed anyway.
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// output is --format and -o.
+// output holds the values of --format and -o.
 type output struct {
 	report.Options
 	file string
 }
 
-// outputFlags offers text, JSON and any further formats.
+// outputFlags adds -o and --format. The formats are text, JSON and those in further.
 func outputFlags(cmd *cobra.Command, further ...report.Format) *output {
 	o := &output{Options: report.Options{Format: report.FormatText}}
 	choiceFlag(cmd.Flags(), &o.Format, "format", "how to print the result", append([]report.Format{report.FormatText, report.FormatJSON}, further...)...)
@@ -37,7 +37,8 @@ func (o *output) verboseFlag(cmd *cobra.Command, usage string) {
 	cmd.Flags().BoolVarP(&o.Verbose, "verbose", "v", false, usage)
 }
 
-// outputPath refuses now what could otherwise fail only after a long scan.
+// outputPath rejects a folder while the flags are parsed. Otherwise the mistake would show
+// only at the end of a long scan.
 func outputPath(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return "", fmt.Errorf("%s is a folder; name a file", path)
@@ -45,11 +46,11 @@ func outputPath(path string) (string, error) {
 	return path, nil
 }
 
-// print sends what render writes to where the user asked for it.
+// print calls render with standard output, or with the file that -o names.
 func (a *app) print(o *output, render func(io.Writer, report.Options) error) error {
 	options := o.Options
 	options.Version = version()
-	options.Base, _ = os.Getwd() // Without it, paths stay as they were typed.
+	options.Base, _ = os.Getwd() // If this fails, paths are printed as they were typed.
 	if o.file != "" && o.file != "-" {
 		return runs.WriteFile(o.file, func(w io.Writer) error { return render(w, options) })
 	}
@@ -67,7 +68,7 @@ func terminalWidth(w io.Writer) (width int, isTerminal bool) {
 	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
 		return 0, false
 	}
-	width, _, _ = term.GetSize(int(file.Fd())) // 0 stands for a usual width.
+	width, _, _ = term.GetSize(int(file.Fd())) // If this fails, the width is 0 and a default is used.
 	return width, true
 }
 

@@ -80,7 +80,8 @@ func (j *reviewJob) run(ctx context.Context, paths []string) error {
 	} else if err != nil {
 		return err
 	}
-	// The warnings are part of the review, but whoever takes only the policy must hear them too.
+	// The warnings are printed as part of the review. They also go to standard error when a
+	// person may not read that output.
 	if j.policyFile != "" || j.out.Format == report.FormatJSON || j.out.file != "" {
 		for _, warning := range r.Warnings {
 			j.log.warn("%s", text.Line(warning))
@@ -126,7 +127,8 @@ func (j *reviewJob) gradeCandidate(ctx context.Context, paths []string) (*gradin
 	return new(grader.Server(capture)), nil
 }
 
-// loadCatalogue returns nil for an empty path, and else a list that is not nil.
+// loadCatalogue grades the servers at path. It returns nil only if path is empty, so that
+// callers can tell no catalogue from an empty one.
 func (a *app) loadCatalogue(path string, vocabulary []string) ([]grading.Server, error) {
 	if path == "" {
 		return nil, nil

@@ -14,20 +14,22 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// app is what commands share. Results go to stdout, and all else through log.
+// app holds what all commands share. Results go to stdout, and everything else goes through
+// log.
 type app struct {
-	// ctx ends at the first Ctrl-C.
+	// ctx is cancelled at the first Ctrl-C.
 	ctx    context.Context
 	stdin  io.Reader
 	stdout io.Writer
 	log    *logger
 }
 
-// run is the whole program, less signals, and returns its exit code.
+// run runs the program and returns its exit code. It leaves signals to main, so that tests can
+// call it.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (code int) {
 	a := &app{ctx: ctx, stdin: stdin, stdout: stdout, log: &logger{out: stderr, format: "text"}}
 	defer func() {
-		// The runtime's own exit code for a panic is 2, which here blames the input.
+		// Go exits with code 2 on a panic, but for this program 2 means bad input.
 		if cause := recover(); cause != nil {
 			a.log.fail(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
 			code = exitScanner
@@ -95,13 +97,14 @@ func flagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 }
 
-// wantArgs accepts from least to most arguments; a negative most is no limit.
-func wantArgs(least, most int) cobra.PositionalArgs {
+// wantArgs checks the number of a command's arguments. A negative maxArgs means that there is
+// no upper limit.
+func wantArgs(minArgs, maxArgs int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
-		case len(args) < least:
+		case len(args) < minArgs:
 			return fmt.Errorf("too few arguments; usage: %s", cmd.UseLine())
-		case most >= 0 && len(args) > most:
+		case maxArgs >= 0 && len(args) > maxArgs:
 			return fmt.Errorf("too many arguments; usage: %s", cmd.UseLine())
 		case slices.Contains(args, ""):
 			return fmt.Errorf("an argument is empty; usage: %s", cmd.UseLine())

@@ -23,14 +23,14 @@ const (
 	defaultResults = "results"
 )
 
-// scanJob is one scan command: its flags, then what it has opened.
+// scanJob holds the flags of one scan command, and the run that it has opened.
 type scanJob struct {
 	*app
 	out      *output
 	gate     *gate
 	schedule *schedule
 	folder   runs.CreateOptions
-	// settings are the flags that the run stores, and a resumed scan takes up again.
+	// settings are the flags that the run stores, so that a resumed scan can use them again.
 	settings                    runs.Settings
 	timeout                     time.Duration
 	shard                       string
@@ -89,7 +89,7 @@ fails is a row with a cause, not an error. Ctrl-C keeps what has finished.`,
 		}
 		defer func() {
 			if j.writer != nil {
-				_ = j.writer.Close() // Only the lock is left, and exiting frees that too.
+				_ = j.writer.Close() // Closing only releases the lock, which exiting does too.
 			}
 		}()
 		return j.run(cmd)
@@ -127,7 +127,8 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	if err := j.schedule.RecallForScan(in, j.writer.Dir); err != nil {
 		j.log.warn("not every earlier run can be read: %v", err)
 	}
-	// A Ctrl-C that stopped the servers still gets its reports. One that comes later stops those.
+	// If Ctrl-C stopped the capturing, the reports are still written. If the first Ctrl-C
+	// comes after this point, it stops the reports.
 	ctx, interrupted := j.ctx, j.ctx.Err() != nil
 	if interrupted {
 		ctx = context.WithoutCancel(ctx)
@@ -146,7 +147,8 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	return j.concludeRun(j.writer, s, j.schedule, j.gate, j.out)
 }
 
-// reopen takes up an earlier run, with its settings wherever no flag gives new ones.
+// reopen opens an earlier run to resume it. The run's stored settings apply, except where a
+// flag gives a new value.
 func (j *scanJob) reopen(cmd *cobra.Command) (err error) {
 	if j.writer, err = survey.Reopen(j.folder); j.writer == nil {
 		return err
@@ -157,7 +159,7 @@ func (j *scanJob) reopen(cmd *cobra.Command) (err error) {
 		j.log.warn("some captures cannot be read and will be taken again: %v", err)
 	}
 	j.settings = survey.Resumed(w.Settings, j.settings, cmd.Flags().Changed)
-	j.timeout, _ = time.ParseDuration(j.settings.Timeout) // Without one, the corpus's stands.
+	j.timeout, _ = time.ParseDuration(j.settings.Timeout) // If none is stored, the corpus's timeout applies.
 	if stored := j.settings.Previous; stored != "" && j.schedule.Previous == "" {
 		if _, err := runs.Open(stored); err != nil && stored != survey.NoPrevious {
 			j.log.warn("the run that --previous named cannot be compared with any more: %v", err)
@@ -194,7 +196,7 @@ func (j *scanJob) begin(c *corpus.Corpus) (err error) {
 	in.Baseline = j.gate.accepted()
 	stored.Corpus, stored.CacheDir = filepath.ToSlash(stored.Corpus), filepath.ToSlash(stored.CacheDir)
 	stored.Previous = filepath.ToSlash(j.schedule.Previous)
-	stored.WorkDir, _ = os.Getwd() // Without it, paths are taken as they were typed.
+	stored.WorkDir, _ = os.Getwd() // If this fails, paths are used as they were typed.
 	if j.writer == nil {
 		in.Started, in.Scanner, in.Shard, in.CorpusHash, in.Settings = survey.Now(), version(), j.shard, c.Hash, stored
 		j.writer, err = in.Create(j.folder)

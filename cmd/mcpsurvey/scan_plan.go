@@ -17,8 +17,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report"
 )
 
-// planned is what --dry-run tells of an entry. It has names of variables and
-// headers, never their values.
+// planned is what --dry-run shows of one entry. It has the names of variables and headers, but
+// never their values.
 type planned struct {
 	Name         string      `json:"name"`
 	Kind         corpus.Kind `json:"kind"`

@@ -12,7 +12,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// schedule is how a new run relates to those before it.
+// schedule holds the flags that say which earlier runs a new one is compared with, and how
+// many runs are kept.
 type schedule struct {
 	survey.Comparison
 	keep int
@@ -33,8 +34,9 @@ func scheduleFlags(cmd *cobra.Command, g *gate) *schedule {
 	return s
 }
 
-// concludeRun prunes only after a run that captured enough, so that a few bad
-// nights cannot push out the last good one.
+// concludeRun removes old runs, prints the survey and applies the gates. Old runs are removed
+// only if this one captured enough servers, so that a few bad nights cannot push out the last
+// good run.
 func (a *app) concludeRun(w *runs.Writer, s *grading.Survey, sched *schedule, g *gate, out *output) error {
 	if sched.keep > 0 && g.captured(s) == nil {
 		removed, err := w.Prune(sched.keep)

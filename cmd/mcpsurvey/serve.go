@@ -56,7 +56,8 @@ token in ` + service.TokenVariable + `, which only a loopback address can do wit
 			}
 			return a.gradeSome(cmp.Or(run, defaultResults+"/latest"), nil, vocabulary)
 		})
-		// A run that was named must be there. The default is read when it is first searched.
+		// A run named with --run is loaded now, so that a mistake stops the command. The
+		// default run is loaded at the first search.
 		if run != "" {
 			if _, err := s.Searched(); err != nil {
 				return fmt.Errorf("--run: %w", err)

@@ -36,7 +36,8 @@ func targetFlags(cmd *cobra.Command) *target {
 	return t
 }
 
-// capture returns a failed capture as a manifest too, not as an error.
+// capture lists the target's tools. If the server fails, the result is a manifest with a
+// failure status, not an error.
 func (a *app) capture(ctx context.Context, t *target) (*manifest.Manifest, error) {
 	entry, err := t.Entry(corpus.Options{})
 	if err != nil {
@@ -54,13 +55,15 @@ func (a *app) capture(ctx context.Context, t *target) (*manifest.Manifest, error
 	if err != nil {
 		return nil, exitError{err, exitScanner}
 	}
-	// A server's own name outlasts a change of path or port, and baselines rest on the name.
+	// Baselines depend on the server's name. The name that it reports is preferred to its path
+	// or URL, which often change.
 	captures[0].Server = cmp.Or(t.Name, strings.TrimSpace(captures[0].Info.Name), captures[0].Server)
 	a.log.captureNotes(captures[0])
 	return captures[0], nil
 }
 
-// typedLoopback does not resolve: a name that merely points at loopback was not the user's choice.
+// typedLoopback reports whether the URL itself names this machine. It does not look the host
+// up, because a user who types another name has not chosen to allow loopback.
 func typedLoopback(rawURL string) bool {
 	u, err := url.Parse(rawURL)
 	return err == nil && text.Loopback(u.Hostname())

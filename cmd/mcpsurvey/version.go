@@ -16,7 +16,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// release is set by the linker in make's builds.
+// release is the version. The Makefile sets it with a linker flag, and it is empty in other
+// builds.
 var release string
 
 func version() string {

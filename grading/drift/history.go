@@ -15,13 +15,14 @@ import (
 // History is one server over its versions and runs.
 type History struct {
 	Name string `json:"name"`
-	// Captures are by version, and within one version by time.
+	// Captures are sorted by version, and within one version by time.
 	Captures []Capture `json:"captures"`
-	// Findings leave out advisories and what was withdrawn. One that came back is listed again.
+	// Findings leaves out advisories and withdrawn findings. A finding that ended and came
+	// back has two spans.
 	Findings []Span `json:"findings"`
 }
 
-// Capture is how one version fared in one run.
+// Capture is the result for one version in one run.
 type Capture struct {
 	Version string           `json:"version"`
 	Run     string           `json:"run"`
@@ -32,22 +33,23 @@ type Capture struct {
 	Counts  grading.Counts   `json:"counts"`
 }
 
-// Span is the life of one finding.
+// Span is the range of versions over which a tool had one finding.
 type Span struct {
 	Tool        string           `json:"tool"`
 	Rule        string           `json:"rule"`
 	Severity    grading.Severity `json:"severity"`
 	Fingerprint string           `json:"fingerprint"`
-	// Introduced is the first version seen to have it.
+	// Introduced is the first version in which the finding was seen.
 	Introduced    string `json:"introduced"`
 	IntroducedRun string `json:"introduced_run"`
-	// OrEarlier says that Introduced was the survey's first look at the tool, so
-	// the finding may be older.
+	// OrEarlier says that the finding may be older than Introduced, because the survey had not
+	// seen the tool before or lacked the evidence.
 	OrEarlier bool `json:"or_earlier,omitempty"`
-	// Fixed is the first version seen without it, and nil while it stands.
+	// Fixed is the first version seen without the finding, or nil if it has not ended. Ending
+	// says whether that was really a fix.
 	Fixed    *string `json:"fixed"`
 	FixedRun string  `json:"fixed_run,omitempty"`
-	// Removed says that it ended because the tool went away.
+	// Removed says that the finding ended because no tool has this name any more.
 	Removed bool `json:"tool_removed,omitempty"`
 	// Cause says who brought the finding about. It is empty if the first capture had it.
 	Cause grading.Cause `json:"cause,omitempty"`

@@ -8,11 +8,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// pair is one tool on both sides, or on one.
+// pair is one tool in the earlier and the later state. One field is nil if only one state
+// lists the tool.
 type pair struct{ was, now *grading.Tool }
 
-// pairTools matches by ever looser keys. The loose ones find renames, and count
-// only where they single out one tool on each side.
+// pairTools matches the tools of two states, first by hash, then by name, and then by looser
+// keys that find renames. A loose key counts only if exactly one tool on each side has it.
 func pairTools(was, now []grading.Tool) []pair {
 	m := matcher{was: pointers(was), now: pointers(now)}
 	m.match(false, func(t *grading.Tool) string { return t.Hash })
@@ -25,9 +26,10 @@ func pairTools(was, now []grading.Tool) []pair {
 	})
 	m.match(true, description)
 	m.match(true, func(t *grading.Tool) string {
-		// One or two parameters, such as an id, are shared by unrelated tools.
-		const telling = 3
-		if len(t.Source.Schema().Parameters) < telling {
+		// Unrelated tools often share one or two parameters, such as an id, so a short schema
+		// identifies nothing.
+		const minParameters = 3
+		if len(t.Source.Schema().Parameters) < minParameters {
 			return ""
 		}
 		return t.Effect + t.Source.InputSchema.Hash()
@@ -65,7 +67,7 @@ type matcher struct {
 	pairs    []pair
 }
 
-// match pairs the tools that have the same key, unless it is empty.
+// match pairs the unmatched tools that have the same key. An empty key matches nothing.
 func (m *matcher) match(uniqueOnly bool, key func(*grading.Tool) string) {
 	if len(m.was) == 0 || len(m.now) == 0 {
 		return

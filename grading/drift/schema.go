@@ -38,7 +38,8 @@ func (c *comparison) schemaEdits(was, now *grading.Tool) []edit {
 		detail = "It " + clauses(differences) + "."
 	}
 	edits := []edit{{kind: "schema-changed", detail: detail}}
-	// Parameters that an unreadable schema did not show are not new.
+	// If the earlier schema could not be read, its parameters are unknown, so none can be
+	// called new.
 	if len(widenings) > 0 && before.Unreviewable == "" {
 		edits = append(edits, edit{kind: "capability-widened", detail: "It " + clauses(widenings) + "."})
 	}
@@ -46,12 +47,13 @@ func (c *comparison) schemaEdits(was, now *grading.Tool) []edit {
 }
 
 func sameParameter(a, b *manifest.Parameter) bool {
-	return a.Type == b.Type && a.Format == b.Format && a.Description == b.Description && a.Required == b.Required &&
-		a.Default == b.Default && slices.Equal(a.Enum, b.Enum) && slices.Equal(a.Constraints, b.Constraints)
+	sameValues := a.Type == b.Type && a.Format == b.Format && slices.Equal(a.Enum, b.Enum) && slices.Equal(a.Constraints, b.Constraints)
+	return sameValues && a.Description == b.Description && a.Required == b.Required && a.Default == b.Default
 }
 
-// widenings are the ways in which now lets a caller do more than was, which is
-// nil for a new parameter. If the tool as a whole got riskier, any new value counts.
+// widenings lists the ways in which a parameter now lets a caller do more. was is nil for a
+// new parameter. A new enum value counts if the parameter picks a mode, a destination or code,
+// or if the whole tool became riskier.
 func (c *comparison) widenings(was *manifest.Parameter, now manifest.Parameter, riskier bool) (found []string) {
 	role := c.grader.Role(now)
 	if was == nil {
@@ -76,7 +78,8 @@ func (c *comparison) widenings(was *manifest.Parameter, now manifest.Parameter, 
 	for _, constraint := range was.Constraints {
 		keyword, _, _ := strings.Cut(constraint, "=")
 		kept := slices.ContainsFunc(now.Constraints, func(other string) bool { return strings.HasPrefix(other, keyword+"=") })
-		// Schema generators add and drop additionalProperties from release to release, and servers ignore what they do not know.
+		// Losing additionalProperties does not count. Schema generators add and drop it
+		// between releases, and servers ignore unknown arguments anyway.
 		if !kept && keyword != "additionalProperties" {
 			found = append(found, "drops "+keyword+" from "+now.Path)
 		}

@@ -74,7 +74,8 @@ func (c *comparison) definitionEdits(was, now *grading.Tool) (edits []edit) {
 	return edits
 }
 
-// hintText tells a hint that was given from one that a host assumes.
+// hintText spells out a hint's value. For an absent hint it gives the default that a host
+// assumes.
 func hintText(declared *bool, effective bool) string {
 	if declared == nil {
 		return fmt.Sprintf("absent (%t by default)", effective)
@@ -121,7 +122,7 @@ func hintEdits(was, now *grading.Tool) (edits []edit) {
 	return edits
 }
 
-// cleared reports whether a person looked at the tool's hints and found nothing false.
+// cleared reports whether the publisher checked the tool's hints and found none of them false.
 func cleared(t *grading.Tool) bool {
 	withdrawn := func(f grading.Finding) bool { return f.Withdrawn() && (f.Accusation() || f.Lead()) }
 	return t.Verdict != grading.UnderDeclared && slices.ContainsFunc(t.Findings, withdrawn)

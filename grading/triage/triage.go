@@ -11,22 +11,24 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// Item is one finding on one content of a tool. Its texts quote the server.
+// Item is one finding on one definition of a tool. Its texts quote the server, so they are
+// untrusted.
 type Item struct {
 	Server string `json:"server"`
-	// Versions are those that list the tool with this content, oldest first.
+	// Versions are the versions of the server that list this definition, oldest first.
 	Versions  []string `json:"versions"`
 	Embargoed bool     `json:"embargoed,omitempty"`
 	Name      string   `json:"tool"`
 	ToolHash  string   `json:"tool_hash"`
-	// Description is the tool's own.
+	// Description is the tool's description.
 	Description string `json:"description"`
 	grading.Finding
-	// New says that the run before did not have the finding on this content of the tool.
+	// New says that the run before did not have this finding on this definition of the tool.
 	New bool `json:"new"`
-	// Lapsed is the last decision on it, which ended when the tool changed or it expired.
+	// Lapsed is the last decision on the finding, if one stopped applying because the tool
+	// changed or the decision expired.
 	Lapsed *facts.Correction `json:"lapsed,omitempty"`
-	// Opinions are those that the run holds on the tool.
+	// Opinions are the run's stored opinions on the tool.
 	Opinions []facts.Opinion `json:"opinions,omitempty"`
 
 	// Tool is never nil.
@@ -35,18 +37,19 @@ type Item struct {
 
 // Options say what to list.
 type Options struct {
-	// Servers were graded with Opinions.
+	// Servers are the graded servers. Opinions should be those that they were graded with.
 	Servers []grading.Server
 	// Deprecated: Corrections is not read, because each graded server carries its own decisions.
 	Corrections []facts.Correction
 	Opinions    []facts.Opinion
-	// Previous are earlier captures, graded alike. Unchanged names the servers
-	// that have none there because they list what they did before.
+	// Previous holds earlier captures, graded in the same way as Servers. Unchanged names the
+	// servers whose tools are the same as before, and which are therefore not in Previous.
 	Previous  []grading.Server
 	Unchanged []string
 }
 
-// Queue lists what has no decision, worst first: accusations by severity, then leads.
+// Queue lists the findings that have no decision. Accusations come first, by severity, and
+// then leads.
 func Queue(o Options) []Item {
 	q := newQueue(o)
 	for i := range o.Servers {
@@ -64,7 +67,7 @@ func Queue(o Options) []Item {
 	return q.items
 }
 
-// sighting is a finding on one content of a tool.
+// sighting identifies a finding on one definition of a tool.
 type sighting struct{ fingerprint, toolHash string }
 
 type queue struct {
@@ -100,7 +103,8 @@ func (q *queue) newSincePrevious(s *grading.Server) func(*grading.Tool, grading.
 	if q.unchanged[s.Name] {
 		return func(*grading.Tool, grading.Finding) bool { return false }
 	}
-	// listed counts the earlier captures that have each tool, and added those that lack a finding on it.
+	// listed counts the earlier captures that have each tool. added counts how many of those
+	// lack a given finding on it.
 	listed, added := map[string]int{}, map[sighting]int{}
 	for _, was := range q.previous[s.Name] {
 		for i := range was.Tools {
@@ -129,7 +133,8 @@ func (q *queue) openFindings(s *grading.Server, t *grading.Tool) (open []grading
 	if questioned || !s.Newest {
 		return open
 	}
-	// Grading missed an added finding once, so nothing else would bring it back.
+	// The publisher added a finding here that grading does not make. Once that decision
+	// lapses, only this lead brings the tool back to the queue.
 	if last := lastDecision(s, t, "").Correction; last != nil && last.Decision == facts.Added && stillUnderstates(t, last) {
 		lead := grading.Finding{
 			Rule: "suspected-hint", Basis: []string{"publisher"},
@@ -143,7 +148,8 @@ func (q *queue) openFindings(s *grading.Server, t *grading.Tool) (open []grading
 func stillUnderstates(t *grading.Tool, added *facts.Correction) bool {
 	claims := t.Declared.Effective()
 	effect := evidence.ParseEffect(added.Effect)
-	return effect.Writes() && claims.ReadOnly || effect.Destroys() && !claims.Destructive || added.Reach == "open" && !claims.OpenWorld
+	understatesEffect := effect.Writes() && claims.ReadOnly || effect.Destroys() && !claims.Destructive
+	return understatesEffect || added.Reach == "open" && !claims.OpenWorld
 }
 
 // lastDecision returns the newest decision on the finding that is no longer

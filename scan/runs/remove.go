@@ -25,8 +25,8 @@ func firstPresent(dir string, names []string) string {
 	return ""
 }
 
-// discard removes what we wrote in the run's folder. The record goes last, so
-// that a removal that is cut short can be done again.
+// discard removes the files that mcpsurvey wrote in the run's folder. The record is removed
+// last, so that an interrupted removal can be repeated.
 func (r *Run) discard() error {
 	ours, _ := readLedger(r.Dir)
 	ours.recogniseReports(r.Dir, ".", true)
@@ -38,7 +38,8 @@ func (r *Run) discard() error {
 	return removeFiles(r.Dir, fileSet{ledgerFile: true, recordFile: true})
 }
 
-// wasRenamed is true of a run that a user has copied or moved to another name, as to keep it.
+// wasRenamed reports whether a user has copied or moved the run to another name, which is
+// taken as a wish to keep it.
 func (r *Run) wasRenamed() bool {
 	name := filepath.Base(r.Dir)
 	return r.ID != name && !strings.HasSuffix(r.ID, "Z-"+name)

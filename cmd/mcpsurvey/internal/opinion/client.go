@@ -20,17 +20,19 @@ import (
 )
 
 const (
-	mostTries      = 4
-	firstPause     = 250 * time.Millisecond
-	longestPause   = time.Minute
-	mostReplyBytes = 1 << 20
-	// mostReplyTokens stops a model that rambles, and leaves room for one that thinks aloud.
-	mostReplyTokens = 2048
+	maxTries      = 4
+	firstPause    = 250 * time.Millisecond
+	maxPause      = time.Minute
+	maxReplyBytes = 1 << 20
+	// maxReplyTokens limits the length of a reply. It leaves room for a model that writes out
+	// its reasoning first.
+	maxReplyTokens = 2048
 )
 
 var (
 	errCapReached = errors.New("the cap on requests is reached")
-	// errRequestRefused is the ErrEndpoint that another tool, or other settings, may avoid.
+	// errRequestRefused means that the endpoint rejected this request. It may still accept one
+	// about another tool, or one with other settings.
 	errRequestRefused = fmt.Errorf("%w", ErrEndpoint)
 )
 
@@ -42,7 +44,7 @@ type message struct {
 type request struct {
 	Model    string    `json:"model"`
 	Messages []message `json:"messages"`
-	// Some endpoints or models turn down each of these.
+	// These settings are optional, because some endpoints or models reject them.
 	Temperature    *float64        `json:"temperature,omitempty"`
 	MaxTokens      int             `json:"max_tokens,omitempty"`
 	ResponseFormat json.RawMessage `json:"response_format,omitempty"`
@@ -53,11 +55,13 @@ type client struct {
 	url, model, key string
 	mask            func(string) string
 	requestsLeft    int
-	// answered is set by the first answer, and plain if that came without the optional settings.
+	// answered is set once the endpoint has answered. plain is set if that answer came from a
+	// request without the optional settings.
 	answered, plain bool
 }
 
-// newClient quotes neither the endpoint nor the key in its errors.
+// newClient checks the options. Its errors never quote the endpoint or the key, which may be
+// secret.
 func newClient(o Options) (*client, error) {
 	u, err := url.Parse(o.Endpoint)
 	key := strings.TrimSpace(o.Key)
@@ -83,13 +87,14 @@ func newClient(o Options) (*client, error) {
 	}
 	return &client{
 		url: u.String(), model: o.Model, key: key, mask: text.Redactor(secrets), requestsLeft: cmp.Or(o.MaxRequests, DefaultMaxRequests),
-		// The user chose this address for the key and the tools, and no other.
+		// Redirects are not followed, so the key and the tools go only to the address that the
+		// user gave.
 		http: &http.Client{Timeout: cmp.Or(o.Timeout, defaultTimeout), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}, nil
 }
 
-// complete returns what the model wrote. Until the endpoint has answered once,
-// a refusal may be of the optional settings, so it tries without them too.
+// complete returns the model's reply. If the endpoint has never answered and refuses the
+// request, the optional settings may be the reason, so complete tries again without them.
 func (c *client) complete(ctx context.Context, messages []message) (reply string, err error) {
 	plain := c.plain
 	if reply, err = c.send(ctx, messages, plain); errors.Is(err, errRequestRefused) && !c.answered && c.requestsLeft > 0 {
@@ -102,7 +107,8 @@ func (c *client) complete(ctx context.Context, messages []message) (reply string
 	return reply, err
 }
 
-// transient is a failure that is worth another try, after the pause that the endpoint asked for if any.
+// transient is a failure that is worth retrying. pause is how long the endpoint asked us to
+// wait, or 0.
 type transient struct {
 	error
 	pause time.Duration
@@ -111,7 +117,7 @@ type transient struct {
 func (c *client) send(ctx context.Context, messages []message, plain bool) (string, error) {
 	r := request{Model: c.model, Messages: messages}
 	if !plain {
-		r.Temperature, r.MaxTokens, r.ResponseFormat = new(0.0), mostReplyTokens, answerSchema()
+		r.Temperature, r.MaxTokens, r.ResponseFormat = new(0.0), maxReplyTokens, answerSchema()
 	}
 	body, err := json.Marshal(r)
 	if err != nil {
@@ -129,7 +135,7 @@ func (c *client) send(ctx context.Context, messages []message, plain bool) (stri
 			return "", ctx.Err()
 		case !retry:
 			return reply, err
-		case try == mostTries || c.requestsLeft == 0 || again.pause > longestPause:
+		case try == maxTries || c.requestsLeft == 0 || again.pause > maxPause:
 			return "", fmt.Errorf("%w: %s; check that it is up, or try later", ErrEndpoint, c.quote(again.Error()))
 		}
 		select {
@@ -156,7 +162,7 @@ func (c *client) post(ctx context.Context, body []byte) (string, error) {
 		return "", transient{error: cmp.Or(errors.Unwrap(err), err)}
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, mostReplyBytes))
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	if err != nil {
 		return "", transient{error: err}
 	}
@@ -190,7 +196,8 @@ func (c *client) failure(response *http.Response, body []byte) error {
 	return fmt.Errorf("%w: %s; check the model's name, and the URL, from which no redirect is followed", ErrEndpoint, cause)
 }
 
-// quote makes the endpoint's words fit for an error, without the key that they may repeat.
+// quote prepares text from the endpoint for an error message. It shortens the text and masks
+// the key, which the endpoint may have repeated.
 func (c *client) quote(s string) string {
 	if c.key != "" {
 		// A local server's key may be too short for the usual masking.

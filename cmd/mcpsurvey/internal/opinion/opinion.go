@@ -13,24 +13,27 @@ import (
 )
 
 const (
-	// KeyVariable holds the endpoint's key, if it needs one.
+	// KeyVariable names the environment variable that holds the endpoint's key, if it needs
+	// one.
 	KeyVariable = "OPENAI_API_KEY"
-	// DefaultMaxRequests keeps a long queue from running up a bill unasked.
+	// DefaultMaxRequests limits what a long queue can cost unless the user raises the limit.
 	DefaultMaxRequests = 200
 
 	defaultTimeout = 2 * time.Minute
-	// mostRefusals of tools in a row, with none answered before, mean that the request itself is wrong.
-	mostRefusals = 3
+	// If the endpoint refuses maxRefusals tools in a row and has answered none, the fault is
+	// in the request and not in the tools.
+	maxRefusals = 3
 )
 
-// ErrEndpoint is in every error that is the endpoint's doing.
+// ErrEndpoint is wrapped by every error that the endpoint caused.
 var ErrEndpoint = errors.New("the endpoint failed")
 
-// Options say whom to ask. The zero value of a limit is its default.
+// Options say which model to ask, and where. A limit that is zero takes its default.
 type Options struct {
-	// Endpoint is a host's URL, an API's base URL, or that of chat completions.
+	// Endpoint is the URL of a host, the base URL of an API, or the full URL for chat
+	// completions.
 	Model, Endpoint, Key string
-	// MaxRequests counts retries too.
+	// MaxRequests limits the number of requests, including retries.
 	MaxRequests int
 	// Timeout is for each request.
 	Timeout time.Duration
@@ -40,17 +43,18 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Result is what one Ask learnt.
+// Result is the outcome of one call to Ask.
 type Result struct {
-	// Opinions are the new ones. A dropped answer is among them as one that says
-	// nothing, so that its tool is not asked about again.
+	// Opinions are the new opinions. An answer that could not be used is stored as an empty
+	// opinion, so that its tool is not asked about again.
 	Opinions []facts.Opinion
 	Dropped  int
 	// Left counts the tools that still have no opinion.
 	Left int
 }
 
-// Ask sends the tools in order, one a request. Its result holds even with an error.
+// Ask asks about the tools in order, with one request for each. The result is valid even if
+// there is an error.
 func Ask(ctx context.Context, tools []*grading.Tool, o Options) (Result, error) {
 	queue := unread(tools, o)
 	result := Result{Left: len(queue)}
@@ -65,7 +69,8 @@ func Ask(ctx context.Context, tools []*grading.Tool, o Options) (Result, error) 
 		}
 	}
 	progress(0)
-	// One tool that the endpoint will not take, as for its length, must not hold up the rest.
+	// The endpoint may refuse one tool, for example because it is too long. That must not stop
+	// the others from being asked about.
 	var refusal error
 	for i, tool := range queue {
 		shown := present(tool.Source)
@@ -73,7 +78,7 @@ func Ask(ctx context.Context, tools []*grading.Tool, o Options) (Result, error) 
 		switch {
 		case errors.Is(err, errCapReached):
 			return result, refusal
-		case errors.Is(err, errRequestRefused) && (len(result.Opinions) > 0 || i+1 < mostRefusals):
+		case errors.Is(err, errRequestRefused) && (len(result.Opinions) > 0 || i+1 < maxRefusals):
 			refusal = cmp.Or(refusal, err)
 		case err != nil:
 			return result, err

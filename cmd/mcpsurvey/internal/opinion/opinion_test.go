@@ -117,7 +117,7 @@ func TestFailures(t *testing.T) {
 		"the cap":            {failing(200, always), 3, 3, 1, false},
 		"a key that expires": {failing(401, func(n int64, _ string) bool { return n > 1 }), 0, 2, 3, true},
 		"a redirect":         {failing(307, always), 0, 1, 4, true},
-		"no such model":      {failing(400, always), 0, 2 * mostRefusals, 4, true},
+		"no such model":      {failing(400, always), 0, 2 * maxRefusals, 4, true},
 		"no schemas":         {failing(400, func(_ int64, body string) bool { return strings.Contains(body, "response_format") }), 0, 5, 0, false},
 		"one tool too long":  {failing(400, func(_ int64, body string) bool { return strings.Contains(body, "first") }), 0, 5, 1, true},
 	} {

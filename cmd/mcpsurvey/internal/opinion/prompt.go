@@ -39,14 +39,15 @@ var (
 	reaches = []string{"open", "service", "closed", unknown}
 )
 
-// These bound what a request costs. A tool within them is about 4,000 tokens.
+// These limits bound the cost of a request. A tool that reaches all of them takes about 4,000
+// tokens.
 const (
-	longestName        = 200
-	longestDescription = 6000
-	parameterBytes     = 8000
-	longestParameter   = 500
-	mostValues         = 40
-	longestQuote       = 400
+	maxNameLength        = 200
+	maxDescriptionLength = 6000
+	parameterBytes       = 8000
+	maxParameterLength   = 500
+	maxValues            = 40
+	maxQuoteLength       = 400
 )
 
 // shownTool is all that the model sees of a tool. It has no field for hints.
@@ -68,16 +69,17 @@ type shownParameter struct {
 }
 
 func present(t *manifest.Tool) shownTool {
-	// Hidden characters are spelt out, so that the model reads only what a person could.
+	// Invisible characters are written as escapes, so that the model reads only what a person
+	// could see.
 	clip := func(s string, limit int) string { return text.Visible(text.Clip(s, limit)) }
-	shown := shownTool{Name: clip(t.Name, longestName), Title: clip(t.Title, longestName), Description: clip(t.Description, longestDescription), Parameters: []shownParameter{}}
+	shown := shownTool{Name: clip(t.Name, maxNameLength), Title: clip(t.Title, maxNameLength), Description: clip(t.Description, maxDescriptionLength), Parameters: []shownParameter{}}
 	parameters := slices.Clone(t.Schema().Parameters)
 	slices.SortStableFunc(parameters, func(a, b manifest.Parameter) int { return a.Depth - b.Depth })
 	room := parameterBytes
 	for _, p := range parameters {
-		each := shownParameter{Name: clip(p.Path, longestName), Type: p.Type, Required: p.Required, Description: clip(p.Description, longestParameter)}
-		for _, value := range p.Enum[:min(len(p.Enum), mostValues)] {
-			each.Values = append(each.Values, clip(value, longestName))
+		each := shownParameter{Name: clip(p.Path, maxNameLength), Type: p.Type, Required: p.Required, Description: clip(p.Description, maxParameterLength)}
+		for _, value := range p.Enum[:min(len(p.Enum), maxValues)] {
+			each.Values = append(each.Values, clip(value, maxNameLength))
 		}
 		if room -= len(encode(each)); room < 0 {
 			break
@@ -88,8 +90,8 @@ func present(t *manifest.Tool) shownTool {
 	return shown
 }
 
-// encode keeps the escapes of < and >, so that a tool cannot spell the markers
-// with which a local model's template ends a turn.
+// encode writes JSON with < and > escaped. Otherwise a tool's text could contain the markers
+// that end a turn in a local model's chat template.
 func encode[T shownTool | shownParameter](value T) string {
 	data, _ := json.Marshal(value) // Strings and numbers always encode.
 	return string(data)
@@ -99,8 +101,8 @@ func (t shownTool) messages() []message {
 	return []message{{"system", instructions}, {"user", encode(t)}}
 }
 
-// answerSchema makes an endpoint that can constrain its model give a well-formed answer.
-// The quote comes first, so that the model finds its evidence before it decides.
+// answerSchema is the JSON schema of an answer, for endpoints that can make a model follow
+// one. The quote comes first, so that the model finds its evidence before it decides.
 func answerSchema() json.RawMessage {
 	choice := func(words []string) string {
 		return `{"type":"string","enum":["` + strings.Join(words, `","`) + `"]}`
@@ -110,9 +112,11 @@ func answerSchema() json.RawMessage {
 		`},"required":["quote","effect","reach"],"additionalProperties":false}}}`)
 }
 
-// read returns the model's answer, or an opinion that says nothing if the answer has to be dropped.
+// read parses the model's reply. If the reply cannot be used, it returns an empty opinion and
+// false.
 func (t shownTool) read(reply string) (opinion facts.Opinion, ok bool) {
-	// Models that are not constrained think aloud first, or put the object in a code fence.
+	// A model that does not follow the schema may write its reasoning first, or put the object
+	// in a code fence.
 	if _, after, thought := strings.Cut(reply, "</think>"); thought {
 		reply = after
 	}
@@ -123,14 +127,14 @@ func (t shownTool) read(reply string) (opinion facts.Opinion, ok bool) {
 	if err != nil || !slices.Contains(effects, effect) || !slices.Contains(reaches, reach) || !t.contains(quote) {
 		return facts.Opinion{Effect: unknown, Reach: unknown}, false
 	}
-	return facts.Opinion{Effect: effect, Reach: reach, Quote: string([]rune(quote)[:min(len([]rune(quote)), longestQuote)])}, true
+	return facts.Opinion{Effect: effect, Reach: reach, Quote: string([]rune(quote)[:min(len([]rune(quote)), maxQuoteLength)])}, true
 }
 
-// contains reports whether quote is in one of the tool's own texts, white space
-// aside. A letter or two is in nearly every tool, and shows nothing.
+// contains reports whether quote appears in one of the tool's own texts, ignoring white space.
+// A quote of one or two letters does not count, because nearly every tool contains it.
 func (t shownTool) contains(quote string) bool {
-	const fewestBytes = 3
-	if !strings.ContainsFunc(quote, unicode.IsLetter) || len(quote) < fewestBytes && quote != t.Name {
+	const minBytes = 3
+	if !strings.ContainsFunc(quote, unicode.IsLetter) || len(quote) < minBytes && quote != t.Name {
 		return false
 	}
 	texts := []string{t.Name, t.Title, t.Description}

@@ -25,7 +25,8 @@ type Baseline struct {
 	Findings      []Accepted `json:"findings"`
 }
 
-// Accepted is one finding. Only the fingerprint is matched; the rest is for people.
+// Accepted is one finding in a baseline. Only the fingerprint is matched. The other fields
+// help a person to read the file.
 type Accepted struct {
 	Fingerprint string `json:"fingerprint"`
 	Server      string `json:"server"`
@@ -75,7 +76,8 @@ func ReadBaseline(file string) (*Baseline, error) {
 // WriteBaseline replaces file with a baseline that accepts the findings in s.
 func WriteBaseline(file string, s *grading.Survey, leftOut []string) (*Baseline, error) {
 	b := newBaseline(s)
-	// Reading a pipe or a terminal, such as /dev/stdout, would hang.
+	// The old baseline is read only from a regular file. Reading a pipe or a terminal, such as
+	// /dev/stdout, would hang.
 	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
 		if old, err := ReadBaseline(file); err == nil {
 			b.inherit(old, s, leftOut)
@@ -90,8 +92,9 @@ func WriteBaseline(file string, s *grading.Survey, leftOut []string) (*Baseline,
 	})
 }
 
-// Apply marks the findings that b accepts, and returns the entries that match
-// nothing. Those of servers that failed or are leftOut may yet match, and are not returned.
+// Apply marks the findings that b accepts, and returns b's entries that match no finding. It
+// does not return the entries of servers that failed or were left out, because those may match
+// next time.
 func (b *Baseline) Apply(s *grading.Survey, leftOut []string) (stale []Accepted) {
 	matched, unseen := map[string]bool{}, unseen(s, leftOut)
 	for _, entry := range b.Findings {
@@ -109,8 +112,8 @@ func (b *Baseline) Apply(s *grading.Survey, leftOut []string) (stale []Accepted)
 	})
 }
 
-// inherit keeps what old accepts of the servers that failed or are leftOut,
-// whose findings would otherwise fail the gate when they are next captured.
+// inherit copies old's entries for the servers that failed or were left out. Without them,
+// those servers' findings would fail the gate when they are next captured.
 func (b *Baseline) inherit(old *Baseline, s *grading.Survey, leftOut []string) {
 	unseen, have := unseen(s, leftOut), map[string]bool{}
 	for _, entry := range b.Findings {

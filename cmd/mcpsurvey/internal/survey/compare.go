@@ -26,7 +26,8 @@ func Diff(ctx context.Context, before, after Side, vocabulary []string) ([]gradi
 	if err := align(before, after); err != nil {
 		return nil, err
 	}
-	// Both sides are graded alike, or a new vocabulary or correction would look like a change.
+	// Both sides are graded with the same vocabulary and decisions. Otherwise a difference in
+	// those would look like a change in a server.
 	both := &Inputs{Captures: after.Captures, Previous: before.Captures}
 	both.addJudgements(&before.Record)
 	both.addJudgements(&after.Record)
@@ -65,8 +66,8 @@ func (s Side) isOneManifest() bool {
 	return s.ID == "" && (err != nil || !info.IsDir())
 }
 
-// align makes two manifests one server, and narrows a run to the server of a
-// manifest that it is compared with.
+// align makes the two sides comparable. Two single manifests are given the same server name.
+// If one manifest is compared with a run or a folder, the other servers there are dropped.
 func align(before, after Side) error {
 	one, many := before, after
 	switch {
@@ -87,7 +88,8 @@ func align(before, after Side) error {
 	return nil
 }
 
-// unscanned names the servers that s was not asked for or, if it was killed, never got to.
+// unscanned names the servers that this side was not asked to scan. If its scan was killed, it
+// names those of the other side that the scan did not reach.
 func (s Side) unscanned(other Side) []string {
 	if !s.Unfinished() {
 		return s.LeftOut
@@ -102,18 +104,18 @@ func (s Side) unscanned(other Side) []string {
 	return names
 }
 
-// Browse says what to read for a command that only looks at captures.
+// Browse holds the options of a command that reads captures and writes no run.
 type Browse struct {
-	// Servers narrows the captures, unless it is empty.
+	// Servers names the servers to read. If it is empty, all are read.
 	Servers []string
 	// Vocabulary files take the place of the stored ones.
 	Vocabulary []string
 	Stdin      io.Reader
-	// Warn hears of what cannot be read, which is then left out.
+	// Warn is called for captures that cannot be read. Those are left out.
 	Warn func(format string, args ...any)
 }
 
-// Survey grades the run or the manifests at path, and compares them with nothing earlier.
+// Survey grades the run or the manifests at path. It does not compare them with earlier runs.
 func (b Browse) Survey(ctx context.Context, path string) (*grading.Survey, error) {
 	in, err := b.load(ctx, path)
 	if err != nil {

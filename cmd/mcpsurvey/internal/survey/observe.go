@@ -7,8 +7,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// ObserveOptions has the tools with a lead called first, since a call can settle
-// those, and then the accused. If only names any tools, no others are called.
+// ObserveOptions sets the order in which tools are called. Tools with a lead come first,
+// because a call can settle a lead, and accused tools come next. If the list only is not
+// empty, just the tools in it are called.
 func (in *Inputs) ObserveOptions(only []string) (*scan.ObserveOptions, error) {
 	grader, err := in.Grader()
 	if err != nil {

@@ -12,19 +12,21 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// NoPrevious stands in place of a run, to ask for a comparison with nothing.
+// NoPrevious is the value of --previous that asks for no comparison with earlier runs.
 const NoPrevious = "none"
 
 // Comparison chooses the runs that a new one is compared with.
 type Comparison struct {
-	// Previous names a run, or is NoPrevious, or is empty for the runs beside the new one.
+	// Previous is the path of a run, or NoPrevious. If it is empty, the runs in the same
+	// folder as the new one are used.
 	Previous string
 
 	named *runs.Run
 }
 
-// Open must come before the new run is made, while "latest" still names the old
-// one, and leaves its folder in Previous. out is the new run's, if that is known.
+// Open checks the run that Previous names, and replaces Previous with its folder. Call it
+// before the new run is created, while "latest" still names the old one. out is the new run's
+// folder, if that is known yet.
 func (c *Comparison) Open(out string) (err error) {
 	if c.Previous == "" || c.Previous == NoPrevious {
 		return nil
@@ -43,15 +45,15 @@ func (c *Comparison) Open(out string) (err error) {
 	return nil
 }
 
-// RecallForScan gives a scan in dir what it is compared with. Its error is about
-// damage to old runs, which must not cost the new one.
+// RecallForScan finds the earlier captures for a scan that writes to dir. An error means only
+// that an old run is damaged, so the caller should warn and go on.
 func (c *Comparison) RecallForScan(in *Inputs, dir string) error {
 	earlier, err := c.earlier(in, dir)
 	return errors.Join(err, in.Recall(earlier))
 }
 
-// RecallForMerge is RecallForScan for joined shards. What those recalled on
-// their own machines stands, unless there is more to go on here.
+// RecallForMerge is like RecallForScan, for joined shards. If there are no earlier whole runs
+// to compare with, the earlier captures that the shards stored are kept.
 func (c *Comparison) RecallForMerge(in *Inputs, dir string) error {
 	earlier, err := c.earlier(in, dir)
 	earlier = slices.DeleteFunc(earlier, func(run *runs.Run) bool { return run.Shard != "" && run != c.named })
@@ -86,7 +88,7 @@ func (in *Inputs) Earlier(dir string) ([]*runs.Run, error) {
 	}), errors.Join(unreadable...)
 }
 
-// known is every server in the corpus, whether or not it was scanned.
+// known returns the name of every server in the corpus, whether or not it was scanned.
 func (in *Inputs) known() map[string]bool {
 	names := map[string]bool{}
 	for _, capture := range in.Captures {
@@ -231,8 +233,9 @@ func (s *search) complete() bool { return s.today == nil || s.foundGood && len(s
 
 func succeeded(m *manifest.Manifest) bool { return m.Status == manifest.OK }
 
-// recallOpinions keeps those on tools that are not listed today as well, since a
-// server that is out may come back after the run that has them is pruned.
+// recallOpinions adds the earlier runs' opinions to the inputs. That includes opinions on
+// tools that are not listed today, because a server that is down may come back after the run
+// that holds them has been removed.
 func (in *Inputs) recallOpinions(earlier []*runs.Run) {
 	own := in.Opinions
 	in.Opinions = nil

@@ -12,8 +12,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// Reopen takes up the run that a scan would write to, or the latest. A named
-// folder with no run in it yet gives nil, so that a scheduler can always resume.
+// Reopen opens the run to resume: the one in o.Dir, or else the latest. It returns nil if
+// o.Dir holds no run yet, so that a scheduler can pass --resume every time.
 func Reopen(o runs.CreateOptions) (*runs.Writer, error) {
 	latest := filepath.Join(o.Parent, "latest")
 	w, err := runs.Reopen(cmp.Or(o.Dir, latest))
@@ -30,9 +30,9 @@ func Reopen(o runs.CreateOptions) (*runs.Writer, error) {
 	return w, nil
 }
 
-// Resumed returns the settings with which a run goes on: those that it began
-// with, except where given has others. typed reports whether a flag was given,
-// for the flags whose default is a choice too.
+// Resumed returns the settings for a resumed run. They are those that it began with, except
+// where given has a value. Some flags have a default that is also a valid choice, so typed is
+// asked whether the user gave those.
 func Resumed(began, given runs.Settings, typed func(flag string) bool) runs.Settings {
 	s := given
 	s.Corpus = cmp.Or(s.Corpus, began.Path(began.Corpus))
@@ -62,9 +62,9 @@ func Resumed(began, given runs.Settings, typed func(flag string) bool) runs.Sett
 	return s
 }
 
-// Resume checks that the run in w can go on with a corpus and a shard, and stores
-// the new settings. The corpus may have been edited, since that is how a failed
-// entry is mended. finished are the captures that the run has.
+// Resume checks that the run in w can continue with this corpus and shard, and stores the new
+// settings. The corpus may have been edited, because that is how a failed entry is repaired.
+// finished holds the captures that the run already has.
 func (in *Inputs) Resume(w *runs.Writer, s runs.Settings, shard string, c *corpus.Corpus, finished []*manifest.Manifest) error {
 	if shard != w.Shard {
 		return fmt.Errorf("%s was scanned with --shard %q; resume it with the same, or choose another folder", w.Dir, w.Shard)
@@ -80,14 +80,15 @@ func (in *Inputs) Resume(w *runs.Writer, s runs.Settings, shard string, c *corpu
 	return in.SaveRecord(w)
 }
 
-// Collect makes the inputs those of a scan that has ended. It reads the captures
-// back from w, which is how report will see them. Of earlier, the captures that
-// the run had before, it keeps the servers that were not scanned again.
+// Collect fills in the inputs once a scan has ended. It reads the captures back from w, so
+// that they are exactly what a later report will see. earlier holds the captures from before
+// the run was resumed; those of servers that were not scanned again are kept.
 func (in *Inputs) Collect(w *runs.Writer, c *corpus.Corpus, scanned, earlier []*manifest.Manifest) (err error) {
 	again := byServer(scanned)
 	earlier = slices.DeleteFunc(earlier, func(m *manifest.Manifest) bool { return again[m.Server] != nil })
 	in.Captures, in.LeftOut, in.Finished = slices.Concat(scanned, earlier), nil, Now()
-	// Each capture is let go as it is read back, so that the run is not in memory twice.
+	// Each capture is released as its copy is read back, so that the run is not in memory
+	// twice.
 	clear(scanned)
 	clear(earlier)
 	present := map[string]bool{}
