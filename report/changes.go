@@ -42,7 +42,7 @@ func changesSummary(changes []grading.Change) string {
 	}
 	summary := text.Plural(len(changes), "change") + ", " + text.Plural(len(regressions(changes)), "regression") + "."
 	if ours := slices.DeleteFunc(slices.Clone(changes), func(c grading.Change) bool { return c.Kind != "configuration-changed" }); len(ours) > 0 {
-		summary += " Ours, not a vendor's: " + text.Number(len(ours)) + " configuration-changed."
+		summary += " The survey's own settings may have caused " + text.Number(len(ours)) + " (configuration-changed)."
 	}
 	return summary
 }

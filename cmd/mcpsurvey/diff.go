@@ -15,8 +15,8 @@ func (a *app) diffCommand() *cobra.Command {
 		Use:   "diff OLD NEW",
 		Short: "Show what changed between two runs or two manifests",
 		Long: `Regrade two runs, or two manifests of one server, and list what changed.
-A regression is a tool that is newly under-declared, a label gone stale, or a
-relaxed hint that derivation cannot confirm.`,
+A regression is a new false hint, a relaxed hint that the evidence does not
+confirm, or the loss of the mark that makes a host always prompt.`,
 		Example: `  mcpsurvey diff released.json tools.json --fail-on-regression
   mcpsurvey diff results/last-week results/latest --format markdown`,
 		Args: wantArgs(2, 2),

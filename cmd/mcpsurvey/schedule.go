@@ -22,7 +22,7 @@ type schedule struct {
 func scheduleFlags(cmd *cobra.Command, g *gate) *schedule {
 	s, flags := &schedule{}, cmd.Flags()
 	flags.StringVar(&s.Previous, "previous", "", "compare with this `RUN`, not with the earlier runs beside the new one; \"none\" compares with nothing")
-	flags.BoolVar(&g.failOnRegression, "fail-on-regression", false, "exit 1 if a change is a regression")
+	flags.BoolVar(&g.failOnRegression, "fail-on-regression", false, "exit 1 if something got worse since the last run")
 	countFlag(flags, &s.keep, "keep", "afterwards remove all but this many of the runs beside the new one")
 	flags.Var(parsed[float64]{&g.minCaptured, "PERCENT", func(s string) (float64, error) {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(s, "%"), 64)

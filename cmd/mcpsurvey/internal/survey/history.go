@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
@@ -32,30 +35,41 @@ func (b Browse) Histories(ctx context.Context, dir string) ([]drift.History, err
 		}
 	}
 	maps.DeleteFunc(names, func(_ string, wanted bool) bool { return !wanted })
-	histories := []drift.History{}
-	var unreadable []error
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		var states []drift.State
-		for _, source := range sources {
-			for _, read := range source.captures[name] {
-				if capture, err := read(); err != nil {
-					unreadable = append(unreadable, err)
-				} else {
-					states = append(states, drift.State{Run: source.run, Server: new(source.grader.Server(capture))})
-				}
+	histories, unreadable := make([]drift.History, len(names)), make([]error, len(names))
+	var tracers errgroup.Group
+	tracers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range slices.Sorted(maps.Keys(names)) {
+		tracers.Go(func() error {
+			if ctx.Err() == nil {
+				histories[i], unreadable[i] = trace(name, sources)
 			}
-		}
-		if len(states) > 0 {
-			histories = append(histories, drift.Trace(sources[len(sources)-1].grader, states))
-		}
+			return ctx.Err()
+		})
+	}
+	if err := tracers.Wait(); err != nil {
+		return nil, err
 	}
 	if err := errors.Join(unreadable...); err != nil {
 		b.Warn("some captures cannot be read and are left out: %v", err)
 	}
-	return histories, nil
+	return slices.DeleteFunc(histories, func(h drift.History) bool { return len(h.Captures) == 0 }), nil
+}
+
+// trace follows one server through the sources. The error lists the captures that
+// could not be read, and the history is that of the others.
+func trace(name string, sources []historySource) (drift.History, error) {
+	var states []drift.State
+	var unreadable []error
+	for _, source := range sources {
+		for _, read := range source.captures[name] {
+			if capture, err := read(); err != nil {
+				unreadable = append(unreadable, err)
+			} else {
+				states = append(states, drift.State{Run: source.run, Server: new(source.grader.Server(capture))})
+			}
+		}
+	}
+	return drift.Trace(sources[len(sources)-1].grader, states), errors.Join(unreadable...)
 }
 
 // historySource is one run, or a set of manifests.
