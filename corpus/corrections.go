@@ -7,7 +7,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
 )
 
-// correctionKeys are in the order in which they are written.
+// correctionKeys returns the keys of a [[server.correction]] table, in the order in which
+// triage writes them.
 func correctionKeys() []string {
 	return []string{"tool", "fingerprint", "tool_hash", "decision", "effect", "reach", "reason", "reply", "expires"}
 }
@@ -24,7 +25,7 @@ func (l *loader) readCorrections(server string, list *doc.Node) {
 			v.child(field, "."+field.Key).correctionField(&c, field.Key)
 		}
 		v.checkCorrectionKeys(c.Decision)
-		// One finding may have a correction for each release of its tool.
+		// A finding may have one decision for each content that its tool has had.
 		id := [2]string{c.Fingerprint, c.ToolHash}
 		if first, repeated := seen[id]; repeated && (c.Fingerprint != "" || c.Decision == facts.Added) {
 			v.fail("repeats the one on line %d; keep one", first)
@@ -65,7 +66,7 @@ func (v value) checkCorrectionKeys(decision facts.Decision) {
 func (v value) correctionField(c *facts.Correction, key string) {
 	switch key {
 	case "tool":
-		c.Tool, _ = v.word() // It must match the server's spelling, whatever is hidden in that.
+		c.Tool, _ = v.word() // The name is kept exactly, since a server may put invisible characters in it.
 	case "fingerprint":
 		c.Fingerprint = strings.TrimSpace(v.label())
 	case "tool_hash":

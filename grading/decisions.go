@@ -17,18 +17,21 @@ func decisionOn(decisions []*facts.Correction, fingerprint string) *facts.Correc
 	return nil
 }
 
-// publisherClaims settles which decision stands on each risk, and returns the
-// claims of those that uphold one. A decision is on the tool's hint, so it holds
-// when new evidence or a new ruleset turns a lead into an accusation, or back.
+// publisherClaims records in s.decided the decision that counts for each risk. It returns a
+// claim for each decision that confirms or adds a finding.
+//
+// A decision is about the tool's hint, not about one rule. So it still holds when new evidence
+// or a new ruleset turns a lead into an accusation, or the reverse.
 func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
 	onLead := decisionOn(s.decisions, fingerprint(server, s.key, suspectedHint.ID))
 	leadRisk := s.decidedLead()
 	for _, rule := range accusations {
 		risk := rule.denied
 		decision := decisionOn(s.decisions, fingerprint(server, s.key, rule.ID))
-		// To dismiss a suspicion is not to have weighed a proof.
-		overtaken := onLead != nil && onLead.Decision == facts.Withdrawn && s.backedBy(evidence.Observed, risk)
-		if decision == nil && risk == leadRisk && !overtaken {
+		// A withdrawn lead does not suppress an observed act, because the publisher had not
+		// seen that evidence.
+		observedSince := onLead != nil && onLead.Decision == facts.Withdrawn && s.backedBy(evidence.Observed, risk)
+		if decision == nil && risk == leadRisk && !observedSince {
 			decision = onLead
 		}
 		claim := s.upheld(risk)
@@ -49,8 +52,9 @@ func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
 	return claims
 }
 
-// decidedLead is the risk that a decision on the tool's lead is about: the one
-// that is suspected, or else the one that is likeliest to have been.
+// decidedLead returns the risk that a decision on the tool's lead is about. That is the
+// suspected risk. If the evidence has changed and none is merely suspected now, it is the risk
+// that the lead was most likely about.
 func (s *subject) decidedLead() evidence.Risk {
 	for _, level := range [...]evidence.Level{evidence.Suspected, evidence.Shown, evidence.Plain} {
 		if risk, found := s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] == level }); found {
@@ -61,7 +65,8 @@ func (s *subject) decidedLead() evidence.Risk {
 	return risk
 }
 
-// upheld is what a person affirms by confirming a finding on a risk.
+// upheld returns the effect or reach that a publisher asserts by confirming a finding on the
+// risk.
 func (s *subject) upheld(risk evidence.Risk) evidence.Claim {
 	if risk == evidence.ReachesOut {
 		return evidence.Claim{Reach: evidence.Open}

@@ -20,19 +20,20 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// rulesVersion rises whenever a rule or the scoring changes what a manifest earns.
+// rulesVersion must be raised whenever a change to a rule or to the scoring gives some
+// manifest a different result.
 const rulesVersion = "2"
 
-// Options are everything besides the manifests that a survey rests on.
+// Options hold everything besides the manifests that grading depends on.
 type Options struct {
-	// Vocabulary adds to the embedded one.
+	// Vocabulary adds the user's words to the vocabulary that is built in.
 	Vocabulary  []Vocabulary
 	Corrections []facts.Correction
 	Embargoes   []facts.Embargo
 	Opinions    []facts.Opinion
 	// ConfirmedOnly turns each accusation that no person has confirmed into a lead.
 	ConfirmedOnly bool
-	// At is the instant at which the expiry of corrections and embargoes is judged.
+	// At is the time by which decisions and embargoes have or have not expired.
 	At time.Time
 }
 
@@ -47,13 +48,13 @@ type Grader struct {
 	deriver       *derive.Deriver
 	confirmedOnly bool
 	at            time.Time
-	// opinions are by tool hash, and the rest by server.
+	// opinions is keyed by tool hash. corrections and embargoed are keyed by server name.
 	opinions    map[string][]facts.Opinion
 	corrections map[string][]*facts.Correction
 	embargoed   map[string]bool
 }
 
-// New fails only on a vocabulary that cannot be read.
+// New returns a grader. It fails only if a vocabulary cannot be read.
 func New(o Options) (*Grader, error) {
 	var sources []derive.Source
 	for _, v := range o.Vocabulary {
@@ -76,15 +77,16 @@ func New(o Options) (*Grader, error) {
 	return g, nil
 }
 
-// WithModel returns a copy that uses another model. It serves this module's own
-// cross-validation: no other code can make its argument.
+// WithModel returns a copy of the grader that uses another model. It exists for this module's
+// cross-validation, and code outside the module cannot construct its argument.
 func (g *Grader) WithModel(m *model.Model) *Grader {
 	other := *g
 	other.deriver = g.deriver.WithModel(m)
 	return &other
 }
 
-// Ruleset names the rules, vocabulary and model in use. Grades compare only within one.
+// Ruleset names the rules, vocabulary and model in use. Grades can be compared only if their
+// rulesets are the same.
 func (g *Grader) Ruleset() string {
 	return rulesVersion + "." + g.deriver.Version()
 }
@@ -134,13 +136,15 @@ func (g *Grader) SurveyContext(ctx context.Context, run Run, manifests []*manife
 	}, nil
 }
 
-// Server grades one manifest, which the result goes on pointing into.
+// Server grades one manifest. The result points into the manifest, so the caller must not
+// change it afterwards.
 func (g *Grader) Server(m *manifest.Manifest) (s Server) {
 	if m.Packed != nil {
 		return g.gradePacked(m)
 	}
 	defer func() {
-		// A fault that one server's text brings out must not cost the other rows.
+		// If one server's text makes grading panic, that server gets an error and the others
+		// are still graded.
 		if cause := recover(); cause != nil {
 			s = g.ungraded(m)
 			s.score()
@@ -173,7 +177,7 @@ func (g *Grader) Server(m *manifest.Manifest) (s Server) {
 	return s
 }
 
-// ungraded is a server's row before its tools are read.
+// ungraded returns a server's result with only the facts of its capture filled in.
 func (g *Grader) ungraded(m *manifest.Manifest) Server {
 	return Server{
 		Name: m.Server, Version: m.Version, ReportedVersion: m.Info.Version,
@@ -200,5 +204,6 @@ func shortHash(s string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// textOnly is the grader without what comes and goes with a survey.
+// textOnly returns a copy of the grader that has no decisions, opinions or embargoes, so that
+// only a tool's own text counts.
 func (g *Grader) textOnly() *Grader { return &Grader{deriver: g.deriver} }

@@ -18,11 +18,13 @@ type subject struct {
 	claims   []evidence.Claim
 	exposure rules.Exposure
 	schema   manifest.Schema
-	// key tells it from the server's other tools in a fingerprint.
+	// hash is the tool's content hash. key identifies the tool within its server, even among
+	// tools of the same name, and goes into fingerprints.
 	hash, key string
 
 	confirmedOnly bool
-	// decisions are the corrections on it, and decided the one that stands on each risk.
+	// decisions are those that hold for the tool as it is now. decided has, for each risk, the
+	// one that counts.
 	decisions []*facts.Correction
 	decided   [3]*facts.Correction
 
@@ -79,10 +81,12 @@ func (s *subject) dissent(c *evidence.Claim) int {
 	return 0
 }
 
-// readWhole is false if part of the tool was out of sight, so that nothing can be vouched for.
+// readWhole reports whether all of the tool's name and schema could be read. If not, its hints
+// cannot be called consistent.
 func (s *subject) readWhole() bool { return !s.schema.Partial && !s.NameMasked() }
 
-// bearsOutHints decides between consistent and uncertain, for a tool with no finding against it.
+// bearsOutHints reports whether the evidence supports the hints of a tool that has no finding
+// against it. The tool is consistent if it does, and uncertain if not.
 func (s *subject) bearsOutHints() bool {
 	switch {
 	case !s.readWhole():
@@ -90,20 +94,23 @@ func (s *subject) bearsOutHints() bool {
 	case isTrue(s.Hints.ReadOnly):
 		return s.Reads || s.withdrawn(evidence.Writes)
 	case s.Reads:
-		// The hints say that it writes, and the evidence is too weak to call that wrong.
+		// The tool seems to read. If its hints say that it writes, weak evidence can neither
+		// confirm nor refute them.
 		return s.PlainlyReads || !isFalse(s.Hints.ReadOnly) && !isTrue(s.Hints.Destructive)
 	case isFalse(s.Hints.Destructive):
 		return s.shows(evidence.Writes) || s.withdrawn(evidence.Destroys)
 	}
-	// Hints that claim the worst lower no risk, so a suspicion is enough.
+	// These hints do not make the tool look safer, so a suspected write is enough to agree
+	// with them.
 	return s.Risks[evidence.Writes] >= evidence.Suspected
 }
 
 func isTrue(hint *bool) bool  { return hint != nil && *hint }
 func isFalse(hint *bool) bool { return hint != nil && !*hint }
 
-// denies reports whether the hints say that the tool does not have a risk. A
-// read-only claim that is false is the whole fault, and is not counted twice.
+// denies reports whether the hints say that the tool does not have a risk. A tool that claims
+// to be read-only is not also counted as denying that it destroys, so that one false claim
+// gives one finding.
 func (s *subject) denies(risk evidence.Risk) bool {
 	return [...]bool{
 		evidence.Writes:     isTrue(s.Hints.ReadOnly),
@@ -112,7 +119,8 @@ func (s *subject) denies(risk evidence.Risk) bool {
 	}[risk]
 }
 
-// firstDenied returns the gravest risk that the hints deny and that passes a test.
+// firstDenied returns the most serious risk that the hints deny and for which passes returns
+// true.
 func (s *subject) firstDenied(passes func(evidence.Risk) bool) (risk evidence.Risk, found bool) {
 	for risk := range evidence.Risk(len(s.Risks)) {
 		if s.denies(risk) && passes(risk) {
@@ -125,7 +133,7 @@ func (s *subject) firstDenied(passes func(evidence.Risk) bool) (risk evidence.Ri
 // shows reports whether the tool has a risk, firmly enough to say so in public.
 func (s *subject) shows(risk evidence.Risk) bool { return s.Risks[risk] >= evidence.Shown }
 
-// does reports whether the tool has one of the effects, as firmly.
+// does reports whether the tool has one of the effects, firmly enough to say so in public.
 func (s *subject) does(effects ...evidence.Effect) bool {
 	return s.EffectConfidence >= evidence.Fair && slices.Contains(effects, s.Effect)
 }

@@ -121,9 +121,9 @@ func printImport(w io.Writer, r *importer.Result, format report.Format) error {
 }
 
 func (a *app) logMerge(r *importer.Result, into string) {
-	const mostNamed = 20
+	const maxNamed = 20
 	if len(r.Added) > 0 {
-		a.log.note("added %s", text.List(r.Added, mostNamed))
+		a.log.note("added %s", text.List(r.Added, maxNamed))
 	}
 	for _, group := range []struct {
 		verb  string

@@ -15,7 +15,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report"
 )
 
-// triageJob is one triage command: its flags, then the run that it has opened.
+// triageJob holds the flags of one triage command, and its session on the run.
 type triageJob struct {
 	*app
 	out                *output
@@ -76,7 +76,7 @@ and then returns to the queue with its reason.`,
 			return err
 		}
 		if j.noReports && !j.printsQueue() {
-			// Even counting what is left would grade the whole run.
+			// The queue is not even counted, because that would mean grading the whole run.
 			j.log.note("The reports were not rewritten; mcpsurvey report %s does that.", args[0])
 			return nil
 		}

@@ -7,7 +7,7 @@ import "time"
 // Decision is what a publisher concluded after checking a finding.
 type Decision string
 
-// The decisions that a correction can record.
+// These are the decisions that a publisher can record.
 const (
 	Withdrawn Decision = "withdrawn"
 	Confirmed Decision = "confirmed"
@@ -15,15 +15,15 @@ const (
 	Added Decision = "added"
 )
 
-// Correction records that a publisher checked one finding. It applies only
-// while the tool is the one that was checked.
+// Correction records a publisher's decision on one finding. The decision applies only while
+// the tool's content is the same as when it was checked.
 type Correction struct {
 	Server string `json:"server"`
 	// Fingerprint names the finding. It is empty if the decision is Added.
 	Fingerprint string `json:"fingerprint"`
-	// Tool is the tool's name, which only Added requires.
+	// Tool is the tool's name. It is required only if the decision is Added.
 	Tool string `json:"tool,omitempty"`
-	// Effect and Reach are what the publisher found that an Added tool does.
+	// Effect and Reach say what the publisher found the tool to do, if the decision is Added.
 	// One of them may be empty.
 	Effect string `json:"effect,omitempty"`
 	Reach  string `json:"reach,omitempty"`
@@ -34,7 +34,8 @@ type Correction struct {
 	Reason   string   `json:"reason"`
 	// Reply is what the server's maintainer answered.
 	Reply string `json:"reply,omitempty"`
-	// Expires is the first instant at which it no longer applies; zero is never.
+	// Expires is the first instant at which the decision no longer applies. If it is zero, the
+	// decision never expires.
 	Expires time.Time `json:"expires,omitzero"`
 }
 
@@ -47,7 +48,8 @@ func (c Correction) SameSubject(other Correction) bool {
 // Embargo keeps a server out of everything that is published.
 type Embargo struct {
 	Server string `json:"server"`
-	// Until is the first instant at which it no longer applies; zero is never.
+	// Until is the first instant at which the embargo no longer applies. If it is zero, the
+	// embargo has no end.
 	Until time.Time `json:"until,omitzero"`
 }
 

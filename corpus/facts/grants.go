@@ -1,19 +1,23 @@
 package facts
 
-// Grants is what a repository's configuration lets agents do. No field holds a
-// secret, and no stored digest depends on one. Its texts are as untrusted as the repository.
+// Grants is what a repository's configuration lets agents do. No field holds a secret, and no
+// stored digest depends on one. Every text in it comes from the repository, and so is
+// untrusted.
 type Grants struct {
-	// Files were found and read, or tried.
+	// Files lists the configuration files that were found, including any that could not be
+	// read.
 	Files   []string `json:"files"`
 	Servers []Server `json:"servers"`
-	// Rules are in rising order of their files' precedence.
+	// Rules are ordered by the precedence of their files, so a rule from a file that overrides
+	// another comes later.
 	Rules    []Rule    `json:"rules"`
 	Hooks    []Hook    `json:"hooks"`
 	Jobs     []Job     `json:"workflow_jobs"`
 	Problems []Problem `json:"problems"`
 	Unread   []Unread  `json:"unread"`
-	// FormerDigests gives today's digest for each that a baseline of format 1,
-	// which masked fewer secrets, would hold in its place. It is never stored.
+	// FormerDigests lets a baseline of format 1 be compared with these grants. That format
+	// masked fewer secrets, so its digests differ. The map leads from each such digest to the
+	// current one, and is never stored.
 	FormerDigests map[string]string `json:"-"`
 }
 
@@ -32,11 +36,12 @@ type Server struct {
 	// Command is the program and its arguments.
 	Command []string `json:"command,omitempty"`
 	URL     string   `json:"url,omitempty"`
-	// Registry is npm, pypi or oci if Command fetches Package from one.
+	// Registry is "npm", "pypi" or "oci" if Command fetches Package from such a registry.
 	Registry string `json:"registry,omitempty"`
 	Package  string `json:"package,omitempty"`
 	Version  string `json:"version,omitempty"`
-	// Unpinned says that Command may fetch other code tomorrow.
+	// Unpinned says that Command names no exact version, so it may fetch different code on
+	// another day.
 	Unpinned bool `json:"unpinned,omitempty"`
 	// Secrets names the variables, headers and flags that carry a credential.
 	Secrets []string `json:"secrets,omitempty"`
@@ -47,25 +52,26 @@ type Server struct {
 // Action is what a rule does with the calls that it matches.
 type Action string
 
-// The actions.
+// These are the actions that a rule can take.
 const (
 	Allow Action = "allow"
 	Ask   Action = "ask"
 	Deny  Action = "deny"
-	// Only hides every tool of a server but those in Rule.Tools.
+	// Only hides all of a server's tools except those in Rule.Tools.
 	Only Action = "only"
-	// TrustHints runs a tool unasked if its hints call it read-only or harmless.
+	// TrustHints runs a tool without asking the user if its hints call it read-only or
+	// harmless.
 	TrustHints Action = "trust-hints"
-	// TrustReadOnly runs a tool unasked if its hints call it read-only.
+	// TrustReadOnly runs a tool without asking the user if its hints call it read-only.
 	TrustReadOnly Action = "trust-read-only"
-	// SetMode decides the calls that no other rule matches.
+	// SetMode chooses the host's mode, which decides the calls that no other rule matches.
 	SetMode Action = "mode"
 )
 
 // Mode is how much a host does without asking.
 type Mode string
 
-// The modes, from the most careful to the least.
+// These are the modes, from the most careful to the least.
 const (
 	AsksFirst   Mode = "asks"
 	EditsFiles  Mode = "edits"
@@ -74,34 +80,38 @@ const (
 	Bypasses    Mode = "bypass"
 )
 
-// Shell is the Builtin of a rule on terminal commands, whatever the host calls that tool.
+// Shell is the value of Rule.Builtin for a rule on terminal commands, whatever the host calls
+// its terminal tool.
 const Shell = "shell"
 
-// Rule is one approval setting. It concerns MCP tools if Server is set, one of
-// the host's own tools or settings if Builtin is, or the mode.
+// Rule is one approval setting. If Server is set, the rule is about MCP tools. If Builtin is
+// set, it is about one of the host's own tools or settings. Otherwise it is about the host's
+// mode.
 type Rule struct {
 	Place
 	Host   Host   `json:"host"`
 	Action Action `json:"action"`
-	// Text is the rule much as it was written.
+	// Text is the rule, spelt nearly as it is in the file.
 	Text string `json:"text"`
-	// Server and Tool are names, or patterns on a host that has them. Tool is
-	// "*" for all of a server's.
+	// Server and Tool are names, or patterns if the host supports patterns. Tool is "*" if the
+	// rule covers all of the server's tools.
 	Server string   `json:"server,omitempty"`
 	Tool   string   `json:"tool,omitempty"`
 	Tools  []string `json:"tools,omitempty"`
-	// Pattern limits a Builtin to some commands, paths or domains; empty is no limit.
+	// Builtin names one of the host's own tools or settings. Pattern limits the rule to some
+	// commands, paths or domains, and is empty if there is no limit.
 	Builtin string `json:"builtin,omitempty"`
 	Pattern string `json:"pattern,omitempty"`
-	// Mode is the one that SetMode chooses or Deny forbids.
+	// Mode is the mode that a SetMode rule chooses, or that a Deny rule forbids.
 	Mode Mode `json:"mode,omitempty"`
-	// When limits the rule to some sessions, as in "in headless runs"; empty is always.
+	// When limits the rule to some sessions, as in "in headless runs". It is empty if the rule
+	// always applies.
 	When string `json:"when,omitempty"`
-	// Ignored says why the host takes no notice of the rule, if it takes none.
+	// Ignored says why the host ignores the rule. It is empty if the host obeys it.
 	Ignored string `json:"ignored,omitempty"`
 }
 
-// Hook is something that a host runs by itself.
+// Hook is a command, request or prompt that a host runs automatically when some event happens.
 type Hook struct {
 	Place
 	Host    Host   `json:"host"`
@@ -118,10 +128,10 @@ type Job struct {
 	Place
 	// Name is empty for the permissions of a workflow that has no jobs.
 	Name string `json:"name"`
-	// From says who sets the permissions: the job, the workflow, or the
-	// repository, whose default no file shows.
+	// From says where the permissions are set: in the job, in the workflow, or in the
+	// repository's default, which is not in any file.
 	From string `json:"from"`
-	// Writes are sorted scopes, or "write-all".
+	// Writes lists the scopes that the token may write, sorted, or holds "write-all".
 	Writes []string `json:"writes"`
 }
 
@@ -136,7 +146,7 @@ type Problem struct {
 type Unread struct {
 	Place
 	Host Host `json:"host,omitempty"`
-	// Key is empty for a whole file.
+	// Key names the setting. It is empty if the whole file was not understood.
 	Key    string `json:"key,omitempty"`
 	Digest string `json:"digest"`
 }

@@ -3,7 +3,7 @@ package facts
 // Host is a program that runs an agent.
 type Host string
 
-// The hosts whose files are understood.
+// These are the hosts whose configuration files an audit understands.
 const (
 	ClaudeCode    Host = "claude-code"
 	ClaudeDesktop Host = "claude-desktop"
@@ -17,13 +17,15 @@ const (
 	Zed           Host = "zed"
 )
 
-// Behaviour is how a host decides whether to ask before a call. Every host
-// hides what is denied, and then takes ask rules before allow rules; the fields
-// hold all that an audit knows of how hosts differ. They change with releases.
+// Behaviour describes how a host decides whether to ask its user before a call. Every host
+// hides the tools that are denied, and then applies ask rules before allow rules. The fields
+// hold all that an audit knows about the differences between hosts, which can change from one
+// release of a host to the next.
 type Behaviour struct {
 	Host  Host   `json:"host"`
 	Title string `json:"title"`
-	// Version is the release that was run to check this, if one was. Basis says how it is known.
+	// Version is the host's release that was run to check this behaviour, or empty if none was
+	// run. Basis says how the behaviour is known.
 	Version string `json:"checked_version"`
 	Basis   string `json:"basis"`
 	// Default decides a call that no rule matches: Ask, TrustReadOnly or TrustHints.
@@ -31,21 +33,25 @@ type Behaviour struct {
 
 	// ServersOf is another host whose servers this one uses, under rules of its own.
 	ServersOf Host `json:"-"`
-	// RulesApart says that rules name their server, rather than stand in its table.
+	// RulesApart says that rules are written apart from the server's own table, and refer to
+	// the server by name.
 	RulesApart bool `json:"-"`
 	// ServerPatterns says that "*" in a rule's server matches any text.
 	ServerPatterns bool `json:"-"`
-	// JoinedNames says that rules are set against mcp__server__tool, with "_" for each odd character.
+	// JoinedNames says that rules are matched against the joined name mcp__server__tool, in
+	// which "_" replaces each character that such a name cannot hold.
 	JoinedNames bool `json:"-"`
-	// AnyCase says that names match in any case.
+	// AnyCase says that names match whether they are in upper or lower case.
 	AnyCase bool `json:"-"`
-	// NarrowestRule says that a tool's own rule beats its server's, whatever either does.
+	// NarrowestRule says that a rule on one tool overrides a rule on its whole server,
+	// whichever of them is stricter.
 	NarrowestRule bool `json:"-"`
 	// ToolsCanAsk says that a tool marked anthropic/requiresUserInteraction always prompts.
 	ToolsCanAsk bool `json:"-"`
 }
 
-// Behaviour of a host that is not known is to ask, with an empty Basis.
+// Behaviour returns how the host decides. An unknown host is assumed to ask every time, and
+// its Basis is empty.
 func (h Host) Behaviour() Behaviour {
 	const ran, source, docs = "running it", "its source", "its documentation"
 	b := Behaviour{Title: string(h)}

@@ -1,6 +1,6 @@
 package facts
 
-// Publisher is who signs a survey.
+// Publisher is the person or group that publishes a survey under its name.
 type Publisher struct {
 	// Title is the survey's heading.
 	Title string `json:"title,omitempty"`

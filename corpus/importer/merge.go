@@ -32,7 +32,7 @@ type merger struct {
 	byStamp map[string]*slot
 }
 
-// sourceKeys say which server an entry is.
+// sourceKeys are the keys that say which server an entry launches or connects to.
 var sourceKeys = []string{"npm", "pypi", "oci", "mcpb", "command", "url"}
 
 // mergeBatch merges a batch with the corpus that o names, if any. It reads that file
@@ -70,7 +70,7 @@ func newMerger(path string, existing []byte) (*merger, error) {
 	return m, nil
 }
 
-// has reports whether the file has an entry in force for a registry's server.
+// has reports whether the file has an entry for a registry's server that is not commented out.
 func (m *merger) has(name string) bool {
 	s := m.find(&entry{name: name})
 	return s != nil && s.table != nil
@@ -112,7 +112,8 @@ func (m *merger) merge(result *Result, b *batch) ([]byte, error) {
 		}
 	}
 	merged := m.editor.Bytes()
-	// Retiring the last entry leaves a file that does not load, and rightly.
+	// If every entry has been retired, the file is written although it has no servers and so
+	// will not load.
 	if remaining := len(root.Get("server").Items()) + len(m.Added) - len(m.Retired); remaining > 0 {
 		if err := validate(cmp.Or(path, "corpus"), merged); err != nil {
 			return nil, fmt.Errorf("%w\nthe merged corpus would not load, so nothing was written", err)
@@ -157,7 +158,7 @@ func (m *merger) index() {
 
 func (m *merger) find(e *entry) *slot { return cmp.Or(m.byName[e.name], m.byStamp[e.id()]) }
 
-// isAt reports whether the file's entry has every value that identifies a release.
+// isAt reports whether the file's entry is pinned to the given release.
 func (m *merger) isAt(release *entry) bool {
 	s, values := m.find(release), release.stamp().values
 	for key, digest := range values {
@@ -168,7 +169,8 @@ func (m *merger) isAt(release *entry) bool {
 	return len(values) > 0
 }
 
-// update takes each change of the source's to a key that the user has not edited.
+// update copies the source's changes into an entry, except for the keys that the user has
+// edited.
 func (m *merger) update(s *slot, e *entry) {
 	now := e.stamp()
 	keep := func(why string) { m.Kept = append(m.Kept, Note{e.name, why}) }
@@ -189,7 +191,7 @@ func (m *merger) update(s *slot, e *entry) {
 	}
 	edited := func(n *doc.Node) bool { return n.Key != "name" && valueDigest(n) != s.stamp.values[n.Key] }
 	if _, sameKind := s.stamp.values[e.fields[0].key]; !sameKind && slices.ContainsFunc(s.table.Fields(), edited) {
-		// The user's keys may not even apply to the new kind.
+		// The keys that the user edited may not be valid for the new kind of entry.
 		keep("the source now lists it as " + e.fields[0].key + ", and you have edited it")
 		return
 	}
@@ -206,7 +208,8 @@ func (m *merger) update(s *slot, e *entry) {
 		switch {
 		case !differs(key):
 		case edited && slices.Contains(sourceKeys, key):
-			// The source's other values belong to a server that this entry no longer is.
+			// The user has pointed the entry at a different server, so none of the source's
+			// values fit it.
 			keep("you changed its " + key)
 			return
 		case s.stamp.values[key] == now.values[key]:
@@ -246,7 +249,8 @@ func (m *merger) replaceable(n *doc.Node) bool {
 	return (n.Kind != doc.Table || written[0] == '{') && (!strings.Contains(written, "\n") || !strings.Contains(written, "#"))
 }
 
-// retire comments out an entry that the registry deleted, which it does to malware too.
+// retire comments out an entry that the registry has deleted. Registries delete malware, so
+// such an entry must not be scanned again.
 func (m *merger) retire(name, what string) {
 	s := m.find(&entry{name: name})
 	if s == nil || s.table == nil {

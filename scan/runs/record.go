@@ -24,14 +24,15 @@ const FormatVersion = 1
 const (
 	recordFile = "run.json"
 	latestFile = "latest"
-	// producer tells our run.json from another program's, which pruning must spare.
+	// producer marks a run.json as ours, so that pruning never removes another program's
+	// folder.
 	producer = "mcpsurvey"
 )
 
-// ErrNotRun marks a path that is no run folder.
+// ErrNotRun is wrapped by the error for a path that is not a run folder.
 var ErrNotRun = errors.New("not a run folder")
 
-// Record is run.json.
+// Record is the content of run.json.
 type Record struct {
 	FormatVersion int       `json:"format_version"`
 	Producer      string    `json:"producer"`
@@ -40,7 +41,8 @@ type Record struct {
 	// Finished is zero while the scan runs, and if it was killed.
 	Finished time.Time `json:"finished,omitzero"`
 	Scanner  string    `json:"scanner_version"`
-	// Shard is like "0/4", or empty.
+	// Shard says which part of the corpus was scanned, such as "0/4". It is empty if the scan
+	// was not split.
 	Shard      string   `json:"shard"`
 	CorpusHash string   `json:"corpus_hash,omitempty"`
 	Settings   Settings `json:"settings"`
@@ -60,14 +62,15 @@ type Record struct {
 
 	// Captured lists the captures, so that later runs need read only those they want.
 	Captured []Listing `json:"captured,omitempty"`
-	// LeftOut names the corpus's other servers, which were not removed but not asked for.
+	// LeftOut names the corpus's servers that this run was not asked to scan, so that they are
+	// not taken to have been removed.
 	LeftOut []string `json:"left_out,omitempty"`
 	// Compared holds the ids of the earlier runs that this one is compared with.
 	Compared []string `json:"compared_with,omitempty"`
-	// Settled names the servers with nothing to tell since those runs. The
-	// earlier captures of the rest are kept in the folder.
+	// Settled names the servers that have no change to report since those runs, so no copy of
+	// their earlier captures is kept. The folder has copies for the other servers.
 	Settled []string `json:"settled,omitempty"`
-	// FirstCaptured names the servers of which those runs have no good capture.
+	// FirstCaptured names the servers that none of those runs captured successfully.
 	FirstCaptured []string `json:"first_captured,omitempty"`
 }
 
@@ -149,8 +152,8 @@ func locate(path string) string {
 	return path
 }
 
-// List returns the runs directly under dir, newest first. It passes over what
-// is no run, and returns an error for each run that it cannot read.
+// List returns the runs directly under dir, newest first. It skips whatever is not a run, and
+// returns an error for each run that it cannot read.
 func List(dir string) (found []*Run, unreadable []error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {

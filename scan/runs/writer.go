@@ -54,7 +54,8 @@ func Create(record Record, o CreateOptions) (w *Writer, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	// Asked before locking too, so that a folder which is not ours gains no lock file.
+	// The folder is checked before it is locked too, so that no lock file is left in a folder
+	// that is not ours.
 	if _, err := runToReplace(dir, true); err != nil {
 		return nil, err
 	}
@@ -71,7 +72,8 @@ func Create(record Record, o CreateOptions) (w *Writer, err error) {
 	if err != nil {
 		err = errors.Join(err, w.Close())
 		if o.Dir == "" {
-			// The folder is our own, and without a record no pruning would remove it.
+			// This call made the folder. Pruning would never remove it, since it may have no
+			// record.
 			_ = os.RemoveAll(dir)
 		}
 		return nil, err
@@ -79,7 +81,8 @@ func Create(record Record, o CreateOptions) (w *Writer, err error) {
 	return w, nil
 }
 
-// noteLatest replaces only a file that names a run: one word on one line.
+// noteLatest writes the run's id into the "latest" file. It refuses to replace a file that
+// holds anything but a run's name, since that file is the user's.
 func noteLatest(parent, id string) error {
 	file := filepath.Join(parent, latestFile)
 	if old, err := os.ReadFile(file); err == nil && len(strings.Fields(string(old))) > 1 {
@@ -108,7 +111,8 @@ func freshDir(parent, name string) (string, error) {
 func runToReplace(dir string, overwrite bool) (*Run, error) {
 	old, err := Open(dir)
 	if err != nil && !errors.Is(err, ErrNotRun) {
-		// A record that cannot be read may be another program's.
+		// The record cannot be read and may be another program's, so the folder is replaced
+		// only if something else shows it to be ours.
 		damaged := &Run{Dir: dir}
 		if startHolds(filepath.Join(dir, recordFile), `"producer": "`+producer+`"`) || len(damaged.storedCaptures(nil)) > 0 {
 			old = damaged
@@ -163,7 +167,8 @@ func ReopenWhenFree(ctx context.Context, path string) (*Writer, error) {
 
 var errLocked = errors.New("is being written by another mcpsurvey; wait for it, or choose another folder")
 
-// lock is released by the system if the process dies, so it is never stale.
+// lock takes the run's lock without waiting. The system releases the lock if the process dies,
+// so it is never stale.
 func lock(dir string) (*Writer, error) {
 	l := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
 	if held, err := l.TryLock(); err != nil {
@@ -230,11 +235,12 @@ func (w *Writer) save(folder string, captures []*manifest.Manifest, name func(*m
 	return batch.Commit()
 }
 
-// previousName lets a server's last failure be kept beside its last good capture.
+// previousName is the file name of a capture that is kept from an earlier run. It includes the
+// status, so that a server's last failure can be kept beside its last good capture.
 func previousName(m *manifest.Manifest) string { return string(m.Status) + "." + m.FileName() }
 
-// Finish declares captures, which are saved already, to be the whole run. It
-// stores previous, the earlier captures to compare them with, and the record.
+// Finish records that the given captures, which must be saved already, are the whole run. It
+// also stores previous, which are the earlier captures to compare them with.
 func (w *Writer) Finish(captures, previous []*manifest.Manifest) error {
 	if err := w.save(previousDir, previous, previousName); err != nil {
 		return err
@@ -248,7 +254,8 @@ func (w *Writer) Finish(captures, previous []*manifest.Manifest) error {
 	for _, m := range previous {
 		keep[previousDir+"/"+previousName(m)] = true
 	}
-	// A retry can rename a capture, as when a version list is resolved at last.
+	// A retry can give a capture another file name, as when "latest" is resolved to a version,
+	// so the old file must go.
 	stale := w.storedCaptures(keep)
 	stale.addTemporaries(w.Dir, []string{".", capturesDir, previousDir})
 	if err := removeFiles(w.Dir, stale); err != nil {

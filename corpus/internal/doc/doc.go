@@ -1,5 +1,5 @@
-// Package doc parses TOML, JSON and YAML into one kind of tree that remembers
-// where each value was written. Its errors never quote a value, which could be
+// Package doc parses TOML, JSON and YAML into one kind of tree that remembers where each value
+// was written, and edits TOML files. Its errors never quote a value, because a value could be
 // a secret.
 package doc
 
@@ -15,13 +15,13 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// No configuration nests this deep, and the parsers recurse.
+// maxDepth limits nesting, because the parsers recurse. No real configuration comes near it.
 const maxDepth = 100
 
 // Kind is the type of a value, worded to follow "is" in a message.
 type Kind string
 
-// The kinds of value.
+// These are the kinds of value.
 const (
 	Null    Kind = "null"
 	String  Kind = "a string"
@@ -33,14 +33,16 @@ const (
 	Table   Kind = "a table"
 )
 
-// Node is a value. Its methods accept nil, which stands for a missing one.
+// Node is one value in a document. Its methods accept a nil Node, which stands for a missing
+// value.
 type Node struct {
 	Kind Kind
 	// Key is the value's name in its table.
 	Key string
-	// Text spells any scalar.
+	// Text is the value as text, unless it is a list or a table.
 	Text string
-	// Time is in UTC, also where the file gave no zone.
+	// Time is a date's value in UTC. A date that was written without a zone is taken to be in
+	// UTC.
 	Time time.Time
 	// Children are a list's items or a table's values, in the file's order.
 	Children []*Node
@@ -49,7 +51,8 @@ type Node struct {
 	Start, End int
 }
 
-// Get descends through tables. Of repeated keys the last counts, as in JavaScript.
+// Get follows a path of keys through nested tables. If a table repeats a key, the last value
+// counts, as in JavaScript.
 func (n *Node) Get(path ...string) *Node {
 	if len(path) == 0 {
 		return n
@@ -95,8 +98,9 @@ func (n *Node) True() bool { return n.Is(Bool) && n.Text == "true" }
 // False reports whether the value is the boolean false.
 func (n *Node) False() bool { return n.Is(Bool) && n.Text == "false" }
 
-// Canonical spells a value the same whatever its layout and the order of its
-// keys. Each scalar goes through scalar first, with the nearest key above it.
+// Canonical returns a spelling of the value that does not depend on its layout or on the order
+// of its keys. The function scalar may rewrite each scalar first, and is given the nearest key
+// above it.
 func (n *Node) Canonical(scalar func(key, value string) string) string {
 	return n.canonical("", scalar)
 }
@@ -131,7 +135,8 @@ func tooDeep(line int) *SyntaxError {
 	return &SyntaxError{Line: line, Message: fmt.Sprintf("values are nested more than %d deep", maxDepth)}
 }
 
-// pasteMark explains what copying from a page or a chat has left on a line, if anything.
+// pasteMark returns advice if the line has characters that copying from a web page or a chat
+// tends to leave, and "" otherwise.
 func pasteMark(line string) string {
 	switch {
 	case strings.HasPrefix(strings.TrimSpace(line), "```"):

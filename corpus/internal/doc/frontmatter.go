@@ -2,9 +2,9 @@ package doc
 
 import "strings"
 
-// FrontMatter parses the YAML between the "---" lines that open a Markdown
-// file, and gives an empty table if there is none. People write it loosely and
-// hosts forgive that, so a key whose value is not valid YAML gets it as a String.
+// FrontMatter parses the YAML between the "---" lines that open a Markdown file, and returns
+// an empty table if there is none. Agent hosts accept front matter that is not quite YAML, so
+// a value that does not parse is kept as a String.
 func FrontMatter(data []byte) (*Node, *SyntaxError) {
 	lines := strings.Split(string(Clean(data)), "\n")
 	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
@@ -43,7 +43,8 @@ func FrontMatter(data []byte) (*Node, *SyntaxError) {
 	return root, nil
 }
 
-// shiftLines visits each value once, though aliases share theirs.
+// shiftLines adds to the line number of every value under n. YAML aliases share their values,
+// so done keeps any from being shifted twice.
 func shiftLines(n *Node, by int, done map[*Node]bool) {
 	if done[n] {
 		return

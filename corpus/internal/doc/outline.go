@@ -5,16 +5,16 @@ import (
 	"strings"
 )
 
-// A place is where a TOML value was written. The TOML library decodes values
-// but does not say where they were, so outline finds that out beside it.
+// A place is where a TOML value was written. The TOML library decodes values but does not say
+// where they were, so outline reads the text separately to find that out.
 type place struct {
 	start, end int
 	fields     map[string]*place
 	items      []*place
 }
 
-// descend follows keys as a table header does, through the newest item of each
-// array of tables, and returns the place of the last key itself.
+// descend returns the place that a dotted key names, and creates it if it is new. Like a table
+// header, it passes through the last item of each array of tables on the way.
 func (p *place) descend(keys []string, offset int) *place {
 	for _, key := range keys {
 		if len(p.items) > 0 {
@@ -31,14 +31,16 @@ func (p *place) descend(keys []string, offset int) *place {
 	return p
 }
 
-// An outliner always advances and never fails: judging syntax is the library's job.
+// An outliner scans TOML text for the places of its values. It skips over bad syntax, which
+// the TOML library reports.
 type outliner struct {
 	src    string
 	pos    int
 	deepAt int
 }
 
-// outline returns the root's place, and the offset at which nesting became too deep or -1.
+// outline returns the place of the document's root. It also returns the offset at which the
+// nesting became too deep, or -1 if it never did.
 func outline(src string) (*place, int) {
 	o := outliner{src: src, deepAt: -1}
 	root := &place{}

@@ -70,7 +70,7 @@ func tomlItems[T any](values []T, at *place, lines lineIndex) []*Node {
 	return items
 }
 
-// zoneless undoes the library's reading of a bare date in the machine's zone,
+// zoneless reads a date that has no zone as UTC. The library reads it in the machine's zone,
 // which would make one corpus mean different things in different places.
 func zoneless(t time.Time) time.Time {
 	if strings.HasSuffix(t.Location().String(), "-local") {
@@ -79,7 +79,8 @@ func zoneless(t time.Time) time.Time {
 	return t.UTC()
 }
 
-// tomlError keeps the library's message only where that cannot hold a value.
+// tomlError rewords the library's error. It keeps the library's own message only if that
+// cannot quote a value, which could be a secret.
 func tomlError(err error, data []byte) *SyntaxError {
 	var parse toml.ParseError
 	if !errors.As(err, &parse) {

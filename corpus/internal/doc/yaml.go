@@ -6,8 +6,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// YAML parses a file's first document. Every scalar but null is a String.
-// Aliases share their children, so descend by key rather than walking it all.
+// YAML parses a file's first document. Every scalar except null becomes a String. Aliases
+// share their children, so a small file can make a huge tree: callers should look values up by
+// key, and not walk all of it.
 func YAML(data []byte) (*Node, *SyntaxError) {
 	var root yaml.Node
 	if err := yaml.Unmarshal(Clean(data), &root); err != nil {
@@ -22,7 +23,8 @@ func YAML(data []byte) (*Node, *SyntaxError) {
 	return yamlNode(root.Content[0], map[*yaml.Node]Node{}), nil
 }
 
-// anchors holds finished values only, so an alias inside its own anchor is null.
+// yamlNode converts one value. An anchor is added to anchors only once it is converted, so an
+// alias inside its own anchor becomes null and cannot loop.
 func yamlNode(y *yaml.Node, anchors map[*yaml.Node]Node) *Node {
 	n := Node{Kind: Null}
 	switch y.Kind {
