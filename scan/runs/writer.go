@@ -142,27 +142,33 @@ func Reopen(path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := lock(run.Dir)
-	if err != nil {
-		return nil, err
-	}
-	// Whoever held the lock may have changed the record since it was read.
-	if run, err = Open(run.Dir); err != nil {
-		return nil, errors.Join(err, w.Close())
-	}
-	w.Run = *run
-	return w, nil
+	return run.reopen()
 }
 
-// ReopenWhenFree is Reopen, but it waits for another writer of the run until ctx ends.
-func ReopenWhenFree(ctx context.Context, path string) (*Writer, error) {
+// ReopenWhenFree is Reopen for a run that is open for reading. It waits for
+// another writer of the run until ctx ends.
+func (r *Run) ReopenWhenFree(ctx context.Context) (*Writer, error) {
 	for {
-		w, err := Reopen(path)
+		w, err := r.reopen()
 		if !errors.Is(err, errLocked) || ctx.Err() != nil {
 			return w, err
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
+}
+
+func (r *Run) reopen() (*Writer, error) {
+	w, err := lock(r.Dir)
+	if err != nil {
+		return nil, err
+	}
+	// Whoever held the lock may have changed the record since it was read.
+	current, err := Open(r.Dir)
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	w.Run = *current
+	return w, nil
 }
 
 var errLocked = errors.New("is being written by another mcpsurvey; wait for it, or choose another folder")

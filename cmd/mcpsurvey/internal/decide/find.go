@@ -3,7 +3,9 @@ package decide
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,19 +65,59 @@ func expectedServers(run *runs.Run, fingerprints []string) map[string]bool {
 		}
 	}
 	// A table that is missing, damaged or out of date only makes the search slower.
-	rows, _ := parquet.ReadFile[findingRow](filepath.Join(run.Dir, "parquet", "findings.parquet"))
-	for _, row := range rows {
-		if wanted[row.Fingerprint] {
-			servers[row.Server] = true
-		}
-	}
+	_ = searchFindings(filepath.Join(run.Dir, "parquet", "findings.parquet"), wanted, servers)
 	return servers
 }
 
-// findingRow has the only two columns that are read, which is why reading is quick.
-type findingRow struct {
-	Server      string `parquet:"server"`
-	Fingerprint string `parquet:"fingerprint"`
+// searchFindings adds to servers the server of each row that has a wanted
+// fingerprint. Reading two columns alone is many times quicker than reading rows.
+func searchFindings(path string, wanted, servers map[string]bool) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	table, err := parquet.OpenFile(file, info.Size())
+	if err != nil {
+		return err
+	}
+	matches := map[int]bool{}
+	err = eachValue(table, "fingerprint", func(row int, fingerprint []byte) {
+		if wanted[string(fingerprint)] {
+			matches[row] = true
+		}
+	})
+	return errors.Join(err, eachValue(table, "server", func(row int, server []byte) {
+		if matches[row] {
+			servers[string(server)] = true
+		}
+	}))
+}
+
+func eachValue(table *parquet.File, columnName string, visit func(row int, value []byte)) error {
+	column := table.Root().Column(columnName)
+	if column == nil {
+		return fmt.Errorf("there is no column %s", columnName)
+	}
+	row := 0
+	for _, group := range table.RowGroups() {
+		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[column.Index()])
+		_, err := parquet.CopyValues(parquet.ValueWriterFunc(func(values []parquet.Value) (int, error) {
+			for _, value := range values {
+				visit(row, value.ByteArray())
+				row++
+			}
+			return len(values), nil
+		}), reader)
+		if err = errors.Join(err, reader.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // gradeServers grades every version of the wanted servers.

@@ -63,7 +63,7 @@ func Open(path string, o Options) (*Session, error) {
 func (s *Session) lock(ctx context.Context) (*runs.Writer, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxLockWait)
 	defer cancel()
-	w, err := runs.ReopenWhenFree(ctx, s.run.Dir)
+	w, err := s.run.ReopenWhenFree(ctx)
 	if err == nil {
 		s.run = &w.Run
 	}
