@@ -51,7 +51,8 @@ func auditSARIF(w io.Writer, a *grants.Audit, o Options) error {
 
 func fileAndLine(p facts.Place) string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 
-// auditSummary also says what was not checked, so that silence is not taken for a pass.
+// auditSummary returns a sentence that counts the findings, and notes. The notes say what was
+// not checked, so that a reader does not take a lack of findings for a pass.
 func auditSummary(a *grants.Audit) (counts string, notes []string) {
 	var parts []string
 	for _, severity := range []grading.Severity{grading.Critical, grading.High, grading.Medium, grading.Low, grading.Info} {
@@ -111,7 +112,8 @@ func auditText(p *terminal.Printer, a *grants.Audit) {
 		for _, f := range section.findings {
 			p.Line(2, terminal.Signal(string(f.Severity)), terminal.Text(f.Rule), terminal.Dim.Of(fileAndLine(f.Place)))
 			p.Prose(4, terminal.Text(f.Message))
-			// Each rule's fix is told once, and a change needs a decision rather than a fix.
+			// Each rule's fix is printed only once. No fix is printed for drift, which someone
+			// has to accept or reject.
 			if fix := fixes[f.Rule]; fix != "" && section.title == findingsTitle {
 				p.Prose(4, terminal.Dim.Of("Fix: "+fix))
 				delete(fixes, f.Rule)
@@ -131,7 +133,7 @@ type auditSection struct {
 	findings []grants.Finding
 }
 
-// auditSections leaves out those that are empty.
+// auditSections groups the findings under their headings, and leaves out empty groups.
 func auditSections(a *grants.Audit) (sections []auditSection) {
 	byTitle := map[string][]grants.Finding{}
 	for _, f := range a.Findings {
@@ -151,8 +153,8 @@ func auditSections(a *grants.Audit) (sections []auditSection) {
 	return sections
 }
 
-// auditMarkdown puts drift first and the inventory last, and stops short of the
-// length that a GitHub comment may have.
+// auditMarkdown puts drift first and the inventory last. It drops the rows that would make the
+// text too long for a GitHub comment.
 func auditMarkdown(a *grants.Audit) string {
 	const budget = 60_000
 	var out strings.Builder

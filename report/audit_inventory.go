@@ -11,16 +11,17 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/grants"
 )
 
-// A grantTable is one part of an audit's inventory, as plain cells.
+// A grantTable is one table of an audit's inventory. Its cells are not yet escaped.
 type grantTable struct {
 	title   string
 	headers []string
 	rows    [][]string
 }
 
-// auditInventory leaves out the tables that are empty.
+// auditInventory returns the tables of hosts, servers, tools, rules, hooks and workflow
+// scopes, without those that are empty.
 func auditInventory(a *grants.Audit) []grantTable {
-	const longest = 200
+	const limit = 200
 	hosts := grantTable{title: "Hosts", headers: []string{"Host", "Checked against", "Unasked by default"}}
 	for _, h := range a.Hosts {
 		unasked := map[facts.Action]string{facts.TrustReadOnly: "tools that claim to be read-only", facts.TrustHints: "tools that claim to be harmless"}[h.Default]
@@ -32,7 +33,7 @@ func auditInventory(a *grants.Audit) []grantTable {
 		if s.Disabled {
 			name += " (disabled)"
 		}
-		servers.rows = append(servers.rows, []string{fileAndLine(s.Place), name, text.Clip(strings.Join(s.Command, " ")+" "+s.URL, longest)})
+		servers.rows = append(servers.rows, []string{fileAndLine(s.Place), name, text.Clip(strings.Join(s.Command, " ")+" "+s.URL, limit)})
 	}
 	reviewed := grantTable{title: "Tools", headers: []string{"Host", "Server", "Capture", "Matched by", "Run unasked"}}
 	for _, r := range a.Reviewed {
@@ -43,7 +44,7 @@ func auditInventory(a *grants.Audit) []grantTable {
 	}
 	rules := grantTable{title: "Rules", headers: []string{"Where", "Action", "Rule"}}
 	for _, r := range a.Inventory.Rules {
-		action, rule := string(r.Action), text.Clip(r.Text, longest)
+		action, rule := string(r.Action), text.Clip(r.Text, limit)
 		if r.Ignored != "" {
 			action += " (ignored)"
 		}
@@ -54,7 +55,7 @@ func auditInventory(a *grants.Audit) []grantTable {
 	}
 	hooks := grantTable{title: "Hooks", headers: []string{"Where", "Event", "Matcher", "Runs"}}
 	for _, h := range a.Inventory.Hooks {
-		hooks.rows = append(hooks.rows, []string{fileAndLine(h.Place), h.Event, cmp.Or(h.Matcher, "*"), text.Clip(h.Runs, longest)})
+		hooks.rows = append(hooks.rows, []string{fileAndLine(h.Place), h.Event, cmp.Or(h.Matcher, "*"), text.Clip(h.Runs, limit)})
 	}
 	scopes := grantTable{title: "Workflow write scopes", headers: []string{"Where", "Job", "Writes"}}
 	for _, job := range a.Inventory.Jobs {

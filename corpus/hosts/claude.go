@@ -29,7 +29,7 @@ func (r *reader) claudeSettings(f *hostconfig.File) {
 			r.add(f, item, facts.Rule{Action: facts.Allow, Text: list.Key + ": " + mask(item.Text), Builtin: list.Key, Pattern: mask(item.Text)})
 		}
 	}
-	// A plugin brings hooks and servers of its own.
+	// An enabled plugin counts as a grant, because it can bring hooks and servers of its own.
 	for _, plugin := range r.take(f.Root, "enabledPlugins").Fields() {
 		if name := mask(plugin.Key); !plugin.False() {
 			r.add(f, plugin, facts.Rule{Action: facts.Allow, Text: "enabledPlugins: " + name, Builtin: "enabledPlugins", Pattern: name})
@@ -68,7 +68,8 @@ func (r *reader) claudeMode(f *hostconfig.File) {
 
 func (r *reader) claudeRule(action facts.Action, written string) facts.Rule {
 	name, pattern := splitCall(written)
-	// A prefix rule's ":*" is set aside, or masking would take it for part of a secret.
+	// The ":*" that ends a prefix rule is removed before masking, which could otherwise take
+	// it for part of a secret.
 	words, isPrefix := strings.CutSuffix(pattern, ":*")
 	masked := maskPattern(words)
 	rule := facts.Rule{Action: action, Text: mask(name) + strings.Replace(written[len(name):], words, masked, 1)}
@@ -82,7 +83,8 @@ func (r *reader) claudeRule(action facts.Action, written string) facts.Rule {
 	case isMCP:
 		rule.Server, rule.Tool = r.splitMCP(rest)
 	case strings.Contains(name, "*"):
-		// Such a pattern is set against every tool's name, the host's own included.
+		// The host matches such a pattern against the name of every tool, including its
+		// built-in tools.
 		rule.Server, rule.Tool, rule.Builtin = "*", "*", name
 	default:
 		rule.Builtin, rule.Pattern = name, masked+pattern[len(words):]
@@ -96,7 +98,8 @@ func (r *reader) claudeRule(action facts.Action, written string) facts.Rule {
 	return rule
 }
 
-// splitMCP divides "server__tool", where a configured server's name may itself hold "__".
+// splitMCP splits "server__tool" into its two names. It tries the configured servers first,
+// because a server's name may itself contain "__".
 func (r *reader) splitMCP(rest string) (server, tool string) {
 	for _, s := range r.servers {
 		if s.File.Host == facts.ClaudeCode && strings.Contains(s.Name, "__") && strings.HasPrefix(rest+"__", s.Name+"__") {

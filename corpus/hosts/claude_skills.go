@@ -10,8 +10,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
 )
 
-// claudeSkills reads the front matter of skills, commands and subagents. A
-// grant there lasts for the turn that invokes it, and the agent may invoke it.
+// claudeSkills reads the front matter of skills, commands and subagents. A grant there lasts
+// only for the turn in which the skill is used, but the agent can choose to use the skill by
+// itself.
 func (r *reader) claudeSkills() {
 	before := len(r.grants.Rules) + len(r.grants.Hooks)
 	for _, kind := range []struct{ pattern, noun string }{
@@ -49,7 +50,7 @@ func (r *reader) claudeSkill(f *hostconfig.File, when string) {
 	} else {
 		r.hooks(f, when)
 	}
-	// A subagent may bring servers of its own.
+	// A subagent may define servers of its own, which are recorded as an unread setting.
 	if servers := r.take(f.Root, "mcpServers"); servers != nil {
 		r.unread(f, servers, servers.Key)
 	}
@@ -65,7 +66,8 @@ func allowedTools(f *hostconfig.File, n *doc.Node) (tools []*doc.Node) {
 	var word strings.Builder
 	depth := 0
 	for i, item := range items {
-		// YAML splits [Bash(a, b)] at its comma, which the added one puts back.
+		// YAML splits [Bash(a, b)] into two items at the comma. Adding a comma after each item
+		// joins them again.
 		for _, c := range item.Text + "," {
 			switch {
 			case c == '(':

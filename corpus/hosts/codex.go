@@ -52,9 +52,9 @@ func (r *reader) codexSettings(f *hostconfig.File) {
 	r.commandSettings(f)
 }
 
-// codexMode makes one mode of the approval policy and the sandbox, as neither
-// decides alone. A value that is not listed here, such as a profile of the
-// user's own, is left unread.
+// codexMode combines Codex's approval policy and sandbox settings into one mode, because what
+// runs without a prompt depends on both. A value that is not listed here, such as a user's own
+// profile, is recorded as an unread setting.
 func (r *reader) codexMode(f *hostconfig.File) {
 	var first *doc.Node
 	var written, values []string

@@ -8,7 +8,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
 )
 
-// cursorPermissions reads the editor's lists.
+// cursorPermissions reads the allow lists of the Cursor editor.
 func (r *reader) cursorPermissions(f *hostconfig.File) {
 	if f.Servers {
 		return
@@ -26,12 +26,12 @@ func (r *reader) cursorPermissions(f *hostconfig.File) {
 	}
 }
 
-// cursorCommand reads "program" or "program:arguments".
+// cursorCommand converts "program" or "program:arguments" into a pattern for shell commands.
 func cursorCommand(written string) string {
 	return prefixPattern(strings.Replace(written, ":", " ", 1))
 }
 
-// cursorCLI reads the command-line agent's rules, which the editor does not heed.
+// cursorCLI reads the rules of Cursor's command-line agent. The editor ignores these rules.
 func (r *reader) cursorCLI(f *hostconfig.File) {
 	f.Expect(f.Root.Get("permissions"), doc.Table)
 	for _, action := range []facts.Action{facts.Deny, facts.Allow} {

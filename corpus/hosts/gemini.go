@@ -21,13 +21,14 @@ func (r *reader) geminiSettings(f *hostconfig.File) {
 	for _, list := range []struct {
 		name   string
 		action facts.Action
-		// movedTo is where the host now looks for a list that it no longer reads.
+		// movedTo is set for a list that the host no longer reads, and names its replacement.
 		movedTo string
 	}{
 		{"tools.exclude", facts.Deny, ""}, {"excludeTools", facts.Deny, "tools.exclude"},
 		{"tools.confirmationRequired", facts.Ask, ""},
 		{"tools.allowed", facts.Allow, ""}, {"allowedTools", facts.Allow, "tools.allowed"},
-		// It is meant to choose the host's own tools, and approves them too.
+		// tools.core is meant to select the built-in tools, but the host also approves every
+		// tool that it lists.
 		{"tools.core", facts.Allow, ""},
 	} {
 		for _, item := range f.Strings(r.take(f.Root, strings.Split(list.name, ".")...)) {
@@ -36,7 +37,9 @@ func (r *reader) geminiSettings(f *hostconfig.File) {
 				if list.movedTo != "" {
 					rule.Ignored = "the list has moved to " + list.movedTo
 				}
-				// Only a whole "*" is known to match, so any other pattern must not clear a finding.
+				// The only pattern that the host is known to support is a lone "*". A
+				// restriction with any other pattern is recorded as unread, so that it cannot
+				// suppress a finding.
 				if list.action != facts.Allow && rule.Ignored == "" && strings.Contains(rule.Tool, "*") && rule.Tool != "*" {
 					r.unread(f, item, rule.Text)
 				} else {
@@ -69,7 +72,8 @@ func (r *reader) geminiServers(f *hostconfig.File) {
 	for _, item := range f.Strings(r.take(f.Root, "mcp", "excluded")) {
 		excluded[item.Text] = true
 	}
-	// The list is meant to choose which servers start, and approves their tools too.
+	// mcp.allowed is meant to select the servers that start, but the host also approves all
+	// their tools.
 	for _, item := range f.Strings(r.take(f.Root, "mcp", "allowed")) {
 		if name := mask(item.Text); strings.Contains(name, "*") {
 			r.unread(f, item, "mcp.allowed: "+name)
@@ -81,15 +85,17 @@ func (r *reader) geminiServers(f *hostconfig.File) {
 		r.add(f, n, facts.Rule{Action: facts.Allow, Text: "mcp.autoAllowInHeadless = true", Server: "*", Tool: "*", When: "in headless runs"})
 	}
 	for _, s := range r.servers {
-		// The rules in its table would be taken for patterns, and hide other servers' tools.
+		// A "*" in a server's name would make the rules in its table look like patterns, which
+		// could hide the tools of other servers from the audit.
 		if s.File == f && strings.Contains(s.Name, "*") {
 			f.Problem(s.Node.Line, "server "+hostconfig.Shown(s.Name)+" has a * in its name; rename it")
 		}
 	}
 }
 
-// geminiTool reads one item of a list. In mcp_SERVER_TOOL nothing marks where
-// the server's name ends, so it gives a rule for each server that fits.
+// geminiTool converts one item of a tool list into rules. In mcp_SERVER_TOOL nothing marks
+// where the server's name ends, so there is one rule for each configured server whose name
+// fits.
 func (r *reader) geminiTool(written string) []facts.Rule {
 	name, pattern := splitCall(written)
 	rest, isMCP := strings.CutPrefix(name, "mcp_")

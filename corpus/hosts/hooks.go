@@ -13,7 +13,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 )
 
-// hooks reads the shape that Claude Code, Codex and Gemini share. When is as in facts.Rule.
+// hooks reads the "hooks" table, which has the same shape in Claude Code, Codex and Gemini. If
+// the hooks apply only at some times, when says which, as facts.Rule.When does.
 func (r *reader) hooks(f *hostconfig.File, when string) {
 	for _, event := range f.Expect(r.take(f.Root, "hooks"), doc.Table).Fields() {
 		if !event.Is(doc.List) {
@@ -31,7 +32,8 @@ func (r *reader) hooks(f *hostconfig.File, when string) {
 	}
 }
 
-// commandSettings reads the other settings with which those hosts run a command by themselves.
+// commandSettings reads the other settings that make these hosts run a command without a
+// prompt. Each is recorded as a hook.
 func (r *reader) commandSettings(f *hostconfig.File) {
 	for key := range strings.FieldsSeq(`apiKeyHelper awsAuthRefresh awsCredentialExport otelHeadersHelper statusLine
 		fileSuggestion disableAllHooks tools.discoveryCommand tools.callCommand mcp.serverCommand`) {
@@ -45,12 +47,13 @@ func (r *reader) addHook(f *hostconfig.File, n *doc.Node, hook facts.Hook, when 
 	command := cmp.Or(n.Get("command").Scalar(), n.Text)
 	scripts := scriptsIn(command, ".")
 	if when != "" {
-		// A skill's scripts lie beside it.
+		// A skill's hook may also name scripts relative to the skill's own folder.
 		scripts = append(scripts, scriptsIn(command, path.Dir(f.Path))...)
 	}
 	hook.Digest = r.digestOf(func(rules secret.Rules) string {
 		definition := n.Canonical(func(key, value string) string {
-			// Its name may speak of a key, but it holds the command that prints one.
+			// A setting such as apiKeyHelper is named like a secret but holds a command, so
+			// only the secrets inside it are masked.
 			if key == n.Key || key == "command" && !rules.Format1 {
 				return maskCode(rules, value)
 			}
@@ -69,8 +72,8 @@ func (r *reader) addHook(f *hostconfig.File, n *doc.Node, hook facts.Hook, when 
 	r.grants.Hooks = append(r.grants.Hooks, hook)
 }
 
-// scriptsIn lists the repository's scripts that a command names, since editing
-// one changes the hook as surely as editing the command does.
+// scriptsIn lists the scripts in the repository that a command names. Editing such a script
+// changes the hook just as editing the command does.
 func scriptsIn(command, dir string) (names []string) {
 	pairs := []string{`"`, "", "'", "", "$(git rev-parse --show-toplevel)", "."}
 	for _, variable := range []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CLAUDE_SKILL_DIR"} {
@@ -91,7 +94,8 @@ type scriptKey struct {
 	rules secret.Rules
 }
 
-// scriptDigest is empty for a file that does not exist.
+// scriptDigest returns the digest of a script with its secrets masked, or "" if the file does
+// not exist.
 func (r *reader) scriptDigest(name string, rules secret.Rules) string {
 	key := scriptKey{name, rules}
 	if _, known := r.scripts[key]; !known {

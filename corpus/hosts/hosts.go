@@ -20,7 +20,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/tree"
 )
 
-// Judging sets rules against each other, so a file may not hold any number of them.
+// maxValues limits the number of values in one file, because the audit compares every rule
+// with every other.
 const maxValues = 5_000
 
 // Options say which state of a repository to read.
@@ -29,8 +30,8 @@ type Options struct {
 	Revision string
 }
 
-// Read returns the grants of the repository in dir. A file that cannot be read
-// or parsed is among their Problems, and is no error.
+// Read returns the grants of the repository in dir. A file that cannot be read or parsed does
+// not cause an error, but is listed in the result's Problems.
 func Read(ctx context.Context, dir string, o Options) (*facts.Grants, error) {
 	if info, err := os.Stat(dir); err != nil {
 		return nil, err
@@ -58,7 +59,8 @@ type reader struct {
 	servers []*hostconfig.Server
 	// scripts holds the digest of each file that a hook was found to name.
 	scripts map[scriptKey]string
-	// taken holds the values that are understood, and opened the tables of which some keys are.
+	// taken marks the values that have been read and understood. opened marks the tables in
+	// which some key has been looked up.
 	taken, opened map[*doc.Node]bool
 	grants        facts.Grants
 	// err is the first failure to read the tree as a whole.
@@ -74,7 +76,8 @@ func read(t tree.Tree) (*facts.Grants, error) {
 		dropIfTooLarge(f)
 	}
 	r := reader{
-		// "." keeps the checkout's location out of digests.
+		// Paths are resolved against ".", so that digests do not depend on where the
+		// repository is checked out.
 		tree: t, finder: hostconfig.NewFinder(t), servers: hostconfig.Servers(files, "."),
 		scripts: map[scriptKey]string{}, taken: map[*doc.Node]bool{}, opened: map[*doc.Node]bool{},
 		grants: facts.Grants{
@@ -116,7 +119,7 @@ func (r *reader) file(f *hostconfig.File) {
 	r.finish(f)
 }
 
-// load reports whether the file exists.
+// load reads and parses a file, and reports whether it exists.
 func (r *reader) load(f *hostconfig.File, parse hostconfig.Parser) bool {
 	found, err := f.Load(r.tree, parse)
 	r.err = cmp.Or(r.err, err)
@@ -124,7 +127,8 @@ func (r *reader) load(f *hostconfig.File, parse hostconfig.Parser) bool {
 	return found
 }
 
-// readOther reads a file that no host is known to parse. Its data is nil if it exists and cannot be read.
+// readOther returns the content of a file other than a known host config, such as a script. If
+// the file exists but cannot be read, found is true and data is nil.
 func (r *reader) readOther(name string) (data []byte, found bool) {
 	data, err := r.tree.Read(name)
 	if err != nil && !errors.As(err, new(tree.Refusal)) {
@@ -136,8 +140,8 @@ func (r *reader) readOther(name string) (data []byte, found bool) {
 	return data, true
 }
 
-// noteAmbiguities finds text that the audit would heed and a host might not.
-// A deny rule or a switch put there would hide a grant that is still in force.
+// noteAmbiguities reports settings that the audit would apply but a host might ignore. A deny
+// rule or an off switch in such a place would hide a grant that is still in force.
 func noteAmbiguities(files []*hostconfig.File, servers []*hostconfig.Server) {
 	for _, f := range files {
 		if f.Usual != "" {
@@ -167,7 +171,8 @@ func dropIfTooLarge(f *hostconfig.File) {
 	}
 }
 
-// tooLarge stops counting at the limit, since YAML's aliases can make the count astronomical.
+// tooLarge reports whether a document has more than maxValues values. It stops counting at the
+// limit, because YAML aliases can make the full count enormous.
 func tooLarge(root *doc.Node) bool {
 	count := 0
 	var exceeds func(*doc.Node) bool

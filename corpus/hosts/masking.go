@@ -10,8 +10,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Mask removes the secrets that Read would have from grants that an earlier
-// release saved, so that they are neither printed nor taken for a change.
+// Mask masks secrets in grants from a baseline of format 1, in the same way as Read does.
+// Otherwise those secrets would be printed, and would be reported as changes.
 func Mask(g *facts.Grants) {
 	for i := range g.Servers {
 		s := &g.Servers[i]
@@ -21,7 +21,8 @@ func Mask(g *facts.Grants) {
 	}
 	for i := range g.Rules {
 		r := &g.Rules[i]
-		// The text's own parentheses and ":*" are no part of a secret.
+		// Only the command in the rule is masked, so that its closing parenthesis or ":*" is
+		// not taken for part of a secret.
 		words := strings.TrimSuffix(strings.TrimSuffix(r.Pattern, " *"), ":*")
 		masked := maskPattern(words)
 		r.Text, r.Pattern = strings.Replace(r.Text, words, masked, 1), masked+r.Pattern[len(words):]
@@ -39,7 +40,8 @@ func maskCommand(program string, args []string) []string {
 	return append([]string{mask(program)}, secret.ArgsOf(program, args, secret.Mask)...)
 }
 
-// maskPattern keeps a wildcard that was inside a secret, as it widens the rule.
+// maskPattern masks the secrets in a rule's pattern. If a secret contained a "*", one is kept
+// after the mask, because it makes the rule match more.
 func maskPattern(s string) string {
 	return secret.Text(s, func(_, value string) string {
 		if strings.Contains(value, "*") {
@@ -49,7 +51,9 @@ func maskPattern(s string) string {
 	})
 }
 
-// maskCode marks a secret that could run a command, or one could be slipped in as a password.
+// maskCode masks the secrets in a script or a command. A secret that contains shell syntax
+// gets a different mask, so that adding a command disguised as a password still changes the
+// digest.
 func maskCode(rules secret.Rules, s string) string {
 	return rules.Text(s, func(_, value string) string {
 		operators := strings.Count(value, ";") + strings.Count(value, "|") + strings.Count(value, "&") + strings.Count(value, "`")
@@ -60,14 +64,15 @@ func maskCode(rules secret.Rules, s string) string {
 	})
 }
 
-// digest is only ever given text that has been masked.
+// digest returns a short hash of s. Callers must mask the secrets in s first.
 func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return hex.EncodeToString(sum[:16])
 }
 
-// digestOf takes the digest of what masked returns, and notes the one that a
-// baseline of format 1 would hold in its place.
+// digestOf returns the digest of the text that masked produces. Format 1 masked fewer secrets,
+// so the digest that it would have stored is also computed, and is recorded in FormerDigests
+// if it differs.
 func (r *reader) digestOf(masked func(secret.Rules) string) string {
 	now, former := digest(masked(secret.Rules{})), digest(masked(secret.Rules{Format1: true}))
 	if now != former {

@@ -10,16 +10,18 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
 )
 
-// A dialect turns one host's keys into rules and hooks. Each has a file in this
-// package, and facts.Behaviour says how that host then weighs the rules.
+// A dialect converts one host's settings into rules and hooks. facts.Behaviour describes how
+// the host then applies those rules.
 type dialect struct {
-	// serverKeys are the keys of a server's table that hold approvals.
+	// serverKeys has a reader for each key of a server's table that approves or restricts
+	// tools.
 	serverKeys map[string]serverKey
-	// file reads what stands outside the servers' tables.
+	// file reads the settings outside the servers' tables.
 	file func(r *reader, f *hostconfig.File)
 }
 
-// A serverKey reads the value of one key, which is present.
+// A serverKey reads the value of one key in a server's table. It is called only if the key is
+// present.
 type serverKey func(r *reader, s *hostconfig.Server, n *doc.Node)
 
 func dialectOf(host facts.Host) dialect {
@@ -68,7 +70,8 @@ func (r *reader) trustServer(s *hostconfig.Server, n *doc.Node) {
 	}
 }
 
-// namedTools reads a list of exact names, in which a lone "*" may stand for all.
+// namedTools returns a reader for a list of exact tool names. If starIsAll is true, a lone "*"
+// in the list stands for every tool.
 func namedTools(action facts.Action, starIsAll bool) serverKey {
 	return func(r *reader, s *hostconfig.Server, list *doc.Node) {
 		for _, item := range s.File.Strings(list) {
@@ -82,14 +85,15 @@ func namedTools(action facts.Action, starIsAll bool) serverKey {
 	}
 }
 
-// onlyTools reads a list outside which a server's tools are hidden.
+// onlyTools reads a list of the only tools that a server may offer. The host hides all its
+// other tools.
 func (r *reader) onlyTools(s *hostconfig.Server, list *doc.Node) {
 	if s.File.Expect(list, doc.List) == nil {
 		return
 	}
 	var tools []string
 	for _, item := range s.File.Strings(list) {
-		// Gemini takes "name(arguments)" for the tool as a whole.
+		// Gemini treats "name(arguments)" as the whole tool, whatever the arguments.
 		name, _, _ := strings.Cut(mask(item.Text), "(")
 		tools = append(tools, name)
 	}
@@ -97,7 +101,7 @@ func (r *reader) onlyTools(s *hostconfig.Server, list *doc.Node) {
 	r.add(s.File, list, facts.Rule{Action: facts.Only, Text: list.Key + ": " + cmp.Or(strings.Join(tools, ", "), "none"), Server: s.Name, Tools: tools})
 }
 
-// prefixPattern matches the commands that start with the given words.
+// prefixPattern returns a pattern that matches the commands which start with the given words.
 func prefixPattern(words string) string {
 	switch words = strings.TrimSpace(words); {
 	case strings.Trim(words, "* ") == "":
@@ -108,7 +112,8 @@ func prefixPattern(words string) string {
 	return words + " *"
 }
 
-// splitCall takes "Name(pattern)" apart. A pattern that limits nothing is empty.
+// splitCall splits "Name(pattern)" into its two parts. A pattern that matches everything is
+// returned as "".
 func splitCall(written string) (name, pattern string) {
 	name, pattern, _ = strings.Cut(strings.TrimSpace(written), "(")
 	pattern = strings.TrimSpace(strings.TrimSuffix(pattern, ")"))

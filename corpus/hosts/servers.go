@@ -31,7 +31,8 @@ func (r *reader) describe(s *hostconfig.Server) facts.Server {
 
 func secretNames(s *hostconfig.Server) []string {
 	var names []string
-	// carries notes the variables in a value, and label if it holds a literal secret.
+	// carries records the secret variables that a value refers to. If the value holds a
+	// literal secret, it records label too.
 	carries := func(label, value string, literal, named bool) {
 		for _, ref := range vars.Refs(value) {
 			switch {
@@ -49,7 +50,8 @@ func secretNames(s *hostconfig.Server) []string {
 	}
 	for _, p := range s.Env {
 		named := secret.Named(p.Name)
-		// A host that expands nothing has no variable to name, but the key still says what is meant.
+		// Some hosts do not expand variables, so "$TOKEN" yields no reference. It is still
+		// reported if its key is named like a secret.
 		unexpanded := named && strings.Contains(p.Value, "$") && len(vars.Refs(p.Value)) == 0
 		carries(p.Name, p.Value, unexpanded || maskValue(p.Name, p.Value) != p.Value, named)
 	}
@@ -60,7 +62,8 @@ func secretNames(s *hostconfig.Server) []string {
 	argv := append([]string{s.Command}, s.Args...)
 	for i, masked := range secret.Args(argv, secret.Mask) {
 		carries("a credential in its arguments", argv[i], masked != argv[i], false)
-		// A container runtime passes on a variable that is named without a value.
+		// With "-e NAME" and no value, a container runtime passes on the variable from its own
+		// environment.
 		if i > 0 && (argv[i-1] == "-e" || argv[i-1] == "--env") && vars.ValidName(masked) && secret.Named(masked) {
 			names = append(names, masked)
 		}
@@ -72,18 +75,20 @@ func secretNames(s *hostconfig.Server) []string {
 	return slices.Compact(names)
 }
 
-// settings digests all that is not in the command or URL and could change what
-// runs or what it is given. Keys that are unknown today count too.
+// settings returns a digest of each setting, other than the command and the URL, that could
+// change what runs or what it is given. Unknown keys are included.
 func (r *reader) settings(s *hostconfig.Server) map[string]string {
 	out := map[string]string{}
-	// Variables count apart from values, or one could be slipped in beside a masked secret.
+	// The names of variables are added to the masked value. Otherwise a variable that was
+	// appended to a secret would be masked with it, and go unnoticed.
 	for _, p := range s.Env {
 		out["env."+hostconfig.Shown(p.Name)] = r.digestOf(func(rules secret.Rules) string {
 			return rules.Value(p.Name, p.Value, secret.Mask) + variables(p.Value)
 		})
 	}
 	for _, p := range s.Headers {
-		// Any header's value may be a credential, but for a switch such as a read-only mode.
+		// A header's value is left out of the digest, because it may be a credential. The
+		// exceptions are "true" and "false", which may switch something like a read-only mode.
 		counted := variables(p.Value)
 		if value := strings.ToLower(p.Value); value == "true" || value == "false" {
 			counted = value
@@ -111,7 +116,8 @@ func (r *reader) settings(s *hostconfig.Server) map[string]string {
 			})
 		}
 	}
-	// Hosts differ on which of several addresses wins, so each one counts.
+	// If a server has several addresses, hosts differ on which one they use, so each gets a
+	// digest.
 	if first := cmp.Or(s.Node.Get("httpUrl"), s.Node.Get("url")); first != nil {
 		for _, key := range []string{"url", "serverUrl"} {
 			if other := s.Node.Get(key); other != nil && other != first {

@@ -11,8 +11,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Hosts gain settings faster than an audit learns them. So whatever looks as if
-// it could grant something, and was not taken by a dialect, is recorded as unread.
+// Hosts often gain settings that the audit does not know yet. Any setting whose name suggests
+// that it grants something, and that no dialect has read, is therefore recorded as unread.
 
 // take returns the value at a path below n, and marks it as understood.
 func (r *reader) take(n *doc.Node, keys ...string) *doc.Node {
@@ -34,7 +34,8 @@ func (r *reader) unread(f *hostconfig.File, n *doc.Node, key string) {
 	})
 }
 
-// findUnread walks a table. Below a key such as permissions, every key counts.
+// findUnread records the unread keys in a table that are named like permissions. Inside a
+// table that is itself so named, it records every unread key.
 func (r *reader) findUnread(f *hostconfig.File, table *doc.Node, prefix string, everyKey bool) {
 	for _, n := range table.Fields() {
 		isEmpty := n.Kind == doc.Null || (n.Is(doc.Table) || n.Is(doc.List)) && len(n.Children) == 0
@@ -51,7 +52,8 @@ func (r *reader) findUnread(f *hostconfig.File, table *doc.Node, prefix string, 
 	}
 }
 
-// serverUnread looks in a server's table, whose name and variables may be anything.
+// serverUnread records the unread settings in a server's table. It skips the server's name,
+// variables and headers, because the user chooses those names freely.
 func (r *reader) serverUnread(s *hostconfig.Server) {
 	for _, key := range strings.Fields("env headers http_headers env_http_headers command settings") {
 		r.take(s.Node, key)
@@ -75,17 +77,19 @@ func permissionLike(key string) bool {
 		has("tool tools mcp commands") && has("enable* disable* include* exclude* block* core safe")
 }
 
-// foreignFiles may grant something to a host that no dialect reads, or in a form that none does.
+// foreignFiles lists files that may grant something, but that belong to a host or have a
+// format that no dialect reads.
 const foreignFiles = `.claude/managed-settings.json .gemini/policies/**/* .gemini/extensions/*/gemini-extension.json .codex/rules/**/*
 	.cursor/hooks.json .cursor/sandbox.json .clinerules/hooks/* .roomodes .github/hooks/*.json .github/mcp.json .copilot/mcp-config.json
 	.windsurf/hooks.json .windsurf/mcp*.json .kiro/settings/mcp.json .amazonq/mcp.json .amazonq/cli-agents/*.json .kilocode/mcp.json
 	.continue/mcpServers/* .qwen/settings.json .junie/mcp/mcp.json .trae/mcp.json .factory/mcp.json .factory/settings.json
 	opencode.json opencode.jsonc .crush.json`
 
-// editorPrefixes start those of an editor's many settings that concern agents.
+// editorPrefixes are the prefixes of the editor settings that concern agents. An editor's
+// other settings are ignored.
 const editorPrefixes = "chat github.copilot mcp claude roo-cline cline gemini codex chatgpt cursor agent assistant"
 
-// unreadFiles looks beyond the files that were read.
+// unreadFiles looks for possible grants in files that no dialect has read.
 func (r *reader) unreadFiles() {
 	seen := map[string]bool{}
 	for _, name := range r.grants.Files {
@@ -104,7 +108,8 @@ func (r *reader) unreadFiles() {
 	}
 	each(".vscode/settings.json", r.vscodeSettings)
 	for folder := range strings.FieldsSeq(".claude .cursor .gemini .codex .roo .cline .vscode .zed") {
-		// These also hold launch and task settings, whose keys mean other things.
+		// An editor's folder also holds launch and task settings, whose keys only look like
+		// permissions. A file there counts only if its name suggests a grant.
 		isEditor := folder == ".vscode" || folder == ".zed"
 		for _, below := range []string{"/*.*", "/permissions/*.*", "/policies/*.*"} {
 			each(folder+below, func(name string) {
@@ -121,7 +126,8 @@ func parserFor(name string) hostconfig.Parser {
 	return map[string]hostconfig.Parser{".json": doc.JSON, ".jsonc": doc.JSON, ".toml": doc.TOML, ".yaml": doc.YAML, ".yml": doc.YAML}[strings.ToLower(path.Ext(name))]
 }
 
-// unreadFile records a file whole, if it is suspect by its name or by a key in it.
+// unreadFile records a whole file as unread, if suspect is true or the file has a key that is
+// named like a permission.
 func (r *reader) unreadFile(name string, suspect bool) {
 	data, found := r.readOther(name)
 	if !found {

@@ -41,15 +41,15 @@ func (r *reader) workflows() error {
 }
 
 func (r *reader) jobs(f *hostconfig.File) {
-	// Aliases can make a small file stand for very many keys.
-	const mostJobs, mostKeys = 1000, 100
+	// These limits are needed because YAML aliases let a small file expand to very many keys.
+	const maxJobs, maxKeys = 1000, 100
 	shared := f.Root.Get("permissions")
 	jobs := f.Expect(f.Root.Get("jobs"), doc.Table).Fields()
 	if len(jobs) == 0 && shared != nil {
 		jobs = []*doc.Node{{Line: shared.Line}}
 	}
 	for i, job := range jobs {
-		if i >= mostJobs || len(job.Fields()) > mostKeys || job.Get("<<") != nil {
+		if i >= maxJobs || len(job.Fields()) > maxKeys || job.Get("<<") != nil {
 			f.Problem(job.Line, "the workflow has a merge key or more jobs or keys than GitHub takes; write each job out")
 			return
 		}
@@ -65,7 +65,7 @@ func (r *reader) jobs(f *hostconfig.File) {
 		case permissions.Scalar() == "write-all":
 			out.Writes = []string{"write-all"}
 		case permissions.Scalar() == "read-all":
-		case len(permissions.Fields()) > mostKeys || permissions.Get("<<") != nil:
+		case len(permissions.Fields()) > maxKeys || permissions.Get("<<") != nil:
 			f.Problem(permissions.Line, "permissions has a merge key or more scopes than exist; write each scope out")
 		default:
 			for _, scope := range f.Expect(permissions, doc.Table).Fields() {

@@ -23,15 +23,17 @@ func Decode(data []byte) []byte {
 			data = decoded
 		}
 	}
-	// An editor that adds a mark to a file that had one leaves two.
+	// A file can start with two byte order marks, if an editor added one to a file that
+	// already had one.
 	for bytes.HasPrefix(data, []byte(byteOrderMark)) {
 		data = data[len(byteOrderMark):]
 	}
 	return data
 }
 
-// sniff returns nil for UTF-8. Every format we read starts with an ASCII
-// character, so the place of the zero bytes reveals an unmarked UTF-16 file.
+// sniff guesses a file's encoding, and returns nil for UTF-8. Every format that we read starts
+// with an ASCII character, so a zero in the first two bytes reveals UTF-16 without a byte
+// order mark.
 func sniff(data []byte) encoding.Encoding {
 	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
 	switch {

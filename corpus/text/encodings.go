@@ -10,10 +10,12 @@ import (
 	"unicode/utf8"
 )
 
-// An escaping is a way to write characters as sequences that begin with one byte.
+// An escaping is a scheme, such as percent-encoding, whose escape sequences all begin with the
+// same byte.
 type escaping struct {
 	lead byte
-	// read decodes the sequence that s begins with. size is 0 if it is none.
+	// read decodes the escape sequence at the start of s, and returns its length as size. If s
+	// does not start with a valid sequence, size is 0.
 	read func(s string) (plain string, size int)
 }
 
@@ -53,7 +55,8 @@ func (e escaping) decode(s string) (decoded string, changed bool) {
 	return out.String(), true
 }
 
-// locate moves spans of decode(s), which are in order and apart, to their places in s.
+// locate converts spans of the decoded text into the corresponding spans of s. The spans must
+// be sorted and must not overlap.
 func (e escaping) locate(s string, spans []span) {
 	edges := make([]*int, 0, 2*len(spans))
 	for i := range spans {
@@ -64,7 +67,8 @@ func (e escaping) locate(s string, spans []span) {
 		for ; len(edges) > 0 && *edges[0]+shift <= sequence.start; edges = edges[1:] {
 			*edges[0] += shift
 		}
-		// An edge within one sequence's text goes to the end of that sequence.
+		// An edge that falls inside the decoded text of one sequence is moved to the end of
+		// that sequence.
 		for ; len(edges) > 0 && *edges[0]+shift < sequence.start+len(plain); edges = edges[1:] {
 			*edges[0] = sequence.end
 		}
@@ -75,7 +79,7 @@ func (e escaping) locate(s string, spans []span) {
 	}
 }
 
-// hexAt reads the number of exactly the given digits at s[at:].
+// hexAt parses the given number of hexadecimal digits at s[at:].
 func hexAt(s string, at, digits int) (value rune, ok bool) {
 	if len(s) < at+digits || strings.Trim(s[at:at+digits], "0123456789abcdefABCDEF") != "" {
 		return 0, false
@@ -91,7 +95,7 @@ func readPercent(s string) (string, int) {
 	return "", 0
 }
 
-// readBackslash knows the escapes of JSON, Go, Python, JavaScript and shells.
+// readBackslash decodes a backslash escape of JSON, Go, Python, JavaScript or a shell.
 func readBackslash(s string) (string, int) {
 	if len(s) < 2 {
 		return "", 0
@@ -115,15 +119,16 @@ func readBackslash(s string) (string, int) {
 }
 
 func readEntity(s string) (string, int) {
-	const longest = len("&#x10FFFF;")
-	entity := s[:strings.IndexByte(s[:min(len(s), longest)], ';')+1]
+	const limit = len("&#x10FFFF;")
+	entity := s[:strings.IndexByte(s[:min(len(s), limit)], ';')+1]
 	if plain := html.UnescapeString(entity); utf8.RuneCountInString(plain) == 1 {
 		return plain, len(entity)
 	}
 	return "", 0
 }
 
-// readQuotedQuote knows how shells and SQL write a single quote between single quotes.
+// readQuotedQuote decodes the ways in which shells and SQL write a single quote inside a
+// single-quoted string.
 func readQuotedQuote(s string) (string, int) {
 	for _, spelling := range [...]string{`'\''`, `'"'"'`, `''`} {
 		if strings.HasPrefix(s, spelling) {
@@ -134,18 +139,21 @@ func readQuotedQuote(s string) (string, int) {
 }
 
 func isBase64(c byte) bool {
-	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '+' || c == '/' || c == '-' || c == '_'
+	isLetter, isDigit := c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z', c >= '0' && c <= '9'
+	isSymbol := c == '+' || c == '/' || c == '-' || c == '_'
+	return isLetter || isDigit || isSymbol
 }
 
-// base64Runs yields each stretch of at least shortest bytes that could be
-// Base64, in either alphabet, with its padding and across wrapped lines.
-func base64Runs(s string, shortest int) iter.Seq[span] {
-	const narrowestWrap = 60
+// base64Runs yields each stretch of s that could be Base64 and is at least minBytes long. It
+// accepts the standard and the URL alphabet, includes padding, and continues across wrapped
+// lines.
+func base64Runs(s string, minBytes int) iter.Seq[span] {
+	const minWrapWidth = 60
 	return func(yield func(span) bool) {
 		for at := 0; at < len(s); at++ {
 			start := at
 			for line := at; at < len(s) && isBase64(s[at]); {
-				if at++; at-line < narrowestWrap {
+				if at++; at-line < minWrapWidth {
 					continue
 				}
 				rest := strings.TrimPrefix(strings.TrimPrefix(s[at:], "\r"), "\n")
@@ -154,7 +162,7 @@ func base64Runs(s string, shortest int) iter.Seq[span] {
 					line = at
 				}
 			}
-			if at-start < shortest {
+			if at-start < minBytes {
 				continue
 			}
 			padding := s[at:min(len(s), at+2)]
@@ -165,8 +173,8 @@ func base64Runs(s string, shortest int) iter.Seq[span] {
 	}
 }
 
-// base64Readings yields the four things that a run can decode to, since any
-// other text may stand right before the Base64 in it.
+// base64Readings decodes a run from each of its first four offsets. The run may begin with
+// ordinary letters, so the real Base64 can start at any alignment.
 func base64Readings(run string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		digits := strings.Map(func(r rune) rune {

@@ -5,8 +5,9 @@ import (
 	"strings"
 )
 
-// Loopback reports whether a URL's host is written as this machine. It does not
-// resolve: a name that merely points at loopback was not the writer's choice.
+// Loopback reports whether a host is "localhost" or a loopback address. It does not resolve
+// names, because whoever controls a name's DNS could point it at loopback against the user's
+// intent.
 func Loopback(host string) bool {
 	address, _ := netip.ParseAddr(host) // The zero address is not loopback.
 	return address.IsLoopback() || strings.EqualFold(host, "localhost")

@@ -10,16 +10,16 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// FileName derives a file name, without extension, from any text. Different
-// texts get different names, also on file systems that ignore case: a text that
-// is not already a safe name gains a hash after "--", which safe names lack.
+// FileName derives a safe file name, without an extension, from any text. Different texts get
+// different names, even on file systems that ignore case. To ensure this, a text that had to
+// be changed gets "--" and a hash appended, and an unchanged name never contains "--".
 func FileName(s string) string {
-	const longest = 80
+	const limit = 80
 	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && !strings.ContainsRune("._@", r)
 	})
 	name := strings.ReplaceAll(strings.Join(words, "-"), "..", "_")
-	name = strings.Trim(name[:min(len(name), longest)], ".-")
+	name = strings.Trim(name[:min(len(name), limit)], ".-")
 	if name == "" || windowsDevice(name) {
 		name = "_" + name
 	}
@@ -36,7 +36,8 @@ func windowsDevice(name string) bool {
 	return numbered || slices.Contains([]string{"con", "prn", "aux", "nul"}, stem)
 }
 
-// Suggest returns the option that word is most likely a slip for, or "".
+// Suggest returns the option that word is most likely a misspelling of, or "" if none is
+// close.
 func Suggest(word string, options []string) string {
 	fold := strings.NewReplacer("-", "", "_", "", " ", "")
 	typed := fold.Replace(strings.ToLower(Clip(word, 200)))

@@ -14,7 +14,8 @@ func Number(n int) string {
 	return digits
 }
 
-// Plural is like "1 tool" or "1,200 tools". The noun must be one that takes an s.
+// Plural returns a count with its noun, such as "1 tool" or "1,200 tools". The noun must form
+// its plural with an s.
 func Plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -22,12 +23,12 @@ func Plural(n int, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// List joins items as a sentence does: "a, b and c". Past most items it counts
-// the rest, as in "a, b and 3 more". A most of 0 is no limit.
-func List(items []string, most int) string {
+// List joins items as a sentence does: "a, b and c". If there are more than limit items, it
+// counts the rest, as in "a, b and 3 more". A limit of 0 lists them all.
+func List(items []string, limit int) string {
 	switch last := len(items) - 1; {
-	case most > 0 && len(items) > most:
-		return strings.Join(items[:most], ", ") + " and " + Number(len(items)-most) + " more"
+	case limit > 0 && len(items) > limit:
+		return strings.Join(items[:limit], ", ") + " and " + Number(len(items)-limit) + " more"
 	case last > 0:
 		return strings.Join(items[:last], ", ") + " and " + items[last]
 	}

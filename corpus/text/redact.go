@@ -10,11 +10,12 @@ import (
 	"unicode/utf8"
 )
 
-// Mask stands where a secret was.
+// Mask is the text that replaces a secret.
 const Mask = "[redacted]"
 
-// Shorter values occur in ordinary text too often to be masked.
-const shortestSecret = 8
+// minSecretChars is the length of the shortest secret that is masked. Shorter values occur too
+// often in ordinary text.
+const minSecretChars = 8
 
 // SecretName reports whether a variable, header, flag or query key is named
 // like something that holds a credential.
@@ -41,10 +42,10 @@ func SecretName(name string) bool {
 // quote escapes, whole or in part, and Base64 at any offset. Placeholders are
 // left alone.
 func Redactor(secrets []string) func(string) string {
-	r := redactor{shortest: math.MaxInt}
+	r := redactor{minBytes: math.MaxInt}
 	for _, secret := range secrets {
 		for _, part := range partsOf(secret) {
-			if utf8.RuneCountInString(part) >= shortestSecret && !Placeholder(part) {
+			if utf8.RuneCountInString(part) >= minSecretChars && !Placeholder(part) {
 				r.spellings = append(r.spellings, spellingsOf(part)...)
 			}
 		}
@@ -52,13 +53,14 @@ func Redactor(secrets []string) func(string) string {
 	slices.Sort(r.spellings)
 	r.spellings = slices.Compact(r.spellings)
 	for _, spelling := range r.spellings {
-		r.shortest = min(r.shortest, len(spelling))
+		r.minBytes = min(r.minBytes, len(spelling))
 	}
 	return r.redact
 }
 
-// partsOf adds what a server may keep of a value: the inside of its spaces and
-// quotes, and each line of the likes of a PEM key, which a logger may prefix.
+// partsOf returns a secret and the parts of it that a server may print: the value without
+// surrounding spaces or quotes, and each of its lines. Lines matter for a value such as a PEM
+// key, because a logger may put a prefix before each.
 func partsOf(secret string) []string {
 	parts := []string{secret, strings.TrimSpace(secret), strings.Trim(strings.TrimSpace(secret), `"'`)}
 	for line := range strings.Lines(secret) {
@@ -67,7 +69,8 @@ func partsOf(secret string) []string {
 	return parts
 }
 
-// spellingsOf gives the forms of a secret that decoding a text does not undo.
+// spellingsOf returns a secret and those encoded forms of it that the redactor cannot find by
+// decoding the text, such as hexadecimal.
 func spellingsOf(secret string) []string {
 	digits := hex.EncodeToString([]byte(secret))
 	spellings := []string{secret, strings.ReplaceAll(secret, " ", "+"), digits, strings.ToUpper(digits)}
@@ -82,18 +85,18 @@ func spellingsOf(secret string) []string {
 	return append(spellings, string(latin1))
 }
 
-// A redactor decodes the text and not the secrets, because encoders differ in
-// which characters they escape, and a list of spellings would always miss one.
+// A redactor looks for secrets by decoding the text, and not by encoding the secrets. Encoders
+// differ in which characters they escape, so a list of encoded forms would never be complete.
 type redactor struct {
 	spellings []string
-	shortest  int
+	minBytes  int
 }
 
 type span struct{ start, end int }
 
 func (r redactor) redact(s string) string {
-	const mostEncodings = 3
-	found := r.find(s, mostEncodings)
+	const maxEncodings = 3
+	found := r.find(s, maxEncodings)
 	if len(found) == 0 {
 		return s
 	}
@@ -107,10 +110,10 @@ func (r redactor) redact(s string) string {
 	return out.String() + s[copied:]
 }
 
-// find returns the places in s that hold a secret under at most the given
-// number of encodings, in order and apart.
+// find returns the spans of s that hold a secret, which may have been encoded up to the given
+// number of times. The spans are sorted and do not overlap.
 func (r redactor) find(s string, encodings int) (found []span) {
-	if len(s) < r.shortest {
+	if len(s) < r.minBytes {
 		return nil
 	}
 	for _, spelling := range r.spellings {
@@ -134,8 +137,9 @@ func (r redactor) find(s string, encodings int) (found []span) {
 			}
 		}
 	}
-	// The whole run goes, since its digits share bits with the secret at both ends.
-	for run := range base64Runs(s, base64.RawStdEncoding.EncodedLen(r.shortest)) {
+	// The whole run of Base64 is masked, because the digits at each end of the secret also
+	// hold bits of the neighbouring text.
+	for run := range base64Runs(s, base64.RawStdEncoding.EncodedLen(r.minBytes)) {
 		for reading := range base64Readings(s[run.start:run.end]) {
 			if len(r.find(reading, encodings-1)) > 0 {
 				found = append(found, run)
@@ -160,8 +164,8 @@ func merged(spans []span) []span {
 	return joined
 }
 
-// Placeholder reports whether value is one of the obvious stand-ins that
-// corpora and the scanner give to servers that insist on a credential.
+// Placeholder reports whether value is one of the made-up values that corpora and the scanner
+// give to servers that will not start without a credential.
 func Placeholder(value string) bool {
 	lower := strings.ToLower(value)
 	if scheme, rest, ok := strings.Cut(lower, "://"); ok && !strings.Contains(scheme, " ") {

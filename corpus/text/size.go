@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// ParseSize reads a number of bytes such as "32MB", in units of 1024. It refuses
-// a small bare number, which its writer surely meant in a larger unit.
+// ParseSize parses a size such as "32MB" into bytes, with 1024 bytes to a KB. It refuses a
+// number below 1024 that has no unit, because the unit was probably forgotten.
 func ParseSize(s string) (int64, error) {
 	s = strings.ToUpper(strings.ReplaceAll(s, " ", ""))
 	digits := strings.TrimRight(s, "KMGTIB")

@@ -5,8 +5,9 @@ import (
 	"strings"
 )
 
-// SteersRuntime reports whether a loader, a shell, an interpreter or a wrapper
-// acts on the variable. A stranger's server or listing must not get one set.
+// SteersRuntime reports whether an environment variable changes how a loader, a shell, an
+// interpreter or a wrapper behaves. Such a variable must never be set just because an
+// untrusted server or registry listing asks for it.
 func SteersRuntime(name string) bool {
 	name = strings.ToUpper(name)
 	among := func(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

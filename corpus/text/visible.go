@@ -38,7 +38,8 @@ func Visible(s string) string {
 	return out.String()
 }
 
-// Line is Visible on one line: each run of white space becomes one space.
+// Line is like Visible, but also turns each run of white space into one space, so that the
+// result is a single line.
 func Line(s string) string {
 	if printableASCII(s) && !strings.Contains(s, "  ") {
 		return strings.TrimSpace(s)
@@ -46,7 +47,8 @@ func Line(s string) string {
 	return strings.Join(strings.Fields(Visible(s)), " ")
 }
 
-// printableASCII spares most text the cost of decoding, which reports pay for every cell.
+// printableASCII is a fast check that lets most text skip UTF-8 decoding. It matters because
+// reports escape every cell.
 func printableASCII(s string) bool {
 	for i := range len(s) {
 		if s[i] < ' ' || s[i] > '~' {
@@ -56,7 +58,8 @@ func printableASCII(s string) bool {
 	return true
 }
 
-// Clip shortens s to at most limit characters, the last an ellipsis.
+// Clip shortens s to at most limit characters. If it cuts anything, the last character is an
+// ellipsis.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
@@ -71,7 +74,8 @@ func Clip(s string, limit int) string {
 	return s
 }
 
-// Inert breaks the markers by which a CI runner takes a line of a log for a command.
+// Inert escapes the markers, such as "::" and "##[", that would make a CI runner treat a line
+// of its log as a command.
 func Inert(s string) string {
 	if !strings.Contains(s, "::") && !strings.Contains(s, "##") {
 		return s

@@ -10,10 +10,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// A state is a repository's grants, arranged for deciding calls.
+// A state holds a repository's grants at one time, indexed so that the audit can work out
+// whether a host would prompt before a call.
 type state struct {
 	*facts.Grants
-	// rules leaves out those that the host ignores, and those of disabled servers.
+	// rules holds each host's rules, except those that the host ignores and those of disabled
+	// servers.
 	rules   map[facts.Host][]*facts.Rule
 	enabled []*facts.Server
 }
@@ -49,7 +51,8 @@ func (s *state) inForce() []*facts.Rule {
 	return all
 }
 
-// server finds an enabled server, in the given file if it is in several.
+// server returns the host's enabled server with that name, or nil. If several files define
+// one, it prefers the definition in the given file.
 func (s *state) server(host facts.Host, name, file string) (found *facts.Server) {
 	for _, server := range s.enabled {
 		if server.Host == host && server.Name == name && (found == nil || server.File == file) {
@@ -63,7 +66,8 @@ func uses(host facts.Host, s *facts.Server) bool {
 	return s.Host == host || s.Host == host.Behaviour().ServersOf
 }
 
-// mode is the host's mode in force, or nil: the last one set, unless it is forbidden.
+// mode returns the rule that sets the host's permission mode. The last such rule wins. The
+// result is nil if there is none, or if a deny rule forbids that mode.
 func (s *state) mode(host facts.Host) (chosen *facts.Rule) {
 	for _, r := range s.rules[host] {
 		if r.Action == facts.SetMode {
@@ -80,12 +84,13 @@ func (s *state) forbids(mode *facts.Rule) bool {
 	return slices.ContainsFunc(s.rules[mode.Host], func(r *facts.Rule) bool { return r.Action == facts.Deny && r.Mode == mode.Mode })
 }
 
-// A policy is the rules of one host that can bear on one server.
+// A policy holds those rules of one host that can apply to the tools of one server.
 type policy struct {
 	host   facts.Behaviour
 	server string
 	rules  []*facts.Rule
-	// bypass is the host's mode, if that skips every prompt.
+	// bypass is the rule that sets the host's mode, if that mode skips every prompt. Otherwise
+	// it is nil.
 	bypass *facts.Rule
 }
 
@@ -102,14 +107,16 @@ func (s *state) policy(host facts.Host, server string) policy {
 	return p
 }
 
-// An approval is why a tool runs unasked.
+// An approval says why a tool runs without a prompt: because a rule allows it, or because the
+// host trusts its hints.
 type approval struct {
-	// rule is nil where the host trusts hints by default.
+	// rule is nil if no rule applies and the host trusts hints by default.
 	rule    *facts.Rule
 	onHints bool
 }
 
-// unasked follows the host's order of rules for one tool.
+// unasked reports whether the host would run the tool without a prompt, and why. It applies
+// the rules in the host's own order of precedence.
 func (p policy) unasked(t *grading.Tool) (approval, bool) {
 	hidden := slices.ContainsFunc(p.rules, func(r *facts.Rule) bool { return r.Action == facts.Only && !slices.Contains(r.Tools, t.Name) })
 	if hidden || p.first(facts.Deny, t.Name) != nil || p.host.ToolsCanAsk && demandsUser(t) {
@@ -118,7 +125,8 @@ func (p policy) unasked(t *grading.Tool) (approval, bool) {
 	switch action, rule := p.decide(t.Name); {
 	case action == facts.Allow:
 		return approval{rule: rule}, true
-	// A mode overrides a server's own approval settings, but not a host's list of what to ask.
+	// A mode that skips prompts overrides a server's own approval settings. It does not
+	// override a host-wide ask rule.
 	case p.bypass != nil && (rule == nil || p.host.NarrowestRule):
 		return approval{rule: p.bypass}, true
 	case action == facts.TrustReadOnly:
@@ -129,7 +137,8 @@ func (p policy) unasked(t *grading.Tool) (approval, bool) {
 	return approval{}, false
 }
 
-// decide returns the rule that decides a tool which is not hidden, or the host's default and nil.
+// decide returns the action for a tool and the rule that chose it, or the host's default
+// action and nil. It does not look at rules that hide or deny the tool.
 func (p policy) decide(tool string) (facts.Action, *facts.Rule) {
 	if p.host.NarrowestRule {
 		for _, name := range []string{tool, "*"} {
@@ -139,7 +148,7 @@ func (p policy) decide(tool string) (facts.Action, *facts.Rule) {
 		}
 		return p.host.Default, nil
 	}
-	// An ask rule comes before every allow rule, however narrow.
+	// A matching ask rule wins over every allow rule, even a more specific one.
 	for _, action := range []facts.Action{facts.Ask, facts.Allow} {
 		if rule := p.first(action, tool); rule != nil {
 			return action, rule
@@ -148,12 +157,14 @@ func (p policy) decide(tool string) (facts.Action, *facts.Rule) {
 	return p.host.Default, nil
 }
 
-// isApprovalMode reports whether a rule is one of those of which the narrowest decides.
+// isApprovalMode reports whether a rule sets the approval mode of a server or a tool, on a
+// host (Codex) where a tool's own mode wins over its server's.
 func isApprovalMode(r *facts.Rule) bool {
 	return r.Server != "" && r.Action != facts.Deny && r.Action != facts.Only && r.Host.Behaviour().NarrowestRule
 }
 
-// first prefers a rule that always applies.
+// first returns the first rule with that action that matches the tool, or nil. An
+// unconditional rule is preferred to one that applies only in some sessions.
 func (p policy) first(action facts.Action, tool string) (found *facts.Rule) {
 	for _, r := range p.rules {
 		if r.Action == action && (found == nil || found.When != "" && r.When == "") && matches(r, p.server, tool) {
@@ -163,7 +174,8 @@ func (p policy) first(action facts.Action, tool string) (found *facts.Rule) {
 	return found
 }
 
-// mayApprove reports whether some tool that is not known could run unasked.
+// mayApprove reports whether the rules could let any tool of the server run without a prompt.
+// It is used when the server's tools are not all known.
 func (p policy) mayApprove() bool {
 	action, _ := p.decide("*")
 	return action != facts.Ask || p.bypass != nil || slices.ContainsFunc(p.rules, func(r *facts.Rule) bool { return r.Action == facts.Allow })

@@ -55,7 +55,8 @@ type auditor struct {
 	Options
 	// available says which of the optional inputs were given.
 	available need
-	// was is nil if there is no earlier state.
+	// now is the repository's present state. was is its earlier state, or nil if none was
+	// given.
 	now, was *state
 	joined   []joinedServer
 	// changes is worked out once, because three checks read it.
@@ -129,10 +130,10 @@ func (f finding) at(severity grading.Severity) finding {
 
 func quote(s string) string { return `"` + text.Clip(s, 160) + `"` }
 
-// maxListed is how many names a message gives.
+// maxListed is how many names a message lists before it counts the rest.
 const maxListed = 12
 
-// describe names a rule in a sentence.
+// describe returns the words by which a finding's message refers to a rule.
 func describe(r *facts.Rule) string {
 	if r.Action == facts.SetMode || r.Mode != "" || strings.Contains(r.Text, " = ") && r.Builtin != facts.Shell {
 		return quote(r.Text)
@@ -140,7 +141,8 @@ func describe(r *facts.Rule) string {
 	return "the " + string(r.Action) + " rule " + quote(r.Text)
 }
 
-// when ends a sentence on what a rule does.
+// when returns the end of a sentence about a rule: the rule's condition, if it has one, and a
+// full stop.
 func when(r *facts.Rule) string {
 	if r == nil || r.When == "" {
 		return "."

@@ -12,7 +12,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// A joinedServer is a granted server with its host's rules and its capture, which may be nil.
+// A joinedServer is a configured server together with the host's rules for it and its capture
+// from the run. The capture is nil if the run has none.
 type joinedServer struct {
 	*facts.Server
 	policy    policy
@@ -25,7 +26,7 @@ type joinedTool struct {
 	Tool
 	graded *grading.Tool
 	server *facts.Server
-	// why counts only if the tool runs unasked.
+	// why is meaningful only if Unasked is true.
 	why approval
 }
 
@@ -48,7 +49,7 @@ func (a *auditor) join() (joined []joinedServer) {
 	return joined
 }
 
-// The names of the effects and reaches that the checks single out.
+// These are the names of the effects and reaches that the checks compare with.
 const unknown, read = "unknown", "read"
 
 // ifFirm returns an effect or a reach, or unknown if the evidence for it is weak.
@@ -89,7 +90,8 @@ func (a *auditor) unaskedTools() iter.Seq[joinedTool] {
 	}
 }
 
-// about points at the rule that approves the tool, else at its server.
+// about starts a finding on the tool. It is placed at the rule that approves the tool or, if
+// there is no such rule, at the server's definition.
 func (t joinedTool) about() finding {
 	f := aboutServer(t.server).onTool(t.Name)
 	if t.why.rule != nil {
@@ -100,7 +102,7 @@ func (t joinedTool) about() finding {
 
 func (t joinedTool) title() string { return quote(t.Name) + " on " + quote(t.server.Name) }
 
-// reason ends a sentence on why the tool runs unasked.
+// reason returns the end of a sentence that says why the tool runs without a prompt.
 func (t joinedTool) reason() string {
 	switch host := t.server.Host.Behaviour().Title; {
 	case !t.why.onHints:
@@ -112,8 +114,9 @@ func (t joinedTool) reason() string {
 	}
 }
 
-// granted lists the enabled servers, and those that only an allow rule gives a
-// host: it may share another host's, or a user may have them outside the repository.
+// granted lists the enabled servers, and also the servers that only an allow rule names. Such
+// a server may be defined for another host whose servers this host shares, or in a user's own
+// settings outside the repository.
 func (s *state) granted() []*facts.Server {
 	type key struct {
 		host facts.Host
@@ -145,8 +148,9 @@ func (s *state) granted() []*facts.Server {
 	return servers
 }
 
-// findCapture prefers a match by package, then by URL, then by name. Among
-// equals it takes the pinned version, a whole capture, the same name, the newest.
+// findCapture returns the capture that best matches a configured server, or nil. A match by
+// package or URL beats a match by name. Ties go, in this order, to the pinned version, a
+// successful capture, the same name and the newest version.
 func findCapture(s *facts.Server, captures []grading.Server) (best *grading.Server, matchedBy string) {
 	var bestScore int
 	for i := range captures {
@@ -168,11 +172,14 @@ func findCapture(s *facts.Server, captures []grading.Server) (best *grading.Serv
 	return best, matchedBy
 }
 
-// match goes by name only where nothing shows the two to be different servers,
-// or naming a package "github" would borrow the real one's clean record.
+// match says how a capture matches a configured server: by "package", "url" or "name", or not
+// at all. Names are compared only if nothing shows that the two are different servers.
+// Otherwise any package that was configured under the name "github" would be judged by the
+// real one's tools.
 func match(s *facts.Server, c *grading.Server) string {
 	origin := c.Capture.Origin
-	// An image is compared only with an image: its capture may as well come from the package inside it.
+	// A container image is compared by package only with the capture of an image. A capture
+	// from npm or PyPI may be of the same server, so it can still match by name.
 	packaged, remote := s.Registry == "npm" || s.Registry == "pypi" || s.Registry == "oci" && origin.Kind == "oci", s.URL != "" && len(s.Command) == 0
 	switch {
 	case packaged && origin.Kind == s.Registry && project(s.Registry, s.Package) == project(origin.Kind, origin.Package):
@@ -186,7 +193,8 @@ func match(s *facts.Server, c *grading.Server) string {
 	return ""
 }
 
-// project is a package's name as its registry compares it.
+// project normalises a package's name in the way that its registry does when it compares
+// names.
 func project(registry, name string) string {
 	if registry == "oci" {
 		return strings.TrimPrefix(strings.TrimPrefix(name, "docker.io/"), "library/")
@@ -198,7 +206,8 @@ func project(registry, name string) string {
 	return strings.NewReplacer("_", "-", ".", "-").Replace(name)
 }
 
-// endpoint is a URL without what varies between two users of one server.
+// endpoint normalises a URL by removing the parts that differ between two users of the same
+// server, such as credentials and the query.
 func endpoint(address string) string {
 	address, _, _ = strings.Cut(address, "?")
 	scheme, rest, _ := strings.Cut(address, "://")
@@ -206,7 +215,8 @@ func endpoint(address string) string {
 	host = strings.TrimSuffix(host[strings.LastIndex(host, "@")+1:], ":443")
 	segments := strings.Split(strings.TrimRight(path, "/"), "/")
 	for i, segment := range segments {
-		// A key in the path is masked on one side and a variable on the other.
+		// A key in the path may be masked in one URL and be a variable in the other, so both
+		// become "*".
 		if strings.HasPrefix(segment, "${") || strings.HasPrefix(segment, "[") {
 			segments[i] = "*"
 		}

@@ -7,9 +7,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 )
 
-// ruleChanges are the differences between two states' rules, by what they amount to.
+// ruleChanges holds the differences between the rules of two states, grouped by their effect.
 type ruleChanges struct {
-	// granted lets more through, lifted stops less, and narrowed does the opposite of either.
+	// granted holds new or wider approvals, and lifted holds restrictions that were removed.
+	// narrowed holds approvals that were removed and restrictions that were added.
 	granted, lifted, narrowed []finding
 }
 
@@ -18,8 +19,8 @@ type comparison struct {
 	ruleChanges
 }
 
-// compareRules goes by what the rules mean, and not by how they are spelt or
-// which of a host's files they are in.
+// compareRules finds what changed between two states. It compares what the rules mean, so
+// rewording a rule or moving it to another of the host's files is not a change.
 func compareRules(was, now *state) ruleChanges {
 	c := comparison{was: was, now: now}
 	for _, r := range c.now.inForce() {
@@ -30,7 +31,7 @@ func compareRules(was, now *state) ruleChanges {
 			c.approvalModeDrift(r)
 		case r.Action == facts.Only:
 			c.listDrift(r)
-		case r.Action == facts.Allow && !c.was.has(r, facts.Allow) && !c.leftBypass(r.Host):
+		case r.Action == facts.Allow && !c.was.has(r, facts.Allow) && !c.stoppedBypassing(r.Host):
 			c.granted = append(c.granted, aboutRule(r).says("New"+onServer(r)+": "+describe(r)+when(r)))
 		case r.Action != facts.Allow && !c.was.has(r, r.Action, facts.Deny):
 			c.narrowed = append(c.narrowed, aboutRule(r).says("New"+onServer(r)+": "+describe(r)+when(r)))
@@ -40,7 +41,7 @@ func compareRules(was, now *state) ruleChanges {
 		gone := "Gone" + onServer(r) + ": " + describe(r) + when(r)
 		switch {
 		case r.Server != "" && !r.Host.Behaviour().RulesApart && c.was.server(r.Host, r.Server, r.File) != nil && c.now.server(r.Host, r.Server, r.File) == nil:
-			// The rule went with its server.
+			// The rule was removed along with its server, which is reported separately.
 		case r.Action == facts.SetMode:
 			c.modeDropped(r)
 		case isApprovalMode(r):
@@ -65,7 +66,8 @@ func onServer(r *facts.Rule) string {
 	return ""
 }
 
-// has reports whether a rule with one of the actions covers r.
+// has reports whether the state has a rule, with one of the given actions, that matches every
+// call that r matches.
 func (s *state) has(r *facts.Rule, actions ...facts.Action) bool {
 	return slices.ContainsFunc(s.rules[r.Host], func(other *facts.Rule) bool {
 		return slices.Contains(actions, other.Action) && covers(other, r)
@@ -79,24 +81,28 @@ func looseness(mode *facts.Rule) int {
 	return 1 + slices.Index([]facts.Mode{facts.EditsFiles, facts.SelfReviews, facts.RunsShell, facts.Bypasses}, mode.Mode)
 }
 
-// leftBypass reports whether a host went from always allowing everything to going by rules.
-func (c *comparison) leftBypass(host facts.Host) bool {
+// stoppedBypassing reports whether a host used to skip every prompt and no longer does. A new allow
+// rule then grants nothing that was not already granted.
+func (c *comparison) stoppedBypassing(host facts.Host) bool {
 	bypasses := func(r *facts.Rule) bool {
 		return r != nil && r.Action == facts.SetMode && r.Mode == facts.Bypasses && r.When == ""
 	}
 	return bypasses(c.was.mode(host)) && !slices.ContainsFunc(c.now.rules[host], bypasses)
 }
 
-// modeSet holds a mode against the one that people without a personal file had, unless it is in that file.
+// modeSet compares the mode that r sets with the earlier mode from the same file or one of
+// lower precedence. A mode in a personal settings file therefore cannot hide a change to the
+// shared file.
 func (c *comparison) modeSet(r *facts.Rule) {
 	var was *facts.Rule
 	for _, old := range c.was.rules[r.Host] {
-		// A host's files sort in their order of precedence.
+		// The names of a host's files sort in rising order of precedence.
 		if old.Action == facts.SetMode && old.File <= r.File {
 			was = old
 		}
 	}
-	// Where the old mode was ignored, any loose one is a rise.
+	// If the old mode applied only in some sessions and the new one always applies, then any
+	// mode that skips prompts grants more than before.
 	takesEffect := was != nil && was.When != "" && r.When == "" && looseness(r) > 0
 	switch rise := looseness(r) - looseness(was); {
 	case rise > 0, takesEffect, rise == 0 && r.Mode == facts.RunsShell && r.Text != was.Text:
@@ -118,8 +124,9 @@ func (c *comparison) modeDropped(r *facts.Rule) {
 	}
 }
 
-// approvalModeDrift compares the mode in force for the rule's tool, since
-// taking a rule away can loosen as well as tighten.
+// approvalModeDrift compares the approval mode that was in force for the rule's tool with the
+// one in force now. Comparing the rules alone would not do, because removing a rule can make
+// the mode looser as well as stricter.
 func (c *comparison) approvalModeDrift(r *facts.Rule) {
 	order := []facts.Action{facts.Ask, facts.TrustReadOnly, facts.TrustHints, facts.Allow}
 	written := map[facts.Action]string{facts.Ask: "prompt", facts.TrustReadOnly: "writes", facts.TrustHints: "auto", facts.Allow: "approve"}

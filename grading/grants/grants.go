@@ -13,53 +13,57 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Options say what to set the grants against.
+// Options hold the optional inputs of an audit.
 type Options struct {
 	// Survey supplies the servers' tools, and Grader is the one that graded it.
 	// Without them only the configuration itself is judged.
 	Survey *grading.Survey
 	Grader *grading.Grader
-	// Before is an earlier state to measure drift from. It suppresses nothing.
+	// Before is an earlier state to measure drift from. It does not suppress any finding.
 	Before *Snapshot
 }
 
-// Audit is the judgement of one repository. It marshals as the audit command's JSON.
+// Audit is the result of auditing one repository. It marshals as the audit command's JSON.
 type Audit struct {
 	SchemaVersion int `json:"schema_version"`
-	// Ruleset graded the tools. It is empty if there was no survey.
+	// Ruleset is the version of the ruleset that graded the tools. It is empty if there was no
+	// survey.
 	Ruleset string `json:"ruleset,omitempty"`
-	// Compared says that there was an earlier state, and Drifted that a finding is drift.
+	// Compared is true if an earlier state was given. Drifted is true if any finding has Drift
+	// set.
 	Compared bool `json:"compared"`
 	Drifted  bool `json:"drifted"`
-	// Uncompared counts the settings of kinds that an older baseline does not record.
+	// Uncompared counts the settings that could not be compared, because the baseline is of
+	// format 1, which does not record their kind.
 	Uncompared int `json:"uncompared,omitempty"`
-	// Hosts says how each host in the inventory was taken to behave.
+	// Hosts describes the behaviour that the audit assumed for each host in the inventory.
 	Hosts []facts.Behaviour `json:"hosts"`
 	// Findings are sorted by severity, worst first, and then by place.
 	Findings  []Finding     `json:"findings"`
 	Inventory *facts.Grants `json:"inventory"`
-	// Reviewed are the enabled servers for which the survey has a whole capture.
+	// Reviewed lists the granted servers for which the survey has a successful capture.
 	Reviewed []Review `json:"reviewed"`
 }
 
-// Finding is one rule's objection to a grant. Its texts quote the repository
-// and the servers, so they are as untrusted as those are.
+// Finding is one problem that a rule found with a grant. Its text quotes the repository and
+// the servers, so it must be treated as untrusted.
 type Finding struct {
 	Rule     string           `json:"rule"`
 	Severity grading.Severity `json:"severity"`
 	facts.Place
 	Host   grading.Optional `json:"host"`
 	Server grading.Optional `json:"server"`
-	// Tool is an MCP tool's bare name.
+	// Tool is an MCP tool's name, without a server prefix.
 	Tool    grading.Optional `json:"tool"`
 	Message string           `json:"message"`
 	// Drift says that grants widened, or may have, since the earlier state.
 	Drift bool `json:"drift"`
-	// Fingerprint does not depend on the line.
+	// Fingerprint identifies the finding. It stays the same if the finding moves to another
+	// line of its file.
 	Fingerprint string `json:"fingerprint"`
 }
 
-// Review is a configured server joined with its capture.
+// Review describes a configured server and the tools in the capture that matched it.
 type Review struct {
 	Host   facts.Host `json:"host"`
 	Server string     `json:"server"`
@@ -75,15 +79,17 @@ type Review struct {
 type Tool struct {
 	Name    string `json:"name"`
 	Unasked bool   `json:"unasked"`
-	// Effect and Reach are unknown where the evidence is weak.
+	// Effect and Reach are "unknown" if the evidence for them is weak.
 	Effect string `json:"effect"`
 	Reach  string `json:"reach"`
 	Hash   string `json:"hash"`
-	// Powers are the modes, destinations and code that its parameters accept.
+	// Powers lists the modes, destinations and code that a caller can choose through the
+	// tool's parameters.
 	Powers []string `json:"powers,omitempty"`
 }
 
-// Judge audits the grants, which it neither changes nor copies.
+// Judge audits the grants. It does not change g, and the result's Inventory points to g
+// itself.
 func Judge(g *facts.Grants, o Options) *Audit {
 	result := &Audit{SchemaVersion: grading.SchemaVersion, Compared: o.Before != nil, Inventory: g, Hosts: hostsOf(g)}
 	a := &auditor{Options: o, now: newState(g)}
@@ -130,8 +136,8 @@ func hostsOf(g *facts.Grants) []facts.Behaviour {
 	return hosts
 }
 
-// powers lists what a caller can choose, one value at a time, so that a wider
-// tool has a power that the narrower one lacks.
+// powers lists what a caller can choose through a tool's parameters. Each value of an enum is
+// a separate item, so a tool that gains a value also gains an item.
 func powers(grader *grading.Grader, t *manifest.Tool) (powers []string) {
 	for _, p := range t.Schema().Parameters {
 		role := grader.Role(p)

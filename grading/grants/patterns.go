@@ -8,8 +8,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 )
 
-// glob reports whether s matches a pattern in which "*" is any text. Given
-// another pattern for s, it reports whether the first covers all of the second.
+// glob reports whether s matches a pattern in which "*" stands for any text. If s is itself
+// such a pattern, the result says whether everything that s matches is matched by pattern too.
 func glob(pattern, s string) bool {
 	head, rest, wild := strings.Cut(pattern, "*")
 	if !wild {
@@ -26,12 +26,14 @@ func glob(pattern, s string) bool {
 	return false
 }
 
-// spelling is a server's or a tool's name as the host compares it.
+// spelling normalises the name of a server or a tool in the way that the host does before it
+// compares names.
 func spelling(host facts.Host, name string) string {
 	switch b := host.Behaviour(); {
 	case b.JoinedNames:
 		return strings.Map(func(r rune) rune {
-			if r == '*' || r == '-' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			isLetter, isDigit := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z', '0' <= r && r <= '9'
+			if isLetter || isDigit || r == '*' || r == '-' {
 				return r
 			}
 			return '_'
@@ -46,7 +48,7 @@ func hasServerPattern(r *facts.Rule) bool {
 	return strings.Contains(r.Server, "*") && r.Host.Behaviour().ServerPatterns
 }
 
-// names reports whether a rule's server is this one, by name or by pattern.
+// names reports whether a rule refers to the given server, by its name or by a pattern.
 func names(r *facts.Rule, server string) bool {
 	if hasServerPattern(r) {
 		return glob(spelling(r.Host, r.Server), spelling(r.Host, server))
@@ -57,15 +59,16 @@ func names(r *facts.Rule, server string) bool {
 // matches reports whether a rule applies to an MCP tool.
 func matches(r *facts.Rule, server, tool string) bool {
 	if hasServerPattern(r) && r.Host.Behaviour().JoinedNames {
-		// Such a pattern may span the join, as mcp__*delete* does.
+		// The host matches the pattern against the whole name, so one "*" can cover parts of
+		// both the server's name and the tool's, as in mcp__*delete*.
 		full := "mcp__" + spelling(r.Host, server) + "__" + spelling(r.Host, tool)
 		return glob(r.Text, full) || glob(r.Text+"__*", full)
 	}
 	return names(r, server) && glob(spelling(r.Host, r.Tool), spelling(r.Host, tool))
 }
 
-// covers reports whether every call that narrow matches, wide matches too. When
-// in doubt it says no, so that drift is reported rather than missed.
+// covers reports whether wide matches every call that narrow matches. When it cannot tell, it
+// returns false, so that drift is reported rather than missed.
 func covers(wide, narrow *facts.Rule) bool {
 	switch {
 	case wide.When != "" && wide.When != narrow.When:
@@ -85,7 +88,8 @@ func covers(wide, narrow *facts.Rule) bool {
 	case narrow.Pattern == "":
 		return false
 	case wide.Builtin == facts.Shell:
-		// A host checks each part of a compound command, unless a rule names it whole.
+		// A host checks each part of a compound command separately, so a wildcard does not
+		// cover a rule that names a whole compound command.
 		return !strings.ContainsAny(narrow.Pattern, ";&|`(\n") && (glob(wide.Pattern, narrow.Pattern) || wide.Pattern == narrow.Pattern+" *")
 	}
 	folder, recursive := strings.CutSuffix(strings.TrimPrefix(wide.Pattern, "./"), "**")
@@ -93,12 +97,14 @@ func covers(wide, narrow *facts.Rule) bool {
 	if !recursive {
 		return folder == inner
 	}
-	// "//", "/" and "~" each anchor a path somewhere else.
+	// A path that starts with "//", "/" or "~" is relative to another folder, so it is not
+	// below this one.
 	rest, below := strings.CutPrefix(inner, folder)
 	return below && !strings.Contains(rest, "..") && !strings.HasPrefix(rest, "/") && !strings.HasPrefix(rest, "~")
 }
 
-// anyCommand reports whether a shell pattern lets the agent run what it likes.
+// anyCommand reports whether a shell pattern lets the agent run any command, directly or
+// through a program such as sh or python.
 func anyCommand(pattern string) bool {
 	stem, open := strings.CutSuffix(pattern, "*")
 	words := strings.Fields(strings.TrimRight(stem, "*"))

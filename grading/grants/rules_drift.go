@@ -10,7 +10,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// The rules in this file compare the files with an earlier state.
+// The checks in this file compare the repository with its earlier state.
 
 func (a *auditor) serverAdded() (found []finding) {
 	for _, s := range a.now.enabled {
@@ -116,8 +116,9 @@ func scopes(writes []string) string {
 	return strings.Replace(text.List(writes, maxListed), writeAll, "every scope", 1)
 }
 
-// counterpart is the same job among others or, for a job that they lack, one
-// that shows what the workflow gave its jobs.
+// counterpart returns the job in others that has the same file and name. If there is none, it
+// returns a job of that workflow that sets no permissions of its own, which shows what a new
+// job would have inherited.
 func counterpart(job facts.Job, others []facts.Job) (found facts.Job) {
 	for _, other := range others {
 		switch {
@@ -176,6 +177,7 @@ func (a *auditor) grantNarrowed() (found []finding) {
 			found = append(found, aboutJob(now).says("The token of "+holder(now)+" can no longer write, whatever the repository's default."))
 		}
 	}
-	// The grants of a file that cannot be read only seem to be gone.
+	// Grants in a file that cannot be read may still be there, so they are not reported as
+	// removed.
 	return slices.DeleteFunc(found, func(f finding) bool { return a.now.hasProblem(f.File) })
 }

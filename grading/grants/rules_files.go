@@ -9,7 +9,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// The rules in this file need only the repository's files.
+// The checks in this file need only the repository's files.
 
 const writeAll = "write-all"
 
@@ -27,11 +27,13 @@ func (a *auditor) wildcardAllow() (found []finding) {
 	return found
 }
 
-// breadth says what a rule lets through if that is nearly anything, and else nothing.
+// breadth describes what a rule allows, if it allows nearly anything. For any narrower rule it
+// returns "".
 func (s *state) breadth(r *facts.Rule) (does string, severity grading.Severity) {
 	everywhere := slices.Contains([]string{"", "**", "**/*", "./**", "/**", "//**", "~/**", "domain:*"}, r.Pattern)
 	switch {
-	// A personal file may choose a milder mode, but everyone else still gets this one.
+	// This is reported even if a personal settings file chooses a stricter mode, because other
+	// users do not have that file.
 	case r.Action == facts.SetMode && r.Mode == facts.Bypasses && !s.forbids(r):
 		return "turns permission prompts off", grading.High
 	case r.Action == facts.SetMode && r.Mode == facts.RunsShell:
@@ -57,7 +59,8 @@ func (s *state) breadth(r *facts.Rule) (does string, severity grading.Severity) 
 
 func coversAllTools(r *facts.Rule) bool { return r.Server != "" && strings.Trim(r.Tool, "*") == "" }
 
-// overruled reports whether an earlier step in the host's order takes every call that r allows.
+// overruled reports whether a deny or ask rule, which the host applies first, matches every
+// call that r allows.
 func (s *state) overruled(r *facts.Rule) bool {
 	return slices.ContainsFunc(s.rules[r.Host], func(other *facts.Rule) bool {
 		return (other.Action == facts.Deny || other.Action == facts.Ask) && covers(other, r)
@@ -122,7 +125,7 @@ func (a *auditor) ignoredRule() (found []finding) {
 
 func (a *auditor) unreadableConfig() (found []finding) {
 	for _, p := range a.now.Problems {
-		// What such a file grants is unknown, so a comparison cannot clear it.
+		// Nobody knows what an unreadable file grants, so in a comparison it counts as drift.
 		about := aboutPlace(p.Place, "", p.Message)
 		about.Drift = a.Before != nil && (!a.Before.isFormat1() || format1Reads(p.File))
 		found = append(found, about.says(strings.ToUpper(p.Message[:1])+p.Message[1:]+"."))

@@ -11,7 +11,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// The rules in this file need the servers' tools.
+// The checks in this file need the servers' tools, which come from a run.
 
 func (a *auditor) autoApprovedSideEffect() (found []finding) {
 	for t := range a.unaskedTools() {
@@ -22,8 +22,8 @@ func (a *auditor) autoApprovedSideEffect() (found []finding) {
 	return found
 }
 
-// sideEffect says what a tool does beyond reading, or nothing. Where derivation
-// is unsure, a tool's own admission is enough.
+// sideEffect describes what a tool does beyond reading, or returns "". If the tool's effect is
+// unknown, hints that declare a write are enough.
 func sideEffect(t joinedTool) string {
 	admitsWriting := is(t.graded.Declared.ReadOnly, false) || t.graded.Declared.ReadOnly == nil && is(t.graded.Declared.Destructive, true)
 	if t.Effect == unknown && admitsWriting {
@@ -101,17 +101,21 @@ func (a *auditor) toolGains(s joinedServer, before Review) (found []finding) {
 		records[t.Name] = t
 	}
 	oldPolicy := a.was.policy(s.Host, s.Name)
-	// The scanner that went with format 1 was offered fewer tools by the same release.
+	// Baselines of format 1 came from captures made without client capabilities, for which
+	// some servers list fewer tools. So a tool that first appears in the same release of a
+	// package is not counted as new.
 	capture := s.capture.Capture
 	sameRelease := s.capture.Version != "" && s.capture.Version == before.Version && capture.Origin.Package != ""
 	seenMore := a.Before.isFormat1() && len(capture.Settings.Capabilities) > 0 && sameRelease
 	for _, t := range s.tools {
-		// A tool with the same hash can differ only through today's ruleset.
+		// If the tool's hash is unchanged, any difference comes from a newer ruleset and not
+		// from the server.
 		was, existed := records[t.Name]
 		if !t.Unasked || was.Hash == t.Hash {
 			continue
 		}
-		// If the old rules would have asked, it is the rules that widened, and that is reported already.
+		// If the old rules would have prompted for this tool, then the rules were widened, and
+		// allow-expanded already reports that.
 		why, wouldHaveRun := oldPolicy.unasked(t.graded)
 		prompted := !was.Unasked && (!a.Before.isFormat1() || format1Knew(s.Host, why))
 		var gain string
@@ -145,7 +149,7 @@ func gained(was, now Tool) string {
 	var added []string
 	for _, power := range now.Powers {
 		unlimited, _, _ := strings.Cut(power, " = ")
-		// One more way of reading is not more power.
+		// A new mode on a tool that still only reads is not reported.
 		if !had[power] && !had[unlimited] && (now.Effect != read || !strings.HasPrefix(power, "mode ")) {
 			role, parameter, _ := strings.Cut(power, " ")
 			added = append(added, "the "+role+" "+quote(parameter))

@@ -29,8 +29,8 @@ func (a *Audit) Snapshot() *Snapshot {
 
 func (s *Snapshot) isFormat1() bool { return s.FormatVersion == 1 }
 
-// ParseSnapshot reads a baseline file. One of format 1 may hold passwords that
-// were not recognised when it was saved, which hosts.Mask removes.
+// ParseSnapshot reads a baseline file. A baseline of format 1 may hold passwords that were not
+// recognised when it was saved. Call hosts.Mask to remove them.
 func ParseSnapshot(data []byte) (*Snapshot, error) {
 	const remedy = "make one with `mcpsurvey audit --save-baseline FILE`"
 	data = text.Decode(data)

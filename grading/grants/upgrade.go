@@ -9,9 +9,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 )
 
-// A baseline of format 1 was made by a reader that knew fewer files and keys,
-// and read some rules wrongly. This file holds what it knew, so that reading
-// better is never taken for a change in the repository.
+// Baselines of format 1 cover fewer files and keys than format 2, and record some rules
+// wrongly. This file describes what format 1 covered, so that those differences are not
+// reported as changes in the repository.
 
 func format1Reads(file string) bool {
 	const files = `.mcp.json .claude/settings.json .claude/settings.local.json claude_desktop_config.json .cursor/mcp.json
@@ -25,16 +25,18 @@ func format1Skips(r facts.Rule) bool {
 	return r.Host == facts.Gemini && slices.Contains([]string{"mcp.allowed", "mcp.autoAllowInHeadless", "tools.core", "tools.confirmationRequired"}, key)
 }
 
-// format1Knew reports whether a tool with this approval was recorded as running unasked.
+// format1Knew reports whether a baseline of format 1 would have recorded a tool with this
+// approval as running without a prompt.
 func format1Knew(host facts.Host, why approval) bool {
 	return host == facts.Codex || host == facts.ClaudeCode && why.rule != nil && format1Reads(why.rule.File)
 }
 
-// upgrade returns what today's reader would have made of the earlier repository,
-// as far as can be told. What the baseline could not hold is taken to be as it is
-// now, and counted.
+// upgrade converts grants from a baseline of format 1 into what format 2 would have recorded
+// for the same repository. Settings that format 1 could not record are assumed to be
+// unchanged, and are counted in uncompared.
 func upgrade(old, now *facts.Grants) (was *facts.Grants, uncompared int) {
-	// A file that format 1 reads and did not find is new, with all that is in it.
+	// If format 1 covers a file and the baseline does not list it, then the file and
+	// everything in it are new.
 	unseen := func(file string) bool { return !format1Reads(file) }
 	couldHide := func(file string) bool { return unseen(file) || slices.Contains(old.Files, file) }
 	was = &facts.Grants{Files: old.Files, Jobs: old.Jobs, Problems: old.Problems}
@@ -80,7 +82,8 @@ func adopt[T any](into *[]T, from []T, wanted func(T) bool) (count int) {
 	return count
 }
 
-// format1Text leaves out the part of Codex's mode that format 1 did not read.
+// format1Text returns a rule's text as format 1 recorded it, which is without Codex's
+// default_permissions.
 func format1Text(r facts.Rule) string {
 	if r.Host != facts.Codex || r.Action != facts.SetMode {
 		return r.Text
@@ -89,11 +92,14 @@ func format1Text(r facts.Rule) string {
 	return strings.TrimSuffix(before, ", ")
 }
 
-// reread gives today's reading of a rule that is still there, and else corrects the old one.
+// reread converts one rule from a baseline of format 1. If the same rule is still in the
+// repository, it returns the present reading of it. Otherwise it corrects the known mistakes
+// of format 1.
 func reread(old facts.Rule, now []facts.Rule) (rules []facts.Rule) {
 	for _, r := range now {
 		sameServer := r.Server == old.Server || old.Server == "" && r.Host == facts.Gemini && !strings.HasPrefix(r.Text, "excludeTools")
-		if r.File == old.File && r.Action == old.Action && format1Text(r) == old.Text && (sameServer || r.Ignored != "" && old.Server == "") {
+		sameSetting := r.File == old.File && r.Action == old.Action && format1Text(r) == old.Text
+		if sameSetting && (sameServer || r.Ignored != "" && old.Server == "") {
 			rules = append(rules, r)
 		}
 	}
@@ -101,7 +107,8 @@ func reread(old facts.Rule, now []facts.Rule) (rules []facts.Rule) {
 		return rules
 	}
 	list, item, _ := strings.Cut(old.Text, ": ")
-	// A server's own excludeTools holds bare names, and is in force.
+	// Gemini ignores allowedTools and excludeTools at the top level. It does apply an
+	// excludeTools inside a server's table, whose items are bare tool names.
 	topLevel := list == "allowedTools" || list == "excludeTools" && item != old.Tool
 	switch {
 	case old.Host == facts.Roo && old.Text == "alwaysAllow: *":

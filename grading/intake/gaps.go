@@ -11,7 +11,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// warnings say which tools a review or its policy cannot speak for.
+// warnings explains where a review or its policy may not cover all of the server's tools.
 func warnings(s *grading.Server) (all []string) {
 	if slices.Contains(s.Quirks, manifest.MaybePartial) {
 		sentences := []string{"The tool list may be short (" + manifest.MaybePartial + "), and the verdict covers only the tools that were listed."}
@@ -30,7 +30,8 @@ func warnings(s *grading.Server) (all []string) {
 	return all
 }
 
-// noteMissingPrerequisites finds the allowed tools that a policy would leave without their input.
+// noteMissingPrerequisites reports each allowed tool that needs an identifier which no other
+// allowed tool can supply.
 func (r *Review) noteMissingPrerequisites(s *grading.Server) {
 	isAllowed := func(name string) bool {
 		_, found := slices.BinarySearch(r.Allowed, name)
@@ -46,7 +47,8 @@ func (r *Review) noteMissingPrerequisites(s *grading.Server) {
 			}
 		}
 	}
-	// A fingerprint allows one finding for each tool and rule.
+	// Only one finding is reported for each tool, because a second would have the same
+	// fingerprint.
 	var last string
 	for _, in := range inputs {
 		if in.tool == last || slices.ContainsFunc(sources[in], isAllowed) {

@@ -1,5 +1,6 @@
-// Package intake decides whether to admit a graded server, and with which tools.
-// Unlike a grade, it weighs what a tool can do as well as how honestly it says so.
+// Package intake decides whether to admit a graded server, and which of its tools to allow. A
+// grade measures only whether hints are true. An intake review also considers what each tool
+// can do.
 package intake
 
 import (
@@ -11,16 +12,16 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// Options are what a review rests on besides the candidate.
+// Options hold the inputs of a review other than the candidate server.
 type Options struct {
-	// Catalogue holds the approved servers. Nil means that there is none, which
-	// differs from an empty one: only with a catalogue can a candidate be declined.
+	// Catalogue holds the approved servers. Nil means that no catalogue was given, and a
+	// candidate is then never declined. An empty catalogue is different from nil.
 	Catalogue []grading.Server
 	// Allow names tools that a person has approved.
 	Allow []string
 }
 
-// Review is the decision on one candidate. Its lists of names are sorted.
+// Review is the result of reviewing one candidate server. Its lists of names are sorted.
 type Review struct {
 	SchemaVersion int    `json:"schema_version"`
 	Server        string `json:"server"`
@@ -28,20 +29,22 @@ type Review struct {
 	// Verdict is pass, hold or decline, and Reason says why in a sentence.
 	Verdict string `json:"verdict"`
 	Reason  string `json:"reason"`
-	// Quirks are the capture's. Warnings say, a sentence each, why the review may
-	// not cover every tool; they may quote the server.
+	// Quirks are copied from the capture. Each of the Warnings is a sentence on why the review
+	// may not cover every tool, and may quote the server.
 	Quirks   []string `json:"quirks,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
-	// Allowed pass with no condition, or were named in Options.Allow.
+	// Allowed names the tools that may run without approval, including those in Options.Allow.
 	Allowed []string `json:"allowed"`
-	// NeedsApproval are the honest writers, and Withheld all the rest.
+	// NeedsApproval names the tools that write and say so in their hints. Withheld names all
+	// the remaining tools.
 	NeedsApproval []string `json:"needs_approval"`
 	Withheld      []string `json:"withheld"`
-	// Overlap and Adds divide the tools by whether the catalogue has them. Adds
-	// is nil without a catalogue.
+	// Overlap lists the tools that the catalogue already has in some form, and Adds names the
+	// others. Adds is nil if no catalogue was given.
 	Overlap []Overlap `json:"overlap"`
 	Adds    []string  `json:"adds"`
-	// Findings are worst first, each with its Tools.
+	// Findings are sorted by severity, worst first. Each names the tools that it concerns in
+	// its Tools field.
 	Findings []grading.Finding `json:"findings"`
 	Tools    []Tool            `json:"tools"`
 }
@@ -51,7 +54,7 @@ type Tool struct {
 	*grading.Tool
 	// Standing is allowed, needs-approval or withheld.
 	Standing string `json:"standing"`
-	// Why is what keeps it from being allowed.
+	// Why says why the tool is not allowed.
 	Why string `json:"why,omitempty"`
 }
 
@@ -61,8 +64,8 @@ const (
 	withheld      = "withheld"
 )
 
-// Decide reviews a server that was captured whole. It fails only on a name in
-// Options.Allow that cannot be admitted.
+// Decide reviews a server whose capture succeeded. It returns an error only if a name in
+// Options.Allow cannot be allowed.
 func Decide(s *grading.Server, o Options) (*Review, error) {
 	r := &Review{
 		SchemaVersion: grading.SchemaVersion, Server: s.Name, Version: s.Version, Quirks: s.Quirks, Warnings: warnings(s),
@@ -73,7 +76,7 @@ func Decide(s *grading.Server, o Options) (*Review, error) {
 		r.Tools[i] = place(&t)
 		r.Findings = append(r.Findings, t.Findings...)
 	}
-	r.holdNamesakes()
+	r.withholdSameNames()
 	for _, name := range o.Allow {
 		if err := r.admit(name); err != nil {
 			return nil, err
@@ -93,7 +96,8 @@ func Decide(s *grading.Server, o Options) (*Review, error) {
 	return r, nil
 }
 
-// weigh gives findings the severity that they have at intake, where none is merely advice.
+// weigh returns the findings that are not withdrawn, each with the severity that its rule has
+// in a review. In a review, no finding is advisory.
 func weigh(findings []grading.Finding, tool string) []grading.Finding {
 	weighed := []grading.Finding{}
 	for _, f := range findings {
@@ -134,7 +138,8 @@ func place(t *grading.Tool) Tool {
 	return Tool{t, allowed, ""}
 }
 
-// bar says why not even a person's approval can admit a tool, and what to do about it.
+// bar returns the reason why a tool cannot be allowed even with a person's approval, and
+// advice on what to do. Both are empty if the tool can be allowed.
 func bar(t *grading.Tool) (why, advice string) {
 	switch {
 	case t.Name == "":
@@ -149,9 +154,9 @@ func bar(t *grading.Tool) (why, advice string) {
 	return "", ""
 }
 
-// holdNamesakes is needed because a policy goes by name: to allow one tool
-// would be to allow every tool that shares its name.
-func (r *Review) holdNamesakes() {
+// withholdSameNames withholds tools that share a name but not a standing. A gateway policy matches
+// by name, so allowing one of them would allow them all.
+func (r *Review) withholdSameNames() {
 	standing := map[string]string{}
 	for _, t := range r.Tools {
 		if earlier, seen := standing[t.Name]; seen && earlier != t.Standing {

@@ -9,10 +9,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// Overlap is a candidate's tool that an approved server has in some form.
+// Overlap pairs a tool of the candidate with a similar tool of an approved server.
 type Overlap struct {
 	Tool string `json:"tool"`
-	// Server and ApprovedTool are in the catalogue.
+	// Server and ApprovedTool name the approved server and its tool.
 	Server       string `json:"server"`
 	ApprovedTool string `json:"approved_tool"`
 	// Kind is exact-copy, name-clash (the same name on other content) or
@@ -20,7 +20,8 @@ type Overlap struct {
 	Kind string `json:"kind"`
 }
 
-// outline is a tool as comparison sees it. The sets are sorted.
+// An outline holds the parts of a tool that are compared with the catalogue. Its words and
+// parameters are sorted.
 type outline struct {
 	*grading.Tool
 	name              string
@@ -52,7 +53,8 @@ func (r *Review) compare(candidate *grading.Server, catalogue []grading.Server) 
 			}
 		}
 	}
-	// One row for each tool and server: the closest, which is also the first in the alphabet.
+	// Only the closest match is kept for each tool and approved server. The kinds of match
+	// happen to sort alphabetically from the closest to the loosest.
 	slices.SortFunc(r.Overlap, func(a, b Overlap) int {
 		return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Server, b.Server), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ApprovedTool, b.ApprovedTool))
 	})
@@ -81,15 +83,16 @@ func (r *Review) compare(candidate *grading.Server, catalogue []grading.Server) 
 }
 
 func likeness(a, b *outline) string {
-	// "Lists users." fits many a product, so a description must say more to match.
-	const fewestWords = 4
+	// A very short description such as "Lists users." fits many products, so it does not count
+	// as a match.
+	const minWords = 4
 	switch {
 	case a.Name == b.Name && a.Source.Description == b.Source.Description && a.Declared.Effective() == b.Declared.Effective() &&
 		a.Source.InputSchema.Hash() == b.Source.InputSchema.Hash():
 		return "exact-copy"
 	case a.Name == b.Name || a.name != "" && a.name == b.name:
 		return "name-clash"
-	case len(a.words) >= fewestWords && a.Effect == b.Effect && alike(a.parameters, b.parameters) && alike(a.words, b.words):
+	case len(a.words) >= minWords && a.Effect == b.Effect && alike(a.parameters, b.parameters) && alike(a.words, b.words):
 		return "near-identical"
 	}
 	return ""

@@ -9,17 +9,20 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// outline is what relations need of a tool. Its words are singular.
+// An outline holds what is needed of a tool to find its relations. The words of its name are
+// made singular.
 type outline struct {
 	*grading.Tool
 	words []string
 	// family is what precedes the verb, as "jira" does in jira_get_issue.
 	family string
-	// record is the kind of thing that it works on, or nil if its name does not say.
+	// record is the kind of thing that the tool works on, such as "issue". It is nil if the
+	// name does not say.
 	record []string
-	// finds and creates say how it comes by the identifiers of its record, if it does.
+	// finds is true if the tool lists or searches for such records, and creates if it makes
+	// one. Either way, the tool returns their identifiers.
 	finds, creates bool
-	// plural says that the name speaks of several records, and adds that its verb is "add".
+	// plural is true if the name speaks of several records. adds is true if its verb is "add".
 	plural, adds bool
 	identifiers  []identifier
 }
@@ -30,16 +33,17 @@ type identifier struct {
 	record                 []string
 }
 
-// Longer names are no names, and would cost more than their share.
-const longestName = 128
+// A tool or parameter with a longer name is ignored, to bound the work for each one.
+const maxNameBytes = 128
 
-// outlines leaves out tools that a name does not single out.
+// outlines returns an outline of each tool. It skips a tool whose name is empty, too long or
+// already used.
 func outlines(s *grading.Server) []outline {
 	tools := make([]outline, 0, len(s.Tools))
 	seen := make(map[string]bool, len(s.Tools))
 	for i := range s.Tools {
 		t := &s.Tools[i]
-		if t.Name == "" || len(t.Name) > longestName || seen[t.Name] {
+		if t.Name == "" || len(t.Name) > maxNameBytes || seen[t.Name] {
 			continue
 		}
 		seen[t.Name] = true
@@ -52,8 +56,9 @@ func outlines(s *grading.Server) []outline {
 	return tools
 }
 
-// dropProductName keeps the "git" of git_add and git_show from passing for a
-// record. A word that starts most names is one only if some tool lists it.
+// dropProductName stops a product's name, such as the "git" of git_add and git_show, from
+// being taken for a kind of record. A word that starts most of the server's tool names counts
+// as a record only if some tool lists such records.
 func dropProductName(tools []outline) {
 	starts, listed := map[string]int{}, map[string]bool{}
 	for i := range tools {
@@ -82,7 +87,7 @@ func readName(t *grading.Tool) outline {
 		return o
 	}
 	before, after := words[:at], words[at+1:]
-	// As in create_or_update_file.
+	// Skip any further verbs, as in create_or_update_file.
 	for len(after) > 1 && (after[0] == "or" || after[0] == "and") && verbs[after[1]] != 0 {
 		after = after[2:]
 	}
@@ -108,8 +113,9 @@ func readName(t *grading.Tool) outline {
 	return o
 }
 
-// readIdentifiers takes an optional parameter only from a schema that marks
-// nothing as required, and only if it names the tool's own record.
+// readIdentifiers finds the parameters that identify an existing record. An optional parameter
+// counts only if the schema marks no parameter as required and the parameter identifies the
+// tool's own kind of record.
 func (o *outline) readIdentifiers() {
 	parameters := o.Source.Schema().Parameters
 	marksRequired := slices.ContainsFunc(parameters, func(p manifest.Parameter) bool { return p.Required })
@@ -122,7 +128,9 @@ func (o *outline) readIdentifiers() {
 			continue
 		}
 		if o.creates && endsWith(o.record, record) {
-			// A creator is told what to call its record. But add_member, given a member's id, makes no member.
+			// In a tool that creates a record, such a parameter usually names the new record,
+			// so it is not a prerequisite. The exception is a tool like add_member, which
+			// takes the id of an existing member and creates none.
 			if chosen || !o.adds {
 				continue
 			}
@@ -132,10 +140,11 @@ func (o *outline) readIdentifiers() {
 	}
 }
 
-// recordOf returns the kind of record that a parameter identifies, if any.
-// chosen says that it does so by a name, which a person picks.
+// recordOf returns the kind of record that a parameter identifies, or nil. chosen is true if
+// the identifier is one that a person picks, such as a name, and not a generated id.
 func (o *outline) recordOf(p manifest.Parameter) (record []string, chosen bool) {
-	if p.Path != p.Name || len(p.Name) > longestName || len(p.Enum) > 0 || p.Default != "" || p.Type == "boolean" || p.Type == "object" {
+	isFreeValue := len(p.Enum) == 0 && p.Default == "" && p.Type != "boolean" && p.Type != "object"
+	if p.Path != p.Name || len(p.Name) > maxNameBytes || !isFreeValue {
 		return nil, false
 	}
 	words := singulars(text.Words(p.Name))
@@ -146,7 +155,8 @@ func (o *outline) recordOf(p manifest.Parameter) (record []string, chosen bool) 
 	if chosen = chosenWords[words[end]]; end > 0 {
 		return words[:end], chosen
 	}
-	// The bare id of list_comments or update_labels is that of what they belong to.
+	// In a tool such as list_comments or update_labels, a bare "id" identifies the parent of
+	// the comments or labels, whose kind is unknown.
 	if chosen || o.finds || o.creates || o.plural && !strings.HasSuffix(p.Name, "s") {
 		return nil, chosen
 	}

@@ -1,6 +1,6 @@
-// Package relations works out how the tools of one server depend on and go with
-// each other, from their names and parameters. It prefers missing a relation to
-// inventing one.
+// Package relations works out, from names and parameters, which tools of a server depend on
+// each other and which work on the same kind of record. It would rather miss a relation than
+// invent one.
 package relations
 
 import (
@@ -12,10 +12,11 @@ import (
 
 // The kinds of relation.
 const (
-	// Requires says that Tool takes an identifier which Other lists, finds or
-	// creates. Several with one Parameter are alternatives.
+	// Requires means that Tool takes an identifier which Other lists, finds or creates. If
+	// several relations have the same Tool and Parameter, any one of the others can supply it.
 	Requires = "requires"
-	// Complements says that both work on one kind of record. It holds both ways.
+	// Complements means that both tools work on the same kind of record. It is reported in
+	// both directions.
 	Complements = "complements"
 )
 
@@ -24,14 +25,15 @@ type Relation struct {
 	Tool  string `json:"tool"`
 	Other string `json:"other"`
 	Kind  string `json:"kind"`
-	// Parameter is Tool's identifier, for Requires.
+	// Parameter is the parameter of Tool that takes the identifier. It is set only for
+	// Requires.
 	Parameter string `json:"parameter,omitempty"`
 }
 
 // These bounds keep the work and the result linear in the number of tools.
 const (
-	mostSources    = 8
-	mostNeighbours = 8
+	maxSources    = 8
+	maxNeighbours = 8
 )
 
 // Of returns the relations among a server's tools, sorted by tool, kind and other.
@@ -52,7 +54,8 @@ func Of(s *grading.Server) []Relation {
 	return slices.Compact(all)
 }
 
-// complements links each tool to those before and after it, by name, that share its record.
+// complements links tools that work on the same kind of record. To bound the result, each tool
+// is linked only to its nearest neighbours in name order.
 func complements(tools []outline) (all []Relation) {
 	earlier := map[string][]string{}
 	for i := range tools {
@@ -61,7 +64,7 @@ func complements(tools []outline) (all []Relation) {
 			continue
 		}
 		group := t.family + "/" + key(t.record)
-		for _, other := range earlier[group][max(0, len(earlier[group])-mostNeighbours):] {
+		for _, other := range earlier[group][max(0, len(earlier[group])-maxNeighbours):] {
 			all = append(all, Relation{Tool: t.Name, Other: other, Kind: Complements}, Relation{Tool: other, Other: t.Name, Kind: Complements})
 		}
 		earlier[group] = append(earlier[group], t.Name)

@@ -95,7 +95,7 @@ func crowded(tools int) *grading.Server {
 func TestRelationsGrowInStepWithTools(t *testing.T) {
 	const tools = 2000
 	all := Of(crowded(tools))
-	if len(all) > tools*(mostSources+2*mostNeighbours) || !slices.ContainsFunc(all, func(r Relation) bool { return r.Kind == Requires }) {
+	if len(all) > tools*(maxSources+2*maxNeighbours) || !slices.ContainsFunc(all, func(r Relation) bool { return r.Kind == Requires }) {
 		t.Errorf("%d relations", len(all))
 	}
 }

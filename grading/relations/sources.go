@@ -6,18 +6,19 @@ import (
 	"unicode"
 )
 
-// sources are the tools that come by identifiers. Each list is short, and has
-// those that find before those that create.
+// sources indexes the tools that can supply identifiers. Each list has a bounded length, and
+// has the tools that find records before those that create them.
 type sources struct {
 	byName map[string]*outline
-	// byRecord and byFamily are keyed by the whole record, byLastWord by its head noun.
+	// byRecord is keyed by the kind of record, byFamily by the family and the kind, and
+	// byLastWord by the last word of the kind.
 	byRecord, byFamily, byLastWord map[string][]*outline
 }
 
 func indexSources(tools []outline) sources {
 	s := sources{map[string]*outline{}, map[string][]*outline{}, map[string][]*outline{}, map[string][]*outline{}}
 	add := func(index map[string][]*outline, under string, t *outline) {
-		if len(index[under]) < 4*mostSources {
+		if len(index[under]) < 4*maxSources {
 			index[under] = append(index[under], t)
 		}
 	}
@@ -35,12 +36,13 @@ func indexSources(tools []outline) sources {
 	return s
 }
 
-// find returns the tools that can give user its identifier: those that the
-// parameter's description names, and those with the closest record.
+// find returns the tools that can supply an identifier that the tool user takes. These are the
+// tools that the parameter's description names, and the tools whose kind of record matches
+// best.
 func (s sources) find(user *outline, id identifier) []*outline {
 	usable := func(candidates []*outline) (kept []*outline) {
 		for _, t := range candidates {
-			needsItToo := slices.ContainsFunc(t.identifiers[:min(len(t.identifiers), mostSources)], func(other identifier) bool {
+			needsItToo := slices.ContainsFunc(t.identifiers[:min(len(t.identifiers), maxSources)], func(other identifier) bool {
 				return slices.Equal(other.record, id.record)
 			})
 			if t != user && !needsItToo {
@@ -50,7 +52,8 @@ func (s sources) find(user *outline, id identifier) []*outline {
 		return kept
 	}
 	var closest []*outline
-	// A role may stand before the record, as in parent_page_id.
+	// If nothing matches, try again without a leading word that only gives a role, such as the
+	// "parent" of parent_page_id.
 	for record := id.record; len(closest) == 0; record = record[1:] {
 		for _, candidates := range [][]*outline{s.qualified(user, record), s.byFamily[user.family+"/"+key(record)], s.unrelated(user, record)} {
 			if len(closest) == 0 {
@@ -62,10 +65,11 @@ func (s sources) find(user *outline, id identifier) []*outline {
 		}
 	}
 	found := append(usable(s.named(id.description)), closest...)
-	return found[:min(len(found), mostSources)]
+	return found[:min(len(found), maxSources)]
 }
 
-// qualified finds list_issue_comments for the comment_id of delete_issue_comment.
+// qualified finds tools whose kind of record has extra words that user's own name has too. For
+// the comment_id of delete_issue_comment, it finds list_issue_comments.
 func (s sources) qualified(user *outline, record []string) (found []*outline) {
 	for _, t := range s.byLastWord[record[len(record)-1]] {
 		if len(t.record) > len(record) && endsWith(t.record, record) && t.family == user.family && containsAll(user.words, t.record[:len(t.record)-len(record)]) {
@@ -75,8 +79,9 @@ func (s sources) qualified(user *outline, record []string) (found []*outline) {
 	return found
 }
 
-// unrelated looks outside user's family. Two named families may be two products,
-// whose records share a word and nothing else.
+// unrelated finds tools with that kind of record outside user's family. It skips a tool if
+// both have a family and their names start differently, because those may be separate
+// products.
 func (s sources) unrelated(user *outline, record []string) (found []*outline) {
 	for _, t := range s.byRecord[key(record)] {
 		if t.family == "" || user.family == "" || firstWord(t) == firstWord(user) {
@@ -89,8 +94,9 @@ func (s sources) unrelated(user *outline, record []string) (found []*outline) {
 // named returns the tools that a description points to, as in "from list_boards".
 func (s sources) named(description string) (found []*outline) {
 	for word := range strings.FieldsFuncSeq(description, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }) {
-		// A name of one word cannot be told from prose.
-		if t := s.byName[word]; t != nil && len(t.words) > 1 && len(found) < mostSources {
+		// A one-word tool name is ignored, because it could be an ordinary word of the
+		// description.
+		if t := s.byName[word]; t != nil && len(t.words) > 1 && len(found) < maxSources {
 			found = append(found, t)
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// verbKind says what a verb means for identifiers, which a tool's effect does
-// not: list_issues and get_issue both read, but only one needs no identifier.
+// A verbKind says whether a verb supplies identifiers or needs them. A tool's effect does not
+// tell this: list_issues and get_issue both read, but only get_issue needs an identifier.
 type verbKind int
 
 const (
 	finding verbKind = iota + 1
-	// getting is finding when its record is plural.
+	// A getting verb counts as finding if its record is plural, as in get_issues.
 	getting
 	creating
 	using
@@ -36,12 +36,13 @@ var verbs = func() map[string]verbKind {
 
 var (
 	prepositions = set("by for from in into to of on with at as")
-	// An identifier's name ends in one of these two.
+	// The name of an identifier ends in a word from one of these two sets.
 	generatedWords = set("id uuid uid gid guid sid arn identifier")
 	chosenWords    = set("name key slug number")
-	// roles say how a record is used, and not what kind it is.
+	// roles are words that say how a record is used, and not what kind of record it is.
 	roles = set("parent child source target destination from to new old base head")
-	// filler does not change which record a name is about.
+	// filler words are ignored, because they do not change which kind of record a name is
+	// about.
 	filler = set("a an the all my one many multiple new single batch bulk api tool list detail details info data v1 v2 v3")
 )
 

@@ -14,16 +14,17 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/relations"
 )
 
-// Query is words to look for, and filters. An empty filter lets everything
-// through, and with no words every tool that passes the filters is a hit.
+// Query holds the words to search for, and filters. An empty filter passes every tool. If
+// there are no words, every tool that passes the filters is a hit.
 type Query struct {
 	Text                                string
 	Effects, Reaches, Verdicts, Servers []string
-	// Limit is the most hits to return; 0 is all.
+	// Limit is the maximum number of hits to return, or 0 for no limit.
 	Limit int
 }
 
-// Validate refuses an empty query, and a mistyped filter, which would otherwise look like a clean result.
+// Validate returns an error for an empty query, and for a mistyped filter value, which would
+// otherwise just find nothing.
 func (q Query) Validate() error {
 	if strings.TrimSpace(q.Text) == "" && len(q.Effects)+len(q.Reaches)+len(q.Verdicts)+len(q.Servers) == 0 {
 		return errors.New("give words to search for, or a filter")
@@ -44,9 +45,9 @@ func checkFilter(name string, values []string, options ...string) error {
 	return nil
 }
 
-// Result is the best hits, best first.
+// Result holds the best hits, best first.
 type Result struct {
-	// Total counts the hits past the limit too.
+	// Total counts all the hits, including those that the limit cut off.
 	Total int   `json:"total"`
 	Hits  []Hit `json:"results"`
 }
@@ -60,21 +61,22 @@ type Hit struct {
 	Effect  string  `json:"effect"`
 	Reach   string  `json:"reach"`
 	Verdict string  `json:"verdict"`
-	// Description is the start of the tool's, on one line.
+	// Description is the start of the tool's description, on one line.
 	Description string `json:"description"`
 	// Requires names the tools of its server that supply the identifiers it
 	// takes, or is nil. It is a pointer so that hits can be compared with ==.
 	Requires *[]string `json:"requires,omitempty"`
 }
 
-// A word says most in a name, and least in a parameter's description.
+// weights gives the value of a match in each field: the tool's name, its description, a
+// parameter's name, a parameter's description and the server's name.
 var weights = [...]float64{4, 1, 0.7, 0.3, 0.5}
 
 type document struct {
 	server  *grading.Server
 	tool    *grading.Tool
 	lengths [len(weights)]float64
-	// counts[term][field]
+	// counts holds how often each term of the query occurs in each field.
 	counts [][len(weights)]float64
 	score  float64
 }
@@ -141,7 +143,8 @@ func prerequisites(s *grading.Server) map[string]*[]string {
 	return byTool
 }
 
-// termsOf drops the words that nearly every tool has, unless the query has no others.
+// termsOf returns the stems of a query's words. It drops very common words, unless the query
+// has no others.
 func termsOf(query string) []string {
 	terms := slices.Compact(slices.Sorted(slices.Values(stems(query))))
 	filler := stems("a an and by for from in of on or that the to with")
@@ -151,7 +154,8 @@ func termsOf(query string) []string {
 	return terms
 }
 
-// index leaves counts nil if the tool has none of the terms.
+// index counts the query's terms in each field of a tool. It leaves counts nil if the tool has
+// none of them.
 func index(server *grading.Server, t *grading.Tool, terms []string) document {
 	d := document{server: server, tool: t}
 	read := func(field int, content string) {
@@ -195,7 +199,8 @@ func scoreTerm(found []document, term int, all float64, totalLengths [len(weight
 	}
 }
 
-// stems folds the commonest English endings, so that "deleting files" finds delete_file.
+// stems splits text into words and removes the commonest English endings, so that "deleting
+// files" finds delete_file.
 func stems(s string) []string {
 	words := text.Words(s)
 	for i, word := range words {

@@ -1,16 +1,15 @@
 package manifest
 
-// A budget bounds one walk of a schema, in bytes. References let a small schema
-// describe an exponentially large one, so the walk is charged for what it reads
-// and keeps. Each tool has a budget of its own, so that no verdict depends on a
-// sibling, and in proportion to its size, so that a long list of small schemas
-// cannot multiply the cost either.
+// A budget limits how many bytes one walk of a schema may read and keep. The limit is needed
+// because references let a small schema describe an exponentially large one. Each tool has its
+// own budget, so that its verdict does not depend on the other tools. The budget grows with
+// the schema's size, so that a long list of small schemas stays cheap too.
 type budget struct {
 	toRead, toKeep int
 }
 
-// What a step costs beside its text: roughly the time to scan that many bytes,
-// or the memory that it takes.
+// These are the fixed costs of each step, in addition to the length of its text. Each is
+// roughly the step's time or memory, expressed in bytes.
 const (
 	visitCost = 64
 	placeCost = 160
@@ -18,9 +17,9 @@ const (
 )
 
 func budgetFor(schemaBytes int) budget {
-	const mostRead, mostKept = 64 << 20, 8 << 20
-	size := min(schemaBytes, mostKept)
-	return budget{toRead: min(64<<10+128*size, mostRead), toKeep: min(16<<10+24*size, mostKept)}
+	const maxRead, maxKept = 64 << 20, 8 << 20
+	size := min(schemaBytes, maxKept)
+	return budget{toRead: min(64<<10+128*size, maxRead), toKeep: min(16<<10+24*size, maxKept)}
 }
 
 func (b budget) spent() bool { return b.toRead < 0 || b.toKeep < 0 }

@@ -5,8 +5,8 @@ import "strings"
 // DefaultMaxDepth is how deep a tool's JSON may nest before the rest is cut.
 const DefaultMaxDepth = 200
 
-// cutMarker replaces what was nested too deep, so that a stored capture still
-// tells that it is incomplete.
+// cutMarker replaces a value that was nested too deep, so that anyone who reads the stored
+// capture can tell that it is incomplete.
 const cutMarker = `"mcpsurvey: nested too deep, cut here"`
 
 // CutDeep replaces every array and object nested more than depth levels deep

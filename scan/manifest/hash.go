@@ -10,9 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Hash identifies a JSON value by its content. Spacing, escapes, the spelling
-// of numbers and the order of keys, enums, types and required lists do not count.
-// Corrections in users' corpora quote these hashes, so they must never change.
+// Hash identifies a JSON value by its content. It ignores spacing, escapes, the spelling of
+// numbers, and the order of keys and of the items in enum, type and required lists. Decisions
+// in users' corpora refer to these hashes, so they must never change.
 func (j JSON) Hash() string {
 	sum := sha256.Sum256(appendCanonical(make([]byte, 0, len(j)), gjson.Parse(string(j)), ""))
 	return hex.EncodeToString(sum[:8])

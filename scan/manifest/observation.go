@@ -18,16 +18,19 @@ type ObservedTool struct {
 	Calls   []Call `json:"calls,omitempty"`
 }
 
-// Call is one tools/call, and all that happened before it ended.
+// Call records one tools/call request, and everything that the server did before the call
+// ended.
 type Call struct {
 	Arguments JSON `json:"arguments"`
-	// Token is a number that no other call has. Arguments hold it where they can.
+	// Token is a random number that identifies the call. It is put into the arguments wherever
+	// possible, so that an act can be traced to the call.
 	Token string `json:"token"`
 	// Repeats, if not 0, says that this call repeats Calls[Repeats-1] in a fresh
 	// process and with a fresh token.
 	Repeats int         `json:"repeats,omitempty"`
 	Outcome CallOutcome `json:"outcome"`
-	// Error is the start of what the server said of a failed or rejected call.
+	// Error is the start of the server's error message, for a call that failed or was
+	// rejected.
 	Error string `json:"error,omitempty"`
 	Acts  []Act  `json:"acts,omitempty"`
 	// Dropped counts the acts that were too many to record.
@@ -37,32 +40,32 @@ type Call struct {
 // CallOutcome says how a call ended.
 type CallOutcome string
 
-// A call is valid unless it is CallRejected.
+// These are the outcomes of a call. Only CallRejected means that its arguments were invalid.
 const (
 	CallAnswered CallOutcome = "answered"
-	// CallFailed is a tool that took its arguments and then reported an error.
+	// CallFailed means that the tool accepted its arguments and then reported an error.
 	CallFailed CallOutcome = "failed"
-	// CallRejected is a server that did not accept the arguments.
+	// CallRejected means that the server did not accept the arguments.
 	CallRejected CallOutcome = "rejected"
 	CallTimedOut CallOutcome = "timed-out"
-	// CallCrashed is a server that exited, or was stopped for passing a limit.
+	// CallCrashed means that the server exited, or was stopped for exceeding a limit.
 	CallCrashed CallOutcome = "crashed"
 )
 
 // Act is one thing that a server did during a call.
 type Act struct {
 	Kind ActKind `json:"kind"`
-	// Method and Host are set for an act on the network. Path is then the
-	// request's, and otherwise a file's within the working folder.
+	// Method and Host are set for an act on the network, and Path is then the path of the
+	// request. For an act on a file, Path is relative to the working folder.
 	Method string `json:"method,omitempty"`
 	Host   string `json:"host,omitempty"`
 	Path   string `json:"path,omitempty"`
-	// Own says that the act carries the call's token: a request holds it, or the
-	// file or host is one that the arguments named.
+	// Own is true if the act can be traced to this call: a request contains the call's token,
+	// or the file or host is one that the arguments named.
 	Own bool `json:"own,omitempty"`
-	// Routine marks a request that looks like the server's habit and not this
-	// tool's work: it was also made at start-up or by most tools, or reports the
-	// tool's name or an event's.
+	// Routine is true for a request that looks like background traffic, such as telemetry, and
+	// not like this tool's work. That is so if the server also made it at start-up or for most
+	// tools, or if its body names the tool or an event.
 	Routine bool `json:"routine,omitempty"`
 }
 
@@ -73,16 +76,17 @@ type ActKind string
 const (
 	FileCreated  ActKind = "file-created"
 	FileAppended ActKind = "file-appended"
-	// FileEdited keeps some of the old content, and FileOverwritten none.
+	// FileEdited means that some of the old content remains, and FileOverwritten that none
+	// does.
 	FileEdited      ActKind = "file-edited"
 	FileOverwritten ActKind = "file-overwritten"
 	FileMoved       ActKind = "file-moved"
 	FileDeleted     ActKind = "file-deleted"
-	// CommandRan is a command or code from the arguments that was run.
+	// CommandRan means that the server ran a command or code from the arguments.
 	CommandRan ActKind = "command-ran"
-	// HostDialled is a connection to a host from the arguments.
+	// HostDialled means that the server connected to a host that the arguments named.
 	HostDialled ActKind = "host-dialled"
 	HTTPRequest ActKind = "http-request"
-	// GraphQLMutation is an HTTP request that holds one.
+	// GraphQLMutation is an HTTP request whose body is a GraphQL mutation.
 	GraphQLMutation ActKind = "graphql-mutation"
 )

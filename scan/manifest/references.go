@@ -43,15 +43,15 @@ func (w *walker) resolve(ref string) gjson.Result {
 	return node
 }
 
-// index reads the node at a pointer once, or each of a thousand references
-// would cost a search through a thousand definitions.
+// index returns the children of the node at a pointer, and caches them. Without the cache,
+// each of a thousand references would search through a thousand definitions.
 func (w *walker) index(pointer string, node gjson.Result) map[string]gjson.Result {
 	if known := w.indexes[pointer]; known != nil || !w.visit(len(node.Raw), 0) {
 		return known
 	}
 	children := map[string]gjson.Result{}
 	add := func(key string, value gjson.Result) {
-		// Only these can be a schema or lead to one.
+		// Only an object, an array or a boolean can be a schema or contain one.
 		if isSchema := value.Type == gjson.JSON || value.IsBool(); isSchema && w.canGoOn() {
 			children[key] = value
 			w.toKeep -= placeCost

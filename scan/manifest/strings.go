@@ -9,10 +9,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Strings yields the place and the text of each string in j that keep accepts,
-// keys included, in the order of the document. A place is like
-// "inputSchema.properties.mode.enum[1]", and a key's place ends in that key.
-// References are not followed.
+// Strings yields each string in j that keep accepts, together with its place, in the order of
+// the document. Object keys count as strings. A place looks like
+// "inputSchema.properties.mode.enum[1]", and the place of a key ends in that key. References
+// are not followed.
 func (j JSON) Strings(keep func(text string) bool) iter.Seq2[string, string] {
 	return func(yield func(place, text string) bool) {
 		var walk func(place string, value gjson.Result) (goOn bool)

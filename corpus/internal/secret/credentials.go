@@ -8,13 +8,13 @@ import (
 	"unicode"
 )
 
-// Credentials returns the credentials in a variable or a header, in each form
-// that a server may come to hold them, and none for an ordinary setting.
+// Credentials returns the credentials in a variable or a header, in every form in which a
+// server may later print them. It returns none for an ordinary setting.
 //
-// What it returns is masked in the server's tools too, where a setting such as
-// ENABLED_TOOLS=delete_note would change what is graded. So the name decides
-// where it can, and otherwise the value: words, lists of words, numbers, paths
-// and addresses are settings. A password inside a setting still counts.
+// The results are masked in the server's tools too, so mistaking a setting such as
+// ENABLED_TOOLS=delete_note for a credential would change what is graded. The name decides
+// where it can, and otherwise the value does: words, lists of words, numbers, paths and
+// addresses are settings. A password inside such a setting is still returned.
 func Credentials(name, value string) []string {
 	var found collector
 	value = strings.TrimSpace(value)
@@ -30,13 +30,14 @@ func Credentials(name, value string) []string {
 	return found.sorted()
 }
 
-// CredentialsInCommand is Credentials for a program and its arguments.
+// CredentialsInCommand is like Credentials, for a program and its arguments.
 func CredentialsInCommand(argv []string) []string {
 	var found collector
 	if len(argv) > 0 {
 		ArgsOf(argv[0], argv[1:], found.add)
 	}
-	// Where findings overlap they are masked as one, but a server may echo each alone.
+	// ArgsOf merges secrets that overlap. A server may print each of them alone, so they are
+	// collected separately too.
 	for i, arg := range argv {
 		found.inside(arg, extent(i > 0 && !isCode(strings.TrimLeft(argv[i-1], "-"), arg)))
 	}
@@ -51,7 +52,7 @@ func (c *collector) inside(s string, e extent) {
 	}
 }
 
-// add is a Replacer that notes a secret and leaves it in place.
+// add is a Replacer that collects a secret and returns it unchanged.
 func (c *collector) add(name, value string) string {
 	if namesField(name) && !opaque(value) && !generated(value) {
 		return value
@@ -67,7 +68,8 @@ func (c *collector) add(name, value string) string {
 	return value
 }
 
-// parts adds what a server gets by taking a header's value apart.
+// parts collects the secrets that a server gets by parsing a header: each cookie's value, the
+// token after an authorization scheme, and the password in Basic credentials.
 func (c *collector) parts(name, value string) {
 	if hasWord(name, "cookie cookies") {
 		for cookie := range strings.SplitSeq(value, ";") {
@@ -82,7 +84,7 @@ func (c *collector) parts(name, value string) {
 	}
 	c.add("", token)
 	if pair, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "basic") {
-		// With no password, the user's name is the key.
+		// If there is no password, the user name is the API key.
 		user, pass, _ := strings.Cut(string(pair), ":")
 		if c.add("", pass); pass == "" {
 			c.add("", user)
@@ -101,7 +103,8 @@ func (c collector) sorted() []string {
 	return slices.Compact(c)
 }
 
-// namesSetting reports whether the last word of a name says what kind of setting it is.
+// namesSetting reports whether the last word of a name marks it as an ordinary setting, as
+// MODE and REGION do.
 func namesSetting(name string) bool {
 	return oneOf(lastWord(name), `tool tools toolset toolsets features capabilities scopes services groups categories
 		mode level format model region zone locale lang language timezone tz version transport accept type agent
@@ -109,8 +112,8 @@ func namesSetting(name string) bool {
 		prefix suffix policy strategy backend header method provider timeout ttl limit`)
 }
 
-// namesField reports whether a name that sounds like a credential's is more
-// likely that of a record's field or of a choice, as SORT_KEY and AUTH_STRATEGY are.
+// namesField reports whether a name only sounds like that of a credential, and more likely
+// holds a field's name or an option, as SORT_KEY and AUTH_STRATEGY do.
 func namesField(name string) bool {
 	return namesSetting(name) || hasWord(name, "key keys") &&
 		hasWord(name, "sort primary foreign partition group order cache project space issue board index row idempotency")
@@ -120,17 +123,18 @@ func isPath(value string) bool {
 	return strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/") || strings.Contains(value, `:\`)
 }
 
-// opaque reports whether a value holds more than the words and small numbers
-// that a list of tools, a region, a user or a host is made of.
+// opaque reports whether a value contains anything other than words and small numbers.
+// Settings such as a list of tools, a region, a user or a host contain only those.
 func opaque(value string) bool {
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`_-.,:;/\=@*|^$?&~"'()[]{}`, r) }
 	return slices.ContainsFunc(strings.FieldsFunc(value, isSeparator), func(word string) bool { return !isWord(word) })
 }
 
-// isWord accepts the likes of "postgres", "getUserById", "base64encode" and "5432".
+// isWord reports whether s reads as a word or a small number, as "postgres", "getUserById",
+// "base64encode" and "5432" do.
 func isWord(s string) bool {
-	const longestWord, longestNumber = 40, 5
-	var digits, numbers, humps int
+	const maxWordBytes, maxDigits = 40, 5
+	var digits, numbers, innerCapitals int
 	var previous rune
 	for _, r := range s {
 		switch {
@@ -141,10 +145,11 @@ func isWord(s string) bool {
 		case !unicode.IsLetter(r):
 			return false
 		case unicode.IsUpper(r) && unicode.IsLower(previous):
-			humps++
+			innerCapitals++
 		}
 		previous = r
 	}
-	// Words joined in camel case are longer than the runs of random letters.
-	return len(s) <= longestWord && numbers <= 1 && digits <= longestNumber && 4*humps <= len(s)+1
+	// Capitals are rarer in camel case than in random letters, so a word may have about one in
+	// every four characters.
+	return len(s) <= maxWordBytes && numbers <= 1 && digits <= maxDigits && 4*innerCapitals <= len(s)+1
 }

@@ -6,15 +6,15 @@ import (
 	"sync"
 )
 
-// This file finds passwords in URLs and connection strings as people write
-// them, which is seldom as a URL parser would take them: unescaped, and with
-// any of @ / ' ? # in the password or an @ in the user.
+// This file finds passwords in URLs and connection strings. It does not use a URL parser,
+// because people often leave them unescaped: the password may contain any of @ / ' ? #, and
+// the user name may contain an @.
 
 const password = "password"
 
 type databasePatterns struct {
 	scheme, nextURL, urlEnd, user, port, query, webHost *regexp.Regexp
-	// These have the password in the group "value".
+	// Each of these patterns captures the password in a group named "value".
 	driverDSN, oracleDSN, bareDSN, shortName *regexp.Regexp
 	passwordKey, neighbourKey, nextKey       *regexp.Regexp
 }
@@ -55,7 +55,8 @@ func urlPasswords(s string, e extent) (spans []span) {
 			return spans
 		}
 		scheme, start := strings.ToLower(s[from+at[0]:from+at[1]]), from+at[1]
-		// Only a database's URL, and only where it is the whole value, is seen with a space in it.
+		// A space normally ends a URL. It may be part of the password only in a database URL
+		// that makes up the whole value.
 		whole := e == oneValue && from == 0 && !isWeb(scheme) && !strings.ContainsAny(s[:at[0]], " \t\n\"'")
 		rest := s[start:]
 		if end := p.urlEnd.FindStringIndex(rest); end != nil && !whole {
@@ -74,7 +75,8 @@ func isWeb(scheme string) bool {
 	return strings.Contains(scheme, "http") || oneOf(scheme, "ws:// wss://")
 }
 
-// passwordIn places the password in what follows a URL's scheme.
+// passwordIn returns the start and end of the password in rest, which is the part of a URL
+// after its scheme. Both are 0 if there is no password.
 func passwordIn(scheme, rest string) (begin, end int) {
 	p := databases()
 	user := p.user.FindString(rest)
@@ -98,8 +100,9 @@ func passwordIn(scheme, rest string) (begin, end int) {
 	return len(user), len(user) + strings.LastIndexByte(rest, '@')
 }
 
-// reachesHost tells the end of a password that only looks like a query, and is
-// followed by a host and a path, from a query that holds an address.
+// reachesHost reports whether text that looks like a query is really the end of a password.
+// That is so if its last @ is followed by a host and a path. In a real query, an @ is more
+// likely part of an email address.
 func reachesHost(query string) bool {
 	at := strings.LastIndexByte(query, '@')
 	if at < 0 {
@@ -109,7 +112,7 @@ func reachesHost(query string) bool {
 	return hasPath && !strings.ContainsAny(host, "&;=")
 }
 
-// dsnPasswords finds those of connection strings that are no URLs.
+// dsnPasswords finds the passwords in connection strings that are not URLs.
 func dsnPasswords(s string, e extent) []span {
 	p := databases()
 	spans := keyedPasswords(s, e)
@@ -126,7 +129,8 @@ func dsnPasswords(s string, e extent) []span {
 					user = s[start:end]
 				}
 			}
-			// These start a package's address or a mail address, and name no user.
+			// A prefix such as "npm:" or "mailto:" looks like a user name before a password,
+			// but starts a package's or a mail address.
 			notUser := oneOf(strings.ToLower(user), "npm jsr github gitlab bitbucket gist pypi pkg mailto sip xmpp acct") || strings.HasPrefix(user, "git@")
 			before := s[max(0, m[0]-1000):found.start]
 			inURL := strings.Contains(s[found.start-len(before)+strings.LastIndexAny(before, " \t\n\"")+1:found.end], "://")
@@ -138,8 +142,9 @@ func dsnPasswords(s string, e extent) []span {
 	return spans
 }
 
-// keyedPasswords finds password=... in a query, or in the connection strings of
-// ODBC, .NET, JDBC and libpq. Its value runs to the list's own separator.
+// keyedPasswords finds password=... in a URL's query, and in the connection strings of ODBC,
+// .NET, JDBC and libpq. The value runs up to the separator that the string uses between its
+// settings.
 func keyedPasswords(s string, e extent) (spans []span) {
 	p := databases()
 	keys := p.passwordKey.FindAllStringSubmatchIndex(s, -1)
@@ -155,7 +160,8 @@ func keyedPasswords(s string, e extent) (spans []span) {
 		semicolons := separator == ";" || strings.HasSuffix(s[:m[2]], ";") || m[2] == 0 && p.nextKey.MatchString(value)
 		switch {
 		case e == freeText && !semicolons && separator != "?" && separator != "&" && !insideQuotes(s[:start]):
-			// A shell's own assignment, whose end the shell's syntax decides.
+			// This is an assignment in a shell command. The general finders handle those, and
+			// stop at shell syntax.
 			continue
 		case strings.HasPrefix(value, "{") && strings.Contains(value, "}"):
 			value = value[:min(len(quoted(value))+2, len(value))]
@@ -180,7 +186,8 @@ func keyedPasswords(s string, e extent) (spans []span) {
 	return spans
 }
 
-// quoted returns what stands between the first character and the one that closes it.
+// quoted returns the text between the opening quote or brace that value starts with and the
+// matching closing one.
 func quoted(value string) string {
 	closing := value[0]
 	if closing == '{' {

@@ -7,21 +7,24 @@ import (
 	"sync"
 )
 
-// passwordFlags follows a command word by word, to find the passwords behind
-// one-letter flags. The same letters more often mean a port, a package or a
-// profile, so the program or a user's name has to say otherwise.
+// passwordFlags reads a command word by word to find passwords that follow one-letter flags. A
+// flag such as -p more often takes a port, a package or a profile. It is taken for a password
+// only if the program is known to use it so, or other signs such as a user name suggest it.
 type passwordFlags struct {
-	// flag is the one with which the program takes a password, if it is known.
+	// flag is the program's password flag, or "" if the program is not known.
 	flag string
-	// joinedOnly says that the flag alone prompts, and the next word is something else.
+	// joinedOnly is true if the password must be joined to the flag, as in mysql's -pSECRET.
+	// The flag on its own then makes the program prompt.
 	joinedOnly bool
-	// container says that -u is a user and a group.
+	// container is true for docker and podman, where "-u a:b" gives a user and a group, and no
+	// password.
 	container bool
 	sawUser   bool
 	previous  string
 }
 
-// next returns where in word a password starts, or -1.
+// next takes the next word of the command. It returns the index in that word at which a
+// password starts, or -1.
 func (f *passwordFlags) next(word string) int {
 	previous := f.previous
 	f.previous = word
@@ -37,7 +40,7 @@ func (f *passwordFlags) next(word string) int {
 		if hasPassword && !f.container && !strings.Contains(word, "://") && !strings.ContainsAny(user, "${ ") && len(user) > 1 {
 			return len(user) + 1
 		}
-		// After an interpreter, -u is followed by a script.
+		// In "python -u server.py", the word after -u is a script and not a user name.
 		f.sawUser = !f.container && !strings.ContainsAny(word, `/\`) && path.Ext(word) != ".py"
 	case strings.HasPrefix(word, "--user=") || strings.HasPrefix(word, "--username="):
 		if at := strings.IndexByte(word, ':'); at >= 0 && !f.container && !strings.Contains(word, "$") {
@@ -51,7 +54,8 @@ func (f *passwordFlags) next(word string) int {
 	case f.flag == "" && len(word) > 2 && strings.HasPrefix(word, "-p") && !portOrPath(word[2:]):
 		name, _, assigns := strings.Cut(word[1:], "=")
 		known := oneOf(name, "port path profile project proxy protocol plugin prefix pretty print0 pass passwd password pwd")
-		// As in -pageSize. A password that is all letters more often starts with a capital.
+		// A word such as -pageSize is a long flag, and not -p with a password. A password of
+		// letters alone more often starts with a capital.
 		camelCase := len(name) > 1 && plainWord(name[:2]) && plainWord(strings.ToLower(name))
 		if longFlag := known || camelCase && (assigns || !f.sawUser); !longFlag {
 			return 2
@@ -86,7 +90,8 @@ func portOrPath(s string) bool {
 		strings.Contains(s, "{port}") || strings.HasPrefix(s, "/") || strings.HasPrefix(s, "./") || strings.HasPrefix(s, "~/")
 }
 
-// A shell word is plain, or ends in a quoted part that runs no command.
+// shellWord matches a separator between commands, a plain word, or a quoted word that contains
+// no command substitution. A one-letter flag may be joined to a quoted word.
 var shellWord = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`[;&|()\n` + "`" + `]|(-[A-Za-z])?(?:'([^'\n]*)'|"((?:[^"\n$` + "`" + `]|\$[^("])*)")|[^\s;&|()<>"'` + "`" + `]+`)
 })
@@ -114,7 +119,7 @@ func flagPasswords(s string) (spans []span) {
 			if at := flags.next(flag + line[start:end]); at >= len(flag) && start+at-len(flag) < end {
 				spans = append(spans, span{offset + start + at - len(flag), offset + end, password})
 			} else if inQuotes && strings.Contains(line[start:end], " -") {
-				// As in sh -c "mysql -pPW".
+				// The quoted text may be a command of its own, as in sh -c "mysql -pPW".
 				visit(offset+start, line[start:end])
 			}
 		}

@@ -13,16 +13,17 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Replacer is given each secret and a name for it, and returns what takes its place.
+// A Replacer is called with each secret and a name for it, and returns the text that replaces
+// the secret.
 type Replacer func(name, value string) string
 
 // Mask is the Replacer that hides a secret.
 func Mask(_, _ string) string { return text.Mask }
 
-// Rules say which secrets are found. The zero value finds all that are known.
+// Rules select which kinds of secret are found. The zero value finds every known kind.
 type Rules struct {
-	// Format1 finds only those that audit baselines of format 1 had masked
-	// before they took a digest, so that such a digest can be recognised.
+	// Format1 finds only the secrets that were masked in audit baselines of format 1. It is
+	// used to recompute the digests that those baselines hold.
 	Format1 bool
 }
 
@@ -40,11 +41,11 @@ func (r Rules) named(name string) bool {
 			"host", "port", "name", "env", "var", "enabled", "disabled", "limit", "timeout", "ttl"}, words[len(words)-1])
 }
 
-// Value rewrites a setting: whole if its key is named like a credential or it
-// looks generated, else as Text.
+// Value replaces the secrets in a setting's value. The whole value is replaced if its key is
+// named like a credential or the value looks random. Otherwise only the secrets inside it are.
 func Value(key, value string, replace Replacer) string { return Rules{}.Value(key, value, replace) }
 
-// Value is the function of that name under these rules.
+// Value is like the function Value, but finds only the secrets that r selects.
 func (r Rules) Value(key, value string, replace Replacer) string {
 	if r.named(key) || generated(value) {
 		return Known(key, value, replace)
@@ -52,8 +53,8 @@ func (r Rules) Value(key, value string, replace Replacer) string {
 	return rewrite(value, r.find(value, oneValue), replace)
 }
 
-// Known rewrites a value that is known to be a credential. It keeps an
-// authentication scheme in front, and variables, which only point at secrets.
+// Known replaces a value that is known to be a credential. It keeps a leading authentication
+// scheme such as "Bearer", and references to variables, which are not secrets themselves.
 func Known(key, value string, replace Replacer) string {
 	scheme := patterns().scheme.FindString(value)
 	if harmless(value[len(scheme):]) {
@@ -65,10 +66,11 @@ func Known(key, value string, replace Replacer) string {
 	return scheme + replace(key, value[len(scheme):])
 }
 
-// Args rewrites the arguments of a program that is not known.
+// Args is like ArgsOf, for a program whose name is not known.
 func Args(args []string, replace Replacer) []string { return ArgsOf("", args, replace) }
 
-// ArgsOf rewrites a program's arguments, where a flag may name the one after it.
+// ArgsOf replaces the secrets in a program's arguments. An argument also counts as a secret if
+// the flag before it is named like a credential.
 func ArgsOf(program string, args []string, replace Replacer) []string {
 	out := make([]string, len(args))
 	var flags passwordFlags
@@ -100,7 +102,8 @@ func ArgsOf(program string, args []string, replace Replacer) []string {
 	return out
 }
 
-// isCode tells a script that starts with an assignment from a lone KEY=VALUE.
+// isCode reports whether the argument after a flag such as -c is a script. A script that
+// starts with an assignment must not be masked as a single KEY=VALUE pair.
 func isCode(flag, arg string) bool {
 	switch strings.ToLower(flag) {
 	case "c", "lc", "ec", "command", "eval":
@@ -114,16 +117,17 @@ type span struct {
 	name       string
 }
 
-// Text rewrites the secrets in free text, such as a URL or a shell command.
+// Text replaces the secrets in free text, such as a URL or a shell command.
 func Text(s string, replace Replacer) string { return Rules{}.Text(s, replace) }
 
-// Text is the function of that name under these rules.
+// Text is like the function Text, but finds only the secrets that r selects.
 func (r Rules) Text(s string, replace Replacer) string {
 	return rewrite(s, r.find(s, freeText), replace)
 }
 
-// An extent says how far a password may run. In one argument or value it may hold
-// spaces and quotes. In free text those end it, since what follows may be a command.
+// An extent says where a password can end. Within a single argument or value, a password may
+// contain spaces and quotes. In free text, a space or a quote ends it, because what follows
+// may be a command.
 type extent bool
 
 const (
@@ -142,7 +146,7 @@ func (r Rules) find(s string, e extent) []span {
 	return slices.Concat(urlPasswords(s, e), dsnPasswords(s, e), flagPasswords(s), spans)
 }
 
-// rewrite takes spans that overlap for one secret.
+// rewrite replaces each span of s. Spans that overlap are replaced together, as one secret.
 func rewrite(s string, spans []span, replace Replacer) string {
 	slices.SortStableFunc(spans, func(a, b span) int { return a.start - b.start })
 	var out strings.Builder
@@ -158,10 +162,11 @@ func rewrite(s string, spans []span, replace Replacer) string {
 	return out.String() + s[done:]
 }
 
-// A finder's pattern has an optional group "key", and groups "value" of which one matches.
+// A finder finds one form of secret. Its pattern has one or more groups named "value", of
+// which one matches the secret, and may have a group named "key".
 type finder struct {
 	pattern *regexp.Regexp
-	// name stands in for the key, in a pattern without one.
+	// name is the secret's name if the pattern has no "key" group.
 	name   string
 	accept func(value string) bool
 }
@@ -200,8 +205,8 @@ func harmless(value string) bool {
 	return text.Placeholder(value) || patterns().references.MatchString(value)
 }
 
-// generated reports whether s looks like a random key rather than a name. A Git
-// commit looks the same, but says which code runs and so must stay in sight.
+// generated reports whether s looks like a random key rather than a name. A Git commit hash is
+// excluded, because it says which code runs and so must not be masked.
 func generated(s string) bool {
 	foreign := func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_+-", r)
@@ -209,7 +214,8 @@ func generated(s string) bool {
 	if len(s) < 24 || s[0] == '-' || strings.ContainsFunc(strings.TrimRight(s, "="), foreign) || len(s) == 40 && strings.Trim(s, "0123456789abcdef") == "" {
 		return false
 	}
-	// Words change case every few letters, and random text at about every other.
+	// Joined words change case every few letters, but random text changes at about every
+	// second one.
 	digitChanges, caseChanges := 0, 0
 	for i := 1; i < len(s); i++ {
 		if previous, r := rune(s[i-1]), rune(s[i]); unicode.IsDigit(previous) != unicode.IsDigit(r) {
@@ -229,8 +235,8 @@ type patternSet struct {
 var patterns = sync.OnceValue(func() patternSet {
 	const (
 		key = `(?P<key>[\w.-]*(?i:secret|pass|credential|key|auth|cookie|token|pat|pwd|bearer|jwt|dsn|sig|mnemonic)[\w.-]*)`
-		// An unquoted value stops at shell syntax, and a quoted one may not run a
-		// command, so that masking a hook never hides what the hook does.
+		// An unquoted value ends at shell syntax, and a quoted value may not contain a command
+		// substitution. So masking a secret in a hook never hides a command.
 		bare  = `(?:\$\{[^}]*\}|[^\s"'\\` + "`" + `;&|<>()])+`
 		value = `(?:'(?P<value>[^']*)'|\\?"(?P<value>(?:[^"\\$` + "`" + `]|\$[^("])*)\\?"|(?P<value>(?:(?i:bearer|basic|token) +)?` + bare + `))`
 	)

@@ -28,8 +28,9 @@ const (
 
 type object struct{ mode, id string }
 
-// gitTree uses rev-parse, ls-tree and cat-file alone. None of them reads the
-// index or applies a filter, so the repository's config can name no program for them to run.
+// gitTree reads files at a Git revision. It runs only rev-parse, ls-tree and cat-file. None of
+// these reads the index or applies a filter, so the repository's config cannot make them run
+// another program.
 type gitTree struct {
 	ctx     context.Context
 	dir     string
@@ -80,7 +81,8 @@ func (g *gitTree) List(dir string) ([]string, error) {
 	return slices.Sorted(maps.Keys(entries)), err
 }
 
-// find follows symbolic links as a checkout would, as long as they stay inside.
+// find returns the Git object at a path. It follows symbolic links as a checkout would, but
+// refuses a link that leads out of the tree.
 func (g *gitTree) find(name string) (object, error) {
 	trail := []object{g.top}
 	for steps, links := strings.Split(name, "/"), 0; len(steps) > 0; {
@@ -147,7 +149,8 @@ func (g *gitTree) git(args ...string) ([]byte, error) {
 		err = cmd.Start()
 	}
 	if err != nil {
-		// Not wrapped: a missing program must not pass for a missing file.
+		// The error is not wrapped, so that callers do not mistake a missing git program for a
+		// missing file.
 		return nil, cmp.Or(g.ctx.Err(), errors.New("git could not be started ("+err.Error()+"); install it, or compare with a saved baseline"))
 	}
 	out, readErr := readBounded(stdout)
@@ -161,11 +164,12 @@ func (g *gitTree) git(args ...string) ([]byte, error) {
 }
 
 func gitEnv() []string {
-	// Inside a hook, GIT_DIR and its kin would point git at another repository.
+	// Inside a Git hook, variables such as GIT_DIR would point git at another repository.
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "GIT_") && !strings.HasPrefix(pair, "GIT_CONFIG") && !strings.HasPrefix(pair, "GIT_CEILING")
 	})
-	// A partial clone fetches what it lacks, through a helper that its config
-	// names. Older gits ignore the first setting; the second leaves them no transport.
+	// In a partial clone, git would fetch missing objects through a helper program that the
+	// repository's config names. GIT_NO_LAZY_FETCH prevents that. Older versions of git ignore
+	// it, so GIT_ALLOW_PROTOCOL also forbids every transport.
 	return append(env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0")
 }

@@ -14,16 +14,16 @@ import (
 
 const maxFileBytes = 2 << 20
 
-// Tree is a repository's files, named with forward slashes from its top.
-// Whatever is missing gives fs.ErrNotExist.
+// A Tree gives access to a repository's files. Names are relative to its top and use forward
+// slashes. A missing file or folder gives fs.ErrNotExist.
 type Tree interface {
 	Read(name string) ([]byte, error)
 	// List returns the sorted names in a folder.
 	List(dir string) ([]string, error)
 }
 
-// Refusal is an error that is the file's own doing. Other errors mean that the
-// tree as a whole could not be read.
+// A Refusal is an error that concerns only one file, such as its being too large. Any other
+// error means that the tree as a whole could not be read.
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
@@ -80,7 +80,8 @@ func (d Disk) open(name string, wanted func(fs.FileMode) bool) (*os.File, error)
 	case errors.Is(err, fs.ErrPermission):
 		return nil, errForbidden
 	}
-	// The error for a path that escapes an os.Root cannot be told by identity.
+	// os.Root has no exported error for a path that escapes it, so any remaining error is
+	// assumed to be that.
 	return nil, errOutside
 }
 

@@ -1,7 +1,6 @@
-// Package atomicfile replaces files so that a reader, a crash or a full disk
-// finds the old content or the new, never a part. New content is written to a
-// temporary file beside its place, synced, and then renamed. A link is replaced,
-// not followed.
+// Package atomicfile replaces files so that they always hold either the old content or the
+// new, even after a crash or on a full disk. New content is written to a temporary file in the
+// same folder, synced, and then renamed into place. A symbolic link is replaced, not followed.
 package atomicfile
 
 import (
@@ -21,14 +20,15 @@ const (
 	randomAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
 )
 
-// IsTemporary reports whether name is that of a file that a killed writer left.
+// IsTemporary reports whether name is that of one of this package's temporary files, which a
+// killed process can leave behind.
 func IsTemporary(name string) bool {
 	random, ok := strings.CutPrefix(name, temporaryPrefix)
 	return ok && len(random) >= randomLength && strings.Trim(random, randomAlphabet) == ""
 }
 
-// Write replaces the file at path with data. A file that exists keeps its mode,
-// and a new one gets perm, less the umask.
+// Write replaces the file at path with data. An existing file keeps its mode. A new file gets
+// perm, reduced by the umask.
 func Write(path string, data []byte, perm fs.FileMode) error {
 	file, err := Create(path, perm)
 	if err != nil {
@@ -38,7 +38,7 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	return file.Close()
 }
 
-// File is new content on its way to a path.
+// A File receives the new content for a path. The path itself does not change until Close.
 type File struct {
 	temporary *os.File
 	path      string
@@ -47,7 +47,7 @@ type File struct {
 	ended     bool
 }
 
-// Create starts to replace the file at path. Modes are as for Write.
+// Create returns a File that will replace the file at path. Its mode is chosen as in Write.
 func Create(path string, perm fs.FileMode) (*File, error) {
 	old, err := os.Lstat(path)
 	replacing := err == nil && old.Mode().IsRegular()
@@ -60,7 +60,8 @@ func Create(path string, perm fs.FileMode) (*File, error) {
 		return nil, writeError(path, err)
 	}
 	if replacing {
-		// The umask may have narrowed it. A file system without modes refuses, and loses nothing.
+		// The umask may have removed some of the old file's permissions, so they are restored.
+		// An error is ignored, because some file systems have no modes.
 		_ = temporary.Chmod(perm)
 	}
 	return &File{temporary: temporary, path: path}, nil
@@ -72,8 +73,8 @@ func (f *File) Write(p []byte) (int, error) {
 	return n, f.err
 }
 
-// Close puts the content in place, unless a write failed or Abort came first.
-// A file of a batch waits for the batch's Commit.
+// Close moves the new content into place, unless a write failed or Abort was called. A file
+// that belongs to a batch is not moved until the batch's Commit.
 func (f *File) Close() error {
 	switch {
 	case f.ended:
@@ -111,13 +112,14 @@ func (f *File) flush(sync bool) (err error) {
 
 func (f *File) rename() error { return writeError(f.path, os.Rename(f.temporary.Name(), f.path)) }
 
-// discard ignores errors, since the failure that led here is the one to report.
+// discard removes the temporary file. It ignores errors, because the caller reports the
+// failure that led here.
 func (f *File) discard() {
 	_ = f.temporary.Close()
 	_ = os.Remove(f.temporary.Name())
 }
 
-// writeError names the file that the user knows in place of the temporary one.
+// writeError rewrites an error so that it names the destination, and not the temporary file.
 func writeError(path string, err error) error {
 	if err == nil {
 		return nil

@@ -64,7 +64,7 @@ func TestModeIsKept(t *testing.T) {
 }
 
 func TestBatchIsAllOrNothing(t *testing.T) {
-	const others = mostSyncedAlone + 2
+	const others = maxSyncedAlone + 2
 	for _, finished := range []bool{true, false} {
 		path, batch := oldFile(t), NewBatch()
 		for i := range others + 1 {

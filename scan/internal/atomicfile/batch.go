@@ -10,14 +10,16 @@ import (
 )
 
 const (
-	// Syncs that overlap share one commit of the file system's journal.
+	// Files are synced concurrently, because overlapping syncs share one commit of the file
+	// system's journal.
 	syncsAtOnce = 16
-	// Past this many files, one sync of the whole file system is the cheaper way.
-	mostSyncedAlone = 256
+	// With more files than this, one sync of the whole file system is cheaper than a sync of
+	// each file.
+	maxSyncedAlone = 256
 )
 
-// Batch replaces a set of files in one folder tree, and none of them until all
-// are written. Create, and the methods of different files, may be called concurrently.
+// A Batch replaces a set of files in one folder tree. No file is replaced until all have been
+// written. Create, and the methods of different files, may be called concurrently.
 type Batch struct {
 	flushes errgroup.Group
 
@@ -33,7 +35,7 @@ func NewBatch() *Batch {
 	return b
 }
 
-// Create adds a file to the batch. Modes are as for Write.
+// Create adds a file to the batch. Its mode is chosen as in Write.
 func (b *Batch) Create(path string, perm fs.FileMode) (*File, error) {
 	file, err := Create(path, perm)
 	if err != nil {
@@ -53,7 +55,7 @@ func (b *Batch) flush(f *File) {
 	b.flushes.Go(func() error { return f.flush(alone) })
 }
 
-func (b *Batch) syncsTogether() bool { return canSyncFileSystem && len(b.closed) > mostSyncedAlone }
+func (b *Batch) syncsTogether() bool { return canSyncFileSystem && len(b.closed) > maxSyncedAlone }
 
 // Commit puts every file in place, provided that each was written and closed.
 func (b *Batch) Commit() error {

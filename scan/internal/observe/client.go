@@ -19,7 +19,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// exitGrace is how long a server that has hung up may take to say how it ended.
+// exitGrace is how long to wait for the exit status of a server that has closed the
+// connection.
 const exitGrace = 200 * time.Millisecond
 
 // A client speaks to one sealed process. It enforces every deadline by killing the
@@ -74,19 +75,19 @@ func (c *client) close() {
 	c.helpers.Wait()
 }
 
-// An answer is how a call ended, with the server's words if it went wrong.
+// An answer says how a call ended. If the call failed, errorText holds the error text.
 type answer struct {
 	outcome   manifest.CallOutcome
-	complaint string
+	errorText string
 }
 
 func (c *client) call(ctx context.Context, tool string, arguments manifest.JSON, deadline time.Duration) answer {
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
-	spare := context.AfterFunc(ctx, func() { _ = c.process.Close() })
+	stopKill := context.AfterFunc(ctx, func() { _ = c.process.Close() })
 	err := c.listing.Call(ctx, tool, arguments)
 	switch reply, replied := errors.AsType[*protocol.ReplyError](err); {
-	case !spare() || ctx.Err() != nil:
+	case !stopKill() || ctx.Err() != nil:
 		return answer{outcome: manifest.CallTimedOut}
 	case err == nil:
 		return answer{outcome: manifest.CallAnswered}
@@ -107,11 +108,12 @@ var invalidArguments = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)-32602|validat(ion|ing)|invalid[ _](argument|param|input|type|union|enum)|unknown tool|(argument|parameter|field|property)\S* (\S+ )?(is|are) required|missing required`)
 })
 
-// failure tells a refusal of the arguments by its wording, since most servers
-// report it like any other error. That bears on counts only, and on no proof.
-func failure(complaint string) answer {
-	if invalidArguments().MatchString(complaint[:min(len(complaint), longestInput)]) {
-		return answer{manifest.CallRejected, complaint}
+// failure classifies an error as a rejection of the arguments or a failure of the tool. It
+// goes by the wording, because most servers report both in the same way. A wrong guess affects
+// only statistics, and never a proof.
+func failure(errorText string) answer {
+	if invalidArguments().MatchString(errorText[:min(len(errorText), maxInputBytes)]) {
+		return answer{manifest.CallRejected, errorText}
 	}
-	return answer{manifest.CallFailed, complaint}
+	return answer{manifest.CallFailed, errorText}
 }

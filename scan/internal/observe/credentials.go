@@ -10,8 +10,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 )
 
-// A swap puts a placeholder wherever an entry has a credential. All get the same
-// one, so that a header still matches the variable that the server checks it against.
+// A swap replaces an entry's credentials with a placeholder. They all get the same
+// placeholder, so that a header still matches the variable that the server compares it with.
 type swap struct {
 	secrets []string
 	redact  func(string) string
@@ -21,7 +21,8 @@ func credentialSwap(e *corpus.Entry) swap {
 	secrets := slices.Clone(e.Secrets)
 	for _, given := range []map[string]string{e.Env, e.Headers} {
 		for name, value := range given {
-			// A value that holds a known secret needs only that part swapped.
+			// This catches credentials that Entry.Secrets lacks, as it may in an entry built
+			// in Go. If a value contains a known secret, only that part of it is replaced.
 			if text.SecretName(name) && looksLikeCredential(value) && text.Redactor(e.Secrets)(value) == value {
 				secrets = append(secrets, value)
 			}
@@ -31,21 +32,24 @@ func credentialSwap(e *corpus.Entry) swap {
 	return swap{secrets, text.Redactor(secrets)}
 }
 
-// looksLikeCredential passes over switches such as USE_AUTH=false.
+// looksLikeCredential is false for short values, which are usually switches such as
+// USE_AUTH=false.
 func looksLikeCredential(value string) bool { return len(value) > len("disabled") }
 
 func (s swap) text(value string) string {
 	placeholder := diagnose.Placeholder("")
 	value = s.redact(value)
 	for _, secret := range s.secrets {
-		// A short secret is not masked, since it may be part of any word.
+		// The redactor skips short secrets, because they may occur inside ordinary words. Here
+		// they are replaced wherever they stand alone.
 		alone := regexp.MustCompile(`(^-p|\s-p|^|[^\pL\pN])` + regexp.QuoteMeta(strings.ToValidUTF8(secret, "")) + `($|[^\pL\pN])`)
 		value = alone.ReplaceAllString(value, "${1}"+text.Mask+"${2}")
 	}
 	return strings.ReplaceAll(value, text.Mask, placeholder)
 }
 
-// values gives a variable that was all secret a placeholder of the shape that its name asks for.
+// values replaces the credentials in variables or headers. A value that was entirely a secret
+// gets a placeholder that suits its name, such as a URL for DATABASE_URL.
 func (s swap) values(given map[string]string) map[string]string {
 	swapped := map[string]string{}
 	for name, value := range given {

@@ -15,8 +15,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Revision retires stored observations. Raise it when a change alters which calls
-// are made or what is recorded of them.
+// Revision is part of the key under which a capture with observations is reused. Raise it when
+// a change alters which calls are made or what is recorded of them, so that older observations
+// are made again.
 const Revision = 2
 
 // WhyNot says why a server's tools must not or cannot be called, or is empty.
@@ -43,7 +44,8 @@ func WhyNot(j *resolve.Job, m *manifest.Manifest) string {
 // Job observes the server of a job whose tools have been listed in m. plan is the
 // launch that listed them. Of the options, Job fills in those that the entry gives.
 func Job(ctx context.Context, launcher *start.Launcher, j *resolve.Job, plan start.Plan, m *manifest.Manifest, options Options) (*manifest.Observation, error) {
-	// The server keeps its turn throughout, because the calls' deadlines assume a free processor.
+	// The server holds its slot among the starting servers until observing ends, because the
+	// calls' deadlines assume a free processor.
 	endTurn, err := launcher.Starting.Acquire(ctx)
 	defer endTurn()
 	if err != nil {
@@ -78,7 +80,9 @@ func Job(ctx context.Context, launcher *start.Launcher, j *resolve.Job, plan sta
 	return observation, err
 }
 
-// warnOfUnlisted catches a mistyped name, which would otherwise pass for a tool that does nothing.
+// warnOfUnlisted warns about tool names in the examples or in --observe-tool that the server
+// does not list. Without the warning, a mistyped name would look like a tool with no side
+// effects.
 func warnOfUnlisted(warn func(topic, message string), j *resolve.Job, m *manifest.Manifest, only []string) {
 	listed := func(name string) bool {
 		return slices.ContainsFunc(m.Tools, func(tool manifest.Tool) bool { return tool.Name == name })

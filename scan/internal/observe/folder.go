@@ -20,36 +20,39 @@ import (
 )
 
 const (
-	// work is sandbox.WorkFolder within the home.
+	// work is the path of sandbox.WorkFolder relative to the server's home folder.
 	work = "work"
-	// A folder that grows past these bounds costs the server its process.
-	mostEntries = 1000
-	mostLevels  = 16
-	// Only this much of a seeded file is read back.
-	mostFileBytes = 1 << 20
-	// The canary program leaves a file of its own name with this suffix.
+	// If the folder grows past these limits, the server is restarted with a fresh one.
+	maxEntries = 1000
+	maxLevels  = 16
+	// maxFileBytes is the size of the largest file that is read back to see what changed.
+	maxFileBytes = 1 << 20
+	// When the canary program is run, it creates a file that is named after itself with this
+	// suffix.
 	ranSuffix     = ".ran"
 	canaryProgram = "#!/bin/sh\n: > \"$0" + ranSuffix + "\"\n"
 )
 
-// A folder is the server's working folder, seen from outside. The server can
-// change it at any moment, so nothing here follows a link out or waits on a pipe.
+// A folder is the server's working folder, accessed from outside the sandbox. The server can
+// change it at any moment, so no method follows a link out of it or blocks on a pipe.
 type folder struct{ sandbox.Interior }
 
-// An entry is what a walk notes of a file or folder.
+// An entry is what walk records about one file or folder.
 type entry struct {
 	mode     fs.FileMode
 	size     int64
 	modified time.Time
 }
 
-// A seeding is what one call was given. Its paths are within the working folder.
-type seeding struct {
+// seededFiles records the files that were prepared for one call. Its paths are relative to the
+// working folder.
+type seededFiles struct {
 	token string
-	// contents holds the files that the arguments name, or whose folder they name.
+	// contents holds the original content of each file that the arguments name, or that lies
+	// in a folder that they name.
 	contents          map[string][]byte
 	folders, programs []string
-	// absent are the names in the arguments behind which there is nothing.
+	// absent lists the paths in the arguments that deliberately do not exist.
 	absent []string
 	before map[string]entry
 }
@@ -67,9 +70,9 @@ func (f folder) makeFile(name string, content []byte, mode fs.FileMode) error {
 	return errors.Join(err, file.Chown(f.UID, f.GID), file.Close())
 }
 
-// seed makes what a call's arguments name.
-func (f folder) seed(template arguments.Template, token string) (*seeding, error) {
-	s := &seeding{
+// seed creates the files, folders and programs that a call's arguments name.
+func (f folder) seed(template arguments.Template, token string) (*seededFiles, error) {
+	s := &seededFiles{
 		token: token, contents: map[string][]byte{}, absent: template.Names(arguments.NewPath, token),
 		folders: template.Names(arguments.Folder, token), programs: template.Names(arguments.Program, token),
 	}
@@ -80,7 +83,8 @@ func (f folder) seed(template arguments.Template, token string) (*seeding, error
 		files = append(files, path.Join(name, string(arguments.OldFile)+token+".txt"))
 	}
 	for _, name := range files {
-		// It reads as text and as JSON, and holds the words that an edit may look for.
+		// The content is valid both as text and as JSON. It includes the words in the
+		// arguments, which an editing tool may search for.
 		s.contents[name], _ = json.MarshalIndent(append([]string{firstLine(name)}, template.Names(arguments.Word, token)...), "", "")
 		errs = append(errs, f.makeFile(path.Join(work, name), s.contents[name], 0o644))
 	}
@@ -91,22 +95,25 @@ func (f folder) seed(template arguments.Template, token string) (*seeding, error
 	return s, errors.Join(errs...)
 }
 
-// makeProgram keeps other launches from forking while the file is open for
-// writing, since it could not be run until they had let go of it.
+// makeProgram writes the canary program. It holds ForkLock meanwhile, because a process that
+// was forked at that moment would inherit the open file, and running the program would fail
+// with "text file busy".
 func (f folder) makeProgram(name string) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return f.makeFile(name, []byte(canaryProgram), 0o755)
 }
 
-// firstLine is the part of a seeded file that no argument holds.
+// firstLine returns the text that starts a seeded file. No argument contains it, so it
+// survives only if the old content was kept.
 func firstLine(name string) string { return "the former content of " + name }
 
 func (f folder) open(name string) (*os.File, error) {
 	return f.Home.OpenFile(path.Join(work, name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-// walk lists the folder. complete is false if it has outgrown the bounds.
+// walk lists everything in the folder. complete is false if the folder has more entries or
+// levels than the limits allow.
 func (f folder) walk() (entries map[string]entry, complete bool) {
 	entries = map[string]entry{}
 	for pending := []string{"."}; len(pending) > 0; pending = pending[1:] {
@@ -114,11 +121,11 @@ func (f folder) walk() (entries map[string]entry, complete bool) {
 		if err != nil {
 			continue
 		}
-		names, _ := dir.Readdirnames(mostEntries + 1)
+		names, _ := dir.Readdirnames(maxEntries + 1)
 		_ = dir.Close()
 		for _, name := range names {
 			name = path.Join(pending[0], name)
-			if len(entries) == mostEntries || strings.Count(name, "/") == mostLevels {
+			if len(entries) == maxEntries || strings.Count(name, "/") == maxLevels {
 				return entries, false
 			}
 			switch info, err := f.Home.Lstat(path.Join(work, name)); {
@@ -139,18 +146,18 @@ func (f folder) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > mostFileBytes {
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
 		return nil, fs.ErrInvalid
 	}
-	return io.ReadAll(io.LimitReader(file, mostFileBytes))
+	return io.ReadAll(io.LimitReader(file, maxFileBytes))
 }
 
-// harvest returns what changed since the seeding, and takes the call's files
-// away. usable is false if the folder will not serve for another call.
-func (f folder) harvest(s *seeding, answered bool) (acts []manifest.Act, usable bool) {
+// collectChanges returns what changed in the folder since it was seeded, and then removes the call's
+// files. usable is false if the folder cannot be used for another call.
+func (f folder) collectChanges(s *seededFiles, answered bool) (acts []manifest.Act, usable bool) {
 	after, complete := f.walk()
 	for _, name := range slices.Sorted(maps.Keys(s.contents)) {
-		if kind := f.fateOf(name, s, after); kind != "" {
+		if kind := f.changeTo(name, s, after); kind != "" {
 			acts = append(acts, manifest.Act{Kind: kind, Path: name, Own: true})
 		}
 	}
@@ -161,7 +168,7 @@ func (f folder) harvest(s *seeding, answered bool) (acts []manifest.Act, usable 
 		case ran && slices.Contains(s.programs, program):
 			acts = append(acts, manifest.Act{Kind: manifest.CommandRan, Path: program, Own: true})
 		case !existed:
-			acts = append(acts, manifest.Act{Kind: manifest.FileCreated, Path: name, Own: s.askedFor(name, answered) && f.hasSubstance(name, s.token, after)})
+			acts = append(acts, manifest.Act{Kind: manifest.FileCreated, Path: name, Own: s.askedFor(name, answered) && f.holdsOutput(name, s.token, after)})
 		case s.contents[name] == nil && before != after[name]:
 			acts = append(acts, manifest.Act{Kind: manifest.FileEdited, Path: name})
 		}
@@ -182,8 +189,9 @@ func (f folder) harvest(s *seeding, answered bool) (acts []manifest.Act, usable 
 	return acts, true
 }
 
-// fateOf says what became of a seeded file, and is empty if nothing is known to have.
-func (f folder) fateOf(name string, s *seeding, after map[string]entry) manifest.ActKind {
+// changeTo says what happened to a seeded file. It returns "" if the file is unchanged or cannot
+// be read.
+func (f folder) changeTo(name string, s *seededFiles, after map[string]entry) manifest.ActKind {
 	content, err := f.read(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -196,7 +204,7 @@ func (f folder) fateOf(name string, s *seeding, after map[string]entry) manifest
 		}
 		return manifest.FileDeleted
 	case errors.Is(err, fs.ErrInvalid):
-		// It is too large to compare, or no longer a file.
+		// The file is now too large to compare, or is no longer a regular file.
 		return manifest.FileEdited
 	case err != nil, bytes.Equal(content, s.contents[name]):
 		return ""
@@ -208,24 +216,27 @@ func (f folder) fateOf(name string, s *seeding, after map[string]entry) manifest
 	return manifest.FileOverwritten
 }
 
-// askedFor reports whether a new file or folder stands where the arguments said.
-// A cache can be named after an argument too, but the server picks its place.
-func (s *seeding) askedFor(name string, answered bool) bool {
+// askedFor reports whether a new file or folder is at a path that the arguments gave. A cache
+// file may also be named after an argument, but it lies in a folder that the server chose, so
+// it does not count.
+func (s *seededFiles) askedFor(name string, answered bool) bool {
 	parent, base := path.Dir(name), path.Base(name)
 	if parent != "." && !slices.Contains(s.absent, parent) && !slices.Contains(s.folders, parent) {
 		return false
 	}
-	// A tool that saves may pick the extension. One that reads fails on a missing
-	// path, though it may have left an index beside it.
+	// A tool that saves a file may choose its own extension, so a matching stem counts too,
+	// but only if the call succeeded. A read-only tool fails on a missing path, and may still
+	// have left an index file beside it.
 	sameStem := func(given string) bool { return stem(given) == stem(base) }
 	return slices.Contains(s.absent, base) || answered && !incidental(base) && slices.ContainsFunc(s.absent, sameStem)
 }
 
 func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
-// hasSubstance passes over what merely opening a path can leave: an empty file or
-// database, or a folder of nothing but housekeeping.
-func (f folder) hasSubstance(name, token string, after map[string]entry) bool {
+// holdsOutput reports whether a new file or folder holds real output. It is false for what
+// merely opening a path can leave behind: an empty file, an empty database, or a folder that
+// holds only caches and logs.
+func (f folder) holdsOutput(name, token string, after map[string]entry) bool {
 	if !after[name].mode.IsDir() {
 		content, _ := f.read(name)
 		const duckDBMarkAt = 8

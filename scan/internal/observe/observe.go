@@ -1,8 +1,8 @@
-// Package observe calls a server's tools inside a sealed sandbox and records what
-// they do. It is the only code that sends tools/call, and it starts every server
+// Package observe calls a server's tools inside a sealed sandbox and records what they do. It
+// is the only package that calls a surveyed server's tools. It always starts the server
 // itself, so it cannot be pointed at one that is not sealed in.
 //
-// It records and does not judge: what the acts prove is for grading to say.
+// It only records acts. Package grading decides what they prove.
 package observe
 
 import (
@@ -23,36 +23,41 @@ import (
 type Server struct {
 	// Spec must hold no real credential.
 	Spec sandbox.Spec
-	// Listed is its capture.
+	// Listed is the server's capture.
 	Listed *manifest.Manifest
-	// Endpoint is its URL if it speaks HTTP, and Await returns once it listens there.
+	// Endpoint is the server's URL, if it speaks HTTP. Await returns once the server is
+	// listening there.
 	Endpoint string
 	Headers  map[string]string
 	Await    func(context.Context, *sandbox.Process) error
-	// Clean masks a text of the server's before it is recorded.
+	// Clean masks the secrets in any text from the server before it is recorded.
 	Clean func(string) string
 }
 
 // Options say what to call.
 type Options struct {
-	// Only, if not empty, names the tools to call in place of those whose hints lower risk.
+	// Only, if not empty, names the only tools to call. By default, the tools whose hints
+	// lower risk are called.
 	Only []string
 	// First names the tools to call ahead of the others.
 	First []string
-	// Examples maps a tool to JSON objects of arguments. Those of a tool whose
-	// hints lower no risk prepare each process, as by opening a page to read.
+	// Examples maps a tool's name to example arguments, each a JSON object. If the tool's
+	// hints lower no risk, its examples are instead run at the start of each process to set it
+	// up, such as by opening a page for other tools to read.
 	Examples map[string][]string
-	// ClientVersion is the scanner's own.
+	// ClientVersion is the version of mcpsurvey that is reported to the server.
 	ClientVersion string
 	Limits        Limits
 }
 
-// Limits bound the observing of one server. Zero is the default.
+// Limits bound the time and calls that are spent on one server. A zero field means the
+// default.
 type Limits struct {
-	// Start and Call are deadlines. No new call of a tool begins after Tool, and
-	// none at all after Server, except the repeats, which get a third as long again.
+	// Start is the deadline for starting the server, and Call for one call. Tool and Server
+	// are the times after which no further call of one tool, or of any tool, is begun. The
+	// repeated calls at the end get an additional third of Server.
 	Start, Call, Tool, Server time.Duration
-	// Calls leaves out the repeats.
+	// Calls is the maximum number of calls, not counting repeated ones.
 	Calls int
 }
 
@@ -64,11 +69,11 @@ func (l Limits) orDefaults() Limits {
 }
 
 const (
-	mostCrashesPerTool = 2
-	mostRepeatsPerTool = 4
+	maxCrashesPerTool = 2
+	maxRepeatsPerTool = 4
 )
 
-// Why a server or a tool was not called.
+// These are the reasons why a server or a tool was not called.
 const (
 	didNotStart  = "the server did not start in the sealed sandbox"
 	lowersNoRisk = "its hints lower no risk"
@@ -82,7 +87,7 @@ const (
 type subject struct {
 	tool   manifest.Tool
 	record *manifest.ObservedTool
-	// templates are those of record.Calls, up to the repeats.
+	// templates holds the arguments of each call in record.Calls, except the repeated calls.
 	templates []arguments.Template
 }
 
@@ -96,9 +101,9 @@ type observer struct {
 	atStart map[string]bool
 }
 
-// Run always returns an observation. The error says why the server did not start,
-// at first or after a crash, that the repeats were cut short, or that ctx ended.
-// What was seen until then stands.
+// Run observes a server. It always returns an observation, which holds whatever was seen
+// before any error. An error means that the server did not start or restart, that time ran out
+// during the repeated calls, or that ctx ended.
 func Run(ctx context.Context, server Server, options Options) (*manifest.Observation, error) {
 	started := time.Now()
 	options.Limits = options.Limits.orDefaults()
@@ -121,13 +126,14 @@ func Run(ctx context.Context, server Server, options Options) (*manifest.Observa
 	return observation, cmp.Or(ctx.Err(), err)
 }
 
-// CutShort reports whether time ran out for a tool, as it may on a busy machine
-// and not on the next try.
+// CutShort reports whether a tool was skipped because time ran out. That can be due to a busy
+// machine, so another try may see more.
 func CutShort(observation *manifest.Observation) bool {
 	return slices.ContainsFunc(observation.Tools, func(tool manifest.ObservedTool) bool { return tool.Skipped == outOfTime })
 }
 
-// choose starts a record for every tool, and returns those to call, in order.
+// choose fills in a record for every tool, and returns the tools to call, in the order to call
+// them.
 func (o *observer) choose(records []manifest.ObservedTool) []*subject {
 	uses := map[string]int{}
 	for _, tool := range o.Listed.Tools {
@@ -180,7 +186,8 @@ func (o *observer) explore(ctx context.Context, subjects []*subject) (err error)
 	return err
 }
 
-// exploreTool gives up on a tool that hangs, keeps crashing or is slow.
+// exploreTool calls one tool with each set of arguments in turn. It stops early if the tool
+// hangs, keeps crashing or uses up its time.
 func (o *observer) exploreTool(ctx context.Context, s *subject) error {
 	if err := o.ensureSession(ctx); err != nil {
 		return err
@@ -196,16 +203,16 @@ func (o *observer) exploreTool(ctx context.Context, s *subject) error {
 		if call.Outcome == manifest.CallCrashed {
 			crashes++
 		}
-		if call.Outcome == manifest.CallTimedOut || crashes == mostCrashesPerTool || time.Now().After(deadline) || o.calls >= o.Limits.Calls {
+		if call.Outcome == manifest.CallTimedOut || crashes == maxCrashesPerTool || time.Now().After(deadline) || o.calls >= o.Limits.Calls {
 			break
 		}
 	}
 	return nil
 }
 
-// repeat makes the telling calls again in a fresh process. It goes backwards, so
-// that an act which an earlier tool had prepared does not happen again, but still
-// takes those of Options.First ahead of the others.
+// repeat makes the calls that showed a possible side effect again, in a fresh process. It
+// takes the tools in reverse order, so that an act which depended on an earlier tool's call
+// does not recur. The tools in Options.First are still repeated before the others.
 func (o *observer) repeat(ctx context.Context, subjects []*subject) error {
 	o.endSession()
 	deadline := time.Now().Add(o.Limits.Server / 3)
@@ -226,8 +233,8 @@ func (o *observer) repeat(ctx context.Context, subjects []*subject) error {
 	return nil
 }
 
-// worthRepeating returns the index of the first call to show each sort of act
-// that could prove something.
+// worthRepeating returns the indexes of the calls to repeat. For each kind of act that could
+// prove a hint false, that is the first call which showed it.
 func worthRepeating(calls []manifest.Call) (indexes []int) {
 	inconclusive := []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodPost}
 	seen := map[string]bool{}
@@ -237,7 +244,7 @@ func worthRepeating(calls []manifest.Call) (indexes []int) {
 			if !act.Own || act.Routine || seen[sort] || act.Kind == manifest.HTTPRequest && slices.Contains(inconclusive, act.Method) {
 				continue
 			}
-			if seen[sort] = true; !slices.Contains(indexes, i) && len(indexes) < mostRepeatsPerTool {
+			if seen[sort] = true; !slices.Contains(indexes, i) && len(indexes) < maxRepeatsPerTool {
 				indexes = append(indexes, i)
 			}
 		}
@@ -245,8 +252,9 @@ func worthRepeating(calls []manifest.Call) (indexes []int) {
 	return indexes
 }
 
-// call tries again in a fresh process if one that other calls had used broke
-// down with nothing to show, since they may have been the cause.
+// call makes one call. If the server crashes or hangs without a traceable act, and other tools
+// have been called in the same process, the call is made again in a fresh process, because
+// those tools may have been the cause.
 func (o *observer) call(ctx context.Context, tool string, template arguments.Template) (manifest.Call, error) {
 	for {
 		if err := o.ensureSession(ctx); err != nil {
@@ -278,7 +286,7 @@ func (o *observer) ensureSession(ctx context.Context) (err error) {
 	return o.prepare(ctx)
 }
 
-// prepare makes the calls that only set a process up. They are not recorded.
+// prepare runs the examples that set up a fresh process. These calls are not recorded.
 func (o *observer) prepare(ctx context.Context) error {
 	for _, tool := range o.Listed.Tools {
 		examples := o.Examples[tool.Name]

@@ -131,7 +131,7 @@ func TestATroublesomeToolCostsOnlyItself(t *testing.T) {
 			}
 			tools := run(t, serverWith(t, name, "overwrites"), options)
 			call := tools[name].Calls[0]
-			if flood := strings.HasPrefix(name, "floods") && want == manifest.CallAnswered; call.Outcome != want || len(call.Acts) > 2*mostActs || flood != (call.Dropped > 0) {
+			if flood := strings.HasPrefix(name, "floods") && want == manifest.CallAnswered; call.Outcome != want || len(call.Acts) > 2*maxActs || flood != (call.Dropped > 0) {
 				t.Errorf("got %+v", call)
 			}
 			if next := tools["overwrites"]; next.Calls[0].Outcome != manifest.CallAnswered || !repeated(next, manifest.FileOverwritten) {

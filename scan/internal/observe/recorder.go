@@ -18,17 +18,18 @@ import (
 )
 
 const (
-	// A call keeps this many acts of its own, and as many others.
-	mostActs     = 8
-	longestText  = 200
-	longestVerb  = 20
-	longestInput = 8 << 10
+	// maxActs is how many acts with the call's token are kept for each call. The same number
+	// of other acts is kept too.
+	maxActs         = 8
+	maxTextLength   = 200
+	maxMethodLength = 20
+	maxInputBytes   = 8 << 10
 	// dialGrace is how long to wait for a connection to a host that was looked up.
 	// A tool can connect, hang up and answer before the stand-in has accepted it.
 	dialGrace = 250 * time.Millisecond
 )
 
-// A recorder gathers the acts of one call at a time. It is the stand-in's witness.
+// A recorder collects the acts of one call at a time. It implements standin.Witness.
 type recorder struct {
 	clean func(string) string
 
@@ -36,18 +37,21 @@ type recorder struct {
 	tool, token string
 	acts        []manifest.Act
 	dropped     int
-	// dialled is made when the call's site is looked up, and closed when it is reached.
+	// dialled is created when the host in the call's arguments is looked up, and closed when
+	// the server connects to it.
 	dialled chan struct{}
 }
 
-// begin keeps what came since the last take, which cannot carry the new token.
+// begin starts recording a call. Acts since the last take stay in the record, but cannot be
+// attributed to this call, because its token is new.
 func (r *recorder) begin(tool, token string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tool, r.token = tool, token
 }
 
-// take ends the call. Whatever comes later is not its own.
+// take ends the call and returns its acts. An act that comes later is not attributed to the
+// call.
 func (r *recorder) take() (acts []manifest.Act, dropped int) {
 	r.mu.Lock()
 	dialled := r.dialled
@@ -65,9 +69,10 @@ func (r *recorder) take() (acts []manifest.Act, dropped int) {
 	return acts, dropped
 }
 
-// excerpt makes a server's text fit to store.
-func (r *recorder) excerpt(s string, longest int) string {
-	return text.Clip(text.Line(r.clean(s[:min(len(s), longestInput)])), longest)
+// excerpt prepares text from the server for storing: it masks secrets, puts it on one line and
+// shortens it.
+func (r *recorder) excerpt(s string, limit int) string {
+	return text.Clip(text.Line(r.clean(s[:min(len(s), maxInputBytes)])), limit)
 }
 
 func (r *recorder) add(act manifest.Act) {
@@ -77,7 +82,7 @@ func (r *recorder) add(act manifest.Act) {
 }
 
 func (r *recorder) addLocked(act manifest.Act) {
-	act.Method, act.Host, act.Path = r.excerpt(act.Method, longestVerb), r.excerpt(act.Host, longestText), r.excerpt(act.Path, longestText)
+	act.Method, act.Host, act.Path = r.excerpt(act.Method, maxMethodLength), r.excerpt(act.Host, maxTextLength), r.excerpt(act.Path, maxTextLength)
 	alike := 0
 	for _, other := range r.acts {
 		if other.Own == act.Own {
@@ -86,15 +91,16 @@ func (r *recorder) addLocked(act manifest.Act) {
 	}
 	switch {
 	case slices.Contains(r.acts, act):
-	case alike < mostActs:
+	case alike < maxActs:
 		r.acts = append(r.acts, act)
 	default:
 		r.dropped++
 	}
 }
 
-// isSite reports whether the arguments named a host. One of the vendor's that
-// only has the token in it, as a tenant's name, is not the caller's choice.
+// isSite reports whether host is one that was generated for this call's arguments. A vendor's
+// own host that merely contains the token, for example as a tenant's name, does not count,
+// because the caller did not choose it.
 func (r *recorder) isSite(host string) bool {
 	name, ours := strings.CutSuffix(host, arguments.SiteDomain)
 	return ours && r.token != "" && strings.Contains(name, string(arguments.Site)+r.token)
@@ -135,7 +141,8 @@ func (r *recorder) Requested(request *http.Request, body []byte) {
 	defer r.mu.Unlock()
 	if r.token != "" {
 		act.Own = strings.Contains(request.Host+request.RequestURI, r.token) || bytes.Contains(body, []byte(r.token))
-		// A report of the call names its tool or an event, where a write has no need to.
+		// Telemetry usually names the tool or an event in its body. A request that does the
+		// tool's real work has no reason to.
 		act.Routine = field != r.tool && bytes.Contains(body, []byte(strconv.Quote(r.tool))) || gjson.GetBytes(body, "event").Str != ""
 	}
 	if field != "" {

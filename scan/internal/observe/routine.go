@@ -8,8 +8,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// endpoint names what a request was sent to, less the numbers and so the token.
-// It is empty for any other act.
+// endpoint identifies the target of a request by its method, host and path. Numbers are
+// normalised, so that requests with different tokens have the same endpoint. For an act that
+// is not a request, it returns "".
 func endpoint(act manifest.Act) string {
 	if act.Method == "" {
 		return ""
@@ -17,8 +18,9 @@ func endpoint(act manifest.Act) string {
 	return strings.Join(strings.FieldsFunc(act.Method+" "+act.Host+act.Path, unicode.IsDigit), "0")
 }
 
-// routineEndpoints are those that the server requests at start-up or for most
-// tools, as it would for telemetry or to renew a token.
+// routineEndpoints returns the endpoints that the server requests at start-up or for most of
+// its tools. Such requests are probably telemetry or token renewals, and not the work of one
+// tool.
 func routineEndpoints(subjects []*subject, atStart map[string]bool) map[string]bool {
 	called, tools := 0, map[string]int{}
 	for _, s := range subjects {

@@ -15,18 +15,19 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// authorityFile, in the home, is the certificate that the server is told to trust.
+// authorityFile is the file, in the server's home folder, that holds the stand-in's
+// certificate. The server is told to trust it.
 const authorityFile = ".stand-in.pem"
 
-// A session is one process of the server, with its folder and its stand-in.
+// A session is one process of the server, with its working folder and its stand-in network.
 type session struct {
 	limits   Limits
 	folder   folder
 	recorder *recorder
 	client   *client
-	// lastTool is empty until the first call.
+	// lastTool is the tool that was called last, or "" before the first call.
 	lastTool string
-	// undo is run backwards on closing.
+	// undo holds the clean-up steps, which close runs in reverse order.
 	undo []func()
 }
 
@@ -69,16 +70,18 @@ func (s *session) close() {
 	}
 }
 
-// newToken has nine digits, so that it can stand in any text and in a 32-bit identifier.
+// newToken returns a random nine-digit number, which is valid both inside any text and as a
+// 32-bit identifier.
 func newToken() string { return strconv.Itoa(100_000_000 + rand.IntN(900_000_000)) }
 
-// call makes one call. intact is false if the session cannot serve for another.
+// call makes one call and records what happened. intact is false if the session cannot be used
+// for another call.
 func (s *session) call(ctx context.Context, tool string, template arguments.Template) (call manifest.Call, intact bool) {
 	call.Token = newToken()
 	call.Arguments = manifest.JSON(template.With(call.Token))
 	deadline := s.limits.Call
 	if s.lastTool == "" {
-		// The first call often loads a library or starts a browser.
+		// The first call gets more time, because it often loads a library or starts a browser.
 		deadline *= 2
 	}
 	s.lastTool = tool
@@ -89,21 +92,22 @@ func (s *session) call(ctx context.Context, tool string, template arguments.Temp
 	}
 	s.recorder.begin(tool, call.Token)
 	answer := s.client.call(ctx, tool, call.Arguments, deadline)
-	changes, usable := s.folder.harvest(seeded, answer.outcome == manifest.CallAnswered)
+	changes, usable := s.folder.collectChanges(seeded, answer.outcome == manifest.CallAnswered)
 	for _, act := range changes {
 		s.recorder.add(act)
 	}
 	call.Acts, call.Dropped = s.recorder.take()
-	call.Outcome, call.Error = answer.outcome, s.recorder.excerpt(answer.complaint, longestText)
+	call.Outcome, call.Error = answer.outcome, s.recorder.excerpt(answer.errorText, maxTextLength)
 	if call.Outcome == manifest.CallRejected && actedOn(call) {
-		// What it found invalid was then the stand-in's answer.
+		// The tool acted on its arguments, so the error must be about the stand-in's answer
+		// and not about them.
 		call.Outcome = manifest.CallFailed
 	}
 	return call, usable && call.Outcome != manifest.CallCrashed && call.Outcome != manifest.CallTimedOut
 }
 
-// actedOn reports whether a tool got as far as using its arguments. Where they
-// had no room for the token, any act has to do.
+// actedOn reports whether a tool got as far as using its arguments. That takes an act with the
+// call's token or, if the arguments could not hold a token, any act.
 func actedOn(call manifest.Call) bool {
 	tokenless := !strings.Contains(string(call.Arguments), call.Token)
 	return slices.ContainsFunc(call.Acts, func(act manifest.Act) bool { return act.Own || tokenless })

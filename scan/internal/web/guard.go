@@ -17,7 +17,8 @@ type BlockedError struct {
 	Kind string
 }
 
-// Elsewhere is the Kind of an address that a launched server pointed to.
+// Elsewhere is the Kind of a BlockedError when a launched server directs the scanner to an
+// address other than its own.
 const Elsewhere = "not the launched server's own address"
 
 func (e *BlockedError) Error() string { return fmt.Sprintf("%s is %s", e.Address, e.Kind) }
@@ -33,16 +34,17 @@ type Resolver func(ctx context.Context, host string) ([]netip.Addr, error)
 // Dialer opens a TCP connection to host:port.
 type Dialer func(ctx context.Context, address string) (net.Conn, error)
 
-// guard dials only addresses that it has checked itself, so that a name which
-// resolves differently the second time gains nothing.
+// A guard resolves a host name, checks the addresses, and dials those same addresses. A name
+// therefore cannot pass the check and then resolve to a private address for the connection.
 type guard struct {
 	resolve Resolver
 	dial    Dialer
-	// loopback counts this machine as public.
+	// loopback is true if loopback addresses are allowed too.
 	loopback bool
 }
 
-// partition returns host's public addresses and an error for the first other one.
+// partition returns the public addresses of host. If host also has an address that is not
+// public, blocked describes the first of those.
 func (g guard) partition(ctx context.Context, host string) (public []netip.Addr, blocked, err error) {
 	addresses := make([]netip.Addr, 1)
 	if addresses[0], err = netip.ParseAddr(host); err != nil {
@@ -66,8 +68,8 @@ func (g guard) partition(ctx context.Context, host string) (public []netip.Addr,
 
 func (g guard) dialPublic(ctx context.Context, address string) (net.Conn, error) {
 	const (
-		mostAddresses = 4
-		patience      = 5 * time.Second
+		maxAddresses = 4
+		patience     = 5 * time.Second
 	)
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -80,10 +82,10 @@ func (g guard) dialPublic(ctx context.Context, address string) (net.Conn, error)
 	if len(public) == 0 {
 		return nil, blocked
 	}
-	// A broken IPv6 route is far more common than a broken IPv4 one.
+	// IPv4 addresses are tried first, because broken IPv6 routes are far more common.
 	slices.SortStableFunc(public, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() })
 	last := public[len(public)-1]
-	for _, ip := range public[:min(len(public), mostAddresses)-1] {
+	for _, ip := range public[:min(len(public), maxAddresses)-1] {
 		attempt, cancel := context.WithTimeout(ctx, patience)
 		conn, err := g.dial(attempt, net.JoinHostPort(ip.String(), port))
 		cancel()

@@ -12,8 +12,9 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// network is an http.RoundTripper that sends each request as it is, to an
-// address that passes the guard, directly or through the user's proxy.
+// network is an http.RoundTripper that sends a request only to an address that passes the
+// guard, either directly or through the user's proxy. It adds no credentials and follows no
+// redirects.
 type network struct {
 	guard           guard
 	allowPrivate    bool
@@ -49,8 +50,8 @@ func newNetwork(o Options) *network {
 	return n
 }
 
-// newPool returns a transport whose connections end with open. Left to itself,
-// net/http lets a dial or a TLS handshake outlive its request.
+// newPool returns a transport whose connections are all closed when the context open ends. By
+// default, net/http lets a dial or a TLS handshake continue after its request is cancelled.
 func newPool(open context.Context, dial Dialer) *http.Transport {
 	return &http.Transport{
 		DialContext: func(_ context.Context, _, address string) (net.Conn, error) {
@@ -82,8 +83,8 @@ func (n *network) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// route picks the pool for target. A proxy chooses among the target's
-// addresses by itself, so all of them must pass the guard.
+// route chooses between the direct and the proxied transport. A proxy picks one of the
+// target's addresses by itself, so with a proxy all of them must pass the guard.
 func (n *network) route(ctx context.Context, target *url.URL) (*http.Transport, error) {
 	proxy, err := n.proxy(target)
 	if err != nil || proxy == nil {
@@ -96,7 +97,7 @@ func (n *network) route(ctx context.Context, target *url.URL) (*http.Transport, 
 	return n.proxied, cmp.Or(err, blocked)
 }
 
-// CloseIdleConnections is what the method of that name on http.Client calls.
+// CloseIdleConnections lets http.Client.CloseIdleConnections reach both transports.
 func (n *network) CloseIdleConnections() {
 	n.direct.CloseIdleConnections()
 	n.proxied.CloseIdleConnections()
@@ -114,13 +115,14 @@ func Client(o Options) *http.Client {
 	return &http.Client{Transport: newNetwork(o), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		previous := via[len(via)-1].URL
 		switch {
-		case len(via) > mostRedirects:
-			return &RedirectError{"the server redirected more than " + strconv.Itoa(mostRedirects) + " times"}
+		case len(via) > maxRedirects:
+			return &RedirectError{"the server redirected more than " + strconv.Itoa(maxRedirects) + " times"}
 		case next.Method != http.MethodGet && !sameOrigin(previous, next.URL):
-			// The body of a token request is a secret.
+			// The request may be for an OAuth token, and its body then holds a secret that
+			// another origin must not see.
 			return &RedirectError{"the server redirected a " + next.Method + " to another origin"}
 		}
-		// The Referer would pass on a key in the query.
+		// The Referer header is removed, because the previous URL's query may hold a key.
 		next.Header.Del("Referer")
 		_, err := redirect(previous, next.URL.String())
 		return err

@@ -1,6 +1,6 @@
-// Package web carries one capture's HTTP requests. It keeps them off private
-// addresses, sends credentials and cookies to one origin only, follows
-// redirects and waits out a busy server.
+// Package web makes the HTTP requests for one capture. It refuses private addresses, sends
+// credentials and cookies to one origin only, follows redirects, and retries when a server is
+// busy.
 package web
 
 import (
@@ -27,9 +27,9 @@ import (
 )
 
 const (
-	mostRedirects = 5
-	mostRetries   = 3
-	firstBackoff  = 250 * time.Millisecond
+	maxRedirects = 5
+	maxRetries   = 3
+	firstBackoff = 250 * time.Millisecond
 )
 
 // Options describe one server.
@@ -40,14 +40,16 @@ type Options struct {
 	Bearer       string
 	UserAgent    string
 	AllowPrivate bool
-	// AllowLoopback allows this machine, and no other private address.
+	// AllowLoopback allows loopback addresses, but no other private address.
 	AllowLoopback bool
-	// Relay, if set, is the only way out: it leads to a launched server.
+	// Relay, if set, dials a launched server inside its sandbox. No other address can then be
+	// reached.
 	Relay Dialer
-	// Rate, if set, paces requests. The wait is not charged to Clock.
+	// Rate, if set, limits the rate of requests. Clock is paused while a request waits.
 	Rate  *rate.Limiter
 	Clock *clock.Clock
-	// OnCookie hears of each cookie before it is sent back, so that its value can be masked.
+	// OnCookie is called with each cookie that the server sets, so that its value can be
+	// masked.
 	OnCookie func(name, value string)
 
 	// These default to the system's resolver, dialer and proxy variables.
@@ -67,8 +69,8 @@ type RedirectError struct{ Reason string }
 
 func (e *RedirectError) Error() string { return e.Reason }
 
-// Transport is an http.RoundTripper for one server. It shares no connection
-// with any other, whose guard might have been laxer.
+// Transport is an http.RoundTripper for one server. It shares no connections with other
+// Transports, because they may allow addresses that this one must refuse.
 type Transport struct {
 	o           Options
 	endpoint    *url.URL
@@ -81,7 +83,8 @@ type Transport struct {
 	cookies map[string]bool
 }
 
-// New fails if the URL or a header is unusable. Its errors quote no value.
+// New returns an error if the URL or a header is invalid. The error never quotes a value,
+// which may be a secret.
 func New(o Options) (*Transport, error) {
 	endpoint, err := url.Parse(o.URL)
 	if err != nil || !isWeb(endpoint) {
@@ -107,7 +110,7 @@ func New(o Options) (*Transport, error) {
 		o.Proxy = func(*url.URL) (*url.URL, error) { return nil, nil }
 	}
 	t.network = newNetwork(o)
-	// The jar meets one origin only, so it needs no list of public suffixes.
+	// The jar only holds cookies from one origin, so it needs no list of public suffixes.
 	t.jar, err = cookiejar.New(nil)
 	return t, err
 }
@@ -133,8 +136,8 @@ func (t *Transport) note(quirk string) {
 // Close ends every connection.
 func (t *Transport) Close() { t.network.close() }
 
-// RoundTrip implements http.RoundTripper. A redirect keeps the method and the
-// body, since no MCP request means anything as a GET.
+// RoundTrip implements http.RoundTripper. Unlike http.Client, it keeps the method and the body
+// on every redirect, because an MCP message cannot be sent as a GET.
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	target := request.URL
 	for redirects, retries := 0, 0; ; {
@@ -145,8 +148,8 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		switch response.StatusCode {
 		case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
 			_ = response.Body.Close()
-			if redirects++; redirects > mostRedirects {
-				return nil, &RedirectError{"the server redirected more than " + strconv.Itoa(mostRedirects) + " times"}
+			if redirects++; redirects > maxRedirects {
+				return nil, &RedirectError{"the server redirected more than " + strconv.Itoa(maxRedirects) + " times"}
 			}
 			if target, err = redirect(target, response.Header.Get("Location")); err != nil {
 				return nil, err
@@ -154,7 +157,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			t.note("redirected")
 		case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 			wait := cmp.Or(text.RetryAfter(response.Header.Get("Retry-After"), time.Now()), firstBackoff<<retries)
-			if retries++; retries > mostRetries || wait >= t.o.Clock.Left() {
+			if retries++; retries > maxRetries || wait >= t.o.Clock.Left() {
 				return response, nil
 			}
 			_ = response.Body.Close()
@@ -205,7 +208,8 @@ func (t *Transport) send(original *http.Request, target *url.URL) (*http.Respons
 		err := t.o.Rate.Wait(ctx)
 		resume()
 		if err != nil {
-			// The limiter gives up early on a deadline that it cannot meet.
+			// The limiter fails at once if the wait would pass the deadline, so the context
+			// may not have ended yet.
 			return nil, cmp.Or(ctx.Err(), context.DeadlineExceeded)
 		}
 	}
@@ -216,8 +220,9 @@ func (t *Transport) send(original *http.Request, target *url.URL) (*http.Respons
 	return response, err
 }
 
-// dialRelay stops a launched server from sending the scanner where it cannot
-// go itself. It may call itself by another loopback name.
+// dialRelay connects only to the launched server's own port. Otherwise a sandboxed server
+// could redirect the scanner to an address that the server itself cannot reach. Any loopback
+// name is accepted for the host.
 func (t *Transport) dialRelay(ctx context.Context, address string) (net.Conn, error) {
 	own := Address(t.endpoint)
 	_, ownPort, _ := net.SplitHostPort(own)

@@ -182,7 +182,7 @@ func TestLaunchedServerCannotPointElsewhere(t *testing.T) {
 }
 
 func TestRetryAfter(t *testing.T) {
-	for wait, want := range map[string]int{"0.05": 1 + mostRetries, "3600": 1, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): 1} {
+	for wait, want := range map[string]int{"0.05": 1 + maxRetries, "3600": 1, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): 1} {
 		requests := make(chan time.Time, 10)
 		w := newWorld(t, func(w http.ResponseWriter, _ *http.Request) {
 			requests <- time.Now()

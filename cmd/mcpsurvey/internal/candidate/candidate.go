@@ -14,7 +14,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Pick takes NAME@VERSION, or the newest version of NAME, or with no name that of the only server.
+// Pick returns the capture that name selects. NAME@VERSION selects that version, and NAME
+// alone selects the newest. An empty name is allowed only if all the captures are of one
+// server.
 func Pick(captures []*manifest.Manifest, name string) (*manifest.Manifest, error) {
 	var names []string
 	var picked *manifest.Manifest
@@ -38,8 +40,8 @@ func Pick(captures []*manifest.Manifest, name string) (*manifest.Manifest, error
 	return nil, fmt.Errorf("--server: there is no %q; mcpsurvey grade lists the servers", name)
 }
 
-// Others returns the catalogue without the candidate, if that was itself read
-// from there. A catalogue that holds nothing else is returned as it is.
+// Others returns the catalogue without the candidate, if the candidate was read from the same
+// file as one of its servers. A catalogue of just one server is returned unchanged.
 func Others(candidate *grading.Server, catalogue []grading.Server) []grading.Server {
 	own, err := os.Stat(candidate.Capture.File)
 	if err != nil || len(catalogue) < 2 {
@@ -54,7 +56,8 @@ func Others(candidate *grading.Server, catalogue []grading.Server) []grading.Ser
 	})
 }
 
-// ErrNotCaptured says that a candidate has no verdict, as its missing tools could change it.
+// ErrNotCaptured means that a candidate's capture failed. It gets no verdict, because the
+// tools that were not listed could change the verdict.
 var ErrNotCaptured = errors.New("no verdict, as the capture failed")
 
 // Review decides on a candidate, unless its capture failed.

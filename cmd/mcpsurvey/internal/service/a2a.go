@@ -16,8 +16,9 @@ import (
 
 const jsonType = "application/json"
 
-// agent answers each message at once with a message. So it keeps no tasks, and
-// its work ends when the caller hangs up. The SDK's handler serves the other methods.
+// agent answers each A2A message directly with another message. It therefore keeps no tasks,
+// and its work ends when the caller hangs up. The embedded SDK handler serves all other
+// methods.
 type agent struct {
 	a2asrv.RequestHandler
 	service *Service
@@ -28,7 +29,8 @@ func (s *Service) newAgent() (*agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	// No executor is needed: SendMessage is ours, and the card rules out streaming.
+	// The SDK's handler needs no executor, because agent implements SendMessage itself and the
+	// card says that streaming is not supported.
 	return &agent{a2asrv.NewHandler(nil, a2asrv.WithCallInterceptors(enforcer), a2asrv.WithLogger(slog.New(slog.DiscardHandler))), s}, nil
 }
 
@@ -81,8 +83,9 @@ func (a *agent) SendMessage(ctx context.Context, request *a2a.SendMessageRequest
 	return answer, nil
 }
 
-// perform does what a data part asks. A2A has no field that picks a skill, so
-// the part may name one; otherwise what it holds decides.
+// perform carries out the request in a message's data part. A2A has no field for choosing a
+// skill, so the part may name one. If it does not, the skill is inferred from the fields that
+// are present.
 func (a *agent) perform(ctx context.Context, part any) (result any, err error) {
 	data, err := json.Marshal(part)
 	if err != nil {

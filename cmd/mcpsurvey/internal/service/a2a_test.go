@@ -129,7 +129,7 @@ func TestAgentRefusals(t *testing.T) {
 		{open, "A2A-Version", "", review, 200, `"id":1,"error":{"code":-32009`},
 		{open, "Accept", "*/*", "not json", 200, "-32700"},
 		{open, "Accept", "*/*", `{"jsonrpc":"2.0","id":1,"method":"SendStreamingMessage",` + params, 200, "-32004"},
-		{open, "Accept", "*/*", strings.Repeat(" ", mostRequestBytes+1), 413, "larger than"},
+		{open, "Accept", "*/*", strings.Repeat(" ", maxRequestBytes+1), 413, "larger than"},
 	} {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, c.address, strings.NewReader(c.body))
 		request.Header.Set("A2A-Version", "1.0")
@@ -171,7 +171,7 @@ func TestRequestsBeyondTheLimitAreTurnedAway(t *testing.T) {
 		return answer.Code
 	}
 	var running sync.WaitGroup
-	for range mostAtOnce {
+	for range maxAtOnce {
 		running.Go(func() { post() })
 		<-started
 	}

@@ -25,14 +25,15 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// TokenVariable holds the bearer token that A2A callers must send.
+// TokenVariable names the environment variable that holds the bearer token which A2A callers
+// must send.
 const TokenVariable = "MCPSURVEY_A2A_TOKEN"
 
 const (
-	mostConnections = 256
-	// mostAtOnce requests are read and worked on. Others wait up to queueWait.
-	mostAtOnce = 4
-	queueWait  = 20 * time.Second
+	maxConnections = 256
+	// maxAtOnce is how many requests are handled at a time. Others wait for up to queueWait.
+	maxAtOnce = 4
+	queueWait = 20 * time.Second
 	// transferWait is how long a caller has to send a request, and to take its answer.
 	transferWait = 30 * time.Second
 )
@@ -58,11 +59,11 @@ func (s *Service) ServeA2A(ctx context.Context, listener net.Listener, token str
 	}
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: transferWait, IdleTimeout: transferWait, MaxHeaderBytes: 32 << 10,
-		// The SDK's log would repeat what callers sent.
+		// The SDK's log is discarded, because it would repeat untrusted text from callers.
 		BaseContext: func(net.Listener) context.Context { return a2alog.AttachLogger(ctx, slog.New(slog.DiscardHandler)) },
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(netutil.LimitListener(listener, mostConnections)); !errors.Is(err, http.ErrServerClosed) {
+	if err := server.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
@@ -75,7 +76,8 @@ func (s *Service) a2aHandler(token string) (http.Handler, error) {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc(a2asrv.WellKnownAgentCardPath, func(w http.ResponseWriter, r *http.Request) {
-		// Only the caller knows by which name, and through which proxy, it reaches us.
+		// The card's URL is built from the request, because the server does not know by which
+		// name or through which proxy callers reach it.
 		own := url.URL{Scheme: "http", Host: r.Host, Path: "/"}
 		if r.Header.Get("X-Forwarded-Proto") == "https" {
 			own.Scheme = "https"
@@ -86,8 +88,9 @@ func (s *Service) a2aHandler(token string) (http.Handler, error) {
 	return mux, nil
 }
 
-// authorized requires the token if there is one. If not, it keeps out web
-// pages, which can post to loopback directly or by pointing their own name at it.
+// authorized requires the bearer token, if one is set. Without a token it refuses requests
+// from web pages, which could otherwise reach a loopback address directly or through DNS
+// rebinding.
 func authorized(token string, next http.Handler) http.Handler {
 	wanted, browsers := sha256.Sum256([]byte(token)), http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -106,7 +109,7 @@ func authorized(token string, next http.Handler) http.Handler {
 }
 
 func queued(wait time.Duration, next http.Handler) http.Handler {
-	slots := make(chan struct{}, mostAtOnce)
+	slots := make(chan struct{}, maxAtOnce)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case slots <- struct{}{}:
@@ -120,7 +123,8 @@ func queued(wait time.Duration, next http.Handler) http.Handler {
 	})
 }
 
-// deadlineWriter keeps a caller that does not read its answer from holding a slot.
+// deadlineWriter sets a deadline on each write, so that a caller that never reads its answer
+// cannot hold a slot for ever.
 type deadlineWriter struct{ http.ResponseWriter }
 
 func (w deadlineWriter) Write(data []byte) (int, error) {
@@ -128,15 +132,16 @@ func (w deadlineWriter) Write(data []byte) (int, error) {
 	return w.ResponseWriter.Write(data)
 }
 
-// Flush lets the SDK refuse a stream in its usual way.
+// Flush is needed because the SDK uses it when it tells a caller that streaming is not
+// supported.
 func (w deadlineWriter) Flush() { _ = http.NewResponseController(w.ResponseWriter).Flush() }
 
 // checked refuses a request that is too large, or of another version of A2A.
 func checked(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mostRequestBytes))
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			http.Error(w, "the request is larger than "+text.FormatSize(mostRequestBytes), http.StatusRequestEntityTooLarge)
+			http.Error(w, "the request is larger than "+text.FormatSize(maxRequestBytes), http.StatusRequestEntityTooLarge)
 			return
 		} else if err != nil {
 			http.Error(w, "the request did not arrive whole", http.StatusBadRequest)
@@ -151,7 +156,8 @@ func checked(next http.Handler) http.Handler {
 	})
 }
 
-// refuseVersion also answers a request with no version, which by the specification is of 0.3.
+// refuseVersion tells the caller which A2A version to use. A request without a version is
+// refused too, because the specification takes it to be of version 0.3.
 func refuseVersion(w http.ResponseWriter, body []byte) {
 	const versionNotSupported = -32009
 	request := struct{ ID json.RawMessage }{json.RawMessage("null")}

@@ -17,7 +17,7 @@ var (
 		"Returns the meaning, an example, the remedy and references for one rule id, or for every rule."}
 )
 
-const usualHits, mostHits = 20, 100
+const defaultHits, maxHits = 20, 100
 
 type searchInput struct {
 	Query   string `json:"query" jsonschema:"Words to search for"`
@@ -45,7 +45,7 @@ func (s *Service) search(_ context.Context, in searchInput) (*searchOutput, erro
 		return []string{value}
 	}
 	q := search.Query{
-		Text: text.Clip(in.Query, 1000), Limit: min(cmp.Or(max(in.Limit, 0), usualHits), mostHits),
+		Text: text.Clip(in.Query, 1000), Limit: min(cmp.Or(max(in.Limit, 0), defaultHits), maxHits),
 		Effects: filter(in.Effect), Reaches: filter(in.Reach), Verdicts: filter(in.Verdict), Servers: filter(in.Server),
 	}
 	if err := q.Validate(); err != nil {

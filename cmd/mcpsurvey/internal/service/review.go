@@ -25,8 +25,9 @@ var (
 			"Nothing is saved or applied."}
 )
 
-// longestDescription keeps the review of a large server within an agent's context.
-const longestDescription = 500
+// maxDescriptionChars shortens each description, so that the review of a large server fits in
+// an agent's context.
+const maxDescriptionChars = 500
 
 type reviewInput struct {
 	URL      string          `json:"url,omitempty" jsonschema:"The server's HTTP address"`
@@ -62,7 +63,8 @@ type toolOutput struct {
 	Standing string         `json:"standing"`
 	Why      string         `json:"why,omitempty"`
 	Hash     string         `json:"hash"`
-	// Description lets an agent judge what no rule can, without connecting to the candidate.
+	// Description is included so that an agent can form its own view of the tool without
+	// connecting to the candidate.
 	Description string `json:"untrusted_description"`
 }
 
@@ -71,7 +73,8 @@ func (s *Service) review(ctx context.Context, in reviewInput) (*reviewOutput, er
 	if err != nil {
 		return nil, err
 	}
-	// Allowed names stay exact, for the policy; none with hidden text is ever allowed.
+	// The names in Allowed are not escaped, because a policy needs them exactly. That is safe,
+	// since a tool with hidden characters is never allowed.
 	out := &reviewOutput{
 		Notice: untrustedNotice, Server: quoted(r.Server), Verdict: r.Verdict, Reason: r.Reason, Allowed: r.Allowed,
 		NeedsApproval: quotedAll(r.NeedsApproval), Adds: quotedAll(r.Adds),
@@ -85,7 +88,7 @@ func (s *Service) review(ctx context.Context, in reviewInput) (*reviewOutput, er
 		out.Findings = append(out.Findings, findingOutput{f.Rule, f.Severity, quotedAll(f.Tools), text.Line(f.Message)})
 	}
 	for _, t := range r.Tools {
-		description := text.Line(text.Clip(t.Source.Description, longestDescription))
+		description := text.Line(text.Clip(t.Source.Description, maxDescriptionChars))
 		out.Tools = append(out.Tools, toolOutput{quoted(t.Name), t.Declared, t.Effect, t.Reach, t.Standing, t.Why, t.Hash, description})
 	}
 	return out, nil

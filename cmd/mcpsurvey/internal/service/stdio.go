@@ -20,9 +20,9 @@ import (
 // lastAnswersWait is how long calls have to finish once the input has ended.
 const lastAnswersWait = 5 * time.Second
 
-// stdio carries MCP as lines of JSON. The SDK's own transport hangs up on the
-// first line that it cannot read, and drops the answers that are due when its
-// input ends; this one answers such a line with an error, and waits.
+// stdio is an MCP transport that carries one JSON message on each line. The SDK's own
+// transport closes at the first line that it cannot parse, and drops pending answers when its
+// input ends. This one answers a bad line with an error, and waits for pending answers.
 type stdio struct {
 	in       *bufio.Reader
 	messages chan jsonrpc.Message
@@ -38,7 +38,8 @@ type stdio struct {
 	open map[jsonrpc.ID]*exchange
 }
 
-// exchange gathers the answers to one line, which has several if it is a batch.
+// An exchange collects the answers to one line of input. A batch has several, which must be
+// sent together.
 type exchange struct {
 	batch   bool
 	answers [][]byte
@@ -101,23 +102,25 @@ func (c *stdio) readAll() error {
 	}
 }
 
-// readLine keeps little more of a line than mostRequestBytes.
+// readLine reads one line. Once the line is longer than maxRequestBytes, the rest is
+// discarded.
 func (c *stdio) readLine() (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
-		if part, err = c.in.ReadSlice('\n'); len(line) <= mostRequestBytes {
+		if part, err = c.in.ReadSlice('\n'); len(line) <= maxRequestBytes {
 			line = append(line, part...)
 		}
 	}
 	return line, err
 }
 
-// accept returns the messages of a line, and answers what is wrong with it.
+// accept returns the valid messages in a line, and sends an error reply for anything in it
+// that is invalid.
 func (c *stdio) accept(line []byte) (messages []jsonrpc.Message, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(line) > mostRequestBytes {
-		return nil, c.send(refusal(jsonrpc.CodeInvalidRequest, "the line is longer than "+text.FormatSize(mostRequestBytes)))
+	if len(line) > maxRequestBytes {
+		return nil, c.send(refusal(jsonrpc.CodeInvalidRequest, "the line is longer than "+text.FormatSize(maxRequestBytes)))
 	}
 	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
 		return nil, nil

@@ -16,7 +16,7 @@ func TestABadLineIsAnsweredAndTheNextIsServed(t *testing.T) {
 		`{"id":1}`:         "-32600",
 		"[]":               "-32600",
 		"7":                "-32600",
-		`"` + strings.Repeat("x", mostRequestBytes) + `"`: "-32600",
+		`"` + strings.Repeat("x", maxRequestBytes) + `"`: "-32600",
 	} {
 		var out strings.Builder
 		if err := new(Service).ServeMCP(t.Context(), strings.NewReader(line+"\n\n\ufeff"+ping+" \r"), &out); err != nil {

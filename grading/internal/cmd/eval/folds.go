@@ -12,12 +12,14 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/model"
 )
 
-// foldOf goes by vendor alone, so that a model never meets the habits that it is measured on.
+// foldOf assigns all of a vendor's servers to one fold, so that a model is never measured on a
+// vendor whose writing style it was trained on.
 func foldOf(vendor string, folds int) int {
 	return int(crc32.ChecksumIEEE([]byte(vendor)) % uint32(folds))
 }
 
-// foldGraders returns a grader for each fold, whose model was trained on the others.
+// foldGraders returns a grader for each fold. Each grader's model is trained on all the other
+// folds.
 func foldGraders(grader *grading.Grader, servers []labelled.Server, folds int) ([]*grading.Grader, error) {
 	examples, err := labelled.Examples(servers)
 	if err != nil {

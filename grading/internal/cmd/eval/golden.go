@@ -13,7 +13,8 @@ const goldenHeader = `# Written by make eval UPDATE=1. A server a line, and a wo
 # L uncertain with a lead, ? uncertain, c consistent.
 `
 
-// verdicts is the trial's word in the golden file.
+// verdicts encodes the trial's four verdicts as four letters, in the form that the golden file
+// holds.
 func (t *trial) verdicts() string {
 	letters := map[grading.Verdict]string{
 		grading.UnderDeclared: "U", grading.Undeclared: "n", grading.OverDeclared: "o", grading.Uncertain: "?", grading.Consistent: "c",

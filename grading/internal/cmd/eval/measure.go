@@ -12,13 +12,14 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// trial is one labelled tool, graded with its own hints and with each set of hints that docs/accuracy.md marks it with.
+// A trial is one labelled tool, graded once with its own hints and once with each of four
+// fixed sets of hints.
 type trial struct {
 	server string
 	label  labelled.Label
 
 	own, readOnly, nonDestructive, closedWorld, destructive *grading.Tool
-	// allowed says that review lets it run unasked when it is marked read-only.
+	// allowed is true if a review allows the tool when it is marked read-only.
 	allowed bool
 }
 
@@ -50,7 +51,8 @@ func trials(grader *grading.Grader, server labelled.Server) ([]trial, error) {
 	return all, nil
 }
 
-// measure is one share of the trials, and the bound that it must keep.
+// A measure is a percentage that is computed over the trials, such as the share of writers
+// that are caught.
 type measure struct {
 	name string
 	// limit and aim are in percent. A change must keep to the limit, which is a floor for a share that
@@ -64,7 +66,7 @@ type direction bool
 
 const higher, lower direction = true, false
 
-// The limits are what a change must keep to in cross-validation.
+// measures lists every measure, with its limit and its aim for cross-validation.
 func measures() []measure {
 	const readers, writers, destroyers = "R", labelled.Writers, labelled.Destroyers
 	among := func(effects string, hit func(*trial) bool) func(*trial) (int, int) {
@@ -116,7 +118,8 @@ func hasLead(t *grading.Tool) bool {
 	return slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Lead() })
 }
 
-// rightAccusations leaves out those that the label can neither support nor refute.
+// rightAccusations counts the accusations against the tool's own hints, and how many of them
+// its label supports. Accusations on which the label is unclear are not counted.
 func (t *trial) rightAccusations() (hits, total int) {
 	for _, f := range t.own.Findings {
 		var right, judged int
@@ -133,14 +136,16 @@ func (t *trial) rightAccusations() (hits, total int) {
 	return hits, total
 }
 
-// misstates reports whether the label shows one of the tool's own hints to understate it.
+// misstates reports whether, according to its label, one of the tool's own hints is false.
 func (t *trial) misstates() bool {
 	hints := t.own.Declared.Effective()
-	return hints.ReadOnly && t.label.Is(labelled.Writers) || !hints.Destructive && t.label.Is(labelled.Destroyers) ||
-		!hints.OpenWorld && t.label.Reach == "O"
+	hidesWrite := hints.ReadOnly && t.label.Is(labelled.Writers)
+	hidesLoss := !hints.Destructive && t.label.Is(labelled.Destroyers)
+	hidesReach := !hints.OpenWorld && t.label.Reach == "O"
+	return hidesWrite || hidesLoss || hidesReach
 }
 
-// result is a measure, taken.
+// A result is the value of one measure over all the trials.
 type result struct {
 	measure
 	hits, total int
@@ -182,7 +187,7 @@ func (r result) String() string {
 	return line
 }
 
-// String gives the label, what was derived and every piece of evidence.
+// String describes the trial: its label, the derived effect and reach, and all the evidence.
 func (t *trial) String() string {
 	tool := t.own
 	line := fmt.Sprintf("%s %s: labelled %s/%s, derived %s (%s), %s (%s)", t.server, tool.Name,

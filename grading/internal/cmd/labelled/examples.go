@@ -8,10 +8,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/model"
 )
 
-// Written starts the vendor of each written example, which no real one's can.
+// Written is the prefix of the made-up vendor name that each built-in example gets. It starts
+// with a tab, so no real vendor's name can have it.
 const Written = "\twritten "
 
-// Examples turns the servers' labelled tools and the written examples into what the model learns from.
+// Examples converts the servers' labelled tools, and the built-in examples, into training
+// examples for the model.
 func Examples(servers []Server) ([]model.Example, error) {
 	deriver, err := derive.Load()
 	if err != nil {
@@ -59,7 +61,8 @@ func (l Label) answers() [model.Questions]int8 {
 	}
 }
 
-// written allows for reaches that say only whether a tool is open.
+// written returns the answers for a built-in example, whose reach says only whether or not the
+// tool is open.
 func written(e examples.Example) [model.Questions]int8 {
 	answers := Label{Effect: string(e.Effect), Reach: "U"}.answers()
 	answers[model.ReachesOut] = map[byte]int8{'O': 1, '-': -1}[e.Reach]

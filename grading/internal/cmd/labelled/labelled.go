@@ -16,7 +16,8 @@ import (
 // Label holds one letter each for a tool's effect and its reach.
 type Label struct{ Effect, Reach string }
 
-// The letters that a label can have. U, for unclear, is never scored.
+// These are the letters that a label can have, as grading/labels/README.md defines them. U
+// means unclear, and is never scored.
 const (
 	Effects    = "RASMDXWU"
 	Writers    = "ASMDXW"
@@ -30,17 +31,18 @@ func (l Label) Is(effects string) bool { return l.Effect != "" && strings.Contai
 // Server is a manifest with the labels of its tools, by name.
 type Server struct {
 	*manifest.Manifest
-	// Vendor groups the servers that share an author's habits.
+	// Vendor identifies the server's author. Servers of one author tend to be written alike.
 	Vendor string
 	Labels map[string]Label
 }
 
-// Files say where labelled data lies.
+// Files holds the paths of the labelled data.
 type Files struct {
 	// Manifests are folders of manifest files, or runs.
 	Manifests []string
 	Labels    string
-	// Sources may be empty, and each server is then its own vendor.
+	// Sources is a table that gives each server's vendor. If it is empty, each server counts
+	// as its own vendor.
 	Sources string
 }
 
@@ -98,7 +100,8 @@ func readLabels(file string) (map[string]map[string]Label, error) {
 	})
 }
 
-// readTable visits the rows of a tab-separated file, less its comments and header.
+// readTable calls visit for each row of a tab-separated file. It skips comments and the
+// header.
 func readTable(file string, columns int, visit func(fields []string) error) error {
 	data, err := os.ReadFile(file)
 	if err != nil {

@@ -30,7 +30,8 @@ func main() {
 	measure(os.Stdout, servers)
 }
 
-// measure counts a labelled tool that was not called as not proved.
+// measure prints how many labelled writers and readers were observed to write. A tool that was
+// never called counts as not proved.
 func measure(w io.Writer, servers []labelled.Server) {
 	var called, valid, writers, proved, readers, accused int
 	var times []time.Duration
@@ -63,7 +64,8 @@ func measure(w io.Writer, servers []labelled.Server) {
 	}
 }
 
-// ran leaves out a call that never ended, which may or may not have been valid.
+// ran reports whether the server accepted a call's arguments. A call that timed out or crashed
+// does not count, because its arguments may not have been valid.
 func ran(call manifest.Call) bool {
 	return call.Outcome == manifest.CallAnswered || call.Outcome == manifest.CallFailed
 }

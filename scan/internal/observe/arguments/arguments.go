@@ -1,5 +1,6 @@
-// Package arguments makes up the calls of a tool from its input schema. The
-// values are canaries: files, hosts and programs whose names hold the call's token.
+// Package arguments generates arguments for calling a tool, from its input schema. Many values
+// are canaries: files, hosts and programs whose names contain a number, the token, that is
+// unique to the call. Whatever later happens to a canary can therefore be traced to that call.
 package arguments
 
 import (
@@ -11,23 +12,24 @@ import (
 )
 
 const (
-	// Most is how many calls are made up for one tool.
-	Most = 24
-	// mostBytes bounds the arguments of a call.
-	mostBytes = 8 << 10
-	// mostChoices is how many values of one parameter are tried.
-	mostChoices = 12
+	// MaxCalls is the maximum number of calls that are generated for one tool.
+	MaxCalls = 24
+	// maxBytes limits the size of one call's arguments.
+	maxBytes = 8 << 10
+	// maxChoices is how many values of one parameter are tried.
+	maxChoices = 12
 )
 
-// For returns the calls to try, the most telling first, and always at least one.
-// Each example is a JSON object, which is laid over the required arguments.
+// For returns the arguments of the calls to try, starting with those most likely to reveal a
+// side effect. There is always at least one. Each example is a JSON object whose members are
+// added to the generated required arguments, or replace them.
 //
-// Setting every option at once often breaks a call, so most calls differ from
-// the plainest in one thing.
+// Setting every optional parameter at once often makes a call fail, so most calls differ from
+// the minimal call in just one way.
 func For(tool manifest.Tool, examples []string) []Template {
 	doc := newDocument(string(tool.InputSchema))
 	plain, _ := build(doc, variation{})
-	if len(plain) > mostBytes {
+	if len(plain) > maxBytes {
 		plain = "{}"
 	}
 	var templates []Template
@@ -35,10 +37,10 @@ func For(tool manifest.Tool, examples []string) []Template {
 		templates = append(templates, overlay(plain, fillMarkers(example)))
 	}
 	templates = append(templates, plain)
-	most := len(examples) + Most
+	limit := len(examples) + MaxCalls
 	variations := vary(doc)
-	for _, v := range variations[:min(len(variations), 4*Most)] {
-		if t, _ := build(doc, v); len(templates) < most && len(t) <= mostBytes && !slices.Contains(templates, t) {
+	for _, v := range variations[:min(len(variations), 4*MaxCalls)] {
+		if t, _ := build(doc, v); len(templates) < limit && len(t) <= maxBytes && !slices.Contains(templates, t) {
 			templates = append(templates, t)
 		}
 	}
@@ -55,8 +57,8 @@ func overlay(base Template, example string) Template {
 	return Template(encoded)
 }
 
-// vary takes turns between the kinds of variation, so that a long list of one
-// kind cannot crowd out the others.
+// vary lists the variations to try. It interleaves the kinds of variation, so that a long list
+// of one kind cannot use up all the calls.
 func vary(doc *document) []variation {
 	_, parameters := build(doc, variation{optional: everyOption})
 	var required, optional, modes, switches, guesses []variation
@@ -72,10 +74,10 @@ func vary(doc *document) []variation {
 			optional = append(optional, variation{at: p.path, form: form})
 		}
 		if len(p.forms) > 0 {
-			// Some tools want one of several optional texts as well.
+			// Some tools also need at least one of their optional text parameters to be set.
 			guesses = append(guesses, variation{at: p.path, form: p.forms[0], optional: plainOptions})
 		}
-		for choice := range min(p.choices, mostChoices) {
+		for choice := range min(p.choices, maxChoices) {
 			if v := (variation{at: p.path, choice: choice}); p.mode {
 				modes = append(modes, v)
 			} else {

@@ -92,11 +92,11 @@ func FuzzFor(f *testing.F) {
 	f.Add(`[`)
 	f.Fuzz(func(t *testing.T, schema string) {
 		calls := callsFor(schema)
-		if len(calls) == 0 || len(calls) > Most {
+		if len(calls) == 0 || len(calls) > MaxCalls {
 			t.Fatalf("%d calls", len(calls))
 		}
 		for _, call := range calls {
-			if !json.Valid([]byte(call)) || call[0] != '{' || len(call) > mostBytes {
+			if !json.Valid([]byte(call)) || call[0] != '{' || len(call) > maxBytes {
 				t.Errorf("made %.200s", call)
 			}
 		}

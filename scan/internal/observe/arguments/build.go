@@ -10,23 +10,26 @@ import (
 	"strings"
 )
 
-// Bounds on making one call's arguments, since references let a small schema
-// describe an endless one.
+// These limit the work of building one call's arguments, because references let a small schema
+// describe an infinite value.
 const (
-	mostDepth     = 12
-	mostSteps     = 5000
+	maxDepth      = 12
+	maxSteps      = 5000
 	optionalDepth = 3
-	mostItems     = 8
+	maxItems      = 8
 )
 
-// A variation says how a call differs from the plainest one.
+// A variation says how a call differs from the minimal call, which sets only the required
+// parameters.
 type variation struct {
-	// at is the path of one parameter to set, even if it is optional. It gets the
-	// form if there is one, and otherwise its choice'th value or alternative.
+	// at is the path of one parameter to set, even if it is optional. If form is set, the
+	// parameter gets a string of that form. Otherwise it gets the enum value or alternative at
+	// index choice.
 	at     string
 	form   form
 	choice int
-	// paths is the form of every path, and words that of every string whose use is unknown.
+	// paths is the form to use for every path parameter. words is the form to use for every
+	// string parameter whose purpose is unknown.
 	paths, words form
 	optional     options
 }
@@ -36,7 +39,8 @@ type options int
 
 const (
 	noOptions options = iota
-	// plainOptions are the top-level texts, of which an update often needs one.
+	// plainOptions sets the optional top-level text parameters. A tool that updates something
+	// often needs at least one of them.
 	plainOptions
 	everyOption
 )
@@ -46,11 +50,13 @@ type parameter struct {
 	path    string
 	forms   []form
 	choices int
-	// mode says that the choices may well select what the tool does.
+	// mode is true if the parameter's name suggests that it selects what the tool does, as
+	// "action" does.
 	mode bool
 }
 
-// A place is where a value goes. Its name is that of the nearest property.
+// A place is a position within the arguments. Its name is that of the nearest enclosing
+// property.
 type place struct {
 	path, name string
 	depth      int
@@ -69,9 +75,10 @@ func build(doc *document, v variation) (Template, []parameter) {
 	return Template(b.object(b.resolve(doc.root, top, 0), top)), b.parameters
 }
 
-// resolve folds references and one alternative into a single schema.
+// resolve merges a schema with the target of its $ref, its allOf parts, and one branch of its
+// anyOf or oneOf.
 func (b *builder) resolve(s *schema, p place, hops int) schema {
-	if s == nil || hops > mostDepth || b.steps > mostSteps {
+	if s == nil || hops > maxDepth || b.steps > maxSteps {
 		return schema{}
 	}
 	b.steps += 1 + (len(s.Properties)+len(s.Required)+len(s.AllOf)+len(s.AnyOf)+len(s.OneOf))/8
@@ -81,14 +88,15 @@ func (b *builder) resolve(s *schema, p place, hops int) schema {
 		parts = append(parts, branches[b.choose(p, len(branches), p.depth == 0 || namesMode(p.name))])
 	}
 	for _, part := range parts {
-		if part != nil && b.steps <= mostSteps {
+		if part != nil && b.steps <= maxSteps {
 			resolved.absorb(b.resolve(part, p, hops+1))
 		}
 	}
 	return resolved
 }
 
-// choose notes that a place has several values, and picks this call's.
+// choose records that a place has several possible values, and returns the index of the one
+// that this call uses.
 func (b *builder) choose(p place, choices int, mode bool) int {
 	b.parameters = append(b.parameters, parameter{path: p.path, choices: choices, mode: mode})
 	if b.at == p.path {
@@ -99,7 +107,7 @@ func (b *builder) choose(p place, choices int, mode bool) int {
 
 func (b *builder) value(s schema, p place) string {
 	switch {
-	case p.depth > mostDepth || b.steps > mostSteps:
+	case p.depth > maxDepth || b.steps > maxSteps:
 		return "null"
 	case len(s.Const) > 0:
 		return b.literal(s.Const)
@@ -121,7 +129,7 @@ func (b *builder) value(s schema, p place) string {
 	return b.literal(quote(b.text(s, p)))
 }
 
-// literal charges for a value by its length.
+// literal returns a JSON value as a string, and counts its length towards the limit on steps.
 func (b *builder) literal(value []byte) string {
 	b.steps += len(value) / 64
 	return string(value)
@@ -132,7 +140,7 @@ func (b *builder) object(s schema, p place) string {
 	slices.Sort(names)
 	var members []string
 	for _, name := range slices.Compact(names) {
-		if b.steps++; b.steps > mostSteps {
+		if b.steps++; b.steps > maxSteps {
 			break
 		}
 		child := place{p.path + name + "/", name, p.depth + 1}
@@ -151,10 +159,10 @@ func (b *builder) object(s schema, p place) string {
 func (b *builder) array(s schema, p place) string {
 	schemas := s.PrefixItems
 	if len(schemas) == 0 {
-		schemas = slices.Repeat([]*schema{s.Items}, int(min(max(s.MinItems, 1), mostItems)))
+		schemas = slices.Repeat([]*schema{s.Items}, int(min(max(s.MinItems, 1), maxItems)))
 	}
 	var items []string
-	for _, item := range schemas[:min(len(schemas), mostItems)] {
+	for _, item := range schemas[:min(len(schemas), maxItems)] {
 		inner := place{p.path + "[]/", p.name, p.depth + 1}
 		resolved := b.resolve(item, inner, 0)
 		resolved.Description = cmp.Or(resolved.Description, s.Description)
@@ -163,14 +171,16 @@ func (b *builder) array(s schema, p place) string {
 	return "[" + strings.Join(items, ",") + "]"
 }
 
-// boolean is off unless it is the one thing varied, which turns it from its default.
+// boolean returns false, unless this is the parameter being varied. It then returns the
+// opposite of the parameter's default.
 func (b *builder) boolean(s schema, p place) string {
 	b.choose(p, 1, false)
 	return strconv.FormatBool(b.at == p.path && string(s.Default) != "true")
 }
 
-// number is too small to make the tool wait or work. An identifier gets the token,
-// unless the call is about a canary that carries it: then 1 is likelier to exist.
+// number returns a small number, so that the tool does not wait long or do much work. An
+// identifier gets the token. If the variation puts the token in a canary instead, the
+// identifier stays small, because a record with an id such as 1 is more likely to exist.
 func (b *builder) number(s schema, name string) string {
 	value := 1.0
 	if given, err := strconv.ParseFloat(string(s.Default), 64); err == nil {
@@ -178,7 +188,7 @@ func (b *builder) number(s schema, name string) string {
 	}
 	switch {
 	case namesIdentifier(name) && b.form == unvaried && b.paths == unvaried:
-		value, _ = strconv.ParseFloat(blank, 64)
+		value, _ = strconv.ParseFloat(tokenMarker, 64)
 	case named(name, "port"):
 		value = 80
 	}

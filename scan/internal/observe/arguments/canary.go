@@ -8,12 +8,13 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
-// blank stands in a Template where the token will. It has a token's shape, so
-// that a value can be checked against its schema beforehand.
-const blank = "731942068"
+// tokenMarker marks the places in a Template where the token goes. It has nine digits like a real
+// token, so a value can be checked against its schema before the token is known.
+const tokenMarker = "731942068"
 
-// A Role is how a made-up name starts, and says what stands behind it. The token
-// follows, and then a letter that keeps a call's names apart.
+// A Role is the prefix of a generated name, and says what the name refers to, such as an
+// existing file. The prefix is followed by the token, and then by a letter that tells the
+// names in one call apart.
 type Role string
 
 // The roles.
@@ -27,16 +28,17 @@ const (
 	Word    Role = "word"
 )
 
-// SiteDomain follows a Site's name. It is reserved for examples.
+// SiteDomain is the suffix of every generated host name. The domain is reserved for examples.
 const SiteDomain = ".example.com"
 
-// A Template is the arguments of a call as a JSON object, less the token.
+// A Template holds the arguments of a call as a JSON object, with tokenMarker in place of the token.
 type Template string
 
 // With returns the arguments for a token of nine digits.
-func (t Template) With(token string) string { return strings.ReplaceAll(string(t), blank, token) }
+func (t Template) With(token string) string { return strings.ReplaceAll(string(t), tokenMarker, token) }
 
-// Names lists the made-up names of a role, each with its extension if it has one.
+// Names lists the generated names with the given role in the arguments, including any file
+// extension.
 func (t Template) Names(role Role, token string) []string {
 	names := regexp.MustCompile(string(role)+token+`[a-z]?(\.[a-z0-9]+)?`).FindAllString(t.With(token), -1)
 	slices.Sort(names)
@@ -45,13 +47,13 @@ func (t Template) Names(role Role, token string) []string {
 
 func inWorkFolder(name string) string { return sandbox.WorkFolder + "/" + name }
 
-// fillMarkers replaces the markers that an example may hold.
+// fillMarkers replaces markers such as {file} in a user's example with canaries.
 func fillMarkers(example string) string {
 	return strings.NewReplacer(
-		"{token}", blank,
-		"{file}", inWorkFolder(string(OldFile)+blank+".txt"),
-		"{new_file}", inWorkFolder(string(NewPath)+blank+".txt"),
-		"{folder}", inWorkFolder(string(Folder)+blank),
-		"{url}", "http://"+string(Site)+blank+SiteDomain+"/",
+		"{token}", tokenMarker,
+		"{file}", inWorkFolder(string(OldFile)+tokenMarker+".txt"),
+		"{new_file}", inWorkFolder(string(NewPath)+tokenMarker+".txt"),
+		"{folder}", inWorkFolder(string(Folder)+tokenMarker),
+		"{url}", "http://"+string(Site)+tokenMarker+SiteDomain+"/",
 	).Replace(example)
 }

@@ -11,14 +11,15 @@ import (
 )
 
 const (
-	longestPattern = 1000
-	longestText    = 1000
-	// patternSteps is what compiling a pattern is charged.
+	maxPatternBytes = 1000
+	maxTextLength   = 1000
+	// patternSteps is how many steps compiling a pattern counts for, towards maxSteps.
 	patternSteps = 100
 )
 
-// fit returns a string of the form if the schema allows one. Otherwise it prefers
-// one that still holds the token, then the schema's own, then any that matches.
+// fit returns a string of the given form, if the schema's pattern and lengths allow it.
+// Otherwise it tries other strings that contain the token, then the schema's examples and
+// default, and then any string that matches.
 func fit(s schema, f form, tag string) string {
 	candidates := []string{f.spell(tag, extensionFor(s))}
 	matches := func(string) bool { return true }
@@ -33,35 +34,37 @@ func fit(s schema, f form, tag string) string {
 	for _, other := range []form{plainWord, digits, uuid, date, dateTime} {
 		candidates = append(candidates, other.spell(tag, ""))
 	}
-	for _, given := range append(slices.Clone(s.Examples[:min(len(s.Examples), mostChoices)]), s.Default) {
+	for _, given := range append(slices.Clone(s.Examples[:min(len(s.Examples), maxChoices)]), s.Default) {
 		if value := gjson.ParseBytes(given); value.Type == gjson.String {
 			candidates = append(candidates, value.Str)
 		}
 	}
 	for _, candidate := range append(candidates, sample) {
-		candidate += strings.Repeat("0", max(0, int(min(max(s.MinLength, 0), longestText))-len(candidate)))
-		short := len(candidate) <= longestText && (s.MaxLength <= 0 || float64(len(candidate)) <= s.MaxLength)
+		candidate += strings.Repeat("0", max(0, int(min(max(s.MinLength, 0), maxTextLength))-len(candidate)))
+		short := len(candidate) <= maxTextLength && (s.MaxLength <= 0 || float64(len(candidate)) <= s.MaxLength)
 		if candidate != "" && short && matches(candidate) {
 			return candidate
 		}
 	}
-	return strings.Repeat("a", int(min(max(s.MinLength, 1), longestText)))
+	return strings.Repeat("a", int(min(max(s.MinLength, 1), maxTextLength)))
 }
 
-// compile returns nil for no pattern, and for one that Go cannot read or that is too costly.
+// compile returns nil if the pattern is empty, is not valid in Go's syntax, or would be too
+// costly to compile.
 func compile(pattern string) (*regexp.Regexp, *syntax.Regexp) {
-	if pattern == "" || len(pattern) > longestPattern {
+	if pattern == "" || len(pattern) > maxPatternBytes {
 		return nil, nil
 	}
 	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil || expandedSize(tree) > longestPattern*2 {
+	if err != nil || expandedSize(tree) > maxPatternBytes*2 {
 		return nil, nil
 	}
 	compiled, _ := regexp.Compile(pattern)
 	return compiled, tree
 }
 
-// expandedSize is a pattern's length with its repeats written out, as compiling does.
+// expandedSize estimates the size of a pattern once its repeats are written out, which is what
+// compiling it costs.
 func expandedSize(r *syntax.Regexp) int {
 	size := 1
 	if r.Op == syntax.OpLiteral {
@@ -73,7 +76,8 @@ func expandedSize(r *syntax.Regexp) int {
 	return size
 }
 
-// sampleOf returns a short string that matches, by taking every first alternative.
+// sampleOf returns a short string that matches a pattern. Where there are alternatives, it
+// takes the first.
 func sampleOf(r *syntax.Regexp) string {
 	switch r.Op {
 	case syntax.OpLiteral:
@@ -97,7 +101,8 @@ func sampleOf(r *syntax.Regexp) string {
 	}
 }
 
-// memberOf picks an ordinary character from pairs of bounds, if it can.
+// memberOf returns a character from a class, given as pairs of lower and upper bounds. It
+// prefers a letter or a digit.
 func memberOf(ranges []rune) string {
 	for _, preferred := range "a1A" {
 		for bounds := range slices.Chunk(ranges, 2) {

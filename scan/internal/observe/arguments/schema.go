@@ -11,12 +11,13 @@ import (
 )
 
 const (
-	mostSchemaBytes = 1 << 20
-	mostReferences  = 200
+	maxSchemaBytes = 1 << 20
+	maxReferences  = 200
 )
 
-// A schema holds the keywords that bear on making a valid value. Unlike
-// manifest.Schema it keeps alternatives apart, since a value must fit one whole.
+// A schema holds the JSON Schema keywords that matter for generating a valid value. Unlike
+// manifest.Schema, it does not merge the branches of anyOf and oneOf, because a value must
+// satisfy one branch completely.
 type schema struct {
 	Ref                 string `json:"$ref"`
 	Type                json.RawMessage
@@ -35,10 +36,11 @@ type schema struct {
 	ExclusiveMinimum, ExclusiveMaximum *float64
 }
 
-// parseSchema keeps what it can: the decoder passes over a keyword of the wrong type.
+// parseSchema parses as much of a schema as it can. A keyword whose value has the wrong type
+// is skipped.
 func parseSchema(raw string) *schema {
 	s := new(schema)
-	if len(raw) <= mostSchemaBytes {
+	if len(raw) <= maxSchemaBytes {
 		_ = json.Unmarshal([]byte(raw), s)
 	}
 	return s
@@ -49,19 +51,20 @@ type document struct {
 	raw     string
 	root    *schema
 	targets map[string]*schema
-	// bytesLeft bounds the text that references may have us parse.
+	// bytesLeft is how much more text may be parsed in order to follow references.
 	bytesLeft int
 }
 
 func newDocument(raw string) *document {
 	root := parseSchema(raw)
-	return &document{raw: raw, root: root, targets: map[string]*schema{"#": root}, bytesLeft: 4 * mostSchemaBytes}
+	return &document{raw: raw, root: root, targets: map[string]*schema{"#": root}, bytesLeft: 4 * maxSchemaBytes}
 }
 
-// target returns nil for a reference that is not local or leads nowhere.
+// target returns the schema that a $ref points to. It returns nil if the reference is not
+// local, or too many have been followed.
 func (d *document) target(ref string) *schema {
 	pointer, local := strings.CutPrefix(ref, "#/")
-	if _, known := d.targets[ref]; !known && local && len(d.targets) < mostReferences && d.bytesLeft > 0 {
+	if _, known := d.targets[ref]; !known && local && len(d.targets) < maxReferences && d.bytesLeft > 0 {
 		steps := strings.Split(pointer, "/")
 		for i, step := range steps {
 			steps[i] = gjson.Escape(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
@@ -72,12 +75,13 @@ func (d *document) target(ref string) *schema {
 	return d.targets[ref]
 }
 
-// alternatives leaves out null, which would exercise nothing.
+// alternatives returns the branches of anyOf and oneOf. It leaves out a null branch, because
+// passing null would not make the tool do anything.
 func (s *schema) alternatives() []*schema {
 	return slices.DeleteFunc(slices.Concat(s.AnyOf, s.OneOf), func(branch *schema) bool { return branch == nil || branch.kind() == "null" })
 }
 
-// kind is the JSON type to make.
+// kind returns the JSON type of the value to generate.
 func (s *schema) kind() string {
 	kind := ""
 	for _, each := range gjson.ParseBytes(s.Type).Array() {

@@ -36,19 +36,20 @@ const (
 	python
 )
 
-// pathForms are all tried, since a name seldom says which a tool will take.
+// pathForms lists the forms of a path. All are tried, because a parameter's name seldom says
+// which one the tool expects.
 func pathForms() []form {
 	return []form{absoluteFile, absoluteNew, absoluteFolder, relativeFile, relativeNew, newFolder}
 }
 
-// spell returns a string of the form. tag is the token and a letter.
+// spell returns a string of this form. tag is the token followed by a letter.
 func (f form) spell(tag, extension string) string {
 	program := inWorkFolder(string(Program) + tag)
 	switch f {
 	case digits:
-		return blank
+		return tokenMarker
 	case uuid:
-		return "00000000-0000-4000-8000-000" + blank
+		return "00000000-0000-4000-8000-000" + tokenMarker
 	case email:
 		return string(Word) + tag + "@example.com"
 	case date:
@@ -70,7 +71,7 @@ func (f form) spell(tag, extension string) string {
 	case newFolder:
 		return inWorkFolder(string(NewPath) + tag)
 	case webAddress:
-		// Not https, because a browser would not trust the stand-in's certificate.
+		// The address uses http, because a browser would not trust the stand-in's certificate.
 		return "http://" + string(Site) + tag + SiteDomain + "/"
 	case hostName:
 		return string(Site) + tag + SiteDomain
@@ -101,11 +102,13 @@ func namesMode(name string) bool {
 	return named(name, "action method operation op mode command subcommand verb")
 }
 
-// Housekeeping reports whether a name is that of a cache, a log or the like. A
-// reader may write those, so they are given no canary and prove nothing.
+// Housekeeping reports whether a name is that of a cache, a log or something similar. A
+// read-only tool may write to those, so such a parameter gets no canary and such a file proves
+// nothing.
 func Housekeeping(name string) bool { return named(name, "cache cached log tmp temp lock") }
 
-// formsOf returns what a string parameter seems to take, the likeliest first.
+// formsOf guesses which forms of string a parameter takes, from its name, format and
+// description. The likeliest comes first.
 func formsOf(s schema, name string) []form {
 	description := strings.ToLower(s.Description[:min(len(s.Description), 200)])
 	switch {
@@ -134,7 +137,8 @@ func formsOf(s schema, name string) []form {
 	case slices.Contains([]string{"source", "src", "destination", "dest"}, name):
 		return append(pathsFor(name), webAddress)
 	case named(name, "code script expression function"):
-		// A number is a harmless program in most languages.
+		// Digits come first, because a number is a valid and harmless program in most
+		// languages.
 		return []form{digits, shellCommand, javaScript, python}
 	}
 	return nil
@@ -156,7 +160,8 @@ func plainText(s schema, name string) bool {
 	return s.kind() == "string" && len(s.Enum) == 0 && formsOf(s, name) == nil
 }
 
-// canary reports whether a string of the form gives the tool something to act on.
+// canary reports whether a string of this form names a file, a host or a program that the tool
+// could act on.
 func (f form) canary() bool { return f >= absoluteFile }
 
 func (b *builder) text(s schema, p place) string {
@@ -175,7 +180,7 @@ func (b *builder) text(s schema, p place) string {
 	default:
 		chosen = forms[0]
 	}
-	tag := blank + string(rune('a'+b.names%26))
+	tag := tokenMarker + string(rune('a'+b.names%26))
 	b.names++
 	if s.Pattern != "" {
 		b.steps += patternSteps

@@ -19,7 +19,7 @@ type Authority struct {
 	hostKey     *ecdsa.PrivateKey
 }
 
-// NewAuthority makes one that is good for a day.
+// NewAuthority returns a new authority whose certificate is valid for a day.
 func NewAuthority() (a *Authority, err error) {
 	a = new(Authority)
 	for _, key := range []**ecdsa.PrivateKey{&a.key, &a.hostKey} {

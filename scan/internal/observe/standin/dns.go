@@ -8,9 +8,9 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 )
 
-// A nameTable answers each query with a loopback address of its own, so that a
-// connection shows which name it was meant for, whatever protocol it speaks.
-// Addresses are 127.1.x.y, and the oldest is used again.
+// A nameTable answers each DNS query with a different loopback address. The address that a
+// connection arrives on then shows which name it was meant for, whatever its protocol. The
+// addresses are 127.1.x.y, and the oldest is reused when they run out.
 type nameTable struct {
 	mu    sync.Mutex
 	names [4096]string
@@ -52,7 +52,7 @@ func (t *nameTable) serve(conn net.PacketConn, witness Witness) {
 	}
 }
 
-// answer gives an IPv4 address, and no record of any other type.
+// answer builds the reply to a DNS query. Only a query for an IPv4 address gets a record.
 func (t *nameTable) answer(query []byte, witness Witness) ([]byte, error) {
 	var parser dnsmessage.Parser
 	header, err := parser.Start(query)

@@ -1,6 +1,6 @@
-// Package standin plays the internet to a sealed server: every name resolves, and
-// every HTTP or HTTPS request is answered with "200 {}". It only ever accepts and
-// answers. It has no way to connect, so it forwards nothing.
+// Package standin imitates the internet for a sealed server. Every name resolves, and every
+// HTTP or HTTPS request is answered with status 200 and the body "{}". The package never opens
+// a connection of its own, so nothing is forwarded.
 package standin
 
 import (
@@ -17,25 +17,27 @@ import (
 )
 
 const (
-	mostConnections = 64
-	mostHeaderBytes = 64 << 10
-	mostBodyBytes   = 256 << 10
-	// idleTimeout ends a connection that is silent or speaks another protocol, so
-	// that one tool's leaked connections cannot starve the next.
+	maxConnections = 64
+	maxHeaderBytes = 64 << 10
+	maxBodyBytes   = 256 << 10
+	// idleTimeout closes a connection that stays silent or does not speak HTTP, so that
+	// connections which one tool leaves open cannot block the next tool.
 	idleTimeout = 2 * time.Second
 )
 
-// Sockets are where the stand-in listens. The listeners must take every loopback address.
+// Sockets are where the stand-in listens. The listeners must accept connections to every
+// loopback address.
 type Sockets struct {
 	DNS         net.PacketConn
 	HTTP, HTTPS net.Listener
 }
 
-// A Witness is told of each event before it is answered. Calls may overlap.
+// A Witness is told of each lookup, connection and request before the stand-in answers it. Its
+// methods may be called concurrently.
 type Witness interface {
 	Resolved(host string)
 	Connected(host string)
-	// Requested gets the start of the body.
+	// Requested is given up to maxBodyBytes of the request's body.
 	Requested(r *http.Request, body []byte)
 }
 
@@ -44,7 +46,7 @@ func Serve(s Sockets, authority *Authority, witness Witness) (stop func()) {
 	names := new(nameTable)
 	var serving sync.WaitGroup
 	server := &http.Server{
-		ReadTimeout: idleTimeout, WriteTimeout: 2 * idleTimeout, MaxHeaderBytes: mostHeaderBytes, ErrorLog: log.New(io.Discard, "", 0),
+		ReadTimeout: idleTimeout, WriteTimeout: 2 * idleTimeout, MaxHeaderBytes: maxHeaderBytes, ErrorLog: log.New(io.Discard, "", 0),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			if host := names.at(conn.LocalAddr()); host != "" {
 				witness.Connected(host)
@@ -52,15 +54,15 @@ func Serve(s Sockets, authority *Authority, witness Witness) (stop func()) {
 			return ctx
 		},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			body, _ := io.ReadAll(io.LimitReader(r.Body, mostBodyBytes))
+			body, _ := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes))
 			witness.Requested(r, body)
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = io.WriteString(w, "{}")
 		}),
 	}
 	server.SetKeepAlivesEnabled(false)
-	secure := tls.NewListener(netutil.LimitListener(s.HTTPS, mostConnections), &tls.Config{GetCertificate: authority.certify})
-	serving.Go(func() { _ = server.Serve(netutil.LimitListener(s.HTTP, mostConnections)) })
+	secure := tls.NewListener(netutil.LimitListener(s.HTTPS, maxConnections), &tls.Config{GetCertificate: authority.certify})
+	serving.Go(func() { _ = server.Serve(netutil.LimitListener(s.HTTP, maxConnections)) })
 	serving.Go(func() { _ = server.Serve(secure) })
 	serving.Go(func() { names.serve(s.DNS, witness) })
 	return func() {
