@@ -18,7 +18,7 @@ import (
 // Revision is part of the key under which a capture with observations is reused. Raise it when
 // a change alters which calls are made or what is recorded of them, so that older observations
 // are made again.
-const Revision = 2
+const Revision = 3
 
 // WhyNot says why a server's tools must not or cannot be called, or is empty.
 func WhyNot(j *resolve.Job, m *manifest.Manifest) string {
