@@ -33,6 +33,17 @@ func TestPythonKeysTakeNoOptionPathOrAddress(t *testing.T) {
 	}
 }
 
+func TestUvProjectFolderIsReadable(t *testing.T) {
+	project := t.TempDir()
+	command := fmt.Sprintf("%scommand = 'uv'\nargs = ['--directory', '%s', 'run', 'a']\n", server, project)
+	if e := mustParse(t, command).Entries[0]; len(e.Mounts) != 1 || e.Mounts[0] != project {
+		t.Errorf("got the mounts %v", e.Mounts)
+	}
+	if e := mustParse(t, command+"cwd = '.'").Entries[0]; len(e.Mounts) > 0 {
+		t.Errorf("an entry with a cwd got the mounts %v", e.Mounts)
+	}
+}
+
 func TestVendorRepositoryAndInstallLimit(t *testing.T) {
 	const plain = server + "npm = 'a'\n"
 	c := mustParse(t, plain+"vendor = 'Ledger Ltd'\nrepository = 'https://example.org/ledger/mcp'")

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/shlex"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
@@ -69,6 +68,16 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 	e.Mounts = nil
 	for _, mount := range d.Mounts {
 		e.Mounts = append(e.Mounts, r.path(dir, mount))
+	}
+	// A server that "uv run --directory" starts has to read that folder. An entry
+	// with a cwd, as every imported command has, gets only the access that it names.
+	if project := launcher.ProjectFolder(e.Command, e.Args); project != "" && d.Cwd == "" {
+		if !filepath.IsAbs(project) {
+			project = filepath.Join(cwd, project)
+		}
+		if relative, err := filepath.Rel(cwd, project); (err != nil || !filepath.IsLocal(relative)) && exists(project) {
+			e.Mounts = append(e.Mounts, project)
+		}
 	}
 	if d.Manifest != "" {
 		e.Manifest = r.path(dir, d.Manifest)
@@ -164,10 +173,8 @@ func (r *resolver) commandWords(line, cwd string) []string {
 	if !strings.Contains(line, " ") || exists(r.path(cwd, line)) {
 		return []string{line}
 	}
-	// Backslashes are far more often Windows separators than escapes, and "#" starts no comment.
-	words, err := shlex.Split(strings.NewReplacer(`\`, "\x01", "#", "\x02").Replace(line))
+	words, err := launcher.Split(line)
 	for i := range words {
-		words[i] = strings.NewReplacer("\x01", `\`, "\x02", "#").Replace(words[i])
 		if _, bad := vars.Expand(words[i], func(vars.Ref) string { return "" }); bad != nil {
 			err = bad
 		}

@@ -32,9 +32,10 @@ var errNoCards = errors.New("it has no server card and no AI catalog")
 
 // A cardDocument is a site's catalog, or one server's card.
 type cardDocument struct {
-	Entries []catalogEntry `json:"entries"`
-	Name    string         `json:"name"`
-	Remotes []endpoint     `json:"remotes"`
+	Entries    []catalogEntry    `json:"entries"`
+	Name       string            `json:"name"`
+	Remotes    []endpoint        `json:"remotes"`
+	Repository repositoryAddress `json:"repository"`
 }
 
 type catalogEntry struct {
@@ -136,7 +137,7 @@ func (s site) convert(ctx context.Context, base *url.URL, d *cardDocument) (*bat
 			b.skipped = append(b.skipped, Note{card.Name, "an earlier card has the same name"})
 		default:
 			seen[card.Name] = true
-			registryServer{Name: card.Name, Remotes: card.Remotes}.convert(b, "server-card")
+			registryServer{Name: card.Name, Remotes: card.Remotes, Repository: card.Repository}.convert(b, "server-card")
 		}
 	}
 	for _, e := range b.entries {

@@ -12,14 +12,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
-	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/tree"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/vars"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-func readRepository(dir string, o Options) (*batch, error) {
+// readRepository reads a folder's host configs or, if it has none, the catalogue that it holds.
+func readRepository(dir string, l *listing) (*batch, error) {
 	project, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func readRepository(dir string, o Options) (*batch, error) {
 		return nil, err
 	}
 	defer root.Close()
-	files, err := hostconfig.Find(tree.Disk{Root: root})
+	files, err := hostconfig.FindForImport(tree.Disk{Root: root})
 	if err != nil {
 		return nil, err
 	}
@@ -39,9 +39,12 @@ func readRepository(dir string, o Options) (*batch, error) {
 		}
 	}
 	if !slices.ContainsFunc(files, func(f *hostconfig.File) bool { return f.Servers }) {
+		if b, err := readCatalogueFolder(dir, l); b != nil || err != nil {
+			return b, err
+		}
 		return nil, fmt.Errorf("%s has none of %s; name the config file itself", dir, strings.Join(hostconfig.ServerFiles(), ", "))
 	}
-	return convertHosts(files, project, o)
+	return convertHosts(files, project, l.options)
 }
 
 func readConfig(name string, data []byte, o Options) (*batch, error) {
@@ -98,6 +101,7 @@ type converter struct {
 func (c *converter) convert(s *hostconfig.Server) {
 	name := norm.NFC.String(text.Line(s.Name))
 	e := &entry{name: name}
+	image := takeImage(s)
 	dropSecretDefaults(s)
 	var hidden []string
 	hide := func(own bool) secret.Replacer {
@@ -113,7 +117,7 @@ func (c *converter) convert(s *hostconfig.Server) {
 	case s.Disabled:
 		err = errors.New("it is disabled in " + s.File.Path)
 	case s.Command != "" && (s.URL == "" || s.Transport == ""):
-		warnings, err = c.launched(e, s, hide)
+		warnings, err = c.launched(e, s, image, hide)
 	case s.URL != "":
 		warnings, err = remote(e, s, hide(false))
 	default:
@@ -188,53 +192,6 @@ func (c *converter) variable(server, key, value string, own bool) string {
 	}
 	c.variables[name] = value
 	return name
-}
-
-func (c *converter) launched(e *entry, s *hostconfig.Server, hide func(own bool) secret.Replacer) (warnings []string, err error) {
-	command, args := secret.Text(s.Command, hide(false)), secret.ArgsOf(s.Command, s.Args, hide(false))
-	p, err := launcher.Parse(append([]string{command}, args...))
-	if err != nil {
-		return nil, err
-	}
-	cwd := c.project
-	if s.Cwd != "" {
-		if cwd = s.Cwd; !filepath.IsAbs(cwd) && !strings.ContainsAny(cwd[:1], "$~") {
-			cwd = filepath.Join(vars.Escape(c.project), cwd)
-		}
-		if rel, err := filepath.Rel(c.project, cwd); err != nil || !filepath.IsLocal(rel) {
-			warnings = append(warnings, "its cwd is outside the project, and the server can read that folder")
-		}
-	}
-	// A package that only runs a script of the project's is launched as a command is.
-	if p.Name != "" && (p.Pinned() || p.Version == "" || p.Version == "latest") && launcher.Script(p.Args) == "" {
-		e.setText(p.Registry, p.Name)
-		e.setText("version", p.Version)
-		e.setText("bin", p.Bin)
-		e.setList("args", p.Args)
-		// A server that is pointed at the project has to see it.
-		if s.Cwd != "" || slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(arg, c.project) }) {
-			e.setText("cwd", cwd)
-		}
-	} else {
-		e.setText("command", command)
-		e.setList("args", args)
-		e.setText("cwd", cwd)
-	}
-	if program := launcher.Program(command); program == "docker" || program == "podman" {
-		warnings = append(warnings, `the sandbox keeps it from `+program+`; set sandbox = "off" if you trust the command`)
-	}
-	env := map[string]string{}
-	for _, pair := range s.Env {
-		env[pair.Name] = secret.Value(pair.Name, pair.Value, func(key, value string) string {
-			return hide(key == pair.Name)(key, value)
-		})
-	}
-	e.setTable("env", env)
-	// Only the sandbox keeps a launched server from passing them on.
-	if names := variablesIn(append([]string{s.Command, s.Cwd}, s.Args...), s.Env); names != "" {
-		warnings = append(warnings, "a scan gives it your "+names)
-	}
-	return warnings, nil
 }
 
 func remote(e *entry, s *hostconfig.Server, hide secret.Replacer) (warnings []string, err error) {

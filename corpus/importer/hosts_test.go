@@ -92,9 +92,46 @@ func TestRepository(t *testing.T) {
 	}
 }
 
+func TestCommands(t *testing.T) {
+	for server, want := range map[string]string{
+		`"uvx", "args": ["--with", "mcp<2", "--python", "3.13", "a"]`:  `pypi = "a"|with = ["mcp<2"]|python = "3.13"|#`,
+		`"uvx", "args": ["--from", "a", "python", "-m", "a.b", "x"]`:   `pypi = "a"|module = "a.b"|args = ["x"]|#`,
+		`"uv", "args": ["--directory", "${HOME}/a", "run", "a"]`:       `args = ["--directory", ".", "run", "a"]|cwd = "${HOME}/a"`,
+		`"uv", "args": ["run", "--directory=server", "a"]`:             `args = ["run", "--directory=server", "a"]`,
+		`"uv", "args": ["run", "a", "--directory", "${HOME}"]`:         `args = ["run", "a", "--directory", "${HOME}"]`,
+		`"docker", "args": ["run", "--entrypoint", "sh", "o/a"]`:       `command = "docker"`,
+		`"podman", "args": ["container", "run", "-it", "--rm", "o/a"]`: `oci = "o/a"|#`,
+		`"docker", "args": ["run", "-i", "--privileged", "-v", "/:/host", "-e", "API_TOKEN", "-eMODE=all", "--env=KEY=planted", "-e", "LEVEL", "r.example:5000/a:1", "stdio"],
+			"env": {"API_TOKEN": "planted-too", "DOCKER_HOST": "x"}`: `oci = "r.example:5000/a"|version = "1"|args = ["stdio"]|env = { API_TOKEN = "${API_TOKEN}", KEY = "${KEY}", LEVEL = "${LEVEL:-}", MODE = "all" }|#`,
+	} {
+		r := importText(t, `{"mcpServers": {"a": {"command": `+server+`}}}`, Options{})
+		if !strings.Contains(r.TOML, strings.ReplaceAll(want, "|", "\n")) {
+			t.Errorf("%s\ngave %s%v\nwant %s", server, r.TOML, r.Skipped, want)
+		}
+	}
+}
+
+func TestMcporter(t *testing.T) {
+	const file = "config/mcporter.json"
+	for _, source := range []string{".", file} {
+		dir := t.TempDir()
+		got := entries(t, importFiles(t, dir, source, map[string]string{file: `{"imports": [], "mcpServers": {
+			"a": {"baseUrl": "https://h.example/mcp", "bearerTokenEnv": "T", "headers": {"X-Team": "$env:TEAM"}},
+			"b": {"command": "npx -y b@1.0.0 'two words'"},
+			"c": {"command": ["node", "c.js"], "cwd": "../c"}}}`}).TOML)
+		sameEntry(t, corpus.Entry{Kind: corpus.Remote, URL: "https://h.example/mcp", Headers: map[string]string{"Authorization": "Bearer <T>", "X-Team": "<TEAM>"}}, got[0])
+		sameEntry(t, corpus.Entry{Kind: corpus.NPM, Package: "b", Versions: []string{"1.0.0"}, Args: []string{"two words"}}, got[1])
+		if c := got[2]; c.Command != "node" || !slices.Equal(c.Args, []string{"c.js"}) || c.Cwd != filepath.Join(dir, "c") {
+			t.Errorf("got %+v", c)
+		}
+	}
+}
+
 // FuzzImport requires that whatever is imported loads, and is given no access.
 func FuzzImport(f *testing.F) {
 	f.Add(`{"mcpServers": {"a": {"command": "npx", "args": ["-y", "a@1", "--token=x"], "cwd": "d", "env": {"KEY": "${A:-b}"}}, "b": {"url": "https://u:p@h/${C}"}}}`)
+	f.Add(`{"mcpServers": {"a": {"command": "uv", "args": ["run", "--directory", "/"]}, "b": {"command": "docker", "args": ["run", "-e", "A", "o/b"]}}}`)
+	f.Add(dockerCatalogue)
 	f.Add("[mcp_servers.a]\nurl = 'https://h'\nbearer_token_env_var = 'A'\nstartup_timeout_sec = 1.5")
 	f.Add(reply(npmItem("a", "1.0.0", ""), `{"name": "b", "remotes": [{"type": "sse", "url": "https://h/{v}", "headers": [{"name": "A", "isRequired": true}]}]}`))
 	f.Fuzz(func(t *testing.T, source string) {

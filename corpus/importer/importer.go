@@ -136,7 +136,7 @@ func read(ctx context.Context, source string, l *listing) (*batch, error) {
 	case err != nil:
 		return nil, fmt.Errorf(`%w; give a config file, a repository's folder, a registry's or a site's URL, or the word "registry"`, err)
 	case info.IsDir():
-		return readRepository(source, o)
+		return readRepository(source, l)
 	}
 	file, err := os.Open(source)
 	if err != nil {
@@ -153,8 +153,9 @@ func readFile(ctx context.Context, name string, r io.Reader, l *listing) (*batch
 	} else if len(data) > maxSourceBytes {
 		return nil, fmt.Errorf("%s is larger than %s; import it in parts", name, text.FormatSize(maxSourceBytes))
 	}
-	if items, ok := savedReply(doc.Clean(data)); ok {
-		l.add(items)
+	if found, err := l.addSaved(name, data); err != nil {
+		return nil, err
+	} else if found {
 		return l.batch(), nil
 	}
 	if d, err := parseCards(doc.Standard(data)); err == nil {

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -25,6 +24,7 @@ type input struct {
 	Type      string           `json:"type"`
 	Name      string           `json:"name"`
 	ValueHint string           `json:"valueHint"`
+	Example   scalar           `json:"placeholder"`
 	Value     *string          `json:"value"`
 	Default   scalar           `json:"default"`
 	Choices   []scalar         `json:"choices"`
@@ -40,8 +40,8 @@ var templateName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 type filler struct {
 	// transport is the type of the endpoint that the values must bring up.
 	transport string
-	// port names the input that sets the port, which the scanner picks.
-	port string
+	// port and host name the inputs that set where the server listens, which the scanner decides.
+	port, host string
 }
 
 // value returns the publisher's value where that is no secret, and else a
@@ -49,18 +49,20 @@ type filler struct {
 func (f filler) value(v input, name string) (value string, needed bool) {
 	confidential := v.Secret || secret.Named(name) && v.Format != "boolean" && len(v.Choices) == 0
 	switch {
-	case f.isPort(v, name):
+	case v.answersTo(f.port, name):
 		return portMark, true
+	case v.answersTo(f.host, name):
+		return "127.0.0.1", true
 	case v.Value != nil && f.isTemplate(v):
 		value, needed = f.substitute(*v.Value, v.Variables)
 		needed = needed || v.Required
 	case confidential:
-		return v.standIn(name), v.Required
+		return v.madeUp(name), v.Required
 	case v.Value != nil:
 		value, needed = *v.Value, true
 	default:
 		if value = f.suggestion(v); value == "" {
-			return v.standIn(name), v.Required
+			return v.madeUp(name), v.Required
 		}
 		needed = v.Required || v.Default != ""
 	}
@@ -68,8 +70,15 @@ func (f filler) value(v input, name string) (value string, needed bool) {
 	return secret.Text(value, func(_, _ string) string { return placeholder }), needed
 }
 
-func (f filler) isPort(v input, name string) bool {
-	return f.port != "" && (strings.TrimLeft(name, "-") == strings.TrimLeft(f.port, "-") || v.ValueHint == f.port)
+// answersTo reports whether the input, listed under name, is the one that a URL calls {variable}.
+func (v input) answersTo(variable, name string) bool {
+	return variable != "" && (strings.TrimLeft(name, "-") == strings.TrimLeft(variable, "-") || v.ValueHint == variable)
+}
+
+// isCredential reports whether a header is declared secret, or is required and named like a secret.
+func (v input) isCredential() bool {
+	hasSecretPart := slices.ContainsFunc(slices.Collect(maps.Values(v.Variables)), func(part input) bool { return part.Secret })
+	return v.Secret || hasSecretPart || v.Required && secret.Named(v.Name)
 }
 
 // isTemplate also takes "Bearer {key}" for one, whose variable is often not declared.
@@ -119,30 +128,13 @@ func (f filler) suggested(template string, variables map[string]input) bool {
 
 // mentionsPort reports whether the input, or a variable in it, sets the port.
 func (f filler) mentionsPort(v input) bool {
-	return f.isPort(v, v.Name) || slices.ContainsFunc(slices.Collect(maps.Keys(v.Variables)), func(name string) bool {
-		return f.isPort(v.Variables[name], name)
+	return v.answersTo(f.port, v.Name) || slices.ContainsFunc(slices.Collect(maps.Keys(v.Variables)), func(name string) bool {
+		return v.Variables[name].answersTo(f.port, name)
 	})
 }
 
-// words spells an argument as it stands on a command line.
-func (f filler) words(a input) []string {
-	value, needed := f.value(a, cmp.Or(a.Name, a.ValueHint))
-	isSwitch := a.Format == "boolean" && a.Value == nil
-	switch {
-	case !needed:
-		return nil
-	case a.Type != "named" || a.Name == "":
-		return slices.DeleteFunc([]string{value}, func(word string) bool { return word == "" })
-	case isSwitch && value == "false" && a.Default != "":
-		return nil
-	case isSwitch, value == "":
-		return []string{a.Name}
-	}
-	return []string{a.Name, value}
-}
-
-// standIn is an obviously made-up value of the right shape.
-func (v input) standIn(name string) string {
+// madeUp is an obviously made-up value of the right shape.
+func (v input) madeUp(name string) string {
 	upper := vars.Name(name)
 	switch {
 	case v.Format == "number":

@@ -37,7 +37,12 @@ type item struct {
 func savedReply(clean []byte) (items []json.RawMessage, ok bool) {
 	var visit func(value gjson.Result, top bool)
 	visit = func(value gjson.Result, top bool) {
-		switch servers := value.Get("servers"); {
+		servers := value.Get("servers")
+		if !servers.Exists() {
+			// ToolHive's registry file has this wrapper.
+			servers = value.Get("data.servers")
+		}
+		switch {
 		case value.IsArray() && top:
 			for _, element := range value.Array() {
 				visit(element, false)
@@ -79,7 +84,7 @@ type listing struct {
 	order    []string
 	latest   map[string]*item
 	count    int
-	unnamed  []Note
+	unread   []Note
 	// ready holds the conversion of each server's latest version.
 	ready map[string]*batch
 	taken int
@@ -99,30 +104,33 @@ func newListing(o Options, imported func(name string) bool) *listing {
 
 func (l *listing) add(items []json.RawMessage) {
 	for _, raw := range items {
-		l.count++
-		it := parseItem(raw)
-		name := it.Server.Name
-		updated, err := time.Parse(time.RFC3339, it.Meta.Official.UpdatedAt)
-		tooOld := err == nil && updated.Before(l.options.UpdatedSince)
-		switch {
-		case name == "":
-			l.unnamed = append(l.unnamed, Note{fmt.Sprintf("item %d", l.count), "it has no name"})
-		case !l.options.matches(name):
-		case it.deletedRelease():
-			if l.imported(name) {
-				l.deleted[name] = append(l.deleted[name], it)
-			}
-			// A later page may take back what an earlier one said.
-			if earlier := l.latest[name]; earlier != nil && earlier.Server.Version == it.Server.Version {
-				l.taken -= len(l.ready[name].entries)
-				l.latest[name], l.ready[name] = nil, &batch{}
-			}
-		case it.superseded():
-		case tooOld && l.imported(name):
-			l.unchanged[name] = it
-		case !tooOld:
-			l.offer(it)
+		l.addItem(parseItem(raw))
+	}
+}
+
+func (l *listing) addItem(it *item) {
+	l.count++
+	name := it.Server.Name
+	updated, err := time.Parse(time.RFC3339, it.Meta.Official.UpdatedAt)
+	tooOld := err == nil && updated.Before(l.options.UpdatedSince)
+	switch {
+	case name == "":
+		l.unread = append(l.unread, Note{fmt.Sprintf("item %d", l.count), "it has no name"})
+	case !l.options.matches(name):
+	case it.deletedRelease():
+		if l.imported(name) {
+			l.deleted[name] = append(l.deleted[name], it)
 		}
+		// A later page may take back what an earlier one said.
+		if earlier := l.latest[name]; earlier != nil && earlier.Server.Version == it.Server.Version {
+			l.taken -= len(l.ready[name].entries)
+			l.latest[name], l.ready[name] = nil, &batch{}
+		}
+	case it.superseded():
+	case tooOld && l.imported(name):
+		l.unchanged[name] = it
+	case !tooOld:
+		l.offer(it)
 	}
 }
 
@@ -161,9 +169,11 @@ func (l *listing) replace(name string, items []json.RawMessage) (found bool) {
 func parseItem(raw json.RawMessage) *item {
 	it := &item{}
 	err := json.Unmarshal(raw, it)
-	if !gjson.GetBytes(raw, "server").Exists() {
-		err = json.Unmarshal(raw, &it.Server)
+	server := gjson.GetBytes(raw, "server")
+	if !server.Exists() {
+		server, err = gjson.ParseBytes(raw), json.Unmarshal(raw, &it.Server)
 	}
+	it.Server.readToolHiveData(server)
 	var mismatch *json.UnmarshalTypeError
 	if errors.As(err, &mismatch) {
 		it.malformed = cmp.Or(mismatch.Field, "item")
@@ -212,7 +222,7 @@ func (l *listing) offer(it *item) {
 func (l *listing) full() bool { return l.options.enough(l.taken) }
 
 func (l *listing) batch() *batch {
-	all := &batch{skipped: l.unnamed}
+	all := &batch{skipped: l.unread}
 	for _, name := range slices.Sorted(maps.Keys(l.deleted)) {
 		if l.latest[name] == nil && l.unchanged[name] != nil {
 			l.offer(l.unchanged[name])

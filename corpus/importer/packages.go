@@ -15,17 +15,19 @@ import (
 
 const bundleType = "mcpb"
 
-// A registryPackage leaves out runtimeHint on purpose: no launcher is ever run.
+// A registryPackage is one of the packages in a server.json.
 type registryPackage struct {
-	Type       string   `json:"registryType"`
-	BaseURL    string   `json:"registryBaseUrl"`
-	Identifier string   `json:"identifier"`
-	Version    string   `json:"version"`
-	SHA256     string   `json:"fileSha256"`
-	Transport  endpoint `json:"transport"`
-	Runtime    []input  `json:"runtimeArguments"`
-	Arguments  []input  `json:"packageArguments"`
-	Env        []input  `json:"environmentVariables"`
+	Type       string `json:"registryType"`
+	BaseURL    string `json:"registryBaseUrl"`
+	Identifier string `json:"identifier"`
+	Version    string `json:"version"`
+	SHA256     string `json:"fileSha256"`
+	// Launcher is never run. It only tells whether the arguments are Python's.
+	Launcher  string   `json:"runtimeHint"`
+	Transport endpoint `json:"transport"`
+	Runtime   []input  `json:"runtimeArguments"`
+	Arguments []input  `json:"packageArguments"`
+	Env       []input  `json:"environmentVariables"`
 }
 
 func (p registryPackage) fill(e *entry) error {
@@ -34,17 +36,22 @@ func (p registryPackage) fill(e *entry) error {
 	if err != nil {
 		return err
 	}
-	f.port = listener.portInput
+	f.port, f.host = listener.portInput, listener.hostInput
 	var words []string
 	for _, a := range p.Runtime {
 		// Launchers' options are mostly listed by name alone.
-		if a.Type == "named" && a.Value == nil && a.Default == "" && len(a.Choices) == 0 && !launcher.TakesValue(p.Type, a.Name) {
+		if a.isNamed() && !a.givesValue() && !launcher.TakesValue(p.Type, a.Name) && (a.isBareFlag() || launcher.IsOption(p.Type, a.Name)) {
 			words = append(words, a.Name)
 		} else {
 			words = append(words, f.words(a)...)
 		}
 	}
 	line := launcher.ReadListed(p.Type, p.Identifier, words)
+	args := p.args(f, line.Args)
+	// The module may be listed after the program "python", or after a launcher of that name.
+	if module, rest := launcher.Module(cmp.Or(line.Bin, p.Launcher), args); module != "" && p.Type == launcher.PyPI {
+		line.Bin, line.Module, args = "", module, rest
+	}
 
 	switch p.Type {
 	case launcher.NPM, launcher.PyPI:
@@ -59,7 +66,7 @@ func (p registryPackage) fill(e *entry) error {
 	if err != nil {
 		return err
 	}
-	e.setList("args", p.args(f, line.Args))
+	e.setList("args", args)
 	e.setTable("env", p.env(e, f, line.Env))
 	if listener.port == "" {
 		return nil
@@ -79,18 +86,25 @@ func (p registryPackage) fillLibrary(e *entry, line launcher.Listed) error {
 	if p.Type == launcher.PyPI {
 		public = []string{"", "https://pypi.org", "https://pypi.org/simple"}
 	}
+	version := p.Version
+	if version == "" || strings.EqualFold(version, "latest") {
+		version = "latest"
+	}
 	switch {
 	case !slices.Contains(public, strings.TrimRight(p.BaseURL, "/")):
 		// The same name in the public registry could be anyone's.
 		return errors.New("its package is in a registry of its own")
 	case !launcher.ValidName(p.Type, p.Identifier) || strings.Contains(p.Identifier, "["):
 		return errors.New("its package's name is not a plain one")
-	case !launcher.Exact(p.Type, p.Version):
+	case version != "latest" && !launcher.Exact(p.Type, version):
 		return errors.New("its package has no exact version")
 	}
 	e.setText(p.Type, p.Identifier+line.Extras)
-	e.setText("version", p.Version)
+	e.setText("version", version)
 	e.setText("bin", line.Bin)
+	e.setList("with", line.With)
+	e.setText("python", line.Python)
+	e.setText("module", line.Module)
 	return nil
 }
 
@@ -146,7 +160,7 @@ func (p registryPackage) env(e *entry, f filler, fromLauncher []string) map[stri
 		name, value, given := strings.Cut(pair, "=")
 		listed := slices.ContainsFunc(p.Env, func(v input) bool { return v.Name == name })
 		if given {
-			inputs = append(inputs, input{Name: name, Value: &value, Required: true})
+			inputs = append(inputs, fixed(name, value))
 		} else if !listed {
 			inputs = append(inputs, input{Name: name, Required: true})
 		}
@@ -172,7 +186,9 @@ func (p registryPackage) env(e *entry, f filler, fromLauncher []string) map[stri
 type listener struct {
 	// port is a number, or portMark if the input named portInput sets it.
 	port, portInput string
-	path            string
+	// hostInput names the input that sets the host, if the URL has one.
+	hostInput string
+	path      string
 }
 
 func (p registryPackage) listener() (listener, error) {
@@ -182,14 +198,34 @@ func (p registryPackage) listener() (listener, error) {
 	rest, isHTTP := strings.CutPrefix(p.Transport.URL, "http://")
 	hostPort, path, _ := strings.Cut(rest, "/")
 	host, port, _ := strings.Cut(hostPort, ":")
-	if !isHTTP || !p.Transport.known() || !slices.Contains([]string{"localhost", "127.0.0.1", "0.0.0.0"}, host) || strings.ContainsAny(path, "{}") {
+	l := listener{port: cmp.Or(port, "80"), hostInput: variableIn(host), path: templateName().ReplaceAllStringFunc(path, p.suggestedValue)}
+	isLocal := l.hostInput != "" || slices.Contains([]string{"localhost", "127.0.0.1", "0.0.0.0"}, host)
+	if !isHTTP || !p.Transport.known() || !isLocal || strings.ContainsAny(l.path, "{}") {
 		return listener{}, errors.New("its package uses neither stdio nor HTTP at a plain local address")
 	}
-	if name, templated := strings.CutPrefix(strings.TrimSuffix(port, "}"), "{"); templated {
-		return listener{portMark, name, path}, nil
-	}
-	if strings.Trim(port, "0123456789") != "" {
+	if l.portInput = variableIn(port); l.portInput != "" {
+		l.port = portMark
+	} else if strings.Trim(port, "0123456789") != "" {
 		return listener{}, errors.New("its package's port is not a number")
 	}
-	return listener{port: cmp.Or(port, "80"), path: path}, nil
+	return l, nil
+}
+
+// variableIn returns the name in "{name}", and "" for any other text.
+func variableIn(part string) string {
+	if !strings.HasPrefix(part, "{") || !strings.HasSuffix(part, "}") {
+		return ""
+	}
+	return part[1 : len(part)-1]
+}
+
+// suggestedValue returns the publisher's value for a {name} in the URL's path, or else the text as it is.
+func (p registryPackage) suggestedValue(written string) string {
+	for _, v := range slices.Concat(p.Env, p.Arguments) {
+		if v.answersTo(variableIn(written), v.Name) && v.givesValue() {
+			value, _ := filler{}.value(v, v.Name)
+			return strings.TrimPrefix(value, "/")
+		}
+	}
+	return written
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,23 @@ func TestListedValues(t *testing.T) {
 		npm + `"runtimeArguments": [{"value": "mcp"}], "packageArguments": [{"value": "mcp"}, {"value": "x"}]`:                                                                `args = ["mcp", "x"]`,
 		npm + `"runtimeArguments": [{"type": "named", "name": "-y"}, {"value": "--registry"}, {"value": "https://h"}, {"value": "a@latest"}, {"value": "--stdio"}]`:           `version = "1.0.0"|args = ["--stdio"]`,
 		npm + `"runtimeArguments": [{"type": "named", "name": "--package", "value": "other"}, {"value": "sh"}]`:                                                               `version = "1.0.0"|sandbox`,
-		pypi + `"runtimeArguments": [{"type": "named", "name": "--python", "default": 3.12}, {"type": "named", "name": "--from", "value": "a_b[cli]"}, {"value": "a-serve"}]`: `pypi = "a-b[cli]"|version = "1.0"|bin = "a-serve"|sandbox`,
+		pypi + `"runtimeArguments": [{"type": "named", "name": "--python", "default": 3.12}, {"type": "named", "name": "--from", "value": "a_b[cli]"}, {"value": "a-serve"}]`: `pypi = "a-b[cli]"|version = "1.0"|bin = "a-serve"|python = "3.12"|sandbox`,
+
+		pypi + `"runtimeArguments": [{"type": "named", "name": "--with", "value": "mcp<2"}, {"value": "--with=./here"}]`: `version = "1.0"|with = ["mcp<2"]|sandbox`,
+		pypi + `"runtimeArguments": [{"value": "--from=a-b"}, {"value": "python"}, {"value": "-m"}, {"value": "a.b"}]`:   `version = "1.0"|module = "a.b"|sandbox`,
+		pypi + `"runtimeHint": "python", "packageArguments": [{"value": "-m"}, {"value": "a.b"}, {"value": "x"}]`:        `module = "a.b"|args = ["x"]`,
+		pypi + `"runtimeArguments": [{"type": "named", "name": "-m", "value": "a.b"}]`:                                   `module = "a.b"|sandbox`,
+		`"registryType": "npm", "identifier": "a", "version": "latest"`:                                                  `npm = "a"|version = "latest"`,
+
+		npm + `"runtimeArguments": [{"type": "named", "name": "--transport", "value": "stdio"}]`:           `args = ["--transport", "stdio"]`,
+		npm + `"runtimeArguments": [{"type": "named", "name": "--novel", "value": "x"}, {"value": "a@1"}]`: `version = "1.0.0"|sandbox`,
+		npm + `"packageArguments": [{"name": "--mode", "value": "all"}, {"type": "named", "name": "port", "default": 80}, {"type": "named", "name": "--tier=", "value": "a"},
+			{"type": "named", "name": "--stdio", "isRequired": true}, {"type": "named", "name": "--project-id", "isRequired": true},
+			{"type": "named", "name": "--team", "format": "string", "isRequired": true}]`: `args = ["--mode", "all", "--port", "80", "--tier=a", "--stdio", "--project-id", "placeholder", "--team", "placeholder"]`,
+		npm + `"transport": {"type": "streamable-http", "url": "http://{HOST}:{PORT}/{BASE}"}, "environmentVariables": [{"name": "HOST", "default": "example.org"},
+			{"name": "PORT"}, {"name": "BASE", "default": "/mcp"}]`: `env = { BASE = "/mcp", HOST = "127.0.0.1", PORT = "{port}" }|url = "http://127.0.0.1:{port}/mcp"`,
+		`"registryType": "oci", "identifier": "o/a:1"}], "remotes": [{"type": "sse", "url": "https://h.example", "headers": [{"name": "X-A", "isSecret": true}]`: `oci = "o/a"`,
+		`"registryType": "oci", "identifier": "o/a:1"}], "remotes": [{"type": "sse", "url": "https://h.example"`:                                                 `url = "https://h.example"`,
 
 		npm + `"packageArguments": [{"type": "named", "name": "--transport", "default": "http", "choices": ["http", "stdio"]},
 			{"type": "named", "name": "--tier", "isRequired": true, "choices": ["free", "paid"]}, {"type": "named", "name": "--color", "choices": ["red"]},
@@ -37,12 +54,44 @@ func TestListedValues(t *testing.T) {
 			"runtimeArguments": [{"type": "named", "name": "-p", "value": "9000:80"}]`: `url = "http://127.0.0.1:80/mcp"`,
 		`"registryType": "mcpb", "identifier": "https://h.example/${HOME}.mcpb", "version": "1", "fileSha256": "` + sum + `"`: `mcpb = "https://h.example/$${HOME}.mcpb"|sha256 = "` + sum + `"|sandbox`,
 
-		`"registryType": "oci", "identifier": "o/a:1"}], "remotes": [{"type": "streamable-http", "url": "https://{region}.example/mcp", "variables": {"region": {"choices": ["eu", "us"]}},
+		`"registryType": "cargo", "identifier": "a"}], "remotes": [{"type": "streamable-http", "url": "https://{region}.example/mcp", "variables": {"region": {"choices": ["eu", "us"]}},
 			"headers": [{"name": "X-Set", "value": "all"}, {"name": "Authorization", "isRequired": true, "value": "Token {key}"}, {"name": "X-Key", "value": "{key}"}]`: `url = "https://eu.example/mcp"|headers = { Authorization = "Token placeholder", X-Set = "all" }`,
 	} {
 		r := importText(t, `{"name": "io.example/a", "packages": [{`+pkg+`}]}`, Options{})
 		if !strings.Contains(r.TOML, strings.ReplaceAll(want, "|", "\n")) {
 			t.Errorf("%s\ngave %s%v\nwant %s", pkg, r.TOML, r.Skipped, want)
+		}
+	}
+}
+
+func TestBundleForThisPlatform(t *testing.T) {
+	for name, want := range map[string]platformFit{
+		"a_1.0_Linux_x86_64.mcpb": namesPlatform, "a-x86_64-unknown-linux-gnu.mcpb": namesPlatform, "a-linux.mcpb": namesSystemOnly,
+		"darwinian-winner.mcpb": namesNoPlatform, "a-linux-aarch64.mcpb": namesOtherProcessor, "a-darwin-x64.mcpb": namesOtherSystem, "a.win32.mcpb": namesOtherSystem,
+	} {
+		if got := bundleFit("https://h.example/mac/"+name, "linux", "amd64"); got != want {
+			t.Errorf("%s: got %d, want %d", name, got, want)
+		}
+	}
+	ours := "a-" + runtime.GOOS + "-" + runtime.GOARCH
+	var packages []string
+	for _, name := range []string{"a-freebsd-386", "a", ours} {
+		packages = append(packages, `{"registryType": "mcpb", "identifier": "https://h.example/`+name+`.mcpb", "fileSha256": "`+strings.Repeat("ab", 32)+`"}`)
+	}
+	if r := importText(t, `{"name": "a", "packages": [`+strings.Join(packages, ",")+`]}`, Options{}); !strings.Contains(r.TOML, ours) {
+		t.Error(r.TOML)
+	}
+}
+
+func TestRepositoryIsKeptAsAWebPage(t *testing.T) {
+	const page = "https://h.example/o/a"
+	for written, want := range map[string]string{
+		`{"url": "https://h.example/o/a"}`: page, `"git+https://u:hush@h.example/o/a.git?key=hush"`: page, `{"url": "git@h.example:o/a.git"}`: page,
+		`{"url": "javascript://h.example/x"}`: "", `{"url": ""}`: "", `7`: "",
+	} {
+		r := importText(t, `{"name": "a", "repository": `+written+`, "packages": [{"registryType": "oci", "identifier": "o/a"}]}`, Options{})
+		if got := entries(t, r.TOML)[0].Repository; got != want {
+			t.Errorf("%s: got %q", written, got)
 		}
 	}
 }

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
@@ -15,13 +18,16 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// A registryServer is a server.json, or a server card, which has remotes only.
+const streamableHTTP = "streamable-http"
+
+// A registryServer is a server.json. Server cards and the servers of catalogues are put into this form too.
 type registryServer struct {
-	Name     string            `json:"name"`
-	Version  string            `json:"version"`
-	Status   string            `json:"status"`
-	Packages []registryPackage `json:"packages"`
-	Remotes  []endpoint        `json:"remotes"`
+	Name       string            `json:"name"`
+	Version    string            `json:"version"`
+	Status     string            `json:"status"`
+	Repository repositoryAddress `json:"repository"`
+	Packages   []registryPackage `json:"packages"`
+	Remotes    []endpoint        `json:"remotes"`
 }
 
 type endpoint struct {
@@ -42,14 +48,15 @@ func (s registryServer) convert(b *batch, source string, moreTags ...string) {
 		return
 	}
 	var reasons []string
-	for _, fill := range s.forms() {
+	for _, form := range s.forms() {
 		e, trial := &entry{name: s.Name}, &batch{}
-		if err := fill(e); err != nil {
+		if err := form.fill(e); err != nil {
 			reasons = append(reasons, err.Error())
 			continue
 		}
 		e.setText("sandbox", "require")
 		e.setList("tags", append([]string{source, strings.Replace(e.fields[0].key, "url", "remote", 1)}, moreTags...))
+		e.setText("repository", s.Repository.webPage())
 		if trial.admit(e); len(trial.entries) > 0 {
 			b.entries = append(b.entries, e)
 			for _, warning := range e.warnings {
@@ -62,24 +69,85 @@ func (s registryServer) convert(b *batch, source string, moreTags ...string) {
 	b.skipped = append(b.skipped, Note{s.Name, cmp.Or(strings.Join(slices.Compact(reasons), "; "), "it lists no package and no remote")})
 }
 
-// forms puts npm and PyPI first, as they need no account, and images and
-// bundles last, as they are by far the largest downloads.
-func (s registryServer) forms() []func(*entry) error {
-	var first, last []func(*entry) error
-	for _, p := range s.Packages {
-		if p.Type == launcher.OCI || p.Type == bundleType {
-			last = append(last, p.fill)
-		} else {
-			first = append(first, p.fill)
-		}
-	}
-	for _, r := range s.Remotes {
-		first = append(first, r.fillRemote)
-	}
-	return append(first, last...)
+// A form is one way to run a server.
+type form struct {
+	rank int
+	fill func(*entry) error
 }
 
-func (r endpoint) known() bool { return r.Type == "streamable-http" || r.Type == "sse" }
+// The ranks of forms, from the most preferred.
+const (
+	// An npm or PyPI package needs no account, and is small.
+	rankLibrary = iota
+	rankOpenRemote
+	// Images and bundles are by far the largest downloads.
+	rankImage
+	rankBundle
+	// A remote that wants a credential would only answer 401.
+	rankRemoteWithSecret = rankBundle + int(namesOtherProcessor)
+	// A bundle for another platform is still imported, so that a scan can say so.
+	rankForeignBundle = rankRemoteWithSecret + 1
+)
+
+// forms lists the ways to run the server, with the best first.
+func (s registryServer) forms() []form {
+	var forms []form
+	for _, p := range s.Packages {
+		rank := rankLibrary
+		if p.Type == launcher.OCI {
+			rank = rankImage
+		} else if p.Type == bundleType {
+			fit := bundleFit(p.Identifier, runtime.GOOS, runtime.GOARCH)
+			if rank = rankBundle + int(fit); fit >= namesOtherProcessor {
+				rank = rankForeignBundle + int(fit)
+			}
+		}
+		forms = append(forms, form{rank, p.fill})
+	}
+	for _, r := range s.Remotes {
+		rank := rankOpenRemote
+		if slices.ContainsFunc(r.Headers, input.isCredential) {
+			rank = rankRemoteWithSecret
+		}
+		forms = append(forms, form{rank, r.fillRemote})
+	}
+	slices.SortStableFunc(forms, func(a, b form) int { return cmp.Compare(a.rank, b.rank) })
+	return forms
+}
+
+// A repositoryAddress is where a server's source code is, in any of Git's spellings.
+type repositoryAddress string
+
+// UnmarshalJSON takes the registry's object or a plain string. It ignores anything
+// else, since a server can be surveyed without its repository.
+func (r *repositoryAddress) UnmarshalJSON(data []byte) error {
+	value := gjson.ParseBytes(data)
+	*r = repositoryAddress(cmp.Or(value.Get("url").Str, value.Str))
+	return nil
+}
+
+// webPage is the address as a link with no credentials or query, or empty if it cannot be one.
+func (r repositoryAddress) webPage() string {
+	address := strings.TrimPrefix(strings.TrimSpace(string(r)), "git+")
+	if rest, isSSH := strings.CutPrefix(address, "git@"); isSSH {
+		address = "ssh://" + strings.Replace(rest, ":", "/", 1)
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() == "" || text.Line(address) != address || len(address) > longestName {
+		return ""
+	}
+	page := url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git")}
+	switch u.Scheme {
+	case "git", "ssh":
+		page.Scheme, page.Host = "https", u.Hostname()
+	case "http", "https":
+	default:
+		return ""
+	}
+	return page.String()
+}
+
+func (r endpoint) known() bool { return r.Type == streamableHTTP || r.Type == "sse" }
 
 func (r endpoint) fillRemote(e *entry) error {
 	f := filler{transport: r.Type}

@@ -205,7 +205,7 @@ func TestWhatCannotBeRun(t *testing.T) {
 		pkg("--global", "1.0.0", ""):                            "name is not a plain one",
 		pkg("user/repo", "1.0.0", ""):                           "name is not a plain one",
 		pkg("a.tgz", "1.0.0", ""):                               "name is not a plain one",
-		pkg("a", "latest", ""):                                  "no exact version",
+		pkg("a", "^1.0.0", ""):                                  "no exact version",
 		pkg("a", "1.0", ""):                                     "no exact version",
 		pkg("a", "1.0.0-x.tgz", ""):                             "no exact version",
 		pkg("a", "1.0.0", `, "registryBaseUrl": "https://own"`): "a registry of its own",

@@ -52,10 +52,21 @@ func known() []File {
 	}
 }
 
+// mcporter is a command-line client. It runs only the tools that its user names,
+// so its files are imported but not audited.
+const mcporter facts.Host = "mcporter"
+
+// importable lists the hosts' files and those of other clients.
+func importable() []File {
+	return append(known(),
+		File{Path: "config/mcporter.json", Host: mcporter, Servers: true},
+		File{Path: "config/mcporter.jsonc", Host: mcporter, Servers: true})
+}
+
 // ServerFiles lists where a repository may keep its servers.
 func ServerFiles() []string {
 	var paths []string
-	for _, f := range known() {
+	for _, f := range importable() {
 		if f.Servers {
 			paths = append(paths, f.Path)
 		}
@@ -64,10 +75,15 @@ func ServerFiles() []string {
 }
 
 // Find reads the hosts' files that a repository has.
-func Find(t tree.Tree) ([]*File, error) {
+func Find(t tree.Tree) ([]*File, error) { return find(t, known()) }
+
+// FindForImport is like Find, but also reads the files of clients that are not agent hosts.
+func FindForImport(t tree.Tree) ([]*File, error) { return find(t, importable()) }
+
+func find(t tree.Tree, places []File) ([]*File, error) {
 	var files []*File
 	finder := NewFinder(t)
-	for _, k := range known() {
+	for _, k := range places {
 		parse := doc.JSON
 		if path.Ext(k.Path) == ".toml" {
 			parse = doc.TOML
@@ -167,9 +183,12 @@ func (f *File) Strings(list *doc.Node) []*doc.Node {
 func Identify(location string, data []byte) (*File, string) {
 	f := &File{Path: filepath.Base(location), Servers: true}
 	project := filepath.Dir(location)
-	for _, k := range known() {
+	for _, k := range importable() {
 		if above, found := strings.CutSuffix(filepath.ToSlash(location), "/"+k.Path); found {
 			f.Host, project = k.Host, filepath.Clean(filepath.FromSlash(above+"/"))
+			if k.Host == mcporter {
+				f.Path = k.Path
+			}
 		}
 	}
 	start := strings.TrimSpace(string(doc.Clean(data)))
@@ -197,6 +216,8 @@ func guessHost(f *File) facts.Host {
 		return facts.Zed
 	case f.Root.Get("servers") != nil || f.Root.Get("mcp", "servers") != nil:
 		return facts.VSCode
+	case strings.HasPrefix(f.Path, "mcporter.") || f.Root.Get("imports") != nil || has("baseUrl", "bearerToken", "bearerTokenEnv"):
+		return mcporter
 	case has("autoApprove", "transportType", "transport"):
 		return facts.Cline
 	case has("alwaysAllow", "disabledTools") || f.Path == "mcp_settings.json":

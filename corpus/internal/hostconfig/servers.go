@@ -111,7 +111,11 @@ func readServer(f *File, node *doc.Node, project string) *Server {
 		launch, program = nested, "path"
 	}
 	get := func(key string) string { return f.Expect(launch.Get(key), doc.String).Scalar() }
-	s.Command, s.Cwd = t.translate(get(program), false), t.translate(get("cwd"), false)
+	if f.Host == mcporter {
+		s.readMcporterCommand(t)
+	} else {
+		s.Command, s.Cwd = t.translate(get(program), false), t.translate(get("cwd"), false)
+	}
 	for _, arg := range f.Expect(launch.Get("args"), doc.List).Items() {
 		s.Args = append(s.Args, t.translate(f.scalar(arg), false))
 	}
@@ -121,8 +125,11 @@ func readServer(f *File, node *doc.Node, project string) *Server {
 	if s.URL != "" {
 		s.Transport = transport(f.Host, cmp.Or(get("type"), get("transportType")), get("httpUrl") != "")
 	}
-	if f.Host == facts.Codex {
+	switch f.Host {
+	case facts.Codex:
 		s.readCodex()
+	case mcporter:
+		s.readMcporterRemote(t)
 	}
 	for _, unused := range [][2]string{
 		{"headersHelper", "headersHelper is never run; put the headers that it prints in headers"},
@@ -179,29 +186,19 @@ func transport(host facts.Host, written string, httpURL bool) string {
 // readCodex handles the keys with which Codex names variables, as it expands none.
 func (s *Server) readCodex() {
 	f := s.File
-	ref := func(n *doc.Node) string {
-		if !vars.ValidName(n.Scalar()) {
-			f.Problem(cmp.Or(n, s.Node).Line, "server "+Shown(s.Name)+" has something other than a name where a variable's belongs")
-			return ""
-		}
-		return "${" + n.Text + "}"
-	}
 	for _, item := range f.Expect(s.Node.Get("env_vars"), doc.List).Items() {
 		name := cmp.Or(item.Get("name"), item)
-		if value := ref(name); value != "" && !slices.ContainsFunc(s.Env, func(p Pair) bool { return p.Name == name.Text }) {
+		if value := s.reference(name); value != "" && !slices.ContainsFunc(s.Env, func(p Pair) bool { return p.Name == name.Text }) {
 			s.Env = append(s.Env, Pair{name.Text, value})
 		}
 	}
-	setHeader := func(name, value string) {
-		s.Headers = append(slices.DeleteFunc(s.Headers, func(p Pair) bool { return strings.EqualFold(p.Name, name) }), Pair{name, value})
-	}
 	for _, header := range f.Expect(s.Node.Get("env_http_headers"), doc.Table).Fields() {
-		setHeader(header.Key, ref(header))
+		s.setHeader(header.Key, s.reference(header))
 	}
 	if name := s.Node.Get("bearer_token_env_var"); name != nil {
-		setHeader("Authorization", "Bearer "+ref(name))
+		s.setHeader("Authorization", "Bearer "+s.reference(name))
 	} else if token := s.Node.Get("bearer_token"); token != nil {
-		setHeader("Authorization", "Bearer "+vars.Escape(token.Text))
+		s.setHeader("Authorization", "Bearer "+vars.Escape(token.Text))
 	}
 	// A value that is no duration leaves the scanner's default.
 	if seconds, err := strconv.ParseFloat(s.Node.Get("startup_timeout_sec").Scalar(), 64); err == nil {
@@ -209,6 +206,19 @@ func (s *Server) readCodex() {
 	} else {
 		s.Startup, _ = time.ParseDuration(s.Node.Get("startup_timeout_ms").Scalar() + "ms")
 	}
+}
+
+// reference turns a value that names a variable into a reference to that variable.
+func (s *Server) reference(name *doc.Node) string {
+	if !vars.ValidName(name.Scalar()) {
+		s.File.Problem(cmp.Or(name, s.Node).Line, "server "+Shown(s.Name)+" has something other than a name where a variable's belongs")
+		return ""
+	}
+	return "${" + name.Text + "}"
+}
+
+func (s *Server) setHeader(name, value string) {
+	s.Headers = append(slices.DeleteFunc(s.Headers, func(p Pair) bool { return strings.EqualFold(p.Name, name) }), Pair{name, value})
 }
 
 func (s *Server) note(note string) {

@@ -19,7 +19,7 @@ type translator struct {
 }
 
 var anyReference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{[^{}]*\}|\$[A-Za-z_]\w*|%[A-Z_][A-Z0-9_]{2,}%`)
+	return regexp.MustCompile(`\$\{[^{}]*\}|\$(?:env:)?[A-Za-z_]\w*|%[A-Z_][A-Z0-9_]{2,}%`)
 })
 
 func (t translator) pairs(table *doc.Node, isEnv bool) []Pair {
@@ -54,6 +54,11 @@ func (t translator) translate(s string, isEnv bool) string {
 func (t translator) reference(written string, isEnv bool) (replacement string, isRef bool) {
 	host := t.server.File.Host
 	body, braced := strings.CutPrefix(strings.TrimSuffix(written, "}"), "${")
+	if name, found := strings.CutPrefix(written, "$env:"); found && host == mcporter {
+		return "${" + name + "}", true
+	} else if found {
+		return written, false
+	}
 	if !braced {
 		if host == facts.Gemini && (written[0] == '$' || isEnv) {
 			return "${" + strings.Trim(written, "$%") + "}", true
@@ -61,7 +66,7 @@ func (t translator) reference(written string, isEnv bool) (replacement string, i
 		return written, false
 	}
 	switch host {
-	case facts.ClaudeCode, facts.Gemini:
+	case facts.ClaudeCode, facts.Gemini, mcporter:
 		if name, _, _ := strings.Cut(body, ":-"); name == "CLAUDE_PROJECT_DIR" && host == facts.ClaudeCode {
 			return t.project, false
 		} else if vars.ValidName(name) {

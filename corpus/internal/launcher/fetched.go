@@ -1,13 +1,9 @@
 package launcher
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
-
-// OCI stands for any registry of container images.
-const OCI = "oci"
 
 // Fetched says what a command would download to run. Unlike Parse it looks
 // inside shell lines and at containers, and takes a package from anywhere: it
@@ -29,8 +25,8 @@ func Fetched(argv []string) (Package, bool) {
 			p.Name, p.Version = splitAddress(p.Address)
 			return p, true
 		}
-		if program := Program(argv[i]); (program == "docker" || program == "podman") && i+1 < len(argv) && argv[i+1] == "run" {
-			return image(argv[i+2:])
+		if c, ok := ParseContainer(argv[i:]); ok {
+			return Image(c.Image), true
 		}
 	}
 	return Package{}, false
@@ -42,30 +38,4 @@ func splitAddress(address string) (name, version string) {
 		return address[:at], address[at+1:]
 	}
 	return address, ""
-}
-
-func image(args []string) (Package, bool) {
-	for i := 0; i < len(args); i++ {
-		if !strings.HasPrefix(args[i], "-") {
-			return Image(args[i]), true
-		} else if TakesValue(OCI, args[i]) {
-			i++
-		}
-	}
-	return Package{}, false
-}
-
-// Image separates an image's name from its digest or, if it has none, its tag.
-func Image(reference string) Package {
-	name, digest, _ := strings.Cut(reference, "@")
-	tag := ""
-	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		name, tag = name[:colon], name[colon+1:]
-	}
-	return Package{Registry: OCI, Name: name, Version: cmp.Or(digest, tag)}
-}
-
-func containerValueFlag(flag string) bool {
-	switches := strings.Fields("--rm --init --interactive --tty --detach --privileged --read-only --quiet --publish-all --no-healthcheck")
-	return !slices.Contains(switches, flag) && strings.Trim(flag, "-itdqP") != "" && (len(flag) == 2 || strings.HasPrefix(flag, "--"))
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/google/shlex"
+
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
@@ -68,6 +70,16 @@ func Parse(argv []string) (Package, error) {
 		}
 	}
 	return Package{}, nil
+}
+
+// Split divides a command line into words as a shell would, except that "#" starts
+// no comment and a backslash is kept, since it is most often a Windows separator.
+func Split(line string) ([]string, error) {
+	words, err := shlex.Split(strings.NewReplacer(`\`, "\x01", "#", "\x02").Replace(line))
+	for i := range words {
+		words[i] = strings.NewReplacer("\x01", `\`, "\x02", "#").Replace(words[i])
+	}
+	return words, err
 }
 
 // Program returns a command's name without its folder or Windows extension.

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -51,6 +52,29 @@ func PythonVersion(written string) (string, bool) {
 		return "", false
 	}
 	return m[1], true
+}
+
+// ProjectFolder returns the folder that a "uv run" command names with --directory
+// or --project. It is empty for any other command.
+func ProjectFolder(command string, args []string) string {
+	if Program(command) != "uv" || !slices.Contains(args, "run") {
+		return ""
+	}
+	for i := 0; i < len(args); i++ {
+		flag, value, joined := strings.Cut(args[i], "=")
+		switch isFolder := flag == "--directory" || flag == "--project"; {
+		case isFolder && joined:
+			return value
+		case isFolder && i+1 < len(args):
+			return args[i+1]
+		case TakesValue(PyPI, args[i]), slices.Contains([]string{"--extra", "--group", "--package"}, args[i]):
+			i++
+		case flag != "run" && !strings.HasPrefix(flag, "-"):
+			// This is the program, and what follows it is the program's.
+			return ""
+		}
+	}
+	return ""
 }
 
 // ValidModule reports whether name is a Python module's dotted name.
