@@ -18,6 +18,8 @@ func (s *Server) score() {
 		s.Ungraded = "the listing is incomplete"
 	case s.Status != manifest.OK:
 		s.Ungraded = "it was not captured"
+	case slices.Contains(s.Quirks, manifest.QuirkNotDefinitions):
+		s.Ungraded = "its file holds no tool definitions"
 	case c.Tools == 0:
 		s.Ungraded = "it lists no tools"
 	case 2*c.Uncertain > c.Tools:
