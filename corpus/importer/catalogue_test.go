@@ -2,6 +2,7 @@ package importer
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -50,6 +51,18 @@ func TestDockerCatalogue(t *testing.T) {
 		`url = "https://h.example/sse"|transport = "sse"|headers = { Authorization = "Bearer placeholder" }`)
 	if len(r.Skipped) != 1 || r.Skipped[0].Name != "curl" {
 		t.Errorf("skipped %v", r.Skipped)
+	}
+}
+
+func TestCatalogueAtAnAddress(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/catalog.yaml" {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		fmt.Fprint(w, dockerCatalogue)
+	})
+	if r, err := Import(t.Context(), address+"/catalog.yaml", Options{}); err != nil || len(r.Added) != 2 {
+		t.Errorf("got %+v, %v", r, err)
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -77,6 +79,14 @@ func fetchRegistry(ctx context.Context, u url.URL, l *listing) (*batch, error) {
 		l.add(items)
 		return !l.full()
 	})
+	if extension := path.Ext(u.Path); errors.Is(err, errNoRegistry) && l.count == 0 && slices.Contains([]string{".json", ".yaml", ".yml"}, extension) {
+		// The address may be that of a catalogue's file. If it is not, the registry's error stands.
+		if body, getErr := get(ctx, r.client, u.String(), "*/*", maxPageBytes); getErr == nil {
+			if found, readErr := l.addSaved(path.Base(u.Path), body); found || readErr != nil {
+				err = readErr
+			}
+		}
+	}
 	// The release that takes a deleted one's place keeps its old date, so it has to be asked for.
 	for _, name := range l.lackingReplacement() {
 		if err == nil {
