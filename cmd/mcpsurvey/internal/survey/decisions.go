@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
@@ -49,10 +50,13 @@ func GradingOptions(r *runs.Record) grading.Options {
 // its decisions and embargoes on the servers that it names. Other servers keep
 // what the run has, so that leaving one out lifts no embargo.
 //
-// Named is the file that the user gave with --corpus, or empty if c is the run's
-// own corpus. A decision that the corpus lacks is dropped only if it was copied
-// from that corpus, or from one that the named corpus now stands in for. The
-// warnings tell of each decision that only the run held and the corpus overrules.
+// The argument named is the file that the user gave with --corpus. It is empty if
+// c is the corpus that the run was scanned from.
+//
+// A decision that the run has and the corpus lacks is usually taken to have been
+// deleted from the corpus. It is kept if no corpus ever had it, or if it came from
+// another corpus and none is named now. The warnings list the decisions that only
+// the run held and that the corpus overrules.
 func UseCorpus(r *runs.Record, c *corpus.Corpus, named string) (warnings []Warning) {
 	listed, copied := entryNames(c.Entries), setOf(r.FromOtherCorpus)
 	inCorpus := map[decisionSubject]facts.Correction{}
@@ -62,10 +66,13 @@ func UseCorpus(r *runs.Record, c *corpus.Corpus, named string) (warnings []Warni
 	var kept []facts.Correction
 	for _, old := range r.Corrections {
 		runOnly := r.Settings.Corpus == "" && !copied[old]
+		// The run's own corpus never had a decision that was copied from another, so nobody deleted it there.
+		neverInCorpus := runOnly || copied[old] && named == ""
 		switch current, decided := inCorpus[subjectOf(old)]; {
-		case !listed[old.Server], !decided && (runOnly || copied[old] && named == ""):
+		case !listed[old.Server], !decided && neverInCorpus:
 			kept = append(kept, old)
 		case !runOnly || current == old:
+			// The corpus has replaced, deleted or taken over the run's copy.
 		case copied[current]:
 			// The run changed its copy of this decision, and the corpus has not changed since.
 			kept = append(kept, old)
@@ -81,11 +88,37 @@ func UseCorpus(r *runs.Record, c *corpus.Corpus, named string) (warnings []Warni
 	if named != "" && !sameFolder(named, r.Settings.Path(r.Settings.Corpus)) {
 		r.FromOtherCorpus = append(r.FromOtherCorpus, c.Corrections...)
 	}
-	r.Embargoes = append(slices.DeleteFunc(slices.Clone(r.Embargoes), func(old facts.Embargo) bool { return listed[old.Server] }), c.Embargoes...)
+	useEmbargoes(r, c.Embargoes, listed)
 	if c.Publisher != (facts.Publisher{}) {
 		r.Publisher = c.Publisher
 	}
 	return warnings
+}
+
+// numberSuffix is what grade adds to the name of a capture that has the same name and version as another.
+var numberSuffix = regexp.MustCompile(` \(\d+\)$`)
+
+// useEmbargoes replaces the run's embargoes on the listed servers, and on the numbered captures of those servers.
+func useEmbargoes(r *runs.Record, embargoes []facts.Embargo, listed map[string]bool) {
+	entryOf := func(server string) string {
+		if listed[server] {
+			return server
+		}
+		return numberSuffix.ReplaceAllString(server, "")
+	}
+	numbered := map[string][]string{}
+	for _, capture := range r.Captured {
+		if entry := entryOf(capture.Server); entry != capture.Server {
+			numbered[entry] = append(numbered[entry], capture.Server)
+		}
+	}
+	r.Embargoes = slices.DeleteFunc(slices.Clone(r.Embargoes), func(old facts.Embargo) bool { return listed[entryOf(old.Server)] })
+	for _, e := range embargoes {
+		r.Embargoes = append(r.Embargoes, e)
+		for _, name := range numbered[e.Server] {
+			r.Embargoes = append(r.Embargoes, facts.Embargo{Server: name, Until: e.Until})
+		}
+	}
 }
 
 // RunOnly returns the decisions that no corpus has. They were made on a run that
