@@ -189,15 +189,14 @@ func mountDevices() error {
 	return errors.Join(errs...)
 }
 
-// mountProc gives the server as much of /proc as the kernel allows. Where a
-// container masks parts of its own /proc, the kernel refuses a whole new one.
-// Recent kernels still allow one that holds only the processes.
+// mountProc gives the server a /proc of its own. Where a container masks parts of
+// its /proc, the kernel refuses a new one, and the server does without.
 func (s *server) mountProc() error {
 	const target, flags = newRoot + "/proc", inert | unix.MS_NOEXEC | unix.MS_RDONLY
 	if err := os.MkdirAll(target, 0o555); err != nil {
 		return err
 	}
-	s.lacksProc = mount("proc", target, "proc", flags, "") != nil && mount("proc", target, "proc", flags, "subset=pid") != nil
+	s.lacksProc = mount("proc", target, "proc", flags, "") != nil
 	return nil
 }
 
