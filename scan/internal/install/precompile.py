@@ -39,7 +39,7 @@ def main(project: str, module: str) -> None:
             output.write(member.tobuf() + data + bytes(-len(data) % tarfile.BLOCKSIZE))
             output.flush()
 
-    importlib.machinery.SourceFileLoader.set_data = send  # type: ignore[assignment,method-assign]
+    importlib.machinery.SourceFileLoader.set_data = send  # ty: ignore[invalid-assignment]
     names = modules_to_import(project, module)
     del sys.argv[1:]
     for name in names:

@@ -155,8 +155,8 @@ func (c *child) startWarden(theirs streams, trees []*os.File) (err error) {
 // selfCommand starts this binary as a warden. A session of its own keeps it
 // from the terminal, and from a signal to the scanner's whole group.
 func selfCommand(path string) *exec.Cmd {
-	// Enough for its goroutines that block in system calls, and few enough to
-	// keep its threads within their allowance on a large machine.
+	// Four are enough for the goroutines that block in system calls, and few enough
+	// to keep the warden's threads within their allowance on a large machine.
 	env := []string{"GOMAXPROCS=4"}
 	return &exec.Cmd{Path: path, Args: []string{warden.Name}, Env: env, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 }

@@ -288,7 +288,7 @@ func (s *server) pivot() error {
 		// folder or an interpreter, which are looked up before it closes on exec.
 		s.table.root.Close()
 		s.table = table
-		s.table.linked = false
+		s.table.private = true
 	}
 	return os.Chdir("/")
 }

@@ -14,6 +14,8 @@ type processTable struct {
 	// linked says that the kernel lists each thread's children, which spares
 	// reading every process of the host.
 	linked bool
+	// private says that the table is of our own PID namespace, where every other process is a descendant.
+	private bool
 }
 
 func openProcessTable() (processTable, error) {
@@ -49,13 +51,16 @@ func (t processTable) list(folder string) []string {
 }
 
 func (t processTable) descendants() []int {
-	if t.linked {
+	if t.linked && !t.private {
 		return descend(t.self, t.children)
 	}
 	children := map[int][]int{}
 	for _, name := range t.list(".") {
-		if pid, err := strconv.Atoi(name); err == nil {
-			parent := int(field(t.read(name+"/status"), "PPid"))
+		if pid, err := strconv.Atoi(name); err == nil && pid != t.self {
+			parent := t.self
+			if !t.private {
+				parent = int(field(t.read(name+"/status"), "PPid"))
+			}
 			children[parent] = append(children[parent], pid)
 		}
 	}
