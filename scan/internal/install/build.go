@@ -99,5 +99,5 @@ func buildComplaint(o outcome, atLimit bool) string {
 	}
 	log := strings.TrimSpace(o.log)
 	line := cmp.Or(compilerError().FindString(log), log[strings.LastIndex(log, "\n")+1:], o.exit)
-	return text.Clip(text.Line(line), longestCause)
+	return text.Clip(text.Line(line), maxCauseLength)
 }

@@ -20,23 +20,25 @@ import (
 )
 
 const (
-	bundleFolder  = "bundle"
-	largestBundle = 1 << 30
+	bundleFolder   = "bundle"
+	maxBundleBytes = 1 << 30
 )
 
-// bundleLimit allows far more than real files shrink by, and far less than a zip bomb needs.
+// bundleLimit returns how much a bundle of the given size may unpack to. The ratio is far
+// above that of real archives, and far below that of a zip bomb.
 func bundleLimit(fileSize, maxInstall int64) quota {
 	const megabyte = 1 << 20
 	return quota{bytes: min(64*megabyte+50*(fileSize/megabyte)*megabyte, 4<<30), files: 250_000, install: maxInstall}
 }
 
-// bundle unpacks MCPB files. To the cache, a bundle's version is its SHA-256.
+// bundle is the ecosystem of MCPB files. The cache uses a bundle's SHA-256 as its version.
 type bundle struct{}
 
 func isURL(location string) bool { return strings.Contains(location, "://") }
 
 func (bundle) check(r *Request) (exact bool, err error) {
-	// A file on disk is read every time, so that a changed one is never taken for the one pinned.
+	// A file on disk is hashed every time, so that a changed file is never taken for the
+	// pinned one.
 	if !strings.HasPrefix(r.Version, digestPrefix) {
 		r.Version = ""
 		if r.SHA256 != "" && isURL(r.Bundle) {
@@ -46,11 +48,11 @@ func (bundle) check(r *Request) (exact bool, err error) {
 	return r.Version != "", nil
 }
 
-func (bundle) versions(context.Context, workplace, Request, int) ([]string, error) {
+func (bundle) versions(context.Context, workDir, Request, int) ([]string, error) {
 	return nil, errors.New("a bundle has only its own version")
 }
 
-func (b bundle) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
+func (b bundle) resolve(ctx context.Context, w workDir, r Request) (resolution, error) {
 	file, digest, err := b.open(ctx, w, r)
 	if err != nil {
 		return resolution{}, err
@@ -59,10 +61,10 @@ func (b bundle) resolve(ctx context.Context, w workplace, r Request) (resolution
 }
 
 // open returns the bundle's file, checked against its pin, and the file's digest.
-func (bundle) open(ctx context.Context, w workplace, r Request) (*os.File, string, error) {
+func (bundle) open(ctx context.Context, w workDir, r Request) (*os.File, string, error) {
 	location := r.Bundle
 	if isURL(location) {
-		// Resolving an unpinned address has fetched the file already.
+		// If the address was not pinned, resolve has already downloaded the file.
 		if location = downloadedBundle(w, r.Version); !exists(location) {
 			var err error
 			if location, err = fetchBundle(ctx, w, r); err != nil {
@@ -86,11 +88,11 @@ func (bundle) open(ctx context.Context, w workplace, r Request) (*os.File, strin
 	return file, digest, nil
 }
 
-func downloadedBundle(w workplace, digest string) string {
+func downloadedBundle(w workDir, digest string) string {
 	return filepath.Join(w.dir, strings.TrimPrefix(digest, digestPrefix)+".mcpb")
 }
 
-func fetchBundle(ctx context.Context, w workplace, r Request) (string, error) {
+func fetchBundle(ctx context.Context, w workDir, r Request) (string, error) {
 	body, err := download(ctx, r.Client, r.Bundle)
 	if err != nil {
 		return "", err
@@ -108,23 +110,24 @@ func fetchBundle(ctx context.Context, w workplace, r Request) (string, error) {
 	return downloadedBundle(w, digest), os.Rename(file.Name(), downloadedBundle(w, digest))
 }
 
-// copyBundle returns the digest of what it copies, unless that is too large or not what was asked for.
+// copyBundle copies a bundle and returns its digest. It fails if the bundle is too large, or
+// is not the one that the request pins.
 func copyBundle(to io.Writer, from io.Reader, r Request) (digest string, err error) {
 	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(to, hash), io.LimitReader(from, largestBundle+1))
+	size, err := io.Copy(io.MultiWriter(to, hash), io.LimitReader(from, maxBundleBytes+1))
 	sum, wanted := hex.EncodeToString(hash.Sum(nil)), cmp.Or(r.SHA256, strings.TrimPrefix(r.Version, digestPrefix))
 	switch {
 	case err != nil:
 		return "", downloadError(err)
-	case size > largestBundle:
-		return "", Unsafe.errorf("the bundle is larger than %s", text.FormatSize(largestBundle))
+	case size > maxBundleBytes:
+		return "", Unsafe.errorf("the bundle is larger than %s", text.FormatSize(maxBundleBytes))
 	case wanted != "" && sum != wanted:
 		return "", Checksum.errorf("the bundle's sha256 is %s, not %s", sum, wanted)
 	}
 	return digestPrefix + sum, nil
 }
 
-func (b bundle) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
+func (b bundle) install(ctx context.Context, w workDir, dir string, r Request) (record, error) {
 	file, digest, err := b.open(ctx, w, r)
 	if err != nil {
 		return record{}, err
@@ -139,7 +142,7 @@ func (b bundle) install(ctx context.Context, w workplace, dir string, r Request)
 		return record{}, err
 	}
 	installed := record{Version: text.Clip(text.Line(m.Version), 80), TreeHash: digest, Release: newRelease(m.repository(), time.Time{}, "")}
-	// Archives made on Windows mark nothing as a program.
+	// An archive that was made on Windows marks no file as executable.
 	for _, program := range []string{m.Server.EntryPoint, m.launch().Command} {
 		if program = strings.TrimPrefix(program, "${__dirname}"); fileInside(home, path.Join(".", program)) {
 			err = errors.Join(err, os.Chmod(filepath.Join(home, program), 0o755))
@@ -165,7 +168,8 @@ func unzip(ctx context.Context, file *os.File, dir string, maxInstall int64) err
 		return err
 	}
 	defer u.close()
-	// The reader holds each file to its declared size, so a bomb is refused before anything is written.
+	// The zip reader never gives more than a file's declared size, so a zip bomb can be
+	// refused before anything is written.
 	for _, entry := range archive.File {
 		if err := u.charge(int64(entry.UncompressedSize64)); err != nil {
 			return err
@@ -181,7 +185,8 @@ func unzip(ctx context.Context, file *os.File, dir string, maxInstall int64) err
 			links = append(links, located)
 		}
 	}
-	// A bundle runs among the host's files, where a link can lead anywhere.
+	// Unlike an image, a bundle runs among the host's files, so its links must not lead out of
+	// its folder.
 	for _, link := range links {
 		if _, err := u.root.Stat(link); errors.Is(err, fs.ErrNotExist) {
 			if err := u.remove(link); err != nil {

@@ -72,10 +72,12 @@ func nodePlatform() string { return strings.Replace(runtime.GOOS, "windows", "wi
 
 func (m *bundleManifest) repository() string { return repositoryField(gjson.ParseBytes(m.Repository)) }
 
-// The sandbox reveals the runtime that these variables lead to, so a bundle may not set them.
+// choosesRuntime matches the variables that decide which runtime is found. The sandbox lets
+// the server read that runtime's folders, so a bundle may not set them.
 var choosesRuntime = lazyRegexp(`(?i)^(PATH|(PYENV|NODENV|RBENV|(ASDF|MISE)_\w+)_VERSION)$`)
 
-// launch applies this platform's overrides. Without a command, the entry point is run.
+// launch returns the bundle's command, with this platform's overrides applied. A bundle that
+// gives no command is started by its entry point.
 func (m *bundleManifest) launch() bundleLaunch {
 	l, override := m.Server.Config.bundleLaunch, m.Server.Config.Overrides[nodePlatform()]
 	l.Command, l.Env = cmp.Or(override.Command, l.Command), map[string]string{}
@@ -124,8 +126,9 @@ func (bundle) prepare(p *Package, _ record, r Request) error {
 
 var knownRuntime = lazyRegexp(`^((/usr(/local)?)?/bin/)?(node|npx|bun|deno|python[\d.]*|uv|uvx|ruby|java|dotnet|php|perl|sh|bash|cmd)(\.exe)?$`)
 
-// bundleProgram accepts a file of the bundle, or a runtime by name. The sandbox
-// reveals the folder of the program that it starts, so no other will do.
+// bundleProgram returns the program for a bundle's command, which must be one of the bundle's
+// files or the name of a known runtime. The sandbox lets a server read its program's folder,
+// so any other command would let the bundle choose what it sees.
 func bundleProgram(home, command string) (string, error) {
 	inside := command
 	if filepath.IsAbs(command) {
@@ -154,7 +157,7 @@ type substitution struct {
 	manifest *bundleManifest
 	request  Request
 	home     string
-	// pkg is told of the placeholders and secrets that were used.
+	// pkg collects the placeholders and secrets that were used.
 	pkg *Package
 }
 
@@ -176,7 +179,8 @@ func (x *substitution) expandArguments(written []string) (args []string) {
 	return args
 }
 
-// expand gives one value, except that a lone setting gives as many as it has, which may be none.
+// expand fills in the variables of one string. The result is one value, unless the string is
+// nothing but a setting. Then it is all of that setting's values, and there may be none.
 func (x *substitution) expand(written string) []string {
 	if match := bundleVariable().FindStringSubmatch(written); match != nil && match[0] == written {
 		if key, ok := strings.CutPrefix(match[1], "user_config."); ok {
@@ -191,7 +195,8 @@ func (x *substitution) expand(written string) []string {
 	})}
 }
 
-// place knows nothing of the user's environment, so a manifest cannot read from it.
+// place returns the value of a variable that names a folder or a separator, and leaves any
+// other as it is. It never reads the user's environment, so that a manifest cannot.
 func (x *substitution) place(variable string) string {
 	switch variable {
 	case "${__dirname}":
@@ -204,7 +209,9 @@ func (x *substitution) place(variable string) string {
 	return variable
 }
 
-// setting takes the entry's variable of the same name, else the default, else a placeholder if one is required.
+// setting returns the values of a user_config setting. They come from the entry's variable of
+// the same name, or else from the setting's default. A required setting with neither gets a
+// placeholder.
 func (x *substitution) setting(key string) (values []string) {
 	s := x.manifest.Settings[key]
 	for _, name := range slices.Sorted(maps.Keys(x.request.Env)) {
@@ -220,7 +227,8 @@ func (x *substitution) setting(key string) (values []string) {
 	}
 	for _, item := range gjson.ParseBytes(s.Default).Array() {
 		value := bundleVariable().ReplaceAllStringFunc(item.String(), x.place)
-		// The throwaway home is empty, so it stands in for the folders below it.
+		// The throwaway home has no subfolders, so the home itself replaces any folder below
+		// it.
 		if s.Type == "directory" && strings.HasPrefix(value, x.request.Home) {
 			value = x.request.Home
 		}

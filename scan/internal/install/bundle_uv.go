@@ -107,7 +107,7 @@ func fromIndex(requirement string) bool {
 var pythonVersion = lazyRegexp(`^3(\.\d+){0,2}$`)
 
 // install makes the project's environment beside the bundle in dir, and adds it to the record.
-func (run *uvRun) install(ctx context.Context, w workplace, dir string, r Request, installed *record) error {
+func (run *uvRun) install(ctx context.Context, w workDir, dir string, r Request, installed *record) error {
 	var file struct{ Project pythonProject }
 	data, err := readInside(filepath.Join(dir, bundleFolder), path.Join(run.project, "pyproject.toml"))
 	if err == nil {

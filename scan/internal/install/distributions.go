@@ -76,7 +76,8 @@ func readDistributions(dir, name string) (r record, modules []string, err error)
 					r.Programs[strings.TrimSuffix(path.Base(file), ".exe")] = file
 				}
 			case path.Dir(row[0]) != info:
-				// Launchers and metadata are left out, since uv writes some itself.
+				// Programs and metadata files are left out of the hash, because uv writes some
+				// of them itself.
 				fmt.Fprintf(hash, "%q %q\n", row[0], row[1])
 			}
 		}

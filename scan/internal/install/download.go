@@ -13,13 +13,15 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 )
 
-// download returns the body at an address, which its errors do not quote.
+// download returns the body at an address. Its errors never quote the address, which may hold
+// a credential.
 func download(ctx context.Context, client *http.Client, address string) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, errors.New("the address is not a valid URL")
 	}
-	// Otherwise a file that is served with gzip as its encoding would not be the file that was pinned.
+	// Without this header, Go would decompress a file that is served with gzip encoding, and
+	// its checksum would change.
 	request.Header.Set("Accept-Encoding", "identity")
 	response, err := client.Do(request)
 	if err != nil {
@@ -44,7 +46,8 @@ func statusReason(status int) Reason {
 	return ""
 }
 
-// downloadError keeps an error's identity and drops its URL, which may be signed.
+// downloadError gives a failed download its reason, and removes the URL from the message,
+// because the URL may be signed.
 func downloadError(err error) error {
 	if blocked, ok := errors.AsType[*web.BlockedError](err); ok {
 		return Unreachable.wrap(blocked)
@@ -61,11 +64,11 @@ func downloadError(err error) error {
 	return maskedError{err}
 }
 
-// maskedError is a library's error, whose text may hold an address with a credential.
+// A maskedError wraps a library's error, and hides any credential in its text.
 type maskedError struct{ error }
 
 func (e maskedError) Error() string {
-	return text.Clip(text.Line(maskCredentials(fmt.Sprint(e.error))), longestCause)
+	return text.Clip(text.Line(maskCredentials(fmt.Sprint(e.error))), maxCauseLength)
 }
 
 func (e maskedError) Unwrap() error { return e.error }

@@ -13,14 +13,15 @@ import (
 
 const (
 	downloadsFolder = "downloads"
-	// Downloads that have lain unused for this long were left by a scan that was killed.
+	// A download folder that has been unused for abandonedAfter was left by a scan that was
+	// killed.
 	abandonedAfter = time.Hour
 )
 
-// A workplace is the slot in which installers keep their downloads, and run
-// when they have no tree to fill. Left in the user's own caches, downloads would
-// outgrow any cap on the installs.
-type workplace struct {
+// A workDir is the slot in which installers keep their downloads. They also run there when
+// they only look up versions. If downloads went to the user's own caches, the size cap could
+// not bound them.
+type workDir struct {
 	slot
 	// maxBytes is the size limit of the install that holds the slot, or zero if nothing is being installed.
 	maxBytes int64
@@ -28,21 +29,22 @@ type workplace struct {
 
 // writeLimit is how much an installer may write before its install must be too large,
 // given how many copies of each file it makes and what else it writes.
-func (w workplace) writeLimit(copies, overhead int64) int64 {
+func (w workDir) writeLimit(copies, overhead int64) int64 {
 	if w.maxBytes == 0 {
 		return 0
 	}
 	return min(w.maxBytes, 1<<50)*copies + overhead
 }
 
-// downloads tracks a scan's workplaces. They serve no other scan, so what is in
-// them is recent enough to use without asking the registry again.
+// downloads tracks the workDirs of one scan. No other scan uses them, so what they hold is
+// recent enough to use without asking the registry again.
 type downloads struct {
 	prefix string
 
 	mu     sync.Mutex
 	number int
-	// bytes is the size of the current workplace, which is not measured again before due.
+	// bytes is the size of the current workDir. It is not measured again before the time in
+	// due.
 	bytes int64
 	due   time.Time
 }
@@ -51,36 +53,37 @@ func newDownloads() *downloads { return &downloads{prefix: strings.ToLower(rand.
 
 func (d *downloads) name() string { return fmt.Sprint(d.prefix, d.number) }
 
-// workplace holds the current download slot. Once that has a quarter of the cap
-// another is begun, so that the old one falls idle and can be evicted even
-// while installs overlap without a pause.
-func (c *Cache) workplace(ctx context.Context) (workplace, error) {
+// workDir holds and returns the current download slot. Once that slot fills a quarter of the
+// cap, a new one is begun. The old one then falls out of use and can be evicted, even if some
+// install is always running.
+func (c *Cache) workDir(ctx context.Context) (workDir, error) {
 	d := c.downloads
 	d.mu.Lock()
-	if c.retired(d.bytes) {
+	if c.downloadsFull(d.bytes) {
 		d.number, d.bytes, d.due = d.number+1, 0, time.Time{}
 	}
 	name := d.name()
 	d.mu.Unlock()
 	s, err := hold(ctx, filepath.Join(c.dir, downloadsFolder, name))
-	return workplace{slot: s}, err
+	return workDir{slot: s}, err
 }
 
-func (c *Cache) retired(downloadedBytes int64) bool { return downloadedBytes > c.maxBytes/4 }
+func (c *Cache) downloadsFull(downloadedBytes int64) bool { return downloadedBytes > c.maxBytes/4 }
 
-// leave releases a workplace, and applies the cap to what was added.
-func (c *Cache) leave(w workplace) {
+// leave releases a workDir, and trims the cache to its cap.
+func (c *Cache) leave(w workDir) {
 	if bytes, current := c.downloads.measure(w); current {
-		// Without a record the slot is evicted at once, which suits a full disk.
+		// If the record cannot be written, the slot is evicted at once, which helps on a full
+		// disk.
 		_ = w.write(record{Bytes: bytes})
 	}
 	w.release()
 	c.trim()
 }
 
-// measure sizes w if it is the current workplace. One that takes long to walk
-// is walked seldom, so that an install does not cost more for each one before it.
-func (d *downloads) measure(w workplace) (bytes int64, current bool) {
+// measure returns the size of w, if w is the current workDir. A folder that takes long to walk
+// is measured less often, so that installs do not get slower as downloads pile up.
+func (d *downloads) measure(w workDir) (bytes int64, current bool) {
 	const quickWalk, restPerWalk = 50 * time.Millisecond, 30
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -94,7 +97,8 @@ func (d *downloads) measure(w workplace) (bytes int64, current bool) {
 	return d.bytes, current
 }
 
-// Close removes this scan's downloads, and any that another has abandoned. Installed packages stay.
+// Close removes this scan's downloads, and any that another scan has abandoned. Installed
+// packages stay.
 func (c *Cache) Close() {
 	parent := filepath.Join(c.dir, downloadsFolder)
 	entries, _ := os.ReadDir(parent)

@@ -11,7 +11,7 @@ import (
 // says nothing of the scanning machine and may be published.
 type Reason string
 
-// The reasons that can be told apart. Any other failure has none.
+// These are the failures that can be told apart. Any other failure has no reason.
 const (
 	NotFound          Reason = "not-found"
 	MissingDependency Reason = "missing-dependency"

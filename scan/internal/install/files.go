@@ -15,7 +15,8 @@ func plainName(name string) bool {
 	return filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`)
 }
 
-// fileInside reports whether name is a regular file that no link leads out of dir.
+// fileInside reports whether name is a regular file in dir. A link that leads out of dir does
+// not count.
 func fileInside(dir, name string) bool {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -26,7 +27,7 @@ func fileInside(dir, name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-const largestMetadata = 8 << 20
+const maxMetadataBytes = 8 << 20
 
 // readInside reads a package's metadata file, unless a link leads it out of dir.
 func readInside(dir, name string) ([]byte, error) {
@@ -35,14 +36,15 @@ func readInside(dir, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largestMetadata+1))
-	if len(data) > largestMetadata {
-		return nil, fmt.Errorf("%s is larger than %s", name, text.FormatSize(largestMetadata))
+	data, err := io.ReadAll(io.LimitReader(file, maxMetadataBytes+1))
+	if len(data) > maxMetadataBytes {
+		return nil, fmt.Errorf("%s is larger than %s", name, text.FormatSize(maxMetadataBytes))
 	}
 	return data, err
 }
 
-// ensureFile gives a file its content while other installers may be reading it.
+// ensureFile writes a file unless it already has the content. The write is atomic, because
+// other installers may be reading the file.
 func ensureFile(path, content string) error {
 	if present, err := os.ReadFile(path); err == nil && string(present) == content {
 		return nil

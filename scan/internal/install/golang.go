@@ -45,7 +45,7 @@ func (golang) check(r *Request) (exact bool, err error) {
 // goModule is an answer of go list -m.
 type goModule struct {
 	Path, Version, Deprecated string
-	// GoMod is where its go.mod was downloaded to.
+	// GoMod is the path of the module's downloaded go.mod.
 	GoMod               string
 	Versions, Retracted []string
 	Time                time.Time
@@ -53,8 +53,8 @@ type goModule struct {
 	Error               *struct{ Err string }
 }
 
-// list returns the first of the modules that exists at the version.
-func (g golang) list(ctx context.Context, w workplace, paths []string, version string, flags ...string) (goModule, error) {
+// list asks for each module path in turn, and returns the first that exists at the version.
+func (g golang) list(ctx context.Context, w workDir, paths []string, version string, flags ...string) (goModule, error) {
 	args := append([]string{"list", "-m", "-e", "-json"}, flags...)
 	var first error
 	for _, path := range paths {
@@ -83,10 +83,11 @@ func enclosingPaths(pkg string) []string {
 	return paths
 }
 
-// resolve gives the latest release. Unless that was asked for by name, one that
-// the installed Go cannot build, and may fetch no other Go for, gives way to one that it can.
-func (g golang) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
-	const mostTried = 10
+// resolve returns the latest release. If that needs a newer Go than the user's settings allow,
+// and the entry did not ask for "latest" by name, it returns the newest release that the
+// installed Go can build.
+func (g golang) resolve(ctx context.Context, w workDir, r Request) (resolution, error) {
+	const maxTried = 10
 	latest, err := g.list(ctx, w, enclosingPaths(r.Package), "latest", "-versions")
 	if err != nil || r.Version == "latest" {
 		return resolution{version: latest.Version}, err
@@ -95,7 +96,7 @@ func (g golang) resolve(ctx context.Context, w workplace, r Request) (resolution
 	if have == "" || goversion.Compare(latest.needs(), have) <= 0 {
 		return resolution{version: latest.Version}, nil
 	}
-	for _, version := range slices.Backward(newestStable(parseVersions(latest.Versions), mostTried)) {
+	for _, version := range slices.Backward(newestStable(parseVersions(latest.Versions), maxTried)) {
 		if m, err := g.list(ctx, w, []string{latest.Path}, version); err == nil && goversion.Compare(m.needs(), have) <= 0 {
 			return resolution{version, fmt.Sprintf("%s needs %s and this machine is held to %s, so %s is surveyed", latest.Version, latest.needs(), have, version)}, nil
 		}
@@ -112,8 +113,9 @@ func (m goModule) needs() string {
 	return ""
 }
 
-// onlyToolchain returns the version of Go if the user's settings forbid switching to another.
-func (g golang) onlyToolchain(ctx context.Context, w workplace) string {
+// onlyToolchain returns the installed version of Go if the user's settings forbid switching to
+// another. Otherwise it returns nothing.
+func (g golang) onlyToolchain(ctx context.Context, w workDir) string {
 	o, _ := g.run(ctx, w, w.dir, "env", "GOTOOLCHAIN", "GOVERSION")
 	setting, version, _ := strings.Cut(string(o.stdout), "\n")
 	if strings.Contains(setting, "auto") || !goversion.IsValid(firstWord(version)) {
@@ -122,12 +124,12 @@ func (g golang) onlyToolchain(ctx context.Context, w workplace) string {
 	return firstWord(version)
 }
 
-func (g golang) versions(ctx context.Context, w workplace, r Request, n int) ([]string, error) {
+func (g golang) versions(ctx context.Context, w workDir, r Request, n int) ([]string, error) {
 	m, err := g.list(ctx, w, enclosingPaths(r.Package), "latest", "-versions")
 	return newestStable(parseVersions(m.Versions), n), err
 }
 
-func (g golang) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
+func (g golang) install(ctx context.Context, w workDir, dir string, r Request) (record, error) {
 	// Leaving out debugging information saves time in the compiler and a third of the program's size.
 	if _, err := g.run(ctx, w, dir, "install", "-trimpath", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", "--", r.Package+"@"+r.Version); err != nil {
 		return record{}, err
@@ -145,7 +147,7 @@ func (g golang) install(ctx context.Context, w workplace, dir string, r Request)
 	for _, m := range append(info.Deps, &info.Main) {
 		fmt.Fprintf(hash, "%q %q %q\n", m.Path, m.Version, m.Sum)
 	}
-	// Metadata is not worth failing an install for.
+	// An error is ignored here, because missing metadata should not fail an install.
 	m, _ := g.list(ctx, w, []string{info.Main.Path}, r.Version, "-u", "-retracted")
 	if len(m.Retracted) > 0 {
 		m.Deprecated = "Retracted: " + strings.Join(m.Retracted, "; ")
@@ -162,10 +164,11 @@ func (golang) prepare(p *Package, installed record, r Request) error {
 	return err
 }
 
-// run keeps the user's proxy, checksum and toolchain settings, and replaces
-// those that would change what is built or where it goes.
-func (golang) run(ctx context.Context, w workplace, dir string, args ...string) (outcome, error) {
-	// A go.mod of our own ends the search for one above the cache, which could name a toolchain.
+// run runs the go command in dir. It keeps the user's proxy, checksum and toolchain settings,
+// and replaces those that would change what is built or where it goes.
+func (golang) run(ctx context.Context, w workDir, dir string, args ...string) (outcome, error) {
+	// Without a go.mod here, Go would use one from a folder above the cache, and that could
+	// name a toolchain.
 	if err := ensureFile(filepath.Join(dir, "go.mod"), "module install\n"); err != nil {
 		return outcome{}, err
 	}
@@ -179,14 +182,17 @@ func (golang) run(ctx context.Context, w workplace, dir string, args ...string) 
 	return o, goError(o, w)
 }
 
-// These lines tell of no failure, and some of them quote the module's author.
+// goNotice matches the lines of Go's log that report no failure. Some of them quote the
+// module's author.
 var goNotice = lazyRegexp(`^go: (downloading |warning: |module \S+ is deprecated)`)
 
-// goError reads the go command's complaint, which has no codes.
-func goError(o outcome, w workplace) error {
+// goError finds the reason for a failure in the go command's log. It has to match words,
+// because Go gives no error codes.
+func goError(o outcome, w workDir) error {
 	var complaint []string
 	for line := range strings.Lines(o.log) {
-		// A full disk ends the scan, so the line must name a folder that no module can guess.
+		// A full disk ends the scan. So that a module cannot fake one, the line must name our
+		// randomly named folder.
 		if line = strings.TrimSpace(line); strings.Contains(line, w.dir) && strings.HasSuffix(line, syscall.ENOSPC.Error()) {
 			return fmt.Errorf("go failed: %w", syscall.ENOSPC)
 		}
@@ -198,9 +204,10 @@ func goError(o outcome, w workplace) error {
 	var reason Reason
 	switch {
 	case o.mentions(syscall.ENOSPC.Error()):
-		// It may be this machine's fault after all, so no cause is claimed.
+		// The disk may really be full, so the package is not blamed.
 	case o.mentions("\n# "):
-		// The compiler's messages follow, and they quote the module's source.
+		// This is the heading of the compiler's messages. They quote the module's source, so
+		// no later case may match them.
 		reason = NeedsBuild
 	case o.mentions("is not a main package"):
 		reason = NoProgram

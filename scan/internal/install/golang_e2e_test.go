@@ -50,7 +50,7 @@ func TestE2EGo(t *testing.T) {
 	// The user's build cache spares the test compiling the runtime.
 	builds, err := exec.Command("go", "env", "GOCACHE").Output()
 	must(t, err)
-	w, err := c.workplace(t.Context())
+	w, err := c.workDir(t.Context())
 	must(t, err, os.Symlink(strings.TrimSpace(string(builds)), filepath.Join(w.dir, "go-build")))
 	c.leave(w)
 

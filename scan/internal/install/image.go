@@ -30,14 +30,14 @@ import (
 const (
 	digestPrefix = "sha256:"
 	imageFolder  = "root"
-	// As many digits of a digest as docker shows.
+	// shortDigest is the length of a digest as Docker abbreviates it.
 	shortDigest = len(digestPrefix) + 12
 )
 
 // image pulls OCI images and unpacks them, for the sandbox to use as a root.
 type image struct{}
 
-// imageConfig is how an image says that it starts.
+// imageConfig is the part of an image's configuration that says how it starts.
 type imageConfig struct {
 	Entrypoint []string `json:"entrypoint,omitempty"`
 	Cmd        []string `json:"cmd,omitempty"`
@@ -67,7 +67,8 @@ func imageReference(r Request) (name.Reference, error) {
 	return name.NewTag(r.Package + ":" + r.Version)
 }
 
-// pullOptions sign in as docker would, and choose this machine's image from an index.
+// pullOptions returns the options that sign in as Docker would, and that choose this machine's
+// image from an index.
 func pullOptions(ctx context.Context, r Request) []remote.Option {
 	return []remote.Option{
 		remote.WithContext(ctx), remote.WithTransport(r.Client.Transport), remote.WithAuthFromKeychain(authn.DefaultKeychain),
@@ -75,12 +76,13 @@ func pullOptions(ctx context.Context, r Request) []remote.Option {
 	}
 }
 
-func (image) resolve(ctx context.Context, _ workplace, r Request) (resolution, error) {
+func (image) resolve(ctx context.Context, _ workDir, r Request) (resolution, error) {
 	ref, err := imageReference(r)
 	if err != nil {
 		return resolution{}, err
 	}
-	// Registries ration GET and not HEAD, but not all of them answer HEAD in full.
+	// HEAD is tried first because registries do not count it against their pull limit. Some
+	// registries do not answer it fully.
 	found, err := remote.Head(ref, pullOptions(ctx, r)...)
 	if err == nil {
 		return resolution{version: found.Digest.String()}, nil
@@ -95,7 +97,7 @@ func (image) resolve(ctx context.Context, _ workplace, r Request) (resolution, e
 	return resolution{version: fetched.Digest.String()}, nil
 }
 
-func (image) versions(ctx context.Context, _ workplace, r Request, n int) ([]string, error) {
+func (image) versions(ctx context.Context, _ workDir, r Request, n int) ([]string, error) {
 	repository, err := name.NewRepository(r.Package)
 	if err != nil {
 		return nil, err
@@ -104,7 +106,7 @@ func (image) versions(ctx context.Context, _ workplace, r Request, n int) ([]str
 	return newestStable(parseVersions(tags), n), pullError(err)
 }
 
-func (image) install(ctx context.Context, _ workplace, dir string, r Request) (record, error) {
+func (image) install(ctx context.Context, _ workDir, dir string, r Request) (record, error) {
 	ref, err := imageReference(r)
 	if err != nil {
 		return record{}, err
@@ -196,15 +198,15 @@ func pullImage(ctx context.Context, ref name.Reference, r Request) (v1.Image, er
 	if err != nil {
 		return nil, err
 	}
-	// The configuration is read into memory, at whatever size the manifest gives.
+	// The library reads the configuration into memory, however large the manifest says it is.
 	contents, err := img.Manifest()
-	if err == nil && (contents.Config.Size < 0 || contents.Config.Size > largestMetadata) {
-		err = Unsafe.errorf("the image's configuration is larger than %s", text.FormatSize(largestMetadata))
+	if err == nil && (contents.Config.Size < 0 || contents.Config.Size > maxMetadataBytes) {
+		err = Unsafe.errorf("the image's configuration is larger than %s", text.FormatSize(maxMetadataBytes))
 	}
 	return img, err
 }
 
-// pullError gives a registry's answer its reason.
+// pullError adds a Reason to the error of a failed pull.
 func pullError(err error) error {
 	if err == nil || ReasonFor(err) != "" {
 		return err
@@ -230,7 +232,8 @@ func unpackImage(u *unpacker, img v1.Image) error {
 		}
 		err = applyLayer(u, content)
 		if err == nil {
-			// The digest is checked at the end of the stream, which may come after the archive's.
+			// The library checks the layer's digest at the end of the stream, which may come
+			// after the end of the archive.
 			if _, err = io.CopyN(io.Discard, content, 16<<20); errors.Is(err, io.EOF) {
 				err = nil
 			} else if err == nil {
@@ -244,8 +247,8 @@ func unpackImage(u *unpacker, img v1.Image) error {
 	return nil
 }
 
-// applyLayer lays an archive over the layers before it. A whiteout deletes only
-// from those, wherever it stands in its own archive.
+// applyLayer unpacks a layer over the layers before it. A whiteout entry deletes files from
+// those earlier layers only, wherever it appears in its own archive.
 func applyLayer(u *unpacker, content io.Reader) error {
 	const whiteout, opaque = ".wh.", ".wh..wh..opq"
 	own := map[string]bool{}
@@ -283,7 +286,8 @@ func applyLayer(u *unpacker, content io.Reader) error {
 	}
 }
 
-// addEntry leaves out devices and pipes, which the sandbox supplies itself.
+// addEntry unpacks one entry of a layer. It skips devices and pipes, because the sandbox
+// supplies its own devices.
 func addEntry(u *unpacker, located string, header *tar.Header, content io.Reader) error {
 	switch header.Typeflag {
 	case tar.TypeDir:
@@ -302,7 +306,8 @@ func addEntry(u *unpacker, located string, header *tar.Header, content io.Reader
 	return nil
 }
 
-// removeLower deletes what earlier layers put at or, with keepFolder, under a name.
+// removeLower deletes what earlier layers put at a name or under it, and keeps the names in
+// own. With keepFolder, the folder itself stays.
 func removeLower(u *unpacker, located string, own map[string]bool, keepFolder bool) error {
 	info, err := u.root.Lstat(located)
 	switch {

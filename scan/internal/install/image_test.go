@@ -237,7 +237,7 @@ func TestImages(t *testing.T) {
 	for tag, content := range map[string]remote.Taggable{
 		"latest": img, "1.9.0": img, "v1.10.0": index(map[string]v1.Image{"other": foreign, runtime.GOARCH: img}), "1.0.0": foreign,
 		"2": index(map[string]v1.Image{"other": foreign}), "2.0.0-rc.1": imageOf(t, v1.ConfigFile{}),
-		"bloated": imageOf(t, v1.ConfigFile{Author: strings.Repeat("a", largestMetadata)}),
+		"bloated": imageOf(t, v1.ConfigFile{Author: strings.Repeat("a", maxMetadataBytes)}),
 	} {
 		push(t, repository+":"+tag, content)
 	}

@@ -1,5 +1,6 @@
-// Package install fetches npm and PyPI packages, Go programs, bundles and
-// images into a cache that scanners can share, without running any of their code.
+// Package install fetches npm and PyPI packages, Go programs, bundles and images into a cache
+// that scanners can share. A package's code runs during an install only if the Request allows
+// it, and then only in the full sandbox with no network.
 package install
 
 import (
@@ -8,7 +9,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +18,6 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // DefaultMaxBytes is the cache's size cap unless Options sets another.
@@ -35,8 +34,8 @@ type Options struct {
 	MaxBytes int64
 }
 
-// Cache holds installed packages. It is safe for concurrent use. A tag or range
-// keeps its first resolution for the life of the value, so open one for each scan, and Close it after.
+// Cache holds installed packages. It is safe for concurrent use. A Cache resolves each tag or
+// range only once, so open one for each scan and Close it afterwards.
 type Cache struct {
 	dir        string
 	maxBytes   int64
@@ -44,126 +43,24 @@ type Cache struct {
 	downloads  *downloads
 	resolved   sync.Map // what was asked for -> resolution
 	trimming   sync.Mutex
-	// fits is set while the last trim left the cache within its cap.
+	// fits says that the last trim left the cache within its cap.
 	fits atomic.Bool
-}
-
-// Request names a package to install.
-type Request struct {
-	Kind    corpus.Kind
-	Package string
-	// Version is an exact version, a tag or a range. Empty means the release
-	// that the kind's own launcher picks when it is given only a name.
-	Version string
-	// Bin picks among the package's programs.
-	Bin string
-	// With lists further PyPI requirements, and Python chooses the interpreter,
-	// as uvx's options of those names do. Module is run in place of a program.
-	With           []string
-	Python, Module string
-	// MaxBytes limits the size of this install. Zero means DefaultInstallBytes.
-	MaxBytes int64
-	// ReleaseDay leaves out every dependency that was uploaded more than a day
-	// after the package itself. It applies to npm and PyPI.
-	ReleaseDay bool
-	// Build allows source-only PyPI releases and npm's native addons to be built,
-	// which happens in the full sandbox with no network.
-	Build bool
-	// Precompile allows a Python package to be imported once, in the full sandbox
-	// with no network, so that its launches find compiled bytecode.
-	Precompile bool
-	// Bundle is a bundle's path or URL. SHA256 pins a bundle or an image.
-	Bundle, SHA256 string
-	// Client fetches bundles and images.
-	Client *http.Client
-
-	// Args and Env are the entry's own.
-	Args []string
-	Env  map[string]string
-	// Home is what a bundle is told of the user's folders.
-	Home string
-	// Placeholder makes up a setting that a bundle requires. Without it, the error is an UnsetError.
-	Placeholder func(name string) string
-
-	// Starting, if set, is called when the cache lacks the package and its install begins.
-	Starting func()
-}
-
-// Package is an installed package, and how to launch it.
-type Package struct {
-	Version string
-	// TreeHash identifies the resolved dependency tree, wherever it is installed.
-	TreeHash string
-	// Copy tells this install from any other of the same tree.
-	Copy     string
-	Metadata manifest.Release
-	// Note says why this is not the newest release, if it was passed over.
-	Note string
-	// Cached says that this call installed nothing.
-	Cached bool
-	// Built says that part of the install was built from source. Buildable says
-	// that it holds native addons which Request.Build would build.
-	Built, Buildable bool
-	// Deprecated says that the publisher has deprecated or yanked the release.
-	Deprecated bool
-	// OtherPrograms are the values of Request.Bin that could also start the
-	// server, the likeliest first. It is empty if the request chose a program.
-	OtherPrograms []string
-
-	Dir     string
-	Program string
-	// Args end with the entry's own. Env gives way to the entry's.
-	Args []string
-	Env  map[string]string
-	// Cwd is where the package expects to start, if it minds.
-	Cwd string
-	// Visible are the folders that the program must be able to read, and Path those that go first on its PATH.
-	Visible, Path []string
-	// Root is the folder of an image, inside which Program and Cwd are.
-	Root string
-	// Placeholders names the settings of a bundle that were made up, and Secrets
-	// holds the values of those that it calls sensitive.
-	Placeholders, Secrets []string
-
-	release func()
-	damaged func() bool
-	misfit  func(context.Context) string
-}
-
-// Release lets the size cap evict the package, which until then no scanner
-// will. It may be called more than once.
-func (p *Package) Release() {
-	if p.release != nil {
-		p.release()
-	}
-}
-
-// DiscardIfDamaged reports whether the install has lost files, and if so sees
-// to it that the next Install starts afresh. It reads the whole tree.
-func (p *Package) DiscardIfDamaged() bool { return p.damaged != nil && p.damaged() }
-
-// Misfit says which runtime the package asks for and this machine lacks, if any.
-func (p *Package) Misfit(ctx context.Context) string {
-	if p.misfit == nil {
-		return ""
-	}
-	return p.misfit(ctx)
 }
 
 // An ecosystem is a registry with its installer.
 type ecosystem interface {
-	// check refuses text that is not plainly a name and a version, tag or range,
-	// gives both their usual spelling, and reports whether the version is exact.
+	// check refuses a request unless it plainly holds a name and a version, tag or range. It
+	// normalises their spelling, and reports whether the version is exact.
 	check(r *Request) (exact bool, err error)
-	resolve(ctx context.Context, w workplace, r Request) (resolution, error)
-	versions(ctx context.Context, w workplace, r Request, n int) ([]string, error)
+	resolve(ctx context.Context, w workDir, r Request) (resolution, error)
+	versions(ctx context.Context, w workDir, r Request, n int) ([]string, error)
 	// install fills the empty folder dir, which is renamed afterwards.
-	install(ctx context.Context, w workplace, dir string, r Request) (record, error)
-	// prepare says how to launch what is installed in p.Dir.
+	install(ctx context.Context, w workDir, dir string, r Request) (record, error)
+	// prepare fills in the fields of p that say how to launch what is installed in p.Dir.
 	prepare(p *Package, installed record, r Request) error
 }
 
-// A resolution is the exact version for a tag or range, and Package.Note.
+// A resolution is the exact version chosen for a tag or range. Its note becomes Package.Note.
 type resolution struct{ version, note string }
 
 // Open returns the cache, and creates its folder if need be.
@@ -187,7 +84,8 @@ func Open(o Options) (*Cache, error) {
 	}}, nil
 }
 
-// Dir is the cache's folder. The cache touches only packages and downloads in it.
+// Dir returns the cache's folder. The cache uses only the packages and downloads folders in
+// it.
 func (c *Cache) Dir() string { return c.dir }
 
 func (c *Cache) check(r *Request) (eco ecosystem, exact bool, err error) {
@@ -205,7 +103,7 @@ func (c *Cache) Versions(ctx context.Context, r Request, n int) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	w, err := c.workplace(ctx)
+	w, err := c.workDir(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -244,7 +142,9 @@ func (c *Cache) Install(ctx context.Context, r Request) (*Package, error) {
 	return p, nil
 }
 
-// installLaunched serves a bundle that only runs npx or uvx, which the sandbox leaves no network for.
+// installLaunched handles a bundle whose command is npx or uvx. Those need the network, which
+// the sandbox does not give, so the package that they name is installed here and launched
+// directly.
 func (c *Cache) installLaunched(ctx context.Context, p *Package, r Request) error {
 	e, err := corpus.Target{Command: slices.Concat([]string{p.Program}, p.Args)}.Entry(corpus.Options{})
 	if err != nil || e.Kind != corpus.NPM && e.Kind != corpus.PyPI {
@@ -308,7 +208,7 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 		err = Retired.errorf("%w, and is deprecated: %s", err, p.Metadata.Deprecated)
 	}
 	if err != nil {
-		// The trim clears away a slot that stayed empty.
+		// Trimming removes the slot if it stayed empty.
 		s.release()
 		c.trim()
 		return nil, err
@@ -317,7 +217,8 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 	return p, nil
 }
 
-// slotName differs for any two requests that can install different files.
+// slotName returns the name of a request's folder in the cache. Two requests share a folder
+// only if they ask for the same files.
 func slotName(r Request) string {
 	name := string(r.Kind) + "-" + r.Package + "@" + r.Version
 	if len(r.With) > 0 || r.Python != "" {
@@ -333,12 +234,13 @@ func slotName(r Request) string {
 }
 
 func (c *Cache) resolve(ctx context.Context, eco ecosystem, r Request) (resolution, error) {
-	// A second install with other dependencies must be of the same release.
+	// The key leaves out With, ReleaseDay and Build, so that a second install with other
+	// dependencies is of the same release.
 	asked := [...]string{string(r.Kind), r.Package, r.Version, r.Python, r.Bundle, r.SHA256}
 	if known, ok := c.resolved.Load(asked); ok {
 		return known.(resolution), nil
 	}
-	w, err := c.workplace(ctx)
+	w, err := c.workDir(ctx)
 	if err != nil {
 		return resolution{}, err
 	}
@@ -347,7 +249,8 @@ func (c *Cache) resolve(ctx context.Context, eco ecosystem, r Request) (resoluti
 	if err != nil {
 		return resolution{}, err
 	}
-	// The registry's answer is no more to be trusted than the corpus.
+	// The registry's answer goes into commands and paths, so it is checked like a version from
+	// the corpus.
 	r.Version = chosen.version
 	if exact, err := eco.check(&r); err != nil || !exact {
 		return resolution{}, fmt.Errorf("the registry resolves %s to %s, which is not a version", r.Package, quote(chosen.version))
@@ -372,7 +275,7 @@ func (c *Cache) fill(ctx context.Context, s slot, eco ecosystem, r Request) (ins
 	if r.Starting != nil {
 		r.Starting()
 	}
-	w, err := c.workplace(ctx)
+	w, err := c.workDir(ctx)
 	if err != nil {
 		return record{}, false, err
 	}
@@ -380,9 +283,9 @@ func (c *Cache) fill(ctx context.Context, s slot, eco ecosystem, r Request) (ins
 	if err := s.empty(); err != nil {
 		return record{}, false, err
 	}
-	// A name of its own keeps the folder from an installer that is still dying.
-	// Its mode follows the umask like the files in it, which tells the sandbox
-	// whether another user could read them.
+	// The folder gets a new name each time, because a killed installer may still be writing to
+	// the last one. Its mode follows the umask, as its files' modes do, so the sandbox can
+	// tell from the folder whether another user could read them.
 	copyName := rand.Text()
 	partial := filepath.Join(s.dir, "partial-"+copyName)
 	if err := os.Mkdir(partial, 0o755); err != nil {

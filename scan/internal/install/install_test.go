@@ -155,7 +155,7 @@ func TestInstallerFailures(t *testing.T) {
 }
 
 func TestAGoModuleCannotChooseItsCause(t *testing.T) {
-	w, full := workplace{slot: slot{dir: "/cache/downloads/random"}}, syscall.ENOSPC.Error()
+	w, full := workDir{slot: slot{dir: "/cache/downloads/random"}}, syscall.ENOSPC.Error()
 	for log, want := range map[string]Reason{
 		"go: module a.example is deprecated: x: " + full + "\n# a.example\nmain.go:1:1: syntax error": NeedsBuild,
 		"# a.example\nmain.go:1:1: \"checksum mismatch\" is not used":                                 NeedsBuild,
@@ -296,12 +296,12 @@ func TestEvictionNeverTakesAHeldSlot(t *testing.T) {
 
 func TestFullDownloadsMakeWayWhileInUse(t *testing.T) {
 	c := open(t, Options{MaxBytes: 1 << 20})
-	first, err := c.workplace(t.Context())
+	first, err := c.workDir(t.Context())
 	must(t, err, put(filepath.Join(first.dir, "download"), strings.Repeat(" ", 2<<20)))
-	overlapping, err := c.workplace(t.Context())
+	overlapping, err := c.workDir(t.Context())
 	must(t, err)
 	c.leave(first)
-	next, err := c.workplace(t.Context())
+	next, err := c.workDir(t.Context())
 	must(t, err)
 	defer c.leave(next)
 	if c.leave(overlapping); exists(first.dir) || !exists(next.dir) {

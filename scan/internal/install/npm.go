@@ -28,7 +28,8 @@ var noSpawn string
 var share string
 
 type npm struct {
-	// dir is a folder that holds no project's settings.
+	// dir is a folder with no project settings, in which programs can be asked for their
+	// versions.
 	dir      string
 	listings sync.Map // package -> *npmListing
 	engines  sync.Map // program -> func() *semver.Version
@@ -40,7 +41,7 @@ type npm struct {
 var (
 	npmName    = lazyRegexp(`^(@[A-Za-z0-9~][\w.~-]*/[\w.~-]*\w[\w.~-]*|[A-Za-z0-9][\w.~-]*)$`)
 	npmVersion = lazyRegexp(`^[\w^~<>=*][\w^~<>=*|.+ -]*$`)
-	// Installers take a name or version with such an ending for a local file.
+	// Installers treat a name or version with one of these endings as a local file.
 	archiveName = lazyRegexp(`(?i)\.(tgz|tar|tar.gz|whl|zip)$`)
 )
 
@@ -57,8 +58,9 @@ func (*npm) check(r *Request) (exact bool, err error) {
 	return exact, nil
 }
 
-func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
-	// Named in a file, the package can never be taken for an option.
+func (n *npm) install(ctx context.Context, w workDir, dir string, r Request) (record, error) {
+	// The package is named in a file and not in an argument, so that npm can never take it for
+	// an option.
 	project := fmt.Sprintf(`{"name": "mcpsurvey-install", "private": true, "dependencies": {%q: %q}}`, r.Package, r.Version)
 	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(project), 0o644); err != nil {
 		return record{}, err
@@ -70,7 +72,7 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 		"--bin-links=true", "--include=optional", "--include=peer", "--install-strategy=hoisted",
 		"--engine-strict=false", "--strict-peer-deps=false"}
 	var published time.Time
-	// Metadata is not worth failing an install for.
+	// An error is ignored here, because a missing date should not fail an install.
 	if l, err := n.listing(ctx, w, r.Package); err == nil {
 		published = l.published[r.Version]
 	}
@@ -87,7 +89,7 @@ func (n *npm) install(ctx context.Context, w workplace, dir string, r Request) (
 	}
 	_, err := n.run(ctx, w, dir, "install", append(options, "--prefer-offline")...)
 	if ReasonFor(err) == Unpublished {
-		// It may have been published since this scan last asked.
+		// The release may have been published since this scan cached the package's listing.
 		_, err = n.run(ctx, w, dir, "install", append(options, "--prefer-online")...)
 	}
 	if errors.Is(err, errTooRecent) && r.ReleaseDay {
@@ -114,7 +116,8 @@ func (n *npm) prepare(p *Package, installed record, r Request) error {
 	data, _ := readInside(p.Dir, "node_modules/"+r.Package+"/package.json")
 	own := gjson.ParseBytes(data)
 	notice := p.Metadata.Deprecated
-	// A release is usually deprecated long after it was installed.
+	// A release is often deprecated after it was installed, so a fresh listing overrides the
+	// stored notice.
 	if l, ok := n.listings.Load(r.Package); ok && l.(*npmListing).latest.version == r.Version {
 		notice = l.(*npmListing).latest.deprecated
 	}
@@ -133,7 +136,7 @@ func (n *npm) prepare(p *Package, installed record, r Request) error {
 // run runs npm in dir. That folder's package.json and --workspaces=false keep
 // npm from looking further up for a project and its .npmrc; --prefix would too,
 // but it also hides the user's global settings.
-func (*npm) run(ctx context.Context, w workplace, dir, command string, args ...string) ([]byte, error) {
+func (*npm) run(ctx context.Context, w workDir, dir, command string, args ...string) ([]byte, error) {
 	if err := ensureFile(filepath.Join(w.dir, "package.json"), "{}\n"); err != nil {
 		return nil, err
 	}
@@ -145,7 +148,7 @@ func (*npm) run(ctx context.Context, w workplace, dir, command string, args ...s
 		}
 		nodeOptions += ` --require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file) + `"`
 	}
-	// Paths go by variable, since on Windows arguments pass through cmd.exe.
+	// Paths are passed in variables, because on Windows cmd.exe would reinterpret arguments.
 	env := map[string]string{
 		"NODE_OPTIONS":       strings.TrimSpace(nodeOptions),
 		"MCPSURVEY_UNPACKED": filepath.Join(w.dir, "npm-unpacked"),
@@ -172,7 +175,7 @@ func npmError(o outcome) error {
 		rest = strings.TrimSpace(rest)
 		switch lower := strings.ToLower(line); {
 		case strings.HasPrefix(lower, "npm warn tar tar_entry_error enospc"), isError && rest == "code ENOSPC":
-			// npm may only warn of a file that it could not unpack, and succeed.
+			// When npm cannot unpack a file, it may only warn and then report success.
 			return fmt.Errorf("npm failed: %w", syscall.ENOSPC)
 		case isError && code == "" && strings.HasPrefix(rest, "code "):
 			code = strings.TrimPrefix(rest, "code ")
@@ -221,8 +224,8 @@ func npmReason(code string) Reason {
 	return ""
 }
 
-// readLockfile hashes what npm resolved. Download addresses are left out, so
-// that mirrors agree.
+// readLockfile describes an install from npm's lockfile. The tree's hash leaves out download
+// addresses, so that it is the same on every mirror.
 func readLockfile(dir, pkg string) (record, error) {
 	data, err := os.ReadFile(filepath.Join(dir, "package-lock.json"))
 	if err != nil {

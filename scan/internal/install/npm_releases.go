@@ -24,7 +24,7 @@ type npmListing struct {
 	latest    npmRelease
 }
 
-// npmRelease is what npm weighs in choosing among releases.
+// npmRelease holds the facts that npm uses to choose among releases.
 type npmRelease struct{ version, deprecated, node, npm string }
 
 func readNPMRelease(fields gjson.Result) npmRelease {
@@ -36,14 +36,14 @@ func readNPMRelease(fields gjson.Result) npmRelease {
 }
 
 // view asks the registry for fields of each release that spec matches.
-func (n *npm) view(ctx context.Context, w workplace, spec string, fields ...string) ([]gjson.Result, error) {
+func (n *npm) view(ctx context.Context, w workDir, spec string, fields ...string) ([]gjson.Result, error) {
 	// Given two fields that every release has, npm prints objects and not bare values.
 	out, err := n.run(ctx, w, w.dir, "view", slices.Concat([]string{"--json", "--", spec, "name", "version", "engines", "deprecated"}, fields)...)
 	return gjson.ParseBytes(out).Array(), err
 }
 
-// listing asks the registry once for each package.
-func (n *npm) listing(ctx context.Context, w workplace, pkg string) (*npmListing, error) {
+// listing returns what the registry says of a package. It asks only once in a scan.
+func (n *npm) listing(ctx context.Context, w workDir, pkg string) (*npmListing, error) {
 	if known, ok := n.listings.Load(pkg); ok {
 		return known.(*npmListing), nil
 	}
@@ -70,12 +70,12 @@ func (n *npm) listing(ctx context.Context, w workplace, pkg string) (*npmListing
 }
 
 // lists reports whether the registry has the exact version.
-func (n *npm) lists(ctx context.Context, w workplace, r Request) bool {
+func (n *npm) lists(ctx context.Context, w workDir, r Request) bool {
 	l, err := n.listing(ctx, w, r.Package)
 	return err == nil && slices.ContainsFunc(l.versions, func(v *semver.Version) bool { return v.String() == r.Version })
 }
 
-func (n *npm) versions(ctx context.Context, w workplace, r Request, count int) ([]string, error) {
+func (n *npm) versions(ctx context.Context, w workDir, r Request, count int) ([]string, error) {
 	l, err := n.listing(ctx, w, r.Package)
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (n *npm) versions(ctx context.Context, w workplace, r Request, count int) (
 
 // userCutoff returns the time of the latest release that the user's before and
 // min-release-age settings allow, or zero. npm install obeys them and npm view does not.
-func (n *npm) userCutoff(ctx context.Context, w workplace) time.Time {
+func (n *npm) userCutoff(ctx context.Context, w workDir) time.Time {
 	n.readCutoff.Do(func() {
 		// The answer serves the whole scan, so one entry's deadline must not spoil it.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
@@ -101,7 +101,7 @@ func (n *npm) userCutoff(ctx context.Context, w workplace) time.Time {
 }
 
 // tooRecent reports whether the user's settings forbid a release because of its age.
-func (n *npm) tooRecent(ctx context.Context, w workplace, l *npmListing, version string) bool {
+func (n *npm) tooRecent(ctx context.Context, w workDir, l *npmListing, version string) bool {
 	published := l.published[version]
 	return !published.IsZero() && !n.userCutoff(ctx, w).IsZero() && published.After(n.cutoff)
 }
@@ -109,7 +109,7 @@ func (n *npm) tooRecent(ctx context.Context, w workplace, l *npmListing, version
 // resolve follows npm. A tag gives its version. A range, or no version at all,
 // gives latest unless that is deprecated or its engines do not fit this machine.
 // A release that is too recent for the user's settings gives way in every case.
-func (n *npm) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
+func (n *npm) resolve(ctx context.Context, w workDir, r Request) (resolution, error) {
 	l, err := n.listing(ctx, w, r.Package)
 	if err != nil {
 		return resolution{}, err
@@ -162,13 +162,13 @@ func (n *npm) resolve(ctx context.Context, w workplace, r Request) (resolution, 
 	return resolution{best, fmt.Sprintf("%s %s, so %s is surveyed, as npx would choose", latest, flaw, best)}, err
 }
 
-// bestOf picks among descending candidates: first by fitting engines, then by
-// not being deprecated, then by version.
-func (n *npm) bestOf(ctx context.Context, w workplace, pkg string, candidates []string) (string, error) {
+// bestOf picks among candidates that are in descending order. It prefers a release whose
+// engines fit this machine, then one that is not deprecated, then the highest.
+func (n *npm) bestOf(ctx context.Context, w workDir, pkg string, candidates []string) (string, error) {
 	if len(candidates) == 1 {
 		return candidates[0], nil
 	}
-	// A hyphen range needs no ">", which cmd.exe would take for its own.
+	// The range is written with a hyphen, because cmd.exe would take ">" for a redirection.
 	views, err := n.view(ctx, w, pkg+"@"+candidates[len(candidates)-1]+" - "+candidates[0])
 	if err != nil {
 		return "", err
@@ -186,7 +186,8 @@ func (n *npm) bestOf(ctx context.Context, w workplace, pkg string, candidates []
 	return slices.MinFunc(candidates, func(a, b string) int { return flaws[a] - flaws[b] }), nil
 }
 
-// misfit says which of a release's engines this machine lacks, if any.
+// misfit describes an engine that a release needs and this machine lacks. It returns nothing
+// if there is none.
 func (n *npm) misfit(ctx context.Context, r npmRelease) string {
 	for _, engine := range []struct{ name, program, wanted string }{{"Node.js", "node", r.node}, {"npm", "npm", r.npm}} {
 		wanted, err := semver.NewConstraint(engine.wanted)
@@ -200,7 +201,7 @@ func (n *npm) misfit(ctx context.Context, r npmRelease) string {
 	return ""
 }
 
-// engineVersion is nil if the program does not tell.
+// engineVersion returns the version of node or npm, or nil if the program does not report one.
 func (n *npm) engineVersion(ctx context.Context, program string) *semver.Version {
 	ask, _ := n.engines.LoadOrStore(program, sync.OnceValue(func() *semver.Version {
 		// The answer serves the whole scan, so one entry's deadline must not spoil it.

@@ -77,9 +77,9 @@ func npmCommand(tree string, installed record, pkg, bin string) (argv, others []
 	return append(nodeCommand(file, installed.Programs[name]), file), others, nil
 }
 
-// nodeCommand returns node and its options if the file is a script for it.
-// Naming node ourselves also serves Windows, and scripts whose #! line is
-// missing, ends in CRLF or has the path of the author's own node.
+// nodeCommand returns node and its options if the file is a Node.js script, and otherwise
+// nothing. Starting node directly works on Windows too. It also works when the #! line is
+// missing, ends in CRLF, or has the path of the author's own node.
 func nodeCommand(file, realName string) []string {
 	f, err := os.Open(file)
 	if err != nil {

@@ -53,7 +53,7 @@ func (pypi) check(r *Request) (exact bool, err error) {
 	return false, fmt.Errorf("%s is not a version or range", quote(r.Version))
 }
 
-func (p pypi) install(ctx context.Context, w workplace, dir string, r Request) (record, error) {
+func (p pypi) install(ctx context.Context, w workDir, dir string, r Request) (record, error) {
 	uploaded := p.uploaded(ctx, w, r.Package, r.Version)
 	e := &environment{
 		w: w, dir: dir, python: cmp.Or(r.Python, defaultPython()), keepPython: r.Python != "", mayBuild: r.Build,

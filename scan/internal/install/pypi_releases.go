@@ -28,7 +28,7 @@ var (
 
 // compile has uv resolve one requirement without its dependencies, among the releases that
 // have a wheel for pythonVersion or a later one. An empty pythonVersion is the default Python's.
-func compile(ctx context.Context, w workplace, requirement, pythonVersion string, options ...string) (outcome, error) {
+func compile(ctx context.Context, w workDir, requirement, pythonVersion string, options ...string) (outcome, error) {
 	wanted, err := os.CreateTemp(w.dir, "wanted-*.in")
 	if err != nil {
 		return outcome{}, err
@@ -48,7 +48,7 @@ func compile(ctx context.Context, w workplace, requirement, pythonVersion string
 
 // newestFor returns the highest release that meets the specifiers and has a wheel
 // for pythonVersion. If there is none, the outcome says why.
-func newestFor(ctx context.Context, w workplace, pkg, pythonVersion string, specifiers []string, options ...string) (string, outcome, error) {
+func newestFor(ctx context.Context, w workDir, pkg, pythonVersion string, specifiers []string, options ...string) (string, outcome, error) {
 	o, err := compile(ctx, w, project(pkg)+strings.Join(specifiers, ","), pythonVersion, options...)
 	if err != nil {
 		return "", o, err
@@ -64,7 +64,7 @@ func newestFor(ctx context.Context, w workplace, pkg, pythonVersion string, spec
 // newestWheels returns the highest release with a wheel for pythonVersion, which may
 // be empty, and the highest with a wheel for any Python. It has to ask twice, because
 // futurePython rules out the wheels that are built for one version of Python.
-func newestWheels(ctx context.Context, w workplace, pkg, pythonVersion string, specifiers []string, options ...string) (fitting, newest string, o outcome, err error) {
+func newestWheels(ctx context.Context, w workDir, pkg, pythonVersion string, specifiers []string, options ...string) (fitting, newest string, o outcome, err error) {
 	fitting, o, err = newestFor(ctx, w, pkg, pythonVersion, specifiers, options...)
 	if err != nil && !o.unsatisfiable() {
 		return "", "", o, err
@@ -80,7 +80,7 @@ func newestWheels(ctx context.Context, w workplace, pkg, pythonVersion string, s
 
 // highestListed returns the highest release of all, whether or not it can be
 // installed. uv names it when it is asked for one that cannot exist.
-func highestListed(ctx context.Context, w workplace, pkg string) string {
+func highestListed(ctx context.Context, w workDir, pkg string) string {
 	o, _ := compile(ctx, w, project(pkg)+">99999999!0", "")
 	if highest := highestAvailable().FindStringSubmatch(oneLine(o.log)); highest != nil {
 		return highest[1]
@@ -91,7 +91,7 @@ func highestListed(ctx context.Context, w workplace, pkg string) string {
 // resolve gives the newest release. Unless "latest" was asked for by name, one that
 // no installed Python can run gives way to one that can, as with uvx. The resolution
 // has a note whenever a newer release is passed over.
-func (pypi) resolve(ctx context.Context, w workplace, r Request) (resolution, error) {
+func (pypi) resolve(ctx context.Context, w workDir, r Request) (resolution, error) {
 	specifiers := strings.FieldsFunc(strings.TrimPrefix(r.Version, "latest"), func(c rune) bool { return c == ',' })
 	have := installedPython(ctx, w, cmp.Or(r.Python, defaultPython()))
 	fitting, newest, _, err := newestWheels(ctx, w, r.Package, have, specifiers)
@@ -126,7 +126,7 @@ func (pypi) resolve(ctx context.Context, w workplace, r Request) (resolution, er
 }
 
 // installedPython returns the version of an interpreter that meets the request, if there is one.
-func installedPython(ctx context.Context, w workplace, request string) string {
+func installedPython(ctx context.Context, w workDir, request string) string {
 	o, err := runUV(ctx, w, w.dir, "python", "find", "--no-project", "--system", "--show-version", "--", request)
 	if err != nil {
 		return ""
@@ -135,7 +135,7 @@ func installedPython(ctx context.Context, w workplace, request string) string {
 }
 
 // versions resolves again and again, each time without the releases found so far.
-func (pypi) versions(ctx context.Context, w workplace, r Request, n int) ([]string, error) {
+func (pypi) versions(ctx context.Context, w workDir, r Request, n int) ([]string, error) {
 	var found, excluded []string
 	for len(found) < n {
 		_, version, o, err := newestWheels(ctx, w, r.Package, "", excluded, "--prerelease=disallow")
@@ -152,7 +152,7 @@ func (pypi) versions(ctx context.Context, w workplace, r Request, n int) ([]stri
 }
 
 // uploaded returns when a release's first wheel reached the index, or zero if the index does not say.
-func (pypi) uploaded(ctx context.Context, w workplace, pkg, version string) (first time.Time) {
+func (pypi) uploaded(ctx context.Context, w workDir, pkg, version string) (first time.Time) {
 	const format = "--format=pylock.toml"
 	o, err := compile(ctx, w, project(pkg)+"=="+version, "", format)
 	if needed := o.neededPython(); needed != "" {

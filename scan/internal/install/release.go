@@ -18,17 +18,17 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-const longestMetadata = 300
+const maxNoticeLength = 300
 
-// newRelease makes a publisher's metadata fit to store and to publish.
+// newRelease cleans a publisher's metadata, so that it is safe to store and to publish.
 func newRelease(repository string, date time.Time, deprecated string) manifest.Release {
-	// Reproducible builds are dated 1970 or 1980.
+	// Reproducible builds use 1970 or 1980 as a dummy date.
 	if date.Year() <= 1980 || date.Year() > 9999 {
 		date = time.Time{}
 	}
 	return manifest.Release{
 		Repository: repositoryURL(repository), Date: date.UTC().Truncate(time.Second),
-		Deprecated: text.Clip(text.Line(deprecated), longestMetadata),
+		Deprecated: text.Clip(text.Line(deprecated), maxNoticeLength),
 	}
 }
 
@@ -54,7 +54,7 @@ func parseVersions(names []string) (versions []*semver.Version) {
 	return versions
 }
 
-// newestStable returns the last count of ascending versions, without pre-releases.
+// newestStable returns the last count versions of an ascending list, leaving out pre-releases.
 func newestStable(versions []*semver.Version, count int) (stable []string) {
 	for _, v := range slices.CompactFunc(slices.Clone(versions), (*semver.Version).Equal) {
 		if v.Prerelease() == "" {
@@ -64,7 +64,7 @@ func newestStable(versions []*semver.Version, count int) (stable []string) {
 	return stable[max(0, len(stable)-count):]
 }
 
-// joinHashes identifies an install that is made of two.
+// joinHashes returns the tree hash of an install that has two parts.
 func joinHashes(a, b string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(a+b))) }
 
 // repositoryField reads the field of that name in package.json or a bundle's manifest: an address, or an object with one.
@@ -75,13 +75,14 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	// As in "git@host:owner/name", also behind ssh://.
+	// scpAddress matches "git@host:owner/name", with or without ssh:// in front.
 	scpAddress = lazyRegexp(`^(?:ssh://)?[\w.-]+@([\w.-]+):([^/\d].*)$`)
-	// As in npm's "owner/name" and "gitlab:owner/name".
+	// forgeShorthand matches npm's "owner/name" and "gitlab:owner/name".
 	forgeShorthand = lazyRegexp(`^(?:(github|gitlab|bitbucket):)?([\w-]+/[\w.-]+)$`)
 )
 
-// repositoryURL spells a repository as a web address without credentials, or not at all.
+// repositoryURL returns a repository's web address without credentials, or nothing if the text
+// is not an address.
 func repositoryURL(written string) string {
 	written, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(written), "git+"), "#")
 	if parts := scpAddress().FindStringSubmatch(written); parts != nil {
@@ -90,7 +91,7 @@ func repositoryURL(written string) string {
 		written = "https://" + strings.Replace(cmp.Or(parts[1], "github")+".com/", "bitbucket.com", "bitbucket.org", 1) + parts[2]
 	}
 	u, err := url.Parse(written)
-	if err != nil || u.Hostname() == "" || len(written) > longestMetadata {
+	if err != nil || u.Hostname() == "" || len(written) > maxNoticeLength {
 		return ""
 	}
 	switch u.Scheme {
@@ -103,7 +104,8 @@ func repositoryURL(written string) string {
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git")}).String()
 }
 
-// forgeRepository returns the repository that an address on a well-known forge lies in.
+// forgeRepository returns the repository that an address belongs to, if the address is on a
+// well-known code host.
 func forgeRepository(address string) string {
 	parts := strings.Split(strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://"), "/")
 	if len(parts) < 3 || !slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org"}, parts[0]) {

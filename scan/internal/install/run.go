@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	longestOutput = 16 << 20
-	longestLog    = 256 << 10
-	longestCause  = 400
+	maxOutputBytes = 16 << 20
+	maxLogBytes    = 256 << 10
+	maxCauseLength = 400
 )
 
 // An outcome is what an installer wrote, and how it ended.
@@ -43,9 +43,10 @@ func firstWord(s string) string { return append(strings.Fields(s), "")[0] }
 
 var errStoppedAtLimit = errors.New("the installer wrote too much")
 
-// run runs an installer with the user's environment, supervised so that it
-// cannot outlive ctx or the scanner. Its own failure is an outcome, not an error.
-// If it writes more than a maxWritten that is not zero, it is stopped with errStoppedAtLimit.
+// run runs an installer with the user's environment. The installer cannot outlive ctx or the
+// scanner. If the installer fails, that is reported in the outcome and not as an error. Unless
+// maxWritten is zero, an installer that writes more bytes than that is stopped, and the error
+// is errStoppedAtLimit.
 func run(ctx context.Context, dir string, env map[string]string, maxWritten int64, program string, args ...string) (outcome, error) {
 	var log tail
 	p, err := sandbox.Start(ctx, sandbox.Spec{Program: program, Args: args, Dir: dir, Env: env, Trusted: true, WrittenBytes: maxWritten, Stderr: &log})
@@ -57,9 +58,9 @@ func run(ctx context.Context, dir string, env map[string]string, maxWritten int6
 	}
 	defer p.Close()
 	p.Stdin.Close()
-	stdout, err := io.ReadAll(io.LimitReader(p.Stdout, longestOutput))
-	if len(stdout) == longestOutput {
-		return outcome{}, fmt.Errorf("%s wrote more than %d MB", program, longestOutput>>20)
+	stdout, err := io.ReadAll(io.LimitReader(p.Stdout, maxOutputBytes))
+	if len(stdout) == maxOutputBytes {
+		return outcome{}, fmt.Errorf("%s wrote more than %d MB", program, maxOutputBytes>>20)
 	}
 	<-p.Done()
 	if ctx.Err() != nil {
@@ -76,19 +77,20 @@ type tail []byte
 
 func (t *tail) Write(data []byte) (int, error) {
 	*t = append(*t, data...)
-	if len(*t) > 2*longestLog {
-		*t = append((*t)[:0], (*t)[len(*t)-longestLog:]...)
+	if len(*t) > 2*maxLogBytes {
+		*t = append((*t)[:0], (*t)[len(*t)-maxLogBytes:]...)
 	}
 	return len(data), nil
 }
 
-// failure words an installer's complaint as one short line that is safe to store.
+// failure turns an installer's complaint into an error of one short line that is safe to
+// store.
 func failure(program string, o outcome, lines []string) error {
 	cause := oneLine(strings.Join(lines, " "))
 	if cause == "" {
 		cause = o.exit
 	}
-	return fmt.Errorf("%s failed: %s", program, text.Clip(text.Line(maskCredentials(cause)), longestCause))
+	return fmt.Errorf("%s failed: %s", program, text.Clip(text.Line(maskCredentials(cause)), maxCauseLength))
 }
 
 // maskCredentials hides what registry settings may carry: the user part and

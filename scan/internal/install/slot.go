@@ -31,7 +31,7 @@ type record struct {
 	Format   int    `json:"format_version"`
 	Version  string `json:"version,omitempty"`
 	TreeHash string `json:"tree_hash,omitempty"`
-	// Copy is random, and tells this install from an earlier one of the same tree.
+	// Copy is a random name that differs for each install, even of the same tree.
 	Copy    string           `json:"copy,omitempty"`
 	Bytes   int64            `json:"bytes"`
 	Files   int              `json:"files,omitempty"`
@@ -43,12 +43,13 @@ type record struct {
 	Addons []string `json:"addons,omitempty"`
 	// Built says that part of the tree was built from source.
 	Built bool `json:"built,omitempty"`
-	// Needs is a file outside the cache without which the install is useless.
+	// Needs is a file outside the cache, such as a Python interpreter, that the install cannot
+	// run without.
 	Needs string `json:"needs,omitempty"`
 }
 
-// A slot is a folder of the cache that is evicted as a whole. Its users share
-// one lock, which eviction takes exclusively. The system drops the locks of a
+// A slot is a folder of the cache that is evicted as a whole. Everyone who uses it holds a
+// shared lock, and eviction takes that lock exclusively. The system releases the locks of a
 // process that dies.
 type slot struct {
 	dir  string
@@ -141,7 +142,7 @@ func (s slot) write(r record) error {
 	return atomicfile.Write(filepath.Join(s.dir, recordFile), append(data, '\n'), 0o600)
 }
 
-// touch marks the slot as just used. Failing to costs only its place in line.
+// touch marks the slot as just used. If that fails, the slot is only evicted sooner.
 func (s slot) touch() {
 	_ = os.Chtimes(filepath.Join(s.dir, recordFile), time.Time{}, time.Now())
 }
@@ -160,17 +161,17 @@ func (s slot) empty() error {
 	return err
 }
 
-// evict removes the slot at dir unless it is held, or spare says to keep it
-// once nobody else can change it.
+// evict removes the slot at dir, and reports whether it did. It keeps a slot that is in use.
+// It also keeps one for which spare returns true, and it calls spare with the slot locked.
 func evict(dir string, spare func() bool) bool {
-	// Without O_CREATE, a folder that is not a slot is left alone.
+	// The lock file is opened without O_CREATE, so a folder that is not a slot is left alone.
 	s := slot{dir, flock.New(filepath.Join(dir, useLock), flock.SetFlag(os.O_RDWR))}
 	defer s.release()
 	if locked, _ := s.lock.TryLock(); !locked || !s.current() || spare() || s.empty() != nil {
 		return false
 	}
-	// These fail where open files cannot be removed, or if a new user has
-	// arrived. Either way what stays is an empty slot.
+	// These removals fail on systems that cannot remove open files, or if another scanner has
+	// just taken the slot. In both cases an empty slot stays behind, which is harmless.
 	_ = os.Remove(filepath.Join(dir, buildLock))
 	_ = os.Remove(s.lock.Path())
 	_ = os.Remove(dir)

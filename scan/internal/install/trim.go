@@ -36,7 +36,7 @@ func (c *Cache) trim() {
 			r, _ := readRecord(dir)
 			used := info.ModTime()
 			// Nothing will read a full download folder again.
-			expendable := r.Bytes > c.maxBytes/2 || folder == downloadsFolder && c.retired(r.Bytes)
+			expendable := r.Bytes > c.maxBytes/2 || folder == downloadsFolder && c.downloadsFull(r.Bytes)
 			if expendable {
 				used = time.Time{}
 			}
@@ -59,7 +59,8 @@ func (c *Cache) trim() {
 	c.fits.Store(total <= c.maxBytes)
 }
 
-// diskUsage counts whole blocks, since package trees are mostly tiny files.
+// diskUsage returns the size of a tree and its number of entries. It rounds each file up to
+// whole blocks, since package trees are mostly tiny files.
 func diskUsage(dir string) (bytes int64, files int) {
 	const block = 4096
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {

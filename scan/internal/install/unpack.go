@@ -15,13 +15,15 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// An unpacker writes a stranger's archive into a folder. It follows links as
-// if that folder were the root, and os.Root stands behind it in case it errs.
-// Names use slashes.
+// An unpacker writes an untrusted archive into a folder. It follows links as if that folder
+// were the root of the file system. All access also goes through os.Root, so a mistake here
+// cannot reach outside the folder.
+//
+// Names use slashes. A "located" name is one whose parent folders hold no links.
 type unpacker struct {
 	ctx  context.Context
 	root *os.Root
-	// limit bounds the bytes and files written, of which used are so far.
+	// limit is how much may be written, and used is how much has been.
 	limit, used quota
 	// parent remembers the last folder resolved, since archives list files folder by folder.
 	parent struct{ written, located string }
@@ -60,7 +62,8 @@ func (u *unpacker) charge(bytes int64) error {
 	return u.ctx.Err()
 }
 
-// cleanName refuses a name that climbs out. A leading slash means the archive's own root.
+// cleanName cleans a name from an archive, and refuses one that leads out through "..". A
+// leading slash means the archive's own root.
 func cleanName(name string) (string, error) {
 	clean := path.Clean(strings.TrimLeft(name, "/"))
 	if clean != "." && !filepath.IsLocal(clean) {
@@ -71,10 +74,10 @@ func cleanName(name string) (string, error) {
 
 // follow returns name with every link in it replaced by its target. What does not exist is kept as written.
 func (u *unpacker) follow(name string) (string, error) {
-	const mostLinks, deepest = 40, 256
+	const maxLinks, maxDepth = 40, 256
 	located, rest := ".", strings.Split(name, "/")
 	for links := 0; len(rest) > 0; {
-		if links > mostLinks || len(rest) > deepest {
+		if links > maxLinks || len(rest) > maxDepth {
 			return "", Unsafe.errorf("the path %s is too deep, or its links form a loop", quote(name))
 		}
 		// Joining to "/" makes ".." stop at the root.
@@ -93,7 +96,7 @@ func (u *unpacker) follow(name string) (string, error) {
 	return located, nil
 }
 
-// locate follows the links above name, and not name itself.
+// locate resolves the links in the folders above name. It does not follow name itself.
 func (u *unpacker) locate(name string) (string, error) {
 	if dir := path.Dir(name); dir != u.parent.written {
 		located, err := u.follow(dir)
@@ -105,14 +108,14 @@ func (u *unpacker) locate(name string) (string, error) {
 	return path.Join(u.parent.located, path.Base(name)), nil
 }
 
-// remove takes a located name.
+// remove deletes a located name, with all that is under it.
 func (u *unpacker) remove(located string) error {
 	u.parent.written = ""
 	return u.root.RemoveAll(located)
 }
 
-// place calls create for a located name, once more if it first has to make the
-// folders above it or to remove what is there.
+// place calls create to make a file at a located name. If the folders above it are missing, or
+// something is already there, it puts that right and calls create again.
 func (u *unpacker) place(located string, create func() error) error {
 	err := create()
 	switch {
@@ -137,7 +140,7 @@ func (u *unpacker) folder(located string) error {
 	return u.place(located, func() error { return u.root.Mkdir(located, 0o755) })
 }
 
-// file keeps of the archive's mode only whether the file is a program, so that
+// file writes a regular file. It keeps only the executable bit of the archive's mode, so that
 // nothing is set-uid and everything can be read and removed.
 func (u *unpacker) file(located string, mode fs.FileMode, content io.Reader) error {
 	perm := fs.FileMode(0o644)
@@ -172,7 +175,8 @@ func (u *unpacker) hardLink(located, target string) error {
 	case err != nil || info.IsDir():
 		return Unsafe.errorf("it links %s to a file that it does not hold", quote(located))
 	case info.Mode()&fs.ModeSymlink != 0:
-		// Some systems would link to what the symbolic link points at.
+		// On some systems a hard link to a symbolic link would link to its target, so the
+		// symbolic link is copied.
 		if target, err = u.root.Readlink(target); err != nil {
 			return err
 		}

@@ -13,12 +13,13 @@ import (
 	"syscall"
 )
 
-// defaultPython names the interpreter outright. Otherwise a .python-version file
-// above the cache could choose the program that uv runs.
+// defaultPython returns the interpreter to ask uv for. One is always named, because otherwise
+// a .python-version file above the cache could choose the program that uv runs.
 func defaultPython() string { return cmp.Or(os.Getenv("UV_PYTHON"), "3") }
 
-// searchPath adds the Pythons that a version manager has installed. Its shims
-// lead only to the one selected, so uv would download another.
+// searchPath returns the user's PATH, followed by every Python that a version manager has
+// installed. The manager's shims lead only to the selected Python, so uv would otherwise
+// download versions that are already here.
 func searchPath() string {
 	folders := filepath.SplitList(os.Getenv("PATH"))
 	for _, shims := range slices.Clone(folders) {
@@ -36,7 +37,7 @@ func searchPath() string {
 
 // runUV runs uv in dir. An empty uv.toml there ends uv's search for a project's
 // settings, and leaves the user's own in force.
-func runUV(ctx context.Context, w workplace, dir string, args ...string) (outcome, error) {
+func runUV(ctx context.Context, w workDir, dir string, args ...string) (outcome, error) {
 	if err := os.WriteFile(filepath.Join(dir, "uv.toml"), nil, 0o644); err != nil {
 		return outcome{}, err
 	}
@@ -91,7 +92,7 @@ func uvError(o outcome) error {
 	return reason.wrap(failure("uv", o, complaint))
 }
 
-// unsatisfiable reports that the index answered and has no release that fits. uv has no code for that.
+// unsatisfiable reports that the index answered and has no release that fits.
 func (o outcome) unsatisfiable() bool { return o.mentions("No solution found") }
 
 // lacksWheels reports that uv failed because a release exists only as source.
@@ -99,7 +100,7 @@ func (o outcome) lacksWheels() bool {
 	return o.mentions("has no usable wheels", "have no usable wheels", "building from source is disabled")
 }
 
-// uv gives these facts only in words.
+// uv has no error codes, so these facts have to be read from its messages.
 var (
 	pythonNeeded = lazyRegexp(`does not satisfy Python(>=?3[\d.]*\d(?:, ?<=?\d[\d.]*\d|, ?<\d)?)`)
 	yankNotice   = lazyRegexp("`([^`=]+)==[^`]+` is yanked(?: \\(reason: \"(.*?)\"\\))?")

@@ -13,7 +13,7 @@ import (
 // starts. So once wheels are installed, neither uv nor that Python may be started
 // in the environment again, except in the sandbox.
 type environment struct {
-	w            workplace
+	w            workDir
 	dir          string
 	requirements []string
 	// python is the interpreter to ask uv for. Unless keepPython is set, fill

@@ -13,7 +13,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
-// Unlike the binary's path, this still works after an upgrade has replaced it.
+// self is the running binary. Unlike the binary's path, this name still works after an upgrade
+// has replaced the file.
 const self = "/proc/self/exe"
 
 // planView adds to the plan what the server may read. The caller must close the
@@ -42,7 +43,7 @@ func wardenCommand(l layers) (*exec.Cmd, error) {
 	switch {
 	case l.Namespaces&unix.CLONE_NEWUSER == 0:
 	case l.AsNobody:
-		// The warden stays root, to reach every path that the scanner can.
+		// The warden itself stays root, so that it can reach every path that the scanner can.
 		attributes.UidMappings, attributes.GidMappings = sameIDs("uid_map"), sameIDs("gid_map")
 		attributes.GidMappingsEnableSetgroups = true
 	default:
@@ -52,7 +53,8 @@ func wardenCommand(l layers) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// dialer swaps each socket, before it connects, for one of the server's network.
+// dialer returns a dialer that reaches the server's loopback. If the server has a private
+// network, the dialer replaces each new socket with one that the warden made in that network.
 func (c *child) dialer() *net.Dialer {
 	if !privateNetwork(c.plan.Layers) {
 		return new(net.Dialer)
@@ -84,7 +86,8 @@ func (c *child) borrowSocket(family byte) (*os.File, error) {
 		sockets, err = c.receiveFiles(1)
 	}
 	if err != nil {
-		// The warden has gone, and to the caller that is a server not listening.
+		// The warden has exited, which to the caller is the same as a server that is not
+		// listening.
 		return nil, unix.ECONNREFUSED
 	}
 	if len(sockets) == 0 {
@@ -95,7 +98,8 @@ func (c *child) borrowSocket(family byte) (*os.File, error) {
 
 var errWardenGone = errors.New("the warden has gone")
 
-// receiveFiles reads one message of the warden's, with room for so many descriptors.
+// receiveFiles reads one message from the warden, and returns the descriptors in it. room is
+// the most that it accepts.
 func (c *child) receiveFiles(room int) (files []*os.File, err error) {
 	rights := make([]byte, unix.CmsgSpace(4*room))
 	read, n, _, _, err := c.relay.ReadMsgUnix(make([]byte, 1), rights)

@@ -20,7 +20,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
-// How long a warden may take to clear up before it is killed itself.
+// cleanupTimeout is how long a warden may take to clean up before it is killed itself.
 const cleanupTimeout = 10 * time.Second
 
 type (
@@ -116,8 +116,8 @@ func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, tre
 	return errors.New(started.Failure)
 }
 
-// exhausted reports whether the scanner ran out of files, processes or memory,
-// which says nothing of what the machine can do at another time.
+// exhausted reports whether the scanner ran out of files, processes or memory. Such an error
+// is temporary, and does not mean that the machine lacks a sandbox.
 func exhausted(err error) bool {
 	return slices.ContainsFunc([]error{syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM},
 		func(shortage error) bool { return errors.Is(err, shortage) })
@@ -144,7 +144,7 @@ func (c *child) startWarden(theirs streams, trees []*os.File) (err error) {
 		c.warden = cmd
 	case c.plan.Layers.Namespaces == 0:
 	case errors.Is(err, syscall.ENOSPC):
-		// Not wrapped, or it would pass for a full disk.
+		// The error is not wrapped, because callers would take ENOSPC for a full disk.
 		return errors.New("a limit such as user.max_user_namespaces is zero or used up")
 	case errors.Is(err, syscall.EPERM):
 		return errors.New("the host forbids new namespaces")
@@ -152,8 +152,9 @@ func (c *child) startWarden(theirs streams, trees []*os.File) (err error) {
 	return err
 }
 
-// selfCommand starts this binary as a warden. A session of its own keeps it
-// from the terminal, and from a signal to the scanner's whole group.
+// selfCommand returns a command that starts this binary as a warden. The warden gets its own
+// session, so that it has no terminal and does not receive signals sent to the scanner's
+// process group.
 func selfCommand(path string) *exec.Cmd {
 	// Four are enough for the goroutines that block in system calls, and few enough
 	// to keep the warden's threads within their allowance on a large machine.
@@ -162,7 +163,8 @@ func selfCommand(path string) *exec.Cmd {
 }
 
 func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
-	// The lock keeps another launch from inheriting the pair before it is marked.
+	// The lock stops another launch from inheriting the sockets before they are marked
+	// close-on-exec.
 	syscall.ForkLock.RLock()
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -183,7 +185,8 @@ func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 	return conn.(*net.UnixConn), theirs, nil
 }
 
-// kill does on purpose what the scanner's death would do.
+// kill tells the warden to kill the server. It closes our side of the sockets, which is also
+// what happens if the scanner dies.
 func (c *child) kill() {
 	_ = c.control.CloseWrite()
 	_ = c.relay.CloseWrite()

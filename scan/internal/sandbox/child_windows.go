@@ -52,13 +52,14 @@ func (p *Process) launch(_ context.Context, s Spec, cmd *command, l layers, thei
 	p.cmd = &exec.Cmd{
 		Path: cmd.path, Args: cmd.argv, Dir: cmp.Or(s.Dir, p.Home), Env: environment(s, cmd, p.Home, temp, false),
 		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2],
-		// Suspended, it cannot start a child before it has joined the job.
+		// The server starts suspended, so that it cannot start a child before it has joined
+		// the job.
 		SysProcAttr: &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP},
 	}
 	if err := p.cmd.Start(); err != nil {
 		return err
 	}
-	if err := p.enrol(); err != nil {
+	if err := p.joinJob(); err != nil {
 		_ = p.cmd.Process.Kill()
 		_ = p.cmd.Wait()
 		return fmt.Errorf("starting %s in a job object: %w", cmd.path, err)
@@ -85,8 +86,8 @@ func newJob(s Spec) (windows.Handle, error) {
 	return job, nil
 }
 
-// enrol puts the suspended server in its job and lets it run.
-func (c *child) enrol() error {
+// joinJob puts the suspended server in its job and lets it run.
+func (c *child) joinJob() error {
 	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, false, uint32(c.cmd.Process.Pid))
 	if err != nil {
 		return err
@@ -115,7 +116,8 @@ func (c *child) wait() ending {
 	return ending{Exit: c.cmd.ProcessState.String()}
 }
 
-// release tries for a while, since a dying process keeps its folder in use.
+// release removes the server's scratch folder. It retries for a while, because a dying process
+// keeps the folder in use.
 func (c *child) release() (err error) {
 	for range 40 {
 		if err = os.RemoveAll(c.scratch); err == nil {

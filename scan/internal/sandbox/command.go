@@ -36,7 +36,8 @@ type command struct {
 type locator struct {
 	command
 	spec Spec
-	// byName saves asking a version manager twice.
+	// byName remembers the programs found so far, so that a version manager is asked only once
+	// about each.
 	byName map[string]string
 }
 
@@ -44,7 +45,8 @@ func locate(ctx context.Context, s Spec) (*command, error) {
 	l := locator{spec: s, byName: map[string]string{}}
 	l.argv = slices.Concat(s.Wrapper, []string{s.Program}, s.Args)
 	if s.Root != "" {
-		// Only from inside do an image's links lead where they should.
+		// An image's links resolve correctly only inside the sandbox, so the warden looks the
+		// program up there.
 		l.path = s.Program
 		return &l.command, nil
 	}
@@ -52,7 +54,8 @@ func locate(ctx context.Context, s Spec) (*command, error) {
 	if l.path, err = l.find(ctx, l.argv[0], os.Getenv("PATH")); err != nil {
 		return nil, err
 	}
-	// Python finds its environment from this, and PATH may lead elsewhere.
+	// Python finds its environment from argv[0], and a bare name could lead to another Python
+	// on the PATH.
 	l.argv[0] = l.path
 	if s.Trusted || len(s.Wrapper) > 0 || runtime.GOOS == "windows" {
 		return &l.command, nil
@@ -97,7 +100,8 @@ func addFolder(folders []string, dir string) []string {
 
 func (l *locator) look(name string, bare bool, searchPath string) (string, error) {
 	if bare {
-		// Relative folders are left out, or the scanned one could supply node.
+		// Relative folders on the PATH are skipped. Otherwise the folder being scanned could
+		// supply its own node.
 		for _, dir := range filepath.SplitList(searchPath) {
 			if path, err := exec.LookPath(filepath.Join(dir, name)); filepath.IsAbs(dir) && err == nil {
 				return path, nil
@@ -128,8 +132,9 @@ func absolute(dir, path string) string {
 
 func realPath(path string) (string, error) { return filepath.EvalSymlinks(absolute("", path)) }
 
-// unshim asks the version manager behind a shim which program it stands for.
-// A shim would not work in the server's place, for want of the real home.
+// unshim asks a version manager which program one of its shims would run. It returns nothing
+// if path is not a shim. The shim itself cannot run in the sandbox, because it needs the
+// user's real home.
 func (l *locator) unshim(ctx context.Context, path string) string {
 	manager := managerOf(path)
 	if manager == "" {
@@ -143,7 +148,8 @@ func (l *locator) unshim(ctx context.Context, path string) string {
 	if name := filepath.Base(manager); strings.HasSuffix(name, "env") {
 		settings[strings.ToUpper(name)+"_ROOT"] = filepath.Dir(filepath.Dir(path))
 	}
-	// Of the server's variables, only a choice of version may act outside the sandbox.
+	// The manager runs outside the sandbox, so it gets only those variables of the server's
+	// that choose a version.
 	for name, value := range l.spec.Env {
 		if strings.HasSuffix(name, "_VERSION") {
 			settings[name] = value
@@ -158,8 +164,8 @@ func (l *locator) unshim(ctx context.Context, path string) string {
 	return target
 }
 
-// managerFolder is where a version manager looks for its settings. It runs
-// unconfined, so that is never among a package's own files.
+// managerFolder returns the folder in which to run a version manager. The manager reads
+// settings there and runs outside the sandbox, so the folder is never one of a package's.
 func (l *locator) managerFolder() string {
 	ofPackage := func(dir string) bool {
 		relative, err := filepath.Rel(absolute("", dir), l.spec.Dir)
@@ -171,9 +177,9 @@ func (l *locator) managerFolder() string {
 	return l.spec.Dir
 }
 
-// managerOf returns the version manager whose shim path is, if it is one. The
-// manager runs unconfined, so a shim counts only in a folder on the user's own
-// PATH, and not wherever a server's files might imitate one.
+// managerOf returns the version manager that a shim belongs to, or nothing if path is not a
+// shim. The manager runs outside the sandbox, so only a shim in a folder on the user's own
+// PATH counts. A server's files could imitate a shim anywhere else.
 func managerOf(path string) string {
 	dir := filepath.Dir(path)
 	if !slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(d string) bool { return filepath.Clean(d) == dir }) {
@@ -284,14 +290,15 @@ func launcher(path string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "env", "nice", "timeout"}, filepath.Base(path))
 }
 
-// followMentions adds the runtimes that a shell's text names. Only a command
-// entry may name one by its path: a package must not pick among the user's folders.
+// followMentions adds the runtimes that are named in a shell command or script. Only a command
+// entry may name a runtime by its path, because a package must not choose which of the user's
+// folders it sees.
 func (l *locator) followMentions(ctx context.Context, text string) {
 	runtimes := []string{"node", "npm", "bun", "deno", "python", "uv", "ruby", "java"}
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;&|()=", r) }) {
 		name := filepath.Base(word)
 		if slices.Contains(runtimes, strings.TrimRight(name, "0123456789.")) && (name == word || l.spec.ArgPaths) {
-			// A word may be a mere mention, so failing to find it is no error.
+			// The script may never run the word, so it is no error if the program is missing.
 			if path, err := l.find(ctx, word, l.serverPath()); err == nil {
 				_ = l.follow(ctx, path)
 			}

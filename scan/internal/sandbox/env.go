@@ -16,7 +16,7 @@ func makeScratch() (scratch, home, temp string, err error) {
 	if scratch, err = os.MkdirTemp("", "mcpsurvey-"); err != nil {
 		return "", "", "", err
 	}
-	// A server learns its folder's real path, and that is what it would quote.
+	// Links are resolved because a server that quotes its folder quotes the real path.
 	if resolved, err := realPath(scratch); err == nil {
 		scratch = resolved
 	}
@@ -30,8 +30,8 @@ func makeScratch() (scratch, home, temp string, err error) {
 	return scratch, home, temp, nil
 }
 
-// environment returns the server's variables, sorted. With hidden set, the
-// server cannot see most of the scanner's PATH and is not told of it.
+// environment returns the server's variables, sorted. hidden says that the sandbox hides the
+// host's files. The server then gets the system's PATH in place of the scanner's.
 func environment(s Spec, cmd *command, home, temp string, hidden bool) []string {
 	if s.Trusted {
 		return slices.DeleteFunc(withVariables(os.Environ(), s.Env), func(variable string) bool {
@@ -53,7 +53,8 @@ func environment(s Spec, cmd *command, home, temp string, hidden bool) []string 
 		inherited = []string{"SystemRoot", "SystemDrive", "windir", "ComSpec", "PATHEXT", "ProgramFiles", "PROCESSOR_ARCHITECTURE"}
 	}
 	if len(s.Wrapper) > 0 && containerClient(s.Wrapper[0]) {
-		// These need the user's settings and images, and pass on no variable unasked.
+		// A container client needs the user's settings and images. It passes no variable into
+		// the container unless told to.
 		inherited = append(inherited, "HOME", "USER", "USERPROFILE", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
 			"DBUS_SESSION_BUS_ADDRESS", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY",
 			"CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINERD_ADDRESS", "CONTAINERD_NAMESPACE")

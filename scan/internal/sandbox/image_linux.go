@@ -11,12 +11,13 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
-// mostImageParts bounds the mounts and links that one image may cost.
-const mostImageParts = 2000
+// maxImageParts limits the number of mounts and links that one image may need.
+const maxImageParts = 2000
 
-// imageViewer shows an image part by part around the sandbox's own folders and
-// the Spec's mounts. No mount point then lies behind one of the image's links,
-// and those are only ever followed from inside.
+// imageViewer collects the view for an image. It mounts the image's files and folders one by
+// one, leaving gaps for the sandbox's own folders and the Spec's mounts. That way no mount
+// point lies behind one of the image's links, which could otherwise lead to the host's files
+// while the root is being built.
 func imageViewer(s Spec) (*viewer, error) {
 	v := newViewer(machinePaths(s.Network))
 	for _, path := range s.Mounts {
@@ -44,7 +45,7 @@ func (v *viewer) showImageFolder(root, dir string, taken []string) error {
 	if err != nil {
 		return err
 	}
-	if len(v.shown)+len(v.links)+len(entries) > mostImageParts {
+	if len(v.shown)+len(v.links)+len(entries) > maxImageParts {
 		return fmt.Errorf("its folder %s has too many entries", dir)
 	}
 	for _, entry := range entries {

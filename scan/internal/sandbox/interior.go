@@ -9,12 +9,12 @@ import (
 // The folders of a sealed server, as it sees them.
 const (
 	HomeFolder = "/throwaway/home"
-	// WorkFolder is there only once Furnish has made it.
+	// WorkFolder exists only if the Spec's Furnish function creates it.
 	WorkFolder = HomeFolder + "/work"
 )
 
-// Interior is the inside of a sealed sandbox. Its sockets belong to the server's
-// network, and take whatever is sent to their port at any loopback address.
+// Interior gives the scanner access to the inside of a sealed sandbox. Its sockets belong to
+// the server's network, and each accepts whatever is sent to its port at any loopback address.
 type Interior struct {
 	Home *os.Root
 	// UID and GID are the server's, and should own what is put in Home.
@@ -23,7 +23,7 @@ type Interior struct {
 	HTTP, HTTPS net.Listener
 }
 
-// Close lets go of the interior. Home can be read until then, even if the server is gone.
+// Close releases the interior. Home can be read until then, even if the server has exited.
 func (in Interior) Close() {
 	if in.Home != nil {
 		_ = in.Home.Close()

@@ -27,7 +27,7 @@ func (c *child) furnishInterior() error {
 		err = unix.EMFILE
 	}
 	if errors.Is(err, errWardenGone) {
-		// Its own report says why.
+		// The warden failed, and its next report will give the reason.
 		return nil
 	}
 	if err != nil {

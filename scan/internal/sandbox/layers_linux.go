@@ -18,7 +18,8 @@ const (
 	allNamespaces   = leastNamespaces | unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
 )
 
-// A trial is the best layers that work here, and why better ones did not.
+// A trial holds the strongest layers that work on this machine, and the reason why stronger
+// ones did not.
 type trial struct {
 	layers   layers
 	obstacle string
@@ -44,8 +45,9 @@ func onceItWorks[T any](f func() (T, error)) func() (T, error) {
 	}
 }
 
-// tryCandidates tries layers, since hosts forbid namespaces in too many ways to
-// look up. It fails if a passing shortage kept it from finding out.
+// tryCandidates finds the strongest layers that work by trying each set in turn, since hosts
+// forbid namespaces in too many ways to look up. It fails if the scanner was temporarily out
+// of files, processes or memory.
 func tryCandidates() (trial, error) {
 	base := layers{Landlock: warden.LandlockVersion(), Seccomp: warden.SeccompAvailable()}
 	var obstacle string
@@ -67,7 +69,7 @@ func candidates(base layers) []layers {
 	sets := []uintptr{allNamespaces, allNamespaces &^ unix.CLONE_NEWNET, leastNamespaces | unix.CLONE_NEWUSER}
 	users := []bool{false}
 	if os.Geteuid() == 0 {
-		// Root may be allowed the other namespaces where user ones are off.
+		// Root may be allowed the other namespaces even where user namespaces are turned off.
 		sets = slices.Insert(sets, 1, allNamespaces&^unix.CLONE_NEWUSER)
 		users = []bool{true, false}
 	}
@@ -123,7 +125,8 @@ func layersFor(s Spec) (layers, error) {
 
 func privateNetwork(l layers) bool { return l.Namespaces&unix.CLONE_NEWNET != 0 }
 
-// protections says what the layers guard for this Spec, and names the layers.
+// protections returns which protections the layers give this Spec, and the names of the
+// layers.
 func protections(l layers, s Spec) (guarded map[string]bool, means []string) {
 	if l.Namespaces != 0 {
 		means = append(means, "namespaces")

@@ -14,12 +14,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
-// Even without capabilities, root owns the system's secrets and is exempt from
-// the limit on processes. So root's servers run as nobody, and their own files
-// are mounted in such a way that nobody appears to own them.
+// Even without capabilities, root can read the system's secrets and is exempt from the limit
+// on processes. So when the scanner is root, its servers run as the user "nobody". Their own
+// files are shown through ID-mapped mounts, in which that user appears to own them.
 
-// mountForNobody prepares those mounts. Where that cannot be done for a path that
-// is private, the plan falls back to root without capabilities.
+// mountForNobody prepares the ID-mapped mounts for a plan. If a private path cannot be mapped,
+// it changes the plan to run the server as root without capabilities.
 func mountForNobody(plan *warden.Plan, shown map[string]shownPath) (trees []*os.File, err error) {
 	mappings := map[[2]int]*os.File{}
 	defer func() { closeAll(slices.Collect(maps.Values(mappings))...) }()
@@ -46,8 +46,8 @@ func mountForNobody(plan *warden.Plan, shown map[string]shownPath) (trees []*os.
 	return trees, nil
 }
 
-// nobodysMount returns a mount of path in which nobody stands for its owner. It keeps
-// the mappings that it had to make in mappings.
+// nobodysMount returns a mount of path in which the user "nobody" appears in place of the
+// owner. It stores any new mapping in mappings, for reuse.
 func nobodysMount(path string, uid, gid int, mappings map[[2]int]*os.File) (_ *os.File, err error) {
 	owner := [2]int{uid, gid}
 	mapping := mappings[owner]
@@ -75,12 +75,13 @@ func allPublic(dir string, shown map[string]shownPath) bool {
 	return true
 }
 
-// rootMapping is made once, since nearly all of root's files are its own.
+// rootMapping maps root to the user "nobody". It is made once, since root owns nearly all the
+// files that its servers are shown.
 var rootMapping = onceItWorks(func() (*os.File, error) { return newMapping(0, 0) })
 
-// newMapping returns a user namespace that maps an owner to nobody.
+// newMapping returns a user namespace that maps an owner to the user "nobody".
 func newMapping(uid, gid int) (*os.File, error) {
-	// A namespace is born with a process. A warden that awaits its plan will do.
+	// Creating a namespace takes a process, so this starts a warden and never sends it a plan.
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
@@ -107,7 +108,8 @@ func mappedTree(path string, mapping *os.File) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Unless it is private, what is later mounted on the copy appears on the host.
+	// The mount must be private, or whatever is later mounted on it would appear on the host
+	// too.
 	attributes := unix.MountAttr{Attr_set: warden.ReadOnly | unix.MOUNT_ATTR_IDMAP, Propagation: unix.MS_PRIVATE, Userns_fd: uint64(mapping.Fd())}
 	if err := unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attributes); err != nil {
 		unix.Close(fd)

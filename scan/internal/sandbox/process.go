@@ -16,17 +16,18 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// How long to wait for the end of stderr if something outlives the server.
+// drainTime is how long to wait for the end of stderr if a process outlives the server.
 const drainTime = time.Second
 
-// Process is a running server. When its main process exits, the rest is killed.
+// Process is a running server. When its main process exits, all its other processes are
+// killed.
 type Process struct {
 	Stdin io.WriteCloser
 	// Stdout can be read to its end after Done, until Close.
 	Stdout    io.ReadCloser
 	Isolation manifest.Isolation
-	// Home is the throwaway home, as the server sees it. The path is the same
-	// every time only where the server has a root of its own.
+	// Home is the throwaway home, as the server sees it. The path is the same for every launch
+	// if the sandbox has namespaces, and random otherwise.
 	Home string
 
 	child

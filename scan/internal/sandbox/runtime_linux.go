@@ -11,8 +11,8 @@ import (
 // link, and needs both its own folder and its target's.
 func (v *viewer) showProgram(path string) {
 	v.show(path)
-	const mostLinks = 16
-	for range mostLinks {
+	const maxLinks = 16
+	for range maxLinks {
 		dir, err := realPath(filepath.Dir(path))
 		if err != nil {
 			return
@@ -26,9 +26,9 @@ func (v *viewer) showProgram(path string) {
 	}
 }
 
-// showInstallation reveals the code that belongs with the programs in bin.
-// It names parts and never a whole prefix, since prefixes such as ~/.local,
-// ~/.cargo and nvm's also hold credentials.
+// showInstallation lets the server read the code that belongs with the programs in bin. It
+// shows only named parts of the folder above bin, because folders such as ~/.local and
+// ~/.cargo also hold credentials.
 func (v *viewer) showInstallation(bin string) {
 	if project, _, ok := strings.Cut(bin+"/", "/node_modules/"); ok {
 		v.showParts(project, "node_modules")
@@ -67,8 +67,8 @@ func (v *viewer) showInstallation(bin string) {
 	}
 }
 
-// showParts reveals what matches under prefix. The prefix may be a stranger's,
-// so a link that leads out of it is not followed.
+// showParts lets the server read what matches the patterns under prefix. The prefix may belong
+// to an untrusted package, so a link that leads out of it is not followed.
 func (v *viewer) showParts(prefix string, patterns ...string) {
 	root, err := realPath(prefix + "/")
 	if err != nil {

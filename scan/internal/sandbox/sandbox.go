@@ -20,18 +20,18 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// The limits of a Spec that sets none.
+// These are the limits of a Spec that sets none.
 const (
 	DefaultProcesses    = 512
 	DefaultMemoryBytes  = 2 << 30
 	DefaultScratchBytes = 512 << 20
 )
 
-// Errors that Start wraps.
+// Start wraps these errors.
 var (
 	// ErrNotFound means that the program, or its interpreter, is missing.
 	ErrNotFound = errors.New("program not found")
-	// ErrUnavailable means that isolation must be full, and would not be.
+	// ErrUnavailable means that the Spec needs the full sandbox, and would not get it.
 	ErrUnavailable = errors.New("the sandbox is required, but this machine cannot give all of it")
 )
 
@@ -42,20 +42,23 @@ type Spec struct {
 	Args    []string
 	// Env is all that the server gets besides PATH, HOME, TMPDIR and the like.
 	Env map[string]string
-	// Path holds folders to put first on the server's PATH. It reveals none of them.
+	// Path holds folders to put first on the server's PATH. That alone does not make them
+	// readable.
 	Path []string
-	// Dir is where it starts. Empty means its throwaway home.
+	// Dir is the folder in which the server starts. If it is empty, that is the throwaway
+	// home.
 	Dir string
 	// Root, if set, is the folder of an unpacked image, which the server sees in
 	// place of the host's system. What the server writes there goes to its scratch
 	// space. Program, Dir and the PATH in Env are then the image's, and of the host
 	// only Mounts are seen. An image needs the full sandbox, whatever Mode says.
 	Root string
-	// Visible paths can be read, unless one is the real home or an ancestor of it.
+	// Visible lists paths that the server may read. The user's home, and any folder above it,
+	// is ignored here.
 	Visible []string
 	// ArgPaths adds to Visible both Dir and the paths that Args name.
 	ArgPaths bool
-	// Mounts can be read, whatever they hold.
+	// Mounts lists paths that the server may read, even if they hold the user's home.
 	Mounts  []string
 	Network bool
 	// Mode is auto (the default), require or off.
@@ -64,9 +67,10 @@ type Spec struct {
 	Wrapper []string
 	// Relay says that Dial will be used.
 	Relay bool
-	// Furnish, if set, seals the server in: it starts only in the full sandbox
-	// with no network, whatever Mode says, and an empty Dir means WorkFolder.
-	// Furnish is called before the program starts, and must close the Interior.
+	// Furnish, if set, makes this a sealed sandbox: the server starts only in the full sandbox
+	// with no network, whatever Mode says, and an empty Dir means WorkFolder. Furnish is
+	// called before the program starts, to prepare its home and serve its network. It must
+	// close the Interior.
 	Furnish func(Interior) error
 	// Build runs a package's build step. It starts only in the full sandbox with
 	// no network, whatever Mode says, and can also read the system's C headers.
@@ -77,7 +81,8 @@ type Spec struct {
 	Trusted bool
 	// WrittenBytes, unless it is zero, limits all that the program writes. Only Linux enforces it.
 	WrittenBytes int64
-	// Processes counts threads too. A limit of zero is its default.
+	// Processes limits processes and threads together. For this limit and the next two, zero
+	// means the default.
 	Processes                 int
 	MemoryBytes, ScratchBytes int64
 	// Stderr is not written to once Done is closed. It must not block.
@@ -86,8 +91,8 @@ type Spec struct {
 
 func (s Spec) confined() bool { return s.Mode != "off" && len(s.Wrapper) == 0 && !s.Trusted }
 
-// Probe reports the isolation that this machine can give. Only the first call
-// takes any time, unless the scanner was then out of files or processes.
+// Probe reports the isolation that this machine can give. The answer is found once and
+// remembered, unless the scanner was out of files or processes at the time.
 func Probe() manifest.Isolation { return isolation(machineLayers(), Spec{}) }
 
 // Obstacle says in a phrase why Probe's level is not full, and is empty if it is.
@@ -105,7 +110,8 @@ func LacksProc() bool { return machineLacksProc() }
 // Port returns a port for the server to listen on. In a private network it is
 // always the same, so that a server which quotes it does not seem to change.
 func Port(s Spec) (int, error) {
-	// Below the range from which the kernel picks the client's own port.
+	// This port is below the range from which the kernel picks the ports of outgoing
+	// connections.
 	const fixed = 18080
 	if l, err := layersFor(s); err != nil || privateNetwork(l) {
 		return fixed, err
@@ -204,13 +210,13 @@ func shortfall(have manifest.Isolation, obstacle string) string {
 	return fmt.Sprintf("(missing: %s; %s)", strings.Join(have.Missing, ", "), obstacle)
 }
 
-// A refusal is ErrUnavailable in other words.
+// A refusal is an ErrUnavailable with a message of its own.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
 func (refusal) Unwrap() error   { return ErrUnavailable }
 
-// The protections that an Isolation lists. The level is full if none is missing.
+// These are the protections that an Isolation lists. The level is full if none is missing.
 const (
 	guardsFiles      = "files"
 	guardsNetwork    = "network"

@@ -15,9 +15,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
-// systemPaths hold programs, libraries and public settings. /etc is listed
-// piece by piece, and /usr without its etc and src, because credentials in
-// files such as pip.conf and npmrc are often readable by all.
+// systemPaths returns the paths of the system's programs, libraries and public settings. It
+// lists only parts of /etc, and leaves out the etc and src folders under /usr. Files there,
+// such as pip.conf and npmrc, often hold credentials and are readable by all.
 func systemPaths(network bool) []string {
 	paths := strings.Fields(`
 		/bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store
@@ -29,7 +29,8 @@ func systemPaths(network bool) []string {
 	return append(paths, machinePaths(network)...)
 }
 
-// machinePaths describe this machine, so an image cannot bring its own.
+// machinePaths returns the paths that describe this machine. An image gets these from the host
+// too.
 func machinePaths(network bool) []string {
 	paths := []string{"/sys/devices/system/cpu"}
 	if network {
@@ -120,7 +121,7 @@ func (v *viewer) resolve(path string) (string, fs.FileInfo, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	const mostLinks = 40
+	const maxLinks = 40
 	at, rest := "/", strings.Split(path, "/")
 	for followed := 0; len(rest) > 0; {
 		name := rest[0]
@@ -137,7 +138,7 @@ func (v *viewer) resolve(path string) (string, fs.FileInfo, error) {
 			at = next
 			continue
 		}
-		if followed++; followed > mostLinks {
+		if followed++; followed > maxLinks {
 			return "", nil, syscall.ELOOP
 		}
 		v.links[next] = target
@@ -168,8 +169,9 @@ func (v *viewer) show(path string) {
 	}
 }
 
-// add marks a path as the server's own unless the system keeps secrets there,
-// which root's server is not to read even when it is shown the folder.
+// add shows a path. It marks the path as the server's own, unless it is a place where the
+// system keeps secrets. When the scanner is root, a server can read private files only in
+// paths that are its own.
 func (v *viewer) add(resolved string, info fs.FileInfo) {
 	system := slices.Contains(strings.Fields("/usr /usr/local /var /var/lib /run"), resolved) ||
 		slices.ContainsFunc(strings.Fields("/etc /boot /sys /var/log /var/backups"), func(dir string) bool { return within(resolved, dir) })
@@ -178,7 +180,7 @@ func (v *viewer) add(resolved string, info fs.FileInfo) {
 	}
 }
 
-// mount reveals whatever the user names.
+// mount shows a path that the user listed in mounts, even if it holds the user's home.
 func (v *viewer) mount(path string) error {
 	resolved, info, err := v.resolve(path)
 	if err != nil {
@@ -188,7 +190,7 @@ func (v *viewer) mount(path string) error {
 		v.add(resolved, info)
 		return nil
 	}
-	// The root itself has to stay the sandbox's own.
+	// The sandbox needs its own root folder, so a mount of "/" shows each entry in it.
 	entries, err := os.ReadDir("/")
 	for _, entry := range entries {
 		if resolved, info, err := v.resolve("/" + entry.Name()); err == nil && resolved != "/" {
@@ -238,7 +240,8 @@ func (v *viewer) showArgument(dir, arg string) {
 	case filepath.IsAbs(arg):
 		v.show(arg)
 	case arg != "" && dir != "":
-		// Not cleaned, since .. after a link is not the link's own folder.
+		// The path is not cleaned, because ".." after a link leads to the parent of the link's
+		// target.
 		v.show(dir + "/" + arg)
 	}
 }
@@ -254,8 +257,9 @@ func (v *viewer) binds() []string {
 	return paths
 }
 
-// covers reports whether the bind of dir also serves for path, which is in it.
-// It does not if path is private to someone whom that bind would not stand in for.
+// covers reports whether binding dir is enough to let the server read path, which is inside
+// dir. It is not enough if path is private and has another owner, because an ID-mapped mount
+// maps only one owner.
 func (v *viewer) covers(dir, path string) bool {
 	outer, inner := v.shown[dir], v.shown[path]
 	outerOwner, _ := outer.owner()
@@ -263,14 +267,14 @@ func (v *viewer) covers(dir, path string) bool {
 	return !inner.own || outer.own && outerOwner == innerOwner || !outer.own && public(dir, path)
 }
 
-// public reports whether anyone may read path, coming from dir.
+// public reports whether every user may read path and each folder from dir down to it.
 func public(dir, path string) bool {
 	for ; ; path = filepath.Dir(path) {
 		info, err := os.Stat(path)
 		if err != nil {
 			return false
 		}
-		// Others need the owner's rights, apart from writing.
+		// Other users must have the read and execute rights that the owner has.
 		if mode := info.Mode(); mode>>6&0o5&^mode != 0 {
 			return false
 		}

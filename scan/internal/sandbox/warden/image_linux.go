@@ -35,8 +35,8 @@ func (p *Plan) settleHome() {
 	}
 }
 
-// locateInImage settles Dir and Path once the image is the root. A working
-// folder that the image lacks gives way to the throwaway home.
+// locateInImage resolves Dir and Path once the image has become the root. If the image lacks
+// the working folder, the throwaway home is used.
 func (p *Plan) locateInImage() error {
 	p.settleHome()
 	dir, info := inImage(filepath.Join("/", p.Dir))
@@ -72,8 +72,9 @@ func (p *Plan) searchPath() []string {
 	return nil
 }
 
-// inImage follows links by their text alone, because the kernel would let those
-// in /proc lead to what the warden has open. info is nil if nothing is there.
+// inImage resolves a path within the image, and info is nil if nothing is there. It reads each
+// link as text, because the kernel would follow the links in /proc to files that the warden
+// has open.
 func inImage(path string) (resolved string, info fs.FileInfo) {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil || strings.HasPrefix(resolved+"/", "/proc/") {

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// handOverInterior sends the scanner the throwaway home and the DNS, HTTP and
-// HTTPS sockets of the server's network, in that order, and waits for its word.
+// handOverInterior sends the scanner the throwaway home and the DNS, HTTP and HTTPS sockets of
+// the server's network, in that order. It then waits until the scanner replies.
 func handOverInterior() error {
 	home, err := unix.Open(Home, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {

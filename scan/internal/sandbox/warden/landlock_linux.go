@@ -17,8 +17,8 @@ const (
 	// fileAccess are the rights that a rule may give on something other than a folder.
 	fileAccess = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE |
 		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
-	// Without the right to resolve a socket, the server can still reach those
-	// that it made itself.
+	// writeAccess leaves out the right to connect to a Unix socket by its path. The server can
+	// still connect to sockets that it made itself.
 	writeAccess = ^uint64(unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK)
 )
 
@@ -31,7 +31,8 @@ func LandlockVersion() int {
 	return int(version)
 }
 
-// handled returns all that the plan's version of Landlock is to deny by default.
+// handled returns the kinds of access that Landlock is to deny unless a rule allows them. They
+// depend on its version.
 func handled(plan Plan) unix.LandlockRulesetAttr {
 	version := plan.Layers.Landlock
 	rules := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER - 1}
@@ -54,13 +55,14 @@ func handled(plan Plan) unix.LandlockRulesetAttr {
 	return rules
 }
 
-// sharesNetwork reports whether the server is in the host's network without
-// leave to use it.
+// sharesNetwork reports whether the server is in the host's network namespace although it may
+// not use the network.
 func (p Plan) sharesNetwork() bool {
 	return !p.Network && p.Layers.Namespaces&unix.CLONE_NEWNET == 0
 }
 
-// grants maps paths to the rights beneath them.
+// grants returns the paths that the server may use, each with its rights on everything beneath
+// it.
 func grants(plan Plan) map[string]uint64 {
 	rights := map[string]uint64{}
 	if plan.Layers.Namespaces != 0 {

@@ -1,12 +1,12 @@
 //go:build linux || darwin
 
-// Package warden is the process that stands between the scanner and a server.
-// It builds the sandbox, starts the server, watches its limits, and kills all
-// that it started when the server exits or the scanner lets go or dies.
+// Package warden is the process that stands between the scanner and a server. It builds the
+// sandbox, starts the server and watches its limits. It kills all that it started when the
+// server exits, or when the scanner disconnects or dies.
 //
-// The scanner starts its own binary under the name Name, and this package's
-// init takes over. It must not import net or anything else that initialises
-// late, so that it runs ahead of the program's heavier packages.
+// The scanner starts its own binary with Name as argv[0], and this package's init function
+// takes over. The package must not import net or anything else that is initialised late, so
+// that it runs before the program's heavier packages do.
 package warden
 
 import "syscall"
@@ -14,19 +14,19 @@ import "syscall"
 // Name is the argv[0] that makes a process the warden.
 const Name = "mcpsurvey-warden"
 
-// The descriptors that the warden inherits, after the server's three streams.
+// The warden inherits these descriptors, after the server's three streams.
 const (
-	// ControlFD carries one Plan in, then a Started and an Ended out, as gobs.
-	// End of input is the order to kill.
+	// On ControlFD the warden reads one Plan, and writes a Started and an Ended, all as gobs.
+	// When the input ends, it kills the server.
 	ControlFD = 3 + iota
-	// RelayFD answers each byte, an address family, with a new TCP socket of
-	// the server's network.
+	// On RelayFD the scanner sends a byte that names an address family. The warden replies
+	// with a new TCP socket of the server's network.
 	RelayFD
 	// FirstTreeFD is the first of the detached mounts that a Bind may name.
 	FirstTreeFD
 )
 
-// The server's writable folders, where it has a root of its own.
+// These are the server's home and temporary folders when the sandbox has namespaces.
 const (
 	Home = "/throwaway/home"
 	Temp = "/throwaway/tmp"
@@ -45,7 +45,8 @@ type Plan struct {
 	Image bool
 	// Scratch is a host folder to measure, and to remove at the end.
 	Scratch string
-	// Graceful gives the program a moment to pass a termination on.
+	// Graceful sends the program SIGTERM before it is killed, so that a wrapper can stop its
+	// container.
 	Graceful bool
 	Limits   Limits
 
@@ -66,8 +67,8 @@ type Limits struct {
 	MemoryBytes, ScratchBytes int64
 	// WrittenBytes counts every write, whether to a file or to a pipe.
 	WrittenBytes int64
-	// The sizes in words come ready made, since the package that words them
-	// would delay the warden's start.
+	// MemoryText and ScratchText are the limits as they appear in messages. The scanner
+	// formats them, because importing the formatting package would slow the warden's start.
 	MemoryText, ScratchText string
 }
 
@@ -120,7 +121,7 @@ type Started struct {
 	Failure string
 	// LacksProc says that the server's /proc is empty.
 	LacksProc bool
-	// Exec says that the sandbox stood, and the program was what failed.
+	// Exec says that the sandbox was built, and that starting the program failed.
 	Exec  bool
 	Errno syscall.Errno
 }

@@ -42,7 +42,8 @@ func OwnPaths(sealed bool) []string {
 
 // enterRoot replaces the host's file system with one that holds only the view.
 func (s *server) enterRoot() error {
-	// The modes below are meant exactly, and the server starts with the usual mask.
+	// The umask is cleared so that the modes below apply exactly. The server then starts with
+	// the usual one.
 	unix.Umask(0)
 	defer unix.Umask(0o022)
 	for _, step := range []func() error{stage, s.mountScratch, s.layOut, mountDevices, s.mountProc, s.mountView, s.mountBlanks, s.pivot} {
@@ -60,8 +61,9 @@ func mount(source, target, kind string, flags uintptr, options string) error {
 	return nil
 }
 
-// stage moves to a temporary root. Any folder serves to mount it on, since
-// pivoting uncovers that folder again, and so nothing is made on the host.
+// stage moves to a temporary root, with the host's files under oldRoot. It mounts that root
+// over an existing folder, so that nothing is created on the host. Pivoting uncovers that
+// folder again.
 func stage() error {
 	const borrowed = "/dev"
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
@@ -124,8 +126,8 @@ func (s *server) folderMode() fs.FileMode {
 	return 0o555
 }
 
-// layOut makes every mount point and link, before any of the host's folders is
-// there to be written to by mistake.
+// layOut creates every mount point and link. It runs before the host's folders are mounted, so
+// that it cannot write to one by mistake.
 func (s *server) layOut() error {
 	view, mode := s.plan.View, s.folderMode()
 	var errs []error
@@ -160,8 +162,8 @@ func create(name, content string, folderMode fs.FileMode) error {
 	return os.WriteFile(newRoot+name, []byte(content), 0o444)
 }
 
-// ownFiles stand in for those of the host that runtimes look for and that
-// would say something about it. A bind of the real one goes on top.
+// ownFiles returns made-up versions of the system files that runtimes look for, since the real
+// ones would describe the host. If the view also has the real file, that is mounted on top.
 func (s *server) ownFiles() map[string]string {
 	uid, gid := s.identity()
 	files := map[string]string{
@@ -237,7 +239,8 @@ func (s *server) mountBind(bind Bind) error {
 	return s.remountReadOnly(target)
 }
 
-// remountReadOnly does mount by mount what Linux 5.12 does in one call.
+// remountReadOnly makes a mount and all the mounts under it read-only, one at a time. It is
+// for kernels before Linux 5.12, which cannot do that in one call.
 func (s *server) remountReadOnly(target string) error {
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 	if err := remount(target); err != nil {
@@ -262,7 +265,7 @@ func remount(point string) error {
 	if err := unix.Statfs(point, &stat); err != nil {
 		return err
 	}
-	// A user namespace may not lift noexec, so it has to be repeated.
+	// A user namespace may not remove the noexec flag, so the remount has to keep it.
 	return unix.Mount("", point, "", uintptr(stat.Flags)&unix.MS_NOEXEC|unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|inert, "")
 }
 
@@ -284,8 +287,9 @@ func (s *server) pivot() error {
 	}
 	// The namespace's own /proc is quicker to read than the host's.
 	if table, err := openProcessTable(); err == nil {
-		// Left open, the host's could be reached as /proc/self/fd/N by a working
-		// folder or an interpreter, which are looked up before it closes on exec.
+		// The host's /proc must be closed now. The kernel looks up the working folder and the
+		// interpreter before it closes descriptors on exec, so either could reach the host
+		// through /proc/self/fd/N.
 		s.table.root.Close()
 		s.table = table
 		s.table.private = true

@@ -12,7 +12,7 @@ import (
 // The filter is assembled here because go-seccomp-bpf builds its tables of
 // system calls at start-up, which every run of the scanner would pay for.
 
-// Offsets in the kernel's seccomp_data. An argument's low half comes first.
+// These are offsets in the kernel's seccomp_data. An argument's low half comes first.
 const (
 	callNumber   = 0
 	architecture = 4
@@ -47,8 +47,9 @@ func whenAny(values []uint32, body filter) filter {
 	return steps
 }
 
-// auditArchitecture knows the little-endian machines without socketcall, which
-// would hide a socket's family from the filter.
+// auditArchitecture returns the kernel's code for this architecture, or zero if the filter
+// does not support it. The filter needs a little-endian machine without the socketcall system
+// call, which would hide a socket's family.
 func auditArchitecture() uint32 {
 	switch runtime.GOARCH {
 	case "amd64":
@@ -63,14 +64,15 @@ func auditArchitecture() uint32 {
 
 // SeccompAvailable reports whether system calls can be filtered.
 func SeccompAvailable() bool {
-	// A kernel with filters gets as far as finding that there is no program.
+	// The call passes no filter. A kernel that supports filters answers EFAULT, and any other
+	// answers EINVAL.
 	return auditArchitecture() != 0 && errors.Is(unix.Prctl(unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, 0, 0, 0), unix.EFAULT)
 }
 
 func syscallRules(plan Plan) filter {
-	// Runtimes take these for missing, and fall back. io_uring and clone3 hide
-	// their arguments from the filter, and the rest hold memory that no process
-	// is seen to use.
+	// These calls fail as if the kernel lacked them, so runtimes fall back on others. io_uring
+	// and clone3 hide their arguments from the filter. The rest hold memory that the memory
+	// limit cannot see.
 	missing := []uint32{
 		unix.SYS_IO_URING_SETUP, unix.SYS_CLONE3,
 		unix.SYS_MEMFD_CREATE, unix.SYS_SHMGET, unix.SYS_MSGGET, unix.SYS_SEMGET,
@@ -94,7 +96,8 @@ func syscallRules(plan Plan) filter {
 		when(unix.BPF_JGE, x32Call, refuse(unix.ENOSYS)),
 		whenAny(missing, refuse(unix.ENOSYS)),
 		whenAny(forbidden, refuse(unix.EPERM)),
-		// Every other namespace needs a capability, which only this one would give.
+		// Only a new user namespace is refused. The other kinds need a capability, which the
+		// server could gain only in a user namespace.
 		when(unix.BPF_JEQ, unix.SYS_CLONE, load(firstArg), when(unix.BPF_JSET, unix.CLONE_NEWUSER, refuse(unix.EPERM)), allow()),
 		when(unix.BPF_JEQ, unix.SYS_SOCKET, socketRules(plan)),
 		when(unix.BPF_JEQ, unix.SYS_SOCKETPAIR,
@@ -109,8 +112,8 @@ func syscallRules(plan Plan) filter {
 	)
 }
 
-// socketRules lists the families to allow, since some others, such as vsock,
-// pay no heed to network namespaces.
+// socketRules allows only listed socket families, since some others, such as vsock, ignore
+// network namespaces.
 func socketRules(plan Plan) filter {
 	internet := allow()
 	if plan.sharesNetwork() && !plan.Listen {

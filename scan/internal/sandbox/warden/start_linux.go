@@ -13,7 +13,8 @@ import (
 const (
 	descriptorFolder = "/proc/self/fd"
 	waitForAll       = unix.WALL
-	// Our own threads may count against the server's limit in the kernel.
+	// spareTasks is added to the kernel's limit, because the warden's own threads may count
+	// against it.
 	spareTasks = 16
 )
 
@@ -30,7 +31,8 @@ func (s *server) start() (err error) {
 		return fmt.Errorf("adopting orphans: %w", err)
 	}
 	if s.plan.Limits != (Limits{}) {
-		// If memory runs out between two checks, the kernel picks the server.
+		// If the machine runs out of memory between two checks, this makes the kernel kill the
+		// server first.
 		_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 		_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
 	}
@@ -82,11 +84,11 @@ func (s *server) setUpNamespaces() error {
 		if err := raiseLoopback(); err != nil {
 			return fmt.Errorf("bringing up the loopback: %w", err)
 		}
-		// The network is the server's own, so it may as well have port 80.
+		// The network is private, so the server may safely listen on low ports such as 80.
 		_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
 	}
 	if s.plan.Layers.AsNobody {
-		// Opening /dev/stderr checks the pipe's owner.
+		// The server must own its pipes, or it could not open /dev/stderr.
 		for fd := range 3 {
 			if err := unix.Fchown(fd, Nobody, Nobody); err != nil {
 				return fmt.Errorf("handing over the streams: %w", err)
@@ -110,7 +112,7 @@ func raiseLoopback() error {
 	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
 }
 
-// relay hands out sockets of our network. A socket stays in the network where
+// relay gives the scanner sockets of the server's network. A socket stays in the network where
 // it was made, so the scanner can connect it and no bytes need copying.
 func relay() {
 	requests := os.NewFile(RelayFD, "relay")
@@ -132,8 +134,8 @@ func relay() {
 	}
 }
 
-// limitTasks has the kernel stop a fork bomb that is too quick for our checks.
-// The server inherits the limit, and the returned function eases it for us.
+// limitTasks has the kernel stop a fork bomb that is too quick for the warden's checks. The
+// server inherits the limit. The returned function raises it again for the warden.
 func (s *server) limitTasks() (ease func()) {
 	tasks := uint64(s.plan.Limits.Tasks) + spareTasks
 	limit := unix.Rlimit{Cur: tasks, Max: tasks + spareTasks}
@@ -183,12 +185,12 @@ func (s *server) execConfined() error {
 	return s.exec(&attributes)
 }
 
-// dropCapabilities keeps at most the two that a change of user needs, and
-// which that change then clears.
+// dropCapabilities gives up every capability. If the server is to run as another user, it
+// keeps the two that changing user needs, and the change then clears them.
 func dropCapabilities(changingUser bool) error {
 	for capability := uintptr(0); ; capability++ {
-		// EINVAL is past the last one. EPERM means that we had none to give up,
-		// and then no_new_privs is what keeps them away.
+		// EINVAL means that there are no more capabilities. EPERM means that the warden had
+		// none to give up, and no_new_privs then stops the server from gaining any.
 		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
 		if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.EPERM) {
 			break

@@ -80,7 +80,8 @@ func (t processTable) children(pid int) []int {
 	return children
 }
 
-// usage leaves out mapped files, which the kernel can drop at will.
+// usage returns the number of threads of all descendants, and the memory that they use. It
+// leaves out mapped files, which the kernel can drop at any time.
 func (t processTable) usage() (tasks int, memory int64) {
 	for _, pid := range t.descendants() {
 		name := strconv.Itoa(pid)

@@ -18,13 +18,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// How long a wrapper has to stop its container.
+// grace is how long a wrapper has to stop its container.
 const grace = 2 * time.Second
 
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == Name {
 		serve()
-		// os.Exit would run the hooks of a program that never began.
+		// os.Exit would run exit hooks, such as coverage's, although main never started.
 		syscall.Exit(0)
 	}
 }
@@ -37,7 +37,8 @@ func serve() {
 	}
 	// If this fails the scanner tries too, and can report it.
 	defer func() { _ = RemoveScratch(plan.Scratch) }()
-	// A report can fail only because the scanner is gone, which stop notices.
+	// Errors in sending reports are ignored. They mean that the scanner is gone, and the stop
+	// channel handles that.
 	reports := gob.NewEncoder(control)
 
 	stop := make(chan os.Signal, 1)
@@ -88,15 +89,16 @@ func launch(plan Plan) (*server, error) {
 	if err := s.start(); err != nil {
 		return nil, err
 	}
-	// From here the streams end when the server's side closes them.
+	// The warden closes its copies of the streams, so that they end when the server closes its
+	// own.
 	for fd := range 3 {
 		_ = unix.Dup2(int(null.Fd()), fd)
 	}
 	return s, nil
 }
 
-// sealDescriptors keeps from the server both our own descriptors and any that
-// the scanner's parent left open.
+// sealDescriptors stops the server from inheriting the warden's descriptors, and any that the
+// scanner's parent left open.
 func sealDescriptors() error {
 	folder, err := os.Open(descriptorFolder)
 	if err != nil {
@@ -156,7 +158,7 @@ func (s *server) supervise(stop <-chan os.Signal) Ended {
 	}
 }
 
-// reap collects the server and every orphan that falls to us.
+// reap waits for the server, and for every orphaned process that the warden adopts.
 func (s *server) reap(exited chan<- syscall.WaitStatus, childless chan<- struct{}) {
 	defer close(childless)
 	for waiting := true; ; {
@@ -172,12 +174,14 @@ func (s *server) reap(exited chan<- syscall.WaitStatus, childless chan<- struct{
 	}
 }
 
-// killAll kills in rounds, since a process may fork while the table is read. It
-// gives up in the end on one that cannot be killed, such as sudo's child.
+// killAll kills all descendants. It works in rounds, since a process may fork while the table
+// is read. After five seconds it gives up on a process that cannot be killed, such as a child
+// of sudo.
 func (s *server) killAll(childless <-chan struct{}) {
 	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); {
 		if s.plan.Layers.Namespaces != 0 && os.Getpid() == 1 {
-			// For a namespace's first process, this is all the others in it.
+			// When the first process of a PID namespace signals -1, that reaches all the
+			// others in the namespace.
 			_ = syscall.Kill(-1, syscall.SIGKILL)
 		} else {
 			descendants := s.table.descendants()
