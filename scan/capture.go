@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -44,6 +45,7 @@ func (s *scanner) run(ctx context.Context, j *resolve.Job, capture capturer, adm
 		}
 		return capture(ctx, l)
 	}()
+	m.Release.Repository = cmp.Or(j.Repository, m.Release.Repository)
 	if s.Observe != nil && m.Observation == nil {
 		m.Observation = &manifest.Observation{Skipped: observe.WhyNot(j, m)}
 	}
@@ -72,17 +74,18 @@ func (s *scanner) captureRemote(ctx context.Context, l *list.Lister, slots start
 }
 
 func (s *scanner) captureCommand(ctx context.Context, l *list.Lister) *manifest.Manifest {
-	m, _ := s.launch(ctx, &remedy.Search{Lister: l})
+	m, _, _ := s.launch(ctx, &remedy.Search{Lister: l})
 	return m
 }
 
 // launch starts a server, lists its tools and, if asked to, observes them.
 // repeatable says that doing all of it again would give the same capture.
-func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifest.Manifest, repeatable bool) {
-	j, trial := search.Job, search.Run(ctx)
+func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifest.Manifest, trial *remedy.Trial, repeatable bool) {
+	j := search.Job
+	trial = search.Run(ctx)
 	m = record.Trial(j, trial)
 	if s.Observe == nil || observe.WhyNot(j, m) != "" {
-		return m, m.Status == manifest.OK || m.Status == manifest.NeedsConfig || trial.ExitedByChoice()
+		return m, trial, m.Status == manifest.OK || m.Status == manifest.NeedsConfig || trial.ExitedByChoice()
 	}
 	options := observe.Options{Only: s.Observe.Tools, ClientVersion: s.Version}
 	if s.Observe.First != nil {
@@ -92,9 +95,9 @@ func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifes
 	switch m.Observation, err = observe.Job(ctx, s.launcher, j, trial.Plan, m, options); {
 	case ctx.Err() != nil:
 		// A resumed scan would not come back to a capture that looks complete.
-		return record.Failed(j, list.PhaseList, context.Canceled), false
+		return record.Failed(j, list.PhaseList, context.Canceled), trial, false
 	case err != nil:
 		s.warn("observing "+j.Name, "observing "+j.Name+": "+err.Error())
 	}
-	return m, err == nil && !observe.CutShort(m.Observation)
+	return m, trial, err == nil && !observe.CutShort(m.Observation)
 }

@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
@@ -18,7 +17,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/remedy"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -26,72 +24,111 @@ import (
 type installer interface {
 	Dir() string
 	Close()
+	Pinned(r install.Request) bool
 	Versions(ctx context.Context, r install.Request, n int) ([]string, error)
 	Install(ctx context.Context, r install.Request) (*install.Package, error)
 }
 
 func (s *scanner) capturePackage(ctx context.Context, l *list.Lister) *manifest.Manifest {
 	j := l.Job
-	if j.Kind == corpus.OCI && !s.launcher.FullSandbox(j) {
-		return record.Failed(j, list.PhaseLaunch, &start.Error{Err: errors.New("an image runs only in the full sandbox"),
-			NextStep: "Scan on a Linux machine that allows the sandbox, and leave the sandbox on."})
+	pinnedKey := s.pinnedKey(j)
+	if m := s.reusable(j, pinnedKey); m != nil {
+		return m
 	}
-	m, damaged := s.installAndLaunch(ctx, l)
+	if err := s.launcher.Check(j); err != nil {
+		return record.Failed(j, list.PhaseLaunch, err)
+	}
+	m, damaged := s.installAndLaunch(ctx, l, pinnedKey)
 	if damaged {
 		s.warn("damaged "+packageName(j), j.Name+" had lost files in the cache, and is installed again")
-		m, _ = s.installAndLaunch(ctx, l)
+		m, _ = s.installAndLaunch(ctx, l, pinnedKey)
 	}
 	return m
 }
 
 // installAndLaunch also reports whether the server failed because its install was
 // damaged. Such an install has been discarded.
-func (s *scanner) installAndLaunch(ctx context.Context, l *list.Lister) (m *manifest.Manifest, damaged bool) {
+func (s *scanner) installAndLaunch(ctx context.Context, l *list.Lister, pinnedKey string) (m *manifest.Manifest, damaged bool) {
 	j := l.Job
-	pkg, took, err := s.install(ctx, j)
-	defer func() {
-		if m != nil {
-			m.Timings.Install = took.Milliseconds()
-			m.Timings.Total += m.Timings.Install
+	installs := &jobInstalls{scanner: s, job: j, results: map[remedy.Install]installResult{}}
+	defer installs.release()
+	plain, _ := installs.get(ctx, remedy.Install{}) // The search meets the error again.
+	keys := reuseKeys{pinnedKey, s.installKey(j, plain)}
+	if m = s.reusable(j, keys.install); m != nil {
+		s.store(keys, m, true)
+	} else {
+		var trial *remedy.Trial
+		var repeatable bool
+		m, trial, repeatable = s.launch(ctx, &remedy.Search{Lister: l, Install: installs.get})
+		// Lost files must not pass for a broken package, even if another install works.
+		if m.Status != manifest.Cancelled && (m.Status != manifest.OK || trial.Plan.Package != plain) {
+			damaged = installs.discardDamaged()
+			record.AdviseOnPackage(ctx, m, trial.Plan.Package)
 		}
-	}()
-	if err != nil {
-		return record.Failed(j, list.PhaseInstall, err), false
+		s.noteStartup(j, m)
+		s.store(keys, m, repeatable && !damaged)
 	}
-	defer pkg.Release()
-
-	key := s.reuseKey(j, pkg)
-	if m = s.reusable(j, key); m != nil {
-		return m, false
-	}
-	m, repeatable := s.launch(ctx, &remedy.Search{Lister: l, Package: pkg})
-	if m.Status != manifest.OK && m.Status != manifest.Cancelled {
-		damaged = pkg.Cached && pkg.DiscardIfDamaged()
-		record.AdviseOnPackage(ctx, m, pkg)
-	}
-	s.remember(j, key, m, repeatable && !damaged)
+	m.Timings.Install = installs.took.Milliseconds()
+	m.Timings.Total += m.Timings.Install
 	return m, damaged
 }
 
-// install also gives the job the version and the secrets of its package.
-func (s *scanner) install(ctx context.Context, j *resolve.Job) (pkg *install.Package, took time.Duration, err error) {
-	release, err := s.installs.Acquire(ctx)
+// jobInstalls holds the installs of one job's package. Remedies may ask for several.
+type jobInstalls struct {
+	*scanner
+	job     *resolve.Job
+	results map[remedy.Install]installResult
+	took    time.Duration
+}
+
+type installResult struct {
+	pkg *install.Package
+	err error
+}
+
+// get installs the package in the given way, unless it already has. It also gives
+// the job the version and the secrets of its package.
+func (in *jobInstalls) get(ctx context.Context, how remedy.Install) (pkg *install.Package, err error) {
+	if known, ok := in.results[how]; ok {
+		return known.pkg, known.err
+	}
+	release, err := in.installs.Acquire(ctx)
 	defer release()
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	started := time.Now()
-	err = s.askInstaller(ctx, j, func(ctx context.Context, r install.Request) (err error) {
-		pkg, err = s.packages.Install(ctx, r)
+	j, started := in.job, time.Now()
+	err = in.askInstaller(ctx, j, func(ctx context.Context, r install.Request) (err error) {
+		r.ReleaseDay, r.Build, r.Bin = how.ReleaseDay, how.Build, cmp.Or(how.Bin, r.Bin)
+		pkg, err = in.packages.Install(ctx, r)
 		return err
 	})
-	if err == nil {
-		j.Version, j.Secrets = pkg.Version, slices.Concat(j.Secrets, pkg.Secrets)
-		if pkg.Note != "" {
-			s.warn("version "+packageName(j), j.Name+": "+pkg.Note)
+	if err != nil {
+		pkg = nil
+	} else if j.Version, j.Secrets = pkg.Version, slices.Concat(j.Secrets, pkg.Secrets); pkg.Note != "" {
+		in.warn("version "+packageName(j), j.Name+": "+pkg.Note)
+	}
+	in.results[how] = installResult{pkg, err}
+	in.took += time.Since(started)
+	return pkg, err
+}
+
+// discardDamaged reports whether any install that came from the cache had lost files.
+func (in *jobInstalls) discardDamaged() (damaged bool) {
+	for _, result := range in.results {
+		if result.pkg != nil && result.pkg.Cached && result.pkg.DiscardIfDamaged() {
+			damaged = true
 		}
 	}
-	return pkg, time.Since(started), err
+	return damaged
+}
+
+func (in *jobInstalls) release() {
+	for _, result := range in.results {
+		if result.pkg != nil {
+			result.pkg.Release()
+		}
+	}
 }
 
 func (s *scanner) lastVersions(ctx context.Context, j *resolve.Job) (versions []string, err error) {
@@ -125,6 +162,7 @@ func (s *scanner) askInstaller(ctx context.Context, j *resolve.Job, ask func(con
 func (s *scanner) request(j *resolve.Job) install.Request {
 	r := install.Request{
 		Kind: j.Kind, Package: j.Package, Version: install.Asked(&j.Entry, j.Requested), Bin: j.Bin, Bundle: j.Bundle, SHA256: j.SHA256,
+		With: j.With, Python: j.Python, Module: j.Module, MaxBytes: j.Limits.InstallBytes, Precompile: s.launcher.FullSandbox(j),
 		Client: HTTPClient(Options{AllowPrivate: j.AllowPrivate, AllowLoopback: s.AllowLoopback, Version: s.Version}),
 		Args:   j.Args, Env: j.Env, Starting: func() { s.announce("installing", j) },
 	}

@@ -26,6 +26,9 @@ type registry struct {
 	dir, tree, copy string
 	offline         bool
 
+	// adjust, if set, changes or refuses each install.
+	adjust func(install.Request, *install.Package) error
+
 	mu        sync.Mutex
 	installed []string
 }
@@ -33,6 +36,8 @@ type registry struct {
 func newRegistry(t *testing.T) *registry { return &registry{dir: t.TempDir(), tree: "tree"} }
 
 func (r *registry) Close() {}
+
+func (r *registry) Pinned(request install.Request) bool { return request.Version != "" }
 
 func (r *registry) Dir() string { return r.dir }
 
@@ -60,7 +65,11 @@ func (r *registry) Install(ctx context.Context, request install.Request) (*insta
 	}
 	self, err := os.Executable()
 	version := cmp.Or(request.Version, "1.10.0")
-	return &install.Package{Version: version, TreeHash: r.tree, Program: self, Copy: r.copy, Args: append([]string{"fakeserver"}, request.Args...), Visible: []string{self}}, err
+	pkg := &install.Package{Version: version, TreeHash: r.tree, Program: self, Copy: r.copy, Args: append([]string{"fakeserver"}, request.Args...), Visible: []string{self}}
+	if err == nil && r.adjust != nil {
+		err = r.adjust(request, pkg)
+	}
+	return pkg, err
 }
 
 // survey takes the sandbox for full, so that reuse is tested on any machine.
@@ -185,6 +194,94 @@ func TestReuse(t *testing.T) {
 	}
 }
 
+func TestAPinnedReleaseIsReusedWithoutItsInstall(t *testing.T) {
+	r := newRegistry(t)
+	pinned, failing := npm("pinned", "ok"), npm("failing", "crash")
+	pinned.Versions, failing.Versions = []string{"1.0.0"}, []string{"1.0.0"}
+	entries := []corpus.Entry{pinned, failing, npm("latest", "ok")}
+	r.run(t, Options{}, entries...)
+	r.installed, r.copy = nil, "installed again"
+	m := r.run(t, Options{}, entries...)[0]
+	if slices.Sort(r.installed); !m.Reused || m.Version != "1.0.0" || m.Origin.TreeHash != "tree" || len(m.Tools) != 3 || !slices.Equal(slices.Compact(r.installed), []string{"failing", "latest"}) {
+		t.Errorf("installed %q, and got %+v", r.installed, m)
+	}
+	if pinned.With = []string{"extra"}; r.run(t, Options{}, pinned)[0].Reused {
+		t.Error("reused despite a further requirement")
+	}
+}
+
+func TestReleaseDayDependencies(t *testing.T) {
+	const moved = "ModuleNotFoundError: No module named 'kit.quick'"
+	crash := func(said string) []string { return []string{"crash", "-say", said} }
+	for name, c := range map[string]struct {
+		today, releaseDay []string
+		want              want
+		freshError        string
+	}{
+		"mend a crash":          {crash(moved), []string{"ok"}, ok(3, "release-day-dependencies"), moved},
+		"mend empty schemas":    {[]string{"empty-schemas"}, []string{"say", "-say", "path"}, ok(1, "release-day-dependencies"), "its tools had empty input schemas"},
+		"lead to placeholders":  {crash(moved), []string{"needs-env"}, ok(3, "placeholders release-day-dependencies"), moved},
+		"get further":           {crash(moved), crash("Error: spawn java ENOENT"), want{manifest.Exited, "connect", 0, "release-day-dependencies", "java"}, moved},
+		"are broken too":        {crash(moved), crash("ImportError: no kit"), want{manifest.Exited, "connect", 0, "", moved}, ""},
+		"leave schemas empty":   {[]string{"empty-schemas"}, []string{"empty-schemas"}, ok(3, "odd-schema"), ""},
+		"are not for a request": {crash("Error: ACME_KEY is required"), []string{"ok"}, want{manifest.NeedsConfig, "connect", 0, "placeholders", "ACME_KEY"}, ""},
+	} {
+		r := newRegistry(t)
+		r.adjust = func(request install.Request, pkg *install.Package) error {
+			if pkg.Args = append([]string{"fakeserver"}, c.today...); request.ReleaseDay {
+				pkg.Args, pkg.TreeHash = append([]string{"fakeserver"}, c.releaseDay...), "older"
+			}
+			return nil
+		}
+		m := r.run(t, Options{}, npm(name))[0]
+		if c.want.check(t, m); m.FreshInstallError != c.freshError {
+			t.Errorf("%s: the fresh install's error is %q", name, m.FreshInstallError)
+		}
+	}
+}
+
+func TestOtherWaysToInstall(t *testing.T) {
+	r := newRegistry(t)
+	r.adjust = func(request install.Request, pkg *install.Package) error {
+		mode := []string{"crash", "-say", "Goodbye"}
+		switch request.Package {
+		case "addon":
+			mode[2] = "Error: Could not locate the bindings file"
+			pkg.Buildable, pkg.Built = true, request.Build
+		case "programs", "named":
+			pkg.OtherPrograms = []string{"admin", "server"}
+		case "deprecated":
+			pkg.Deprecated = true
+		}
+		if pkg.Built || request.Bin == "server" {
+			mode = []string{"ok"}
+		}
+		pkg.Args = slices.Concat([]string{"fakeserver"}, mode, request.Args)
+		return nil
+	}
+	named := npm("named", "server")
+	named.Shown.Command = named.Args
+	captures := r.run(t, Options{}, npm("addon"), npm("programs"), named, npm("deprecated"))
+	ok(3, "built-in-sandbox").check(t, captures[0])
+	for i, lines := range []string{`bin = "server"`, `bin = "server" args = []`} {
+		if ok(3, "other-program").check(t, captures[i+1]); strings.Join(captures[i+1].CorpusLines, " ") != lines {
+			t.Errorf("corpus lines %q", captures[i+1].CorpusLines)
+		}
+	}
+	if m := captures[3]; m.Reason != "retired" {
+		t.Errorf("a deprecated package that exits has the reason %q", m.Reason)
+	}
+}
+
+func TestARequiredSandboxIsCheckedBeforeTheInstall(t *testing.T) {
+	r, s := newRegistry(t), newScanner(Options{Sandbox: "require"})
+	s.packages, s.launcher.Isolation = r, func() manifest.Isolation { return manifest.Isolation{Level: "partial", Missing: []string{"files"}} }
+	captures, err := s.survey(t.Context(), []corpus.Entry{npm("server", "ok")})
+	if (want{manifest.LaunchFailed, "launch", 0, "", "sandbox is required"}).check(t, captures[0]); err != nil || len(r.installed) > 0 {
+		t.Errorf("installed %q, error %v", r.installed, err)
+	}
+}
+
 func TestOnlyRepeatableFailuresAreReused(t *testing.T) {
 	r := newRegistry(t)
 	silent := npm("silent", "silent")
@@ -210,8 +307,8 @@ func TestSlowServersStartFirst(t *testing.T) {
 	for _, name := range []string{"quick", "slow", "new"} {
 		jobs = append(jobs, &resolve.Job{Entry: npm(name)})
 	}
-	s.remember(jobs[0], "", &manifest.Manifest{Timings: manifest.Timings{Total: 10}}, false)
-	s.remember(jobs[1], "", &manifest.Manifest{Timings: manifest.Timings{Total: 900}}, false)
+	s.noteStartup(jobs[0], &manifest.Manifest{Timings: manifest.Timings{Total: 10}})
+	s.noteStartup(jobs[1], &manifest.Manifest{Timings: manifest.Timings{Total: 900}})
 	s.closeCache()
 	if err := s.openCache(); err != nil {
 		t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/sandboxtest"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -58,5 +59,62 @@ func TestTheNextStepFitsTheCause(t *testing.T) {
 		if !strings.Contains(m.NextStep, step) || strings.Contains(m.NextStep, "network") != (step == "network = true") {
 			t.Errorf("%s: %s", said, m.NextStep)
 		}
+	}
+}
+
+// picky is a server that exits with a complaint unless the pattern matches its added arguments or one of its variables.
+func picky(t *testing.T, complaint, pattern string, env map[string]string) corpus.Entry {
+	t.Helper()
+	e := sandboxed(t, "crash", "-unless", pattern, "--")
+	// In the arguments, the flags of the complaint would look as if they had been given.
+	e.Env = start.Merged(start.Merged(e.Env, env), map[string]string{"FAKE_SAY": complaint})
+	return e
+}
+
+func TestServersThatWantSomethingAtStart(t *testing.T) {
+	t.Parallel()
+	withEnv := func(e corpus.Entry, name, value string) corpus.Entry { e.Env[name] = value; return e }
+	for name, c := range map[string]struct {
+		entry        corpus.Entry
+		quirks, line string
+	}{
+		"a logged address": {sandboxed(t, "ok", "-listen", "127.0.0.1:8412"), "logged-address", `url = "http://127.0.0.1:8412/mcp"`},
+		"a health check":   {sandboxed(t, "ok", "-get", "https://service.invalid/api/health"), "stand-in-network", ""},
+		"a download":       {sandboxed(t, "ok", "-get", "https://service.invalid/openapi.json"), "maybe-partial stand-in-network", ""},
+		"a choice":         {picky(t, "Error: ACME_STAGE must be one of: uat, prod", "^ACME_STAGE=uat$", nil), "placeholders", `ACME_STAGE = "uat"`},
+		"a shape for an imported placeholder": {picky(t, "Error: ACME_LOGIN must have the form name:secret", "^ACME_LOGIN=.+:.+", map[string]string{"ACME_LOGIN": "placeholder"}),
+			"placeholders", `ACME_LOGIN = "placeholder:placeholder"`},
+		"no imported placeholder":   {withEnv(sandboxed(t, "ok", "-needs-file", "/dev/null${ACME_PLUGIN}"), "ACME_PLUGIN", "placeholder"), "removed-placeholders", ""},
+		"a file that it is told of": {withEnv(sandboxed(t, "ok", "-needs-file", "${ACME_KEY_FILE}"), "ACME_KEY_FILE", "placeholder"), "placeholders", ""},
+		"a file in its home":        {sandboxed(t, "ok", "-needs-file", "${HOME}/.acme/settings.json"), "placeholder-files", ""},
+		"a flag with a value":       {picky(t, "Who are you? Say so with --token or -t", "^--token .+", nil), "added-arguments", `"--token", "mcpsurvey-placeholder"]`},
+		"a switch":                  {picky(t, "Sorry, this needs the --read-write flag", "^--read-write$", nil), "added-arguments", `"--read-write"]`},
+		"a reduced mode":            {picky(t, "Nothing to serve. Try --demo", "^--demo$", nil), "added-arguments maybe-partial", `"--demo"]`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := runOne(t, c.entry)
+			if ok(3, c.quirks).check(t, m); !strings.Contains(strings.Join(m.CorpusLines, "\n"), c.line) {
+				t.Errorf("corpus lines %q", m.CorpusLines)
+			}
+		})
+	}
+}
+
+func TestTheUsersOwnValueIsNeverReplaced(t *testing.T) {
+	t.Parallel()
+	m := runOne(t, picky(t, "Error: ACME_STAGE must be one of: uat, prod", "^ACME_STAGE=uat$", map[string]string{"ACME_STAGE": "test"}))
+	if m.Status == manifest.OK || len(m.Placeholders) > 0 || !strings.Contains(m.Error, "uat, prod") {
+		t.Errorf("%s, with placeholders %q: %s", m.Status, m.Placeholders, m.Error)
+	}
+}
+
+func TestAnErrorThatAPlaceholderCausedIsNotReported(t *testing.T) {
+	t.Parallel()
+	e := sandboxed(t, "needs-env", "-get", "https://service.invalid:8443/")
+	e.Env["FAKE_BASE_URL"] = "https://placeholder.invalid"
+	m := runOne(t, e)
+	if m.Status != manifest.NeedsConfig || strings.Contains(m.Error, ".invalid") || !strings.Contains(m.NextStep, "FAKE_BASE_URL") {
+		t.Errorf("%s: %s. %s", m.Status, m.Error, m.NextStep)
 	}
 }

@@ -13,18 +13,22 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/record"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/reuse"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // captureRevision retires stored captures. Raise it when a change to this
 // package alters what a capture of the same server holds.
-const captureRevision = 4
+const captureRevision = 5
 
-const maxReuseBytes = 512 << 20
+// Reusable captures get a tenth of the cache, but never less than minReuseBytes,
+// because each one saves an install that is a thousand times its size.
+const minReuseBytes = 64 << 20
 
 func (s *scanner) openCache() (err error) {
 	if s.packages == nil {
@@ -34,7 +38,7 @@ func (s *scanner) openCache() (err error) {
 		}
 		s.packages = cache
 	}
-	room := min(resolve.Positive(s.CacheBytes/10, maxReuseBytes), maxReuseBytes)
+	room := max(resolve.Positive(s.CacheBytes, install.DefaultMaxBytes)/10, minReuseBytes)
 	if s.captures, err = reuse.Open(filepath.Join(s.packages.Dir(), "reuse"), room); err != nil {
 		return fmt.Errorf("opening the capture cache: %w", err)
 	}
@@ -71,26 +75,39 @@ func (s *scanner) slowestFirst(jobs []*resolve.Job) {
 	slices.SortStableFunc(jobs, func(a, b *resolve.Job) int { return cmp.Compare(startup(b), startup(a)) })
 }
 
-// reuseKey is empty if the server can see anything that the key cannot cover:
-// the network or the user's files. It names the copy on disk and not only the
-// tree, so that nothing seen of a damaged install outlives it.
-func (s *scanner) reuseKey(j *resolve.Job, pkg *install.Package) string {
-	if pkg.TreeHash == "" || len(j.Mounts) > 0 || j.Cwd != "" || !s.launcher.Offline(j) {
+// reuseKeys are the two names under which a job's capture may be stored. Either may be empty.
+type reuseKeys struct{ pinned, install string }
+
+// pinnedKey names the successful capture of a release that cannot change, which can
+// be reused without installing anything. It is empty for any other job.
+func (s *scanner) pinnedKey(j *resolve.Job) string {
+	if !s.packages.Pinned(s.request(j)) {
 		return ""
 	}
-	settings := struct {
-		Revision                                       int
-		Scanner, Tree, Copy, Version, Bin              string
-		Package, URL, Transport, Observation           string
-		Args, Secrets, Settings, Runtimes, Protections []string
-		Env, Headers                                   map[string]string
-		Limits                                         corpus.Limits
-		NoPlaceholders                                 bool
-	}{
-		captureRevision, s.Version, pkg.TreeHash, pkg.Copy, pkg.Version, j.Bin, packageName(j), j.URL, j.Transport, s.observeKey(j),
-		j.Args, slices.Sorted(slices.Values(j.Secrets)), j.Settings, runtimes(j, pkg), s.launcher.Isolation().Features, j.Env, j.Headers, j.Limits, j.NoPlaceholders,
+	return s.reuseKey(j, j.Requested)
+}
+
+// installKey names a capture of one install on disk, so that nothing which was seen
+// of a damaged install outlives it. pkg is nil if the install failed.
+func (s *scanner) installKey(j *resolve.Job, pkg *install.Package) string {
+	if pkg == nil || pkg.TreeHash == "" {
+		return ""
 	}
-	encoded, err := json.Marshal(settings)
+	return s.reuseKey(j, append(runtimes(pkg), pkg.Version, pkg.TreeHash, pkg.Copy)...)
+}
+
+// reuseKey covers the code that is named and every setting that can bear on a capture.
+// It is empty if the server can see what no key can cover: the network or the user's files.
+func (s *scanner) reuseKey(j *resolve.Job, code ...string) string {
+	if len(j.Mounts) > 0 || j.Cwd != "" || !s.launcher.Offline(j) {
+		return ""
+	}
+	// Naming what does not count means that a new key of the corpus counts by default.
+	e := j.Entry
+	e.Name, e.Tags, e.Vendor, e.Repository, e.Shown, e.Sandbox = "", nil, "", "", corpus.Shown{}, ""
+	e.Versions, e.LastVersions, e.LatestTag, e.Timeout, e.InstallTimeout, e.Examples = nil, 0, false, 0, 0, nil
+	e.Secrets = slices.Sorted(slices.Values(e.Secrets))
+	encoded, err := json.Marshal([]any{captureRevision, s.Version, s.launcher.Isolation().Features, sandbox.LacksProc(), s.observeKey(j), code, e})
 	if err != nil {
 		return ""
 	}
@@ -106,15 +123,12 @@ func (s *scanner) observeKey(j *resolve.Job) string {
 }
 
 // runtimes identifies the interpreter, whose upgrade can mend or break a server.
-func runtimes(j *resolve.Job, pkg *install.Package) (found []string) {
+func runtimes(pkg *install.Package) (found []string) {
 	if pkg.Root != "" {
 		return nil
 	}
-	programs := []string{pkg.Program}
-	if j.Kind == corpus.NPM {
-		programs = append(programs, "node")
-	}
-	for _, program := range programs {
+	// A program that is no script may still start node.
+	for _, program := range []string{pkg.Program, "node"} {
 		path, _ := exec.LookPath(program)
 		if info, err := os.Stat(path); err == nil {
 			found = append(found, fmt.Sprint(path, info.Size(), info.ModTime().Unix()))
@@ -138,16 +152,27 @@ func (s *scanner) reusable(j *resolve.Job, key string) *manifest.Manifest {
 	return m
 }
 
-func (s *scanner) remember(j *resolve.Job, key string, m *manifest.Manifest, repeatable bool) {
+func (s *scanner) noteStartup(j *resolve.Job, m *manifest.Manifest) {
+	if m.Status != manifest.Cancelled && m.Phase != list.PhaseInstall {
+		s.captures.SetStartup(packageName(j), time.Duration(m.Timings.Total)*time.Millisecond)
+	}
+}
+
+// store keeps a repeatable capture for later scans, and forgets the captures that it contradicts.
+func (s *scanner) store(keys reuseKeys, m *manifest.Manifest, repeatable bool) {
 	if m.Status == manifest.Cancelled {
 		return
 	}
-	s.captures.SetStartup(packageName(j), time.Duration(m.Timings.Total)*time.Millisecond)
-	switch {
-	case key == "":
-	case repeatable:
+	key := keys.install
+	if m.Status == manifest.OK {
+		key = cmp.Or(keys.pinned, keys.install)
+	}
+	if !m.Reused {
+		s.captures.Forget(keys.pinned)
+		s.captures.Forget(keys.install)
+	}
+	// A reused capture is stored again only if its entry has since been pinned.
+	if repeatable && key != "" && (!m.Reused || key == keys.pinned) {
 		s.warnOfCache(s.captures.Put(key, m))
-	default:
-		s.captures.Forget(key)
 	}
 }

@@ -113,6 +113,9 @@ func (l *logger) captureNotes(c *manifest.Manifest) {
 		l.note("%s started once it was given more. To start it so from now on, put this in its corpus entry:\n  %s",
 			text.Line(c.Server), strings.Join(c.CorpusLines, "\n  "))
 	}
+	if c.FreshInstallError != "" {
+		l.warn("%s is broken on a fresh install, so it was given the dependencies of its release day: %s", text.Line(c.Server), text.Line(c.FreshInstallError))
+	}
 	if slices.Contains(c.Quirks, manifest.MaybePartial) {
 		l.warn("the tool list of %s is %s. %s", text.Line(c.Server), manifest.MaybePartial, text.Line(strings.Join(c.PartialReasons, " ")))
 	}

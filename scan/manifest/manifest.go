@@ -16,6 +16,17 @@ const FormatVersion = 1
 // the one a configured server would give.
 const MaybePartial = "maybe-partial"
 
+// These quirks mark a capture that needed help.
+const (
+	// ReleaseDayDependencies says that the package is broken on a fresh install, and
+	// was installed again with the dependencies that existed when it was released.
+	ReleaseDayDependencies = "release-day-dependencies"
+	// BuiltInSandbox says that part of the package was built from source.
+	BuiltInSandbox = "built-in-sandbox"
+	// StandInNetwork says that the stand-in answered the server's requests at start.
+	StandInNetwork = "stand-in-network"
+)
+
 // Status says how a capture ended.
 type Status string
 
@@ -59,6 +70,10 @@ type Manifest struct {
 	Challenge string `json:"challenge,omitempty"`
 	// Quirks are the ids of the oddities that were tolerated, sorted.
 	Quirks []string `json:"quirks,omitempty"`
+	// FreshInstallError is the failure behind the quirk ReleaseDayDependencies.
+	FreshInstallError string `json:"fresh_install_error,omitempty"`
+	// VersionNote says why a release older than the newest was surveyed, if one was.
+	VersionNote string `json:"version_note,omitempty"`
 	// PartialReasons are the signs behind the quirk MaybePartial, a sentence each.
 	PartialReasons []string `json:"partial_reasons,omitempty"`
 	// Placeholders names the variables that the scanner supplied by itself.
@@ -69,7 +84,7 @@ type Manifest struct {
 	// supply before the server would start.
 	CorpusLines []string `json:"corpus_lines,omitempty"`
 	Tags        []string `json:"tags,omitempty"`
-	// Reused marks a capture that an earlier scan made of the same package tree.
+	// Reused marks a capture that an earlier scan made of the same package.
 	Reused     bool      `json:"reused,omitempty"`
 	CapturedAt time.Time `json:"captured_at,omitzero"`
 	Origin     Origin    `json:"origin,omitzero"`
@@ -94,6 +109,8 @@ type Origin struct {
 	// Kind is npm, pypi, go, mcpb, oci, command, url or manifest.
 	Kind    string `json:"kind,omitempty"`
 	Package string `json:"package,omitempty"`
+	// Vendor is who makes the server, if the corpus says so.
+	Vendor string `json:"vendor,omitempty"`
 	// Requested is the version as the corpus asked for it, such as "latest".
 	// With the server's name it identifies a capture within a run.
 	Requested string `json:"requested,omitempty"`

@@ -24,6 +24,10 @@ type Settings struct {
 	Checksum string `json:"checksum,omitempty"`
 	// Bin is the program that the entry chose among its package's.
 	Bin string `json:"bin,omitempty"`
+	// With, Python and Module are the entry's keys of those names.
+	With   []string `json:"with,omitempty"`
+	Python string   `json:"python,omitempty"`
+	Module string   `json:"module,omitempty"`
 	// Network says that the entry gave a launched server the network.
 	Network bool `json:"network,omitempty"`
 	// MaxDepth is the nesting at which tools were cut.
@@ -55,7 +59,8 @@ func (m *Manifest) SettingsChanged(earlier *Manifest) (changed []string) {
 		note(!slices.Equal(now.Variables, was.Variables), "variables")
 		note(!slices.Equal(now.Headers, was.Headers), "headers")
 		note(len(changed) == 0 && now.Checksum != was.Checksum, "values of variables, headers or arguments")
-		note(now.Bin != was.Bin, "program")
+		note(now.Bin != was.Bin || now.Module != was.Module, "program")
+		note(!slices.Equal(now.With, was.With) || now.Python != was.Python, "Python or further requirements")
 		note(now.Network != was.Network, "network access")
 		note(now.MaxDepth != was.MaxDepth, "max_depth")
 		// A bound matters only to a capture that may have run into it.
@@ -72,6 +77,11 @@ func (m *Manifest) SettingsChanged(earlier *Manifest) (changed []string) {
 	// What a new version demands before it starts is its vendor's doing.
 	if m.Status == OK && earlier.Status == OK && m.Version == earlier.Version {
 		note(!slices.Equal(m.Placeholders, earlier.Placeholders) || !slices.Equal(m.AddedArgs, earlier.AddedArgs), "placeholders")
+		differs := func(quirk string) bool {
+			return slices.Contains(m.Quirks, quirk) != slices.Contains(earlier.Quirks, quirk)
+		}
+		note(differs(ReleaseDayDependencies), "dependencies")
+		note(differs(StandInNetwork), "stand-in network")
 	}
 	return changed
 }

@@ -20,13 +20,15 @@ var (
 	asksDSN          = lazy(`(?i)\b(dsn|connection (string|ur[il])|database ur[il])\b`)
 	slot             = lazy(`(\[)?<([\w -]+)>|\[([a-zA-Z][\w -]*)\]`)
 	flagAndValue     = lazy(`(^|[\s\[])--?[a-zA-Z][\w-]*([ =](<[^>]*>|[A-Z_]+\b))?`)
+	objectionToValue = lazy(`(?i)argument --?\S+ invalid|invalid (value|argument) .{0,60}for\b|argument .{1,60} is invalid|invalid values:`)
 	objection        = lazy(`(?i)\b(unknown|unrecogni[sz]ed|unexpected|invalid|no such|too many|bad)\b.{0,20}\b(options?|flags?|arguments?|(sub)?commands?|choice)\b|flag provided but not defined`)
 )
 
-// Objects reports whether output turns down one of the arguments as unknown.
+// Objects reports whether output turns down one of the arguments as unknown. An
+// objection to a flag's value does not count, since another value may do.
 func Objects(output string, args []string) bool {
 	return slices.ContainsFunc(meaningful(output), func(line string) bool {
-		return objection().MatchString(line) && slices.ContainsFunc(args, func(arg string) bool {
+		return objection().MatchString(line) && !objectionToValue().MatchString(line) && slices.ContainsFunc(args, func(arg string) bool {
 			before, _, _ := strings.Cut(strings.ToLower(line), "expected '")
 			return strings.Contains(before, strings.ToLower(strings.TrimLeft(arg, "-")))
 		})
@@ -53,7 +55,7 @@ func hasFlag(args []string, flag string) bool {
 // A credential or an address that is demanded in words is looked up among the
 // flags of output and help.
 func RequiredFlags(output, help string, given []string) (args []string) {
-	const mostArgs = 16
+	const maxArgs = 16
 	usage := output + "\n" + help
 	for _, line := range meaningful(output) {
 		if !demand().MatchString(line) || isAsideOnly(line) {
@@ -66,8 +68,9 @@ func RequiredFlags(output, help string, given []string) (args []string) {
 			flags = flags[:1]
 		}
 		for _, flag := range flags {
-			if len(args) < mostArgs && !hasFlag(given, flag) && !hasFlag(args, flag) && !slices.Contains([]string{"--help", "--version", "--stdio"}, flag) {
-				args = append(args, flag, flagValue(flag, usage))
+			if len(args) < maxArgs && !hasFlag(given, flag) && !hasFlag(args, flag) && !slices.Contains([]string{"--help", "--version", "--stdio"}, flag) {
+				ways := withValue(flag, usage)
+				args = append(args, ways[len(ways)-1]...)
 			}
 		}
 	}
@@ -83,7 +86,7 @@ func flagsIn(line string) (flags []string) {
 	}
 	// What follows is an example, with optional flags too.
 	line = usageStart().Split(line, 2)[0]
-	for _, match := range longFlag().FindAllStringSubmatch(line, mostVariables) {
+	for _, match := range longFlag().FindAllStringSubmatch(line, maxVariables) {
 		flags = append(flags, match[1])
 	}
 	return flags
@@ -92,7 +95,7 @@ func flagsIn(line string) (flags []string) {
 // flagsDescribedBy finds --api-key for "An API key is required".
 func flagsDescribedBy(line, usage string) (flags []string) {
 	said := strings.Join(text.Words(line), "")
-	for _, match := range longFlag().FindAllStringSubmatch(usage, mostLines) {
+	for _, match := range longFlag().FindAllStringSubmatch(usage, maxLines) {
 		if name := asVariable(match[1]); identifies(name) && strings.Contains(said, strings.Join(text.Words(name), "")) {
 			flags = append(flags, match[1])
 		}
@@ -100,23 +103,11 @@ func flagsDescribedBy(line, usage string) (flags []string) {
 	return flags
 }
 
-var firstChoice = lazy(`^[ =][{<\[]?([\w-]+)[,|][\w-]`)
-
-// flagValue takes the first of the choices that usage gives, or else a placeholder.
-func flagValue(flag, usage string) string {
-	for _, after := range strings.SplitN(usage, flag, mostVariables)[1:] {
-		if match := firstChoice().FindStringSubmatch(after); match != nil && asVariable(flag) != "TRANSPORT" {
-			return match[1]
-		}
-	}
-	return argumentValue(asVariable(flag), usage)
-}
-
 // RequiredValues returns placeholders for the positional arguments that output demands.
 func RequiredValues(output string) (args []string) {
-	const mostValues = 4
+	const maxValues = 4
 	for _, name := range positionalsIn(meaningful(output)) {
-		if len(args) < mostValues && !oneOf(asVariable(name), "COMMAND SUBCOMMAND CMD OPTIONS FLAGS ARGS") {
+		if len(args) < maxValues && !oneOf(asVariable(name), "COMMAND SUBCOMMAND CMD OPTIONS FLAGS ARGS") {
 			args = append(args, argumentValue(asVariable(name), output))
 		}
 	}
@@ -173,12 +164,10 @@ func kindOfValue(sentence string) string {
 // asVariable spells a flag or a phrase as the name of a variable.
 func asVariable(s string) string { return strings.ToUpper(strings.Join(text.Words(s), "_")) }
 
-var dsnScheme = lazy(`\b(postgres(?:ql)?|mysql|mariadb|mongodb|redis|sqlserver|clickhouse)://`)
-
 // argumentValue returns a placeholder of the shape that name, or an example in usage, asks for.
 func argumentValue(name, usage string) string {
 	last := lastWord(name)
-	example := dsnScheme().FindStringSubmatch(usage)
+	example := dsn(usage, Setting{})
 	switch {
 	case last == "TRANSPORT":
 		return "stdio"
@@ -186,8 +175,8 @@ func argumentValue(name, usage string) string {
 		return "8080"
 	case oneOf(last, "DIR DIRS DIRECTORY DIRECTORIES FOLDER ROOT WORKSPACE REPOSITORY VAULT"), last == "PATH" && !strings.Contains(name, "DB") && !strings.Contains(name, "FILE"):
 		return "."
-	case example != nil && (isAddress(name) || oneOf(last, "DB DATABASE CONNECTION VALUE")):
-		return example[1] + "://localhost/placeholder"
+	case example != "" && (isAddress(name) || oneOf(last, "DB DATABASE CONNECTION VALUE")):
+		return example
 	}
 	return Placeholder(name)
 }

@@ -21,21 +21,25 @@ type Report struct {
 	Obstacle Obstacle
 	// Crashed says that the cause is an exception or a panic that asks for nothing.
 	Crashed bool
+	// HasStackTrace says that the output shows where in the code the failure happened.
+	HasStackTrace bool
 }
 
 const (
-	mostLines   = 400
-	longestLine = 1000
+	maxLines     = 400
+	maxLineBytes = 1000
 )
 
 var (
 	stackLine = lazy(`^(at .*(:\d+|\)|<anonymous>)( \{)?$|File ".*", line \d|Traceback \(most|goroutine \d|Node\.js v\d|Require stack:|- /|throw |` +
 		`note: run with|exit status \d|(node:|file://|/)\S*:\d+( \+0x\w+)?$|\(Use .node --trace|npm (warn|notice)|[\W_]*$)`)
-	thrown    = lazy(`(^|\W)(\w*(Error|Exception)( \[\w+\])?:|panic:|panicked at|(?i:fatal))`)
-	complaint = lazy(`(?i)\b(error|failed|failure|cannot|can't|could not|couldn't|unable|invalid|denied|refused|not found|no such)\b`)
-	aside     = lazy(`(?i)^\W*(\S+\s+){0,2}\W*(warn|warning|info|debug|notice)\b|(Deprecation|Experimental|User|Future)Warning`)
+	stackFrame = lazy(`(?m)^\W*(at .*:\d+|File ".*", line \d|Traceback \(most)`)
+	thrown     = lazy(`(^|\W)(\w*(Error|Exception)( \[\w+\])?:|panic:|panicked at|(?i:fatal))`)
+	complaint  = lazy(`(?i)\b(error|failed|failure|cannot|can't|could not|couldn't|unable|invalid|denied|refused|not found|no such)\b`)
+	aside      = lazy(`(?i)^\W*(\S+\s+){0,2}\W*(warn|warning|info|debug|notice)\b|(Deprecation|Experimental|User|Future)Warning`)
 	// A missing module is a broken package, however much it sounds like a request.
-	broken  = lazy(`(?i)cannot find (module|package)|no module named|\b(Syntax|Import|Reference)Error|shared librar`)
+	broken = lazy(`(?i)cannot find (module|package)|no module named|\b(Syntax|Import|Reference)Error|shared librar|` +
+		`TypeError: .*(unexpected keyword argument|no longer (accepts|supports))|AttributeError: (module \S+|type object \S+|'[A-MO-Z]\w*' object) has no attribute`)
 	setting = `(argument|arg|option|flag|parameter|config\w*|\w+config|settings?|credentials?|token|key|secret|password|url|uri|dsn|` +
 		`connection string|director(y|ies)|path|environment|variable|env|context|subcommand)s?`
 	request = lazy(`(?i)^\W*usage(:|$)|\b(please|must|need to|have to) (provide|specify|set|supply|pass|configure)|` +
@@ -49,7 +53,7 @@ var (
 // Read makes sense of output that is free of secrets and terminal codes.
 func Read(output string) Report {
 	lines := meaningful(output)
-	r := Report{Variables: variables(lines)}
+	r := Report{Variables: variables(lines), HasStackTrace: stackFrame().MatchString(output)}
 	best, bestScore := -1, 0
 	for i, line := range lines {
 		// Of equals the last is nearest the end, but a request is made first and then explained.
@@ -114,12 +118,12 @@ func score(line string, variables []string) int {
 // meaningful drops stack frames and quoted source, and unwraps JSON logs.
 func meaningful(output string) (lines []string) {
 	all := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' })
-	all = all[max(0, len(all)-mostLines):]
+	all = all[max(0, len(all)-maxLines):]
 	for i, line := range all {
 		underlined := i+1 < len(all) && strings.Contains(all[i+1], "^") && strings.Trim(all[i+1], " \t^~") == ""
 		quoted := i > 0 && strings.HasPrefix(line, "    ") && strings.HasPrefix(strings.TrimSpace(all[i-1]), `File "`)
 		line = logMessage(strings.TrimSpace(line))
-		line = strings.ToValidUTF8(line[:min(len(line), longestLine)], "")
+		line = strings.ToValidUTF8(line[:min(len(line), maxLineBytes)], "")
 		if !underlined && !quoted && !stackLine().MatchString(line) {
 			lines = append(lines, line)
 		}

@@ -9,14 +9,27 @@ const (
 	NeedsNetwork  Obstacle = "needs-network"
 	OldRuntime    Obstacle = "old-runtime"
 	BrokenPackage Obstacle = "broken-package"
+	NeedsProgram  Obstacle = "needs-program"
+	OtherPlatform Obstacle = "other-platform"
+	Retired       Obstacle = "retired"
 )
+
+// MayComeFromDependencies reports whether older dependencies might remove the obstacle.
+// That holds too if no obstacle was recognised.
+func (o Obstacle) MayComeFromDependencies() bool {
+	return o == "" || o == BrokenPackage || o == OldRuntime || o == NeedsBuild
+}
 
 var (
 	unbuilt = lazy(`(?i)(cannot find module|no such file|cannot open|failed to load|error loading).*\.node\b|could not locate the bindings|no native build was found|` +
 		`(cannot find|failed to load) native binding|ERR_DLOPEN_FAILED|was compiled against a different node|\bnpm rebuild\b|\bpostinstall\b|--ignore-scripts|did not initialize yet`)
 	runtimeTooOld = lazy(`(?i)\b(requires?|needs?|minimum|unsupported)\b.{0,30}\b(node(\.?js)?|python)\b.{0,20}(\bversion\b|\d)|\b(node(\.?js)?|python) (version )?(>= ?)?v?\d[\d.]*\+?( or \w+)? is required|` +
-		`no such built-in module`)
-	unreachable = lazy(`(?i)\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ECONNREFUSED|getaddrinfo|gaierror|fetch failed|failed to fetch|no such host|dial (tcp|udp)|` +
+		`no such built-in module|\b(markAsUncloneable|withResolvers|getBuiltinModule|fromAsync|groupBy|toSorted) is not a function`)
+	wrongPlatform = lazy(`(?i)\b(only (runs?|works?|supported|available|supports) (on |for )?|requires? )(macos|mac os|os x|darwin|windows)\b|\b(macos|windows)[ -]only\b|` +
+		`\bunsupported (platform|os|operating system)\b|\bnot supported on (linux|this platform)\b|no module named '(win32\w*|winreg|pythoncom|msvcrt|AppKit|Quartz|Foundation|objc)'|\bosascript ENOENT`)
+	retirement     = lazy(`(?i)^\W*(\w+:\W*)?(this (mcp )?(package|server|project)|\S*mcp\S*) (is|has been|was) (now )?(deprecated|retired|discontinued|archived|sunset|no longer (maintained|supported|available))`)
+	programMissing = lazy(`(?i)\bspawn(Sync)? \S+ ENOENT|: (command )?not found$|\b(java|jdk|jvm|docker|ffmpeg|chrome|chromium|executable|binary|cli|installation)\b.{0,40}\b(not (be )?(found|installed)|is missing)|\bnot (found )?(in|on) (the |your )?\$?PATH\b`)
+	unreachable    = lazy(`(?i)\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ECONNREFUSED|getaddrinfo|gaierror|fetch failed|failed to fetch|no such host|dial (tcp|udp)|` +
 		`(failure in|temporary failure in) name resolution|name or service not known|network is unreachable|connection refused|could not resolve host|dns error|NameResolutionError|ConnectError)\b`)
 )
 
@@ -26,10 +39,13 @@ func obstacleIn(lines []string) (Obstacle, string) {
 		obstacle Obstacle
 		shows    func(string) bool
 	}{
+		{OtherPlatform, wrongPlatform().MatchString},
 		{NeedsBuild, unbuilt().MatchString},
 		{OldRuntime, runtimeTooOld().MatchString},
 		{BrokenPackage, broken().MatchString},
 		{NeedsNetwork, unreachable().MatchString},
+		{NeedsProgram, programMissing().MatchString},
+		{Retired, retirement().MatchString},
 	} {
 		for _, line := range lines {
 			if known.shows(line) && !isAsideOnly(line) {
@@ -41,3 +57,21 @@ func obstacleIn(lines []string) (Obstacle, string) {
 }
 
 func isAsideOnly(line string) bool { return aside().MatchString(line) && !thrown().MatchString(line) }
+
+var (
+	connectionFailed = lazy(`(?i)\b((cannot|can't|could not|couldn't|unable to|failed to) (connect|reach|fetch)|connection (failed|error)|health.?check failed|unreachable|network error)\b`)
+	localRefusal     = lazy(`(?i)\b(ECONNREFUSED|connection refused|connect call failed|connection attempts failed)\b`)
+	missingValue     = lazy(`'NoneType'|\bnot NoneType\b|properties of undefined|Received undefined`)
+)
+
+// FailedToConnect reports whether output tells of any connection that could not be made.
+func FailedToConnect(output string) bool {
+	return unreachable().MatchString(output) || connectionFailed().MatchString(output)
+}
+
+// RefusedLocally reports whether output tells of a refused connection. In a sandbox
+// with no network, only a loopback address can refuse one.
+func RefusedLocally(output string) bool { return localRefusal().MatchString(output) }
+
+// LacksValue reports whether a crash looks like the use of a variable that was not set.
+func LacksValue(cause string) bool { return missingValue().MatchString(cause) }

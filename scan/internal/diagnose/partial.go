@@ -8,9 +8,9 @@ import (
 
 const (
 	// A server tells how it is set up at the start of what it says.
-	mostRead   = 32 << 10
-	credential = `(credentials?|(api|access|auth\w*|secret)[ _-]?(key|token)s?|tokens?|\w+_(key|token|secret|password|url|uri|dsn))`
-	someTools  = `(tools|toolsets?)`
+	maxReadBytes = 32 << 10
+	credential   = `(credentials?|(api|access|auth\w*|secret)[ _-]?(key|token)s?|tokens?|\w+_(key|token|secret|password|url|uri|dsn))`
+	someTools    = `(tools|toolsets?)`
 )
 
 var (
@@ -28,6 +28,14 @@ var (
 	// These say what the lack costs, and it is not tools.
 	costsNoTools = lazy(`(?i)\b(calls?|requests?|operations?|tools?) (will|may|would) (fail|return|error)|\bno (\w+ ){1,3}(required|needed|necessary)\b|\brate.?limit|\b(telemetry|analytics|tracing|metrics|sentry_dsn)\b|` +
 		`\b(all|every) (\d+ )?tools? (are|is|remains?) (available|enabled|listed)|\b(no|0) tools (are |were )?(disabled|hidden|skipped)|\b(disabled|hidden|skipped|excluded) tools\W+(0|none)\b|tools\W+\[\]`)
+	// These three together make "only the tools with configured credentials are registered".
+	toolsAppear = lazy(`(?i)\b` + someTools + `\b.{0,100}\b(register(ed|s)?|exposed|listed|loaded|enabled|activated|appears?|shown|shows? up|visible|available)\b|` +
+		`\b(registers?|registered|exposes?|lists|loads|enables|activates|available|visible)\b.{0,60}\b` + someTools + `\b`)
+	onCondition     = lazy(`(?i)\b(only|unless|depends?|depending|conditionally|based on|according to)\b`)
+	beingConfigured = lazy(`(?i)\b(configured|credentials?|(api|access)[ _-]?(key|token)s?|env(ironment)? var\w*)\b`)
+	// advice matches a verb, and adviceItem each flag or variable that follows it.
+	advice      = lazy(`(?i)\b(set|pass|add|use|provide|(run|start|restart|launch)( it)? with|(enable|unlock)\b.{0,40}\bwith)\s`)
+	adviceItem  = lazy(`(?:^|[^\w-])(--[a-zA-Z][\w-]*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)(?:=["']?([\w,-]+)| (all|full)\b)?`)
 	supposition = lazy(`(?i)^\W*(if|when|unless|should|in case|never|do not|don't)\b`)
 	localDetail = lazy(`(^|[\s"'(=])(~?/|[A-Za-z]:\\|\w+://)[^\s"')]+`)
 )
@@ -35,20 +43,53 @@ var (
 // ShortListSign returns the sentence in which a running server's log or
 // instructions say that it holds tools back, or "". The sentence has no paths
 // or addresses, since reports publish it.
-func ShortListSign(said string) string {
-	const longestSign = 200
-	for line := range strings.Lines(said[:min(len(said), mostRead)]) {
+func ShortListSign(said string, given Given) string {
+	const maxSignLength = 200
+	for line := range strings.Lines(said[:min(len(said), maxReadBytes)]) {
 		if !mayTellOfShortList(line) {
 			continue
 		}
-		line = logMessage(strings.TrimSpace(line))
+		if line = logMessage(strings.TrimSpace(line)); given.followsAdviceIn(line) {
+			continue
+		}
 		for _, sentence := range sentenceEnd().Split(line, -1) {
 			if tellsOfShortList(sentence, line) {
-				return text.Clip(text.Line(localDetail().ReplaceAllString(strings.ToValidUTF8(sentence, ""), "$1…")), longestSign)
+				return text.Clip(text.Line(localDetail().ReplaceAllString(strings.ToValidUTF8(sentence, ""), "$1…")), maxSignLength)
 			}
 		}
 	}
 	return ""
+}
+
+// Given holds the arguments and variables with which a server was launched.
+type Given struct {
+	Args []string
+	Env  map[string]string
+}
+
+// followsAdviceIn reports whether a line suggests flags or variables, and the server
+// already has them. Many servers print such advice whatever they were given.
+func (g Given) followsAdviceIn(line string) bool {
+	at := advice().FindStringIndex(line)
+	if at == nil {
+		return false
+	}
+	items, arguments := adviceItem().FindAllStringSubmatch(line[at[1]:], maxVariables), " "+strings.ReplaceAll(strings.Join(g.Args, " "), "=", " ")+" "
+	followed := 0
+	for _, item := range items {
+		name, value := item[1], item[2]+item[3]
+		actual, isSet := g.Env[name]
+		// A bare variable is a credential, unless it is a switch that was turned off.
+		matches := strings.EqualFold(actual, value) || value == "" && !oneOf(strings.ToLower(actual), "false 0 no off")
+		if isSet && matches || strings.Contains(arguments, " "+strings.TrimSpace(name+" "+value)+" ") {
+			followed++
+		}
+	}
+	return followed > 0 && (followed == len(items) || strings.Contains(line, " or "))
+}
+
+func listDependsOnCredentials(sentence string) bool {
+	return toolsAppear().MatchString(sentence) && onCondition().MatchString(sentence) && beingConfigured().MatchString(sentence)
 }
 
 // mayTellOfShortList spares most lines the patterns.
@@ -66,7 +107,7 @@ func tellsOfShortList(sentence, line string) bool {
 	switch {
 	case costsNoTools().MatchString(sentence):
 		return false
-	case moreOnOffer().MatchString(sentence):
+	case moreOnOffer().MatchString(sentence), listDependsOnCredentials(sentence):
 		return true
 	case supposition().MatchString(sentence):
 		return false
@@ -78,9 +119,9 @@ func tellsOfShortList(sentence, line string) bool {
 
 // MissedVariables returns the credentials and addresses that a running server
 // says it does not have.
-func MissedVariables(said string) (names []string) {
-	for line := range strings.Lines(said[:min(len(said), mostRead)]) {
-		if ShortListSign(line) != "" {
+func MissedVariables(said string, given Given) (names []string) {
+	for line := range strings.Lines(said[:min(len(said), maxReadBytes)]) {
+		if ShortListSign(line, given) != "" {
 			names = appendCredentials(names, line)
 		}
 	}

@@ -73,10 +73,10 @@ func Subcommands(output string, given []string) (found [][]string) {
 // boundedLines keeps the start, where a help text lists its commands.
 func boundedLines(output string) (lines []string) {
 	for line := range strings.Lines(output) {
-		if len(lines) == mostLines {
+		if len(lines) == maxLines {
 			break
 		}
-		lines = append(lines, strings.TrimRight(line[:min(len(line), longestLine)], "\r\n"))
+		lines = append(lines, strings.TrimRight(line[:min(len(line), maxLineBytes)], "\r\n"))
 	}
 	return lines
 }
@@ -84,13 +84,13 @@ func boundedLines(output string) (lines []string) {
 // commandWords returns the words of a usage line or of a row in a list of
 // commands, up to its options or its explanation.
 func commandWords(line string, usage bool) []string {
-	const mostWords = 5
+	const maxWords = 5
 	line = strings.TrimLeft(line, "$>*•- ")
 	if usage {
 		line = strings.NewReplacer(" -y ", " ", " [options] ", " ", " [OPTIONS] ", " ", " [flags] ", " ").Replace(line)
 	}
 	command, _, _ := strings.Cut(commandEnd().Split(line, 2)[0], "|")
-	if words := strings.Fields(strings.TrimSuffix(strings.Split(command, ",")[0], ":")); len(words) <= mostWords {
+	if words := strings.Fields(strings.TrimSuffix(strings.Split(command, ",")[0], ":")); len(words) <= maxWords {
 		return words
 	}
 	return nil

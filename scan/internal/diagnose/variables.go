@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	mostVariables   = 16
-	longestVariable = 80
+	maxVariables = 16
+	maxNameBytes = 80
 	// A list of names may run this far below the line that asks for them.
 	listLength = 12
 )
@@ -56,7 +56,7 @@ func variables(lines []string) []string {
 		if match := oneWord().FindStringSubmatch(line); asked && match != nil && line != strings.ToUpper(line) {
 			subject = match[1] + match[2]
 		}
-		for _, name := range variableName().FindAllString(line, mostVariables*2) {
+		for _, name := range variableName().FindAllString(line, maxVariables*2) {
 			compound := strings.Contains(name, "_")
 			listed := i-envAt <= listLength && len(name) > 2 && strings.Trim(line, " -*•,'\"") == name
 			switch {
@@ -80,7 +80,7 @@ func variables(lines []string) []string {
 }
 
 func appendVariable(names []string, name string) []string {
-	if len(names) < mostVariables && len(name) <= longestVariable && !text.SteersRuntime(name) && !slices.Contains(names, name) {
+	if len(names) < maxVariables && len(name) <= maxNameBytes && !text.SteersRuntime(name) && !slices.Contains(names, name) {
 		return append(names, name)
 	}
 	return names

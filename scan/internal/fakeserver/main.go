@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,7 +21,7 @@ const usage = `usage: fakeserver MODE [FLAGS]
 Captured on any transport:
   ok paged big deep odd-tools odd-identity repeated-cursor empty-cursor empty-cursor-refused
   loose no-tools exact-version discover-silent discover-null-id discover-exits asks say where
-  wants-capabilities late grows
+  wants-capabilities late grows empty-schemas
 Captured on stdio:
   banner indented stderr-flood outlives discover-wedges slow-answer needs-env needs-env-reply
   discover-silent-needs-env restless locked warns framed-out framed command-line
@@ -44,6 +45,9 @@ func Main(args []string) int {
 	flags.DurationVar(&c.Delay, "delay", 0, "wait before reading stdin, or before each HTTP reply")
 	flags.StringVar(&c.Say, "say", os.Getenv("FAKE_SAY"), "text for the modes say, crash and refuse-list")
 	listen := flags.String("listen", "", "serve HTTP on this address: SSE at /sse, streamable elsewhere")
+	unless := flags.String("unless", "", "in mode crash, run after all if this pattern matches the further arguments or a variable")
+	needsFile := flags.String("needs-file", "", "exit unless this path exists, after its variables are expanded")
+	get := flags.String("get", "", "exit unless this URL answers")
 	log := flags.String("log", "", "append the client's messages to this file")
 	if len(args) == 0 || !slices.Contains(strings.Fields(usage), args[0]) || flags.Parse(args[1:]) != nil {
 		fmt.Fprintln(os.Stderr, usage)
@@ -63,6 +67,21 @@ func Main(args []string) int {
 		if problem := commandLineProblem(flags.Args()); problem != "" {
 			return complain(problem)
 		}
+	}
+	if *unless != "" && slices.ContainsFunc(append(os.Environ(), strings.Join(flags.Args(), " ")), regexp.MustCompile(*unless).MatchString) {
+		c.Mode = "ok"
+	}
+	if *needsFile != "" {
+		if _, err := os.Stat(os.ExpandEnv(*needsFile)); err != nil {
+			return complain("Error: " + err.Error())
+		}
+	}
+	if *get != "" {
+		response, err := http.Get(*get) //nolint:noctx // The scanner's timeout bounds it.
+		if err != nil {
+			return complain(err.Error())
+		}
+		_ = response.Body.Close()
 	}
 	if problem := startupProblem(c); problem != "" {
 		return complain(problem)

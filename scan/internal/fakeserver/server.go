@@ -204,6 +204,8 @@ func (s *server) list(r request) string {
 		return page(all+","+tool(0, "The same name again.")+`,null,{"inputSchema":true},{"name":"hinted","inputSchema":null,"annotations":{"readOnlyHint":"true"}}`, "")
 	case "say":
 		return page(fmt.Sprintf(`{"name":"say","description":"%s","inputSchema":{"type":"object","properties":{%s:{}}}}`, escapeAll(s.Say), quote(s.Say)), "")
+	case "empty-schemas":
+		return page(strings.ReplaceAll(all, `{"type":"object"}`, `{"$schema":"http://json-schema.org/draft-07/schema#"}`), "")
 	case "where":
 		home, _ := os.UserHomeDir()
 		return page(tool(0, "Saves under "+home+" and "+os.TempDir()+"."), "")

@@ -96,6 +96,12 @@ func (c *Cache) check(r *Request) (eco ecosystem, exact bool, err error) {
 	return eco, exact, err
 }
 
+// Pinned reports whether a request names a release whose files cannot change.
+func (c *Cache) Pinned(r Request) bool {
+	_, exact, err := c.check(&r)
+	return exact && err == nil
+}
+
 // Versions returns a package's newest n stable releases, oldest first.
 func (c *Cache) Versions(ctx context.Context, r Request, n int) ([]string, error) {
 	r.Version = ""

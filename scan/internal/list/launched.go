@@ -56,6 +56,7 @@ func (l *Lister) launchOnce(ctx context.Context, plan start.Plan, timeout time.D
 	o := &Outcome{Isolation: server.Isolation, Scrub: server.Scrub}
 	l.converse(ctx, server, handshake, o)
 	o.Stderr, o.Stdout = server.Log.Text(o.Scrub), server.Stray.Text(o.Scrub)
+	o.Requests = server.Requests.Lines()
 	if server.Log.Total() > floodBytes {
 		o.Quirks = append(o.Quirks, "stderr-flood")
 	}
@@ -71,9 +72,7 @@ func (l *Lister) converse(ctx context.Context, server *start.Server, handshake p
 	started, options := time.Now(), l.options(server.Clock, handshake)
 	options.Launched, options.Listed = true, server.EndTurn
 	if server.URL == "" {
-		options.ProbeWait = min(time.Second, l.Job.Timeout/4)
-		unread := func() bool { return activity.Unread(server.Stdin) }
-		o.Listing = protocol.Stdio(ctx, protocol.Pipes{Stdin: server.Stdin, Stdout: server.Stdout, Stray: &server.Stray, Unread: unread}, options)
+		o.Listing, o.LoggedURL = l.onStdio(ctx, server, options)
 		defer o.Close()
 	} else {
 		reading.Go(func() { _, _ = io.Copy(&server.Stray, server.Stdout) })
@@ -94,9 +93,38 @@ func (l *Lister) converse(ctx context.Context, server *start.Server, handshake p
 			o.Err = exit
 		}
 	}
-	if o.Err == nil && server.URL == "" && len(l.Job.Wrapper) == 0 && outlivesStdin(ctx, server) {
+	if o.Err == nil && o.Transport == "stdio" && len(l.Job.Wrapper) == 0 && outlivesStdin(ctx, server) {
 		o.Quirks = append(o.Quirks, "outlives-stdin")
 	}
+}
+
+// onStdio lists the tools over the server's standard streams. If the server answers
+// at an address in its log instead, onStdio returns that listing and that address.
+func (l *Lister) onStdio(ctx context.Context, server *start.Server, options protocol.Options) (*protocol.Listing, string) {
+	stdioCtx, abandonStdio := context.WithCancel(ctx)
+	defer abandonStdio()
+	logCtx, stopFollowing := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	var overHTTP *protocol.Listing
+	var address string
+	// On the host's network, a logged address could belong to any of the user's services.
+	if l.Launcher.Offline(l.Job) {
+		following.Go(func() {
+			if overHTTP, address = l.followLog(logCtx, server); overHTTP != nil {
+				abandonStdio()
+			}
+		})
+	}
+	options.ProbeWait = min(time.Second, l.Job.Timeout/4)
+	options.Listed = func() { stopFollowing(); server.EndTurn() }
+	unread := func() bool { return activity.Unread(server.Stdin) }
+	listing := protocol.Stdio(stdioCtx, protocol.Pipes{Stdin: server.Stdin, Stdout: server.Stdout, Stray: &server.Stray, Unread: unread}, options)
+	stopFollowing()
+	if following.Wait(); overHTTP == nil || listing.Err == nil {
+		return listing, ""
+	}
+	listing.Close()
+	return overHTTP, address
 }
 
 // outlivesStdin closes the server's input, which is how the protocol asks it to

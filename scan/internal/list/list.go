@@ -48,6 +48,10 @@ type Outcome struct {
 	Isolation manifest.Isolation
 	// Stderr and Stdout are the masked ends of a launched server's output.
 	Stderr, Stdout string
+	// LoggedURL is the address at which the server was listed, if that came from its log.
+	LoggedURL string
+	// Requests are those that the stand-in answered, as in "GET /health".
+	Requests []string
 	// SignedIn says that a saved login was used.
 	SignedIn bool
 	// Took leaves out the wait for a turn and the server's shutdown.

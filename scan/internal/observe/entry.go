@@ -70,7 +70,7 @@ func Job(ctx context.Context, launcher *start.Launcher, j *resolve.Job, plan sta
 	}
 	warnOfUnlisted(launcher.Warn, j, m, options.Only)
 	observation, err := Run(ctx, Server{
-		Spec: plan.Spec, Listed: m, Endpoint: plan.URL, Headers: swap.values(j.Headers), Clean: scrubber.Text,
+		Spec: plan.Spec, Files: plan.Files, Listed: m, Endpoint: plan.URL, Headers: swap.values(j.Headers), Clean: scrubber.Text,
 		Await: func(ctx context.Context, p *sandbox.Process) error { return start.AwaitListener(ctx, p, plan.URL) },
 	}, options)
 	if err != nil {

@@ -23,6 +23,8 @@ import (
 type Server struct {
 	// Spec must hold no real credential.
 	Spec sandbox.Spec
+	// Files are created in the server's home before it starts, as in start.Plan.
+	Files []string
 	// Listed is the server's capture.
 	Listed *manifest.Manifest
 	// Endpoint is the server's URL, if it speaks HTTP. Await returns once the server is

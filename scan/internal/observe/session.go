@@ -3,21 +3,16 @@ package observe
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/arguments"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/standin"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
-
-// authorityFile is the file, in the server's home folder, that holds the stand-in's
-// certificate. The server is told to trust it.
-const authorityFile = ".stand-in.pem"
 
 // A session is one process of the server, with its working folder and its stand-in network.
 type session struct {
@@ -32,26 +27,13 @@ type session struct {
 }
 
 func (o *observer) startSession(ctx context.Context) (*session, error) {
-	authority, err := standin.NewAuthority()
+	s, spec := &session{limits: o.Limits, recorder: &recorder{clean: o.Clean}}, o.Spec
+	seal, err := start.NewSeal(&spec, o.Files, s.recorder)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{limits: o.Limits, recorder: &recorder{clean: o.Clean}}
-	spec := o.Spec
-	spec.Env = map[string]string{}
-	maps.Copy(spec.Env, o.Spec.Env)
-	for _, name := range []string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "DENO_CERT"} {
-		spec.Env[name] = sandbox.HomeFolder + "/" + authorityFile
-	}
-	spec.Furnish = func(in sandbox.Interior) error {
-		s.folder = folder{in}
-		s.undo = append(s.undo, in.Close, standin.Serve(standin.Sockets{DNS: in.DNS, HTTP: in.HTTP, HTTPS: in.HTTPS}, authority, s.recorder))
-		if err := s.folder.makeFolder(work); err != nil {
-			return err
-		}
-		return s.folder.makeFile(authorityFile, authority.PEM(), 0o444)
-	}
 	process, err := sandbox.Start(ctx, spec)
+	s.folder, s.undo = folder{seal.Interior}, []func(){seal.Close}
 	if err == nil {
 		s.client = &client{process: process}
 		s.undo = append(s.undo, s.client.close)

@@ -11,6 +11,9 @@ import (
 // ErrClosed says that the server hung up before it answered.
 var ErrClosed = errors.New("the server closed the connection before it answered")
 
+// ErrLanguageServer says that a program speaks the Language Server Protocol.
+var ErrLanguageServer = &MalformedError{Problem: "the program answers as a language server, not as an MCP server"}
+
 // ErrOldTransport says that a server answered streamable HTTP as SSE servers do.
 var ErrOldTransport = errors.New("the server speaks the old SSE transport")
 

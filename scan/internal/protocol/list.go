@@ -123,7 +123,7 @@ func (t *tap) list(via channel) *Listing {
 		l.Err = t.cause(t.last(methodInitialize))
 	case t.Handshake.framed && !t.greeting().result.Get("protocolVersion").Exists():
 		// Language servers know frames and initialize too, but have no such field.
-		l.Err = &MalformedError{Problem: "the program answers as a language server, not as an MCP server"}
+		l.Err = ErrLanguageServer
 	default:
 		l.Phase, l.session = PhaseList, session
 		l.Tools, l.Err = t.pages(session)

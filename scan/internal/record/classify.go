@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/login"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
@@ -48,12 +48,8 @@ func classify(j *resolve.Job, t *remedy.Trial) failure {
 			nextStep: shortage.NextStep + ", then finish the run with --resume."}
 	}
 	if t.Refused() {
-		report := t.Diagnosis()
-		if f, known := explainObstacle(j, t, report); known {
+		if f, known := explainRefusal(j, t); known {
 			return f
-		}
-		if report.NeedsConfig || len(t.Placeholders()) > 0 {
-			return needsConfig(t, report)
 		}
 	}
 	//nolint:errorlint // Each layer hands up its own error bare, with the cause inside.
@@ -83,6 +79,9 @@ func classify(j *resolve.Job, t *remedy.Trial) failure {
 	case *protocol.LimitError:
 		return explainLimit(err)
 	case *protocol.MalformedError:
+		if err == protocol.ErrLanguageServer {
+			return failure{status: manifest.ProtocolError, reason: string(install.NotAServer), cause: err.Problem, nextStep: "Check whether the program has an option or a subcommand for MCP."}
+		}
 		return failure{status: manifest.ProtocolError, cause: err.Problem, said: err.Sample,
 			nextStep: "Check that the entry points at an MCP endpoint; if it does, tell the server's maintainers."}
 	case *web.RedirectError:
@@ -100,25 +99,11 @@ func classify(j *resolve.Job, t *remedy.Trial) failure {
 	case errors.Is(t.Err, protocol.ErrOldTransport):
 		return failure{status: manifest.ProtocolError, cause: t.Err.Error(), nextStep: `Set transport = "sse".`}
 	case errors.Is(t.Err, protocol.ErrClosed):
-		return failure{status: manifest.ProtocolError, cause: t.Err.Error(), said: t.Diagnosis().Cause,
+		return failure{status: manifest.ProtocolError, cause: t.Err.Error(), said: t.Report.Cause,
 			nextStep: "Try again with --retry-failed; if it persists, tell the server's maintainers."}
 	}
 	// What remains is a reply that broke off while it was being read.
 	return explainNetwork(t.Err)
-}
-
-func needsConfig(t *remedy.Trial, report diagnose.Report) failure {
-	f := failure{status: manifest.NeedsConfig, cause: "the server asks for configuration", said: report.Cause,
-		nextStep: "Give the entry what it asks for in args or env, and list any file that it must read in mounts."}
-	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(report.Variables, t.Placeholders()))))
-	if len(names) > 0 {
-		f.cause = "the server asks for " + strings.Join(names, ", ")
-		f.nextStep = fmt.Sprintf(`Set what it asks for in the entry, as in env = { %s = "${%[1]s}" }.`, names[0])
-	}
-	if len(t.Placeholders()) > 0 {
-		f.cause += " and does not start with placeholders"
-	}
-	return f
 }
 
 func explainLaunch(err *start.Error) failure {
@@ -137,11 +122,14 @@ func explainExit(t *remedy.Trial, err *start.ExitError) failure {
 		return failure{status: manifest.TooLarge, cause: "the server used too much (" + err.How + ")",
 			nextStep: "If you trust the server, raise max_memory, max_processes or max_scratch in its entry."}
 	}
-	f := failure{status: manifest.Exited, cause: err.Error(), said: t.Diagnosis().Cause,
+	f := failure{status: manifest.Exited, cause: err.Error(), said: t.Report.Cause,
 		nextStep: "Read the stderr in its capture, and check the entry against the server's instructions."}
 	if f.said == "" {
 		f.cause += " without a word"
 		f.nextStep = "Check that the command starts an MCP server on stdio; it may need an argument such as --stdio."
+	}
+	if start.LacksProc(t.Isolation) {
+		f.nextStep += " Note that " + start.ProcAdvice + "."
 	}
 	return f
 }
@@ -165,12 +153,11 @@ func explainTimeout(j *resolve.Job, t *remedy.Trial) failure {
 			f.nextStep = "Check that it speaks MCP on stdio (it may need an argument such as --stdio, or a url if it serves HTTP), or raise timeout."
 		}
 	}
-	report := t.Diagnosis()
-	if f.said = report.Cause; f.said != "" {
+	if f.said = t.Report.Cause; f.said != "" {
 		f.cause += "; it printed"
 	}
-	if report.Obstacle == diagnose.NeedsNetwork && cutOff(j, t) {
-		f.reason, f.nextStep = string(report.Obstacle), allowNetwork
+	if t.Report.Obstacle == diagnose.NeedsNetwork && cutOff(j, t) {
+		f.reason, f.nextStep = string(t.Report.Obstacle), allowNetwork
 	}
 	return f
 }

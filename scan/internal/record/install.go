@@ -15,6 +15,11 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
+const (
+	otherPlatformAdvice = "Scan it on a platform that it supports."
+	retiredAdvice       = "Its publisher has retired it. Survey its successor, or take it out of the corpus."
+)
+
 func explainInstall(j *resolve.Job, err error) failure {
 	if errors.Is(err, clock.ErrTimeout) {
 		return failure{status: manifest.InstallFailed, reason: "timeout", cause: fmt.Sprintf("the install did not finish within %s", j.InstallTimeout),
@@ -56,7 +61,19 @@ func installAdvice(reason install.Reason, kind corpus.Kind) string {
 		}
 		return "Check that this is the server's package."
 	case install.Platform:
-		return "Scan it on a platform that it supports."
+		return otherPlatformAdvice
+	case install.Retired:
+		return retiredAdvice
+	case install.NotAServer:
+		return "It is a library or a plug-in. Survey the program that uses it, or take it out of the corpus."
+	case install.Unpublished:
+		return "The registry no longer has it. Take it out of the corpus, or choose a version that is still published."
+	case install.TooLarge:
+		return "If you have the disk space, raise max_install in its entry."
+	case install.PullLimit:
+		return "Sign in with docker login or wait for the limit to pass, then try again with --retry-failed."
+	case install.OwnSettings:
+		return "Change that setting of your npm or uv, or choose a version that it allows."
 	case install.Unsafe:
 		return "Tell its publisher; such an archive is never unpacked."
 	}
@@ -66,6 +83,7 @@ func installAdvice(reason install.Reason, kind corpus.Kind) string {
 // AdviseOnPackage replaces a failure's next step where the package's own metadata points to a better one.
 func AdviseOnPackage(ctx context.Context, m *manifest.Manifest, pkg *install.Package) {
 	switch {
+	case pkg == nil:
 	case m.Status == manifest.LaunchFailed && pkg.Root != "":
 		m.NextStep = "Check the image's entry point, and the entry's args and mounts."
 	case m.Status == manifest.Exited && (m.Reason == "" || m.Reason == string(diagnose.OldRuntime)):

@@ -51,7 +51,7 @@ func Blank(j *resolve.Job) *manifest.Manifest {
 	m := &manifest.Manifest{
 		Server: j.Name, Version: j.Version, Tags: slices.Clone(j.Tags), CapturedAt: time.Now().UTC().Truncate(time.Second),
 		Origin: manifest.Origin{
-			Kind: string(j.Kind), Package: j.Package, Requested: j.Requested,
+			Kind: string(j.Kind), Package: j.Package, Vendor: j.Vendor, Requested: j.Requested,
 			Command: slices.Clone(j.Shown.Command), URL: j.Shown.URL, Credentials: hasCredentials(j),
 		},
 	}
@@ -83,6 +83,7 @@ func hasCredentials(j *resolve.Job) bool {
 // Trial returns the capture of a trial. It is the only way from a server's text
 // into a capture, and it masks all of that text.
 func Trial(j *resolve.Job, t *remedy.Trial) *manifest.Manifest {
+	sentence := func(s string) string { return text.Clip(text.Line(diagnose.Plain(s, t.Scrub)), MaxErrorLength) }
 	m := Blank(j)
 	m.Status, m.Isolation, m.Settings, m.Info = manifest.OK, t.Isolation, settings(j), maskedInfo(t.Outcome)
 	m.Origin.Transport, m.Origin.Credentials = t.Transport, m.Origin.Credentials || t.SignedIn
@@ -94,6 +95,10 @@ func Trial(j *resolve.Job, t *remedy.Trial) *manifest.Manifest {
 	m.Placeholders, m.AddedArgs = t.Placeholders(), t.Changes.Arguments()
 	if pkg := t.Plan.Package; pkg != nil {
 		m.Origin.TreeHash, m.Release = pkg.TreeHash, pkg.Metadata
+		m.VersionNote, m.FreshInstallError = sentence(pkg.Note), sentence(t.FreshInstallFailure)
+		if pkg.Built {
+			m.AddQuirks(manifest.BuiltInSandbox)
+		}
 		m.Placeholders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Placeholders, pkg.Placeholders))))
 	}
 	if len(m.Placeholders) > 0 {
@@ -104,7 +109,7 @@ func Trial(j *resolve.Job, t *remedy.Trial) *manifest.Manifest {
 		m.AddQuirks(QuirkMaskedName)
 	}
 	if t.Err == nil {
-		m.CorpusLines = corpusLines(j, t.Changes)
+		m.CorpusLines = corpusLines(j, t)
 		m.MarkIfPartial(t.ShortListSigns()...)
 		return m
 	}
@@ -113,7 +118,6 @@ func Trial(j *resolve.Job, t *remedy.Trial) *manifest.Manifest {
 	if len(m.AddedArgs) > 0 {
 		f.cause = "with the arguments " + strings.Join(m.AddedArgs, " ") + " added, " + f.cause
 	}
-	sentence := func(s string) string { return text.Clip(text.Line(diagnose.Plain(s, t.Scrub)), MaxErrorLength) }
 	m.Status, m.Reason, m.Phase, m.NextStep = f.status, f.reason, t.Phase, f.nextStep
 	m.Error, m.Challenge = sentence(f.cause), sentence(f.challenge)
 	if said := sentence(f.said); said != "" {
@@ -154,16 +158,23 @@ func maskedTools(j *resolve.Job, o *list.Outcome) (tools []manifest.Tool) {
 	return tools
 }
 
-// corpusLines returns the TOML lines with which the entry would need no remedies.
-func corpusLines(j *resolve.Job, c remedy.Changes) (lines []string) {
+// corpusLines returns the TOML lines that spare the entry its remedies. The corpus
+// has no keys for the stand-in, for files or for other ways to install.
+func corpusLines(j *resolve.Job, t *remedy.Trial) (lines []string) {
 	quote := func(s string) string {
 		quoted, _ := json.Marshal(s) // A string always encodes, and the result is valid TOML too.
 		return string(quoted)
 	}
-	if added := c.Arguments(); len(added) > 0 {
-		own := j.Shown.Command[max(0, len(j.Shown.Command)-len(j.Args)):]
+	c := t.Changes
+	if len(c.Files) > 0 {
+		return nil
+	}
+	if c.Install.Bin != "" {
+		lines = append(lines, "bin = "+quote(c.Install.Bin))
+	}
+	if len(c.Arguments())+len(c.Edited) > 0 {
 		var args []string
-		for _, arg := range slices.Concat(own, added) {
+		for _, arg := range c.AllArguments(j.Shown.Command[max(0, len(j.Shown.Command)-len(j.Args)):]) {
 			args = append(args, quote(arg))
 		}
 		lines = append(lines, "args = ["+strings.Join(args, ", ")+"]")
@@ -174,6 +185,9 @@ func corpusLines(j *resolve.Job, c remedy.Changes) (lines []string) {
 	}
 	if len(pairs) > 0 {
 		lines = append(lines, "env = { "+strings.Join(pairs, ", ")+" }")
+	}
+	if t.LoggedURL != "" {
+		lines = append(lines, "url = "+quote(t.LoggedURL))
 	}
 	return lines
 }

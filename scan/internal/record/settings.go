@@ -30,7 +30,8 @@ func settings(j *resolve.Job) manifest.Settings {
 	return manifest.Settings{
 		Method: listingMethod, Capabilities: protocol.Capabilities(),
 		Variables: slices.Sorted(maps.Keys(j.Env)), Headers: slices.Sorted(maps.Keys(j.Headers)),
-		Checksum: checksum(j), Bin: j.Bin, Network: j.Network, MaxDepth: limits.Depth,
+		Checksum: checksum(j), Bin: j.Bin, With: j.With, Python: j.Python, Module: j.Module,
+		Network: j.Network, MaxDepth: limits.Depth,
 		Timeouts: fmt.Sprintf("timeout=%s install_timeout=%s", j.Timeout, j.InstallTimeout),
 		Limits: fmt.Sprintf("max_message=%d max_bytes=%d max_tools=%d max_processes=%d max_memory=%d max_scratch=%d",
 			limits.MessageBytes, limits.ServerBytes, limits.Tools, j.Limits.Processes, j.Limits.MemoryBytes, j.Limits.ScratchBytes),

@@ -1,56 +1,159 @@
 package remedy
 
 import (
+	"cmp"
 	"maps"
-	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 )
 
-// Changes are what the scanner gives a server beyond its entry.
-type Changes struct {
-	// Env holds the variables that the scanner made up.
-	Env map[string]string
-	// Subcommand follows the entry's own arguments, and Args follow it.
-	Subcommand, Args []string
+// Install says how an install differs from the one that the entry describes.
+type Install struct {
+	// ReleaseDay and Build are as in install.Request. Bin, if set, picks another program.
+	ReleaseDay, Build bool
+	Bin               string
 }
 
-// placeholdersFor gives each of the variables a placeholder.
-func placeholdersFor(names []string) (c Changes) {
-	for _, name := range names {
-		c = c.plus(Changes{Env: map[string]string{name: diagnose.Placeholder(name)}})
-	}
-	return c
+// Changes are all the ways in which a trial departs from its entry. The methods
+// return changed copies, so that earlier trials keep theirs.
+type Changes struct {
+	Install Install
+	// Env holds the variables that the scanner made up. An empty value removes a variable.
+	Env map[string]string
+	// Edited replaces arguments of the entry, by index. An empty value removes an argument.
+	Edited map[int]string
+	// Subcommand follows the entry's own arguments, and Args follow it.
+	Subcommand, Args []string
+	// Files and StandIn are as in start.Plan.
+	Files   []string
+	StandIn bool
 }
 
 // Arguments returns all the added arguments, in order.
 func (c Changes) Arguments() []string { return slices.Concat(c.Subcommand, c.Args) }
 
-// Variables returns the names of the added variables, sorted.
-func (c Changes) Variables() []string { return slices.Sorted(maps.Keys(c.Env)) }
+// Variables returns the names of the variables that were given a value, sorted.
+func (c Changes) Variables() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Env)), func(name string) bool { return c.Env[name] == "" })
+}
 
-func (c Changes) equal(other Changes) bool { return reflect.DeepEqual(c, other) }
+// AllArguments returns the entry's own arguments as edited, followed by the added ones.
+func (c Changes) AllArguments(own []string) (args []string) {
+	for i, arg := range own {
+		if edited, changed := c.Edited[i]; !changed {
+			args = append(args, arg)
+		} else if edited != "" {
+			args = append(args, edited)
+		}
+	}
+	return append(args, c.Arguments()...)
+}
 
-func (c Changes) plus(more Changes) Changes {
-	c.Env = merged(c.Env, more.Env)
-	c.Subcommand, c.Args = slices.Concat(c.Subcommand, more.Subcommand), slices.Concat(c.Args, more.Args)
+func (c Changes) withEnv(env map[string]string) Changes {
+	c.Env = start.Merged(c.Env, env)
 	return c
 }
 
-func (c Changes) applyTo(plan start.Plan) start.Plan {
-	plan.Env, plan.Args = merged(plan.Env, c.Env), slices.Concat(plan.Args, c.Arguments())
-	return plan
+func (c Changes) withPlaceholders(variables []string) Changes {
+	for _, name := range variables {
+		c = c.withEnv(map[string]string{name: diagnose.Placeholder(name)})
+	}
+	return c
 }
 
-// merged returns the pairs of both maps and changes neither. The second map wins.
-func merged(first, second map[string]string) map[string]string {
-	if len(second) == 0 {
-		return first
+func (c Changes) withArgs(args []string) Changes {
+	c.Args = slices.Concat(c.Args, args)
+	return c
+}
+
+func (c Changes) withEdit(index int, arg string) Changes {
+	edited := map[int]string{}
+	maps.Copy(edited, c.Edited)
+	edited[index], c.Edited = arg, edited
+	return c
+}
+
+func (c Changes) withFiles(files []string) Changes {
+	c.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Files, files))))
+	return c
+}
+
+// plan returns the entry's launch with the changes applied.
+func (c Changes) plan(j *resolve.Job, pkg *install.Package) start.Plan {
+	p := start.NewPlan(j, pkg)
+	// A package's own arguments come before the entry's.
+	p.Args = slices.Concat(p.Args[:max(0, len(p.Args)-len(j.Args))], c.AllArguments(j.Args))
+	p.Env, p.Files, p.StandIn = start.Merged(p.Env, c.Env), c.Files, c.StandIn
+	maps.DeleteFunc(p.Env, func(name, value string) bool { _, changed := c.Env[name]; return changed && value == "" })
+	return p
+}
+
+// A slot is a variable or an argument whose value was made up, by the scanner or by
+// import, and which a remedy may therefore replace.
+type slot struct {
+	diagnose.Setting
+	// set returns the changes with another value in the slot.
+	set func(c Changes, value string) Changes
+	// imported says that the value comes from the entry.
+	imported bool
+}
+
+// slots returns the made-up values of a launch with these changes.
+func (c Changes) slots(j *resolve.Job) (slots []slot) {
+	env := start.Merged(j.Env, c.Env)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if c.Env[name] != "" || j.IsPlaceholder(env[name]) {
+			slots = append(slots, slot{diagnose.Setting{Name: name, Value: env[name]},
+				func(c Changes, value string) Changes { return c.withEnv(map[string]string{name: value}) }, c.Env[name] == ""})
+		}
 	}
-	both := map[string]string{}
-	maps.Copy(both, first)
-	maps.Copy(both, second)
-	return both
+	for i, arg := range j.Args {
+		if !j.IsPlaceholder(arg) {
+			continue
+		}
+		setting, prefix := diagnose.Setting{Name: flagBefore(j.Args, i), Value: cmp.Or(c.Edited[i], arg)}, ""
+		if flag, value, joined := strings.Cut(setting.Value, "="); joined && strings.HasPrefix(flag, "-") {
+			setting, prefix = diagnose.Setting{Name: flag, Value: value}, flag+"="
+		}
+		slots = append(slots, slot{Setting: setting, set: func(c Changes, value string) Changes { return c.withEdit(i, prefix+value) }})
+	}
+	for i, arg := range c.Args {
+		if !strings.HasPrefix(arg, "-") && arg != "stdio" {
+			slots = append(slots, slot{Setting: diagnose.Setting{Name: flagBefore(c.Args, i), Value: arg}, set: func(c Changes, value string) Changes {
+				c.Args = slices.Replace(slices.Clone(c.Args), i, i+1, value)
+				return c
+			}})
+		}
+	}
+	return slots
+}
+
+func flagBefore(args []string, i int) string {
+	if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") {
+		return args[i-1]
+	}
+	return ""
+}
+
+// A blame is a slot that an error finds fault with, and the passage that does so.
+type blame struct {
+	slot
+	passage string
+}
+
+func blamedIn(output string, slots []slot) (blames []blame) {
+	var settings []diagnose.Setting
+	for _, s := range slots {
+		settings = append(settings, s.Setting)
+	}
+	passages := diagnose.Blamed(output, settings)
+	for _, i := range slices.Sorted(maps.Keys(passages)) {
+		blames = append(blames, blame{slots[i], passages[i]})
+	}
+	return blames
 }

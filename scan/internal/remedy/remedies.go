@@ -2,11 +2,11 @@ package remedy
 
 import (
 	"context"
-	"os"
 	"slices"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // A remedy recognises one kind of trouble and proposes changes for it.
@@ -15,25 +15,44 @@ type remedy struct {
 	quirk string
 	// allowed says whether the entry and its sandbox permit the remedy.
 	allowed func(*Search) bool
-	// propose returns the changes to try, the likeliest first. It returns none if
-	// it does not recognise the trial's trouble.
+	// recognises says whether a trial has the remedy's kind of trouble. If it is nil, every trial may.
+	recognises func(*Trial) bool
+	// propose returns the changes to try in place of the trial's, the likeliest first.
 	propose func(context.Context, *Search, *Trial) []Changes
 	// choose is set on the remedies of afterListing. It compares the lists from
 	// before and after the change, and returns the trial to keep.
 	choose func(before, after *Trial) *Trial
 }
 
-// afterFailure holds the remedies for a server that did not list its tools, in
-// the order in which they are tried.
-var afterFailure = []remedy{subcommand, namedVariables, requiredArguments, documentedCredentials, helpText}
+// afterFailure holds the remedies for a server that did not list its tools, in the
+// order in which they are tried. Those that follow the server's own words come
+// first, and those that cost another install come late.
+var afterFailure = []remedy{
+	buildFromSource,
+	programAsArgument,
+	subcommand,
+	namedVariables,
+	shapedValues,
+	requiredArguments,
+	mentionedFlags,
+	missingFiles,
+	documentedCredentials,
+	standInNetwork,
+	helpText,
+	releaseDayDependencies,
+	otherProgram,
+	withoutPlaceholders,
+}
 
 // afterListing holds the remedies for a list that may not be the whole truth.
-var afterListing = []remedy{missedCredentials, toolSwitches}
+var afterListing = []remedy{emptySchemas, missedCredentials, toolSwitches}
 
 // These are the quirks by which captures record remedies.
 const (
 	QuirkPlaceholders = "placeholders"
 	quirkArguments    = "added-arguments"
+	quirkOtherProgram = "other-program"
+	quirkFiles        = "placeholder-files"
 )
 
 // mayAddVariables rules out a server with the network, which could send a
@@ -44,95 +63,154 @@ func mayAddVariables(s *Search) bool { return !s.Job.Network && !s.Job.NoPlaceho
 func mayGuess(s *Search) bool { return mayAddVariables(s) && s.Launcher.Offline(s.Job) }
 
 // mayAddArguments also rules out an image, whose arguments would replace its command.
-func mayAddArguments(s *Search) bool {
-	return mayGuess(s) && (s.Package == nil || s.Package.Root == "")
-}
+func mayAddArguments(s *Search) bool { return mayGuess(s) && s.Job.Kind != corpus.OCI }
+
+// mayWantSettings recognises a failure that an argument or a variable might mend.
+func mayWantSettings(t *Trial) bool { return (t.Refused() || t.Hung()) && t.Report.Obstacle == "" }
+
+// refusedOverSettings is like mayWantSettings, but leaves out a server that only hung.
+func refusedOverSettings(t *Trial) bool { return t.Refused() && t.Report.Obstacle == "" }
 
 // subcommand tries the subcommands in the server's output that sound as if they start it.
 var subcommand = remedy{
-	quirk: quirkArguments, allowed: mayAddArguments,
+	quirk: quirkArguments, allowed: mayAddArguments, recognises: mayWantSettings,
 	propose: func(_ context.Context, _ *Search, t *Trial) []Changes { return subcommandsIn(t.Said(), t) },
 }
 
 // namedVariables gives a placeholder to each variable that the error asks for.
 var namedVariables = remedy{
-	quirk: QuirkPlaceholders, allowed: mayAddVariables,
+	quirk: QuirkPlaceholders, allowed: mayAddVariables, recognises: refusedOverSettings,
 	propose: func(_ context.Context, _ *Search, t *Trial) []Changes {
-		if !t.Refused() {
-			return nil
-		}
-		return []Changes{placeholdersFor(t.unset(t.Diagnosis().Variables))}
+		return []Changes{t.Changes.withPlaceholders(t.unset(t.Report.Variables))}
 	},
 }
 
-// requiredArguments adds the flags and values that the error asks for.
+// shapedValues replaces placeholders by values of the shape that the error shows,
+// such as one of a list of choices, an example URL or a file that exists.
+var shapedValues = remedy{
+	quirk: QuirkPlaceholders, allowed: mayGuess, recognises: refusedOverSettings,
+	propose: func(_ context.Context, s *Search, t *Trial) (proposals []Changes) {
+		const maxShapes = 2
+		base := t.Changes.withPlaceholders(t.unset(t.Report.Variables))
+		blames := blamedIn(t.Said(), base.slots(s.Job))
+		for rank := range maxShapes {
+			changes, shaped := base, false
+			for _, b := range blames {
+				if values := diagnose.Values(b.passage, b.Setting); rank < len(values) {
+					changes, shaped = b.set(changes, values[rank]).withFiles(diagnose.FilesFor(values[rank])), true
+				}
+			}
+			if shaped {
+				proposals = append(proposals, changes)
+			}
+		}
+		return proposals
+	},
+}
+
+// requiredArguments adds the flags and values that the error calls required.
 var requiredArguments = remedy{
-	quirk: quirkArguments, allowed: mayAddArguments,
+	quirk: quirkArguments, allowed: mayAddArguments, recognises: mayWantSettings,
 	propose: func(_ context.Context, _ *Search, t *Trial) []Changes { return argumentsIn("", t) },
 }
 
+// mentionedFlags tries each flag that the error mentions, whatever it says about it.
+var mentionedFlags = remedy{
+	quirk: quirkArguments, allowed: mayAddArguments, recognises: refusedOverSettings,
+	propose: func(_ context.Context, _ *Search, t *Trial) (proposals []Changes) {
+		for _, args := range diagnose.MentionedFlags(t.Said(), t.Plan.Args) {
+			proposals = append(proposals, t.Changes.withArgs(args))
+		}
+		return proposals
+	},
+}
+
+// missingFiles creates, empty, the files and folders that the server misses in its throwaway home.
+var missingFiles = remedy{
+	quirk: quirkFiles, allowed: mayGuess, recognises: refusedOverSettings,
+	propose: func(_ context.Context, _ *Search, t *Trial) []Changes {
+		return []Changes{t.Changes.withFiles(diagnose.MissingFiles(t.Said()))}
+	},
+}
+
 // documentedCredentials serves an error that asks for credentials without naming
-// them. It supplies those that the package's README or code names.
+// them, or that stumbles over a missing value. It supplies the credentials that the
+// package's README or code names.
 var documentedCredentials = remedy{
 	quirk: QuirkPlaceholders, allowed: mayGuess,
+	recognises: func(t *Trial) bool {
+		return refusedOverSettings(t) && !t.OwnFault && (diagnose.WantsCredentials(t.Report.Cause) || diagnose.LacksValue(t.Report.Cause))
+	},
 	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
-		if !t.Refused() || !diagnose.WantsCredentials(t.Diagnosis().Cause) {
-			return nil
+		return []Changes{t.Changes.withPlaceholders(t.unset(t.documented(s.Job).Credentials))}
+	},
+}
+
+// standInNetwork lets the stand-in answer a server that checks on its service at
+// start. The stand-in listens only on the usual web ports, so a server that looks
+// for its service elsewhere on this machine is also given the addresses that its package names.
+var standInNetwork = remedy{
+	quirk: manifest.StandInNetwork, allowed: mayGuess,
+	recognises: func(t *Trial) bool {
+		return (t.Refused() || t.Hung()) && t.Report.Obstacle != diagnose.BrokenPackage && diagnose.FailedToConnect(t.Said())
+	},
+	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
+		changes := t.Changes
+		if changes.StandIn = true; diagnose.RefusedLocally(t.Said()) {
+			return []Changes{changes, changes.withPlaceholders(t.unset(t.documented(s.Job).Credentials))}
 		}
-		return []Changes{placeholdersFor(t.unset(s.documented(t).Credentials))}
+		return []Changes{changes}
 	},
 }
 
 // helpText runs the program with --help, and looks there for subcommands and flags.
 var helpText = remedy{
 	quirk: quirkArguments, allowed: mayAddArguments,
+	recognises: func(t *Trial) bool {
+		return mayWantSettings(t) && t.Plan.URL == "" && !t.OwnFault && (!t.Report.Crashed || t.Report.NeedsConfig)
+	},
 	propose: func(ctx context.Context, s *Search, t *Trial) []Changes {
-		report := t.Diagnosis()
-		if t.Plan.URL != "" || report.Crashed && !report.NeedsConfig || !s.spendTrial(ctx) {
+		if !s.spendRelaunch() {
 			return nil
 		}
 		asking := t.Changes
 		asking.Args = []string{"--help"}
-		help := s.Output(ctx, asking.applyTo(start.NewPlan(s.Job, t.Plan.Package)))
+		help := s.Output(ctx, asking.plan(s.Job, t.Plan.Package))
 		return slices.Concat(subcommandsIn(help, t), argumentsIn(help, t))
 	},
 }
 
-func subcommandsIn(output string, t *Trial) (changes []Changes) {
+// withoutPlaceholders removes the imported placeholders that the server rejects. It
+// then either starts with its defaults, or says in its own words what it needs.
+var withoutPlaceholders = remedy{
+	quirk: "removed-placeholders", allowed: mayAddVariables,
+	recognises: func(t *Trial) bool { return t.Refused() && t.OwnFault },
+	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
+		changes := t.Changes
+		for _, slot := range changes.slots(s.Job) {
+			if slot.imported && slices.Contains(t.Rejected, slot.Name) {
+				changes = slot.set(changes, "")
+			}
+		}
+		return []Changes{changes}
+	},
+}
+
+func subcommandsIn(output string, t *Trial) (proposals []Changes) {
 	const maxSubcommands = 3
-	for _, path := range diagnose.Subcommands(output, t.Plan.Args) {
-		changes = append(changes, Changes{Subcommand: path})
+	for _, words := range diagnose.Subcommands(output, t.Plan.Args) {
+		changes := t.Changes
+		changes.Subcommand = slices.Concat(changes.Subcommand, words)
+		proposals = append(proposals, changes)
 	}
-	return changes[:min(len(changes), maxSubcommands)]
+	return proposals[:min(len(proposals), maxSubcommands)]
 }
 
 func argumentsIn(help string, t *Trial) []Changes {
 	said := t.Said()
-	changes := []Changes{{Args: diagnose.RequiredFlags(said, help, t.Plan.Args)}, {Args: diagnose.RequiredValues(said)}}
+	proposals := []Changes{t.Changes.withArgs(diagnose.RequiredFlags(said, help, t.Plan.Args)), t.Changes.withArgs(diagnose.RequiredValues(said))}
 	if t.Plan.URL == "" {
-		changes = append(changes, Changes{Args: diagnose.StdioFlags(said+"\n"+help, t.Plan.Args)})
+		proposals = append(proposals, t.Changes.withArgs(diagnose.StdioFlags(said+"\n"+help, t.Plan.Args)))
 	}
-	return changes
-}
-
-// unset returns those of the variables that the trial's launch did not have.
-func (t *Trial) unset(names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, given := t.Plan.Env[name]
-		return given
-	})
-}
-
-// documented returns the variables that the trial's package names. A command has none.
-func (s *Search) documented(t *Trial) diagnose.Documented {
-	if t.Plan.Package == nil {
-		return diagnose.Documented{}
-	}
-	// A root keeps the package's symbolic links from leading to the user's files.
-	root, err := os.OpenRoot(t.Plan.Package.Dir)
-	if err != nil {
-		return diagnose.Documented{}
-	}
-	defer root.Close()
-	return diagnose.ReadPackage(root.FS(), s.Job.Package)
+	return proposals
 }

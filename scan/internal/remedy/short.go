@@ -20,12 +20,12 @@ const maxStubTools = 3
 var missedCredentials = remedy{
 	quirk: QuirkPlaceholders, allowed: mayAddVariables,
 	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
-		missed := t.unset(diagnose.MissedVariables(t.Said() + "\n" + t.Scrub.Text(t.Info.Instructions)))
+		missed := t.unset(diagnose.MissedVariables(t.Said()+"\n"+t.Scrub.Text(t.Info.Instructions), t.given()))
 		looksLikeStub := len(t.Tools) == 0 || len(t.Tools) <= maxStubTools && t.shortListWarning() != ""
 		if len(missed) == 0 && looksLikeStub && mayGuess(s) {
-			missed = t.unset(s.documented(t).Credentials)
+			missed = t.unset(t.documented(s.Job).Credentials)
 		}
-		return []Changes{placeholdersFor(missed)}
+		return []Changes{t.Changes.withPlaceholders(missed)}
 	},
 	choose: func(before, after *Trial) *Trial {
 		if len(after.Tools) > len(before.Tools) {
@@ -45,10 +45,10 @@ var toolSwitches = remedy{
 	allowed: mayGuess,
 	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
 		switches := map[string]string{}
-		for _, name := range t.unset(s.documented(t).Switches) {
+		for _, name := range t.unset(t.documented(s.Job).Switches) {
 			switches[name] = "true"
 		}
-		return []Changes{{Env: switches}}
+		return []Changes{t.Changes.withEnv(switches)}
 	},
 	choose: func(before, after *Trial) *Trial {
 		if len(after.Tools) > len(before.Tools) {
@@ -65,6 +65,12 @@ func (t *Trial) ShortListSigns() []string {
 	signs := slices.Concat([]string{t.Unsettled}, t.signs)
 	if len(t.Tools) == 0 && gjson.Get(string(t.Info.Capabilities), "tools").Exists() {
 		signs = append(signs, "The server declares tools and lists none.")
+	}
+	if slices.ContainsFunc(t.Requests, func(request string) bool { return !diagnose.IsHealthCheck(request) }) {
+		signs = append(signs, "It asked its service for more than a health check at start, and got the stand-in's empty answer.")
+	}
+	if flag := diagnose.ReducingFlag(t.Changes.Args); flag != "" {
+		signs = append(signs, "It started only with "+flag+", which may leave tools out.")
 	}
 	if !t.warningIsHarmless {
 		signs = append(signs, t.shortListWarning())
@@ -83,9 +89,11 @@ func (t *Trial) shortListWarning() string {
 		}
 	}
 	for _, s := range sources {
-		if sign := diagnose.ShortListSign(s.said); sign != "" {
+		if sign := diagnose.ShortListSign(s.said, t.given()); sign != "" {
 			return s.what + `: "` + strings.TrimRight(sign, ".") + `".`
 		}
 	}
 	return ""
 }
+
+func (t *Trial) given() diagnose.Given { return diagnose.Given{Args: t.Plan.Args, Env: t.Plan.Env} }

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
@@ -45,6 +47,22 @@ func (l *Launcher) FullSandbox(j *resolve.Job) bool {
 // Offline reports whether the job's server will be cut off from every network.
 func (l *Launcher) Offline(j *resolve.Job) bool { return !j.Network && l.FullSandbox(j) }
 
+// Check returns an error if the job's server cannot be launched on this machine,
+// so that its package is not installed in vain.
+func (l *Launcher) Check(j *resolve.Job) error {
+	if l.FullSandbox(j) {
+		return nil
+	}
+	if j.Kind == corpus.OCI {
+		return &Error{errors.New("an image runs only in the full sandbox"), "Scan on a Linux machine that allows the sandbox, and leave the sandbox on."}
+	}
+	missing := slices.DeleteFunc(slices.Clone(l.Isolation().Missing), func(guard string) bool { return guard == "network" && j.Network })
+	if j.Sandbox == resolve.SandboxRequire && len(j.Wrapper) == 0 && len(missing) > 0 {
+		return &Error{Err: fmt.Errorf("%w (missing: %s; %s)", sandbox.ErrUnavailable, strings.Join(missing, ", "), sandbox.Obstacle())}
+	}
+	return nil
+}
+
 // claimPort makes servers that share the host's network take turns at a fixed
 // port, and makes sure that nothing else already listens there. It calls waiting
 // before it waits for another server.
@@ -74,8 +92,18 @@ func (l *Launcher) claimPort(ctx context.Context, j *resolve.Job, waiting func()
 	return release, nil
 }
 
-// warnOfIsolation tells the user when the setting auto got less than the full sandbox.
+// ProcAdvice explains what a sandbox without /proc does to servers.
+const ProcAdvice = "servers get an empty /proc on this machine, which stops Java and some Node.js servers; docs/sandbox.md names the container setting that helps"
+
+// LacksProc reports whether a server in this sandbox had no /proc to read.
+func LacksProc(got manifest.Isolation) bool { return got.Level == "full" && sandbox.LacksProc() }
+
+// warnOfIsolation tells the user when the sandbox lacks /proc, and when the setting
+// auto got less than the full sandbox.
 func (l *Launcher) warnOfIsolation(mode string, got manifest.Isolation) {
+	if LacksProc(got) {
+		l.Warn("proc", ProcAdvice)
+	}
 	if mode != resolve.SandboxAuto || got.Level != "partial" && got.Level != "none" {
 		return
 	}

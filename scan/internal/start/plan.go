@@ -34,6 +34,10 @@ type Plan struct {
 	URL string
 	// Package is nil if the entry is a command.
 	Package *install.Package
+	// Files are created empty in the server's home, and StandIn has the stand-in
+	// answer its requests. Either needs the full sandbox with no network.
+	Files   []string
+	StandIn bool
 }
 
 // NewPlan returns the launch that the entry describes. pkg is nil for a command.
@@ -53,10 +57,8 @@ func NewPlan(j *resolve.Job, pkg *install.Package) Plan {
 	maps.DeleteFunc(own, func(name, _ string) bool { _, given := j.Env[name]; return given })
 	switch {
 	case len(j.Wrapper) == 0:
-		if p.Path = pkg.Path; len(own) > 0 {
-			maps.Copy(own, j.Env)
-			p.Env = own
-		}
+		// Logging libraries wrap their lines at the terminal's width, which would break up paths and errors.
+		p.Path, p.Env = pkg.Path, Merged(Merged(map[string]string{"COLUMNS": "300"}, own), j.Env)
 	case len(own) > 0:
 		// A wrapper runs unconfined, so a package's variables and PATH must not reach it.
 		pairs := []string{"--"}

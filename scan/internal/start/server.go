@@ -13,6 +13,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/scrub"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/standin"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 )
 
@@ -42,6 +43,8 @@ type Server struct {
 	Clock *clock.Clock
 	// Log collects standard error. Stray is for whatever on standard output is no message.
 	Log, Stray diagnose.Tail
+	// Requests stays empty unless the plan has the stand-in.
+	Requests Requests
 	// EndTurn lets the next server start while this one keeps running.
 	EndTurn func()
 
@@ -87,8 +90,12 @@ func (l *Launcher) launch(ctx context.Context, j *resolve.Job, plan Plan, s *Ser
 	}
 	admitted()
 	plan, port, err := plan.AssignPort()
+	if err == nil && (plan.StandIn || len(plan.Files) > 0) {
+		err = s.seal(&plan)
+	}
 	if err == nil {
-		plan.Stderr = &s.Log
+		// In a network of its own, any server can safely be reached at an address that it logs.
+		plan.Stderr, plan.Relay = &s.Log, plan.Relay || l.Offline(j)
 		s.Process, err = sandbox.Start(ctx, plan.Spec)
 	}
 	if err != nil {
@@ -102,6 +109,18 @@ func (l *Launcher) launch(ctx context.Context, j *resolve.Job, plan Plan, s *Ser
 	})
 	l.warnOfIsolation(plan.Mode, s.Isolation)
 	return nil
+}
+
+func (s *Server) seal(plan *Plan) error {
+	var witness standin.Witness
+	if plan.StandIn {
+		witness = &s.Requests
+	}
+	seal, err := NewSeal(&plan.Spec, plan.Files, witness)
+	if err == nil {
+		s.cleanup = append(s.cleanup, seal.Close)
+	}
+	return err
 }
 
 // Close kills the server and waits for it, after which Log is complete.
@@ -128,13 +147,11 @@ func (s *Server) AwaitExit(ctx context.Context) *ExitError {
 
 // AwaitListener returns once the process accepts connections at the endpoint's port.
 func AwaitListener(ctx context.Context, process *sandbox.Process, endpoint string) error {
-	parsed, err := url.Parse(endpoint)
-	if err != nil {
+	if _, err := url.Parse(endpoint); err != nil {
 		return &resolve.ConfigError{Err: errors.New("the url is not a valid http or https address")}
 	}
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 40*time.Millisecond) {
-		if conn, err := process.Dial(ctx, web.Address(parsed)); err == nil {
-			_ = conn.Close()
+		if Listening(ctx, process, endpoint) {
 			return nil
 		}
 		select {
@@ -145,4 +162,17 @@ func AwaitListener(ctx context.Context, process *sandbox.Process, endpoint strin
 		case <-time.After(pause):
 		}
 	}
+}
+
+// Listening reports whether the process accepts connections at the endpoint's port.
+func Listening(ctx context.Context, process *sandbox.Process, endpoint string) bool {
+	parsed, err := url.Parse(endpoint)
+	if err != nil {
+		return false
+	}
+	conn, err := process.Dial(ctx, web.Address(parsed))
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
 }
