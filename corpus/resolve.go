@@ -17,6 +17,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/vars"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // portMark stands for the port that the scanner picks for a launched server.
@@ -174,10 +175,8 @@ func (r *resolver) commandWords(line, cwd string) []string {
 		return []string{line}
 	}
 	words, err := launcher.Split(line)
-	for i := range words {
-		if _, bad := vars.Expand(words[i], func(vars.Ref) string { return "" }); bad != nil {
-			err = bad
-		}
+	for _, word := range words {
+		err = cmp.Or(err, vars.Check(word))
 	}
 	isOperator := func(word string) bool {
 		return strings.ContainsAny(word, "|&;<>") && strings.Trim(word, "|&;<>12") == ""
@@ -227,10 +226,12 @@ func (r *resolver) checkHTTP(d *draft, e *Entry) {
 	}
 	hasMark := func(s string) bool { return strings.Contains(strings.ReplaceAll(s, "$"+portMark, ""), portMark) }
 	if d.URL == "" {
-		for _, key := range []string{"args", "env"} {
-			if slices.ContainsFunc(map[string][]string{"args": d.Args, "env": slices.Collect(maps.Values(d.Env))}[key], hasMark) {
-				r.fail(key, `uses {port}, but nothing says where to connect; add url = "http://127.0.0.1:{port}/mcp"`)
-			}
+		const noURL = `uses {port}, but nothing says where to connect; add url = "http://127.0.0.1:{port}/mcp"`
+		if slices.ContainsFunc(d.Args, hasMark) {
+			r.fail("args", noURL)
+		}
+		if slices.ContainsFunc(slices.Collect(maps.Values(d.Env)), hasMark) {
+			r.fail("env", noURL)
 		}
 		return
 	}
@@ -243,18 +244,13 @@ func (r *resolver) checkHTTP(d *draft, e *Entry) {
 		r.fail("url", "is not an HTTP address; write one such as https://example.com/mcp")
 	case d.Kind == Remote && hasMark(d.URL):
 		r.fail("url", "uses {port}, which only a launched server has; add a command, or write the port")
-	case d.Kind != Remote && !isLocal(u.Hostname()):
+	case d.Kind != Remote && !text.Loopback(u.Hostname()) && !net.ParseIP(u.Hostname()).IsUnspecified():
 		r.fail("url", "must be on 127.0.0.1 for a server that is launched; for a remote one keep only url")
 	case u.User != nil:
 		password, _ := u.User.Password()
 		pair := u.User.Username() + ":" + password
 		r.secrets = append(r.secrets, cmp.Or(password, u.User.Username()), base64.StdEncoding.EncodeToString([]byte(pair)))
 	}
-}
-
-func isLocal(host string) bool {
-	ip := net.ParseIP(host)
-	return strings.EqualFold(host, "localhost") || ip.IsLoopback() || ip.IsUnspecified()
 }
 
 // digest spells out a resolved draft without its secrets. It lists the fields

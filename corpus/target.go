@@ -41,14 +41,14 @@ func (t Target) Entry(o Options) (Entry, error) {
 		flag := map[string]string{"url": "the URL", "headers": "--header", "env": "--env", "name": "--name"}[key]
 		problems = append(problems, errors.New(cmp.Or(flag, "the command")+": "+text.Line(message)))
 	}
-	d := &draft{Entry: Entry{Name: t.Name, Kind: Remote, URL: vars.Escape(t.URL), Mounts: escapeAll(t.Mounts), Network: t.Network}}
+	d := &draft{Entry: Entry{Name: t.Name, Kind: Remote, URL: vars.Escape(t.URL), Mounts: vars.EscapeAll(t.Mounts), Network: t.Network}}
 	switch {
 	case len(t.Command) == 0 && t.URL == "", len(t.Command) > 0 && strings.TrimSpace(t.Command[0]) == "":
 		return Entry{}, errors.New("no server to capture; give a command after --, or a URL with --http")
 	case len(t.Command) == 1:
 		d.Kind, d.Command = Command, vars.Escape(t.Command[0])
 	case len(t.Command) > 1:
-		d.Kind, d.words = Command, escapeAll(t.Command)
+		d.Kind, d.words = Command, vars.EscapeAll(t.Command)
 	case len(t.Env) > 0:
 		fail("env", "applies only to a command; send a remote server its credentials with --header")
 	}
@@ -65,14 +65,6 @@ func (t Target) Entry(o Options) (Entry, error) {
 		e.Name = text.Line(text.Redactor(e.Secrets)(derivedName(e)))
 	}
 	return e, nil
-}
-
-func escapeAll(list []string) []string {
-	var out []string
-	for _, s := range list {
-		out = append(out, vars.Escape(s))
-	}
-	return out
 }
 
 func (t Target) readEnv(d *draft, fail func(key, message string)) {

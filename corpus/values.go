@@ -67,7 +67,7 @@ func (v value) label() string {
 func (v value) template() string {
 	if !v.node.Is(doc.String) && !v.node.Is(doc.Integer) && !v.node.Is(doc.Bool) {
 		v.fail("is %s; write it as text in quotes", v.node.Kind)
-	} else if _, err := vars.Expand(v.node.Text, func(vars.Ref) string { return "" }); err != nil {
+	} else if err := vars.Check(v.node.Text); err != nil {
 		v.fail("%v", err)
 	} else if strings.ContainsRune(v.node.Text, 0) {
 		v.fail("holds a NUL character; remove it")

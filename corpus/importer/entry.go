@@ -27,6 +27,9 @@ type entry struct {
 // A field's value is TOML on one line.
 type field struct{ key, value string }
 
+// source is the key that says where the server comes from, such as npm or url. It is always set first.
+func (e *entry) source() string { return e.fields[0].key }
+
 func (e *entry) setText(key, value string) {
 	if value != "" {
 		e.fields = append(e.fields, field{key, doc.Quote(value)})

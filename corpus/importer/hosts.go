@@ -211,7 +211,7 @@ func remote(e *entry, s *hostconfig.Server, hide secret.Replacer) (warnings []st
 	if names := variablesIn([]string{s.URL}, s.Headers); names != "" {
 		warnings = append(warnings, "a scan sends your "+names+" to "+destination(address))
 	}
-	if host, _, _ := strings.Cut(destination(address), ":"); host == "localhost" || host == "127.0.0.1" {
+	if host, _, _ := strings.Cut(destination(address), ":"); text.Loopback(host) {
 		warnings = append(warnings, "it is on this machine; add allow_private = true to scan it")
 	}
 	return warnings, nil

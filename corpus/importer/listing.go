@@ -61,18 +61,14 @@ func savedReply(clean []byte) (items []json.RawMessage, ok bool) {
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
 			return items, ok
 		} else if err != nil {
-			return commentedReply(clean)
+			// A reply that was edited by hand may have comments or trailing commas.
+			if standard := doc.Standard(clean); standard != nil {
+				return savedReply(standard)
+			}
+			return nil, false
 		}
 		visit(gjson.ParseBytes(value), true)
 	}
-}
-
-// commentedReply gives a reply that was edited by hand a second chance.
-func commentedReply(clean []byte) ([]json.RawMessage, bool) {
-	if standard := doc.Standard(clean); standard != nil {
-		return savedReply(standard)
-	}
-	return nil, false
 }
 
 // A listing gathers the latest version of each server. It filters for itself,
@@ -258,10 +254,10 @@ func (it *item) asImported(latestKnown bool) *entry {
 		return e
 	}
 	e := b.entries[0]
-	if e.fields[0].key == "url" && !latestKnown && it.superseded() {
+	if e.source() == "url" && !latestKnown && it.superseded() {
 		return &entry{name: e.name}
 	}
-	source := e.fields[0].key
+	source := e.source()
 	e.fields = slices.DeleteFunc(e.fields, func(f field) bool { return f.key != source && f.key != "version" })
 	return e
 }

@@ -190,9 +190,9 @@ func (m *merger) update(s *slot, e *entry) {
 		return
 	}
 	edited := func(n *doc.Node) bool { return n.Key != "name" && valueDigest(n) != s.stamp.values[n.Key] }
-	if _, sameKind := s.stamp.values[e.fields[0].key]; !sameKind && slices.ContainsFunc(s.table.Fields(), edited) {
+	if _, sameKind := s.stamp.values[e.source()]; !sameKind && slices.ContainsFunc(s.table.Fields(), edited) {
 		// The keys that the user edited may not be valid for the new kind of entry.
-		keep("the source now lists it as " + e.fields[0].key + ", and you have edited it")
+		keep("the source now lists it as " + e.source() + ", and you have edited it")
 		return
 	}
 	values := map[string]string{}

@@ -147,10 +147,7 @@ func (p registryPackage) args(f filler, fromLauncher []string) []string {
 	if len(args) < len(fromLauncher) || !slices.Equal(args[:len(fromLauncher)], fromLauncher) {
 		args = slices.Concat(fromLauncher, args)
 	}
-	for i := range args {
-		args[i] = vars.Escape(args[i])
-	}
-	return args
+	return vars.EscapeAll(args)
 }
 
 // env joins the listed variables with those that a container's line sets.

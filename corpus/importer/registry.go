@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -19,6 +20,8 @@ import (
 )
 
 const streamableHTTP = "streamable-http"
+
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./@+-]*$`) })
 
 // A registryServer is a server.json. Server cards and the servers of catalogues are put into this form too.
 type registryServer struct {
@@ -41,9 +44,7 @@ type endpoint struct {
 // that a survey counts each server once. Its first tag is source.
 func (s registryServer) convert(b *batch, source string, moreTags ...string) {
 	// A name is not expanded, but it ends up in paths, pages and shell history.
-	if len(s.Name) > longestName || strings.ContainsFunc(s.Name, func(r rune) bool {
-		return !strings.ContainsRune("._-/@+", r) && (r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r))
-	}) {
+	if len(s.Name) > longestName || !plainName().MatchString(s.Name) {
 		b.skipped = append(b.skipped, Note{s.Name, "its name is not a plain one"})
 		return
 	}
@@ -55,7 +56,7 @@ func (s registryServer) convert(b *batch, source string, moreTags ...string) {
 			continue
 		}
 		e.setText("sandbox", "require")
-		e.setList("tags", append([]string{source, strings.Replace(e.fields[0].key, "url", "remote", 1)}, moreTags...))
+		e.setList("tags", append([]string{source, strings.Replace(e.source(), "url", "remote", 1)}, moreTags...))
 		e.setText("repository", s.Repository.webPage())
 		if trial.admit(e); len(trial.entries) > 0 {
 			b.entries = append(b.entries, e)

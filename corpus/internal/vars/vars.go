@@ -4,6 +4,7 @@ package vars
 import (
 	"errors"
 	"strings"
+	"unicode"
 )
 
 // Ref is one reference to a variable.
@@ -52,6 +53,20 @@ func Refs(s string) []Ref {
 	return refs
 }
 
+// Check returns the error that Expand would return for s.
+func Check(s string) error {
+	_, err := Expand(s, func(Ref) string { return "" })
+	return err
+}
+
+// EscapeAll applies Escape to each item of a list.
+func EscapeAll(list []string) (escaped []string) {
+	for _, s := range list {
+		escaped = append(escaped, Escape(s))
+	}
+	return escaped
+}
+
 // Escape returns text that expands to s and names no variable.
 func Escape(s string) string { return strings.ReplaceAll(s, "${", "$${") }
 
@@ -70,5 +85,5 @@ func Name(words ...string) string {
 }
 
 func foreign(r rune) bool {
-	return r != '_' && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
+	return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
