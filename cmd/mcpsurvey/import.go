@@ -23,9 +23,11 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Write corpus TOML for the servers in SOURCE, which is one of:
 
   registry   the official MCP Registry
-  a URL      another registry with the same API, or a site with server cards
-  a file     a saved reply of either, or an agent host's config; - is standard input
-  a folder   a repository, with every host config in it
+  a URL      another registry with the same API, a Docker or ToolHive catalogue,
+             or a site with server cards
+  a file     a saved copy of any of those, or the config of an agent host or of
+             mcporter; - is standard input
+  a folder   a repository with host configs, or a checkout of a catalogue
 
 Nothing is launched. A secret in a config becomes a ${VARIABLE}. Servers that
 cannot be run, and variables that a scan would send to a remote host, are listed

@@ -2,6 +2,7 @@ package doc
 
 import (
 	"fmt"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -15,7 +16,15 @@ func YAML(data []byte) (*Node, *SyntaxError) {
 		line := 1
 		// Without a position the error is still worth reporting, at the top.
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d", &line)
-		return nil, &SyntaxError{Line: line, Message: "not valid YAML; check the indentation and quotes"}
+		cause := "check the quotes, and indent with spaces"
+		// The parser often blames a line near the one that was pasted wrongly.
+		for i, written := range strings.Split(string(Clean(data)), "\n") {
+			if mark := pasteMark(written); mark != "" && i+1 >= line-1 && i+1 <= line+1 {
+				line, cause = i+1, mark
+				break
+			}
+		}
+		return nil, &SyntaxError{Line: line, Message: "not valid YAML; " + cause}
 	}
 	if len(root.Content) == 0 {
 		return &Node{Kind: Table, Line: 1}, nil
