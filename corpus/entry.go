@@ -11,9 +11,9 @@ import (
 type Corpus struct {
 	// Entries are in the file's order, with defaults applied.
 	Entries []Entry
-	// Hash identifies the entries as written, so that shards of one corpus can
-	// be told from those of another on any machine. Comments, layout, secrets,
-	// corrections, embargoes, vendors, repositories and the publisher do not count.
+	// Hash identifies the entries as they are written, and is the same on every machine. It is
+	// used to check that shards come from one corpus. Comments, layout, secrets, decisions,
+	// embargoes, vendors, repositories and the publisher do not affect it.
 	Hash        string
 	Corrections []facts.Correction
 	Embargoes   []facts.Embargo
@@ -39,9 +39,9 @@ const (
 // IsPackage reports whether entries of this kind are installed before they are launched.
 func (k Kind) IsPackage() bool { return k == NPM || k == PyPI || k == Go || k == MCPB || k == OCI }
 
-// Entry is one server to survey. Variables are expanded, so its values may be
-// secret: record only Shown. Paths are absolute. A zero timeout or limit means
-// the scanner's default.
+// Entry is one server to survey. Its variables are already expanded, so its values may hold
+// secrets, and only Shown may be recorded. Its paths are absolute. A timeout or limit of zero
+// means the scanner's default.
 type Entry struct {
 	Name string
 	Kind Kind
@@ -53,15 +53,16 @@ type Entry struct {
 	// Package is the name on npm or PyPI, a Go program's path, an image's name
 	// without its tag, or a bundle's file name or URL. It holds no secret.
 	Package string
-	// Versions are exact versions or "latest"; an npx or uvx command may also
-	// give a range or a tag. An image's are tags or "sha256:" digests. It is empty
-	// only if LastVersions is set, or for a bundle, which names its own version.
+	// Versions holds exact versions or "latest". An npx or uvx command may also give a range
+	// or a tag, and an image's versions are tags or "sha256:" digests. It is empty only if
+	// LastVersions is set, or for a bundle, which states its own version.
 	Versions     []string
 	LastVersions int
-	// LatestTag says that "latest" was written out, as in npx NAME@latest. Otherwise
-	// it stands for the release that npx NAME or uvx NAME picks on this machine.
+	// LatestTag says that the corpus asks for "latest" explicitly, as in npx NAME@latest. If
+	// it is false, "latest" in Versions means the release that npx NAME or uvx NAME would pick
+	// on this machine, which may be an older one.
 	LatestTag bool
-	// Bin picks among a package's programs.
+	// Bin names the program to run, for a package that has several.
 	Bin string
 	// With holds further requirements of a PyPI package, such as "mcp<2". Each is a
 	// name with optional extras and versions, and never an option, a path or a URL.
@@ -100,7 +101,8 @@ type Entry struct {
 	// Manifest is the path of a saved tool list.
 	Manifest string
 
-	// Examples holds, by tool name, JSON objects to call it with under observation.
+	// Examples holds, for each tool's name, the JSON arguments to call the tool with when the
+	// server is observed.
 	Examples map[string][]string
 
 	Timeout        time.Duration
@@ -111,8 +113,9 @@ type Entry struct {
 	Unset []string
 	// Secrets are the credentials, to mask wherever the server echoes them.
 	Secrets []string
-	// Settings are the other values that came from outside the corpus or are
-	// headers. They are masked in a server's logs and errors, never in its tools.
+	// Settings holds the values from the environment and from headers that are not
+	// credentials. They are masked in a server's logs and errors, but not in its tools,
+	// because that could change a grade.
 	Settings []string
 	Shown    Shown
 }
@@ -133,7 +136,7 @@ type Limits struct {
 // Shown is an entry's launch as it was written, with variables unexpanded and
 // literal secrets masked. It is safe to print and to store.
 type Shown struct {
-	// Command is the program, unless the entry is a package, and its arguments.
+	// Command is the program and its arguments. For a package it holds only the arguments.
 	Command []string
 	URL     string
 }

@@ -15,20 +15,22 @@ const sourceList = "npm, pypi, go, mcpb, oci, command, url or manifest"
 // A draft is an entry as written: variables are unexpanded and paths relative.
 type draft struct {
 	Entry
-	// words is the command if it was written as a list, and so needs no splitting.
+	// words holds the command if it was written as a list, which needs no splitting.
 	words   []string
 	embargo *facts.Embargo
 	// imageTag and imageDigest were written as part of an image's name.
 	imageTag, imageDigest string
 	// launcherPython is the version that a uvx command asked for.
 	launcherPython string
-	// typed names the variables whose values were given on a command line.
-	typed []string
-	// broken says that a value was rejected, so checks across values would mislead.
+	// typedVariables names the variables whose values were given on a command line.
+	typedVariables []string
+	// broken says that a value was rejected. Checks that compare values are then skipped,
+	// since their errors would mislead.
 	broken bool
 }
 
-// A scope says which entries a key means something for, as a phrase for messages.
+// A scope says which entries a key applies to. Its value is the phrase that error messages use
+// for them.
 type scope string
 
 const (
@@ -126,7 +128,7 @@ func findKey(name string) (key, bool) {
 	return key{}, false
 }
 
-// set applies one field to a draft, and reports whether it was sound.
+// set applies one field to a draft, and reports whether the field was valid.
 func (l *loader) set(d *draft, field *doc.Node) bool {
 	before := len(l.problems)
 	k, known := findKey(field.Key)
@@ -145,7 +147,8 @@ func (l *loader) set(d *draft, field *doc.Node) bool {
 	return len(l.problems) == before
 }
 
-// foreignKey advises on keys that people bring from other tools' configs.
+// foreignKey returns advice for a key that people copy from other programs' configs, or "" for
+// any other key.
 func foreignKey(name string) string {
 	switch name {
 	case "package", "npx", "uvx", "pip":
@@ -232,7 +235,8 @@ func isVersionKey(name string) bool {
 	return name == "version" || name == "versions" || name == "last_versions"
 }
 
-// checkOneVersionKey reports whether the table says which versions to survey.
+// checkOneVersionKey records a problem if the table has more than one key for versions, and
+// reports whether it has any.
 func (l *loader) checkOneVersionKey(table *doc.Node) bool {
 	var seen []string
 	for _, field := range table.Fields() {

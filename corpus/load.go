@@ -72,7 +72,7 @@ type problem struct {
 type loader struct {
 	Options
 	file, dir string
-	// subject is the entry that problems are being found in.
+	// subject names the entry or table that is being read, for use in error messages.
 	subject  string
 	problems []problem
 	defaults *doc.Node

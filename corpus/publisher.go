@@ -25,7 +25,8 @@ func (l *loader) readPublisher(table *doc.Node) {
 	}
 }
 
-// contact is published as a link, so it may hold neither a script nor a password.
+// contact reads a web or mail address. It is published as a link, so it must not hold a script
+// or a password.
 func (v value) contact() string {
 	s := strings.TrimSpace(v.label())
 	if s != "" && !isWebPage(s) && !mailAddress().MatchString(s) {
@@ -34,7 +35,8 @@ func (v value) contact() string {
 	return s
 }
 
-// repository is published too, so the same holds for it.
+// repository reads a web address. It is published as a link, so it must not hold a script or a
+// password.
 func (v value) repository() string {
 	s := strings.TrimSpace(v.label())
 	if s != "" && !isWebPage(s) {

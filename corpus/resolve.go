@@ -31,19 +31,21 @@ type resolver struct {
 	secrets, private []string
 }
 
-// resolve expands variables, makes paths absolute against dir and finds the
-// secrets. It leaves the draft as written, but with any launcher taken apart.
+// resolve returns the entry for a draft. It expands variables, makes paths absolute against
+// dir and finds the secrets. The draft keeps its unexpanded values, but a command such as npx
+// is rewritten in it as the package that it runs.
 func (d *draft) resolve(dir string, o Options, fail func(key, message string)) Entry {
 	r := resolver{Options: o, fail: fail}
 	cwd := r.path(dir, cmp.Or(d.Cwd, "."))
-	useCwd := d.Cwd != ""
+	keepsCwd := d.Cwd != ""
 	if d.Kind == Command {
 		r.splitCommand(d, cwd)
 		r.adoptPackage(d)
 		d.adoptSource()
-		// As in "npx tsx server.ts", where the package only runs the user's file.
+		// In a command such as "npx tsx server.ts", the package only runs the user's file, so
+		// it has to start in the user's folder.
 		script := launcher.Script(d.Args)
-		useCwd = useCwd || d.Kind == Command || script != "" && exists(r.path(cwd, script))
+		keepsCwd = keepsCwd || d.Kind == Command || script != "" && exists(r.path(cwd, script))
 	}
 	if d.Kind == OCI {
 		r.pinImage(d)
@@ -55,7 +57,7 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 
 	e := d.Entry
 	e.Cwd = ""
-	if useCwd {
+	if keepsCwd {
 		e.Cwd = cwd
 	}
 	e.Command, e.Args, e.Wrapper = r.program(cwd, d.Command), r.expandAll(d.Args), r.expandAll(d.Wrapper)
@@ -88,7 +90,7 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 	}
 	e.URL = strings.TrimSpace(r.expand(d.URL))
 	r.checkHTTP(d, &e)
-	for _, name := range d.typed {
+	for _, name := range d.typedVariables {
 		r.keepPrivate(name, e.Env[name])
 	}
 	r.sortPrivate(&e)
@@ -149,7 +151,8 @@ func (r *resolver) path(dir, written string) string {
 	return filepath.Join(dir, path)
 }
 
-// program leaves a bare name to be looked up on the PATH.
+// program makes a program's path absolute. A name without a folder is left as it is, to be
+// looked up on the PATH.
 func (r *resolver) program(dir, written string) string {
 	if name := r.expand(written); filepath.Base(name) == name || name == "" {
 		return name
@@ -190,7 +193,8 @@ func (r *resolver) commandWords(line, cwd string) []string {
 		r.fail("command", "starts with a variable; move that to env")
 	case len(words) > 1 && strings.ContainsAny(words[0], `/\`) && !strings.HasPrefix(words[1], "-") &&
 		strings.ContainsAny(words[len(words)-1], `/\`) && !exists(r.path(cwd, words[0])):
-		// A path with spaces that is missing here: let the launch say so.
+		// This looks like one path with spaces in it, which does not exist on this machine. It
+		// is kept whole, so that the launch reports it as missing.
 	default:
 		return words
 	}
@@ -204,7 +208,8 @@ func (r *resolver) adoptPackage(d *draft) {
 	mayDownload := d.Network || len(d.Wrapper) > 0
 	switch {
 	case mayDownload && len(p.With) > 0:
-		// Format 1 runs such a command as written, and its hash says so.
+		// A command with --with that may use the network is run as written. Turning it into a
+		// package would change the hash of existing corpora.
 	case err != nil && !mayDownload:
 		r.fail("command", fmt.Sprintf("%v, so it cannot be installed as a package; install it yourself and name its program, "+
 			"or allow it the network to run the launcher as written", err))
@@ -253,25 +258,26 @@ func (r *resolver) checkHTTP(d *draft, e *Entry) {
 	}
 }
 
-// digest spells out a resolved draft without its secrets. It lists the fields
-// one by one, so that adding one to Entry leaves existing corpora's hashes alone.
+// digest returns the text that stands for a draft in the corpus's hash, without secrets. It
+// lists the fields one by one, and includes the newer ones only when they are set, so that
+// adding a field to Entry does not change the hash of an existing corpus.
 func (d *draft) digest() string {
 	env := maps.Clone(d.Env)
 	for name, value := range env {
 		env[name] = secret.Value(name, value, secret.Mask)
 	}
 	limits := d.Limits
-	var later string
+	var addedKeys string
 	if d.Bundle != "" || d.SHA256 != "" || len(d.Examples) > 0 {
-		later = fmt.Sprintf(" %q %q %q", secret.Text(d.Bundle, secret.Mask), d.SHA256, d.Examples)
+		addedKeys = fmt.Sprintf(" %q %q %q", secret.Text(d.Bundle, secret.Mask), d.SHA256, d.Examples)
 	}
 	if len(d.With) > 0 || d.Python != "" || d.Module != "" || limits.InstallBytes > 0 {
-		later += fmt.Sprintf(" %q %q %q %d", d.With, d.Python, d.Module, limits.InstallBytes)
+		addedKeys += fmt.Sprintf(" %q %q %q %d", d.With, d.Python, d.Module, limits.InstallBytes)
 	}
 	return fmt.Sprintf("%q %q %q %q %q %v%s",
 		[]string{d.Name, string(d.Kind), d.Package, d.Bin, d.Command, d.Cwd, d.Sandbox, secret.Text(d.URL, secret.Mask), d.Transport, d.Manifest},
 		[][]string{slices.Sorted(slices.Values(d.Tags)), d.Versions, secret.ArgsOf(d.Command, d.Args, secret.Mask), d.Mounts, secret.Args(d.Wrapper, secret.Mask)},
 		env, slices.Sorted(maps.Keys(d.Headers)), fmt.Sprint(d.Network, d.NoPlaceholders, d.AllowPrivate, d.Timeout, d.InstallTimeout),
 		[]int64{int64(d.LastVersions), limits.MessageBytes, limits.ServerBytes, int64(limits.Tools), int64(limits.Depth),
-			int64(limits.Processes), limits.MemoryBytes, limits.ScratchBytes}, later)
+			int64(limits.Processes), limits.MemoryBytes, limits.ScratchBytes}, addedKeys)
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 )
 
-// keepPrivate notes a value that is not written in the corpus, or is a header's.
+// keepPrivate records a value that must not be published: one from the environment or the
+// command line, or the value of a header.
 func (r *resolver) keepPrivate(name, value string) {
 	r.secrets = append(r.secrets, secret.Credentials(name, value)...)
 	r.private = append(r.private, value)

@@ -14,7 +14,8 @@ import (
 
 // Selection narrows a corpus. The zero value selects everything.
 type Selection struct {
-	// An entry must have one of the names in Only, if any, and one of the Tags, if any.
+	// If Only is not empty, an entry must have one of its names. If Tags is not empty, an
+	// entry must have one of its tags.
 	Only, Tags []string
 	// Shard counts from 0. If Shards is 0, the selection is not split.
 	Shard, Shards int
@@ -46,6 +47,7 @@ func (c *Corpus) Select(s Selection) ([]Entry, error) {
 	return slices.DeleteFunc(chosen, func(e Entry) bool { return s.Shards > 0 && shardOf(e.Name, s.Shards) != s.Shard }), nil
 }
 
+// composed puts words into Unicode's composed form, in which the loader keeps names and tags.
 func composed(words []string) (out []string) {
 	for _, word := range words {
 		out = append(out, norm.NFC.String(word))
@@ -63,7 +65,8 @@ func unknown(relation string, asked, known []string) error {
 	return errors.Join(problems...)
 }
 
-// shardOf must never change: shards scanned by different releases are merged.
+// shardOf assigns an entry to a shard by its name. The result must never change, because
+// shards that different releases scanned are merged.
 func shardOf(name string, shards int) int {
 	sum := sha256.Sum256([]byte(name))
 	return int(binary.BigEndian.Uint64(sum[:]) % uint64(shards))

@@ -42,7 +42,7 @@ func (v value) goPackage() string {
 	return s
 }
 
-// image also takes the tag and the digest, which are usually written with the name.
+// image reads an image's name into d, along with any tag and digest that are written with it.
 func (v value) image(d *draft) {
 	s, ok := v.word()
 	parts := imageReference().FindStringSubmatch(s)
@@ -69,8 +69,8 @@ func isImageVersion(s string) bool {
 	return isDigest && sha256Hex().MatchString(digest) || imageTag().MatchString(s)
 }
 
-// adoptSource does for "go run PATH@VERSION" and for a bundle's file what
-// adoptPackage does for npx.
+// adoptSource turns the command "go run PATH@VERSION" into a Go entry, and a command that is a
+// .mcpb file into a bundle entry.
 func (d *draft) adoptSource() {
 	switch {
 	case len(d.Wrapper) > 0:
@@ -84,7 +84,8 @@ func (d *draft) adoptSource() {
 	}
 }
 
-// pinImage joins what the image's name says with the version and sha256 keys.
+// pinImage combines the tag and digest in the image's name with the version and sha256 keys,
+// and records a problem if they conflict.
 func (r *resolver) pinImage(d *draft) {
 	if d.imageTag != "" {
 		if len(d.Versions) > 0 || d.LastVersions > 0 {

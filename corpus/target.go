@@ -17,8 +17,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Target is one server as typed on a command line. The shell has had its turn,
-// so "${" means nothing here.
+// Target is one server as it was typed on a command line. The shell has already expanded any
+// variables, so "${" is ordinary text here.
 type Target struct {
 	// Name is derived from the package, script, program or host if it is empty.
 	Name    string
@@ -75,7 +75,7 @@ func (t Target) readEnv(d *draft, fail func(key, message string)) {
 		switch name, value, given := strings.Cut(pair, "="); {
 		case given && validEnvName(name):
 			d.Env[name] = vars.Escape(value)
-			d.typed = append(d.typed, name)
+			d.typedVariables = append(d.typedVariables, name)
 		case !given && vars.ValidName(name):
 			d.Env[name] = "${" + name + "}"
 		default:
@@ -102,8 +102,9 @@ func (t Target) readHeaders(d *draft, fail func(key, message string)) {
 	}
 }
 
-// derivedName leaves out folders, versions and ports: fingerprints depend on
-// the name, and a baseline must survive a change to any of those.
+// derivedName names a target that was given no name. It leaves out folders, versions and
+// ports, because fingerprints depend on the name and a baseline must survive a change to any
+// of those.
 func derivedName(e Entry) string {
 	if e.Kind == Remote {
 		if u, err := url.Parse(e.URL); err == nil {

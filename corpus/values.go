@@ -19,7 +19,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// A value converts one TOML value, and reports to the loader if it cannot.
+// A value is one TOML value that is being read. Each of its methods converts it to one type,
+// and records a problem with the loader if it cannot.
 type value struct {
 	node   *doc.Node
 	loader *loader
@@ -27,14 +28,16 @@ type value struct {
 
 func (v value) fail(format string, args ...any) { v.loader.fail(v.node, format, args...) }
 
-// child names an item or a field after its parent in messages.
+// child returns the value for an item or a field of v. Error messages call it by v's key
+// followed by suffix.
 func (v value) child(n *doc.Node, suffix string) value {
 	named := *n
 	named.Key = v.node.Key + suffix
 	return value{&named, v.loader}
 }
 
-// word returns text that is not blank. It fails if ok is false.
+// word returns the value as text. If it is blank or is not a string, word records a problem
+// and ok is false.
 func (v value) word() (s string, ok bool) {
 	switch {
 	case !v.node.Is(doc.String):
@@ -47,14 +50,16 @@ func (v value) word() (s string, ok bool) {
 	return "", false
 }
 
-// printable allows the joiners and selectors that emoji and some scripts are spelt with.
+// printable reports whether s is free of control and invisible characters. It allows the
+// joiners and selectors that emoji and some scripts need.
 func printable(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool {
 		return unicode.IsControl(r) || text.Hidden(r) && !strings.ContainsRune("\u200c\u200d\ufe0f", r)
 	})
 }
 
-// label composes accents, so that a name has one shard and one fingerprint however it was saved.
+// label returns printable text with its accents composed, so that a name has the same shard
+// and fingerprints whichever editor saved it.
 func (v value) label() string {
 	s, _ := v.word()
 	if !printable(s) {
@@ -63,7 +68,8 @@ func (v value) label() string {
 	return norm.NFC.String(s)
 }
 
-// template returns text in which variables may stand. Numbers and booleans are taken as spelled.
+// template returns text that may contain variables. A number or a boolean is accepted as the
+// text that spells it.
 func (v value) template() string {
 	if !v.node.Is(doc.String) && !v.node.Is(doc.Integer) && !v.node.Is(doc.Bool) {
 		v.fail("is %s; write it as text in quotes", v.node.Kind)
@@ -87,7 +93,7 @@ func (v value) path() string {
 	return v.template()
 }
 
-// list also takes a single value for a list of one.
+// list converts each item of a list. A single value is accepted as a list of one.
 func (v value) list(item func(value) string) []string {
 	if !v.node.Is(doc.List) {
 		return []string{item(v)}
@@ -256,7 +262,8 @@ func (v value) headers(base map[string]string) map[string]string {
 	return v.table(base, "Name", httpguts.ValidHeaderFieldName, strings.EqualFold)
 }
 
-// table lays a table of strings over base, which it may change.
+// table reads a table of strings and merges it with base, whose values give way to the
+// table's. It may modify base.
 func (v value) table(base map[string]string, example string, valid func(string) bool, same func(a, b string) bool) map[string]string {
 	if !v.node.Is(doc.Table) {
 		v.fail(`is %s; write a table, as in %s = { %s = "value" }`, v.node.Kind, v.node.Key, example)
@@ -264,7 +271,7 @@ func (v value) table(base map[string]string, example string, valid func(string) 
 	own := map[string]string{}
 	for _, field := range v.node.Fields() {
 		if !valid(field.Key) {
-			// The key is not quoted: it may be a whole NAME=secret.
+			// The message does not quote the key, because it may be a whole NAME=secret.
 			v.child(field, "").fail(`has a key that is not a valid name; write %s = "value"`, example)
 			continue
 		}

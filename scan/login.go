@@ -18,7 +18,8 @@ import (
 type LoginOptions struct {
 	// File is where the tokens go. A scan uses them if it is its LoginFile.
 	File string
-	// Visit has the user open a page in a browser. It must not wait for them.
+	// Visit asks the user to open a page in a browser. It must return without waiting for
+	// them.
 	Visit func(page string)
 	// ClientID is that of a registered OAuth client, or the https URL of a client
 	// metadata document. Without one, a client is registered on the spot.
@@ -33,7 +34,7 @@ type LoginOptions struct {
 // ErrLogin is in the error of a Login that the server or its issuer did not complete.
 var ErrLogin = errors.New("could not sign in")
 
-// maxAuthorizations stops a server that asks for more scope for ever.
+// maxAuthorizations bounds the sign-ins for a server that keeps asking for more scope.
 const maxAuthorizations = 3
 
 // Login signs in to a remote entry with OAuth, saves the tokens, and returns
@@ -48,7 +49,7 @@ func Login(ctx context.Context, entry corpus.Entry, o LoginOptions) (*manifest.M
 	if o.File == "" || o.Visit == nil {
 		return nil, errors.New("signing in needs a file for the tokens and a way to open a page")
 	}
-	// A file that cannot be read should not cost the user a sign-in to find out.
+	// The file is read first, so that the user learns of a damaged one before signing in.
 	file, key := login.File(o.File), login.KeyOf(j.Name, j.URL)
 	if _, err := file.Find(key); err != nil {
 		return nil, err

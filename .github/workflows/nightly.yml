@@ -42,7 +42,7 @@ jobs:
       - name: Allow the sandbox its user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
 
-      # Exit code 3 says that this shard captured nothing. The merge judges the whole night.
+      # Exit code 3 says that this shard captured nothing. That is no failure here: the merge checks the total.
       - name: Scan
         run: |
           mcpsurvey scan "$CORPUS" --shard "$SHARD/$SHARDS" --out "shards/$SHARD" \
@@ -51,7 +51,7 @@ jobs:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ strategy.job-total }}
 
-      # Without the shard's reports, which would show findings under embargo.
+      # The shard's reports are not uploaded, because they would show findings under embargo.
       - uses: actions/upload-artifact@v4
         with:
           name: shard-${{ matrix.shard }}
@@ -78,7 +78,7 @@ jobs:
           pattern: shard-*
           path: shards
 
-      # Saved again under the new key only if the job succeeds.
+      # The cache is saved again under the new key only if the job succeeds.
       - name: Restore the earlier nights
         uses: actions/cache@v4
         with:

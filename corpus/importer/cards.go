@@ -109,7 +109,8 @@ func (s site) owns(u *url.URL) bool {
 	return u.Scheme == s.address.Scheme && strings.EqualFold(u.Host, s.address.Host)
 }
 
-// RoundTrip keeps what the user allowed for the site from any address that the site names.
+// RoundTrip uses SiteClient only for the site's own origin. The user may have allowed a
+// private address for that, but not for other addresses that the site names.
 func (s site) RoundTrip(request *http.Request) (*http.Response, error) {
 	client := s.Client
 	if s.SiteClient != nil && s.owns(request.URL) {
@@ -146,7 +147,8 @@ func (s site) convert(ctx context.Context, base *url.URL, d *cardDocument) (*bat
 	return b, nil
 }
 
-// listed returns a catalog's cards in order, with nil for each that it notes as skipped.
+// listed fetches the cards of a catalog, in order. A card that cannot be read is nil in the
+// result, and is added to b as skipped.
 func (s site) listed(ctx context.Context, base *url.URL, entries []catalogEntry, b *batch) ([]*cardDocument, error) {
 	if len(entries) > maxCards {
 		return nil, fmt.Errorf("the catalog has more than %s entries; import its cards by their own addresses", text.Number(maxCards))

@@ -32,7 +32,8 @@ func (c *converter) launched(e *entry, s *hostconfig.Server, image string, hide 
 		})
 	}
 	e.setTable("env", env)
-	// Only the sandbox keeps a launched server from passing these on.
+	// The user should know which variables the server gets, since only the sandbox stops it
+	// from sending them elsewhere.
 	if names := variablesIn(append([]string{s.Command, s.Cwd}, s.Args...), s.Env); names != "" {
 		warnings = append(warnings, "a scan gives it your "+names)
 	}

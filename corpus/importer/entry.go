@@ -19,12 +19,13 @@ type entry struct {
 	fields   []field
 	// warnings are for the user, and are not written.
 	warnings []string
-	// publisher is set where anyone may choose the name. It counts towards the
-	// stamp, so that a site cannot take over an entry that came from elsewhere.
+	// publisher names the site for an entry from a server card, where the site may choose any
+	// name. It is part of the receipt's id, so that a site cannot take over an entry that came
+	// from elsewhere.
 	publisher string
 }
 
-// A field's value is TOML on one line.
+// A field is one key of an entry. Its value is already written as TOML, on one line.
 type field struct{ key, value string }
 
 // source is the key that says where the server comes from, such as npm or url. It is always set first.
@@ -62,7 +63,7 @@ func (e *entry) setTable(key string, table map[string]string) {
 	e.fields = append(e.fields, field{key, "{ " + strings.Join(pairs, ", ") + " }"})
 }
 
-// table is the entry without its comments and its stamp.
+// table is the entry without its comments and its receipt.
 func (e *entry) table() string {
 	var out strings.Builder
 	out.WriteString("[[server]]\nname = " + doc.Quote(e.name) + "\n")
@@ -77,20 +78,20 @@ func (e *entry) toml() string {
 	for _, comment := range e.comments {
 		comments.WriteString("# " + text.Line(comment) + "\n")
 	}
-	return comments.String() + e.table() + e.stamp().String() + "\n"
+	return comments.String() + e.table() + e.receipt().String() + "\n"
 }
 
-// A stamp is the comment that records what an import wrote in an entry. With it
-// the next import can tell the user's edits from the source's changes, and can
-// recognise an entry that was renamed or commented out.
-type stamp struct {
+// A receipt is the "# imported" comment that ends an entry and records what the import wrote.
+// The next import uses it to tell the user's edits from the source's changes, and to recognise
+// an entry that was renamed or commented out.
+type receipt struct {
 	// id is a digest of the imported name.
 	id string
 	// values has a digest of each key's value.
 	values map[string]string
 }
 
-const stampPrefix = "# imported "
+const receiptPrefix = "# imported "
 
 func (e *entry) id() string {
 	if e.publisher != "" {
@@ -99,8 +100,8 @@ func (e *entry) id() string {
 	return shortDigest(e.name, 6)
 }
 
-func (e *entry) stamp() stamp {
-	s := stamp{id: e.id(), values: map[string]string{}}
+func (e *entry) receipt() receipt {
+	s := receipt{id: e.id(), values: map[string]string{}}
 	parsed, _ := doc.TOML([]byte(e.table())) // It parsed when it was admitted.
 	for _, f := range e.fields {
 		s.values[f.key] = valueDigest(parsed.Get("server").Items()[0].Get(f.key))
@@ -108,22 +109,22 @@ func (e *entry) stamp() stamp {
 	return s
 }
 
-func (s stamp) String() string {
-	words := []string{stampPrefix + s.id}
+func (s receipt) String() string {
+	words := []string{receiptPrefix + s.id}
 	for _, key := range slices.Sorted(maps.Keys(s.values)) {
 		words = append(words, key+":"+s.values[key])
 	}
 	return strings.Join(words, " ")
 }
 
-// parseStamp also takes a line that has been commented out once more.
-func parseStamp(line string) (stamp, bool) {
-	rest, found := strings.CutPrefix("# "+strings.TrimLeft(line, "# \t"), stampPrefix)
+// parseReceipt reads a receipt's line, even if the user has put another "#" in front of it.
+func parseReceipt(line string) (receipt, bool) {
+	rest, found := strings.CutPrefix("# "+strings.TrimLeft(line, "# \t"), receiptPrefix)
 	words := strings.Fields(rest)
 	if !found || len(words) < 2 || len(words[0]) != 12 || !strings.Contains(words[1], ":") {
-		return stamp{}, false
+		return receipt{}, false
 	}
-	s := stamp{id: words[0], values: map[string]string{}}
+	s := receipt{id: words[0], values: map[string]string{}}
 	for _, word := range words[1:] {
 		key, digest, _ := strings.Cut(word, ":")
 		s.values[key] = digest
@@ -131,7 +132,8 @@ func parseStamp(line string) (stamp, bool) {
 	return s, true
 }
 
-// valueDigest is empty for a missing value, and blind to layout.
+// valueDigest returns a short digest of a value that does not depend on its layout, or "" if
+// there is no value.
 func valueDigest(n *doc.Node) string {
 	if n == nil {
 		return ""

@@ -20,14 +20,14 @@ import (
 )
 
 const (
-	pageSize       = 100
-	maxPages       = 20_000
-	maxPageBytes   = 32 << 20
-	maxAttempts    = 5
-	firstPause     = 250 * time.Millisecond
-	longestPause   = time.Minute
-	pageTimeout    = time.Minute
-	shortestSearch = 3
+	pageSize        = 100
+	maxPages        = 20_000
+	maxPageBytes    = 32 << 20
+	maxAttempts     = 5
+	firstPause      = 250 * time.Millisecond
+	maxPause        = time.Minute
+	pageTimeout     = time.Minute
+	minSearchLength = 3
 )
 
 type page struct {
@@ -37,13 +37,14 @@ type page struct {
 	} `json:"metadata"`
 }
 
-// A registry is read without the address guard, as the user chose its address.
+// A registry is the API of one MCP registry. Its client allows private addresses, because the
+// user chose the address.
 type registry struct {
 	list   *url.URL
 	client *http.Client
 }
 
-// errNoRegistry says that the first page's address answered, and not as a registry.
+// errNoRegistry says that the address answered, but not in the way that a registry does.
 var errNoRegistry = errors.New("check that the address is an MCP registry's")
 
 // fetchAddress reads a registry or, where there is none, a site's server cards.
@@ -66,7 +67,8 @@ func fetchAddress(ctx context.Context, address string, l *listing) (*batch, erro
 	return b, siteErr
 }
 
-// fetchRegistry fails as a whole if any page does: half a listing would pass for a smaller ecosystem.
+// fetchRegistry reads every page of a registry. It fails if any page does, because a partial
+// listing would be mistaken for the whole.
 func fetchRegistry(ctx context.Context, u url.URL, l *listing) (*batch, error) {
 	r := registry{list: listURL(u), client: &http.Client{Timeout: pageTimeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) >= 5 || next.URL.Scheme != u.Scheme || next.URL.Host != u.Host {
@@ -87,7 +89,8 @@ func fetchRegistry(ctx context.Context, u url.URL, l *listing) (*batch, error) {
 			}
 		}
 	}
-	// The release that takes a deleted one's place keeps its old date, so it has to be asked for.
+	// When a release is deleted, an older one becomes the latest. That one keeps its old date,
+	// so a query for recent changes misses it and it has to be fetched by name.
 	for _, name := range l.lackingReplacement() {
 		if err == nil {
 			err = r.pages(ctx, Options{Search: name}, func(items []json.RawMessage) bool { return !l.replace(name, items) })
@@ -100,7 +103,7 @@ func fetchRegistry(ctx context.Context, u url.URL, l *listing) (*batch, error) {
 	return l.batch(), nil
 }
 
-// pages passes on each page's items until there are no more, or more are not wanted.
+// pages calls more with the items of each page, until the pages end or more returns false.
 func (r registry) pages(ctx context.Context, o Options, more func([]json.RawMessage) bool) error {
 	u, query := *r.list, r.list.Query()
 	addFilters(query, o)
@@ -121,7 +124,8 @@ func (r registry) pages(ctx context.Context, o Options, more func([]json.RawMess
 	}
 }
 
-// listURL takes a registry's address with or without the API's own path.
+// listURL returns the address that lists a registry's servers. It accepts the registry's
+// address with or without the API's path.
 func listURL(u url.URL) *url.URL {
 	switch u.Path = strings.TrimRight(u.Path, "/"); {
 	case strings.HasSuffix(u.Path, "/servers"), strings.HasSuffix(u.Path, ".json"):
@@ -135,15 +139,16 @@ func listURL(u url.URL) *url.URL {
 
 func addFilters(query url.Values, o Options) {
 	query.Set("limit", strconv.Itoa(pageSize))
-	// The registry refuses a shorter one, and the listing filters anyway.
-	if utf8.RuneCountInString(o.Search) >= shortestSearch {
+	// The registry refuses a shorter search term. The listing applies the filter itself in any
+	// case.
+	if utf8.RuneCountInString(o.Search) >= minSearchLength {
 		query.Set("search", o.Search)
 	}
 	if !o.UpdatedSince.IsZero() {
 		query.Set("updated_since", o.UpdatedSince.UTC().Format(time.RFC3339))
 	}
-	// An entry that was imported earlier has to learn that it was deleted, and a
-	// deleted release is no longer the latest.
+	// A merge has to learn which imported releases were deleted. A deleted release is no
+	// longer the latest, so an update cannot ask for only the latest ones.
 	if o.Into != "" {
 		query.Set("include_deleted", "true")
 	}
@@ -152,7 +157,8 @@ func addFilters(query url.Values, o Options) {
 	}
 }
 
-// A transient error is worth another try, after the pause that the registry asked for if any.
+// A transient error is one that is worth retrying. Its pause is how long the registry asked us
+// to wait, or zero.
 type transient struct {
 	error
 	pause time.Duration
@@ -169,7 +175,7 @@ func fetchPage(ctx context.Context, client *http.Client, address string) (*page,
 			return p, err
 		case attempt == maxAttempts:
 			return nil, fmt.Errorf("%w (%d tries); check the address, or try later", err, attempt)
-		case again.pause > longestPause:
+		case again.pause > maxPause:
 			return nil, fmt.Errorf("%w; try again in %s", err, again.pause.Round(time.Second))
 		}
 		select {

@@ -63,8 +63,8 @@ func readConfig(name string, data []byte, o Options) (*batch, error) {
 	return b, err
 }
 
-// convertHosts stops at anything that it cannot understand, since going on
-// would make a corpus that quietly lacks servers.
+// convertHosts makes entries from hosts' files. It fails on anything that it cannot
+// understand, because going on would silently leave servers out.
 func convertHosts(files []*hostconfig.File, project string, o Options) (*batch, error) {
 	if !o.UpdatedSince.IsZero() {
 		return nil, errors.New("a host config has no dates; --updated-since is for a registry")
@@ -91,10 +91,12 @@ func convertHosts(files []*hostconfig.File, project string, o Options) (*batch, 
 type converter struct {
 	batch
 	project string
-	// variables holds the secret that each new variable stands for.
+	// variables maps each variable that replaces a secret to that secret, so that different
+	// secrets get different variables.
 	variables map[string]string
 	names     map[string]bool
-	// seen holds each entry so far, since several hosts often list the same server.
+	// seen holds the name and fields of each entry so far, since several hosts often list the
+	// same server.
 	seen map[string]bool
 }
 
@@ -149,7 +151,8 @@ func (c *converter) convert(s *hostconfig.Server) {
 	}
 }
 
-// dropSecretDefaults turns ${TOKEN:-secret} into ${TOKEN}, as variables do not nest.
+// dropSecretDefaults turns ${TOKEN:-secret} into ${TOKEN}. The secret cannot be replaced by
+// another variable there, because variables do not nest.
 func dropSecretDefaults(s *hostconfig.Server) {
 	drop := func(value *string, masked string) {
 		for _, ref := range vars.Refs(*value) {
@@ -178,9 +181,10 @@ func (c *converter) freeName(name, host string) string {
 	return free
 }
 
-// variable names a literal secret. Only a server's own variable keeps its name.
-// Any other gets a prefix, or a header "Token" on a server "github" would send
-// the user's GITHUB_TOKEN wherever the config liked.
+// variable returns the name of the variable that replaces a secret written in a config. A
+// secret in the server's env (own is true) keeps its name. Any other gets a prefix. Without
+// that, a header "Token" on a server named "github" would send the user's GITHUB_TOKEN to an
+// address of the config's choosing.
 func (c *converter) variable(server, key, value string, own bool) string {
 	stem := vars.Name("mcp", server, key)
 	name := stem
@@ -231,7 +235,8 @@ func variablesIn(values []string, pairs []hostconfig.Pair) string {
 	return strings.Join(slices.Compact(names), ", ")
 }
 
-// destination is a URL's host as written, which url.Parse refuses if it holds a variable.
+// destination returns a URL's host as it is written. It does not use url.Parse, which refuses
+// a host that holds a variable.
 func destination(address string) string {
 	_, rest, found := strings.Cut(address, "://")
 	if !found || strings.HasPrefix(address, "$") {

@@ -1,5 +1,5 @@
-// Package importer makes a corpus out of the MCP Registry, a site's server cards
-// or agent hosts' configuration. No source is trusted, and nothing in one is run.
+// Package importer makes a corpus from the MCP Registry, a catalogue, a site's server cards or
+// agent hosts' configuration. It trusts no source, and runs nothing that a source names.
 package importer
 
 import (
@@ -21,7 +21,7 @@ import (
 
 const (
 	officialRegistry = "https://registry.modelcontextprotocol.io"
-	longestName      = 200
+	maxNameLength    = 200
 	maxSourceBytes   = 256 << 20
 	preamble         = "# The \"imported\" line that ends each entry lets a later import tell your edits from its own.\nformat_version = 1\n"
 )
@@ -40,8 +40,8 @@ type Options struct {
 	Save bool
 	// Stdin is read for the source "-".
 	Stdin io.Reader
-	// Client fetches server cards, whose addresses a site chooses, so it should
-	// refuse private ones as scan.HTTPClient does. Without it none is fetched.
+	// Client fetches server cards. The site chooses their addresses, so the client should
+	// refuse private ones, as scan.HTTPClient does. If it is nil, no card is fetched.
 	Client *http.Client
 	// SiteClient, if set, takes Client's place for the source's own origin.
 	SiteClient *http.Client
@@ -56,8 +56,9 @@ type Result struct {
 	// Added and Unchanged name entries.
 	Added     []string `json:"added"`
 	Unchanged []string `json:"unchanged"`
-	// Updated entries took a change from the source, and Kept ones did not, in
-	// favour of the user's edit. Retired ones were commented out.
+	// Updated lists the entries that took a change from the source. Kept lists those where the
+	// user's edit was kept in place of the change. Retired lists those that were commented
+	// out.
 	Updated []Note `json:"updated"`
 	Kept    []Note `json:"kept"`
 	Retired []Note `json:"retired"`
@@ -73,19 +74,20 @@ type Note struct {
 	Text string `json:"text"`
 }
 
-// A batch is what a source holds.
+// A batch holds the entries that were made from a source, and the notes about them.
 type batch struct {
 	entries           []*entry
 	skipped, warnings []Note
 	// deleted names the servers that a registry has withdrawn.
 	deleted []string
-	// deletedReleases have nothing to take their place. Their fields identify the release.
+	// deletedReleases holds the withdrawn releases that no other release replaces. Each has
+	// only the fields that identify the release.
 	deletedReleases []*entry
 }
 
-// Import reads source: the word "registry" for the official one, another
-// registry's URL, the URL of a site with server cards, a saved reply of either,
-// a host's config file, a repository's folder, or "-".
+// Import reads source, which is one of: the word "registry" for the official registry; the URL
+// of another registry, of a catalogue or of a site with server cards; a saved copy of any of
+// those; a host's config file; a repository's folder; or "-" for Options.Stdin.
 func Import(ctx context.Context, source string, o Options) (*Result, error) {
 	existing, err := readExisting(o.Into)
 	if err != nil {
@@ -106,7 +108,7 @@ func Import(ctx context.Context, source string, o Options) (*Result, error) {
 	for _, notes := range []*[]Note{&result.Updated, &result.Kept, &result.Retired, &result.Skipped, &result.Warnings} {
 		safe := make([]Note, len(*notes))
 		for i, n := range *notes {
-			safe[i] = Note{text.Clip(text.Line(n.Name), longestName), text.Line(n.Text)}
+			safe[i] = Note{text.Clip(text.Line(n.Name), maxNameLength), text.Line(n.Text)}
 		}
 		*notes = safe
 	}
@@ -164,11 +166,13 @@ func readFile(ctx context.Context, name string, r io.Reader, l *listing) (*batch
 	return readConfig(name, data, l.options)
 }
 
-// admit adds e if the loader takes it, so that one bad entry cannot spoil a corpus.
+// admit adds e to the batch if the corpus loader accepts it, and otherwise lists it as
+// skipped, so that one bad entry cannot make the whole corpus invalid.
 func (b *batch) admit(e *entry) {
 	if err := validate("entry", []byte(e.table())); err != nil {
 		first, _, _ := strings.Cut(err.Error(), "\n")
-		// The loader's place and advice are about a file that the user never sees.
+		// The line number and the advice are dropped, because they refer to a file that the
+		// user never sees.
 		first, _, _ = strings.Cut(first, "; ")
 		if _, cause, found := strings.Cut(first, `": `); found {
 			first = cause

@@ -19,7 +19,8 @@ const (
 	portMark       = "{port}"
 )
 
-// An input is an argument, a variable or a header, or a {name} in one's value.
+// An input is an argument, a variable or a header in a registry's listing, or a {name} inside
+// the value of one of those.
 type input struct {
 	Type      string           `json:"type"`
 	Name      string           `json:"name"`
@@ -38,14 +39,15 @@ var templateName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 // A filler chooses the values of one package's or remote's inputs.
 type filler struct {
-	// transport is the type of the endpoint that the values must bring up.
+	// transport is the transport that the listing says the server uses. The chosen values must
+	// not select another.
 	transport string
 	// port and host name the inputs that set where the server listens, which the scanner decides.
 	port, host string
 }
 
-// value returns the publisher's value where that is no secret, and else a
-// stand-in. The second result says whether a launch needs the input at all.
+// value returns the publisher's value for an input, or a placeholder if there is none or it is
+// a secret. The second result says whether a launch needs the input at all.
 func (f filler) value(v input, name string) (value string, needed bool) {
 	confidential := v.Secret || secret.Named(name) && v.Format != "boolean" && len(v.Choices) == 0
 	switch {
@@ -66,7 +68,7 @@ func (f filler) value(v input, name string) (value string, needed bool) {
 		}
 		needed = v.Required || v.Default != ""
 	}
-	// A key that its publisher left in a listing is not ours to use.
+	// A publisher may have left a real key in the value, and we must not use it.
 	return secret.Text(value, func(_, _ string) string { return placeholder }), needed
 }
 
@@ -81,13 +83,14 @@ func (v input) isCredential() bool {
 	return v.Secret || hasSecretPart || v.Required && secret.Named(v.Name)
 }
 
-// isTemplate also takes "Bearer {key}" for one, whose variable is often not declared.
+// isTemplate reports whether an input's value has variables to fill in. A value such as
+// "Bearer {key}" counts even if its variable is not declared, which is common.
 func (f filler) isTemplate(v input) bool {
 	return len(v.Variables) > 0 || slices.ContainsFunc(templateName().FindAllString(*v.Value, -1), func(name string) bool { return name[0] == '{' })
 }
 
-// suggestion is the default, else the first choice, unless that would select
-// another transport than the listed one.
+// suggestion returns the choice that names the listed transport, or else the default, or else
+// the first choice. It is empty if none of them can be used.
 func (f filler) suggestion(v input) string {
 	if slices.Contains(v.Choices, scalar(f.transport)) {
 		return f.transport
@@ -96,7 +99,8 @@ func (f filler) suggestion(v input) string {
 	if value == "" && len(v.Choices) > 0 {
 		value = string(v.Choices[0])
 	}
-	// A path on the publisher's machine is not in the sandbox, and a variable is never expanded.
+	// An absolute path on the publisher's machine does not exist in the sandbox, and a listing
+	// may not read the user's variables.
 	if v.Format == "filepath" && strings.IndexAny(value, "/~") == 0 || strings.Contains(value, "${") {
 		return ""
 	}
@@ -133,7 +137,7 @@ func (f filler) mentionsPort(v input) bool {
 	})
 }
 
-// madeUp is an obviously made-up value of the right shape.
+// madeUp returns a placeholder of the shape that the input's format or name suggests.
 func (v input) madeUp(name string) string {
 	upper := vars.Name(name)
 	switch {

@@ -28,12 +28,12 @@ type item struct {
 			UpdatedAt string `json:"updatedAt"`
 		} `json:"io.modelcontextprotocol.registry/official"`
 	} `json:"_meta"`
-	// malformed says which field had the wrong type.
+	// malformed names the field that had the wrong type, if there is one.
 	malformed string
 }
 
-// savedReply recognises one or more pages of a listing, an array of pages or
-// items, or a single server.json. Clean is as doc.Clean returns it.
+// savedReply returns the items in a saved registry reply: one or more pages, an array of pages
+// or items, or a single server.json. The data must have been through doc.Clean.
 func savedReply(clean []byte) (items []json.RawMessage, ok bool) {
 	var visit func(value gjson.Result, top bool)
 	visit = func(value gjson.Result, top bool) {
@@ -71,8 +71,8 @@ func savedReply(clean []byte) (items []json.RawMessage, ok bool) {
 	}
 }
 
-// A listing gathers the latest version of each server. It filters for itself,
-// since a saved reply cannot be asked to, and a registry may not have.
+// A listing collects the latest version of each server. It applies the import's filters
+// itself, because a saved reply is unfiltered and a registry may ignore them.
 type listing struct {
 	options Options
 	// imported reports whether the corpus to merge with has a server.
@@ -81,13 +81,15 @@ type listing struct {
 	latest   map[string]*item
 	count    int
 	unread   []Note
-	// ready holds the conversion of each server's latest version.
+	// ready holds the entry, or the reason for skipping, that each server's latest version
+	// gives.
 	ready map[string]*batch
 	taken int
 
-	// These concern imported servers only. deleted holds their deleted releases,
-	// unchanged a latest one that is too old to be taken but as a replacement,
-	// and asked those whose latest release was looked up.
+	// These three maps hold only servers that the corpus already has. deleted holds their
+	// deleted releases. unchanged holds a latest release that is older than UpdatedSince,
+	// which is used only to replace a deleted one. asked marks the servers whose latest
+	// release was fetched by name.
 	deleted   map[string][]*item
 	unchanged map[string]*item
 	asked     map[string]bool
@@ -117,7 +119,7 @@ func (l *listing) addItem(it *item) {
 		if l.imported(name) {
 			l.deleted[name] = append(l.deleted[name], it)
 		}
-		// A later page may take back what an earlier one said.
+		// An earlier page may have listed this same release before it was deleted.
 		if earlier := l.latest[name]; earlier != nil && earlier.Server.Version == it.Server.Version {
 			l.taken -= len(l.ready[name].entries)
 			l.latest[name], l.ready[name] = nil, &batch{}
@@ -138,8 +140,8 @@ func (it *item) superseded() bool {
 	return it.Meta.Official.IsLatest != nil && !*it.Meta.Official.IsLatest
 }
 
-// deletedRelease tells the deletion of one release from that of the server,
-// which a registry shows by a deleted release that is still the latest.
+// deletedRelease reports whether only this release was deleted. When a whole server is
+// deleted, the registry shows a deleted release that is still marked as the latest.
 func (it *item) deletedRelease() bool {
 	return it.status() == "deleted" && (it.superseded() || it.Meta.Official.IsLatest == nil && it.Server.Version != "")
 }
@@ -177,7 +179,8 @@ func parseItem(raw json.RawMessage) *item {
 	return it
 }
 
-// older is for registries that do not mark the latest version.
+// older reports whether a is an earlier release than b. It compares versions only if the
+// registry marks neither as the latest or not.
 func older(a, b *item) bool {
 	if a.Meta.Official.IsLatest != nil || b.Meta.Official.IsLatest != nil {
 		return a.Meta.Official.IsLatest == nil
@@ -209,7 +212,8 @@ func (l *listing) offer(it *item) {
 	default:
 		it.Server.convert(b, "registry")
 	}
-	// Only what picks the latest version is needed again.
+	// The packages and remotes are dropped to save memory, since the item is now needed only
+	// to compare versions.
 	it.Server.Packages, it.Server.Remotes = nil, nil
 	l.latest[name], l.ready[name] = it, b
 	l.taken += len(b.entries)
@@ -235,7 +239,8 @@ func (l *listing) batch() *batch {
 	for _, name := range l.order {
 		b := l.ready[name]
 		all.deleted = append(all.deleted, b.deleted...)
-		// No limit may leave an entry on a release that was deleted.
+		// A server that lost a release is taken even past the limit, so that its entry does
+		// not stay on the deleted release.
 		if !l.options.enough(len(all.entries)) || len(l.deleted[name]) > 0 {
 			all.entries, all.skipped = append(all.entries, b.entries...), append(all.skipped, b.skipped...)
 			all.warnings = append(all.warnings, b.warnings...)
@@ -244,8 +249,9 @@ func (l *listing) batch() *batch {
 	return all
 }
 
-// asImported returns what identifies a release in an entry. A remote's URL
-// outlives its releases, so it counts only if nothing suggests that it lives on.
+// asImported returns the fields by which an existing entry can be recognised as this deleted
+// release. A remote's URL usually stays the same across releases, so it is left out if a later
+// release may still use it.
 func (it *item) asImported(latestKnown bool) *entry {
 	b := &batch{}
 	if it.Server.convert(b, "registry"); len(b.entries) == 0 {

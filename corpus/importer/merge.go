@@ -18,18 +18,18 @@ import (
 // A slot is an entry that the file already has.
 type slot struct {
 	// table is nil for an entry that was commented out.
-	table                *doc.Node
-	stamp                stamp
-	stampStart, stampEnd int
+	table                    *doc.Node
+	receipt                  receipt
+	receiptStart, receiptEnd int
 }
 
 // A merger brings a source's entries into a corpus file, and keeps the user's edits to it.
 type merger struct {
 	*Result
-	path    string
-	editor  *doc.Editor
-	byName  map[string]*slot
-	byStamp map[string]*slot
+	path      string
+	editor    *doc.Editor
+	byName    map[string]*slot
+	byReceipt map[string]*slot
 }
 
 // sourceKeys are the keys that say which server an entry launches or connects to.
@@ -65,7 +65,7 @@ func newMerger(path string, existing []byte) (*merger, error) {
 	if syntax != nil {
 		return nil, fmt.Errorf("%s:%d: %s; the file was left as it is", path, syntax.Line, syntax.Message)
 	}
-	m := &merger{path: path, editor: editor, byName: map[string]*slot{}, byStamp: map[string]*slot{}}
+	m := &merger{path: path, editor: editor, byName: map[string]*slot{}, byReceipt: map[string]*slot{}}
 	m.index()
 	return m, nil
 }
@@ -146,21 +146,21 @@ func (m *merger) index() {
 		if strings.HasPrefix(line, "#") && strings.HasPrefix(strings.TrimLeft(line, "# "), "[[server]]") {
 			current = nil
 		}
-		if found, ok := parseStamp(line); ok {
+		if found, ok := parseReceipt(line); ok {
 			owner := cmp.Or(current, &slot{})
-			owner.stamp, owner.stampStart, owner.stampEnd = found, offset, offset+len(line)
-			m.byStamp[found.id] = cmp.Or(m.byStamp[found.id], owner)
+			owner.receipt, owner.receiptStart, owner.receiptEnd = found, offset, offset+len(line)
+			m.byReceipt[found.id] = cmp.Or(m.byReceipt[found.id], owner)
 			current = nil
 		}
 		offset += len(line)
 	}
 }
 
-func (m *merger) find(e *entry) *slot { return cmp.Or(m.byName[e.name], m.byStamp[e.id()]) }
+func (m *merger) find(e *entry) *slot { return cmp.Or(m.byName[e.name], m.byReceipt[e.id()]) }
 
 // isAt reports whether the file's entry is pinned to the given release.
 func (m *merger) isAt(release *entry) bool {
-	s, values := m.find(release), release.stamp().values
+	s, values := m.find(release), release.receipt().values
 	for key, digest := range values {
 		if s == nil || valueDigest(s.table.Get(key)) != digest {
 			return false
@@ -172,25 +172,25 @@ func (m *merger) isAt(release *entry) bool {
 // update copies the source's changes into an entry, except for the keys that the user has
 // edited.
 func (m *merger) update(s *slot, e *entry) {
-	now := e.stamp()
+	now := e.receipt()
 	keep := func(why string) { m.Kept = append(m.Kept, Note{e.name, why}) }
 	differs := func(key string) bool { return valueDigest(s.table.Get(key)) != now.values[key] }
 	switch {
 	case s.table == nil:
 		keep("it is commented out")
 		return
-	case s.stamp.id != "" && s.stamp.id != now.id && e.publisher != "":
+	case s.receipt.id != "" && s.receipt.id != now.id && e.publisher != "":
 		keep("an entry of that name came from elsewhere")
 		return
-	case s.stamp.id != now.id && slices.ContainsFunc(slices.Collect(maps.Keys(now.values)), differs):
+	case s.receipt.id != now.id && slices.ContainsFunc(slices.Collect(maps.Keys(now.values)), differs):
 		keep("it differs from the source, but no import wrote it")
 		return
-	case s.stamp.id != now.id || maps.Equal(s.stamp.values, now.values):
+	case s.receipt.id != now.id || maps.Equal(s.receipt.values, now.values):
 		m.Unchanged = append(m.Unchanged, e.name)
 		return
 	}
-	edited := func(n *doc.Node) bool { return n.Key != "name" && valueDigest(n) != s.stamp.values[n.Key] }
-	if _, sameKind := s.stamp.values[e.source()]; !sameKind && slices.ContainsFunc(s.table.Fields(), edited) {
+	edited := func(n *doc.Node) bool { return n.Key != "name" && valueDigest(n) != s.receipt.values[n.Key] }
+	if _, sameKind := s.receipt.values[e.source()]; !sameKind && slices.ContainsFunc(s.table.Fields(), edited) {
 		// The keys that the user edited may not be valid for the new kind of entry.
 		keep("the source now lists it as " + e.source() + ", and you have edited it")
 		return
@@ -199,12 +199,12 @@ func (m *merger) update(s *slot, e *entry) {
 	for _, f := range e.fields {
 		values[f.key] = f.value
 	}
-	keys := maps.Clone(s.stamp.values)
+	keys := maps.Clone(s.receipt.values)
 	maps.Copy(keys, now.values)
 	var taken, kept []string
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		n := s.table.Get(key)
-		edited := valueDigest(n) != s.stamp.values[key]
+		edited := valueDigest(n) != s.receipt.values[key]
 		switch {
 		case !differs(key):
 		case edited && slices.Contains(sourceKeys, key):
@@ -212,7 +212,7 @@ func (m *merger) update(s *slot, e *entry) {
 			// values fit it.
 			keep("you changed its " + key)
 			return
-		case s.stamp.values[key] == now.values[key]:
+		case s.receipt.values[key] == now.values[key]:
 		case edited || n != nil && !m.replaceable(n):
 			kept = append(kept, key)
 		default:
@@ -225,14 +225,14 @@ func (m *merger) update(s *slot, e *entry) {
 	if len(taken) == 0 {
 		if len(kept) == 0 {
 			m.Unchanged = append(m.Unchanged, e.name)
-			m.editor.Replace(s.stampStart, s.stampEnd, now.String()+"\n")
+			m.editor.Replace(s.receiptStart, s.receiptEnd, now.String()+"\n")
 		}
 		return
 	}
 	for _, key := range taken {
 		m.editor.Set(s.table, key, values[key], cmp.Or(s.table.Get("name"), s.table))
 	}
-	m.editor.Replace(s.stampStart, s.stampEnd, now.String()+"\n")
+	m.editor.Replace(s.receiptStart, s.receiptEnd, now.String()+"\n")
 	if slices.Contains(taken, "version") && values["version"] != "" {
 		taken[slices.Index(taken, "version")] = "version to " + strings.Trim(values["version"], `"`)
 	}
@@ -256,7 +256,7 @@ func (m *merger) retire(name, what string) {
 	if s == nil || s.table == nil {
 		return
 	}
-	if s.stamp.id != (&entry{name: name}).id() {
+	if s.receipt.id != (&entry{name: name}).id() {
 		m.Warnings = append(m.Warnings, Note{name, "the registry has deleted " + what + "; your own entry of that name was left as it is"})
 		return
 	}

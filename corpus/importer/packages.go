@@ -39,7 +39,8 @@ func (p registryPackage) fill(e *entry) error {
 	f.port, f.host = listener.portInput, listener.hostInput
 	var words []string
 	for _, a := range p.Runtime {
-		// Launchers' options are mostly listed by name alone.
+		// A launcher's switches are usually listed with only a name, and are not marked as
+		// required.
 		if a.isNamed() && !a.givesValue() && !launcher.TakesValue(p.Type, a.Name) && (a.isBareFlag() || launcher.IsOption(p.Type, a.Name)) {
 			words = append(words, a.Name)
 		} else {
@@ -71,7 +72,8 @@ func (p registryPackage) fill(e *entry) error {
 	if listener.port == "" {
 		return nil
 	}
-	// Nothing is published here, so the server is where it listens inside its image.
+	// The sandbox does not map ports as Docker does, so the server is reached on the port
+	// inside its image.
 	port := cmp.Or(line.ContainerPort, listener.port)
 	if port == portMark && !slices.ContainsFunc(slices.Concat(p.Env, p.Arguments, p.Runtime), f.mentionsPort) {
 		return errors.New("its package does not say how to set its port")
@@ -92,7 +94,7 @@ func (p registryPackage) fillLibrary(e *entry, line launcher.Listed) error {
 	}
 	switch {
 	case !slices.Contains(public, strings.TrimRight(p.BaseURL, "/")):
-		// The same name in the public registry could be anyone's.
+		// A package of the same name in the public registry could belong to anyone.
 		return errors.New("its package is in a registry of its own")
 	case !launcher.ValidName(p.Type, p.Identifier) || strings.Contains(p.Identifier, "["):
 		return errors.New("its package's name is not a plain one")
@@ -138,7 +140,8 @@ func (p registryPackage) fillBundle(e *entry) error {
 	return nil
 }
 
-// args puts first what the launcher's line held for the server, such as a subcommand.
+// args returns the server's arguments. Those found among the launcher's, such as a subcommand,
+// come first unless the listing repeats them.
 func (p registryPackage) args(f filler, fromLauncher []string) []string {
 	var args []string
 	for _, a := range p.Arguments {
@@ -150,7 +153,7 @@ func (p registryPackage) args(f filler, fromLauncher []string) []string {
 	return vars.EscapeAll(args)
 }
 
-// env joins the listed variables with those that a container's line sets.
+// env returns the listed variables together with those that a container's -e options set.
 func (p registryPackage) env(e *entry, f filler, fromLauncher []string) map[string]string {
 	var inputs []input
 	for _, pair := range fromLauncher {

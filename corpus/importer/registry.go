@@ -40,11 +40,11 @@ type endpoint struct {
 	Variables map[string]input `json:"variables"`
 }
 
-// convert adds one entry for the first form of the server that can be run, so
-// that a survey counts each server once. Its first tag is source.
+// convert adds one entry, for the best form of the server that can be run, so that a survey
+// counts each server once. The entry's first tag is source.
 func (s registryServer) convert(b *batch, source string, moreTags ...string) {
-	// A name is not expanded, but it ends up in paths, pages and shell history.
-	if len(s.Name) > longestName || !plainName().MatchString(s.Name) {
+	// The name must be plain because it ends up in paths, pages and shell history.
+	if len(s.Name) > maxNameLength || !plainName().MatchString(s.Name) {
 		b.skipped = append(b.skipped, Note{s.Name, "its name is not a plain one"})
 		return
 	}
@@ -134,7 +134,7 @@ func (r repositoryAddress) webPage() string {
 		address = "ssh://" + strings.Replace(rest, ":", "/", 1)
 	}
 	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || text.Line(address) != address || len(address) > longestName {
+	if err != nil || u.Hostname() == "" || text.Line(address) != address || len(address) > maxNameLength {
 		return ""
 	}
 	page := url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git")}
@@ -167,7 +167,7 @@ func (r endpoint) fillRemote(e *entry) error {
 	case err != nil || u.User != nil:
 		return errors.New("its remote's URL is not a plain one")
 	}
-	// A key that its publisher left in the URL is not ours to use.
+	// A publisher may have left a real key in the URL, and we must not use it.
 	e.setText("url", vars.Escape(secret.Text(address, func(name, value string) string {
 		if secret.Named(name) && strings.Contains(address, "="+value) {
 			return placeholder
@@ -182,7 +182,7 @@ func (r endpoint) fillHTTP(e *entry) {
 	if r.Type == "sse" {
 		e.setText("transport", "sse")
 	}
-	// These belong to the transport, and Host could aim a request at another site.
+	// The transport sets these headers itself, and Host could send a request to another site.
 	reserved := strings.Fields("host accept connection content-length content-type transfer-encoding upgrade mcp-session-id mcp-protocol-version")
 	headers := map[string]string{}
 	for _, h := range r.Headers {

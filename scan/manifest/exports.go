@@ -121,14 +121,14 @@ func ParseCatalogue(file string, data []byte) ([]*Manifest, error) {
 	for _, s := range catalogueServers(root) {
 		m := &Manifest{Status: OK, File: file, Server: s.name, Version: s.version}
 		m.readTools(lines, s.tools, DefaultMaxDepth)
-		m.judgeSavedList(s.tools)
+		m.checkSavedList(s.tools)
 		manifests = append(manifests, m)
 	}
 	return manifests, nil
 }
 
-// judgeSavedList notes what is doubtful in a list that no scan of ours captured.
-func (m *Manifest) judgeSavedList(list gjson.Result) {
+// checkSavedList notes what is doubtful in a list that no scan of ours captured.
+func (m *Manifest) checkSavedList(list gjson.Result) {
 	isEmptyList := list.IsArray() && !list.Get("0").Exists()
 	if !isEmptyList && !slices.ContainsFunc(m.Tools, isDefinition) {
 		m.AddQuirks(QuirkNotDefinitions)

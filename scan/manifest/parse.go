@@ -19,12 +19,12 @@ import (
 // ErrNewerFormat marks a capture that a later release wrote.
 var ErrNewerFormat = errors.New("written by a newer mcpsurvey; upgrade to read it")
 
-// A tool sits three levels down in the deepest shape that we read.
+// envelopeDepth is the most levels that a file has above a tool, as in a JSON-RPC reply.
 const envelopeDepth = 3
 
-// deepestStored bounds the tools of a capture, which were already cut at the
-// limit that their scan was given. It stays within what encoding/json accepts.
-const deepestStored = 9000
+// maxStoredDepth bounds the nesting of a capture's tools. It is high because they were already
+// cut at their scan's own limit, and it stays within what encoding/json accepts.
+const maxStoredDepth = 9000
 
 // Parse reads a manifest file: a capture, an object with a tools array, a
 // JSON-RPC reply to tools/list, a bare array of tools, an actlint capture or a
@@ -45,7 +45,7 @@ func Parse(file string, data []byte) (*Manifest, error) {
 		if err := m.readCapture(root); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
-		maxDepth = deepestStored
+		maxDepth = maxStoredDepth
 	case root.IsArray():
 		list = root
 	case !list.Exists() && toolHiveDefinitions(root).Exists():
@@ -74,14 +74,14 @@ func Parse(file string, data []byte) (*Manifest, error) {
 		return nil, fmt.Errorf("%s: no element of the array has a name, so it is not a list of tools; save the reply to tools/list", file)
 	}
 	if !isCapture {
-		m.judgeSavedList(list)
+		m.checkSavedList(list)
 	}
 	return m, nil
 }
 
 // parseDocument returns a file as valid UTF-8, and its value with offsets into that text.
 func parseDocument(file string, data []byte) (doc string, root gjson.Result, err error) {
-	doc = CutDeep(validUTF8(string(text.Decode(data))), deepestStored+envelopeDepth)
+	doc = CutDeep(validUTF8(string(text.Decode(data))), maxStoredDepth+envelopeDepth)
 	if !gjson.Valid(doc) {
 		return "", root, syntaxError(file, doc)
 	}
@@ -103,12 +103,12 @@ func (m *Manifest) readTools(lines *lineCounter, list gjson.Result, maxDepth int
 // returns the oddities that it tolerated. Anything nested more than maxDepth
 // levels into a tool is cut; 0 means DefaultMaxDepth.
 func ParseTools(array string, maxDepth int) (tools []Tool, quirks []string) {
-	maxDepth = min(cmp.Or(maxDepth, DefaultMaxDepth), deepestStored)
+	maxDepth = min(cmp.Or(maxDepth, DefaultMaxDepth), maxStoredDepth)
 	return parseTools(&lineCounter{}, gjson.Parse(validUTF8(array)), maxDepth)
 }
 
-// validUTF8 is applied on the way in, so that a stored capture is valid JSON and
-// reads back as the value that was stored.
+// validUTF8 replaces invalid bytes. It is applied to all input, so that a stored capture is
+// valid JSON and reads back unchanged.
 func validUTF8(s string) string {
 	if utf8.ValidString(s) {
 		return s

@@ -11,12 +11,12 @@ import (
 
 const (
 	maxSchemaDepth = 64
-	longestPath    = 400
-	tooMuch        = "it is too large or too deep to read whole"
+	maxPathLength  = 400
+	tooLargeToRead = "it is too large or too deep to read whole"
 )
 
-// Parameter is one place in a tool's input. The branches of anyOf, oneOf and
-// allOf that describe the same place are merged.
+// Parameter is one value in a tool's input, at any depth. Branches of anyOf, oneOf and allOf
+// that describe the same value are merged.
 type Parameter struct {
 	// Path is like "filter.tags[]": dots for properties, [] for an array's items.
 	Path string
@@ -43,8 +43,8 @@ type Schema struct {
 	Parameters []Parameter
 	// Unreviewable says why Parameters may not be the whole input, or is empty.
 	Unreviewable string
-	// Partial says that the schema describes more than could be read, as
-	// opposed to describing nothing.
+	// Partial says that part of the schema could not be read. It is false for a schema that is
+	// merely missing or empty.
 	Partial bool
 }
 
@@ -93,11 +93,12 @@ type walker struct {
 
 func (w *walker) giveUp(why string) { w.problem = cmp.Or(w.problem, why) }
 
-// visit charges for reading size bytes, and reports whether the walk may go on there.
+// visit takes the cost of reading size bytes from the budget, and reports whether the walk may
+// continue at that depth.
 func (w *walker) visit(size, depth int) bool {
 	w.toRead -= visitCost + size
 	if depth > maxSchemaDepth {
-		w.giveUp(tooMuch)
+		w.giveUp(tooLargeToRead)
 		return false
 	}
 	return w.canGoOn()
@@ -105,7 +106,7 @@ func (w *walker) visit(size, depth int) bool {
 
 func (w *walker) canGoOn() bool {
 	if w.spent() {
-		w.giveUp(tooMuch)
+		w.giveUp(tooLargeToRead)
 	}
 	return !w.spent()
 }
@@ -185,7 +186,8 @@ func (w *walker) walkProperties(properties, required gjson.Result, parent *Param
 	})
 }
 
-// walkMapValues reads the schemas of properties that the caller names, at "*".
+// walkMapValues reads the schemas of properties whose names the caller chooses. Their path has
+// "*" in place of a name.
 func (w *walker) walkMapValues(additional, patterns gjson.Result, parent *Parameter, depth int) {
 	walk := func(schema gjson.Result) {
 		if schema.IsObject() && len(schema.Raw) > len("{ }") {
@@ -222,10 +224,11 @@ func (w *walker) child(parent *Parameter, name string) *Parameter {
 }
 
 func (w *walker) place(path, name string, depth int) *Parameter {
-	if len(path) > longestPath {
-		// Every descendant would repeat the path, at a cost that the input does not bound.
+	if len(path) > maxPathLength {
+		// Every parameter below this one would repeat the path, so memory could grow much
+		// faster than the input.
 		w.giveUp("it has a parameter path too long to read")
-		return &Parameter{Path: path[:longestPath], Depth: depth}
+		return &Parameter{Path: path[:maxPathLength], Depth: depth}
 	}
 	p := w.places[path]
 	if p == nil {
@@ -236,8 +239,9 @@ func (w *walker) place(path, name string, depth int) *Parameter {
 	return p
 }
 
-// describe records a keyword that says something of the place itself. Where
-// branches disagree on a text, the outermost and then the first one stands.
+// describe records a keyword that describes the parameter itself. If several branches give a
+// description, format or default, the first one read is kept, and outer schemas are read
+// first.
 func (w *walker) describe(p *Parameter, keyword string, value gjson.Result) {
 	switch keyword {
 	case "type":

@@ -36,12 +36,12 @@ func (j JSON) Strings(keep func(text string) bool) iter.Seq2[string, string] {
 // is already too long is cut off, so that deep nesting cannot make it costly.
 func placeWithin(place string, key gjson.Result) string {
 	switch {
-	case len(place) > longestPath:
+	case len(place) > maxPathLength:
 		return strings.TrimSuffix(place, "…") + "…"
 	case key.Type == gjson.Number:
 		return place + "[" + key.String() + "]"
 	case place != "":
 		place += "."
 	}
-	return place + text.Clip(key.Str, longestPath)
+	return place + text.Clip(key.Str, maxPathLength)
 }

@@ -23,13 +23,14 @@ type Tool struct {
 	// InputSchema is empty if the tool has none. In a list that another program
 	// saved, it may come from another key, such as input_schema.
 	InputSchema JSON
-	// Raw is the entry as the server sent it, less anything nested too deep.
+	// Raw is the tool's JSON as the server sent it, without anything that was nested too deep.
 	Raw JSON
 	// TooDeep says that part of Raw was cut for its nesting.
 	TooDeep bool
-	// Line is where the tool's name stands in its file, or 0.
+	// Line is the line of the tool's name in its file, or 0 if that is not known.
 	Line int
-	// ListLength is how many tools its file has, or 0.
+	// ListLength is the number of tools in the tool's file, or 0 if it did not come from a
+	// file.
 	ListLength int
 }
 
@@ -72,8 +73,8 @@ func (h Hints) Effective() Effective {
 	}
 }
 
-// parseTool never fails, so that one bad tool cannot cost its siblings. As in
-// the hosts' own parsers, keys match by exact case and the last duplicate wins.
+// parseTool reads one tool. It never fails, so that one bad tool does not lose the others. As
+// in the hosts' own parsers, keys are case-sensitive and the last of a repeated key wins.
 func parseTool(entry gjson.Result) (tool Tool, nameOffset int) {
 	tool.Raw = JSON(entry.Raw)
 	nameOffset = entry.Index
@@ -126,7 +127,7 @@ func (t *Tool) readAnnotations(annotations gjson.Result, snakeCase bool) {
 					t.InvalidHints = append(t.InvalidHints, hint+" is not a boolean")
 				}
 			case key == strings.TrimSuffix(hint, "Hint") && member(value, "state").Exists():
-				// An actlint capture.
+				// An actlint capture writes each hint as an object with a state.
 				if state := scalar(member(value, "state")); state == "true" || state == "false" {
 					*slots[i] = new(state == "true")
 				}

@@ -74,7 +74,7 @@ runs:
       shell: bash
       run: command -v go || echo missing=true >>"$GITHUB_OUTPUT"
 
-    # A Go that is there stays, since the caller's own steps may depend on its version.
+    # Go is installed only if it is missing, since the caller's own steps may depend on its version.
     - if: steps.go.outputs.missing == 'true'
       uses: actions/setup-go@v6
       with:

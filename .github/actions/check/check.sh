@@ -18,7 +18,7 @@ absolute() {
   esac
 }
 
-# These add to the array args.
+# These functions append flags to the array args.
 one() { [[ -z $2 ]] || args+=("--$1=$2"); }
 file() { [[ -z $2 ]] || args+=("--$1=$(absolute "$2")"); }
 each() {
@@ -33,7 +33,7 @@ switch() {
   esac
 }
 
-# The worst outcome decides the step's, but only after every file is written.
+# The step exits with the highest exit code, but only after every file is written.
 status=0
 attempt() {
   local code=0

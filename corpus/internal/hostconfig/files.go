@@ -19,19 +19,20 @@ import (
 type File struct {
 	// Path is relative to the repository.
 	Path string
-	// Usual is Path as its host spells it, where the two differ in case.
+	// Usual is the host's own spelling of Path. It is set only if the two differ in case.
 	Usual string
 	Host  facts.Host
-	// Servers says that it lists servers, and not only rules or hooks.
+	// Servers says that the file lists servers, and not only rules or hooks.
 	Servers bool
-	// Void says that the host rejects a file which could still be read here.
+	// Void says that the host rejects the whole file, although it could be parsed here.
 	Void bool
 	// Root is nil if the file could not be parsed.
 	Root     *doc.Node
 	Problems []facts.Problem
 }
 
-// known is in rising order of precedence within a host, with servers first.
+// known lists the hosts' files. For each host, the file with servers comes first, and a later
+// file takes precedence over an earlier one.
 func known() []File {
 	return []File{
 		{Path: ".mcp.json", Host: facts.ClaudeCode, Servers: true},
@@ -103,7 +104,7 @@ func find(t tree.Tree, places []File) ([]*File, error) {
 	return files, nil
 }
 
-// Parser is one of the doc package's.
+// Parser is a parsing function of the doc package, such as doc.JSON.
 type Parser func([]byte) (*doc.Node, *doc.SyntaxError)
 
 // Load reads the file from t. What is wrong with the file itself goes into Problems.
@@ -131,7 +132,8 @@ func (f *File) parse(data []byte, parse Parser) {
 		f.Problem(root.Line, "the file holds "+string(root.Kind)+" where the host expects a table of settings")
 	default:
 		f.Root = root
-		// Read as it looks, the file's deny rules would seem to be in force.
+		// Claude Code ignores a settings file that is not strict JSON. Without this check, the
+		// file's deny rules would seem to be in force.
 		if f.Host == facts.ClaudeCode && !f.Servers && strings.EqualFold(path.Ext(f.Path), ".json") {
 			if line := doc.NonStandardLine(data); line > 0 {
 				f.Void = true
@@ -141,16 +143,18 @@ func (f *File) parse(data []byte, parse Parser) {
 	}
 }
 
-// Problem records something that could not be understood, once.
+// Problem records something in the file that could not be understood. A repeated problem is
+// recorded once.
 func (f *File) Problem(line int, message string) {
-	const most = 50
+	const maxProblems = 50
 	p := facts.Problem{Place: facts.Place{File: f.Path, Line: line}, Message: message}
-	if len(f.Problems) < most && !slices.Contains(f.Problems, p) {
+	if len(f.Problems) < maxProblems && !slices.Contains(f.Problems, p) {
 		f.Problems = append(f.Problems, p)
 	}
 }
 
-// Expect returns n if it is of that kind. Any other value but null is a problem.
+// Expect returns n if it is of that kind, and nil otherwise. It records a problem unless n is
+// missing or null.
 func (f *File) Expect(n *doc.Node, kind doc.Kind) *doc.Node {
 	if n == nil || n.Kind == doc.Null {
 		return nil
@@ -177,9 +181,9 @@ func (f *File) Strings(list *doc.Node) []*doc.Node {
 	return items
 }
 
-// Identify reads a file that was named on its own, at an absolute path. Its
-// place says whose it is or, failing that, its content does. The second result
-// is the project's folder.
+// Identify parses a file that the user named, whose absolute path is location. It works out
+// the host from the path or, failing that, from the content. The second result is the
+// project's folder.
 func Identify(location string, data []byte) (*File, string) {
 	f := &File{Path: filepath.Base(location), Servers: true}
 	project := filepath.Dir(location)

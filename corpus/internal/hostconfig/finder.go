@@ -9,19 +9,20 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/tree"
 )
 
-// Links can make a small repository's folders nest without end.
+// maxListings bounds a search, because links can make a small repository's folders nest
+// without end.
 const maxListings = 5_000
 
-// A Finder finds paths in any case: a host on macOS or Windows reads
-// .Claude/Settings.json, so an audit on Linux has to as well.
+// A Finder finds paths without regard to case. A host on macOS or Windows reads
+// .Claude/Settings.json, so an audit on Linux has to read it too.
 type Finder struct {
 	tree     tree.Tree
 	listings map[string][]string
-	// Abandoned is a folder that was not searched because too many had been.
+	// Abandoned is the first folder that was skipped because maxListings was reached, if any.
 	Abandoned string
 }
 
-// NewFinder remembers each folder that it lists.
+// NewFinder returns a Finder for t, which lists each folder at most once.
 func NewFinder(t tree.Tree) *Finder { return &Finder{tree: t, listings: map[string][]string{}} }
 
 // Glob returns the paths that match a pattern, in which "**" is any depth of
@@ -58,7 +59,7 @@ func (f *Finder) list(dir string) ([]string, error) {
 	if names, listed := f.listings[dir]; listed {
 		return names, nil
 	}
-	// The hosts' own folders are searched whatever was found before them.
+	// Top-level folders, where hosts keep their files, are listed even past the limit.
 	if len(f.listings) >= maxListings && strings.Contains(dir, "/") {
 		if f.Abandoned == "" {
 			f.Abandoned = dir

@@ -36,7 +36,7 @@ type Server struct {
 
 	// Passwords names the variables that stand for a host's password prompts.
 	Passwords []string
-	// Notes say what of the configuration has no counterpart in a corpus.
+	// Notes describe the settings that a corpus cannot express.
 	Notes []string
 }
 
@@ -46,13 +46,13 @@ type Pair struct{ Name, Value string }
 // Shown makes a name from a configuration file safe for a message.
 func Shown(s string) string { return text.Clip(text.Line(secret.Text(s, secret.Mask)), 100) }
 
-// Servers reads the servers of one repository's files. Project stands for the
-// hosts' variables that name the project's folder.
+// Servers reads the servers in one repository's files. A host's variable for the project's
+// folder, such as ${workspaceFolder}, is replaced by project.
 func Servers(files []*File, project string) []*Server {
 	var servers []*Server
 	switchedOff := map[string]bool{}
 	for _, f := range files {
-		// The host takes this from its settings, and ignores it beside the servers.
+		// Claude Code reads this key only from its settings files, not from .mcp.json.
 		if f.Host == facts.ClaudeCode && !f.Servers && !f.Void {
 			for _, name := range f.Strings(f.Root.Get("disabledMcpjsonServers")) {
 				switchedOff[name.Text] = true
@@ -106,7 +106,7 @@ func readServer(f *File, node *doc.Node, project string) *Server {
 		launch = nested
 	}
 	program := "command"
-	// Zed's older files nest the launch.
+	// In Zed's older files, command is a table that holds the path, args and env.
 	if nested := node.Get("command"); nested.Is(doc.Table) && f.Host == facts.Zed {
 		launch, program = nested, "path"
 	}
@@ -152,8 +152,8 @@ func (f *File) scalar(n *doc.Node) string {
 	return n.Text
 }
 
-// disabled heeds only the switch that the host itself knows: "disabled" in a
-// file of a host that has no such key would hide a server that still runs.
+// disabled reports whether the host would leave the server off. Only the host's own key for
+// that counts: a host that does not know "disabled" still runs the server.
 func disabled(f *File, node *doc.Node) bool {
 	listed := func(list *doc.Node) bool {
 		return slices.ContainsFunc(list.Items(), func(name *doc.Node) bool { return name.Text == node.Key })
@@ -183,7 +183,8 @@ func transport(host facts.Host, written string, httpURL bool) string {
 	}
 }
 
-// readCodex handles the keys with which Codex names variables, as it expands none.
+// readCodex reads the keys that name variables in Codex's config. Codex has such keys because
+// it does not expand variables inside values.
 func (s *Server) readCodex() {
 	f := s.File
 	for _, item := range f.Expect(s.Node.Get("env_vars"), doc.List).Items() {
@@ -200,7 +201,8 @@ func (s *Server) readCodex() {
 	} else if token := s.Node.Get("bearer_token"); token != nil {
 		s.setHeader("Authorization", "Bearer "+vars.Escape(token.Text))
 	}
-	// A value that is no duration leaves the scanner's default.
+	// If the value is not a valid duration, Startup stays zero and the scanner's default
+	// applies.
 	if seconds, err := strconv.ParseFloat(s.Node.Get("startup_timeout_sec").Scalar(), 64); err == nil {
 		s.Startup, _ = time.ParseDuration(strconv.FormatFloat(seconds, 'f', 3, 64) + "s")
 	} else {
@@ -222,8 +224,8 @@ func (s *Server) setHeader(name, value string) {
 }
 
 func (s *Server) note(note string) {
-	const most = 20
-	if len(s.Notes) < most && !slices.Contains(s.Notes, note) {
+	const maxNotes = 20
+	if len(s.Notes) < maxNotes && !slices.Contains(s.Notes, note) {
 		s.Notes = append(s.Notes, note)
 	}
 }

@@ -50,7 +50,8 @@ func (t translator) translate(s string, isEnv bool) string {
 	return out.String() + vars.Escape(literal.String()+s[done:])
 }
 
-// reference returns a corpus reference, or else literal text.
+// reference translates one of the host's references. The result is a reference in the corpus's
+// syntax if isRef is true, and literal text otherwise.
 func (t translator) reference(written string, isEnv bool) (replacement string, isRef bool) {
 	host := t.server.File.Host
 	body, braced := strings.CutPrefix(strings.TrimSuffix(written, "}"), "${")
@@ -92,8 +93,8 @@ func (t translator) reference(written string, isEnv bool) (replacement string, i
 	return written, false
 }
 
-// input stands a variable in for a VS Code prompt. The prefix keeps a prompt
-// named "github-token" from picking up the user's GITHUB_TOKEN.
+// input returns a reference to the variable that replaces a VS Code prompt. The variable has a
+// prefix, so that a prompt named "github-token" does not pick up the user's GITHUB_TOKEN.
 func (t translator) input(id string) string {
 	s := t.server
 	name, fallback := vars.Name("input", id), ""

@@ -16,9 +16,9 @@ func Fetched(argv []string) (Package, bool) {
 	if len(argv) > 2 && slices.Contains([]string{"sh", "bash", "zsh"}, Program(argv[0])) && strings.HasSuffix(argv[1], "c") {
 		argv = strings.Fields(argv[2])
 	}
-	// Whatever is in front, such as env or wsl, only passes the launcher on.
-	const furthest = 32
-	for i := range min(len(argv), furthest) {
+	// The launcher may come after other programs that only run it, such as env or wsl.
+	const maxWordsInFront = 32
+	for i := range min(len(argv), maxWordsInFront) {
 		if p, _ := Parse(argv[i:]); p.Name != "" {
 			return p, true
 		} else if p.Address != "" {

@@ -50,15 +50,17 @@ func (p Package) Pinned() bool {
 	return Exact(p.Registry, p.Version)
 }
 
-// Parse returns the zero Package for a command that is no launcher, or that runs
-// something already on disk. An error says why the launch cannot be replaced by
-// an install from the registry; the Package then holds what could be made out.
+// Parse returns the package that a command would download and run. It returns the zero Package
+// if the command is not a launcher, or runs something that is already on disk. An error says
+// why an install from the registry cannot replace the command, and the Package then holds as
+// much as could be read.
 func Parse(argv []string) (Package, error) {
 	argv = unwrap(argv)
 	if len(argv) == 0 {
 		return Package{}, nil
 	}
-	// macOS and Windows find a program in any case.
+	// The name is compared in lower case, because macOS and Windows ignore case when they look
+	// for a program.
 	words := append([]string{strings.ToLower(Program(argv[0]))}, argv[1:]...)
 	for _, form := range []struct{ words, registry string }{
 		{"npx", NPM}, {"pnpx", NPM}, {"bunx", NPM}, {"npm exec", NPM}, {"npm x", NPM}, {"pnpm dlx", NPM}, {"yarn dlx", NPM}, {"bun x", NPM},
@@ -118,12 +120,13 @@ func unwrap(argv []string) []string {
 	return rest
 }
 
+// A flagRole says what one of a launcher's flags does.
 type flagRole int
 
 const (
-	unknownFlag flagRole = iota
-	idleFlag             // changes nothing about what runs
-	idleValue            // likewise, and takes a value
+	unknownFlag   flagRole = iota
+	harmlessFlag           // changes nothing about what runs
+	harmlessValue          // likewise, and takes a value
 	packageFlag
 	withFlag
 	pythonFlag
@@ -131,14 +134,14 @@ const (
 	sourceValue // changes what is installed, and takes a value
 )
 
-func (r flagRole) takesValue() bool { return r != unknownFlag && r != idleFlag && r != localFlag }
+func (r flagRole) takesValue() bool { return r != unknownFlag && r != harmlessFlag && r != localFlag }
 
 func roleOf(registry, flag string) flagRole {
 	in := func(list string) bool { return slices.Contains(strings.Fields(list), flag) }
 	switch npm := registry == NPM; {
 	case in("-y --yes -q --quiet --silent -s --bun --prefer-online --prefer-offline --ignore-scripts --ignore-existing --no-update-notifier " +
 		"--isolated -n --no-cache --refresh --no-progress --native-tls -U --upgrade -v --verbose"):
-		return idleFlag
+		return harmlessFlag
 	case npm && in("-p --package"), !npm && in("--from --spec"):
 		return packageFlag
 	case !npm && in("-w --with"):
@@ -146,7 +149,7 @@ func roleOf(registry, flag string) flagRole {
 	case !npm && in("-p --python"):
 		return pythonFlag
 	case in("--loglevel --cache --cache-dir --color --link-mode --refresh-package --python"):
-		return idleValue
+		return harmlessValue
 	case in("--no --no-install --offline"):
 		return localFlag
 	case in("--registry --userconfig --prefix --node-options -c --call -w --with --with-editable --with-requirements -i --index --index-url " +
@@ -246,7 +249,7 @@ func Exact(registry, version string) bool {
 	return len(version) <= 128 && pattern.MatchString(version) && !patterns().local.MatchString(version)
 }
 
-// ValidBin reports whether name is a program's name and no path.
+// ValidBin reports whether name is a plain program name, without a folder.
 func ValidBin(name string) bool { return patterns().bin.MatchString(name) }
 
 type patternSet struct {

@@ -41,7 +41,8 @@ func IsOption(registry, word string) bool {
 // ReadListed sorts the words that a registry lists for launching the package called name.
 func ReadListed(registry, name string, words []string) Listed {
 	var l Listed
-	// binNext says that the next plain word names a program, and own that it is the package's.
+	// binNext says that the next plain word names a program, and own says that this program
+	// belongs to the listed package. started says that the launcher's own words have ended.
 	var binNext, own, started bool
 	isPackage := func(word string) bool {
 		_, same := names(registry, word, name)

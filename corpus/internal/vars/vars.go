@@ -72,18 +72,18 @@ func Escape(s string) string { return strings.ReplaceAll(s, "${", "$${") }
 
 // ValidName reports whether name can stand in a reference.
 func ValidName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, foreign)
+	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, notInName)
 }
 
 // Name makes a valid, upper-case variable name out of words.
 func Name(words ...string) string {
-	name := strings.ToUpper(strings.Join(strings.FieldsFunc(strings.Join(words, " "), foreign), "_"))
+	name := strings.ToUpper(strings.Join(strings.FieldsFunc(strings.Join(words, " "), notInName), "_"))
 	if !ValidName(name) {
 		return "MCP_" + name
 	}
 	return name
 }
 
-func foreign(r rune) bool {
+func notInName(r rune) bool {
 	return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }

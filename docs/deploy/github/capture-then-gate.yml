@@ -1,4 +1,4 @@
-# Runs the server in a job that can write nothing, and judges its tool list in
+# Runs the server in a job that can write nothing, and grades its tool list in
 # a job that runs none of the pull request's code. It expects mcp-tools.json and
 # mcp-baseline.json on the base branch; docs/ci.md shows how to make them.
 name: MCP hints
@@ -42,7 +42,7 @@ jobs:
       pull-requests: write
       security-events: write
     steps:
-      # The base branch, so that a pull request cannot accept its own findings.
+      # The base branch is checked out, so that a pull request cannot accept its own findings.
       - uses: actions/checkout@v5
         with:
           ref: ${{ github.event.pull_request.base.sha }}

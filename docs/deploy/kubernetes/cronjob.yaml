@@ -23,7 +23,7 @@ spec:
       completions: 5 # SHARDS, and one more to merge
       parallelism: 4
       backoffLimitPerIndex: 2
-      maxFailedIndexes: 0 # or the merge would wait for a shard that has given up
+      maxFailedIndexes: 0 # otherwise the merge would wait for a shard that has given up
       activeDeadlineSeconds: 72000
       podFailurePolicy:
         rules:
@@ -31,7 +31,7 @@ spec:
             onPodConditions:
               - type: DisruptionTarget
                 status: "True"
-          - action: FailJob # bad input or too little captured: a retry would end alike
+          - action: FailJob # bad input or too little captured: a retry would fail in the same way
             onExitCodes:
               operator: In
               values: [2, 3]

@@ -18,13 +18,13 @@ if [ "$JOB_COMPLETION_INDEX" -lt "$SHARDS" ]; then
   mcpsurvey scan "$CORPUS" --shard "auto/$SHARDS" --resume --out "$shards/$JOB_COMPLETION_INDEX/run" \
     --sandbox require --cache-dir "$DATA/cache/$JOB_COMPLETION_INDEX" --cache-size "$CACHE_SIZE" \
     --log-format json --output /dev/null || code=$?
-  # Exit code 3 says that this shard captured nothing. The merge judges the whole night.
+  # Exit code 3 says that this shard captured nothing. That is no failure here: the merge checks the total.
   [ "$code" -eq 0 ] || [ "$code" -eq 3 ] || exit "$code"
   touch "$shards/$JOB_COMPLETION_INDEX/done"
   exit
 fi
 
-# The shards of a night that failed are kept for a week. Only folders with our mark go.
+# The shards of a night that failed are kept for a week. Only folders that this script marked are removed.
 find "$DATA/shards" -mindepth 1 -maxdepth 1 -type d -mtime +6 \
   -exec sh -c '[ ! -e "$1/.mcpsurvey-shards" ] || rm -rf "$1"' sh {} \;
 

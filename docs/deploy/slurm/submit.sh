@@ -23,5 +23,5 @@ find logs shards -mindepth 1 -maxdepth 1 -mtime +6 \
 
 night=$(date -u +%Y%m%dT%H%M%SZ)
 scans=$(sbatch --parsable --array="0-$((shards - 1))" "$here/scan.sbatch" "$corpus" "$night" "$shards")
-# After any outcome, so that a lost shard ends in a failed merge that names it.
+# The merge runs however the scans end, so that it can fail and name a lost shard.
 sbatch --parsable --dependency="afterany:${scans%%;*}" "$here/merge.sbatch" "$night"

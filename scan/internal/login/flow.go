@@ -28,9 +28,9 @@ type Options struct {
 	ClientID, ClientSecret string
 	// Port is where the browser is sent back to on loopback; 0 is any.
 	Port int
-	// Visit has the user open a page. It must not wait for them.
+	// Visit asks the user to open a page. It must return without waiting for them.
 	Visit func(page string)
-	// Mask hears of each secret as it becomes known.
+	// Mask is called with each secret as soon as it is known, so that errors can hide it.
 	Mask func(secrets ...string)
 }
 
@@ -63,7 +63,8 @@ type Flow struct {
 	replies chan url.Values
 
 	mu sync.Mutex
-	// state is that of the page being visited, and empty between visits.
+	// state is the OAuth state parameter of the page that is being visited. It is empty
+	// between visits.
 	state string
 }
 
@@ -84,7 +85,7 @@ func Start(o Options) (*Flow, error) {
 	return f, nil
 }
 
-// Close stops listening, once the browser has had a moment to take its page.
+// Close stops listening, after giving the browser up to a second to receive its page.
 func (f *Flow) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
@@ -158,7 +159,8 @@ func WantsMoreScope(challenge string) bool {
 }
 
 func (f *Flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-	// The server chose this address, and the system would open any scheme.
+	// The scheme is checked because the server chose this address, and the system would open
+	// any kind of URL.
 	page, err := url.Parse(args.URL)
 	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
 		return nil, errors.New("the server's sign-in page is not a web address")
@@ -184,7 +186,8 @@ func (f *Flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*au
 	}
 }
 
-// callback ignores a request with another state, so that no other page can end the wait.
+// callback receives the browser's redirect. It ignores a request with the wrong state, so that
+// another web page cannot answer in the issuer's place.
 func (f *Flow) callback(w http.ResponseWriter, r *http.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

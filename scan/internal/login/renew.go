@@ -18,12 +18,12 @@ import (
 // RequestWait bounds each request to an authorization server.
 const RequestWait = 20 * time.Second
 
-// ErrLapsed says that only signing in again can give a token.
+// ErrLapsed says that a login cannot be renewed, so the user has to sign in again.
 var ErrLapsed = errors.New("the saved login has lapsed")
 
-// Renew trades the refresh token of stale for new tokens, and saves them. If
-// another scan has done so meanwhile, it returns those: an issuer may revoke
-// everything when a refresh token is used twice.
+// Renew exchanges the refresh token of stale for new tokens, and saves them. If another scan
+// has already renewed them, it returns the saved ones, because an issuer may revoke the login
+// when a refresh token is used twice.
 func (f File) Renew(ctx context.Context, client *http.Client, stale *Grant) (*Grant, error) {
 	var grant *Grant
 	err := f.update(ctx, func(c *contents) error {
@@ -71,7 +71,8 @@ func (g *Grant) take(token *oauth2.Token) {
 	g.AccessToken, g.RefreshToken, g.Expires = token.AccessToken, token.RefreshToken, token.Expiry.UTC().Truncate(time.Second)
 }
 
-// refusalText leaves out the body, which may repeat the secrets that were sent.
+// refusalText describes an issuer's refusal. It leaves out the response's body, which may
+// repeat the secrets that were sent.
 func refusalText(refusal *oauth2.RetrieveError) string {
 	sentence := fmt.Sprintf("the authorization server answered HTTP %d", refusal.Response.StatusCode)
 	if code := refusal.ErrorCode; code != "" && strings.Trim(code, "abcdefghijklmnopqrstuvwxyz_") == "" {

@@ -26,7 +26,7 @@ const formatVersion = 1
 // token sent elsewhere by reusing a name.
 type Key struct {
 	Server string `json:"server"`
-	// URLHash stands for the URL, which may hold a secret of the corpus.
+	// URLHash is stored in place of the URL, which may hold a secret.
 	URLHash string `json:"url_sha256"`
 }
 
@@ -72,7 +72,7 @@ func (c *contents) find(key Key) *Grant {
 	return nil
 }
 
-// read quotes nothing from the file in its errors.
+// read loads the file. Its errors quote nothing from it, since it holds tokens.
 func (f File) read() (*contents, error) {
 	data, err := os.ReadFile(string(f))
 	data = text.Decode(data)
@@ -91,7 +91,7 @@ func (f File) read() (*contents, error) {
 	return &c, nil
 }
 
-// Find returns nil if nobody has signed in to that server.
+// Find returns the saved grant for key, or nil if nobody has signed in to that server.
 func (f File) Find(key Key) (*Grant, error) {
 	c, err := f.read()
 	if err != nil {
@@ -159,7 +159,8 @@ func (f File) update(ctx context.Context, change func(*contents) error) error {
 	if err != nil {
 		return err
 	}
-	// A replaced file keeps its mode, which may have been widened.
+	// The new file inherits the old one's mode, so the mode is reset in case someone has
+	// widened it.
 	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot make the saved logins private: %w", err)
 	}
