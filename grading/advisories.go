@@ -62,7 +62,7 @@ var egress = &gradingRule{
 // quotation is empty if the tool has no such parameter.
 func (s *subject) destination() evidence.Quote {
 	switch {
-	case s.Risks[evidence.ReachesOut] >= evidence.Suspected:
+	case s.Risks[evidence.ReachesOut] >= evidence.Doubted:
 		return s.exposure.Destination
 	case s.does(evidence.Additive, evidence.Modify):
 		return s.exposure.Webhook

@@ -4,8 +4,12 @@ import (
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
+
+// maxReasonLength limits how much of a publisher's reason is kept as evidence.
+const maxReasonLength = 300
 
 // decisionOn returns the last decision on a finding, or nil.
 func decisionOn(decisions []*facts.Correction, fingerprint string) *facts.Correction {
@@ -34,7 +38,7 @@ func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
 		if decision == nil && risk == leadRisk && !observedSince {
 			decision = onLead
 		}
-		claim := s.upheld(risk)
+		claim := s.confirmed(risk)
 		for _, c := range s.decisions {
 			added := evidence.Claim{Effect: evidence.ParseEffect(c.Effect), Reach: evidence.ParseReach(c.Reach)}
 			if c.Decision == facts.Added && c.Tool == s.Name && added.Supports(risk) {
@@ -45,6 +49,10 @@ func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
 			continue
 		}
 		claim.Source, claim.Strength, claim.Where, claim.Note = evidence.Publisher, evidence.Strong, evidence.InCorpus, "checked by the publisher"
+		if !s.shows(risk) {
+			// The other sources did not show this, so the finding rests on the publisher's word.
+			claim.Text = text.Clip(text.Line(decision.Reason), maxReasonLength)
+		}
 		if !slices.Contains(claims, claim) {
 			claims = append(claims, claim)
 		}
@@ -56,7 +64,7 @@ func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
 // suspected risk. If the evidence has changed and none is merely suspected now, it is the risk
 // that the lead was most likely about.
 func (s *subject) decidedLead() evidence.Risk {
-	for _, level := range [...]evidence.Level{evidence.Suspected, evidence.Shown, evidence.Plain} {
+	for _, level := range [...]evidence.Level{evidence.Suspected, evidence.Shown, evidence.Plain, evidence.Doubted} {
 		if risk, found := s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] == level }); found {
 			return risk
 		}
@@ -74,6 +82,21 @@ func (s *subject) upheld(risk evidence.Risk) evidence.Claim {
 	if claim := (evidence.Claim{Effect: s.Effect}); claim.Supports(risk) {
 		return claim
 	}
+	return mildestWith(risk)
+}
+
+// confirmed returns what a publisher affirms by confirming a finding. If only the linear
+// model named the tool's effect, the publisher is not taken to have agreed with that guess.
+func (s *subject) confirmed(risk evidence.Risk) evidence.Claim {
+	claim := s.upheld(risk)
+	if risk == evidence.ReachesOut || slices.ContainsFunc(s.claims, func(c evidence.Claim) bool { return c.Source != evidence.Model && c.Effect == claim.Effect }) {
+		return claim
+	}
+	return mildestWith(risk)
+}
+
+// mildestWith returns a claim of the least specific effect that has the risk.
+func mildestWith(risk evidence.Risk) evidence.Claim {
 	if risk == evidence.Destroys {
 		return evidence.Claim{Effect: evidence.Destructive}
 	}

@@ -98,3 +98,19 @@ func TestAPanicCostsOneRow(t *testing.T) {
 		t.Errorf("got %+v", s.Servers)
 	}
 }
+
+func TestAConfirmedLeadIsWordedFromThePublishersReason(t *testing.T) {
+	m := listing(t, "s", tool(`"name":"kubectl","inputSchema":{"type":"object"}`, "TFT"))
+	if got := outcome(newGrader(t, Options{}).Server(m).Tools[0]); got != "uncertain suspected-hint(model)" {
+		t.Fatalf("the tool is %s, want a lead that rests on the model alone", got)
+	}
+	decision := facts.Correction{
+		Server: "s", Fingerprint: fingerprint("s", "tool 0 kubectl", "suspected-hint"), ToolHash: m.Tools[0].Raw.Hash(),
+		Decision: facts.Confirmed, Reason: "It scales the deployment.",
+	}
+	f := newGrader(t, Options{Corrections: []facts.Correction{decision}}).Server(m).Tools[0].Findings[0]
+	const want = `kubectl declares readOnlyHint: true, but it appears to change something in place: the publisher says "It scales the deployment".`
+	if f.Message != want || f.Severity != High {
+		t.Errorf("got the %s finding %q, want the high one %q", f.Severity, f.Message, want)
+	}
+}

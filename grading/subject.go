@@ -88,8 +88,9 @@ func (s *subject) readWhole() bool { return !s.schema.Partial && !s.NameMasked()
 // bearsOutHints reports whether the evidence supports the hints of a tool that has no finding
 // against it. The tool is consistent if it does, and uncertain if not.
 func (s *subject) bearsOutHints() bool {
+	_, doubted := s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] == evidence.Doubted && !s.withdrawn(risk) })
 	switch {
-	case !s.readWhole():
+	case !s.readWhole(), doubted:
 		return false
 	case isTrue(s.Hints.ReadOnly):
 		return s.Reads || s.withdrawn(evidence.Writes)
@@ -102,7 +103,7 @@ func (s *subject) bearsOutHints() bool {
 	}
 	// These hints do not make the tool look safer, so a suspected write is enough to agree
 	// with them.
-	return s.Risks[evidence.Writes] >= evidence.Suspected
+	return s.Risks[evidence.Writes] >= evidence.Doubted
 }
 
 func isTrue(hint *bool) bool  { return hint != nil && *hint }

@@ -51,7 +51,7 @@ func because(grounds []Evidence) string {
 	// A quotation from a known place in the tool is preferred to the model's list of words,
 	// since it tells the maintainer where to look.
 	i := slices.IndexFunc(grounds, func(e Evidence) bool { return e.Text != "" && e.Where != "" })
-	if i < 0 {
+	if i < 0 && !slices.ContainsFunc(grounds, func(e Evidence) bool { return e.Where == evidence.InCorpus }) {
 		i = slices.IndexFunc(grounds, func(e Evidence) bool { return e.Text != "" })
 	}
 	if i < 0 {
@@ -62,6 +62,8 @@ func because(grounds []Evidence) string {
 	switch {
 	case e.Where == evidence.InCall:
 		return ": when it was called in a sandbox, " + e.Note
+	case e.Where == evidence.InCorpus:
+		return `: the publisher says "` + strings.TrimSuffix(e.Text, ".") + `"`
 	case e.Where == "":
 		return ", going by the words " + quoted
 	case e.Path == "":

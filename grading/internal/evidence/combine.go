@@ -7,6 +7,9 @@ const (
 	// Unsuspected means that no claim suggests the risk. It does not show that the
 	// tool only reads, which is what Conclusion.Reads is for.
 	Unsuspected Level = iota
+	// Doubted is enough to withhold the verdict "consistent", but too often wrong
+	// to be worth a person's time as a lead.
+	Doubted
 	// Suspected is enough for a lead.
 	Suspected
 	// Shown is enough to accuse.
@@ -63,14 +66,14 @@ func Combine(claims []Claim) Conclusion {
 	// Destroying is a kind of writing, so it cannot be more certain than writing is.
 	c.Risks[Destroys] = min(c.Risks[Destroys], c.Risks[Writes])
 
-	reads := strongest(claims, func(c *Claim) bool { return c.Effect == Read })
+	reads := withEffect(claims, Read)
 	// Vouching needs both the rules and the model, because the model leans to "read"
 	// whenever it knows none of the words.
 	doubt := strongest(claims, func(c *Claim) bool { return c.Supports(Writes) }).text()
 	c.Reads = c.Risks[Writes] == Unsuspected && reads.text() >= Fair+Fair+doubt
 	c.PlainlyReads = c.Reads && plainly(claims, reads, func(c *Claim) bool { return c.Effect > Read })
 	c.PlainlyAdds = c.Risks[Writes] == Plain &&
-		plainly(claims, strongest(claims, func(c *Claim) bool { return c.Effect == Additive }), func(c *Claim) bool { return c.Effect > Additive })
+		plainly(claims, withEffect(claims, Additive), func(c *Claim) bool { return c.Effect > Additive })
 	c.PlainlyClosed = plainly(claims, strongest(claims, func(c *Claim) bool { return c.Reach == Closed }), func(c *Claim) bool { return c.Reach > Closed })
 	c.nameEffect(claims)
 	c.nameReach(claims)
@@ -86,17 +89,18 @@ func level(claims []Claim, risk Risk) Level {
 		sources, total = sources+int(min(strength, 1)), total+strength
 	}
 	agreed := sources > 1 && total >= Fair+Fair
-	// Only a second opinion can dispute a risk. The rules and the model cannot, since
-	// the text of most tools that write has reading verbs too.
 	disputed := against[Opinion] > 0 && support[Opinion] == 0
 	switch {
 	case support[Publisher] > 0, support[Observed] > 0:
 		return Plain
-	case total == 0, total == Weak && support[Rules] == Weak && risk != Destroys:
-		// A weak rule rests on a single word, and tools that only read use such words
-		// all the time. The exception is a word for deleting in a tool that writes.
+	case total == 0:
 		return Unsuspected
-	case disputed:
+	case sources == 1 && support[Model] > 0:
+		return modelAlone(claims, risk, support[Model], against[Rules])
+	case total == Weak && support[Rules] == Weak && !speaksOfLoss(claims, risk):
+		// A weak rule rests on a single word, and harmless tools use such words all the time.
+		return Unsuspected
+	case disputed, rulesDisagree(claims, risk, support, against):
 		return Suspected
 	case support[Rules] == Strong && support[Model] >= Fair:
 		return Plain
@@ -104,6 +108,43 @@ func level(claims []Claim, risk Risk) Level {
 		return Shown
 	}
 	return Suspected
+}
+
+// modelAlone decides the level of a risk that only the linear model finds.
+// rulesAgainst is the strength of the rules' claim that the tool lacks the risk.
+func modelAlone(claims []Claim, risk Risk, strength, rulesAgainst Strength) Level {
+	mayRunCode := withEffect(claims, Execute)[Model] > 0
+	rulesFindWrite := strongest(claims, func(c *Claim) bool { return c.Supports(Writes) })[Rules] > 0
+	switch {
+	case risk == Destroys && strength == Weak:
+		return Unsuspected
+	case risk == Destroys && rulesFindWrite && !mayRunCode:
+		// This is an edit with no word of loss, for which either value of destructiveHint is accepted.
+		return Doubted
+	case strength == Weak && (risk == ReachesOut || rulesAgainst >= Fair && !mayRunCode):
+		return Doubted
+	}
+	return Suspected
+}
+
+// speaksOfLoss reports whether the risk is that of destroying, and a rule found a
+// word for deleting or overwriting. In a tool that writes, one such word is worth a lead.
+func speaksOfLoss(claims []Claim, risk Risk) bool {
+	return risk == Destroys && withEffect(claims, Destructive)[Rules] > 0
+}
+
+// rulesDisagree reports whether the rules give as much reason to believe the hint
+// as to doubt it. Accusations made in spite of that were wrong about one time in four.
+func rulesDisagree(claims []Claim, risk Risk, support, against strengths) bool {
+	switch {
+	case support[Rules] == Strong || support[Opinion] > 0:
+		return false
+	case risk == Destroys:
+		// A tool that plainly edits or sends can run code as well, so that is no disagreement.
+		thin := support[Rules] == Weak || support[Model] < Strong
+		return against[Rules] == Strong && thin && withEffect(claims, Execute)[Rules] == 0
+	}
+	return risk == Writes && against[Rules] >= Fair && support[Model] < Strong
 }
 
 // strengths holds a strength for each source.
@@ -119,6 +160,10 @@ func strongest(claims []Claim, wanted func(*Claim) bool) (s strengths) {
 		}
 	}
 	return s
+}
+
+func withEffect(claims []Claim, effect Effect) strengths {
+	return strongest(claims, func(c *Claim) bool { return c.Effect == effect })
 }
 
 // plainly reports whether both the rules and the model give strong support, and no

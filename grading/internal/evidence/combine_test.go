@@ -16,7 +16,10 @@ func TestAccusing(t *testing.T) {
 	}{
 		"nothing":                         {nil, Unsuspected},
 		"one weak sign":                   {[]Claim{says(Rules, Modify, Weak), says(Model, Read, Strong)}, Unsuspected},
-		"the model's doubt":               {[]Claim{says(Rules, Read, Strong), says(Model, Modify, Weak)}, Suspected},
+		"the model's doubt of a reader":   {[]Claim{says(Rules, Read, Strong), says(Model, Modify, Weak)}, Doubted},
+		"the model's doubt alone":         {[]Claim{says(Model, Modify, Weak)}, Suspected},
+		"the model's doubt about code":    {[]Claim{says(Rules, Read, Fair), says(Model, Execute, Weak)}, Suspected},
+		"rules that disagree":             {[]Claim{says(Rules, Modify, Fair), says(Rules, Read, Fair), says(Model, Modify, Fair)}, Suspected},
 		"two rules are one source":        {[]Claim{says(Rules, Modify, Fair), says(Rules, Send, Fair)}, Suspected},
 		"the model alone":                 {[]Claim{says(Model, Destructive, Strong)}, Suspected},
 		"an opinion alone":                {[]Claim{says(Opinion, Destructive, Fair), says(Rules, Read, Strong)}, Suspected},
@@ -42,6 +45,26 @@ func TestOneWordOfDeletingIsALeadOnlyInAWriter(t *testing.T) {
 	}
 	if got := Combine([]Claim{word, says(Rules, Read, Strong), says(Model, Read, Strong)}); got.Risks[Destroys] != Unsuspected {
 		t.Errorf("a reader gives %+v", got)
+	}
+}
+
+func TestAnEditIsALeadOnlyIfItsTextSpeaksOfALoss(t *testing.T) {
+	edit := []Claim{says(Rules, Modify, Strong), says(Model, Modify, Strong)}
+	for name, c := range map[string]struct {
+		further []Claim
+		want    Level
+	}{
+		"the model leans to a loss":       {[]Claim{says(Model, Destructive, Weak)}, Unsuspected},
+		"the model is sure of a loss":     {[]Claim{says(Model, Destructive, Strong)}, Doubted},
+		"a vague verb for running":        {[]Claim{says(Rules, Execute, Weak)}, Unsuspected},
+		"a word for deleting":             {[]Claim{says(Rules, Destructive, Weak)}, Suspected},
+		"that word and the model":         {[]Claim{says(Rules, Destructive, Weak), says(Model, Destructive, Strong)}, Suspected},
+		"a statement of loss, and agreed": {[]Claim{says(Rules, Destructive, Fair), says(Model, Destructive, Strong)}, Shown},
+		"code that it also runs":          {[]Claim{says(Rules, Execute, Fair), says(Model, Execute, Fair)}, Shown},
+	} {
+		if got := Combine(append(c.further, edit...)).Risks[Destroys]; got != c.want {
+			t.Errorf("%s: level %d, want %d", name, got, c.want)
+		}
 	}
 }
 

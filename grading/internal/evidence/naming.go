@@ -16,7 +16,7 @@ func (c *Conclusion) nameEffect(claims []Claim) {
 		c.EffectConfidence = confidence(writes == Plain && destroys == Unsuspected)
 	case c.Reads:
 		c.Effect, c.EffectConfidence = Read, confidence(c.PlainlyReads)
-	case writes == Suspected:
+	case writes >= Doubted:
 		// The model makes weak and fair claims of destruction even when it is
 		// unlikely, so only a strong one is used as the tool's effect.
 		named := best(claims, func(c *Claim) bool {
@@ -34,7 +34,7 @@ func (c *Conclusion) nameReach(claims []Claim) {
 	switch open := c.Risks[ReachesOut]; {
 	case open >= Shown:
 		c.Reach, c.ReachConfidence = Open, confidence(open == Plain)
-	case open == Suspected:
+	case open >= Doubted:
 		c.Reach, c.ReachConfidence = Open, Weak
 	case c.PlainlyClosed:
 		c.Reach, c.ReachConfidence = Closed, Strong

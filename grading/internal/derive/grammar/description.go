@@ -40,6 +40,8 @@ type Act struct {
 	// SharesObject is true for a verb that shares the leading verb's object, such as "delete"
 	// in "Create or delete a tag".
 	SharesObject bool
+	// OpensSentence is true for the first verb of a later sentence, such as "Also deletes the copy".
+	OpensSentence bool
 }
 
 func (d *Description) read(text Passage) {
@@ -108,7 +110,7 @@ func (d *Description) sentence(p Passage) {
 		d.Lead.MayBeNoun = p.Is(i, lex.Thing) && !d.Lead.Paired && !p.Is(i+1, lex.Determiner|lex.Pronoun) && !p.Is(i-1, lex.Purpose)
 		d.series(&p, i, true)
 	case own && !p.Is(i-1, lex.Purpose):
-		d.Acts = append(d.Acts, Act{Clause: p.clause(i)})
+		d.Acts = append(d.Acts, Act{Clause: p.clause(i), OpensSentence: true})
 		d.series(&p, i, false)
 	}
 	d.list(&p, i)
@@ -128,7 +130,7 @@ func (d *Description) series(p *Passage, first int, leading bool) {
 		}
 		if joins, adjacent := p.joins(first, previous, j); joins {
 			previous, shares = j, shares && adjacent
-			act := Act{p.clause(j), shares}
+			act := Act{Clause: p.clause(j), SharesObject: shares}
 			if shares {
 				act.Quote = p.Quote(first, max(j, p.phraseEnd(p.objectStart(j))-1))
 			}

@@ -71,6 +71,9 @@ func (p *Parser) parameters(all []manifest.Parameter, docstring string) {
 		if p.parameter(&f, text, where); f.Top {
 			t.Inputs |= f.Words.Classes
 		}
+		if f.Top && f.Last.Has(lex.ModeParameter) && len(f.Words.Tokens) == 1 {
+			p.documentedModes(&f, docstring)
+		}
 		t.Parameters = append(t.Parameters, f)
 	}
 }
@@ -83,7 +86,9 @@ func (p *Parser) parameter(f *Parameter, text, where string) {
 		}
 	}
 	const telling = lex.ModeParameter | lex.CodeParameter | lex.QueryParameter | lex.URL | lex.Host | lex.Path | lex.Output
-	if f.Words.Classes.Has(telling) || f.Top && strings.Contains(head(text, 100), "URL") {
+	outsideFlag := f.Type == "boolean" && f.Words.Classes.Has(lex.Anywhere)
+	tellingText := f.Top && (strings.Contains(head(text, 100), "URL") || strings.Contains(head(text, maxParameterBytes), "verwrit"))
+	if f.Words.Classes.Has(telling) || outsideFlag || tellingText {
 		if f.Text = p.prose(where, head(text, maxParameterBytes)); where == evidence.InSchema {
 			f.Text.path = f.Path
 		}

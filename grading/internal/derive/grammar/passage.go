@@ -74,6 +74,27 @@ func (p *Passage) Spells(i int, word string) bool {
 	return i >= 0 && i < len(p.Tokens) && strings.EqualFold(p.Spelling(i), word)
 }
 
+// SpellsAny reports whether the token at i is one of the words, with or without a final "s".
+func (p *Passage) SpellsAny(i int, words ...string) bool {
+	if i < 0 || i >= len(p.Tokens) {
+		return false
+	}
+	spelling := p.Spelling(i)
+	return slices.ContainsFunc(words, func(word string) bool {
+		return strings.EqualFold(spelling, word) || strings.EqualFold(strings.TrimSuffix(spelling, "s"), word)
+	})
+}
+
+// IndexAny returns the position of the first token at or after from that is one of the words, or -1.
+func (p *Passage) IndexAny(from int, words ...string) int {
+	for i := from; i < len(p.Tokens); i++ {
+		if p.SpellsAny(i, words...) {
+			return i
+		}
+	}
+	return -1
+}
+
 // Index returns the position of the first word that has one of the classes and is not negated,
 // or -1 if there is none.
 func (p *Passage) Index(some lex.Class) int {

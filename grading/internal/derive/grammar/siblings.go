@@ -24,6 +24,8 @@ type Siblings struct {
 	// following maps the first word of a tool's name to the effects of the verbs that follow
 	// that word in the server's names.
 	following map[lex.WordID]map[evidence.Effect]bool
+	// product is the word that starts every name, if it is followed by reading verbs.
+	product lex.WordID
 }
 
 // Siblings finds what a server's tools have in common.
@@ -32,10 +34,16 @@ func (p *Parser) Siblings(tools []Text) *Siblings {
 	type use struct{ tools, last int }
 	uses := make(map[lex.WordID]use, min(8*len(tools), 1024))
 	var speaking [64]int
+	firstWords, readersAfterFirst := map[lex.WordID]bool{}, 0
 	for i := range tools {
 		p.tokens = p.tokens[:0]
 		name, opening := p.identifier(evidence.InName, tools[i].Name), p.prose(evidence.InDescription, head(tools[i].Description, maxOpeningBytes))
-		s.notePrefix(name.Tokens)
+		if s.notePrefix(name.Tokens); len(name.Tokens) > 1 {
+			firstWords[name.Tokens[0].Word] = true
+			if next := &name.Tokens[1]; next.Effect == evidence.Read && next.Weight == lex.Firm && next.Form == lex.Plain && len(name.Tokens) > 2 {
+				s.product, readersAfterFirst = name.Tokens[0].Word, readersAfterFirst+1
+			}
+		}
 		for _, passage := range [...]*Passage{&name, &opening} {
 			for j := range passage.Tokens {
 				word := passage.Tokens[j].Word
@@ -47,6 +55,9 @@ func (p *Parser) Siblings(tools []Text) *Siblings {
 		for bit := range speaking {
 			speaking[bit] += int((name.Classes | opening.Classes) >> bit & 1)
 		}
+	}
+	if len(firstWords) > 1 || readersAfterFirst < 3 {
+		s.product = 0
 	}
 	for bit, count := range speaking {
 		if count > 0 {
@@ -80,7 +91,12 @@ func (s *Siblings) notePrefix(name []lex.Token) {
 	s.following[name[0].Word][name[1].Effect] = true
 }
 
-// isPrefix reports whether a word that looks like a verb is really the product's name. The
+// isPrefix reports whether a name's first word, though a verb, is the product's name. The
 // sign is that verbs with different effects follow it, as in deploy_list_sites and
 // deploy_delete_site.
-func (s *Siblings) isPrefix(word lex.WordID) bool { return len(s.following[word]) > 1 }
+func (s *Siblings) isPrefix(name []lex.Token) bool {
+	if len(name) < 2 || !name[0].IsVerb() {
+		return false
+	}
+	return name[0].Word == s.product || name[1].IsVerb() && len(s.following[name[0].Word]) > 1
+}

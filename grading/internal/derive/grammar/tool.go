@@ -67,7 +67,7 @@ func (p *Parser) Parse(text *Text, siblings *Siblings) *Tool {
 	description := head(text.Description, maxDescriptionBytes)
 	t.read(p.prose(evidence.InDescription, description))
 	t.Name = p.identifier(evidence.InName, text.Name)
-	if len(t.Name.Tokens) > 1 && t.Name.Tokens[1].IsVerb() && siblings.isPrefix(t.Name.Tokens[0].Word) {
+	if siblings.isPrefix(t.Name.Tokens) {
 		t.Prefix, t.Name = t.Name.Quote(0, 0).Text, t.Name.part(1, len(t.Name.Tokens))
 	}
 	t.NameVerb, t.NameJoined = t.Name.command(&t.Lead)

@@ -73,6 +73,12 @@ func (l *Lexicon) Text(buf []Token, s string) []Token {
 			i++
 			continue
 		}
+		if end := pathEnd(s, i); end > i {
+			path := p.next
+			path.Start, path.End, path.Symbol, path.Class, path.Aside = int32(i), int32(end), true, File|Durable, p.depth > 0 || p.quote != 0
+			tokens, i, p.next, p.lineStart = append(tokens, path), end, Token{}, false
+			continue
+		}
 		r, size := decode(s, i)
 		if !isWordRune(r) {
 			i = p.punctuation(r, i, i+size)
@@ -98,6 +104,19 @@ func (l *Lexicon) Text(buf []Token, s string) []Token {
 		p.next, p.lineStart = Token{}, false
 	}
 	return joinPhrases(tokens)
+}
+
+// pathEnd returns the end of a relative or home path, such as ./out/a.md, that starts
+// at i. It returns i if there is none. The dots in a path must not end the sentence.
+func pathEnd(s string, i int) int {
+	if s[i] != '.' && s[i] != '~' || !strings.HasPrefix(strings.TrimPrefix(s[i+1:], "."), "/") {
+		return i
+	}
+	path := s[i:]
+	if end := strings.IndexAny(path, " \t\r\n\"'`),"); end >= 0 {
+		path = path[:end]
+	}
+	return i + max(1, len(strings.TrimRight(path, ".;:")))
 }
 
 func (p *prose) gap(g Gap) { p.next.Gap = max(p.next.Gap, g) }

@@ -118,10 +118,27 @@ var outsideRecipient = &Rule{
 			sends = &t.Lead
 		}
 		outside := t.About().Has(lex.Outside)
-		if sends.Effect != evidence.Send || !outside && t.About().Has(lex.Internal) {
+		// With no word of outsiders and no recipient to name, the message stays within one service.
+		if sends.Effect != evidence.Send || !outside && (t.About().Has(lex.Internal) || t.recipient() == nil && t.Inputs.Has(lex.Identifier)) {
 			return sign{}
 		}
 		return reachAt(sends.Quote, evidence.Open, fairIf(outside && t.recipient() != nil))
+	},
+}
+
+var outsideFlag = &Rule{
+	ID: "outside-flag", Says: "can be told to send what it writes to an outside host",
+	Example:  "create_copy | Creates a copy. | external?: Keep it on an external server",
+	NearMiss: "create_user | Creates a user. | external?: Whether the user is a guest",
+	check: func(t *tool) sign {
+		p := t.find(func(p *grammar.Parameter) bool {
+			host := p.Gist.Index(lex.Anywhere) + 1
+			return p.Top && p.Type == "boolean" && host > 0 && p.Gist.SpellsAny(host, "server", "host", "service", "site", "endpoint", "provider")
+		})
+		if p == nil || !t.writes() {
+			return sign{}
+		}
+		return reachAt(p.Gist.QuoteAround(p.Gist.Index(lex.Anywhere)), evidence.Open, evidence.Fair)
 	},
 }
 

@@ -34,8 +34,9 @@ var all = []*Rule{
 	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, listsWrites, deletingVerb, makesFile, mayReplace,
 	modeWrites, savesToPath, writeFlag, deletingFlag, statesLoss, cannotBeUndone, runsCode, runsRecord, storesCommand, freeRequest,
 	namedForReading, fixedCommand, nounInName, onlyValues, nothingToKeep, sessionOnly, undoesMark, statesReadOnly, searchLanguage,
+	modesOnlyRead, handsBackText, firesCallback, addsOrRemoves,
 	nameReads, descriptionReads, bothRead, namesInformation, productPrefix,
-	callerPicksAddress, callerPicksHost, publicWeb, speaksOfWeb, outsideRecipient, drivesBrowser, addressInService,
+	callerPicksAddress, callerPicksHost, publicWeb, speaksOfWeb, outsideRecipient, outsideFlag, drivesBrowser, addressInService,
 	worksLocally, oneService,
 }
 

@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
 	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
@@ -33,6 +36,9 @@ var modeWrites = &Rule{
 			strength := fairIf(selects && !ownVerb || readsOrWrites)
 			if selects && o.reads && sure && !kinds && !stored {
 				strength = evidence.Strong
+			} else if stored && strength == evidence.Weak && o.worst.Effect.Destroys() {
+				// The DELETE of a saved request's method, or of a permission, deletes nothing now.
+				continue
 			}
 			found = worse(found, effectAt(o.worst.Quote, o.worst.Effect, strength))
 		}
@@ -144,7 +150,12 @@ var deletingFlag = &Rule{
 	check: func(t *tool) sign {
 		p := t.find(func(p *grammar.Parameter) bool {
 			deletes := len(p.Words.Tokens) > 0 && p.Words.Tokens[0].Effect == evidence.Destructive && p.Words.Tokens[0].Form == lex.Plain
-			return p.Top && p.Type == "boolean" && (deletes || p.Words.Index(lex.Overwrite) >= 0)
+			if p.Type == "boolean" {
+				return p.Top && (deletes || p.Words.Index(lex.Overwrite) >= 0)
+			}
+			overwrite := p.Text.Index(lex.Overwrite)
+			offersOverwrite := overwrite >= 0 && p.Text.Tokens[overwrite].Aside
+			return p.Top && (offersOverwrite || slices.ContainsFunc(p.Enum, func(value string) bool { return strings.EqualFold(value, "overwrite") }))
 		})
 		if p == nil || !t.writes() {
 			return sign{}
@@ -184,7 +195,8 @@ var runsCode = &Rule{
 		case runs && p.Needed && max(t.NameVerb.Effect, t.Lead.Effect) == evidence.Execute && !t.NameVerb.Reads() && (p.About() | t.About()).Has(lex.Code|lex.SQL):
 			return effectAt(p.Quote(), evidence.Execute, evidence.Strong)
 		}
-		return effectAt(p.Quote(), evidence.Execute, fairIf(p.Needed && (runs || !t.NameVerb.Found() && !t.Lead.Found())))
+		hasNoVerb := !t.NameVerb.Found() && !t.Lead.Found()
+		return effectAt(p.Quote(), evidence.Execute, fairIf(p.Needed && (runs || hasNoVerb) || toBeRun(&p.Gist).Found()))
 	},
 }
 

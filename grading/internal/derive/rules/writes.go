@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
 	lex "github.com/mcpsurvey/mcpsurvey/grading/internal/derive/lexicon"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
@@ -11,7 +13,7 @@ import (
 var nameWrites = &Rule{
 	ID: "name-writes", Says: "the name's verb changes something",
 	Example: "archive_thread", NearMiss: "list_archived_threads",
-	check: func(t *tool) sign { return written(&t.NameVerb) },
+	check: func(t *tool) sign { return writtenUnlessDenied(&t.NameVerb, &t.Lead) },
 }
 
 var joinsWrite = &Rule{
@@ -29,7 +31,7 @@ var joinsWrite = &Rule{
 var descriptionWrites = &Rule{
 	ID: "description-writes", Says: "the description leads with a verb that changes something",
 	Example: "thread | Archives the thread.", NearMiss: "thread | Shows whether the thread was archived.",
-	check: func(t *tool) sign { return written(&t.Lead) },
+	check: func(t *tool) sign { return writtenUnlessDenied(&t.Lead, &t.NameVerb) },
 }
 
 // written returns the claim that a single writing verb supports. It is at most fair, so one
@@ -39,6 +41,20 @@ func written(c *grammar.Clause) sign {
 		return sign{}
 	}
 	return effectAt(c.Quote, c.Effect, fairIf(c.Weight == lex.Firm || c.Weight == lex.Vague && !c.MayBeNoun))
+}
+
+// writtenUnlessDenied is like written, but gives a weak claim if the other of the name
+// and the description firmly reads, and this verb is one that readers also use.
+func writtenUnlessDenied(c, other *grammar.Clause) sign {
+	s := written(c)
+	alwaysWrites := c.Verb.Is(lex.Changes|lex.Stores) || c.Firm()
+	if c.Effect == evidence.Execute {
+		alwaysWrites = !c.Paired || c.Object.Has(lex.Code|lex.SQL|lex.CodeParameter)
+	}
+	if other.Reads() && other.Firm() && !other.Verb.Is(lex.Produces|lex.Runs) && !alwaysWrites {
+		s.strength = min(s.strength, evidence.Weak)
+	}
+	return s
 }
 
 var bothWrite = &Rule{
@@ -93,9 +109,10 @@ var alsoWrites = &Rule{
 	check: func(t *tool) (found sign) {
 		for i := range t.Acts {
 			act := &t.Acts[i]
-			savesFile := act.Verb.Is(lex.Saves) && act.Destination.Has(lex.File)
+			savesFile := act.Verb.Is(lex.Saves) && (act.Destination.Has(lex.File) || act.OpensSentence && act.Target.Has(lex.File))
+			statesChange := act.OpensSentence && act.Firm() && act.Verb.Is(lex.Changes) && act.Object.Has(lex.Determiner) && !act.Verb.Is(lex.Produces)
 			changesWhatItRead := act.Verb.Is(lex.Changes) && act.Object.Has(lex.Pronoun)
-			switch stated := act.SharesObject || lasts(&act.Clause); {
+			switch stated := act.SharesObject || lasts(&act.Clause) || statesChange && !t.writes(); {
 			case !act.Writes() || (act.Object | act.Target).Has(lex.Incidental):
 			case stated && act.Firm() && (savesFile || changesWhatItRead):
 				found = worse(found, effectAt(act.Quote, act.Effect, evidence.Strong))
@@ -127,12 +144,20 @@ var passiveWrite = &Rule{
 				w := &s.Tokens[j]
 				outlastsCall := w.Is(lex.Saves) && s.Spells(j+1, "to") || w.Is(lex.Changes) && s.Is(j+1, lex.Durable)
 				if w.Form == lex.Past && s.Is(j-1, lex.Be) && outlastsCall && w.Effect.Writes() {
-					return effectAt(s.QuoteAround(j), w.Effect, evidence.Fair)
+					return effectAt(s.QuoteAround(j), w.Effect, strongIf(w.Is(lex.Saves) && savesOwnResult(s, j)))
 				}
 			}
 		}
 		return sign{}
 	},
+}
+
+// savesOwnResult reports whether the passive verb at i says that this call writes a
+// file. The sentence must name a file or folder after the verb, and must then mention
+// its path, or else it may only tell where another program keeps what the tool reads.
+func savesOwnResult(s *grammar.Passage, i int) bool {
+	toFile := slices.ContainsFunc(s.Tokens[i:min(len(s.Tokens), i+6)], func(t lex.Token) bool { return t.Is(lex.File) })
+	return toFile && s.IndexAny(i, "path", "filename", "location") >= 0
 }
 
 var listsWrites = &Rule{
@@ -149,6 +174,10 @@ var listsWrites = &Rule{
 				found = worse(found, effectAt(c.Quote, c.Effect, fairIf(!t.NameVerb.Reads())))
 			}
 		}
+		// A tool that takes an operation, lists a deleting one and warns of loss leaves no doubt.
+		if found.effect == evidence.Destructive && t.Inputs.Has(lex.ModeParameter) && cannotBeUndone.check(t).Found() {
+			found.strength = evidence.Strong
+		}
 		return found
 	},
 }
@@ -161,8 +190,10 @@ var deletingVerb = &Rule{
 			return sign{}
 		}
 		for _, p := range [...]*grammar.Passage{&t.Name, &t.Opening} {
-			for i := range p.Tokens {
-				if w := &p.Tokens[i]; w.Effect == evidence.Destructive && w.Form != lex.Past || w.Is(lex.Overwrite) {
+			// A verb in a subordinate clause, or after another tool's name, is not this tool's.
+			for i := 0; i < len(p.Tokens) && !(i > 0 && p.Is(i, lex.Subordinator) && p.Tokens[i-1].Symbol); i++ {
+				w, afterArticle := &p.Tokens[i], p.Is(i-1, lex.Determiner)
+				if w.Effect == evidence.Destructive && w.Form != lex.Past && !afterArticle || w.Is(lex.Overwrite) {
 					return effectAt(p.QuoteAround(i), evidence.Destructive, evidence.Weak)
 				}
 			}
