@@ -66,9 +66,10 @@ func readDistributions(dir, name string) (r record, modules []string, err error)
 		}
 		fmt.Fprintf(hash, "%q\n", info)
 		slices.SortFunc(rows, slices.Compare)
+		var ownFiles []string
 		for _, row := range rows {
-			if module, runnable := runnableModule(row[0]); own && runnable {
-				modules = append(modules, module)
+			if own {
+				ownFiles = append(ownFiles, row[0])
 			}
 			switch file := path.Join(path.Dir(path.Dir(list)), row[0]); {
 			case path.Dir(file) == programs:
@@ -81,16 +82,35 @@ func readDistributions(dir, name string) (r record, modules []string, err error)
 				fmt.Fprintf(hash, "%q %q\n", row[0], row[1])
 			}
 		}
+		modules = append(modules, runnableModules(dir, path.Dir(path.Dir(list)), ownFiles)...)
 	}
 	r.TreeHash = fmt.Sprintf("sha256:%x", hash.Sum(nil))
 	return r, modules, nil
 }
 
-// runnableModule returns the package that a file makes runnable, if the file is a __main__.py.
-func runnableModule(file string) (module string, ok bool) {
-	folder, isMain := strings.CutSuffix(file, "/__main__.py")
-	module = strings.ReplaceAll(folder, "/", ".")
-	return module, isMain && moduleName().MatchString(module)
+// runnableModules returns the packages among a project's files that have a __main__.py.
+// If there are none, it returns the modules that are named like a server and that
+// check whether they are run as __main__. The files are relative to the folder site in dir.
+func runnableModules(dir, site string, files []string) []string {
+	var packages, modules []string
+	for _, file := range files {
+		stem, isPython := strings.CutSuffix(file, ".py")
+		module := strings.ReplaceAll(stem, "/", ".")
+		if !isPython || !moduleName().MatchString(module) {
+			continue
+		}
+		if pkg, isMain := strings.CutSuffix(module, ".__main__"); isMain {
+			packages = append(packages, pkg)
+		} else if name := path.Base(stem); name == "main" || serverLikeness(name, "") > 0 {
+			if code, _ := readInside(dir, path.Join(site, file)); bytes.Contains(code, []byte("__main__")) {
+				modules = append(modules, module)
+			}
+		}
+	}
+	if len(packages) > 0 {
+		return packages
+	}
+	return modules
 }
 
 // readCoreMetadata reads the headers of a wheel's METADATA file.

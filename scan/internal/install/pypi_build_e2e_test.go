@@ -143,7 +143,8 @@ func TestE2EPyPIAsPeopleRunIt(t *testing.T) {
 	x.wheel("sdk", "3.0", ">=3.8", "", "")
 	x.wheel("server", "2.0", ">=3.8", "Requires-Dist: sdk\n", "")
 	x.plainWheel("runnable", "1.0", pure, map[string]string{"runnable/__init__.py": "", "runnable/__main__.py": "print('main')", "runnable/other.py": "print('other')"})
-	x.plainWheel("library", "1.0", pure, map[string]string{"library.py": ""})
+	x.plainWheel("script", "1.0", pure, map[string]string{"script/server.py": "if __name__ == '__main__': print('script')"})
+	x.plainWheel("library", "1.0", pure, map[string]string{"library/server.py": ""})
 	x.plainWheel("foreign", "1.0", "py3-none-win_arm64", map[string]string{})
 	x.plainWheel("future", "1.0", "cp390-cp390-any", map[string]string{})
 	x.plainWheel("heavy", "1.0", pure, map[string]string{"weights": strings.Repeat(" ", 4<<20)})
@@ -162,6 +163,7 @@ func TestE2EPyPIAsPeopleRunIt(t *testing.T) {
 		{with("server", func(r *Request) { r.Bin, r.With = "sdk", []string{"sdk<2"} }), "1.0"},
 		{with("server", func(r *Request) { r.Bin, r.ReleaseDay = "sdk", true }), "1.0"},
 		{fromPyPI("runnable", ""), "main"},
+		{fromPyPI("script", ""), "script"},
 		{with("runnable", func(r *Request) { r.Module = "runnable.other" }), "other"},
 		{bundleOf(t, `{"server": {"type": "uv", "mcp_config": {"command": "uv", "args": ["run", "--extra", "all", "notes", "serve"]}}}`,
 			"src/notes.py: import sys, sdk, importlib.metadata as m\ndef main(): print(m.version('notes'), sys.argv[1])",
