@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -95,9 +94,9 @@ func generateChanges() (changes []generatedChange) {
 }
 
 // newsRows returns the rows of one list in the published news, by server.
-func newsRows(t *testing.T, site, heading string) map[string]string {
+func newsRows(t *testing.T, heading string) map[string]string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(site, "scorecard.md"))
+	page, err := os.ReadFile("site/scorecard.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -132,7 +131,7 @@ func TestDiffHistoryGateAndNewsAgree(t *testing.T) {
 	queue := gjson.Parse(mcpsurveyExits(t, 0, "triage", "runs/2", "--new", "--format", "json"))
 	mcpsurveyExits(t, 0, "report", "runs/1", "--publish", "site")
 	mcpsurveyExits(t, 0, "report", "runs/2", "--publish", "site")
-	broken, fixed := newsRows(t, "site", "Hints broken"), newsRows(t, "site", "Hints fixed")
+	broken, fixed := newsRows(t, "Hints broken"), newsRows(t, "Hints fixed")
 
 	passing := []string{"scan", "--out", "passing", "--previous", "runs/1", "--fail-on-regression"}
 	for _, c := range changes {
@@ -231,11 +230,11 @@ func TestNewsGivesTheTrueCause(t *testing.T) {
 		{"Movers", "saves", "added 1 false hint (take_snapshot)"},
 		{"Findings that came or went", "swaps", "another false hint took its place"},
 	} {
-		if got := newsRows(t, "site", c.heading)[c.server]; !strings.Contains(got, c.want) {
+		if got := newsRows(t, c.heading)[c.server]; !strings.Contains(got, c.want) {
 			t.Errorf("%s has %q, want %q", c.heading, got, c.want)
 		}
 	}
-	if fixed := newsRows(t, "site", "Hints fixed"); len(fixed) > 0 {
+	if fixed := newsRows(t, "Hints fixed"); len(fixed) > 0 {
 		t.Errorf("listed as fixed: %v", fixed)
 	}
 }
