@@ -95,9 +95,10 @@ func (s registryServer) forms() []form {
 	var forms []form
 	for _, p := range s.Packages {
 		rank := rankLibrary
-		if p.Type == launcher.OCI {
+		switch p.Type {
+		case launcher.OCI:
 			rank = rankImage
-		} else if p.Type == bundleType {
+		case bundleType:
 			fit := bundleFit(p.Identifier, runtime.GOOS, runtime.GOARCH)
 			if rank = rankBundle + int(fit); fit >= namesOtherProcessor {
 				rank = rankForeignBundle + int(fit)
