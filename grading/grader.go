@@ -129,19 +129,17 @@ func (g *Grader) SurveyContext(ctx context.Context, run Run, manifests []*manife
 	for i := range servers {
 		servers[i].Newest = i+1 == len(servers) || servers[i+1].Name != servers[i].Name
 	}
-	rank(servers)
-	return &Survey{
+	s := &Survey{
 		SchemaVersion: SchemaVersion, Ruleset: g.Ruleset(), Run: run, ConfirmedOnly: g.confirmedOnly,
 		Changes: []Change{}, Servers: servers,
-	}, nil
+	}
+	s.Rank()
+	return s, nil
 }
 
 // Server grades one manifest. The result points into the manifest, so the caller must not
 // change it afterwards.
 func (g *Grader) Server(m *manifest.Manifest) (s Server) {
-	if m.Packed != nil {
-		return g.gradePacked(m)
-	}
 	defer func() {
 		// If one server's text makes grading panic, that server gets an error and the others
 		// are still graded.

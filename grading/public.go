@@ -23,11 +23,11 @@ func (s *Survey) Public() *Survey {
 	withheld := map[string][]string{}
 	for i := range s.Servers {
 		if server := &s.Servers[i]; !server.Embargoed {
-			shown, tools := publicServer(server.Unpacked(), s.ConfirmedOnly)
+			shown, tools := publicServer(server, s.ConfirmedOnly)
 			view.Servers, withheld[server.Name] = append(view.Servers, shown), append(withheld[server.Name], tools...)
 		}
 	}
-	rank(view.Servers)
+	view.Rank()
 	for _, c := range s.Changes {
 		// A server that has left the corpus may have been under embargo, so it is not shown.
 		tools, shown := withheld[c.Server]

@@ -134,12 +134,13 @@ func coverage(tools []Tool) string {
 	return result
 }
 
-// rank numbers the newest ranked servers: 1, 2, 2, 4.
-func rank(servers []Server) {
+// Rank numbers the newest ranked servers: 1, 2, 2, 4. It reads none of their tools,
+// so it also serves a survey that was put together from summaries.
+func (s *Survey) Rank() {
 	var ranked []*Server
-	for i := range servers {
-		if s := &servers[i]; s.Newest && s.Standing == "ranked" {
-			ranked = append(ranked, s)
+	for i := range s.Servers {
+		if server := &s.Servers[i]; server.Newest && server.Standing == "ranked" {
+			ranked = append(ranked, server)
 		}
 	}
 	checked := func(s *Server) int { return s.Counts.Tools - s.Counts.Uncertain }
@@ -147,10 +148,10 @@ func rank(servers []Server) {
 		return cmp.Or(cmp.Compare(a.Grade, b.Grade), cmp.Compare(*b.Score, *a.Score), checked(b)-checked(a))
 	}
 	slices.SortFunc(ranked, better)
-	for i, s := range ranked {
-		s.Rank = i + 1
-		if i > 0 && better(ranked[i-1], s) == 0 {
-			s.Rank = ranked[i-1].Rank
+	for i, server := range ranked {
+		server.Rank = i + 1
+		if i > 0 && better(ranked[i-1], server) == 0 {
+			server.Rank = ranked[i-1].Rank
 		}
 	}
 }

@@ -87,9 +87,21 @@ type Server struct {
 
 	// Capture is what was graded. It is never nil.
 	Capture *manifest.Manifest `json:"-"`
-	// Packed holds the tools' evidence if Capture is packed. See Unpacked.
+	// Packed is always nil.
+	//
+	// Deprecated: Servers are no longer packed.
 	Packed []byte `json:"-"`
 }
+
+// Unpacked returns s, which always has its tools' whole text and evidence.
+//
+// Deprecated: Use s itself.
+func (s *Server) Unpacked() *Server { return s }
+
+// WithEvidence returns s, which always has its tools' evidence.
+//
+// Deprecated: Use s itself.
+func (s *Server) WithEvidence() *Server { return s }
 
 // Counts tally a server's tools.
 type Counts struct {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/page"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/parquet"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/svg"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/workbook"
 )
@@ -37,61 +39,50 @@ func Folder(s *grading.Survey, o FolderOptions) error {
 	if o.Create == nil {
 		return errors.New("report: FolderOptions.Create is nil")
 	}
-	return writeFolder(rows.New(s, o.Published), o.Create)
+	var scratch spool.Scratch
+	defer scratch.Close()
+	files := newFolder(s, o.Published, &scratch)
+	for part := range split(s) {
+		feed(part, files.writers())
+	}
+	return files.write(rows.New(s, o.Published), o.Create)
 }
 
-// creator is FolderOptions.Create.
-type creator func(name string) (io.WriteCloser, error)
-
-func writeFile(create creator, name string, write func(io.Writer) error) error {
-	return writeFiles(create, []string{name}, func(files []io.Writer) error { return write(files[0]) })
+// WriteFolder writes what Folder does, and report.json unless the folder is Published.
+func (s *Stream) WriteFolder(o FolderOptions) error {
+	scratch := spool.Scratch{Dir: s.ScratchDir}
+	defer scratch.Close()
+	files := newFolder(&s.Head, o.Published, &scratch)
+	if err := s.read(s.Head, s.Parts, !o.Published, files.writers()...); err != nil {
+		return err
+	}
+	if !o.Published {
+		files.json = func(w io.Writer, _ *rows.Survey) error { return s.Print(w, Options{Format: FormatJSON}) }
+	}
+	return files.write(rows.New(s.summary, o.Published), o.Create)
 }
 
-// writeFiles opens files that are written together, and closes them whatever happens.
-func writeFiles(create creator, names []string, write func([]io.Writer) error) (err error) {
-	// failed is the file that an error is put down to.
-	failed := names[0]
-	var opened []io.WriteCloser
-	var files []io.Writer
-	for _, name := range names {
-		var file io.WriteCloser
-		if file, err = create(name); err != nil {
-			failed = name
-			break
-		}
-		opened, files = append(opened, file), append(files, watchedWriter{file, func() { failed = name }})
-	}
-	if err == nil {
-		err = write(files)
-	}
-	for i, file := range opened {
-		if unfinished, ok := file.(interface{ Abort() }); ok && err != nil {
-			unfinished.Abort()
-		}
-		if closeErr := file.Close(); closeErr != nil && err == nil {
-			err, failed = closeErr, names[i]
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", failed, err)
-	}
-	return nil
+// folder holds the writers that must see every server before they write their files.
+type folder struct {
+	pages    *markdown.Pages
+	index    *page.Page
+	tables   *parquet.Writer
+	workbook *workbook.Workbook
+	// json is nil if the folder has no report.json.
+	json func(io.Writer, *rows.Survey) error
 }
 
-type watchedWriter struct {
-	io.Writer
-	onError func()
+func newFolder(s *grading.Survey, published bool, scratch *spool.Scratch) *folder {
+	head := &rows.Survey{Run: s.Run, Ruleset: s.Ruleset, Published: published}
+	return &folder{pages: markdown.NewPages(head, scratch), index: page.New(head, scratch), tables: parquet.NewWriter(head, scratch), workbook: workbook.New(scratch)}
 }
 
-func (w watchedWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
-	if err != nil {
-		w.onError()
-	}
-	return n, err
+func (f *folder) writers() []func(*rows.Server) {
+	return []func(*rows.Server){f.tables.Add, f.pages.Add, f.index.Add, f.workbook.Add}
 }
 
-func writeFolder(view *rows.Survey, create creator) error {
+// write may be called again, to put the same reports in another place.
+func (f *folder) write(view *rows.Survey, create creator) error {
 	group, failed := errgroup.WithContext(context.Background())
 	// One more than the cores, since the many small files wait on the disk.
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
@@ -105,15 +96,14 @@ func writeFolder(view *rows.Survey, create creator) error {
 	}
 
 	// The slowest files go first, so that the rest fill the time they take.
-	var tables []string
-	for _, table := range parquet.Tables() {
-		tables = append(tables, table.File())
+	start("scorecard.xlsx", f.workbook.Write)
+	if f.json != nil {
+		start("report.json", f.json)
 	}
-	group.Go(func() error {
-		return writeFiles(create, tables, func(files []io.Writer) error { return parquet.Write(files, view) })
-	})
-	start("scorecard.xlsx", workbook.Write)
-	start("index.html", page.Write)
+	for _, table := range parquet.Tables() {
+		start(table.File(), func(w io.Writer, s *rows.Survey) error { return f.tables.Write(w, s, table) })
+	}
+	start("index.html", f.index.Write)
 	start("scorecard.md", markdown.Scorecard)
 	start("charts/grades.svg", svg.Grades)
 	start("charts/verdicts.svg", svg.Verdicts)
@@ -122,10 +112,29 @@ func writeFolder(view *rows.Survey, create creator) error {
 		start("charts/trend.svg", svg.Trend)
 	}
 	for _, server := range view.Servers {
-		start("servers/"+server.File+".md", func(w io.Writer, s *rows.Survey) error { return markdown.Server(w, s, server) })
+		start("servers/"+server.File+".md", func(w io.Writer, s *rows.Survey) error { return f.pages.Write(w, s, server) })
 		start("badges/"+server.File+".svg", func(w io.Writer, _ *rows.Survey) error { return svg.Badge(w, server) })
 	}
 	return group.Wait()
+}
+
+// creator is FolderOptions.Create.
+type creator func(name string) (io.WriteCloser, error)
+
+// writeFile closes the file whatever happens.
+func writeFile(create creator, name string, write func(io.Writer) error) error {
+	file, err := create(name)
+	if err == nil {
+		err = write(file)
+		if unfinished, ok := file.(interface{ Abort() }); ok && err != nil {
+			unfinished.Abort()
+		}
+		err = cmp.Or(err, file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return nil
 }
 
 // Notice writes a letter in Markdown that tells one server's maintainers what
@@ -142,6 +151,6 @@ func Notice(w io.Writer, s *grading.Survey, server string) error {
 	if len(one.Servers) == 0 {
 		return fmt.Errorf("the survey has no server named %q", server)
 	}
-	view := rows.New(one.Public(), true)
-	return markdown.Notice(w, view, view.Servers[0])
+	public := one.Public()
+	return markdown.Notice(w, rows.New(public, true), rows.NewServer(public))
 }

@@ -40,9 +40,16 @@ func (m *memoryFile) Close() error {
 func writeFolder(t *testing.T, s *grading.Survey, published bool) folder {
 	t.Helper()
 	f := folder{t, fstest.MapFS{}}
+	if err := report.Folder(s, report.FolderOptions{Published: published, Create: f.creator()}); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func (f folder) creator() func(string) (io.WriteCloser, error) {
 	var mu sync.Mutex
 	taken := map[string]bool{}
-	err := report.Folder(s, report.FolderOptions{Published: published, Create: func(name string) (io.WriteCloser, error) {
+	return func(name string) (io.WriteCloser, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if !fs.ValidPath(name) || strings.Count(name, "/") > 1 || strings.ContainsAny(name, `\:`) || taken[strings.ToLower(name)] {
@@ -50,11 +57,7 @@ func writeFolder(t *testing.T, s *grading.Survey, published bool) folder {
 		}
 		taken[strings.ToLower(name)], f.files[name] = true, &fstest.MapFile{}
 		return &memoryFile{file: f.files[name]}, nil
-	}})
-	if err != nil {
-		t.Fatal(err)
 	}
-	return f
 }
 
 func (f folder) bytes(name string) []byte {

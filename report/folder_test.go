@@ -18,10 +18,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
-	"github.com/mcpsurvey/mcpsurvey/grading/drift"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
-	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 func TestFolderCountsAgreeAcrossFormats(t *testing.T) {
@@ -123,32 +121,52 @@ func TestFolderRepeatsByteForByte(t *testing.T) {
 	}
 }
 
-func TestPackedCapturesGiveTheSameSite(t *testing.T) {
-	grade := func(pack bool) *grading.Survey {
-		var captures []*manifest.Manifest
-		silent, _ := manifest.Parse("silent.json", []byte(`[{"name":"list_notes","description":"List all notes."},{"name":"zork"}]`))
-		for _, server := range append(surveytest.Marked(t).Servers, grading.Server{Capture: silent}) {
-			if captures = append(captures, server.Capture); pack {
-				server.Capture.Pack()
+// stream yields a survey one server at a time, with no ranks.
+func stream(t *testing.T, s *grading.Survey, o report.Options) *report.Stream {
+	head := *s
+	head.Servers, head.Changes = nil, nil
+	streamed := &report.Stream{Head: head, Options: o, Parts: func(yield func(*grading.Survey, error) bool) {
+		for _, server := range s.Servers {
+			if !server.Newest {
+				continue
+			}
+			part := only(s, server.Name)
+			part.Servers[len(part.Servers)-1].Rank = 0
+			part.Changes = slices.DeleteFunc(slices.Clone(s.Changes), func(c grading.Change) bool { return c.Server != server.Name })
+			if !yield(part, nil) {
+				return
 			}
 		}
-		grader, err := grading.New(grading.Options{})
-		if err != nil {
+	}}
+	t.Cleanup(streamed.Close)
+	return streamed
+}
+
+// This test fails if a front page reads something that a server's summary lacks.
+func TestAStreamGivesTheReportsOfTheWholeSurvey(t *testing.T) {
+	decided := surveytest.Sample(t)
+	decided.Changes = decided.Changes[:1]
+	for _, s := range []*grading.Survey{surveytest.Marked(t), decided, only(decided, "billing")} {
+		s.Changes = append([]grading.Change{}, s.Changes...)
+		s.Rank()
+		for _, o := range []report.Options{{}, {Verbose: true}, {Format: report.FormatJSON}, {Format: report.FormatSARIF}, {Format: report.FormatMarkdown}} {
+			var out strings.Builder
+			streamed := stream(t, s, o)
+			if err := errors.Join(streamed.Read(), streamed.Print(&out, o)); err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(printed(t, s, o), out.String()); diff != "" {
+				t.Errorf("%+v (-whole +streamed):\n%s", o, diff)
+			}
+		}
+		streamed := folder{t, fstest.MapFS{}}
+		if err := stream(t, s, report.Options{}).WriteFolder(report.FolderOptions{Create: streamed.creator()}); err != nil {
 			t.Fatal(err)
 		}
-		s := grader.Survey(grading.Run{}, captures)
-		s.Changes = drift.Changes(drift.Options{Grader: grader, New: s.Servers, Versions: true})
-		return s
-	}
-	for _, o := range []report.Options{{Verbose: true}, {Format: report.FormatJSON}, {Format: report.FormatSARIF}, {Format: report.FormatMarkdown}} {
-		if diff := cmp.Diff(printed(t, grade(false), o), printed(t, grade(true), o)); diff != "" {
-			t.Errorf("%+v (-whole +packed):\n%s", o, diff)
-		}
-	}
-	whole, packed := site(t, grade(false)), site(t, grade(true))
-	for name, file := range whole.files {
-		if !bytes.Equal(file.Data, packed.bytes(name)) {
-			t.Errorf("%s differs", name)
+		for name, file := range writeFolder(t, s, false).files {
+			if !bytes.Equal(file.Data, streamed.bytes(name)) {
+				t.Errorf("%s differs", name)
+			}
 		}
 	}
 }

@@ -1,14 +1,17 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/series"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
 // ErrEarlierIssue marks an error of Site that lies in the existing site's files.
@@ -35,43 +38,79 @@ type SiteOptions struct {
 // caller should remove stale files at the top and from each issue's folder that
 // was written to, and leave the other issues alone.
 func Site(s *grading.Survey, o SiteOptions) error {
+	o.Embargoed = slices.Clone(o.Embargoed)
+	for i := range s.Servers {
+		if s.Servers[i].Embargoed {
+			o.Embargoed = append(o.Embargoed, s.Servers[i].Name)
+		}
+	}
+	stream := Stream{Head: *s, Parts: split(s)}
+	stream.Head.Servers, stream.Head.Changes = nil, nil
+	defer stream.Close()
+	return stream.WriteSite(o)
+}
+
+// WriteSite publishes the survey as Site does. o.Embargoed must name every server
+// under embargo, since the earlier issues are opened before the parts are read.
+func (s *Stream) WriteSite(o SiteOptions) error {
 	if o.Create == nil || o.Existing == nil {
 		return errors.New("report: SiteOptions needs Create and Existing")
 	}
-	embargoed := map[string]bool{}
-	for _, name := range o.Embargoed {
-		embargoed[name] = true
+	issues, err := series.Open(o.Existing, s.Head, s.Parts, o.Embargoed)
+	if err == nil && o.Grader == nil {
+		o.Grader, err = grading.New(grading.Options{})
 	}
-	marked := *s
-	marked.Servers = append([]grading.Server{}, s.Servers...)
-	for i := range marked.Servers {
-		server := &marked.Servers[i]
-		server.Embargoed = server.Embargoed || embargoed[server.Name]
-		embargoed[server.Name] = server.Embargoed
+	// The latest issue is written in any case, since it lists the others.
+	for i := 0; err == nil && i < len(issues); i++ {
+		if latest := i == len(issues)-1; latest || issues[i].Outdated {
+			err = s.writeIssue(issues[:i+1], latest, o)
+		}
 	}
-	issues, err := series.Open(o.Existing, marked.Public(), embargoed)
+	return err
+}
+
+// writeIssue writes the last of the issues, and brings its totals up to date.
+func (s *Stream) writeIssue(issues []series.Issue, latest bool, o SiteOptions) error {
+	scratch := spool.Scratch{Dir: s.ScratchDir}
+	defer scratch.Close()
+	issue, place := &issues[len(issues)-1], rows.Issue{}
+	if !issue.New {
+		// Only the run that is being published is kept for printing.
+		s = &Stream{}
+	}
+	files, archive := newFolder(&issue.Head, true, &scratch), series.NewArchive(&scratch)
+	writers := append(files.writers(), archive.Add)
+	var comparison *series.Comparison
+	if len(issues) > 1 {
+		comparison = series.Compare(issues[len(issues)-2], o.Grader)
+		writers = append(writers, comparison.Add)
+	}
+	err := s.read(issue.Head, issue.Parts, false, writers...)
+	if comparison != nil {
+		var newsErr error
+		place.News, newsErr = comparison.Finish()
+		err = cmp.Or(err, newsErr)
+	}
 	if err != nil {
 		return err
 	}
-	if issues.Grader = o.Grader; o.Grader == nil {
-		if issues.Grader, err = grading.New(grading.Options{}); err != nil {
+
+	view, folder := rows.New(s.summary, true), issue.Edition.Folder
+	issue.Edition = view.Edition()
+	issue.Edition.Folder, view.Issue = folder, &place
+	for _, each := range issues {
+		place.Series = append(place.Series, each.Edition)
+	}
+	if latest {
+		if err := files.write(view, o.Create); err != nil {
 			return err
 		}
 	}
-	return issues.Each(func(public *grading.Survey, place rows.Issue, latest bool) error {
-		view := rows.New(public, true)
-		view.Issue = &place
-		if latest {
-			if err := writeFolder(view, o.Create); err != nil {
-				return err
-			}
-		}
-		place.Top = "../../"
-		within := func(name string) (io.WriteCloser, error) { return o.Create(path.Join(place.This().Folder, name)) }
-		if err := writeFolder(view, within); err != nil {
-			return err
-		}
-		// The archive comes last, since it is what makes the folder an issue.
-		return writeFile(within, series.ArchiveFile, func(w io.Writer) error { return series.WriteArchive(w, public, view) })
-	})
+	place.Top = "../../"
+	within := func(name string) (io.WriteCloser, error) { return o.Create(path.Join(folder, name)) }
+	if err := files.write(view, within); err != nil {
+		return err
+	}
+	// The archive comes last, since it is what makes the folder an issue.
+	return writeFile(within, series.ArchiveFile, func(w io.Writer) error { return archive.Write(w, s.summary, view) })
 }

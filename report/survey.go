@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
-	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -21,7 +21,7 @@ import (
 func Survey(w io.Writer, s *grading.Survey, o Options) error {
 	switch o.Format {
 	case FormatJSON:
-		return surveyJSON(w, s)
+		return surveyJSON(w, s, func(_ int, server *grading.Server) ([]byte, error) { return jsondoc.Compact(server) })
 	case FormatSARIF:
 		return surveySARIF(w, s, o)
 	case FormatMarkdown:
@@ -31,22 +31,26 @@ func Survey(w io.Writer, s *grading.Survey, o Options) error {
 	}
 }
 
-// surveyJSON indents a survey that a person might read. A larger one has a
-// server on each line, so that it is never in memory whole.
-func surveyJSON(w io.Writer, s *grading.Survey) error {
-	const mostIndented = 5000
+// surveyJSON indents a survey that a person might read. A larger one has a server
+// on each line, and is never in memory whole. encode gives the JSON of one server.
+func surveyJSON(w io.Writer, s *grading.Survey, encode func(int, *grading.Server) ([]byte, error)) error {
+	const maxIndented = 5000
 	size := len(s.Servers)
 	for i := range s.Servers {
-		size += len(s.Servers[i].Tools)
+		size += s.Servers[i].Counts.Tools
 	}
+	if size > maxIndented {
+		return surveyLines(w, s, encode)
+	}
+	var lines bytes.Buffer
+	if err := surveyLines(&lines, s, encode); err != nil {
+		return err
+	}
+	return jsondoc.Write(w, json.RawMessage(lines.Bytes()))
+}
+
+func surveyLines(w io.Writer, s *grading.Survey, encode func(int, *grading.Server) ([]byte, error)) error {
 	head := *s
-	if size <= mostIndented {
-		head.Servers = slices.Clone(s.Servers)
-		for i := range head.Servers {
-			head.Servers[i] = *s.Servers[i].WithEvidence()
-		}
-		return jsondoc.Write(w, head)
-	}
 	head.Servers = []grading.Server{}
 	data, err := jsondoc.Compact(head)
 	if err != nil {
@@ -57,7 +61,7 @@ func surveyJSON(w io.Writer, s *grading.Survey) error {
 	_, _ = out.Write(bytes.TrimSuffix(data, []byte("]}")))
 	separator := "\n"
 	for i := range s.Servers {
-		if data, err = jsondoc.Compact(s.Servers[i].WithEvidence()); err != nil {
+		if data, err = encode(i, &s.Servers[i]); err != nil {
 			return err
 		}
 		_, _ = out.WriteString(separator)

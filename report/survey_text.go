@@ -61,7 +61,6 @@ func causeText(p *terminal.Printer, indent int, s *rows.Version) {
 }
 
 func serverText(p *terminal.Printer, s *rows.Version, verbose bool) {
-	s = s.Unpacked()
 	name := terminal.Bold.Of(withVersion(s.Name, s.Version) + ":")
 	switch {
 	case s.Status != manifest.OK:

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -33,10 +34,10 @@ it sees the current folder, has no network, and gets only the variables that
 		if t.Command = command; len(command) == 0 && t.URL == "" {
 			return errors.New("name a server: mcpsurvey check -- COMMAND, or mcpsurvey check --http URL")
 		}
-		in := &survey.Inputs{}
-		err := errors.Join(g.open(), in.UseVocabulary(vocabulary))
+		record := &runs.Record{}
+		err := errors.Join(g.open(), survey.UseVocabulary(record, vocabulary))
 		if err == nil && (observe || len(observeTools) > 0) {
-			t.options.Observe, err = in.ObserveOptions(observeTools)
+			t.options.Observe, err = survey.ObserveOptions(record, observeTools)
 		}
 		if err != nil {
 			return err
@@ -49,11 +50,12 @@ it sees the current folder, has no network, and gets only the variables that
 		if err != nil {
 			return err
 		}
-		in.Captures = []*manifest.Manifest{capture}
-		s, err := in.Survey(cmd.Context())
+		record.Baseline = g.accepted()
+		s, err := grade(cmd.Context(), survey.Of(record, capture), nil, out, g.see)
 		if err != nil {
 			return err
 		}
+		defer s.Close()
 		if capture.Status != manifest.OK {
 			// The advice that a failed capture carries names keys of the corpus, which check
 			// does not have.

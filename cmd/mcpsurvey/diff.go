@@ -32,7 +32,7 @@ confirm, or the loss of the mark that makes a host always prompt.`,
 		if err := errors.Join(beforeErr, afterErr); err != nil {
 			return err
 		}
-		changes, err := survey.Diff(a.ctx, survey.Side{Inputs: before, Path: paths[0]}, survey.Side{Inputs: after, Path: paths[1]}, vocabulary)
+		changes, err := survey.Diff(a.ctx, survey.Side{Index: before, Path: paths[0]}, survey.Side{Index: after, Path: paths[1]}, vocabulary)
 		if err != nil {
 			return err
 		}

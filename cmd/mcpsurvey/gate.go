@@ -1,8 +1,10 @@
 package main
 
 import (
-	"io"
+	"cmp"
+	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,10 +32,19 @@ type gate struct {
 	minCaptured                 float64
 
 	baseline *survey.Baseline
+
+	// The rest is what the gate has seen of the survey.
+	captures, good, failing int
+	lastStatus              manifest.Status
+	changes                 []grading.Change
+	// unseen names the servers with a failed capture. matched has the fingerprints of the
+	// accepted findings, and toSave has those findings if a baseline is to be written.
+	unseen, matched map[string]bool
+	toSave          []survey.Accepted
 }
 
 func gateFlags(cmd *cobra.Command, failOn grading.Severity) *gate {
-	g := &gate{failOn: failOn}
+	g := &gate{failOn: failOn, baseline: &survey.Baseline{}, unseen: map[string]bool{}, matched: map[string]bool{}}
 	failOnFlag(cmd, &g.failOn)
 	cmd.Flags().StringVar(&g.baselineFile, "baseline", "", "accept the findings in this `FILE`")
 	cmd.Flags().StringVar(&g.writeBaseline, "write-baseline", "", "accept today's findings, and save them in this `FILE`")
@@ -51,74 +62,100 @@ func (g *gate) open() (err error) {
 // accepted returns the baseline in the form in which a run stores it for its reports.
 func (g *gate) accepted() runs.Baseline {
 	b := runs.Baseline{Rewritten: g.writeBaseline != ""}
-	if g.baseline != nil {
-		for _, finding := range g.baseline.Findings {
-			b.Fingerprints = append(b.Fingerprints, finding.Fingerprint)
-		}
+	for _, finding := range g.baseline.Findings {
+		b.Fingerprints = append(b.Fingerprints, finding.Fingerprint)
 	}
 	slices.Sort(b.Fingerprints)
 	return b
 }
 
-// conclude prints a survey and returns the error, if any, that sets the exit code.
-func (a *app) conclude(s *grading.Survey, leftOut []string, g *gate, o *output) error {
-	if g.baseline != nil {
-		for _, stale := range g.baseline.Apply(s, leftOut) {
-			a.log.warn("%s: stale entry %q (%q on %q in %q) no longer matches a finding; remove it",
-				g.baselineFile, stale.Fingerprint, stale.Rule, stale.Tool, stale.Server)
+// see counts one server. It clones the names that it keeps, because each would
+// otherwise keep a whole capture in memory.
+func (g *gate) see(part *grading.Survey) {
+	for _, c := range part.Changes {
+		g.changes = append(g.changes, grading.Change{Regression: c.Regression, Cause: c.Cause, BetweenVersions: c.BetweenVersions})
+	}
+	for _, server := range part.Servers {
+		name := strings.Clone(server.Name)
+		if g.captures, g.lastStatus = g.captures+1, server.Status; server.Status == manifest.OK {
+			g.good++
+		} else {
+			g.unseen[name] = true
 		}
-	}
-	captureErr := g.captured(s)
-	// The baseline is not rewritten after a failed capture, because it would lose findings
-	// that are still accepted.
-	if g.writeBaseline != "" && captureErr == nil {
-		baseline, err := survey.WriteBaseline(g.writeBaseline, s, leftOut)
-		if err != nil {
-			return err
-		}
-		baseline.Apply(s, nil)
-		a.log.note("Saved %s in %s.", text.Plural(len(baseline.Findings), "finding"), g.writeBaseline)
-	}
-	if err := a.printSurvey(o, s); err != nil {
-		return err
-	}
-	if captureErr != nil {
-		return captureErr
-	}
-	failing := 0
-	for i := range s.Servers {
-		for _, f := range s.Servers[i].AllFindings() {
-			if f.Scored() && !f.Baselined && f.Severity.AtLeast(g.failOn) {
-				failing++
+		for tool, f := range server.AllFindings() {
+			switch {
+			case !f.Baselined && f.Scored() && f.Severity.AtLeast(g.failOn):
+				g.failing++
+			case f.Baselined && !g.matched[f.Fingerprint]:
+				if g.matched[f.Fingerprint] = true; g.writeBaseline != "" && tool != nil && f.Scored() {
+					g.toSave = append(g.toSave, survey.Accepted{Fingerprint: f.Fingerprint, Server: name, Tool: strings.Clone(tool.Name), Rule: f.Rule})
+				}
 			}
 		}
 	}
-	if failing > 0 {
-		return exitf(exitGate, "%s at severity %s or above", text.Plural(failing, "finding"), g.failOn)
-	}
-	return a.regressionGate(g.failOnRegression, s.Changes)
 }
 
-func (a *app) printSurvey(o *output, s *grading.Survey) error {
-	return a.print(o, func(w io.Writer, o report.Options) error { return report.Survey(w, s, o) })
+// grade grades a survey and shows each server to visit. Unless w is nil, it also writes
+// the run's reports. The caller must close the result, which is ready to be printed.
+func grade(ctx context.Context, x survey.Index, w *runs.Writer, o *output, visit func(*grading.Survey)) (*report.Stream, error) {
+	s, err := x.Stream(ctx, o.Options, visit)
+	if err != nil {
+		return nil, err
+	}
+	if w == nil {
+		err = s.Read()
+	} else {
+		err = survey.WriteReports(ctx, w, s)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// conclude prints a survey that the gate has seen, and returns the error, if any, that
+// sets the exit code.
+func (a *app) conclude(s *report.Stream, leftOut []string, g *gate, o *output) error {
+	for _, name := range leftOut {
+		g.unseen[name] = true
+	}
+	for _, entry := range g.baseline.Findings {
+		// The findings of a server that failed or was left out may match next time.
+		if !g.matched[entry.Fingerprint] && !g.unseen[entry.Server] {
+			a.log.warn("%s: stale entry %q (%q on %q in %q) no longer matches a finding; remove it",
+				g.baselineFile, entry.Fingerprint, entry.Rule, entry.Tool, entry.Server)
+		}
+	}
+	captureErr := g.captured()
+	// The baseline is not rewritten after a failed capture, because it would lose findings
+	// that are still accepted.
+	if g.writeBaseline != "" && captureErr == nil {
+		saved, err := survey.WriteBaseline(g.writeBaseline, g.toSave, g.unseen)
+		if err != nil {
+			return err
+		}
+		a.log.note("Saved %s in %s.", text.Plural(saved, "finding"), g.writeBaseline)
+	}
+	if err := cmp.Or(a.print(o, s.Print), captureErr); err != nil {
+		return err
+	}
+	if g.failing > 0 {
+		return exitf(exitGate, "%s at severity %s or above", text.Plural(g.failing, "finding"), g.failOn)
+	}
+	return a.regressionGate(g.failOnRegression, g.changes)
 }
 
 // captured returns an error if too few servers were captured. A survey with no servers passes,
 // because a shard may have no entries.
-func (g *gate) captured(s *grading.Survey) error {
-	good, all := 0, len(s.Servers)
-	for i := range s.Servers {
-		if s.Servers[i].Status == manifest.OK {
-			good++
-		}
-	}
+func (g *gate) captured() error {
 	switch {
-	case all == 1 && good == 0:
-		return exitf(exitCapture, "capture failed: %s", s.Servers[0].Status)
-	case all > 0 && good == 0:
-		return exitf(exitCapture, "none of the %d servers was captured", all)
-	case float64(100*good) < g.minCaptured*float64(all):
-		return exitf(exitCapture, "%d of %d servers were captured, which is under --min-captured %g%%", good, all, g.minCaptured)
+	case g.captures == 1 && g.good == 0:
+		return exitf(exitCapture, "capture failed: %s", g.lastStatus)
+	case g.captures > 0 && g.good == 0:
+		return exitf(exitCapture, "none of the %d servers was captured", g.captures)
+	case float64(100*g.good) < g.minCaptured*float64(g.captures):
+		return exitf(exitCapture, "%d of %d servers were captured, which is under --min-captured %g%%", g.good, g.captures, g.minCaptured)
 	}
 	return nil
 }

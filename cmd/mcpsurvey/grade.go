@@ -2,14 +2,11 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"io"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
-	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
@@ -35,28 +32,34 @@ an array of tools, or a capture.`,
 			return err
 		}
 		started := survey.Now()
-		in, err := a.prepare(survey.LoadForReports, paths, vocabulary)
+		x, err := a.load(paths, vocabulary)
 		if err != nil {
 			return err
 		}
-		if folder.Dir == "" {
-			s, err := in.Survey(a.ctx)
-			if err != nil {
+		x.Baseline = g.accepted()
+		var w *runs.Writer
+		if folder.Dir != "" {
+			if x.ID == "" {
+				// Stored runs keep their own time, so that decisions expire as they do without --out.
+				x.Started, x.Finished, x.Scanner = cmp.Or(x.Started, started), survey.Now(), version()
+			}
+			if err := survey.CheckNotAnInput(folder.Dir, paths); err != nil {
 				return err
 			}
-			return a.conclude(s, in.LeftOut, g, out)
+			if w, x, err = survey.Store(x, folder); err != nil {
+				return err
+			}
+			defer w.Close()
 		}
-		if in.ID == "" {
-			// Stored runs keep their own time, so that decisions expire as they do without --out.
-			in.Started, in.Finished, in.Scanner = cmp.Or(in.Started, started), survey.Now(), version()
-		}
-		in.Baseline = g.accepted()
-		s, err := a.writeRun(in, folder, paths)
+		s, err := grade(a.ctx, x, w, out, g.see)
 		if err != nil {
 			return err
 		}
-		defer a.noteFiles(folder.Dir)
-		return a.conclude(s, in.LeftOut, g, out)
+		defer s.Close()
+		if w != nil {
+			defer a.noteFiles(w.Dir)
+		}
+		return a.conclude(s, x.LeftOut, g, out)
 	}
 	return cmd
 }
@@ -73,31 +76,14 @@ func folderFlags(cmd *cobra.Command, folder *runs.CreateOptions, usage string) {
 	cmd.Flags().BoolVar(&folder.Overwrite, "overwrite", false, "replace the run that is already in the --out folder")
 }
 
-// load reads manifests, folders or a run, to be graded with the vocabulary files.
-func (a *app) load(paths, vocabulary []string) (*survey.Inputs, error) {
-	return a.prepare(survey.Load, paths, vocabulary)
-}
-
-func (a *app) prepare(load func(context.Context, []string, io.Reader) (*survey.Inputs, error), paths, vocabulary []string) (*survey.Inputs, error) {
-	in, err := load(a.ctx, paths, a.stdin)
+// load indexes manifests, folders or a run, to be graded with the vocabulary files.
+func (a *app) load(paths, vocabulary []string) (survey.Index, error) {
+	x, err := survey.Load(a.ctx, paths, a.stdin)
 	if err != nil {
-		return nil, err
+		return x, err
 	}
-	in.WarnUnfinished(a.log.warn)
-	return in, in.UseVocabulary(vocabulary)
-}
-
-// writeRun stores inputs, which were read from sources, as a new run.
-func (a *app) writeRun(in *survey.Inputs, folder runs.CreateOptions, sources []string) (*grading.Survey, error) {
-	if err := survey.CheckNotAnInput(folder.Dir, sources); err != nil {
-		return nil, err
-	}
-	w, err := in.Create(folder)
-	if err != nil {
-		return nil, err
-	}
-	defer w.Close()
-	return in.Finish(a.ctx, w)
+	x.WarnUnfinished(a.log.warn)
+	return x, survey.UseVocabulary(x.Record, vocabulary)
 }
 
 func (a *app) noteFiles(dir string) {

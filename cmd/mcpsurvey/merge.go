@@ -33,40 +33,41 @@ have written. The shards are left as they are.`,
 		if err := errors.Join(g.open(), schedule.Open(folder.Dir), survey.CheckNotAnInput(folder.Dir, paths)); err != nil {
 			return err
 		}
-		in, err := a.joinShards(paths, allowPartial)
+		x, err := a.joinShards(paths, allowPartial)
 		if err != nil {
 			return err
 		}
-		if err := schedule.RecallForMerge(in, folder.Dir); err != nil {
+		if x, err = schedule.RecallForMerge(x, folder.Dir); err != nil {
 			a.log.warn("not every earlier run can be read: %v", err)
 		}
-		in.Baseline = g.accepted()
-		w, err := in.Create(folder)
+		x.Baseline = g.accepted()
+		w, x, err := survey.Store(x, folder)
 		if err != nil {
 			return err
 		}
 		defer w.Close()
-		s, err := in.Finish(a.ctx, w)
+		s, err := grade(a.ctx, x, w, out, g.see)
 		if err != nil {
 			return err
 		}
+		defer s.Close()
 		return a.concludeRun(w, s, schedule, g, out)
 	}
 	return cmd
 }
 
-func (a *app) joinShards(paths []string, allowPartial bool) (*survey.Inputs, error) {
+func (a *app) joinShards(paths []string, allowPartial bool) (survey.Index, error) {
 	var gaps []string
-	in, err := survey.Interruptible(a.ctx, func() (in *survey.Inputs, err error) {
-		in, gaps, err = survey.Merge(paths)
-		return in, err
+	x, err := survey.Interruptible(a.ctx, func() (x survey.Index, err error) {
+		x, gaps, err = survey.Merge(paths)
+		return x, err
 	})
 	if err != nil || len(gaps) == 0 {
-		return in, err
+		return x, err
 	}
 	if !allowPartial {
-		return nil, fmt.Errorf("%s; finish the scan, or pass --allow-partial", strings.Join(gaps, ", "))
+		return x, fmt.Errorf("%s; finish the scan, or pass --allow-partial", strings.Join(gaps, ", "))
 	}
 	a.log.warn("the run is partial: %s", strings.Join(gaps, ", "))
-	return in, nil
+	return x, nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -60,44 +61,67 @@ func (a *app) report(run string, f reportFlags) error {
 		return err
 	}
 	defer w.Close()
-	in, warnings, err := survey.Amend(w, survey.Amendments{Corpus: f.corpus, Vocabulary: f.vocabulary, Publishing: f.publish != ""})
+	x, err := survey.FromRun(&w.Run)
 	if err != nil {
 		return err
 	}
-	in.WarnUnfinished(a.log.warn)
-	s, err := in.WriteReports(a.ctx, w)
+	warnings, err := survey.Amend(w, survey.Amendments{Corpus: f.corpus, Vocabulary: f.vocabulary, Publishing: f.publish != ""})
 	if err != nil {
 		return err
 	}
+	x.WarnUnfinished(a.log.warn)
 	// A publishing job's log is often public, so it gets only what the site does.
+	var embargoed []string
 	if f.publish != "" {
-		in.AddLaterEmbargoes(w.Dir)
+		embargoed = survey.Embargoed(&w.Run)
 	}
-	embargoed := in.Embargoed()
-	for _, warning := range append(warnings, survey.Unapplied(s)...) {
-		if f.publish == "" || !embargoed[warning.Server] {
+	for _, warning := range warnings {
+		if !slices.Contains(embargoed, warning.Server) {
 			a.log.warn("%s", warning.Message)
 		}
 	}
+	var names []string
+	var noticed *grading.Survey
+	s, err := grade(a.ctx, x, w, f.out, func(part *grading.Survey) {
+		if len(part.Servers) == 0 || slices.Contains(embargoed, part.Servers[0].Name) {
+			return
+		}
+		a.warnUnapplied(part)
+		if names = append(names, part.Servers[0].Name); part.Servers[0].Name == f.notice {
+			noticed = part
+		}
+	})
+	if err != nil {
+		return err
+	}
+	defer s.Close()
 	if f.notice != "" {
-		return a.printNotice(f.out, s, f.notice)
+		return a.printNotice(f.out, noticed, f.notice, names)
 	}
 	if f.publish != "" {
-		if s, err = in.Publish(a.ctx, f.publish, s, f.confirmedOnly); err != nil {
+		s.Close()
+		s, err = survey.Publish(a.ctx, x, survey.Publication{Dir: f.publish, Embargoed: embargoed, ConfirmedOnly: f.confirmedOnly, Print: f.out.Options})
+		if err != nil {
 			return err
 		}
+		defer s.Close()
 		defer a.log.note("The folder to publish is %s", f.publish)
 	}
 	defer a.noteFiles(w.Dir)
-	return a.printSurvey(f.out, s)
+	return a.print(f.out, s.Print)
 }
 
-func (a *app) printNotice(out *output, s *grading.Survey, server string) error {
-	var names []string
-	for i := range s.Servers {
-		if names = append(names, s.Servers[i].Name); s.Servers[i].Name == server {
-			return a.print(out, func(w io.Writer, _ report.Options) error { return report.Notice(w, s, server) })
-		}
+// warnUnapplied tells of the decisions on one server that have no effect.
+func (a *app) warnUnapplied(part *grading.Survey) {
+	for _, message := range grading.DecisionWarnings(part.Servers, part.Changes) {
+		a.log.warn("%s", message)
+	}
+}
+
+// printNotice is given a nil survey if the server is not among the run's names.
+func (a *app) printNotice(out *output, s *grading.Survey, server string, names []string) error {
+	if s != nil {
+		return a.print(out, func(w io.Writer, _ report.Options) error { return report.Notice(w, s, server) })
 	}
 	if near := text.Suggest(server, names); near != "" {
 		return fmt.Errorf("--notice: the run has no server named %q; did you mean %q?", server, near)

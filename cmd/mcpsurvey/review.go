@@ -16,6 +16,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/intake"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 type reviewJob struct {
@@ -105,22 +106,23 @@ func (j *reviewJob) run(ctx context.Context, paths []string) error {
 }
 
 func (j *reviewJob) gradeCandidate(ctx context.Context, paths []string) (*grading.Server, error) {
-	m := &survey.Inputs{}
+	x, captures := survey.Of(&runs.Record{}), make([]*manifest.Manifest, 1)
 	var err error
 	if len(paths) > 0 {
-		m, err = j.load(paths, j.vocabulary)
-	} else if err = m.UseVocabulary(j.vocabulary); err == nil {
-		m.Captures = make([]*manifest.Manifest, 1)
-		m.Captures[0], err = j.capture(ctx, j.target)
+		if x, err = j.load(paths, j.vocabulary); err == nil {
+			captures, err = x.Manifests()
+		}
+	} else if err = survey.UseVocabulary(x.Record, j.vocabulary); err == nil {
+		captures[0], err = j.capture(ctx, j.target)
 	}
 	if err != nil {
 		return nil, err
 	}
-	capture, err := candidate.Pick(m.Captures, j.server)
+	capture, err := candidate.Pick(captures, j.server)
 	if err != nil {
 		return nil, err
 	}
-	grader, err := m.Grader()
+	grader, err := survey.Grader(x.Record)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report"
 	"os"
 	"path/filepath"
 	"time"
@@ -38,7 +40,8 @@ type scanJob struct {
 	resume, retryFailed, dryRun bool
 
 	writer *runs.Writer
-	inputs survey.Inputs
+	// record is a new one until the run folder is open, and then the writer's own.
+	record *runs.Record
 	// finished are the captures that a resumed run has already.
 	finished []*manifest.Manifest
 }
@@ -55,7 +58,7 @@ fails is a row with a cause, not an error. Ctrl-C keeps what has finished.`,
   mcpsurvey scan --resume`,
 		Args: wantArgs(0, 1),
 	}
-	j := &scanJob{app: a, out: surveyOutputFlags(cmd), gate: gateFlags(cmd, never), folder: runs.CreateOptions{Parent: defaultResults}}
+	j := &scanJob{app: a, record: &runs.Record{}, out: surveyOutputFlags(cmd), gate: gateFlags(cmd, never), folder: runs.CreateOptions{Parent: defaultResults}}
 	j.schedule = scheduleFlags(cmd, j.gate)
 	folderFlags(cmd, &j.folder, "write the run to this `DIR` (default results/<UTC time>, named in results/latest)")
 	flags := cmd.Flags()
@@ -106,10 +109,9 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	if err := errors.Join(j.gate.open(), j.schedule.Open(j.folder.Dir)); err != nil {
 		return err
 	}
-	in := &j.inputs
 	c, entries, err := j.entries()
 	if err == nil {
-		err = in.UseVocabulary(j.vocabulary)
+		err = survey.UseVocabulary(j.record, j.vocabulary)
 	}
 	if err != nil {
 		return err
@@ -121,10 +123,11 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 		return err
 	}
 	howToFinish := "scan --resume --out " + j.writer.Dir + " finishes the run"
-	if err := j.capture(c, entries); err != nil {
+	x, err := j.capture(c, entries)
+	if err != nil {
 		return exitf(exitScanner, "%w; what was captured is kept, and %s", err, howToFinish)
 	}
-	if err := j.schedule.RecallForScan(in, j.writer.Dir); err != nil {
+	if x, err = j.schedule.RecallForScan(x, j.writer.Dir); err != nil {
 		j.log.warn("not every earlier run can be read: %v", err)
 	}
 	// If Ctrl-C stopped the capturing, the reports are still written. If the first Ctrl-C
@@ -133,16 +136,20 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	if interrupted {
 		ctx = context.WithoutCancel(ctx)
 	}
-	s, err := in.Finish(ctx, j.writer)
+	var s *report.Stream
+	if err = survey.Finish(j.writer, x); err == nil {
+		s, err = grade(ctx, x, j.writer, j.out, func(part *grading.Survey) {
+			j.warnUnapplied(part)
+			j.gate.see(part)
+		})
+	}
 	if err != nil {
 		return exitf(exitScanner, "%w; the captures are kept, and %s", err, howToFinish)
 	}
-	for _, warning := range survey.Unapplied(s) {
-		j.log.warn("%s", warning.Message)
-	}
+	defer s.Close()
 	if interrupted {
 		defer j.noteFiles(j.writer.Dir)
-		return errors.Join(j.printSurvey(j.out, s), exitf(exitInterrupted, "interrupted; %s", howToFinish))
+		return errors.Join(j.print(j.out, s.Print), exitf(exitInterrupted, "interrupted; %s", howToFinish))
 	}
 	return j.concludeRun(j.writer, s, j.schedule, j.gate, j.out)
 }
@@ -154,7 +161,7 @@ func (j *scanJob) reopen(cmd *cobra.Command) (err error) {
 		return err
 	}
 	w := j.writer
-	j.inputs.Record, j.folder.Dir, j.shard = w.Record, w.Dir, cmp.Or(j.shard, w.Shard)
+	j.record, j.folder.Dir, j.shard = &w.Record, w.Dir, cmp.Or(j.shard, w.Shard)
 	if j.finished, err = w.Captures(); err != nil {
 		j.log.warn("some captures cannot be read and will be taken again: %v", err)
 	}
@@ -191,24 +198,26 @@ func (j *scanJob) entries() (*corpus.Corpus, []corpus.Entry, error) {
 
 // begin creates the run folder, unless one was reopened.
 func (j *scanJob) begin(c *corpus.Corpus) (err error) {
-	in, stored := &j.inputs, j.settings
-	survey.UseCorpus(&in.Record, c, "")
-	in.Baseline = j.gate.accepted()
+	r, stored := j.record, j.settings
+	survey.UseCorpus(r, c, "")
+	r.Baseline = j.gate.accepted()
 	stored.Corpus, stored.CacheDir = filepath.ToSlash(stored.Corpus), filepath.ToSlash(stored.CacheDir)
 	stored.Previous = filepath.ToSlash(j.schedule.Previous)
 	stored.WorkDir, _ = os.Getwd() // If this fails, paths are used as they were typed.
 	if j.writer == nil {
-		in.Started, in.Scanner, in.Shard, in.CorpusHash, in.Settings = survey.Now(), version(), j.shard, c.Hash, stored
-		j.writer, err = in.Create(j.folder)
+		r.Started, r.Scanner, r.Shard, r.CorpusHash, r.Settings = survey.Now(), version(), j.shard, c.Hash, stored
+		if j.writer, err = runs.Create(*r, j.folder); err == nil {
+			j.record = &j.writer.Record
+		}
 		return err
 	}
-	if err = in.Resume(j.writer, stored, j.shard, c, j.finished); err == nil && c.Hash != in.CorpusHash {
+	if err = survey.Resume(j.writer, stored, j.shard, c, j.finished); err == nil && c.Hash != r.CorpusHash {
 		j.log.warn("%s has changed since the run began; the captures that finished stand", j.settings.Corpus)
 	}
 	return err
 }
 
-func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (err error) {
+func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (x survey.Index, err error) {
 	s := &j.settings
 	o := scan.Options{
 		Jobs: s.Jobs, InstallJobs: s.InstallJobs, RemoteJobs: s.RemoteJobs, HostJobs: s.HostJobs, HostRate: s.HostRate,
@@ -216,16 +225,23 @@ func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (err error) 
 		RetryFailed: j.retryFailed, Earlier: j.finished, Version: version(), Save: j.writer.Save, LoginFile: loginFile(),
 	}
 	if s.Observe || len(s.ObserveTools) > 0 {
-		if o.Observe, err = j.inputs.ObserveOptions(s.ObserveTools); err != nil {
-			return err
+		if o.Observe, err = survey.ObserveOptions(j.record, s.ObserveTools); err != nil {
+			return x, err
 		}
 	}
 	progress, done := j.log.progress()
-	o.Progress = progress
+	o.Progress = func(e scan.Event) {
+		progress(e)
+		// A finished capture has been saved, and the reports read it from its file. Only its
+		// name is needed from now on, so the scan's memory does not grow with the tools.
+		if e.Capture != nil {
+			e.Capture.Tools, e.Capture.Observation = nil, nil
+		}
+	}
 	captures, err := scan.Run(j.ctx, entries, o)
 	done()
 	if err != nil {
-		return err
+		return x, err
 	}
-	return j.inputs.Collect(j.writer, c, captures, j.finished)
+	return survey.Collect(j.writer, c, captures, j.finished)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
-	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
@@ -37,8 +37,8 @@ func scheduleFlags(cmd *cobra.Command, g *gate) *schedule {
 // concludeRun removes old runs, prints the survey and applies the gates. Old runs are removed
 // only if this one captured enough servers, so that a few bad nights cannot push out the last
 // good run.
-func (a *app) concludeRun(w *runs.Writer, s *grading.Survey, sched *schedule, g *gate, out *output) error {
-	if sched.keep > 0 && g.captured(s) == nil {
+func (a *app) concludeRun(w *runs.Writer, s *report.Stream, sched *schedule, g *gate, out *output) error {
+	if sched.keep > 0 && g.captured() == nil {
 		removed, err := w.Prune(sched.keep)
 		for _, dir := range removed {
 			a.log.note("Removed the old run %s", dir)

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/service"
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -40,11 +41,11 @@ token in ` + service.TokenVariable + `, which only a loopback address can do wit
 	timeoutFlag(flags, &s.Timeout, "time for a candidate to list its tools (default 60s)")
 	vocabularyFlag(flags, &vocabulary)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		var m survey.Inputs
-		if err := m.UseVocabulary(vocabulary); err != nil {
+		record := &runs.Record{}
+		if err := survey.UseVocabulary(record, vocabulary); err != nil {
 			return err
 		}
-		if s.Grader, err = m.Grader(); err != nil {
+		if s.Grader, err = survey.Grader(record); err != nil {
 			return err
 		}
 		if s.Catalogue, err = a.loadCatalogue(catalogue, vocabulary); err != nil {

@@ -97,7 +97,7 @@ type comparison struct {
 }
 
 func newComparison(g *grading.Grader, was, now *grading.Server) *comparison {
-	c := &comparison{grader: g, was: was.Unpacked(), now: now.Unpacked(), settings: now.Capture.SettingsChanged(was.Capture)}
+	c := &comparison{grader: g, was: was, now: now, settings: now.Capture.SettingsChanged(was.Capture)}
 	c.fromText = sync.OnceValue(func() map[*grading.Tool]*grading.Tool {
 		tools := map[*grading.Tool]*grading.Tool{}
 		for _, s := range []*grading.Server{c.was, c.now} {

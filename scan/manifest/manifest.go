@@ -98,7 +98,9 @@ type Manifest struct {
 
 	// Tools are in the server's order. A listing that failed midway keeps some.
 	Tools []Tool `json:"-"`
-	// Packed holds the tools' text after Pack, and is otherwise nil.
+	// Packed is always nil.
+	//
+	// Deprecated: Manifests are no longer packed.
 	Packed []byte `json:"-"`
 	// File is the path that the manifest was read from, if any.
 	File string `json:"-"`
@@ -187,3 +189,13 @@ func (m *Manifest) FileName() string {
 	}
 	return text.FileName(m.Server+"@"+m.Origin.Requested) + ".json"
 }
+
+// Pack does nothing, and leaves m whole.
+//
+// Deprecated: To save memory, read one capture at a time.
+func (m *Manifest) Pack() {}
+
+// Unpacked returns m, which is always whole.
+//
+// Deprecated: Use m itself.
+func (m *Manifest) Unpacked() *Manifest { return m }

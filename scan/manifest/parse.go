@@ -228,7 +228,7 @@ func (m *Manifest) Encode() ([]byte, error) {
 	}
 	out.Truncate(out.Len() - len("}\n"))
 	out.WriteString(`,"tools":[`)
-	for i, tool := range m.Unpacked().Tools {
+	for i, tool := range m.Tools {
 		if i > 0 {
 			out.WriteByte(',')
 		}

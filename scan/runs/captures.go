@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -20,32 +21,48 @@ const (
 	previousDir = "previous"
 )
 
-// Captures reads the run's captures. Those that are damaged or missing are
-// reported in the error, beside the ones that could be read.
-func (r *Run) Captures() ([]*manifest.Manifest, error) {
-	names, err := jsonFiles(filepath.Join(r.Dir, capturesDir))
-	if err != nil {
-		return nil, err
-	}
+// File is a capture that is read only when it is needed.
+type File struct {
+	// Listing is needed only to write the capture into a run.
+	Listing
+	Read func() (*manifest.Manifest, error)
+}
+
+// Files finds the run's captures, and those that it keeps from earlier runs.
+// A capture that the record lists is among them even if its file is missing.
+func (r *Run) Files() (captures, previous []File, err error) {
+	names, capturesErr := jsonFiles(filepath.Join(r.Dir, capturesDir))
 	if len(r.Captured) > 0 {
 		// Once the record lists the captures, a file of the user's beside them is not one.
 		listed := fileSet{}
 		for _, l := range r.Captured {
-			listed[l.File] = true
+			listed[filepath.Base(l.File)] = true
 		}
-		names = slices.DeleteFunc(names, func(name string) bool {
-			if listed[name] {
-				return false
+		for _, name := range names {
+			if !listed[name] {
+				if _, err := r.Capture(Listing{File: name}); err == nil {
+					listed[name] = true
+				}
 			}
-			_, err := r.Capture(Listing{File: name})
-			return err != nil
-		})
+		}
+		names = slices.Sorted(maps.Keys(listed))
 	}
-	for _, listed := range r.Captured {
-		names = append(names, filepath.Base(listed.File))
+	earlier, previousErr := jsonFiles(filepath.Join(r.Dir, previousDir))
+	return r.files(capturesDir, names), r.files(previousDir, earlier), errors.Join(capturesErr, previousErr)
+}
+
+func (r *Run) files(folder string, names []string) (files []File) {
+	for _, name := range names {
+		files = append(files, File{Read: func() (*manifest.Manifest, error) { return readCapture(filepath.Join(r.Dir, folder, name)) }})
 	}
-	slices.Sort(names)
-	return r.read(capturesDir, slices.Compact(names))
+	return files
+}
+
+// Captures reads the run's captures. Those that are damaged or missing are
+// reported in the error, beside the ones that could be read.
+func (r *Run) Captures() ([]*manifest.Manifest, error) {
+	files, _, err := r.Files()
+	return readFiles(files, err)
 }
 
 // Capture reads one of the captures that the record lists.
@@ -56,26 +73,21 @@ func (r *Run) Capture(l Listing) (*manifest.Manifest, error) {
 // Previous reads the captures that the run keeps from earlier runs.
 func (r *Run) Previous() ([]*manifest.Manifest, error) {
 	names, err := jsonFiles(filepath.Join(r.Dir, previousDir))
-	if err != nil {
-		return nil, err
-	}
-	return r.read(previousDir, names)
+	return readFiles(r.files(previousDir, names), err)
 }
 
-func (r *Run) read(dir string, names []string) ([]*manifest.Manifest, error) {
-	captures, problems := make([]*manifest.Manifest, len(names)), make([]error, len(names))
+// readFiles adds the errors of reading the files to the error of finding them.
+func readFiles(files []File, findErr error) ([]*manifest.Manifest, error) {
+	captures, problems := make([]*manifest.Manifest, len(files)), make([]error, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range names {
+	for i, file := range files {
 		readers.Go(func() error {
-			captures[i], problems[i] = readCapture(filepath.Join(r.Dir, dir, name))
-			if problems[i] == nil && r.PackFrom > 0 && len(names) >= r.PackFrom {
-				captures[i].Pack()
-			}
+			captures[i], problems[i] = file.Read()
 			return nil
 		})
 	}
-	err := errors.Join(readers.Wait(), errors.Join(problems...))
+	err := errors.Join(findErr, readers.Wait(), errors.Join(problems...))
 	return slices.DeleteFunc(captures, func(m *manifest.Manifest) bool { return m == nil }), err
 }
 

@@ -143,7 +143,7 @@ func (r *Run) storedCaptures(keep fileSet) fileSet {
 			if keep[name] || found[name] || !startHolds(file, `{"format_version":`) {
 				continue
 			}
-			if m, err := ReadManifest(file); err == nil && (base == m.FileName() || base == previousName(m)) {
+			if m, err := ReadManifest(file); err == nil && (base == m.FileName() || base == previousName(Listing{Status: m.Status, File: m.FileName()})) {
 				found[name] = true
 			}
 		}

@@ -98,7 +98,9 @@ type Listing struct {
 // Run is a run folder, opened for reading.
 type Run struct {
 	Dir string
-	// PackFrom, if not 0, is the number of captures from which they are packed as they are read.
+	// PackFrom has no effect.
+	//
+	// Deprecated: To save memory, read one capture at a time with Capture.
 	PackFrom int
 	Record
 }

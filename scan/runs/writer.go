@@ -205,11 +205,21 @@ func (w *Writer) SaveRecord() error {
 func (w *Writer) Save(m *manifest.Manifest) error { return w.SaveAll([]*manifest.Manifest{m}) }
 
 // SaveAll writes captures, faster than one Save for each.
-func (w *Writer) SaveAll(captures []*manifest.Manifest) error {
-	return w.save(capturesDir, captures, (*manifest.Manifest).FileName)
+func (w *Writer) SaveAll(captures []*manifest.Manifest) error { return w.SaveFiles(inMemory(captures)) }
+
+// SaveFiles is SaveAll for captures that need not all be in memory at once.
+func (w *Writer) SaveFiles(captures []File) error {
+	return w.save(capturesDir, captures, func(l Listing) string { return l.File })
 }
 
-func (w *Writer) save(folder string, captures []*manifest.Manifest, name func(*manifest.Manifest) string) error {
+func inMemory(captures []*manifest.Manifest) (files []File) {
+	for _, m := range captures {
+		files = append(files, File{Listing{m.Server, m.Status, m.FileName()}, func() (*manifest.Manifest, error) { return m, nil }})
+	}
+	return files
+}
+
+func (w *Writer) save(folder string, captures []File, name func(Listing) string) error {
 	if len(captures) == 0 {
 		return nil
 	}
@@ -221,13 +231,17 @@ func (w *Writer) save(folder string, captures []*manifest.Manifest, name func(*m
 	defer batch.Abort()
 	var savers errgroup.Group
 	savers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, m := range captures {
+	for _, capture := range captures {
 		savers.Go(func() error {
+			m, err := capture.Read()
+			if err != nil {
+				return err
+			}
 			data, err := m.Encode()
 			if err != nil {
 				return err
 			}
-			file, err := batch.Create(filepath.Join(dir, name(m)), 0o666)
+			file, err := batch.Create(filepath.Join(dir, name(capture.Listing)), 0o666)
 			if err != nil {
 				return err
 			}
@@ -243,22 +257,27 @@ func (w *Writer) save(folder string, captures []*manifest.Manifest, name func(*m
 
 // previousName is the file name of a capture that is kept from an earlier run. It includes the
 // status, so that a server's last failure can be kept beside its last good capture.
-func previousName(m *manifest.Manifest) string { return string(m.Status) + "." + m.FileName() }
+func previousName(l Listing) string { return string(l.Status) + "." + l.File }
 
 // Finish records that the given captures, which must be saved already, are the whole run. It
 // also stores previous, which are the earlier captures to compare them with.
 func (w *Writer) Finish(captures, previous []*manifest.Manifest) error {
+	return w.FinishFiles(inMemory(captures), inMemory(previous))
+}
+
+// FinishFiles is Finish for captures that need not all be in memory at once.
+func (w *Writer) FinishFiles(captures, previous []File) error {
 	if err := w.save(previousDir, previous, previousName); err != nil {
 		return err
 	}
 	keep := fileSet{}
 	var listings []Listing
-	for _, m := range captures {
-		listings = append(listings, Listing{Server: m.Server, Status: m.Status, File: m.FileName()})
-		keep[capturesDir+"/"+m.FileName()] = true
+	for _, capture := range captures {
+		listings = append(listings, capture.Listing)
+		keep[capturesDir+"/"+capture.File] = true
 	}
-	for _, m := range previous {
-		keep[previousDir+"/"+previousName(m)] = true
+	for _, capture := range previous {
+		keep[previousDir+"/"+previousName(capture.Listing)] = true
 	}
 	// A retry can give a capture another file name, as when "latest" is resolved to a version,
 	// so the old file must go.

@@ -3,11 +3,11 @@
 package jsondoc
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
@@ -18,30 +18,36 @@ func Write[T any](w io.Writer, v T) error {
 	if err != nil {
 		return err
 	}
-	_, err = w.Write(append(escapeHidden(data), '\n'))
+	_, err = w.Write(append(EscapeHidden(data), '\n'))
 	return err
 }
 
 // Compact returns v on one line.
 func Compact[T any](v T) ([]byte, error) {
 	data, err := json.Marshal(v)
-	return escapeHidden(data), err
+	return EscapeHidden(data), err
 }
 
-// escapeHidden can ignore JSON's grammar: such characters occur only in strings.
-func escapeHidden(data []byte) []byte {
-	if !bytes.ContainsFunc(data, text.Hidden) {
-		return data
+// EscapeHidden writes the hidden characters of a JSON text as escapes, and replaces
+// invalid UTF-8. It can ignore JSON's grammar, since both occur only in strings.
+func EscapeHidden[T string | []byte](doc T) T {
+	// Nearly every document is plain ASCII, which needs no decoding.
+	plain := 0
+	for plain < len(doc) && doc[plain] >= ' ' && doc[plain] <= '~' {
+		plain++
 	}
-	var out bytes.Buffer
-	for _, r := range string(data) {
+	if plain == len(doc) {
+		return doc
+	}
+	out := append(make([]byte, 0, len(doc)), doc[:plain]...)
+	for _, r := range string(doc[plain:]) {
 		if !text.Hidden(r) {
-			out.WriteRune(r)
+			out = utf8.AppendRune(out, r)
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
+			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	return out.Bytes()
+	return T(out)
 }

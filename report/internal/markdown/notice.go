@@ -11,7 +11,7 @@ import (
 // Notice writes a letter to one server's maintainers. It links to no other file,
 // and gives no rank, since that would tell of other servers.
 func Notice(w io.Writer, s *rows.Survey, server *rows.Server) error {
-	d := newServerPage(w, s, server)
+	d := serverPage{newDocument(w, s), server}
 	name := strings.TrimSpace(md.Text(rows.Name(server.Name)) + " " + version(server.Server.Version))
 	d.paragraph("# Before we publish: the safety hints of ", name)
 	d.paragraph("We are preparing a survey, ", md.Text(rows.Quote(s.Title())), ", and your server is in it. ", rows.Intro)

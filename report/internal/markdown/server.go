@@ -9,43 +9,65 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
-// Server writes one server's page, which belongs in the folder servers.
-func Server(w io.Writer, s *rows.Survey, server *rows.Server) error {
-	d := newServerPage(w, s, server)
+// Pages are the servers' pages, which belong in the folder servers. A page opens
+// with its server's rank, so the rest of it waits until that is known.
+type Pages struct {
+	head   *rows.Survey
+	bodies *spool.Spool
+	spans  map[string]spool.Span
+}
+
+// NewPages takes a survey that needs no servers.
+func NewPages(head *rows.Survey, scratch *spool.Scratch) *Pages {
+	return &Pages{head, scratch.New(), map[string]spool.Span{}}
+}
+
+// Add lays out all of a server's page but its opening.
+func (p *Pages) Add(server *rows.Server) {
+	p.spans[strings.Clone(server.Name)] = p.bodies.Add(func(w io.Writer) error {
+		d := serverPage{newDocument(w, p.head), server}
+		d.started = true
+		d.failure()
+		d.summary()
+		d.findings()
+		d.tools()
+		d.history()
+		d.launch()
+		d.paragraph("## Badge")
+		d.paragraph("Put the scorecard's address in place of SITE.")
+		d.block("markdown", "[!["+rows.BadgeLabel+"](SITE/badges/"+server.File+".svg)](SITE/index.html#server="+server.File+")")
+		if command := p.head.Reproduce(server.Version); command != "" {
+			d.paragraph("## Reproduce this page")
+			d.paragraph(rows.ReproduceNote, " This page used ruleset ", md.Text(p.head.Ruleset), ".")
+			d.block("sh", command)
+		}
+		return d.Flush()
+	})
+}
+
+// Write writes the page of one of the servers in s.
+func (p *Pages) Write(w io.Writer, s *rows.Survey, server *rows.Server) error {
+	body, err := p.bodies.Bytes(p.spans[server.Name])
+	if err != nil {
+		return err
+	}
+	d := newDocument(w, s)
 	d.paragraph("# ", md.Text(rows.Name(server.Name)))
 	d.paragraph("![Safety hints: ", server.GradeLabel(), "](../badges/", server.File, ".svg)")
 	d.paragraph("**", md.Text(s.Standing(server.Version)), "** ", rows.Caveat, " See the [scorecard](../scorecard.md) and its [method](../scorecard.md#method).")
 	d.text(strings.Join(server.Caveats(), " "))
 	d.text(s.Byline())
 	d.archiveNote("../")
-	d.failure()
-	d.summary()
-	d.findings()
-	d.tools()
-	d.history()
-	d.launch()
-	d.paragraph("## Badge")
-	d.paragraph("Put the scorecard's address in place of SITE.")
-	d.block("markdown", "[!["+rows.BadgeLabel+"](SITE/badges/"+server.File+".svg)](SITE/index.html#server="+server.File+")")
-	if command := s.Reproduce(server.Version); command != "" {
-		d.paragraph("## Reproduce this page")
-		d.paragraph(rows.ReproduceNote, " This page used ruleset ", md.Text(s.Ruleset), ".")
-		d.block("sh", command)
-	}
+	_, _ = d.Write(body) // Flush reports it.
 	return d.Flush()
 }
 
 type serverPage struct {
 	*document
 	server *rows.Server
-}
-
-func newServerPage(w io.Writer, s *rows.Survey, server *rows.Server) serverPage {
-	quotable := *server
-	quotable.Version = server.Quotable()
-	return serverPage{newDocument(w, s), &quotable}
 }
 
 func (d serverPage) launch() {

@@ -3,12 +3,14 @@ package page
 import (
 	"bufio"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
 // These types mirror the typedefs in script/data.js. Tools and findings are most
@@ -34,7 +36,6 @@ type server struct {
 
 type version struct {
 	Version    string `json:"version"`
-	Rank       int    `json:"rank"`
 	Grade      string `json:"grade"`
 	Outcome    string `json:"outcome"`
 	Score      string `json:"score"`
@@ -67,8 +68,11 @@ type step struct {
 	Rows  [][]string `json:"rows"`
 }
 
-// glossary is the wording that the script shares with the other formats.
+// glossary holds what is known only after the last server, and the wording that
+// the script shares with the other formats.
 type glossary struct {
+	Ranking       []place           `json:"ranking"`
+	Descriptions  []string          `json:"descriptions"`
 	Verdicts      [][2]string       `json:"verdicts"`
 	Classes       [][2]string       `json:"classes"`
 	Groups        [][2]string       `json:"groups"`
@@ -83,23 +87,59 @@ type glossary struct {
 	ReproduceNote string            `json:"reproduceNote"`
 }
 
-// mostDescribed is the number of tools above which the page leaves out their
-// descriptions, which would double its size.
-const mostDescribed = 50_000
+// place is where a server stands in the ranking.
+type place struct {
+	// Server counts the servers in the order in which they are written.
+	Server   int    `json:"server"`
+	Rank     int    `json:"rank"`
+	Standing string `json:"standing"`
+}
 
-// writeData writes one JSON array: the servers, and last the glossary. The
-// encoder escapes "<", so nothing in it can end the element.
-func writeData(out *bufio.Writer, s *rows.Survey) error {
-	book := phrasebook{survey: s, index: map[string]phrase{}}
-	encoder := json.NewEncoder(out)
-	_, _ = out.WriteString(`<script type="application/json" id="data">[`)
-	for _, each := range s.Servers {
-		if err := encoder.Encode(book.server(each)); err != nil {
-			return err
-		}
-		_ = out.WriteByte(',')
+// maxDescribed is the number of tools above which the page leaves out their
+// descriptions, which would double its size.
+const maxDescribed = 50_000
+
+// Page collects the data of index.html, which is one JSON array: the servers in
+// order of name, and last the glossary, which has their ranking.
+type Page struct {
+	head    *rows.Survey
+	servers *spool.Spool
+	// positions gives each server's place in the array, by its file name.
+	positions map[string]int
+	// tools counts those of the newest versions.
+	tools                 int
+	phrases, descriptions phrasebook
+}
+
+// New takes a survey that needs no servers.
+func New(head *rows.Survey, scratch *spool.Scratch) *Page {
+	return &Page{head: head, servers: scratch.New(), positions: map[string]int{}}
+}
+
+// Add appends a server. The encoder escapes "<", so no text can end the script element.
+func (p *Page) Add(s *rows.Server) {
+	p.positions[strings.Clone(s.File)] = len(p.positions)
+	if p.tools += len(s.Tools); p.tools > maxDescribed {
+		p.descriptions = phrasebook{}
 	}
-	if err := encoder.Encode(glossaryOf(s)); err != nil {
+	p.servers.Add(func(w io.Writer) error {
+		err := json.NewEncoder(w).Encode(p.server(s))
+		_, _ = io.WriteString(w, ",")
+		return err
+	})
+}
+
+func (p *Page) writeData(out *bufio.Writer, s *rows.Survey) error {
+	_, _ = out.WriteString(`<script type="application/json" id="data">[`)
+	if _, err := io.Copy(out, p.servers.Reader()); err != nil {
+		return err
+	}
+	words := glossaryOf(s)
+	words.Descriptions, words.Ranking = append([]string{}, p.descriptions.unwritten...), []place{}
+	for _, each := range s.Servers {
+		words.Ranking = append(words.Ranking, place{p.positions[each.File], each.Rank, line(s.Standing(each.Version))})
+	}
+	if err := json.NewEncoder(out).Encode(words); err != nil {
 		return err
 	}
 	_, err := out.WriteString("]</script>")
@@ -130,23 +170,22 @@ func glossaryOf(s *rows.Survey) glossary {
 
 // phrasebook numbers texts, so that one which recurs is written once.
 type phrasebook struct {
-	survey *rows.Survey
-	index  map[string]phrase
-	next   phrase
-	// unwritten are the texts that go out with the server in hand.
+	index map[string]phrase
+	next  phrase
+	// unwritten are the texts that have a number but are not on the page yet.
 	unwritten []string
 }
 
 func (b *phrasebook) phrase(s string) phrase {
 	// Most texts never recur. Forgetting them all now and then keeps memory flat.
-	const mostRemembered = 20_000
-	p, known := b.index[s]
-	if known {
+	const maxRemembered = 20_000
+	if p, known := b.index[s]; known {
 		return p
 	}
-	if len(b.index) == mostRemembered {
-		clear(b.index)
+	if b.index == nil || len(b.index) == maxRemembered {
+		b.index = map[string]phrase{}
 	}
+	s = strings.Clone(s) // Otherwise it could keep a whole capture file in memory.
 	b.index[s], b.unwritten = b.next, append(b.unwritten, line(s))
 	b.next++
 	return b.next - 1
@@ -163,15 +202,15 @@ func (b *phrasebook) facts(facts []rows.Fact) []phrase {
 
 func line(s string) string { return text.Clip(text.Line(s), rows.LongestText) }
 
-func (b *phrasebook) server(s *rows.Server) server {
-	b.unwritten = []string{}
+func (p *Page) server(s *rows.Server) server {
+	p.phrases.unwritten = []string{}
 	out := server{
 		ID: s.File, Name: rows.Name(s.Name), Group: s.Group(), Keywords: line(s.Capture.Origin.Package + " " + strings.Join(s.Tags, " ")),
-		Versions: []version{b.version(s.Version)}, Earlier: []earlier{}, Steps: []step{},
+		Versions: []version{p.version(s.Version)}, Earlier: []earlier{}, Steps: []step{},
 	}
 	for _, v := range slices.Backward(s.History) {
 		if v != s.Version {
-			out.Versions = append(out.Versions, b.version(v))
+			out.Versions = append(out.Versions, p.version(v))
 		}
 	}
 	for _, f := range s.EarlierFindings() {
@@ -186,21 +225,20 @@ func (b *phrasebook) server(s *rows.Server) server {
 		}
 		out.Steps = append(out.Steps, shown)
 	}
-	out.Phrases = b.unwritten
+	out.Phrases = p.phrases.unwritten
 	return out
 }
 
-func (b *phrasebook) version(v *rows.Version) version {
-	if b.describes() {
-		v = v.Unpacked()
-	} else {
-		v = v.Quotable()
-	}
+func (p *Page) version(v *rows.Version) version {
+	b := &p.phrases
 	out := version{
-		Version: rows.VersionName(v.Version), Rank: v.Rank, Grade: string(v.Grade), Outcome: line(v.Outcome()), Score: rows.Score(v.Score),
-		Coverage: v.CoverageCell(), PerHundred: v.PerHundred(), Counts: []int{}, Standing: line(b.survey.Standing(v)), Caveats: []string{},
-		Facts: b.facts(slices.Concat(v.Failure(), v.Facts())), Launch: b.facts(v.Launch()), Reproduce: b.survey.Reproduce(v),
+		Version: rows.VersionName(v.Version), Grade: string(v.Grade), Outcome: line(v.Outcome()), Score: rows.Score(v.Score),
+		Coverage: v.CoverageCell(), PerHundred: v.PerHundred(), Counts: []int{}, Caveats: []string{},
+		Facts: b.facts(slices.Concat(v.Failure(), v.Facts())), Launch: b.facts(v.Launch()), Reproduce: p.head.Reproduce(v),
 		Tools: make([][9]int, len(v.Tools)), Findings: [][]int{},
+	}
+	if !v.Newest {
+		out.Standing = line(p.head.Standing(v))
 	}
 	for _, caveat := range v.Caveats() {
 		out.Caveats = append(out.Caveats, line(caveat))
@@ -214,7 +252,7 @@ func (b *phrasebook) version(v *rows.Version) version {
 	}
 	for i := range v.Tools {
 		t := &v.Tools[i]
-		out.Tools[i] = b.tool(t)
+		out.Tools[i] = p.tool(t)
 		for j := range t.Findings {
 			out.Findings = append(out.Findings, b.finding(rows.Finding{Finding: &t.Findings[j], Version: v, Tool: t}, i))
 		}
@@ -225,16 +263,14 @@ func (b *phrasebook) version(v *rows.Version) version {
 	return out
 }
 
-func (b *phrasebook) describes() bool { return b.survey.Totals.Tools <= mostDescribed }
-
-func (b *phrasebook) tool(t *grading.Tool) [9]int {
-	description := ""
-	if b.describes() {
-		description = rows.Excerpt(t.Source.Description, 200)
+func (p *Page) tool(t *grading.Tool) [9]int {
+	b, description := &p.phrases, 0
+	if p.tools <= maxDescribed {
+		description = p.descriptions.phrase(rows.Excerpt(t.Source.Description, 200))
 	}
 	return [9]int{
 		b.phrase(rows.Name(t.Name)), b.phrase(string(t.Verdict)), b.phrase(t.Effect), b.phrase(t.Reach), flag(t.Declared.Effective().ReadOnly),
-		b.phrase(rows.Claimed(t.Declared)), b.phrase(rows.Derived(t)), b.phrase(rows.PlainEvidence(rows.Strongest(t))), b.phrase(description),
+		b.phrase(rows.Claimed(t.Declared)), b.phrase(rows.Derived(t)), b.phrase(rows.PlainEvidence(rows.Strongest(t))), description,
 	}
 }
 

@@ -48,8 +48,8 @@ type overview struct {
 	Script                            template.JS
 }
 
-// Write writes the page.
-func Write(w io.Writer, s *rows.Survey) error {
+// Write writes the page, once every server of s has been added.
+func (p *Page) Write(w io.Writer, s *rows.Survey) error {
 	parts, err := template.New("").Funcs(template.FuncMap{
 		"number": text.Number, "name": rows.Name,
 		"line": line, "meaning": rows.Meaning, "join": strings.Join, "contact": contactLink,
@@ -84,7 +84,7 @@ func Write(w io.Writer, s *rows.Survey) error {
 	if err := parts.ExecuteTemplate(out, "top", view); err != nil {
 		return err
 	}
-	if err := writeData(out, s); err != nil {
+	if err := p.writeData(out, s); err != nil {
 		return err
 	}
 	if err := parts.ExecuteTemplate(out, "bottom", view); err != nil {

@@ -4,6 +4,7 @@ package page_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
-	"github.com/mcpsurvey/mcpsurvey/report/internal/page"
+	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
 )
@@ -25,12 +26,13 @@ import (
 func alone(t *testing.T, s *grading.Survey) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
-	file, err := os.Create(filepath.Join(dir, "index.html"))
+	err := report.Folder(s, report.FolderOptions{Published: true, Create: func(name string) (io.WriteCloser, error) {
+		if name != "index.html" {
+			return os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+		}
+		return os.Create(filepath.Join(dir, name))
+	}})
 	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	if err := page.Write(file, rows.New(s, true)); err != nil {
 		t.Fatal(err)
 	}
 	return dir

@@ -1,21 +1,16 @@
 package parquet
 
 import (
-	"iter"
-
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-func observationRows(v keyedVersion) iter.Seq[observationRow] {
-	return func(yield func(observationRow) bool) {
-		for position, row := range flatten(v.Capture.Observation) {
-			row.serverKey, row.Position = v.key, int32(position)
-			if !yield(row) {
-				return
-			}
-		}
+func observationRows(v keyedVersion) []observationRow {
+	all := flatten(v.Capture.Observation)
+	for i := range all {
+		all[i].serverKey, all[i].Position = v.key, int32(i)
 	}
+	return all
 }
 
 // flatten gives a row for each act, and one for each call, tool or server that has none.

@@ -2,10 +2,12 @@
 package parquet
 
 import (
+	"cmp"
 	"io"
-	"iter"
 	"reflect"
+	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
@@ -13,15 +15,19 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
 // Table is one Parquet file.
 type Table struct {
 	Name string
 
-	row  reflect.Type
-	key  []string
-	open func(io.Writer, []parquet.WriterOption) tableWriter
+	row reflect.Type
+	key []string
+	// A table's rows come either from each version as it is graded, or at the end
+	// from the summary of the survey. One of these is nil.
+	stream func(io.Writer) (add func(keyedVersion) error, finish func() error)
+	write  func(io.Writer, *rows.Survey) error
 }
 
 // File is the table's place in a run folder.
@@ -30,72 +36,94 @@ func (t Table) File() string { return "parquet/" + t.Name + ".parquet" }
 // Tables lists the tables.
 func Tables() []Table {
 	return []Table{
-		table("runs", runRows, nil, "run_id"),
-		table("servers", nil, serverRows, "run_id", "server_id"),
-		table("tools", nil, toolRows, "run_id", "tool_id"),
-		table("parameters", nil, parameterRows, "run_id", "tool_id", "position"),
-		table("findings", nil, findingRows, "run_id", "finding_id"),
-		table("changes", changeRows, nil, "run_id", "change_id"),
-		table("relations", nil, relationRows, "run_id", "server_id", "tool", "other", "kind", "parameter"),
-		table("observations", nil, observationRows, "run_id", "server_id", "position"),
+		surveyTable("runs", runRows, "run_id"),
+		surveyTable("servers", serverRows, "run_id", "server_id"),
+		versionTable("tools", toolRows, "run_id", "tool_id"),
+		versionTable("parameters", parameterRows, "run_id", "tool_id", "position"),
+		versionTable("findings", findingRows, "run_id", "finding_id"),
+		surveyTable("changes", changeRows, "run_id", "change_id"),
+		versionTable("relations", relationRows, "run_id", "server_id", "tool", "other", "kind", "parameter"),
+		versionTable("observations", observationRows, "run_id", "server_id", "position"),
 	}
 }
 
-// table takes its rows either from the survey as a whole or from each version.
-func table[Row any](name string, ofSurvey func(*rows.Survey) iter.Seq[Row], ofVersion func(keyedVersion) iter.Seq[Row], key ...string) Table {
-	return Table{Name: name, row: reflect.TypeFor[Row](), key: key, open: func(w io.Writer, options []parquet.WriterOption) tableWriter {
-		return &rowWriter[Row]{out: parquet.NewGenericWriter[Row](w, options...), ofSurvey: ofSurvey, ofVersion: ofVersion}
+func surveyTable[Row any](name string, rowsOf func(*rows.Survey) []Row, key ...string) Table {
+	return Table{Name: name, row: reflect.TypeFor[Row](), key: key, write: func(w io.Writer, s *rows.Survey) error {
+		out := parquet.NewGenericWriter[Row](w, options()...)
+		return cmp.Or(writeRows(out, rowsOf(s)), out.Close())
 	}}
 }
 
-type tableWriter interface {
-	add(keyedVersion) error
-	finish(*rows.Survey) error
+func versionTable[Row any](name string, rowsOf func(keyedVersion) []Row, key ...string) Table {
+	return Table{Name: name, row: reflect.TypeFor[Row](), key: key, stream: func(w io.Writer) (func(keyedVersion) error, func() error) {
+		out := parquet.NewGenericWriter[Row](w, options()...)
+		return func(v keyedVersion) error { return writeRows(out, rowsOf(v)) }, out.Close
+	}}
 }
 
-type rowWriter[Row any] struct {
-	out       *parquet.GenericWriter[Row]
-	ofSurvey  func(*rows.Survey) iter.Seq[Row]
-	ofVersion func(keyedVersion) iter.Seq[Row]
-	batch     []Row
-}
-
-func (w *rowWriter[Row]) add(v keyedVersion) error {
-	if w.ofVersion == nil {
-		return nil
-	}
-	return w.write(w.ofVersion(v))
-}
-
-func (w *rowWriter[Row]) finish(s *rows.Survey) error {
-	if w.ofSurvey != nil {
-		if err := w.write(w.ofSurvey(s)); err != nil {
+// writeRows hands over two rows at a time. Given more, parquet-go v0.32 can write an
+// empty value in place of a null, as it does for the last of null, value, null.
+func writeRows[Row any](out *parquet.GenericWriter[Row], all []Row) error {
+	for pair := range slices.Chunk(all, 2) {
+		if _, err := out.Write(pair); err != nil {
 			return err
-		}
-	}
-	if _, err := w.out.Write(w.batch); err != nil {
-		return err
-	}
-	return w.out.Close()
-}
-
-func (w *rowWriter[Row]) write(source iter.Seq[Row]) error {
-	for row := range source {
-		if w.batch = append(w.batch, row); len(w.batch) == rowsPerBatch {
-			if _, err := w.out.Write(w.batch); err != nil {
-				return err
-			}
-			w.batch = w.batch[:0]
 		}
 	}
 	return nil
 }
 
-const (
-	// A row group is held in memory until it is complete.
-	rowsPerGroup = 16 << 10
-	rowsPerBatch = 128
-)
+// Writer writes the tables. One with no rows is still a whole file.
+type Writer struct {
+	head    *rows.Survey
+	streams map[string]*stream
+}
+
+// stream is a table that is being filled version by version.
+type stream struct {
+	file   *spool.Spool
+	add    func(keyedVersion) error
+	finish func() error
+	err    error
+}
+
+// NewWriter takes a survey that needs no servers.
+func NewWriter(head *rows.Survey, scratch *spool.Scratch) *Writer {
+	w := &Writer{head, map[string]*stream{}}
+	for _, table := range Tables() {
+		if table.stream != nil {
+			file := scratch.New()
+			add, finish := table.stream(file)
+			w.streams[table.Name] = &stream{file: file, add: add, finish: sync.OnceValue(finish)}
+		}
+	}
+	return w
+}
+
+// Add appends the rows of each of a server's versions.
+func (w *Writer) Add(server *rows.Server) {
+	for _, v := range server.History {
+		keyed := keyVersion(w.head, v)
+		for _, table := range w.streams {
+			table.err = cmp.Or(table.err, table.add(keyed))
+		}
+	}
+}
+
+// Write writes one table, once every server of s has been added.
+func (w *Writer) Write(out io.Writer, s *rows.Survey, table Table) error {
+	if table.write != nil {
+		return table.write(out, s)
+	}
+	filled := w.streams[table.Name]
+	if err := cmp.Or(filled.err, filled.finish()); err != nil {
+		return err
+	}
+	_, err := io.Copy(out, filled.file.Reader())
+	return err
+}
+
+// rowsPerGroup bounds memory, since a row group is held until it is complete.
+const rowsPerGroup = 16 << 10
 
 // smallWindow is zstd with a window the size of a page. The stock codec sets
 // aside 16 MB.
@@ -108,41 +136,17 @@ func (c smallWindow) Encode(dst, src []byte) ([]byte, error) {
 	return c.encoder.EncodeAll(src, dst[:0]), nil
 }
 
-// Write streams each of Tables to the writer at its index. A table with no rows
-// is still a whole file. One pass feeds them all, so a server is unpacked once.
-func Write(files []io.Writer, s *rows.Survey) error {
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
-	if err != nil {
-		return err
-	}
+func options() []parquet.WriterOption {
+	// These options are constants, and valid.
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
 	schemaVersion := strconv.Itoa(grading.SchemaVersion)
-	options := []parquet.WriterOption{
+	return []parquet.WriterOption{
 		parquet.Compression(smallWindow{&parquet.Zstd, encoder}),
 		parquet.MaxRowsPerRowGroup(rowsPerGroup),
 		parquet.KeyValueMetadata("mcpsurvey.schema_version", schemaVersion),
 		parquet.CreatedBy("mcpsurvey", schemaVersion, "tables"),
 		parquet.DataPageStatistics(false),
+		// Bounds would copy whole texts into the footer, and help no query.
+		parquet.SkipPageBounds("description"), parquet.SkipPageBounds("raw_json"), parquet.SkipPageBounds("message"),
 	}
-	// Bounds would copy whole texts into the footer, and help no query.
-	for _, column := range []string{"description", "raw_json", "message"} {
-		options = append(options, parquet.SkipPageBounds(column))
-	}
-	var writers []tableWriter
-	for i, table := range Tables() {
-		writers = append(writers, table.open(files[i], options))
-	}
-	for _, v := range s.Versions {
-		keyed := keyVersion(s, v.Unpacked())
-		for _, w := range writers {
-			if err := w.add(keyed); err != nil {
-				return err
-			}
-		}
-	}
-	for _, w := range writers {
-		if err := w.finish(s); err != nil {
-			return err
-		}
-	}
-	return nil
 }

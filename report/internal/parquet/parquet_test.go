@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"reflect"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
 )
 
@@ -24,9 +24,10 @@ var update = flag.Bool("update", false, "rewrite the data dictionary in docs/par
 func written(t *testing.T, table Table, s *grading.Survey) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	files := slices.Repeat([]io.Writer{io.Discard}, len(Tables()))
-	files[slices.IndexFunc(Tables(), func(each Table) bool { return each.Name == table.Name })] = &out
-	if err := Write(files, rows.New(s, false)); err != nil {
+	view := rows.New(s, false)
+	w := NewWriter(view, &spool.Scratch{})
+	surveytest.EachServer(view, w.Add)
+	if err := w.Write(&out, view, table); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
@@ -191,5 +192,20 @@ func typeName(t reflect.Type) string {
 		return map[string]string{
 			"string": "text", "bool": "boolean", "int32": "integer", "int64": "integer", "float64": "double", "Time": "timestamp", "evidenceRow": "struct",
 		}[t.Name()]
+	}
+}
+
+func TestAnEmptyOptionalValueIsAlwaysNull(t *testing.T) {
+	s := surveytest.Empty(t)
+	s.Changes = []grading.Change{{}, {Tool: "named"}, {}, {}}
+	data := written(t, Tables()[slices.IndexFunc(Tables(), func(each Table) bool { return each.Name == "changes" })], s)
+	type row struct {
+		Tool *string `parquet:"tool,optional"`
+	}
+	read, err := parquet.Read[row](bytes.NewReader(data), int64(len(data)))
+	for i, change := range s.Changes {
+		if err != nil || (read[i].Tool == nil) != (change.Tool == "") {
+			t.Fatalf("row %d is wrong in %v (%v)", i, read, err)
+		}
 	}
 }

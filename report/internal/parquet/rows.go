@@ -1,32 +1,27 @@
 package parquet
 
 import (
-	"fmt"
-	"iter"
 	"strings"
 	"time"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/relations"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-func runRows(s *rows.Survey) iter.Seq[runRow] {
-	return func(yield func(runRow) bool) {
-		yield(runRow{
-			RunID: text.Visible(s.Run.ID), SchemaVersion: grading.SchemaVersion, Ruleset: s.Ruleset,
-			ScannerVersion: text.Visible(s.Run.Scanner), Shard: text.Visible(s.Run.Shard),
-			StartedAt: timestamp(s.Run.Started), FinishedAt: timestamp(s.Run.Finished),
-			Servers: int32(s.Totals.Servers), Captured: int32(s.Totals.Captured), Graded: int32(s.Totals.Graded), Tools: int32(s.Totals.Tools),
-			Publisher: text.Visible(s.Publisher.Name), ConfirmedOnly: s.ConfirmedOnly,
-		})
-	}
+func runRows(s *rows.Survey) []runRow {
+	return []runRow{{
+		RunID: text.Visible(s.Run.ID), SchemaVersion: grading.SchemaVersion, Ruleset: s.Ruleset,
+		ScannerVersion: text.Visible(s.Run.Scanner), Shard: text.Visible(s.Run.Shard),
+		StartedAt: timestamp(s.Run.Started), FinishedAt: timestamp(s.Run.Finished),
+		Servers: int32(s.Totals.Servers), Captured: int32(s.Totals.Captured), Graded: int32(s.Totals.Graded), Tools: int32(s.Totals.Tools),
+		Publisher: text.Visible(s.Publisher.Name), ConfirmedOnly: s.ConfirmedOnly,
+	}}
 }
 
 // keyedVersion is a version with the columns that lead to it and to its tools.
@@ -36,20 +31,23 @@ type keyedVersion struct {
 	toolIDs []string
 }
 
+func keyOf(s *rows.Survey, v *rows.Version) serverKey {
+	return serverKey{RunID: text.Visible(s.Run.ID), ServerID: v.ID, Server: label(v.Name), Version: label(v.Version), Newest: v.Newest}
+}
+
 func keyVersion(s *rows.Survey, v *rows.Version) keyedVersion {
-	key := serverKey{RunID: text.Visible(s.Run.ID), ServerID: v.ID, Server: label(v.Name), Version: label(v.Version), Newest: v.Newest}
 	toolIDs, ids := make([]string, len(v.Tools)), rows.Keys{}
 	for i := range v.Tools {
 		toolIDs[i] = ids.Next(v.ID, v.Tools[i].Name)
 	}
-	return keyedVersion{v, key, toolIDs}
+	return keyedVersion{v, keyOf(s, v), toolIDs}
 }
 
-func serverRows(v keyedVersion) iter.Seq[serverRow] {
-	return func(yield func(serverRow) bool) {
+func serverRows(s *rows.Survey) (all []serverRow) {
+	for _, v := range s.Versions {
 		c, capture := v.Counts, v.Capture
 		row := serverRow{
-			serverKey: v.key,
+			serverKey: keyOf(s, v),
 			Status:    text.Visible(string(v.Status)), Phase: text.Visible(v.Phase), Error: text.Visible(v.Error),
 			Grade: string(v.Grade), Score: v.Score, Rank: int32(v.Rank), Ungraded: text.Visible(v.Ungraded), Coverage: v.Coverage,
 			Tools: int32(c.Tools), Consistent: int32(c.Consistent), OverDeclared: int32(c.OverDeclared), Undeclared: int32(c.Undeclared),
@@ -68,68 +66,57 @@ func serverRows(v keyedVersion) iter.Seq[serverRow] {
 		if t := &capture.Timings; *t != (manifest.Timings{}) {
 			row.InstallMS, row.ConnectMS, row.ListMS, row.TotalMS = &t.Install, &t.Connect, &t.List, &t.Total
 		}
-		yield(row)
+		all = append(all, row)
 	}
+	return all
 }
 
-func toolRows(v keyedVersion) iter.Seq[toolRow] {
-	return func(yield func(toolRow) bool) {
-		for i := range v.Tools {
-			t := &v.Tools[i]
-			declared, effective := t.Declared, t.Declared.Effective()
-			if !yield(toolRow{
-				serverKey: v.key, ToolID: v.toolIDs[i], Tool: label(t.Name),
-				Title: text.Visible(t.Source.Title), Description: text.Visible(t.Source.Description),
-				Verdict: string(t.Verdict), Effect: t.Effect, Confidence: t.Confidence, Reach: t.Reach, ReachConfidence: t.ReachConfidence,
-				ReadOnlyHint: declared.ReadOnly, DestructiveHint: declared.Destructive, IdempotentHint: declared.Idempotent, OpenWorldHint: declared.OpenWorld,
-				EffectiveReadOnly: effective.ReadOnly, EffectiveDestructive: effective.Destructive,
-				EffectiveIdempotent: effective.Idempotent, EffectiveOpenWorld: effective.OpenWorld,
-				ContentHash: t.Hash, RawJSON: visibleJSON(t.Source.Raw),
-			}) {
-				return
-			}
-		}
+func toolRows(v keyedVersion) (all []toolRow) {
+	for i := range v.Tools {
+		t := &v.Tools[i]
+		declared, effective := t.Declared, t.Declared.Effective()
+		all = append(all, toolRow{
+			serverKey: v.key, ToolID: v.toolIDs[i], Tool: label(t.Name),
+			Title: text.Visible(t.Source.Title), Description: text.Visible(t.Source.Description),
+			Verdict: string(t.Verdict), Effect: t.Effect, Confidence: t.Confidence, Reach: t.Reach, ReachConfidence: t.ReachConfidence,
+			ReadOnlyHint: declared.ReadOnly, DestructiveHint: declared.Destructive, IdempotentHint: declared.Idempotent, OpenWorldHint: declared.OpenWorld,
+			EffectiveReadOnly: effective.ReadOnly, EffectiveDestructive: effective.Destructive,
+			EffectiveIdempotent: effective.Idempotent, EffectiveOpenWorld: effective.OpenWorld,
+			ContentHash: t.Hash, RawJSON: visibleJSON(t.Source.Raw),
+		})
 	}
+	return all
 }
 
-func parameterRows(v keyedVersion) iter.Seq[parameterRow] {
-	return func(yield func(parameterRow) bool) {
-		for i := range v.Tools {
-			name := label(v.Tools[i].Name)
-			for position, p := range v.Tools[i].Source.Schema().Parameters {
-				if !yield(parameterRow{
-					serverKey: v.key, ToolID: v.toolIDs[i], Tool: name, Position: int32(position),
-					Path: text.Visible(p.Path), Name: text.Visible(p.Name), Depth: int32(p.Depth), Type: p.Type, Format: text.Visible(p.Format),
-					Required: p.Required, EnumValues: visible(p.Enum), Description: text.Visible(p.Description),
-				}) {
-					return
-				}
-			}
+func parameterRows(v keyedVersion) (all []parameterRow) {
+	for i := range v.Tools {
+		name := label(v.Tools[i].Name)
+		for position, p := range v.Tools[i].Source.Schema().Parameters {
+			all = append(all, parameterRow{
+				serverKey: v.key, ToolID: v.toolIDs[i], Tool: name, Position: int32(position),
+				Path: text.Visible(p.Path), Name: text.Visible(p.Name), Depth: int32(p.Depth), Type: p.Type, Format: text.Visible(p.Format),
+				Required: p.Required, EnumValues: visible(p.Enum), Description: text.Visible(p.Description),
+			})
 		}
 	}
+	return all
 }
 
-func findingRows(v keyedVersion) iter.Seq[findingRow] {
-	return func(yield func(findingRow) bool) {
-		ids := rows.Keys{}
-		each := func(findings []grading.Finding, owner string, row findingRow) bool {
-			for i := range findings {
-				row.FindingID = ids.Next(owner, findings[i].Rule)
-				if !yield(row.with(&findings[i])) {
-					return false
-				}
-			}
-			return true
+func findingRows(v keyedVersion) (all []findingRow) {
+	ids := rows.Keys{}
+	each := func(findings []grading.Finding, owner string, row findingRow) {
+		for i := range findings {
+			row.FindingID = ids.Next(owner, findings[i].Rule)
+			all = append(all, row.with(&findings[i]))
 		}
-		for i := range v.Tools {
-			t, id := &v.Tools[i], v.toolIDs[i]
-			if !each(t.Findings, id, findingRow{serverKey: v.key, ToolID: id, Tool: new(label(t.Name)), ToolHash: t.Hash}) {
-				return
-			}
-		}
-		// The prefix keeps these apart from the identifier of a tool named like a rule.
-		each(v.Findings, "server "+v.ID, findingRow{serverKey: v.key})
 	}
+	for i := range v.Tools {
+		t, id := &v.Tools[i], v.toolIDs[i]
+		each(t.Findings, id, findingRow{serverKey: v.key, ToolID: id, Tool: new(label(t.Name)), ToolHash: t.Hash})
+	}
+	// The prefix keeps these apart from the identifier of a tool named like a rule.
+	each(v.Findings, "server "+v.ID, findingRow{serverKey: v.key})
+	return all
 }
 
 func (row findingRow) with(f *grading.Finding) findingRow {
@@ -146,29 +133,23 @@ func (row findingRow) with(f *grading.Finding) findingRow {
 	return row
 }
 
-func changeRows(s *rows.Survey) iter.Seq[changeRow] {
-	return func(yield func(changeRow) bool) {
-		ids := rows.Keys{}
-		for _, c := range s.Changes {
-			if !yield(changeRow{
-				RunID: text.Visible(s.Run.ID), ChangeID: ids.Next(label(c.Server), strings.Join([]string{label(c.From), label(c.To), string(c.Tool), c.Kind}, "\x00")),
-				Server: label(c.Server), Version: label(c.To), FromVersion: label(c.From),
-				Tool: label(string(c.Tool)), Kind: c.Kind, Regression: c.Regression, Detail: text.Visible(c.Detail),
-			}) {
-				return
-			}
-		}
+func changeRows(s *rows.Survey) (all []changeRow) {
+	ids := rows.Keys{}
+	for _, c := range s.Changes {
+		all = append(all, changeRow{
+			RunID: text.Visible(s.Run.ID), ChangeID: ids.Next(label(c.Server), strings.Join([]string{label(c.From), label(c.To), string(c.Tool), c.Kind}, "\x00")),
+			Server: label(c.Server), Version: label(c.To), FromVersion: label(c.From),
+			Tool: label(string(c.Tool)), Kind: c.Kind, Regression: c.Regression, Detail: text.Visible(c.Detail),
+		})
 	}
+	return all
 }
 
-func relationRows(v keyedVersion) iter.Seq[relationRow] {
-	return func(yield func(relationRow) bool) {
-		for _, r := range relations.Of(v.Server) {
-			if !yield(relationRow{v.key, label(r.Tool), label(r.Other), r.Kind, text.Visible(r.Parameter)}) {
-				return
-			}
-		}
+func relationRows(v keyedVersion) (all []relationRow) {
+	for _, r := range relations.Of(v.Server) {
+		all = append(all, relationRow{v.key, label(r.Tool), label(r.Other), r.Kind, text.Visible(r.Parameter)})
 	}
+	return all
 }
 
 func timestamp(t time.Time) *time.Time {
@@ -188,25 +169,12 @@ func visible(texts []string) []string {
 	return shown
 }
 
-// visibleJSON is the same JSON value with nothing in its text that a terminal
-// would act on or hide. Such characters can only be within strings.
+// visibleJSON is the same JSON value on one line, with nothing in its text that a
+// terminal would act on or hide.
 func visibleJSON(value manifest.JSON) string {
 	s := string(value)
 	if strings.Contains(s, "\n") || strings.Contains(s, "\r") {
 		s = gjson.Get(s, "@ugly").Raw
 	}
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, text.Hidden) {
-		return s
-	}
-	var out strings.Builder
-	for _, r := range s {
-		if !text.Hidden(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String()
+	return jsondoc.EscapeHidden(s)
 }

@@ -184,17 +184,6 @@ func (f Finding) Support() (evidence []grading.Evidence, confidence string) {
 	return f.Tool.Evidence, f.Tool.Confidence
 }
 
-// Asks reports whether a finding of the class puts a question, and so may need
-// its tool's evidence.
-func (v *Version) Asks(class Class) bool {
-	for f := range v.AllFindings() {
-		if f.Question != "" && f.Class() == class {
-			return true
-		}
-	}
-	return false
-}
-
 // Ask is the question that f puts to the maintainer, if it still has one.
 func (f Finding) Ask() string {
 	if f.Withdrawn() {

@@ -60,9 +60,23 @@ type Version struct {
 	lives map[string]Life
 }
 
-// New arranges s, which it does not change.
+// New arranges s for the front pages, which need only a summary of each server.
 func New(s *grading.Survey, published bool) *Survey {
-	view := &Survey{Run: s.Run, Ruleset: s.Ruleset, Publisher: s.Publisher, ConfirmedOnly: s.ConfirmedOnly, Published: published, byName: map[string]*Server{}}
+	view := arrange(s)
+	view.Published, view.Totals = published, total(view.Servers)
+	view.Rules = slices.DeleteFunc(grading.Rules(), func(r grading.Rule) bool { return r.Group != "hints" && r.Group != "advisory" })
+	return view
+}
+
+// NewServer arranges a survey that holds the versions of one server, for its own pages.
+func NewServer(s *grading.Survey) *Server {
+	server := arrange(s).Servers[0]
+	server.traceVersions()
+	return server
+}
+
+func arrange(s *grading.Survey) *Survey {
+	view := &Survey{Run: s.Run, Ruleset: s.Ruleset, Publisher: s.Publisher, ConfirmedOnly: s.ConfirmedOnly, byName: map[string]*Server{}}
 	ids := Keys{}
 	for i := range s.Servers {
 		graded := &s.Servers[i]
@@ -80,7 +94,6 @@ func New(s *grading.Survey, published bool) *Survey {
 		view.Versions = append(view.Versions, version)
 	}
 	slices.SortStableFunc(view.Servers, func(a, b *Server) int { return byStanding(a.Version, b.Version) })
-	view.traceVersions()
 	for _, regression := range []bool{true, false} {
 		for i := range s.Changes {
 			if change := &s.Changes[i]; change.Regression == regression {
@@ -91,8 +104,6 @@ func New(s *grading.Survey, published bool) *Survey {
 			}
 		}
 	}
-	view.Totals = total(view.Servers)
-	view.Rules = slices.DeleteFunc(grading.Rules(), func(r grading.Rule) bool { return r.Group != "hints" && r.Group != "advisory" })
 	return view
 }
 
@@ -109,29 +120,11 @@ func (s *Survey) Failures() (failed []*Version) {
 	return failed
 }
 
-// Unpacked is v with its tools' text and evidence at hand. A writer that needs them asks
-// for one server at a time, so that a large survey is never unpacked whole.
-func (v *Version) Unpacked() *Version {
-	whole := *v
-	whole.Server = v.Server.Unpacked()
-	return &whole
-}
-
-// WithEvidence is Unpacked without the text, which costs most.
-func (v *Version) WithEvidence() *Version {
-	whole := *v
-	whole.Server = v.Server.WithEvidence()
-	return &whole
-}
-
-// Quotable is v with all that its findings are shown with.
-func (v *Version) Quotable() *Version {
-	for f := range v.AllFindings() {
-		if f.Class().InFull() {
-			return v.Unpacked()
-		}
-	}
-	return v.WithEvidence()
+// Unranked is the version as it is stored until the ranks are known.
+func (v *Version) Unranked() grading.Server {
+	unranked := *v.Server
+	unranked.Rank = 0
+	return unranked
 }
 
 // Captured reports whether the server listed all its tools.

@@ -21,25 +21,18 @@ func (f Finding) Life() (life Life, known bool) {
 }
 
 // traceVersions works out the lives of findings.
-func (s *Survey) traceVersions() {
-	var several grading.Survey
-	for _, v := range s.Versions {
-		if len(s.byName[v.Name].History) > 1 {
-			several.Servers = append(several.Servers, *v.Server)
-		}
+func (s *Server) traceVersions() {
+	if len(s.History) == 1 {
+		return
 	}
-	for _, history := range drift.Histories(slices.Values([]*grading.Survey{&several})) {
-		captured := slices.DeleteFunc(slices.Clone(s.byName[history.Name].History), func(v *Version) bool { return !v.Captured() })
-		for _, span := range history.Findings {
-			life := lifeOf(span)
-			for _, v := range captured {
-				if !spans(span, v.Version) {
-					continue
-				}
-				if v.lives == nil {
-					v.lives = map[string]Life{}
-				}
-				v.lives[span.Fingerprint] = life
+	var states []drift.State
+	for _, v := range s.History {
+		states, v.lives = append(states, drift.State{Server: v.Server}), map[string]Life{}
+	}
+	for _, span := range drift.Trace(nil, states).Findings {
+		for _, v := range s.History {
+			if v.Captured() && spans(span, v.Version) {
+				v.lives[span.Fingerprint] = lifeOf(span)
 			}
 		}
 	}

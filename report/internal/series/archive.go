@@ -13,10 +13,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"path"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -50,36 +53,50 @@ type entry struct {
 	Fixes []string `json:"fixes"`
 }
 
-// WriteArchive stores a public survey, of which view is the arrangement.
-func WriteArchive(w io.Writer, s *grading.Survey, view *rows.Survey) error {
+// Archive collects the entries of a public survey.
+type Archive struct{ entries *jsondoc.Servers }
+
+// NewArchive returns an archive with no servers.
+func NewArchive(scratch *spool.Scratch) Archive { return Archive{jsondoc.NewServers(scratch)} }
+
+// Add appends each of a server's versions.
+func (a Archive) Add(server *rows.Server) {
+	for _, v := range server.History {
+		e := entry{Server: v.Unranked(), Capture: *v.Capture}
+		for _, tool := range v.Tools {
+			e.Tools = append(e.Tools, string(tool.Source.Raw))
+		}
+		for f := range v.AllFindings() {
+			e.Fixes = append(e.Fixes, string(f.Fix))
+		}
+		a.entries.Add(e)
+	}
+}
+
+// Write stores the survey s, once its servers have been added. view is s arranged.
+func (a Archive) Write(w io.Writer, s *grading.Survey, view *rows.Survey) error {
 	head := header{FormatVersion: formatVersion, Edition: view.Edition(), Survey: *s}
 	head.Survey.Servers = nil
 	for _, server := range view.Servers {
 		head.Names = append(head.Names, server.Name)
 	}
-	packed := gzip.NewWriter(w)
-	lines := json.NewEncoder(packed)
-	if err := lines.Encode(head); err != nil {
+	lines := gzip.NewWriter(w)
+	if err := json.NewEncoder(lines).Encode(head); err != nil {
 		return err
 	}
 	for i := range s.Servers {
-		server := s.Servers[i].Unpacked()
-		e := entry{Server: *server, Capture: *server.Capture}
-		for _, tool := range server.Tools {
-			e.Tools = append(e.Tools, string(tool.Source.Raw))
-		}
-		for _, f := range server.AllFindings() {
-			e.Fixes = append(e.Fixes, string(f.Fix))
-		}
-		if err := lines.Encode(e); err != nil {
+		line, err := a.entries.Ranked(i, &s.Servers[i])
+		if err != nil {
 			return err
 		}
+		_, _ = lines.Write(append(line, '\n')) // Close reports it.
 	}
-	return packed.Close()
+	return lines.Close()
 }
 
-// readArchive reads the header, and then hands each server to visit unless that is nil.
-func readArchive(site fs.FS, folder string, visit func(grading.Server)) (header, error) {
+// readArchive reads the header of the archive in folder. Unless visit is nil, it then
+// hands over each version of each server, for as long as visit returns true.
+func readArchive(site fs.FS, folder string, visit func(*header, grading.Server) bool) (header, error) {
 	name := path.Join(folder, ArchiveFile)
 	file, err := site.Open(name)
 	if err != nil {
@@ -97,19 +114,45 @@ func readArchive(site fs.FS, folder string, visit func(grading.Server)) (header,
 	return head, nil
 }
 
-func decode(r io.Reader, visit func(grading.Server)) (head header, err error) {
-	packed, err := gzip.NewReader(r)
+// archivedParts yields an earlier issue one server at a time, with that server's changes.
+func archivedParts(site fs.FS, folder string) iter.Seq2[*grading.Survey, error] {
+	return func(yield func(*grading.Survey, error) bool) {
+		var changes map[string][]grading.Change
+		var versions []grading.Server
+		_, err := readArchive(site, folder, func(head *header, server grading.Server) bool {
+			if changes == nil {
+				changes = map[string][]grading.Change{}
+				for _, c := range head.Survey.Changes {
+					changes[c.Server] = append(changes[c.Server], c)
+				}
+			}
+			// A server's newest version is its last.
+			if versions = append(versions, server); !server.Newest {
+				return true
+			}
+			part := &grading.Survey{ConfirmedOnly: head.Survey.ConfirmedOnly, Servers: versions, Changes: changes[server.Name]}
+			versions = nil
+			return yield(part, nil)
+		})
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func decode(r io.Reader, visit func(*header, grading.Server) bool) (head header, err error) {
+	unzipped, err := gzip.NewReader(r)
 	if err != nil {
 		return head, err
 	}
-	lines := json.NewDecoder(packed)
+	lines := json.NewDecoder(unzipped)
 	if err := lines.Decode(&head); err != nil {
 		return head, err
 	}
 	if head.FormatVersion != formatVersion {
 		return head, errors.New("its format is unknown")
 	}
-	for visit != nil {
+	for more := visit != nil; more; {
 		var e entry
 		if err := lines.Decode(&e); errors.Is(err, io.EOF) {
 			break
@@ -119,7 +162,7 @@ func decode(r io.Reader, visit func(grading.Server)) (head header, err error) {
 		if err := e.restore(); err != nil {
 			return head, err
 		}
-		visit(e.Server)
+		more = visit(&head, e.Server)
 	}
 	return head, nil
 }

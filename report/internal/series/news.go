@@ -2,6 +2,7 @@ package series
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -31,9 +32,11 @@ func addNews(news *rows.News, g *grading.Grader, was, now *grading.Server, chang
 			moves = append(moves, t)
 		}
 	}
+	// Names are cloned, because each would otherwise keep a whole capture in memory.
+	name := strings.Clone(now.Name)
 	if was.Grade != now.Grade {
 		news.Movers = append(news.Movers, rows.Item{
-			Server: now.Name, Subject: gradeLabel(was) + " → " + gradeLabel(now),
+			Server: name, Subject: gradeLabel(was) + " → " + gradeLabel(now),
 			Detail: whatDiffers(was, now, settingsDiffer || valuesDiffer) + whoMovedGrade(moves),
 		})
 	}
@@ -47,9 +50,9 @@ func addNews(news *rows.News, g *grading.Grader, was, now *grading.Server, chang
 		} else if t.Cause == grading.ByVendor && t.Outcome == drift.Fixed {
 			list = &news.Fixed
 		}
-		*list = append(*list, rows.Item{Server: now.Name, Subject: rows.Name(t.Tool().Name), Detail: describe(t) + " Rule: " + t.Finding().Rule + "."})
+		*list = append(*list, rows.Item{Server: name, Subject: strings.Clone(rows.Name(t.Tool().Name)), Detail: describe(t) + " Rule: " + t.Finding().Rule + "."})
 	}
-	addMissingHints(news, now.Name, moves)
+	addMissingHints(news, name, moves)
 }
 
 func gradeLabel(s *grading.Server) string { return (&rows.Version{Server: s}).GradeLabel() }

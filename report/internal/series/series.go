@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"path"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -21,157 +23,125 @@ const (
 	unfinishedFile = "mcpsurvey-unfinished.json"
 )
 
-// Series is the issues of one site, oldest first.
-type Series struct {
-	// Grader finds the causes in the news, as in drift.Compare.
-	Grader *grading.Grader
-
-	site      fs.FS
-	embargoed map[string]bool
-	issues    []*issue
+// Issue is one published run, as it may be published now.
+type Issue struct {
+	// Edition has no totals yet if the issue is New.
+	Edition rows.Edition
+	// Head is the survey without its servers, and Parts yields those by name.
+	Head  grading.Survey
+	Parts iter.Seq2[*grading.Survey, error]
+	// New marks the run that is being published. Outdated says that the issue's
+	// files must be written, as those of the new one must.
+	New, Outdated bool
 }
 
-type issue struct {
-	edition rows.Edition
-	// survey is nil for an issue that is to be read from its archive.
-	survey *grading.Survey
-	// outdated says that the issue's files are to be written.
-	outdated bool
-}
-
-// Open reads the issues that a site has, adds a public survey to them, and takes
-// the embargoed servers out of the earlier ones. The survey replaces an issue of
-// the same run. Nothing is written.
-func Open(site fs.FS, s *grading.Survey, embargoed map[string]bool) (*Series, error) {
+// Open returns the issues of a site, oldest first, with the survey that head and
+// parts make as one of them. It replaces an issue of the same run. The embargoed
+// servers are left out of every issue. Nothing is written.
+func Open(site fs.FS, head grading.Survey, parts iter.Seq2[*grading.Survey, error], embargoed []string) (issues []Issue, err error) {
 	folders, err := fs.ReadDir(site, issuesFolder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	series := &Series{site: site, embargoed: embargoed}
-	added := &issue{edition: rows.New(s, true).Edition(), survey: s, outdated: true}
-	for _, folder := range folders {
-		if !folder.IsDir() {
+	added := Issue{Edition: rows.Edition{Started: head.Run.Started}, Head: *head.Public(), Parts: public(parts, embargoed), New: true, Outdated: true}
+	for _, entry := range folders {
+		if !entry.IsDir() {
 			continue
 		}
-		name := path.Join(issuesFolder, folder.Name())
-		head, err := readArchive(site, name, nil)
+		folder := path.Join(issuesFolder, entry.Name())
+		exists := func(name string) bool {
+			_, err := fs.Stat(site, path.Join(folder, name))
+			return err == nil
+		}
+		// An interrupted publication may have left the files out of step with the archive.
+		showsEmbargoed := slices.ContainsFunc(embargoed, func(server string) bool {
+			return exists("servers/"+text.FileName(server)+".md") || exists("badges/"+text.FileName(server)+".svg")
+		})
+		stored, err := readArchive(site, folder, nil)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			// The caller removes a folder whose first publication never finished.
-			if series.hasEmbargoedPage(name) && !series.exists(name, unfinishedFile) {
-				return nil, fmt.Errorf("%w: %s shows a server under embargo, and cannot be rewritten without its %s; restore that file, or remove the folder", ErrUnreadable, name, ArchiveFile)
+			if showsEmbargoed && !exists(unfinishedFile) {
+				return nil, fmt.Errorf("%w: %s shows a server under embargo, and cannot be rewritten without its %s; restore that file, or remove the folder", ErrUnreadable, folder, ArchiveFile)
 			}
-			continue
 		case err != nil:
 			return nil, err
-		case head.Edition.RunID == s.Run.ID && head.Edition.Started.Equal(s.Run.Started):
-			added.edition.Folder = head.Edition.Folder
-			continue
+		case stored.Edition.RunID == head.Run.ID && stored.Edition.Started.Equal(head.Run.Started):
+			added.Edition.Folder = folder
+		default:
+			namesEmbargoed := slices.ContainsFunc(stored.Names, func(server string) bool { return slices.Contains(embargoed, server) })
+			issues = append(issues, Issue{
+				Edition: stored.Edition, Head: *stored.Survey.Public(), Parts: public(archivedParts(site, folder), embargoed),
+				Outdated: namesEmbargoed || showsEmbargoed || exists(unfinishedFile),
+			})
 		}
-		namesEmbargoed := slices.ContainsFunc(head.Names, func(server string) bool { return embargoed[server] })
-		outdated := namesEmbargoed || series.hasEmbargoedPage(name) || series.exists(name, unfinishedFile)
-		series.issues = append(series.issues, &issue{edition: head.Edition, outdated: outdated})
 	}
-	if added.edition.Folder == "" {
-		added.edition.Folder = series.freeFolder(added.edition)
+	if added.Edition.Folder == "" {
+		added.Edition.Folder = freeFolder(issues, head.Run.Started)
 	}
-	series.issues = append(series.issues, added)
-	slices.SortStableFunc(series.issues, func(a, b *issue) int { return a.edition.Started.Compare(b.edition.Started) })
-	return series, nil
+	issues = append(issues, added)
+	slices.SortStableFunc(issues, func(a, b Issue) int { return a.Edition.Started.Compare(b.Edition.Started) })
+	return issues, nil
 }
 
-// hasEmbargoedPage looks at an issue's files, which an interrupted publication may
-// have left out of step with its archive.
-func (s *Series) hasEmbargoedPage(folder string) bool {
-	for server, embargoed := range s.embargoed {
-		if !embargoed {
-			continue
-		}
-		if file := text.FileName(server); s.exists(folder, "servers/"+file+".md") || s.exists(folder, "badges/"+file+".svg") {
-			return true
+// public yields the public view of each server that is not under embargo.
+func public(parts iter.Seq2[*grading.Survey, error], embargoed []string) iter.Seq2[*grading.Survey, error] {
+	return func(yield func(*grading.Survey, error) bool) {
+		for part, err := range parts {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if part = part.Public(); len(part.Servers) > 0 && !slices.Contains(embargoed, part.Servers[0].Name) && !yield(part, nil) {
+				return
+			}
 		}
 	}
-	return false
-}
-
-func (s *Series) exists(folder, name string) bool {
-	_, err := fs.Stat(s.site, path.Join(folder, name))
-	return err == nil
 }
 
 // freeFolder names an issue by its day, with a number if that day has one already.
-func (s *Series) freeFolder(e rows.Edition) string {
-	day := path.Join(issuesFolder, e.Started.UTC().Format("2006-01-02"))
+func freeFolder(issues []Issue, started time.Time) string {
+	day := path.Join(issuesFolder, started.UTC().Format("2006-01-02"))
 	folder := day
-	for n := 2; slices.ContainsFunc(s.issues, func(i *issue) bool { return i.edition.Folder == folder }); n++ {
+	for n := 2; slices.ContainsFunc(issues, func(i Issue) bool { return i.Edition.Folder == folder }); n++ {
 		folder = day + "-" + strconv.Itoa(n)
 	}
 	return folder
 }
 
-// Each calls write with every issue that must be written, oldest first, and with
-// the latest in any case, since it lists the others. Only one earlier survey is
-// in memory at a time.
-func (s *Series) Each(write func(survey *grading.Survey, place rows.Issue, latest bool) error) error {
-	var editions []rows.Edition
-	for i, each := range s.issues {
-		latest := i == len(s.issues)-1
-		if !each.outdated && !latest {
-			editions = append(editions, each.edition)
-			continue
-		}
-		survey, err := s.load(each)
-		if err != nil {
-			return err
-		}
-		view := rows.New(survey, true)
-		edition := view.Edition()
-		edition.Folder = each.edition.Folder
-		editions = append(editions, edition)
-		place := rows.Issue{Series: editions}
-		if i > 0 {
-			if place.News, err = s.news(s.issues[i-1], view); err != nil {
-				return err
-			}
-		}
-		if err := write(survey, place, latest); err != nil {
-			return err
-		}
-	}
-	return nil
+// Comparison finds the news of an issue. It is given that issue's servers in order
+// of name, and reads those of the issue before in step with them.
+type Comparison struct {
+	grader *grading.Grader
+	news   rows.News
+	next   func() (*grading.Survey, error, bool)
+	stop   func()
+	// ahead is the first server of the earlier issue that has not been passed.
+	ahead *grading.Survey
+	err   error
 }
 
-// load gives an issue's survey as it may be published now.
-func (s *Series) load(i *issue) (*grading.Survey, error) {
-	if i.survey != nil {
-		return i.survey, nil
-	}
-	servers := []grading.Server{}
-	head, err := readArchive(s.site, i.edition.Folder, func(server grading.Server) {
-		server.Embargoed = s.embargoed[server.Name]
-		servers = append(servers, server)
-	})
-	if err != nil {
-		return nil, err
-	}
-	head.Survey.Servers = servers
-	return head.Survey.Public(), nil
+// Compare starts a comparison with an earlier issue. The grader finds the causes, as
+// in drift.Compare. The caller must call Finish.
+func Compare(earlier Issue, grader *grading.Grader) *Comparison {
+	c := &Comparison{grader: grader}
+	c.next, c.stop = iter.Pull2(earlier.Parts)
+	c.ahead, c.err, _ = c.next()
+	return c
 }
 
-// news compares the survey in view with an earlier issue, a server at a time.
-func (s *Series) news(earlier *issue, view *rows.Survey) (*rows.News, error) {
-	news := &rows.News{}
-	compare := func(was grading.Server) {
-		if now := view.Find(was.Name); now != nil {
-			addNews(news, s.Grader, &was, now.Server, now.Changes)
+// Add compares a server with what it was.
+func (c *Comparison) Add(now *rows.Server) {
+	for c.ahead != nil && c.ahead.Servers[0].Name <= now.Name {
+		if was := &c.ahead.Servers[len(c.ahead.Servers)-1]; was.Name == now.Name {
+			addNews(&c.news, c.grader, was, now.Server, now.Changes)
 		}
+		c.ahead, c.err, _ = c.next()
 	}
-	if earlier.survey == nil {
-		_, err := readArchive(s.site, earlier.edition.Folder, compare)
-		return news, err
-	}
-	for _, server := range earlier.survey.Servers {
-		compare(server)
-	}
-	return news, nil
+}
+
+// Finish returns the news.
+func (c *Comparison) Finish() (*rows.News, error) {
+	c.stop()
+	return &c.news, c.err
 }

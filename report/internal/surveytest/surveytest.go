@@ -4,12 +4,14 @@ package surveytest
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -66,6 +68,13 @@ func grade(t testing.TB, manifests []*manifest.Manifest, decide func(*grading.To
 		}
 	}
 	return survey(corrections)
+}
+
+// EachServer hands over a survey's servers in order of name, as writers receive them.
+func EachServer(s *rows.Survey, add func(*rows.Server)) {
+	for _, server := range slices.SortedFunc(slices.Values(s.Servers), func(a, b *rows.Server) int { return strings.Compare(a.Name, b.Name) }) {
+		add(server)
+	}
 }
 
 // Empty has no servers and no run.

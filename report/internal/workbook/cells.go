@@ -1,7 +1,6 @@
 package workbook
 
 import (
-	"html"
 	"strconv"
 	"strings"
 	"time"
@@ -11,24 +10,80 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// These types tell book.cell how to show a value.
-type (
-	// paragraph is text that wraps.
-	paragraph string
-	// alarm is a word of ours that should catch the eye.
-	alarm string
-	// rate is a number to one decimal, if it is known.
-	rate struct{ value *float64 }
+// cell is one value of a table. Its text is on one line and has no tab.
+type cell struct {
+	kind kind
+	text string
+}
+
+// kind says how a cell is stored and styled. There is no kind for a formula.
+type kind byte
+
+const (
+	plainKind kind = iota
+	// A paragraph wraps, and an alarm is a word of ours that should catch the eye.
+	paragraphKind
+	alarmKind
+	gradeKind
+	absentKind
+	booleanKind
+	// The kinds from here on are numbers, and all but dates are aligned right.
+	dateKind
+	integerKind
+	scoreKind
+	rateKind
 )
 
-func (b *book) appendRow(xml []byte, number int, values []any, columns []column) []byte {
+func plain(s string) cell     { return cell{plainKind, cellText(s)} }
+func paragraph(s string) cell { return cell{paragraphKind, cellText(s)} }
+func integer(n int) cell      { return cell{integerKind, strconv.Itoa(n)} }
+
+func alarmIf(alarming bool, word string) cell {
+	if alarming {
+		return cell{alarmKind, cellText(word)}
+	}
+	return plain(word)
+}
+
+func boolean(value bool) cell {
+	if value {
+		return cell{booleanKind, "1"}
+	}
+	return cell{booleanKind, "0"}
+}
+
+func hint(value *bool) cell {
+	if value == nil {
+		return cell{absentKind, "absent"}
+	}
+	return boolean(*value)
+}
+
+// decimal is empty if the value is not known.
+func decimal(k kind, value *float64) cell {
+	if value == nil {
+		return cell{kind: k}
+	}
+	return cell{k, strconv.FormatFloat(*value, 'f', -1, 64)}
+}
+
+func date(t time.Time) cell {
+	// A date is a count of days, which reached this at the start of 1970.
+	const unixEpoch = 25569
+	if t.Unix() <= 0 {
+		return decimal(dateKind, nil)
+	}
+	return decimal(dateKind, new(unixEpoch+float64(t.Unix())/(24*60*60)))
+}
+
+// appendRow appends the XML of a row. Empty cells are left out.
+func (b *book) appendRow(xml []byte, number int, cells []cell, columns []column) []byte {
 	row, tallest := strconv.Itoa(number), 0
-	for i, value := range values {
-		if _, wraps := value.(paragraph); wraps {
-			tallest = max(tallest, height(shownLength(value), columns[i].width))
+	for i, c := range cells {
+		if c.kind == paragraphKind {
+			tallest = max(tallest, height(c.shownLength(), columns[i].width))
 		}
 	}
 	xml = appendAll(xml, `<row r="`, row)
@@ -36,91 +91,24 @@ func (b *book) appendRow(xml []byte, number int, values []any, columns []column)
 		xml = appendAll(xml, `" customHeight="1" ht="`, strconv.Itoa(tallest))
 	}
 	xml = append(xml, `">`...)
-	for i, value := range values {
-		if c := b.cell(value); c.value != "" {
-			xml = c.append(xml, columnName(i), row)
+	for i, c := range cells {
+		if c.text == "" {
+			continue
+		}
+		xml = appendAll(xml, `<c r="`, columnName(i), row, `" s="`, strconv.Itoa(b.style.of(c)))
+		switch {
+		case c.kind == booleanKind:
+			xml = appendAll(xml, `" t="b"><v>`, c.text, "</v></c>")
+		case c.kind > booleanKind:
+			xml = appendAll(xml, `" t="n"><v>`, c.text, "</v></c>")
+		default:
+			xml = appendAll(xml, `" t="inlineStr"><is><t>`, xmlEscaper.Replace(guardEscapes(c.text)), "</t></is></c>")
 		}
 	}
 	return append(xml, "</row>"...)
 }
 
-// cell is one value as a sheet stores it. There is no kind for a formula.
-type cell struct {
-	kind  string
-	style int
-	value string
-}
-
-const (
-	numberKind  = "n"
-	booleanKind = "b"
-	textKind    = "inlineStr"
-)
-
-// cell styles a value by its type. Nil and empty values give an empty cell.
-func (b *book) cell(value any) cell {
-	switch value := value.(type) {
-	case string:
-		return b.textCell(value, b.style.plain)
-	case paragraph:
-		return b.textCell(string(value), b.style.wrapped)
-	case alarm:
-		return b.textCell(string(value), b.style.alarm)
-	case grading.Optional:
-		return b.textCell(string(value), b.style.grades[string(value)])
-	case int:
-		return cell{numberKind, b.style.integer, strconv.Itoa(value)}
-	case bool:
-		if value {
-			return cell{booleanKind, b.style.boolean, "1"}
-		}
-		return cell{booleanKind, b.style.boolean, "0"}
-	case *bool:
-		if value == nil {
-			return cell{textKind, b.style.absent, "absent"}
-		}
-		return b.cell(*value)
-	case *float64:
-		if value != nil {
-			return cell{numberKind, b.style.score, strconv.FormatFloat(*value, 'f', -1, 64)}
-		}
-	case rate:
-		if value.value != nil {
-			return cell{numberKind, b.style.rate, strconv.FormatFloat(*value.value, 'f', -1, 64)}
-		}
-	case time.Time:
-		// A date is a count of days, which reached this at the start of 1970.
-		const unixEpoch = 25569
-		if value.Unix() > 0 {
-			return cell{numberKind, b.style.date, strconv.FormatFloat(unixEpoch+float64(value.Unix())/(24*60*60), 'f', -1, 64)}
-		}
-	}
-	return cell{}
-}
-
-func (b *book) textCell(s string, style int) cell {
-	s = cellText(s)
-	// Such a cell is text already. The format keeps it so when someone edits it.
-	if s != "" && strings.IndexByte("=+-@", s[0]) >= 0 {
-		style = b.style.literal
-	}
-	return cell{textKind, style, s}
-}
-
-func (c cell) append(xml []byte, column, row string) []byte {
-	xml = appendAll(xml, `<c r="`, column, row, `" s="`, strconv.Itoa(c.style), `" t="`, c.kind, `">`)
-	if c.kind != textKind {
-		return appendAll(xml, "<v>", c.value, "</v></c>")
-	}
-	xml = append(xml, "<is><t>"...)
-	for rest := guardEscapes(c.value); ; {
-		i := strings.IndexAny(rest, "<>&")
-		if i < 0 {
-			return appendAll(xml, rest, "</t></is></c>")
-		}
-		xml, rest = appendAll(xml, rest[:i], html.EscapeString(rest[i:i+1])), rest[i+1:]
-	}
-}
+var xmlEscaper = strings.NewReplacer("<", "&lt;", ">", "&gt;", "&", "&amp;")
 
 // guardEscapes escapes the underscore that opens anything like _x001B_, which a
 // spreadsheet would read as the character that it names.
@@ -163,19 +151,14 @@ func cellText(s string) string {
 	return strings.TrimSuffix(string(utf16.Decode(units[:excelize.TotalCellChars-len(cutMark)])), "\uFFFD") + cutMark
 }
 
-// shownLength is about how many characters a value takes. Numbers are never
+// shownLength is about how many characters a cell takes. Numbers are never
 // longer than their titles.
-func shownLength(value any) int {
-	switch value := value.(type) {
-	case string:
-		return utf8.RuneCountInString(value)
-	case paragraph:
-		return utf8.RuneCountInString(string(value))
-	case alarm:
-		return len(value)
-	case time.Time:
+func (c cell) shownLength() int {
+	switch {
+	case c.kind == dateKind:
 		return len("2006-01-02 15:04")
-	default:
+	case c.kind >= booleanKind:
 		return 0
 	}
+	return utf8.RuneCountInString(c.text)
 }

@@ -5,11 +5,14 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
-	"iter"
 	"strconv"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
 // table is a sheet of rows under a header.
@@ -18,10 +21,53 @@ type table struct {
 	titles []string
 	// frozen counts the columns that stay in view.
 	frozen int
-	// length counts the rows.
+	// lists hold the rows, one list after the other.
+	lists []*rowList
+}
+
+// rowList holds rows until their numbers and the widths of the columns are known.
+// A row is a line, on which each cell is a letter for its kind, its text and a tab.
+type rowList struct {
+	lines  *spool.Spool
 	length int
-	// rows yields values of the types that book.cell knows.
-	rows iter.Seq[[]any]
+	line   []byte
+}
+
+func (l *rowList) add(cells ...cell) {
+	l.line = l.line[:0]
+	for _, c := range cells {
+		l.line = appendAll(append(l.line, 'a'+byte(c.kind)), c.text, "\t")
+	}
+	l.line = append(l.line, '\n')
+	_, _ = l.lines.Write(l.line) // The spool keeps its own errors.
+	l.length++
+}
+
+func (t table) length() (n int) {
+	for _, list := range t.lists {
+		n += list.length
+	}
+	return n
+}
+
+// rows returns a function that reads t's next row. The cells last until its next call.
+func (b *book) rows(t table) func() []cell {
+	var readers []io.Reader
+	for _, list := range t.lists {
+		readers = append(readers, list.lines.Reader())
+	}
+	lines, cells := bufio.NewReaderSize(io.MultiReader(readers...), 64<<10), []cell{}
+	return func() []cell {
+		line, err := lines.ReadString('\n')
+		if b.check(err); err != nil {
+			return nil
+		}
+		cells = cells[:0]
+		for field := range strings.SplitSeq(strings.TrimSuffix(line, "\t\n"), "\t") {
+			cells = append(cells, cell{kind(field[0] - 'a'), field[1:]})
+		}
+		return cells
+	}
 }
 
 // streamed is a table whose sheets stand ready for their rows.
@@ -35,8 +81,8 @@ type streamed struct {
 // addTable lays out t's sheets down to the header, continuing on "Tools 2" and
 // so on if one cannot hold the rows.
 func (b *book) addTable(t table) streamed {
-	out := streamed{table: t, columns: fit(t)}
-	for first := 0; first == 0 || first < t.length; first += b.rowsPerSheet {
+	out := streamed{table: t, columns: b.fit(t)}
+	for first := 0; first == 0 || first < t.length(); first += b.rowsPerSheet {
 		name := t.name
 		if first > 0 {
 			name += " " + strconv.Itoa(first/b.rowsPerSheet+1)
@@ -44,7 +90,7 @@ func (b *book) addTable(t table) streamed {
 		index, err := b.NewSheet(name)
 		b.check(err)
 		out.parts = append(out.parts, "xl/worksheets/sheet"+strconv.Itoa(index+1)+".xml")
-		b.layOut(name, out, min(t.length-first, b.rowsPerSheet))
+		b.layOut(name, out, min(t.length()-first, b.rowsPerSheet))
 	}
 	return out
 }
@@ -69,12 +115,11 @@ func (b *book) layOut(sheet string, t streamed, length int) {
 
 // stream copies t's sheets from the skeleton into the archive, with their rows.
 //
-// The library's own stream writer keeps 32 MB for each large sheet and then the
-// whole archive in memory, and leaves the order of the sheets' files to chance.
+// The library's own stream writer takes several times as long, keeps the whole
+// archive in memory, and leaves the order of the sheets' files to chance.
 func (b *book) stream(archive *zip.Writer, skeleton fs.FS, t streamed) error {
-	next, stop := iter.Pull(t.rows)
-	defer stop()
-	for _, part := range t.parts {
+	next := b.rows(t.table)
+	for sheet, part := range t.parts {
 		empty, err := fs.ReadFile(skeleton, part)
 		if err != nil {
 			return err
@@ -89,12 +134,8 @@ func (b *book) stream(archive *zip.Writer, skeleton fs.FS, t streamed) error {
 		}
 		out := bufio.NewWriterSize(w, 64<<10)
 		_, _ = out.Write(empty[:end])
-		for i := range b.rowsPerSheet {
-			values, more := next()
-			if !more {
-				break
-			}
-			if _, err := out.Write(b.appendRow(out.AvailableBuffer(), i+2, values, t.columns)); err != nil {
+		for i := range min(b.rowsPerSheet, t.length()-sheet*b.rowsPerSheet) {
+			if _, err := out.Write(b.appendRow(out.AvailableBuffer(), i+2, next(), t.columns)); err != nil {
 				return err
 			}
 		}
@@ -121,7 +162,7 @@ type column struct {
 	numeric bool
 }
 
-func fit(t table) []column {
+func (b *book) fit(t table) []column {
 	const (
 		sample       = 3000
 		filterButton = 5
@@ -133,21 +174,15 @@ func fit(t table) []column {
 	for i, title := range t.titles {
 		columns[i].width = len(title) + filterButton
 	}
-	seen := 0
-	for row := range t.rows {
-		for i, value := range row {
+	next := b.rows(t)
+	for range min(t.length(), sample) {
+		for i, c := range next() {
 			limit := widest
 			if i < t.frozen {
 				limit = widestFrozen
 			}
-			columns[i].width = max(columns[i].width, min(shownLength(value)+3, limit))
-			switch value.(type) {
-			case int, *float64, rate:
-				columns[i].numeric = true
-			}
-		}
-		if seen++; seen == sample {
-			break
+			columns[i].width = max(columns[i].width, min(c.shownLength()+3, limit))
+			columns[i].numeric = columns[i].numeric || c.kind > dateKind
 		}
 	}
 	return columns

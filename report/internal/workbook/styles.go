@@ -1,6 +1,8 @@
 package workbook
 
 import (
+	"strings"
+
 	"github.com/xuri/excelize/v2"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -21,6 +23,20 @@ type styles struct {
 	plain, wrapped, literal, boolean, absent        int
 	integer, score, rate, percent, date, alarm      int
 	grades                                          map[string]int
+}
+
+func (s *styles) of(c cell) int {
+	switch {
+	case c.kind < booleanKind && strings.IndexByte("=+-@", c.text[0]) >= 0:
+		// Such a cell is text already. This format keeps it so when someone edits it.
+		return s.literal
+	case c.kind == gradeKind:
+		return s.grades[c.text]
+	}
+	return [...]int{
+		plainKind: s.plain, paragraphKind: s.wrapped, alarmKind: s.alarm, absentKind: s.absent, booleanKind: s.boolean,
+		dateKind: s.date, integerKind: s.integer, scoreKind: s.score, rateKind: s.rate,
+	}[c.kind]
 }
 
 func (b *book) addStyles() {

@@ -5,35 +5,38 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
-	"compress/flate"
 	"errors"
 	"io"
 	"slices"
 	"sort"
 	"time"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
-// Write writes the workbook. Its memory does not grow with the number of rows.
-func Write(w io.Writer, s *rows.Survey) error {
-	return write(w, s, excelize.TotalRows-1)
+// Write writes the workbook, once every server of s has been added.
+func (w *Workbook) Write(out io.Writer, s *rows.Survey) error {
+	return w.write(out, s, excelize.TotalRows-1)
 }
 
-func write(w io.Writer, s *rows.Survey, rowsPerSheet int) error {
+func (w *Workbook) write(out io.Writer, s *rows.Survey, rowsPerSheet int) error {
+	scratch := spool.Scratch{Dir: w.scratchDir}
+	defer scratch.Close()
 	b := &book{File: excelize.NewFile(), rowsPerSheet: rowsPerSheet}
 	b.addStyles()
 	b.summary(s)
 	var waiting []streamed
-	for _, t := range tables(s) {
+	for _, t := range w.tables(s, &scratch) {
 		waiting = append(waiting, b.addTable(t))
 	}
 	b.method(s)
 	b.describe(s)
 	if b.err == nil {
-		b.err = b.save(w, waiting)
+		b.err = b.save(out, waiting)
 	}
 	return errors.Join(b.err, b.Close())
 }

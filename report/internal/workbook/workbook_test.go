@@ -12,13 +12,16 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
 )
 
 func reopen(t *testing.T, s *grading.Survey, rowsPerSheet int) *excelize.File {
 	t.Helper()
 	var saved bytes.Buffer
-	if err := write(&saved, rows.New(s, false), rowsPerSheet); err != nil {
+	view, w := rows.New(s, false), New(&spool.Scratch{})
+	surveytest.EachServer(view, w.Add)
+	if err := w.write(&saved, view, rowsPerSheet); err != nil {
 		t.Fatal(err)
 	}
 	book, err := excelize.OpenReader(&saved)

@@ -50,15 +50,14 @@ func scanned(t *testing.T, corpusFile string, month time.Month, tools ...string)
 	t.Helper()
 	started := time.Date(2026, month, 1, 0, 0, 0, 0, time.UTC)
 	m := must(manifest.Parse("m", []byte(`{"server":"acme/notes","tools":[`+strings.Join(tools, ",")+`]}`)))
-	in := &survey.Inputs{Captures: []*manifest.Manifest{m}, Record: runs.Record{Started: started, Finished: started, Settings: runs.Settings{Corpus: corpusFile}}}
-	survey.UseCorpus(&in.Record, must(corpus.Load(corpusFile, corpus.Options{})), "")
+	record := &runs.Record{Started: started, Finished: started, Settings: runs.Settings{Corpus: corpusFile}}
+	survey.UseCorpus(record, must(corpus.Load(corpusFile, corpus.Options{})), "")
 	dir := filepath.Join(filepath.Dir(corpusFile), month.String())
-	w := must(in.Create(runs.CreateOptions{Dir: dir}))
-	err := in.Recall(must(in.Earlier(dir)))
-	w.Record = in.Record
-	if err := errors.Join(err, w.Finish(in.Captures, in.Previous), w.Close()); err != nil {
+	w, _, err := survey.Store(must(new(survey.Comparison).RecallForScan(survey.Of(record, m), dir)), runs.CreateOptions{Dir: dir})
+	if err != nil {
 		t.Fatal(err)
 	}
+	w.Close()
 	return must(Open(dir, Options{Warn: t.Errorf}))
 }
 
@@ -161,7 +160,7 @@ func wantUnderDeclared(t *testing.T, d *Session, want int) {
 	if got := s.Servers[0].Counts.UnderDeclared; got != want {
 		t.Fatalf("%d tools are under-declared, want %d", got, want)
 	}
-	if warnings := survey.Unapplied(s); warnings != nil {
+	if warnings := grading.DecisionWarnings(s.Servers, s.Changes); warnings != nil {
 		t.Errorf("warnings: %v", warnings)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
@@ -187,9 +188,14 @@ func (s *Session) writeReports(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
-	in, err := survey.FromRun(&w.Run)
-	if err == nil {
-		_, err = in.WriteReports(ctx, w)
+	x, err := survey.FromRun(&w.Run)
+	if err != nil {
+		return err
 	}
-	return err
+	stream, err := x.Stream(ctx, report.Options{}, nil)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	return survey.WriteReports(ctx, w, stream)
 }

@@ -15,7 +15,7 @@ import (
 // AuditOptions say what to set a repository's grants against. Each is optional.
 type AuditOptions struct {
 	// Run supplies the servers' tools, and BaseRun those of Base if they differ.
-	Run, BaseRun *Inputs
+	Run, BaseRun Index
 	// Base is a Git revision and Baseline a file. At most one is set.
 	Base, Baseline string
 }
@@ -27,15 +27,15 @@ func Audit(ctx context.Context, dir string, o AuditOptions) (*grants.Audit, erro
 		return nil, err
 	}
 	var against grants.Options
-	if o.Run != nil {
+	if o.Run.Record != nil {
 		// A decision may add a write to a tool, but nothing may take one out of an audit.
-		run := *o.Run
-		run.Opinions, run.ConfirmedOnly = nil, false
+		run := *o.Run.Record
+		run.Opinions = nil
 		run.Corrections = slices.DeleteFunc(slices.Clone(run.Corrections), func(c facts.Correction) bool { return c.Decision == facts.Withdrawn })
-		if against.Grader, err = run.Grader(); err != nil {
+		if against.Grader, err = Grader(&run); err != nil {
 			return nil, err
 		}
-		if against.Survey, err = against.Grader.SurveyContext(ctx, grading.Run{}, run.Captures); err != nil {
+		if against.Survey, err = gradeAll(ctx, against.Grader, o.Run); err != nil {
 			return nil, err
 		}
 	}
@@ -48,6 +48,14 @@ func Audit(ctx context.Context, dir string, o AuditOptions) (*grants.Audit, erro
 		return nil, err
 	}
 	return grants.Judge(now, against), nil
+}
+
+func gradeAll(ctx context.Context, grader *grading.Grader, x Index) (*grading.Survey, error) {
+	manifests, err := x.Manifests()
+	if err != nil {
+		return nil, err
+	}
+	return grader.SurveyContext(ctx, grading.Run{}, manifests)
 }
 
 func readAuditBaseline(file string) (*grants.Snapshot, error) {
@@ -70,8 +78,8 @@ func grantsAtBase(ctx context.Context, dir string, o AuditOptions, against grant
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	if o.BaseRun != nil && against.Grader != nil {
-		if against.Survey, err = against.Grader.SurveyContext(ctx, grading.Run{}, o.BaseRun.Captures); err != nil {
+	if o.BaseRun.Record != nil && against.Grader != nil {
+		if against.Survey, err = gradeAll(ctx, against.Grader, o.BaseRun); err != nil {
 			return nil, err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
@@ -32,21 +31,6 @@ type Accepted struct {
 	Server      string `json:"server"`
 	Tool        string `json:"tool"`
 	Rule        string `json:"rule"`
-}
-
-// newBaseline accepts every finding in s that could fail a gate.
-func newBaseline(s *grading.Survey) *Baseline {
-	b := &Baseline{FormatVersion: BaselineVersion, Findings: []Accepted{}}
-	seen := map[string]bool{}
-	for i := range s.Servers {
-		for tool, f := range s.Servers[i].AllFindings() {
-			if tool != nil && f.Scored() && !seen[f.Fingerprint] {
-				seen[f.Fingerprint] = true
-				b.Findings = append(b.Findings, Accepted{f.Fingerprint, s.Servers[i].Name, tool.Name, f.Rule})
-			}
-		}
-	}
-	return b
 }
 
 // ReadBaseline reads a file that --write-baseline wrote.
@@ -73,69 +57,28 @@ func ReadBaseline(file string) (*Baseline, error) {
 	return &b, nil
 }
 
-// WriteBaseline replaces file with a baseline that accepts the findings in s.
-func WriteBaseline(file string, s *grading.Survey, leftOut []string) (*Baseline, error) {
-	b := newBaseline(s)
+// WriteBaseline replaces file with a baseline of the findings, and returns how many it has.
+// The file's old entries are kept for the unseen servers, which failed or were left out.
+// Without them, those servers' findings would fail the gate when they are next captured.
+func WriteBaseline(file string, findings []Accepted, unseen map[string]bool) (int, error) {
+	b := &Baseline{FormatVersion: BaselineVersion, Findings: append([]Accepted{}, findings...)}
 	// The old baseline is read only from a regular file. Reading a pipe or a terminal, such as
 	// /dev/stdout, would hang.
 	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
 		if old, err := ReadBaseline(file); err == nil {
-			b.inherit(old, s, leftOut)
+			current := map[string]bool{}
+			for _, entry := range findings {
+				current[entry.Fingerprint] = true
+			}
+			b.Findings = append(b.Findings, slices.DeleteFunc(old.Findings, func(entry Accepted) bool { return !unseen[entry.Server] || current[entry.Fingerprint] })...)
 		} else if errors.Is(err, manifest.ErrNewerFormat) {
-			return nil, err
+			return 0, err
 		}
 	}
-	return b, runs.WriteFile(file, func(w io.Writer) error {
+	slices.SortStableFunc(b.Findings, func(x, y Accepted) int { return strings.Compare(x.Server, y.Server) })
+	return len(b.Findings), runs.WriteFile(file, func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(b)
 	})
-}
-
-// Apply marks the findings that b accepts, and returns b's entries that match no finding. It
-// does not return the entries of servers that failed or were left out, because those may match
-// next time.
-func (b *Baseline) Apply(s *grading.Survey, leftOut []string) (stale []Accepted) {
-	matched, unseen := map[string]bool{}, unseen(s, leftOut)
-	for _, entry := range b.Findings {
-		matched[entry.Fingerprint] = false
-	}
-	for i := range s.Servers {
-		for _, f := range s.Servers[i].AllFindings() {
-			if _, accepted := matched[f.Fingerprint]; accepted {
-				f.Baselined, matched[f.Fingerprint] = true, true
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(b.Findings), func(entry Accepted) bool {
-		return matched[entry.Fingerprint] || unseen[entry.Server]
-	})
-}
-
-// inherit copies old's entries for the servers that failed or were left out. Without them,
-// those servers' findings would fail the gate when they are next captured.
-func (b *Baseline) inherit(old *Baseline, s *grading.Survey, leftOut []string) {
-	unseen, have := unseen(s, leftOut), map[string]bool{}
-	for _, entry := range b.Findings {
-		have[entry.Fingerprint] = true
-	}
-	for _, entry := range old.Findings {
-		if unseen[entry.Server] && !have[entry.Fingerprint] {
-			b.Findings = append(b.Findings, entry)
-		}
-	}
-	slices.SortStableFunc(b.Findings, func(x, y Accepted) int { return strings.Compare(x.Server, y.Server) })
-}
-
-func unseen(s *grading.Survey, leftOut []string) map[string]bool {
-	names := map[string]bool{}
-	for _, name := range leftOut {
-		names[name] = true
-	}
-	for i := range s.Servers {
-		if s.Servers[i].Status != manifest.OK {
-			names[s.Servers[i].Name] = true
-		}
-	}
-	return names
 }

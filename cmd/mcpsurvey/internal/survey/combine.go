@@ -14,11 +14,11 @@ import (
 
 // Merge joins the shards of one scan. Gaps describes those that are missing or
 // unfinished, which the caller may accept or not.
-func Merge(paths []string) (merged *Inputs, gaps []string, err error) {
+func Merge(paths []string) (merged Index, gaps []string, err error) {
 	shards := make([]*runs.Run, len(paths))
 	for i, path := range paths {
 		if shards[i], err = runs.Open(path); err != nil {
-			return nil, nil, err
+			return Index{}, nil, err
 		}
 	}
 	first := shards[0]
@@ -28,20 +28,20 @@ func Merge(paths []string) (merged *Inputs, gaps []string, err error) {
 		index, of := splitShard(run.Shard)
 		switch {
 		case run.CorpusHash == "":
-			return nil, nil, fmt.Errorf("%s was not scanned from a corpus; to combine any runs, use grade --out", run.Dir)
+			return Index{}, nil, fmt.Errorf("%s was not scanned from a corpus; to combine any runs, use grade --out", run.Dir)
 		case run.CorpusHash != first.CorpusHash:
-			return nil, nil, fmt.Errorf("%s and %s are scans of different corpora; scan every shard from the same file", first.Dir, run.Dir)
+			return Index{}, nil, fmt.Errorf("%s and %s are scans of different corpora; scan every shard from the same file", first.Dir, run.Dir)
 		case !slices.Equal(run.Settings.Only, first.Settings.Only) || !slices.Equal(run.Settings.Tags, first.Settings.Tags) || !slices.Equal(run.Vocabulary, first.Vocabulary):
-			return nil, nil, fmt.Errorf("%s and %s differ in --only, --tag or --vocabulary; give every shard the same ones", first.Dir, run.Dir)
+			return Index{}, nil, fmt.Errorf("%s and %s differ in --only, --tag or --vocabulary; give every shard the same ones", first.Dir, run.Dir)
 		case of != count:
-			return nil, nil, fmt.Errorf("%s is one of %d shards and %s one of %d; give every shard the same N in --shard I/N", first.Dir, count, run.Dir, of)
+			return Index{}, nil, fmt.Errorf("%s is one of %d shards and %s one of %d; give every shard the same N in --shard I/N", first.Dir, count, run.Dir, of)
 		case have[index] != nil:
-			return nil, nil, fmt.Errorf("%s and %s are both shard %d/%d; name each shard once", have[index].Dir, run.Dir, index, of)
+			return Index{}, nil, fmt.Errorf("%s and %s are both shard %d/%d; name each shard once", have[index].Dir, run.Dir, index, of)
 		}
 		have[index] = run
 	}
 
-	var parts []*Inputs
+	var parts []Index
 	for index := range count {
 		if have[index] == nil {
 			gaps = append(gaps, fmt.Sprintf("shard %d/%d is missing", index, count))
@@ -49,9 +49,9 @@ func Merge(paths []string) (merged *Inputs, gaps []string, err error) {
 		}
 		shard, err := FromRun(have[index])
 		if err != nil {
-			return nil, nil, err
+			return Index{}, nil, err
 		}
-		if shard.Unfinished() || slices.ContainsFunc(shard.Captures, func(m *manifest.Manifest) bool { return m.Status == manifest.Cancelled }) {
+		if shard.unfinished() || slices.ContainsFunc(shard.captures, func(c capture) bool { return c.Status == manifest.Cancelled }) {
 			gaps = append(gaps, fmt.Sprintf("shard %d/%d was interrupted", index, count))
 		}
 		parts = append(parts, shard)
@@ -79,49 +79,48 @@ func splitShard(shard string) (index, count int) {
 
 // combine is the one way in which runs, and manifests beside them, become one
 // survey. The survey is dated, and its decisions expire, by the start of the newest run.
-func combine(parts []*Inputs) *Inputs {
-	in := &Inputs{}
+func combine(parts []Index) Index {
+	x := Index{Record: &runs.Record{}}
 	for _, part := range parts {
-		in.Captures = append(in.Captures, part.Captures...)
-		in.Previous = append(in.Previous, part.Previous...)
-		in.LeftOut = append(in.LeftOut, part.LeftOut...)
-		in.Compared = append(in.Compared, part.Compared...)
-		in.Settled = append(in.Settled, part.Settled...)
-		in.FirstCaptured = append(in.FirstCaptured, part.FirstCaptured...)
+		x.captures = append(x.captures, part.captures...)
+		x.previous = append(x.previous, part.previous...)
+		x.LeftOut = append(x.LeftOut, part.LeftOut...)
+		x.Compared = append(x.Compared, part.Compared...)
+		x.Settled = append(x.Settled, part.Settled...)
+		x.FirstCaptured = append(x.FirstCaptured, part.FirstCaptured...)
 	}
-	oldestFirst := slices.SortedStableFunc(slices.Values(parts), func(a, b *Inputs) int { return a.Started.Compare(b.Started) })
+	oldestFirst := slices.SortedStableFunc(slices.Values(parts), func(a, b Index) int { return a.Started.Compare(b.Started) })
 	seenIn := map[string]int{}
 	for _, part := range oldestFirst {
-		in.Started = part.Started
+		x.Started = part.Started
 		// The result has no corpus of its own, so every corpus is another one.
 		if part.Settings.Corpus != "" {
-			in.FromOtherCorpus = append(in.FromOtherCorpus, part.Corrections...)
+			x.FromOtherCorpus = append(x.FromOtherCorpus, part.Corrections...)
 		} else {
-			in.FromOtherCorpus = append(in.FromOtherCorpus, part.FromOtherCorpus...)
+			x.FromOtherCorpus = append(x.FromOtherCorpus, part.FromOtherCorpus...)
 		}
-		if part.Finished.After(in.Finished) {
-			in.Finished = part.Finished
+		if part.Finished.After(x.Finished) {
+			x.Finished = part.Finished
 		}
-		in.addJudgements(&part.Record)
-		for name := range byServer(part.Captures) {
+		mergeRecord(x.Record, part.Record)
+		for name := range byServer(part.captures) {
 			// What one part recalled of a server does not fit another part's captures of it.
-			if seenIn[name]++; len(in.Compared) > 0 && (len(part.Compared) == 0 || seenIn[name] > 1) {
-				in.Settled, in.FirstCaptured = append(in.Settled, name), append(in.FirstCaptured, name)
+			if seenIn[name]++; len(x.Compared) > 0 && (len(part.Compared) == 0 || seenIn[name] > 1) {
+				x.Settled, x.FirstCaptured = append(x.Settled, name), append(x.FirstCaptured, name)
 			}
 		}
 	}
-	in.dropRepeats()
-	return in
+	return withoutRepeats(x)
 }
 
-// addJudgements takes in all that a run knows besides its captures. Where two
+// mergeRecord adds to x all that another run knows besides its captures. Where two
 // runs decided one finding differently, the one that is added later stands.
-func (in *Inputs) addJudgements(r *runs.Record) {
-	in.Corrections = overlay(in.Corrections, r.Corrections, subjectOf)
-	in.Opinions = MergeOpinions(in.Opinions, r.Opinions)
-	in.Embargoes = mergeEmbargoes(in.Embargoes, r.Embargoes)
-	in.Vocabulary = overlay(in.Vocabulary, r.Vocabulary, func(v runs.Vocabulary) string { return v.TOML })
-	in.Publisher = cmp.Or(r.Publisher, in.Publisher)
+func mergeRecord(x, r *runs.Record) {
+	x.Corrections = overlay(x.Corrections, r.Corrections, subjectOf)
+	x.Opinions = MergeOpinions(x.Opinions, r.Opinions)
+	x.Embargoes = mergeEmbargoes(x.Embargoes, r.Embargoes)
+	x.Vocabulary = overlay(x.Vocabulary, r.Vocabulary, func(v runs.Vocabulary) string { return v.TOML })
+	x.Publisher = cmp.Or(r.Publisher, x.Publisher)
 }
 
 // overlay returns the items of both lists, less those of below whose key is also above.
@@ -133,71 +132,78 @@ func overlay[T any, K comparable](below, above []T, key func(T) K) []T {
 	return append(slices.DeleteFunc(slices.Clone(below), func(item T) bool { return covered[key(item)] }), above...)
 }
 
-// dropRepeats removes what several parts said alike.
-func (in *Inputs) dropRepeats() {
-	scanned := byServer(in.Captures)
-	in.LeftOut = slices.DeleteFunc(in.LeftOut, func(name string) bool { return scanned[name] != nil })
-	for _, names := range []*[]string{&in.LeftOut, &in.Compared, &in.Settled, &in.FirstCaptured} {
+// withoutRepeats removes what several parts said alike.
+func withoutRepeats(x Index) Index {
+	scanned := byServer(x.captures)
+	x.LeftOut = slices.DeleteFunc(x.LeftOut, func(name string) bool { return scanned[name] != nil })
+	for _, names := range []*[]string{&x.LeftOut, &x.Compared, &x.Settled, &x.FirstCaptured} {
 		slices.Sort(*names)
 		*names = slices.Compact(*names)
 	}
-	order := func(a, b *manifest.Manifest) int {
-		return cmp.Or(strings.Compare(a.FileName(), b.FileName()), cmp.Compare(a.Status, b.Status))
+	order := func(a, b capture) int {
+		return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Status, b.Status))
 	}
-	slices.SortStableFunc(in.Previous, order)
-	in.Previous = slices.CompactFunc(in.Previous, func(a, b *manifest.Manifest) bool { return order(a, b) == 0 })
+	slices.SortStableFunc(x.previous, order)
+	x.previous = slices.CompactFunc(x.previous, func(a, b capture) bool { return order(a, b) == 0 })
+	return x
 }
 
 // tellApart keeps captures of one name as versions of one server, and numbers
 // those that share a version too, so that each has its own row and file.
-func (in *Inputs) tellApart() error {
+func tellApart(x Index) (err error) {
 	rows, files := map[[2]string]bool{}, map[string]int{}
-	for _, m := range in.Captures {
-		name := m.Server
-		for n := 2; rows[[2]string{name, m.Version}]; n++ {
-			name = fmt.Sprintf("%s (%d)", m.Server, n)
+	for i, c := range x.captures {
+		name := c.Server
+		for n := 2; rows[[2]string{name, c.version}]; n++ {
+			name = fmt.Sprintf("%s (%d)", c.Server, n)
 		}
-		if name != m.Server {
-			if err := in.rename(m, name); err != nil {
+		if name != c.Server {
+			if x.captures[i], err = c.renamed(name, false); err == nil {
+				err = followRename(x.Record, c, x.captures[i])
+			}
+			if err != nil {
 				return err
 			}
 		}
-		rows[[2]string{name, m.Version}] = true
+		rows[[2]string{name, c.version}] = true
 		files[name]++
 	}
-	for _, m := range in.Captures {
-		if files[m.Server] > 1 {
-			m.Origin.Requested = m.Version
+	for i, c := range x.captures {
+		if files[c.Server] > 1 {
+			if x.captures[i], err = c.renamed(c.Server, true); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// rename gives a capture another name, under which its embargo and corrections still hold.
-func (in *Inputs) rename(m *manifest.Manifest, name string) error {
-	original := *m
-	m.Server, in.Settled = name, append(in.Settled, name)
-	for _, e := range in.Embargoes {
+// followRename makes a capture's embargo and decisions hold under its new name too.
+func followRename(x *runs.Record, original, renamed capture) error {
+	name := renamed.Server
+	x.Settled = append(x.Settled, name)
+	for _, e := range x.Embargoes {
 		if e.Server == original.Server {
-			in.Embargoes = append(in.Embargoes, facts.Embargo{Server: name, Until: e.Until})
+			x.Embargoes = append(x.Embargoes, facts.Embargo{Server: name, Until: e.Until})
 		}
 	}
-	own := slices.DeleteFunc(slices.Clone(in.Corrections), func(c facts.Correction) bool { return c.Server != original.Server })
+	own := slices.DeleteFunc(slices.Clone(x.Corrections), func(c facts.Correction) bool { return c.Server != original.Server })
 	if len(own) == 0 {
 		return nil
 	}
 	// A fingerprint depends on the server's name, so the findings are paired under both names.
-	grader, err := (&Inputs{Record: runs.Record{Vocabulary: in.Vocabulary, Opinions: in.Opinions}}).Grader()
-	if err != nil {
+	grader, err := Grader(&runs.Record{Vocabulary: x.Vocabulary, Opinions: x.Opinions})
+	both, readErr := readAll([]capture{original, renamed})
+	if err := cmp.Or(err, readErr); err != nil {
 		return err
 	}
-	was, now := fingerprints(grader.Server(&original)), fingerprints(grader.Server(m))
+	was, now := fingerprints(grader.Server(both[0])), fingerprints(grader.Server(both[1]))
 	for _, c := range own {
 		if at := slices.Index(was, c.Fingerprint); at >= 0 && at < len(now) {
 			c.Fingerprint = now[at]
 		}
 		c.Server = name
-		in.Corrections = append(in.Corrections, c)
+		x.Corrections = append(x.Corrections, c)
 	}
 	return nil
 }

@@ -11,38 +11,37 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
-	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 // Side is one side of a comparison, with the path that it was loaded from.
 type Side struct {
-	*Inputs
+	Index
 	Path string
 }
 
 // Diff lists what changed from before to after. Vocabulary files take the place of the stored ones.
 func Diff(ctx context.Context, before, after Side, vocabulary []string) ([]grading.Change, error) {
-	if err := align(before, after); err != nil {
+	if err := align(&before, &after); err != nil {
 		return nil, err
 	}
 	// Both sides are graded with the same vocabulary and decisions. Otherwise a difference in
 	// those would look like a change in a server.
-	both := &Inputs{Captures: after.Captures, Previous: before.Captures}
-	both.addJudgements(&before.Record)
-	both.addJudgements(&after.Record)
+	both := &runs.Record{}
+	mergeRecord(both, before.Record)
+	mergeRecord(both, after.Record)
 	if after.ID != "" {
 		both.Corrections, both.Vocabulary = after.Corrections, after.Vocabulary
 	}
 	both.Started = cmp.Or(after.Started, before.Started)
-	if err := both.UseVocabulary(vocabulary); err != nil {
+	if err := UseVocabulary(both, vocabulary); err != nil {
 		return nil, err
 	}
-	grader, err := both.Grader()
+	grader, err := Grader(both)
 	if err != nil {
 		return nil, err
 	}
-	was, now := byServer(both.Previous), byServer(both.Captures)
+	was, now := byServer(before.captures), byServer(after.captures)
 	servers := maps.Clone(was)
 	maps.Copy(servers, now)
 	for _, name := range slices.Concat(before.unscanned(after), after.unscanned(before)) {
@@ -51,11 +50,15 @@ func Diff(ctx context.Context, before, after Side, vocabulary []string) ([]gradi
 	return Interruptible(ctx, func() ([]grading.Change, error) {
 		changes := []grading.Change{}
 		for _, name := range slices.Sorted(maps.Keys(servers)) {
-			if !unchanged(was[name], now[name]) {
-				changes = append(changes, drift.Changes(drift.Options{
-					Grader: grader, Old: grader.Survey(grading.Run{}, was[name]).Servers, New: grader.Survey(grading.Run{}, now[name]).Servers,
-				})...)
+			if unchanged(was[name], now[name]) {
+				continue
 			}
+			old, oldErr := gradeVersions(grader, was[name])
+			current, err := gradeVersions(grader, now[name])
+			if err := cmp.Or(oldErr, err); err != nil {
+				return nil, err
+			}
+			changes = append(changes, drift.Changes(drift.Options{Grader: grader, Old: old, New: current})...)
 		}
 		return changes, nil
 	})
@@ -68,22 +71,22 @@ func (s Side) isOneManifest() bool {
 
 // align makes the two sides comparable. Two single manifests are given the same server name.
 // If one manifest is compared with a run or a folder, the other servers there are dropped.
-func align(before, after Side) error {
+func align(before, after *Side) (err error) {
 	one, many := before, after
 	switch {
 	case before.isOneManifest() && after.isOneManifest():
-		before.Captures[0].Server = after.Captures[0].Server
-		return nil
+		before.captures[0], err = before.captures[0].renamed(after.captures[0].Server, false)
+		return err
 	case after.isOneManifest():
 		one, many = after, before
 	case !before.isOneManifest():
 		return nil
 	}
-	name := one.Captures[0].Server
-	many.Captures = slices.DeleteFunc(many.Captures, func(m *manifest.Manifest) bool { return m.Server != name })
-	if len(many.Captures) == 0 {
+	name := one.captures[0].Server
+	many.captures = slices.DeleteFunc(many.captures, func(c capture) bool { return c.Server != name })
+	if len(many.captures) == 0 {
 		return fmt.Errorf("%s has no server named %q to compare %s with; name one of its captures instead",
-			many.Path, name, cmp.Or(one.Captures[0].File, "the manifest"))
+			many.Path, name, cmp.Or(one.captures[0].path, "the manifest"))
 	}
 	return nil
 }
@@ -91,14 +94,14 @@ func align(before, after Side) error {
 // unscanned names the servers that this side was not asked to scan. If its scan was killed, it
 // names those of the other side that the scan did not reach.
 func (s Side) unscanned(other Side) []string {
-	if !s.Unfinished() {
+	if !s.unfinished() {
 		return s.LeftOut
 	}
-	reached := byServer(s.Captures)
+	reached := byServer(s.captures)
 	var names []string
-	for _, capture := range other.Captures {
-		if reached[capture.Server] == nil {
-			names = append(names, capture.Server)
+	for _, c := range other.captures {
+		if reached[c.Server] == nil {
+			names = append(names, c.Server)
 		}
 	}
 	return names
@@ -117,27 +120,25 @@ type Browse struct {
 
 // Survey grades the run or the manifests at path. It does not compare them with earlier runs.
 func (b Browse) Survey(ctx context.Context, path string) (*grading.Survey, error) {
-	in, err := b.load(ctx, path)
+	x, err := b.load(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	return in.Survey(ctx)
+	return x.Survey(ctx)
 }
 
-func (b Browse) load(ctx context.Context, path string) (in *Inputs, err error) {
+func (b Browse) load(ctx context.Context, path string) (x Index, err error) {
 	if run, openErr := runs.Open(path); openErr != nil {
-		in, err = Load(ctx, []string{path}, b.Stdin)
-	} else if in, err = Interruptible(ctx, func() (*Inputs, error) { return captured(run) }); in != nil && err != nil {
+		x, err = Load(ctx, []string{path}, b.Stdin)
+	} else if x, err = Interruptible(ctx, func() (Index, error) { return FromRun(run) }); x.Record != nil && err != nil {
 		b.Warn("some captures cannot be read and are left out: %v", err)
 		err = nil
 	}
 	if err != nil {
-		return nil, err
+		return x, err
 	}
-	in.WarnUnfinished(b.Warn)
-	in.Compared = nil
-	in.Captures = slices.DeleteFunc(in.Captures, func(m *manifest.Manifest) bool {
-		return len(b.Servers) > 0 && !slices.Contains(b.Servers, m.Server)
-	})
-	return in, in.UseVocabulary(b.Vocabulary)
+	x.WarnUnfinished(b.Warn)
+	x.Compared, x.previous = nil, nil
+	x.captures = slices.DeleteFunc(x.captures, func(c capture) bool { return len(b.Servers) > 0 && !slices.Contains(b.Servers, c.Server) })
+	return x, UseVocabulary(x.Record, b.Vocabulary)
 }

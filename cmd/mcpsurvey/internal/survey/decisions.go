@@ -18,24 +18,6 @@ type Warning struct {
 	Server, Message string
 }
 
-// Unapplied warns of the decisions that have no effect on the survey.
-func Unapplied(s *grading.Survey) (warnings []Warning) {
-	changes := map[string][]grading.Change{}
-	for _, change := range s.Changes {
-		changes[change.Server] = append(changes[change.Server], change)
-	}
-	oldest := 0
-	for i := range s.Servers {
-		if name := s.Servers[i].Name; s.Servers[i].Newest {
-			for _, message := range grading.DecisionWarnings(s.Servers[oldest:i+1], changes[name]) {
-				warnings = append(warnings, Warning{name, message})
-			}
-			oldest = i + 1
-		}
-	}
-	return warnings
-}
-
 // GradingOptions returns what a run's record contributes to grading. Decisions
 // and embargoes expire by the time at which the run started.
 func GradingOptions(r *runs.Record) grading.Options {

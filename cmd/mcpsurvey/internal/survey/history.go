@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
@@ -36,17 +33,13 @@ func (b Browse) Histories(ctx context.Context, dir string) ([]drift.History, err
 	}
 	maps.DeleteFunc(names, func(_ string, wanted bool) bool { return !wanted })
 	histories, unreadable := make([]drift.History, len(names)), make([]error, len(names))
-	var tracers errgroup.Group
-	tracers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range slices.Sorted(maps.Keys(names)) {
-		tracers.Go(func() error {
-			if ctx.Err() == nil {
-				histories[i], unreadable[i] = trace(name, sources)
-			}
-			return ctx.Err()
-		})
-	}
-	if err := tracers.Wait(); err != nil {
+	sorted := slices.Sorted(maps.Keys(names))
+	inParallel(len(sorted), func(i int) {
+		if ctx.Err() == nil {
+			histories[i], unreadable[i] = trace(sorted[i], sources)
+		}
+	})
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(unreadable...); err != nil {
@@ -61,11 +54,11 @@ func trace(name string, sources []historySource) (drift.History, error) {
 	var states []drift.State
 	var unreadable []error
 	for _, source := range sources {
-		for _, read := range source.captures[name] {
-			if capture, err := read(); err != nil {
+		for _, c := range source.captures[name] {
+			if m, err := c.read(); err != nil {
 				unreadable = append(unreadable, err)
 			} else {
-				states = append(states, drift.State{Run: source.run, Server: new(source.grader.Server(capture))})
+				states = append(states, drift.State{Run: source.run, Server: new(source.grader.Server(m))})
 			}
 		}
 	}
@@ -74,59 +67,54 @@ func trace(name string, sources []historySource) (drift.History, error) {
 
 // historySource is one run, or a set of manifests.
 type historySource struct {
-	run    grading.Run
-	grader *grading.Grader
-	// captures holds, for each server, a function that reads each of its captures.
-	captures map[string][]func() (*manifest.Manifest, error)
+	run      grading.Run
+	grader   *grading.Grader
+	captures map[string][]capture
 }
 
 // historySources returns the sources under dir, oldest first.
 func (b Browse) historySources(ctx context.Context, dir string) (sources []historySource, err error) {
 	found, unreadable := runs.List(dir)
 	if len(found) == 0 {
-		in, err := b.load(ctx, dir)
+		x, err := b.load(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
-		source, err := newHistorySource(in)
+		source, err := newHistorySource(x)
 		return []historySource{source}, err
 	}
 	if err := errors.Join(unreadable...); err != nil {
 		b.Warn("not every run can be read: %v", err)
 	}
+	newest := found[0].Record
 	for _, run := range slices.Backward(found) {
-		in := &Inputs{Record: run.Record}
-		if in.Unfinished() {
-			// The record does not list the captures yet, so they are all read now.
-			if in, err = b.load(ctx, run.Dir); err != nil {
+		x := Index{Record: &run.Record}
+		// A finished run's record lists its captures, so only the wanted ones need be read.
+		for _, listing := range run.Captured {
+			x.captures = append(x.captures, capture{Listing: listing, read: func() (*manifest.Manifest, error) { return run.Capture(listing) }})
+		}
+		if x.unfinished() {
+			if x, err = b.load(ctx, run.Dir); err != nil {
 				return nil, err
 			}
-			in.Captured = nil
 		}
 		// Every run is graded with what the newest knows, so that a decision or a
 		// new vocabulary does not look like a change in the server.
-		in.addJudgements(&found[0].Record)
-		in.Vocabulary = found[0].Vocabulary
-		if err := in.UseVocabulary(b.Vocabulary); err != nil {
+		mergeRecord(x.Record, &newest)
+		x.Vocabulary = newest.Vocabulary
+		if err := UseVocabulary(x.Record, b.Vocabulary); err != nil {
 			return nil, err
 		}
-		source, err := newHistorySource(in)
+		source, err := newHistorySource(x)
 		if err != nil {
 			return nil, err
-		}
-		for _, listing := range in.Captured {
-			source.captures[listing.Server] = append(source.captures[listing.Server], func() (*manifest.Manifest, error) { return run.Capture(listing) })
 		}
 		sources = append(sources, source)
 	}
 	return sources, nil
 }
 
-func newHistorySource(in *Inputs) (source historySource, err error) {
-	source = historySource{run: grading.Run{ID: in.ID, Started: in.Started}, captures: map[string][]func() (*manifest.Manifest, error){}}
-	for _, capture := range in.Captures {
-		source.captures[capture.Server] = append(source.captures[capture.Server], func() (*manifest.Manifest, error) { return capture, nil })
-	}
-	source.grader, err = in.Grader()
-	return source, err
+func newHistorySource(x Index) (historySource, error) {
+	grader, err := Grader(x.Record)
+	return historySource{grading.Run{ID: x.ID, Started: x.Started}, grader, byServer(x.captures)}, err
 }

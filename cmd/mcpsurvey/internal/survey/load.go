@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,73 +10,44 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// FromRun loads all that a run stores.
-func FromRun(run *runs.Run) (*Inputs, error) {
-	in, err := captured(run)
-	if err != nil {
-		return nil, err
-	}
-	in.Previous, err = run.Previous()
-	return in, err
-}
-
-// captured returns the captures that can be read beside the error for those that cannot.
-func captured(run *runs.Run) (*Inputs, error) {
-	captures, err := run.Captures()
-	return &Inputs{Record: run.Record, Captures: captures}, err
-}
+// unfinished reports whether the index is of a run whose scan was killed, or still goes on.
+func (x Index) unfinished() bool { return x.ID != "" && x.Finished.IsZero() }
 
 // WarnUnfinished tells of a run that may lack servers.
-func (in *Inputs) WarnUnfinished(warn func(format string, args ...any)) {
-	if in.Unfinished() {
-		warn("run %s is unfinished, so servers may be missing; scan --resume finishes it", in.ID)
+func (x Index) WarnUnfinished(warn func(format string, args ...any)) {
+	if x.unfinished() {
+		warn("run %s is unfinished, so servers may be missing; scan --resume finishes it", x.ID)
 	}
 }
 
-// Load reads manifest files, folders of them, runs, and "-" for stdin. Only a run
+// Load indexes manifest files, folders of them, runs, and "-" for stdin. Only a run
 // on its own keeps its ID. A bad file is an error if it is the only one, and a
 // failed row among several.
-func Load(ctx context.Context, paths []string, stdin io.Reader) (*Inputs, error) {
-	return load(ctx, paths, stdin, 0)
-}
-
-// manyCaptures is the size from which packing them is worth its time.
-const manyCaptures = 1000
-
-// LoadForReports is Load for inputs that are only to be graded, saved and
-// reported. Many captures are packed, so that their text takes little memory.
-func LoadForReports(ctx context.Context, paths []string, stdin io.Reader) (*Inputs, error) {
-	return load(ctx, paths, stdin, manyCaptures)
-}
-
-func load(ctx context.Context, paths []string, stdin io.Reader, packFrom int) (*Inputs, error) {
-	return Interruptible(ctx, func() (*Inputs, error) {
-		parts, files, err := findSources(paths, packFrom)
+func Load(ctx context.Context, paths []string, stdin io.Reader) (Index, error) {
+	return Interruptible(ctx, func() (Index, error) {
+		parts, files, err := findSources(paths)
 		if err != nil {
-			return nil, err
+			return Index{}, err
 		} else if len(paths) == 1 && len(parts) == 1 {
 			return parts[0], nil
 		}
-		loose, err := readManifests(files, stdin, len(parts)+len(files) > 1, packFrom > 0 && len(files) >= packFrom)
+		loose, err := indexManifests(files, stdin, len(parts)+len(files) > 1)
 		if err != nil {
-			return nil, err
+			return Index{}, err
 		}
-		in := combine(append(parts, &Inputs{Captures: loose}))
-		return in, in.tellApart()
+		x := combine(append(parts, Index{Record: &runs.Record{}, captures: loose}))
+		return x, tellApart(x)
 	})
 }
 
-func findSources(paths []string, packFrom int) (parts []*Inputs, files []string, err error) {
+func findSources(paths []string) (parts []Index, files []string, err error) {
 	for _, path := range paths {
 		if path == "-" {
 			files = append(files, path)
@@ -92,7 +64,6 @@ func findSources(paths []string, packFrom int) (parts []*Inputs, files []string,
 		} else if err != nil {
 			return nil, nil, err
 		}
-		run.PackFrom = packFrom
 		part, err := FromRun(run)
 		if err != nil {
 			return nil, nil, err
@@ -104,29 +75,46 @@ func findSources(paths []string, packFrom int) (parts []*Inputs, files []string,
 	return parts, slices.Compact(files), nil
 }
 
-func readManifests(files []string, stdin io.Reader, failuresAsRows, pack bool) ([]*manifest.Manifest, error) {
-	read := make([][]*manifest.Manifest, len(files))
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range files {
-		readers.Go(func() (err error) {
-			if read[i], err = readManifestFile(file, stdin); err != nil && failuresAsRows {
-				read[i], err = []*manifest.Manifest{failedRow(file, err)}, nil
-			}
-			if pack {
-				for _, m := range read[i] {
-					m.Pack()
-				}
-			}
-			return err
-		})
+// indexManifests is told whether the survey has several sources.
+func indexManifests(files []string, stdin io.Reader, several bool) ([]capture, error) {
+	found, problems := make([][]capture, len(files)), make([]error, len(files))
+	inParallel(len(files), func(i int) {
+		if found[i], problems[i] = indexManifest(files[i], stdin, several); problems[i] != nil && several {
+			found[i], problems[i] = []capture{held(failedRow(files[i], problems[i]))}, nil
+		}
+	})
+	all := slices.Concat(found...)
+	return all, cmp.Or(errors.Join(problems...), nameAfterFolders(all))
+}
+
+// indexManifest returns one capture, or one for each server of a catalogue.
+func indexManifest(file string, stdin io.Reader, several bool) (captures []capture, err error) {
+	name, path, data := file, file, []byte(nil)
+	if file == "-" {
+		name, path = "stdin", ""
+		data, err = io.ReadAll(stdin)
+	} else {
+		data, err = os.ReadFile(file)
 	}
-	if err := readers.Wait(); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	all := slices.Concat(read...)
-	nameAfterFolders(all)
-	return all, nil
+	m, err := manifest.Parse(name, data)
+	manifests := []*manifest.Manifest{m}
+	if errors.Is(err, manifest.ErrCatalogue) {
+		manifests, err = manifest.ParseCatalogue(name, data)
+	} else if info, statErr := os.Stat(path); err == nil && several && statErr == nil && info.Mode().IsRegular() {
+		// A pipe cannot be read twice, and a file on its own is not worth it.
+		return []capture{stored(m)}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range manifests {
+		m.File = path
+		captures = append(captures, held(m))
+	}
+	return captures, nil
 }
 
 // genericFileName matches a file's name that says what the file holds, but not whose it is.
@@ -135,20 +123,23 @@ var genericFileName = regexp.MustCompile(`(?i)^(?:(?:mcp|tools?|list|manifest|se
 // nameAfterFolders renames the servers of a layout such as servers/NAME/tools.json,
 // which would otherwise all be called "tools". A file that has no namesake keeps
 // its name, because baselines refer to it.
-func nameAfterFolders(manifests []*manifest.Manifest) {
-	namesakes := map[string][]*manifest.Manifest{}
-	for _, m := range manifests {
-		if m.Version == "" && m.Server == fileStem(m.File) && genericFileName.MatchString(m.Server) {
-			namesakes[m.Server] = append(namesakes[m.Server], m)
+func nameAfterFolders(captures []capture) (err error) {
+	namesakes := map[string][]*capture{}
+	for i, c := range captures {
+		if c.version == "" && c.Server == fileStem(c.path) && genericFileName.MatchString(c.Server) {
+			namesakes[c.Server] = append(namesakes[c.Server], &captures[i])
 		}
 	}
 	for _, group := range namesakes {
-		for _, m := range group {
-			if folder := filepath.Dir(m.File); len(group) > 1 && filepath.IsLocal(filepath.Base(folder)) && folder != "." {
-				m.Server = strings.ToValidUTF8(filepath.Base(folder), "\ufffd")
+		for _, c := range group {
+			if folder := filepath.Dir(c.path); len(group) > 1 && filepath.IsLocal(filepath.Base(folder)) && folder != "." {
+				if *c, err = c.renamed(strings.ToValidUTF8(filepath.Base(folder), "\ufffd"), false); err != nil {
+					return err
+				}
 			}
 		}
 	}
+	return nil
 }
 
 func fileStem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
@@ -181,36 +172,6 @@ func manifestFiles(root string) (files []string, err error) {
 		err = fmt.Errorf("%s: holds no .json manifests and is not a run; if it holds runs, name one of them or its \"latest\" file", root)
 	}
 	return files, err
-}
-
-// readManifestFile returns one manifest, or one for each server of a catalogue.
-func readManifestFile(file string, stdin io.Reader) ([]*manifest.Manifest, error) {
-	if file != "-" {
-		data, err := os.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		return parseManifests(file, data)
-	}
-	data, err := io.ReadAll(stdin)
-	if err != nil {
-		return nil, err
-	}
-	manifests, err := parseManifests("stdin", data)
-	for _, m := range manifests {
-		m.File = ""
-	}
-	return manifests, err
-}
-
-func parseManifests(file string, data []byte) ([]*manifest.Manifest, error) {
-	m, err := manifest.Parse(file, data)
-	if errors.Is(err, manifest.ErrCatalogue) {
-		return manifest.ParseCatalogue(file, data)
-	} else if err != nil {
-		return nil, err
-	}
-	return []*manifest.Manifest{m}, nil
 }
 
 func failedRow(file string, err error) *manifest.Manifest {

@@ -5,13 +5,14 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/scan"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 // ObserveOptions sets the order in which tools are called. Tools with a lead come first,
 // because a call can settle a lead, and accused tools come next. If the list only is not
 // empty, just the tools in it are called.
-func (in *Inputs) ObserveOptions(only []string) (*scan.ObserveOptions, error) {
-	grader, err := in.Grader()
+func ObserveOptions(r *runs.Record, only []string) (*scan.ObserveOptions, error) {
+	grader, err := Grader(r)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,65 +14,65 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// Embargoed names the servers under embargo at the start of the run, whether or
-// not it scanned them.
-func (in *Inputs) Embargoed() map[string]bool {
-	names := map[string]bool{}
-	for _, e := range in.Embargoes {
-		if e.InForce(in.Started) {
-			names[e.Server] = true
-		}
-	}
-	return names
-}
-
-// AddLaterEmbargoes adds the embargoes of the later runs beside dir, so that publishing
-// an old run again cannot bring a server back. The newest run that knows a server decides.
-func (in *Inputs) AddLaterEmbargoes(dir string) {
-	beside, _ := runs.List(filepath.Join(dir, "..")) // A run that cannot be read has no say.
-	decided := map[string]bool{}
-	for _, run := range beside {
-		if !run.Started.After(in.Started) {
-			break
-		}
-		for _, e := range run.Embargoes {
-			if !decided[e.Server] && e.InForce(run.Started) {
-				in.Embargoes = append(in.Embargoes, e)
+// Embargoed names the servers that a publication of the run must leave out, whether or
+// not the run scanned them. The later runs beside it count too, so that publishing an
+// old run again cannot bring a server back. The newest run that scanned a server decides.
+func Embargoed(run *runs.Run) (names []string) {
+	add := func(r *runs.Run, except map[string]bool) {
+		for _, e := range r.Embargoes {
+			if !except[e.Server] && e.InForce(r.Started) {
+				names = append(names, e.Server)
 			}
 		}
-		for _, listing := range run.Captured {
-			decided[listing.Server] = true
+	}
+	add(run, nil)
+	beside, _ := runs.List(filepath.Join(run.Dir, "..")) // A run that cannot be read has no say.
+	decided := map[string]bool{}
+	for _, later := range beside {
+		if later.Started.After(run.Started) {
+			add(later, decided)
+			for _, listing := range later.Captured {
+				decided[listing.Server] = true
+			}
 		}
 	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
-// Publish adds s, which is the inputs graded, to the site in dir as an issue. It
-// returns the survey as it was published.
-func (in *Inputs) Publish(ctx context.Context, dir string, s *grading.Survey, confirmedOnly bool) (*grading.Survey, error) {
-	if in.Unfinished() {
-		return nil, fmt.Errorf("run %s is unfinished, so its figures would mislead; finish it with scan --resume, then publish it", in.ID)
+// Publication says where and how a run is published.
+type Publication struct {
+	Dir string
+	// Embargoed is what the function of that name returns for the run.
+	Embargoed     []string
+	ConfirmedOnly bool
+	// Print says how the public survey will be printed.
+	Print report.Options
+}
+
+// Publish adds the survey to a site as an issue, and returns it for printing.
+// The caller must close it.
+func Publish(ctx context.Context, x Index, p Publication) (*report.Stream, error) {
+	if x.unfinished() {
+		return nil, fmt.Errorf("run %s is unfinished, so its figures would mislead; finish it with scan --resume, then publish it", x.ID)
 	}
-	if confirmedOnly {
-		strict := *in
-		strict.ConfirmedOnly = true
-		var err error
-		if s, err = strict.Survey(ctx); err != nil {
-			return nil, err
-		}
-	}
-	grader, err := in.Grader()
+	o := GradingOptions(x.Record)
+	o.ConfirmedOnly = p.ConfirmedOnly
+	grader, err := grading.New(o)
 	if err != nil {
 		return nil, err
 	}
-	embargoed := in.Embargoed()
-	for i := range s.Servers {
-		s.Servers[i].Embargoed = embargoed[s.Servers[i].Name]
-	}
-	return s.Public(), runs.Publish(dir, cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
-		err := report.Site(s, report.SiteOptions{Grader: grader, Create: create, Existing: os.DirFS(dir), Embargoed: slices.Collect(maps.Keys(embargoed))})
+	s := &report.Stream{Head: x.head(grader), Parts: x.parts(ctx, grader), Options: p.Print, ScratchDir: p.Dir}
+	err = runs.Publish(p.Dir, cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
+		err := s.WriteSite(report.SiteOptions{Grader: grader, Create: create, Existing: os.DirFS(p.Dir), Embargoed: p.Embargoed})
 		if errors.Is(err, report.ErrEarlierIssue) {
 			return err
 		}
 		return reportsError(err)
 	}))
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
 }

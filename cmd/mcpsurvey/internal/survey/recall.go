@@ -45,77 +45,76 @@ func (c *Comparison) Open(out string) (err error) {
 	return nil
 }
 
-// RecallForScan finds the earlier captures for a scan that writes to dir. An error means only
-// that an old run is damaged, so the caller should warn and go on.
-func (c *Comparison) RecallForScan(in *Inputs, dir string) error {
-	earlier, err := c.earlier(in, dir)
-	return errors.Join(err, in.Recall(earlier))
+// RecallForScan adds the earlier captures to the index of a scan that writes to dir. An error
+// means only that an old run is damaged, so the caller should warn and go on.
+func (c *Comparison) RecallForScan(x Index, dir string) (Index, error) {
+	earlier, err := c.earlier(x, dir)
+	x, recallErr := recall(x, earlier)
+	return x, errors.Join(err, recallErr)
 }
 
 // RecallForMerge is like RecallForScan, for joined shards. If there are no earlier whole runs
 // to compare with, the earlier captures that the shards stored are kept.
-func (c *Comparison) RecallForMerge(in *Inputs, dir string) error {
-	earlier, err := c.earlier(in, dir)
+func (c *Comparison) RecallForMerge(x Index, dir string) (Index, error) {
+	earlier, err := c.earlier(x, dir)
 	earlier = slices.DeleteFunc(earlier, func(run *runs.Run) bool { return run.Shard != "" && run != c.named })
 	if len(earlier) == 0 && c.Previous != NoPrevious {
-		return err
+		return x, err
 	}
-	return errors.Join(err, in.Recall(earlier))
+	x, recallErr := recall(x, earlier)
+	return x, errors.Join(err, recallErr)
 }
 
-func (c *Comparison) earlier(in *Inputs, dir string) ([]*runs.Run, error) {
+// earlier lists the runs to compare with, newest first. Unless Previous says otherwise, they
+// are the finished runs beside dir that came before and surveyed some of the same corpus.
+func (c *Comparison) earlier(x Index, dir string) ([]*runs.Run, error) {
 	switch {
 	case c.named != nil:
 		return []*runs.Run{c.named}, nil
 	case c.Previous == NoPrevious:
 		return nil, nil
 	}
-	return in.Earlier(dir)
-}
-
-// Earlier lists the finished runs beside dir that came before the inputs and
-// surveyed some of the same corpus, newest first.
-func (in *Inputs) Earlier(dir string) ([]*runs.Run, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	beside, unreadable := runs.List(filepath.Dir(dir))
-	known := in.known()
+	known := x.known()
 	return slices.DeleteFunc(beside, func(run *runs.Run) bool {
 		related := slices.ContainsFunc(run.Captured, func(l runs.Listing) bool { return known[l.Server] })
-		return run.Dir == dir || run.Finished.IsZero() || run.Started.After(in.Started) || !related
+		return run.Dir == dir || run.Finished.IsZero() || run.Started.After(x.Started) || !related
 	}), errors.Join(unreadable...)
 }
 
 // known returns the name of every server in the corpus, whether or not it was scanned.
-func (in *Inputs) known() map[string]bool {
-	names := map[string]bool{}
-	for _, capture := range in.Captures {
-		names[capture.Server] = true
-	}
-	for _, name := range in.LeftOut {
-		names[name] = true
+func (x Index) known() map[string]bool {
+	names := setOf(x.LeftOut)
+	for _, c := range x.captures {
+		names[c.Server] = true
 	}
 	return names
 }
 
-// Recall finds in earlier runs, given newest first, what the inputs are to be
+// recall finds in earlier runs, given newest first, what the survey is to be
 // compared with: each entry's last good capture, its last failure if that came
 // later, and the servers that have left the corpus. It keeps only the captures
 // that differ from today's, and it keeps every opinion. The error lists the
 // captures that could not be read; the others are still used.
-func (in *Inputs) Recall(earlier []*runs.Run) error {
-	in.Previous, in.Compared, in.Settled, in.FirstCaptured = nil, nil, nil, nil
+func recall(x Index, earlier []*runs.Run) (Index, error) {
+	x.previous, x.Compared, x.Settled, x.FirstCaptured = nil, nil, nil, nil
 	if len(earlier) == 0 {
-		return nil
+		return x, nil
 	}
-	in.recallOpinions(earlier)
+	// The opinions on tools that are not listed today are kept too, because a server that is
+	// down may come back after the run that holds them has been removed.
+	for _, run := range earlier {
+		x.Opinions = MergeOpinions(run.Opinions, x.Opinions)
+	}
 	searches := map[string]*search{}
-	for name, today := range byServer(in.Captures) {
+	for name, today := range byServer(x.captures) {
 		searches[name] = &search{today: today}
 	}
-	known := in.known()
+	known := x.known()
 	for _, name := range slices.Concat(earlier[0].LeftOut, slices.Collect(maps.Keys(listingsByServer(earlier[0].Captured)))) {
 		if !known[name] {
 			searches[name] = &search{}
@@ -125,27 +124,27 @@ func (in *Inputs) Recall(earlier []*runs.Run) error {
 	for i, run := range earlier {
 		used, err := searchRun(run, searches)
 		if problems = append(problems, err); used || i == 0 {
-			in.Compared = append(in.Compared, run.ID)
+			x.Compared = append(x.Compared, run.ID)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(searches)) {
 		s := searches[name]
 		if len(s.found) > 0 && !unchanged(s.found, s.today) {
-			in.Previous = append(in.Previous, s.found...)
+			x.previous = append(x.previous, s.found...)
 		} else if s.wasInCorpus && s.today != nil {
-			in.Settled = append(in.Settled, name)
+			x.Settled = append(x.Settled, name)
 		}
 		if !s.foundGood && slices.ContainsFunc(s.today, succeeded) {
-			in.FirstCaptured = append(in.FirstCaptured, name)
+			x.FirstCaptured = append(x.FirstCaptured, name)
 		}
 	}
-	return errors.Join(problems...)
+	return x, errors.Join(problems...)
 }
 
 // search is the progress of looking for one server's earlier captures.
 type search struct {
 	// today is nil for a server that has left the corpus.
-	today, found []*manifest.Manifest
+	today, found []capture
 	// failed holds the file names of the entries that the last run to scan the server
 	// did not capture, until a good capture of each is found.
 	failed                       map[string]bool
@@ -162,10 +161,11 @@ func searchRun(run *runs.Run, searches map[string]*search) (used bool, err error
 	var problems []error
 	// A run keeps a copy of the last good capture of each server that it could not
 	// capture, so an outage may outlast the runs that --keep leaves.
-	carried := sync.OnceValue(func() map[string][]*manifest.Manifest {
-		captures, err := run.Previous()
-		problems = append(problems, err)
-		return byServer(slices.DeleteFunc(captures, func(m *manifest.Manifest) bool { return !succeeded(m) }))
+	carried := sync.OnceValue(func() map[string][]capture {
+		_, files, findErr := run.Files()
+		captures, err := indexFiles(files)
+		problems = append(problems, findErr, err)
+		return byServer(slices.DeleteFunc(captures, func(c capture) bool { return !succeeded(c) }))
 	})
 	for name, listings := range listingsByServer(run.Captured) {
 		s := searches[name]
@@ -175,13 +175,9 @@ func searchRun(run *runs.Run, searches map[string]*search) (used bool, err error
 		before := len(s.found)
 		problems = append(problems, s.read(run, listings))
 		if !s.complete() {
-			s.add(slices.DeleteFunc(carried()[name], func(m *manifest.Manifest) bool { return !s.wants(m.FileName()) }))
+			s.add(slices.DeleteFunc(carried()[name], func(c capture) bool { return !s.wants(c.File) }))
 		}
 		s.wasInCorpus, s.done, used = true, s.complete(), used || len(s.found) > before
-		// Captures are dropped as early as they can be, so that two whole runs are never in memory.
-		if s.done && unchanged(s.found, s.today) {
-			s.found = nil
-		}
 	}
 	return used, errors.Join(problems...)
 }
@@ -189,7 +185,7 @@ func searchRun(run *runs.Run, searches map[string]*search) (used bool, err error
 // read loads the server's captures that are wanted from a run. Failures count only
 // in the last run that tried the server, and a cancelled capture is not a try.
 func (s *search) read(run *runs.Run, listings []runs.Listing) error {
-	var captures []*manifest.Manifest
+	var captures []capture
 	var problems []error
 	isLastTry := len(s.found) == 0
 	if isLastTry {
@@ -205,10 +201,10 @@ func (s *search) read(run *runs.Run, listings []runs.Listing) error {
 		if !wanted {
 			continue
 		}
-		if capture, err := run.Capture(listing); err != nil {
+		if m, err := run.Capture(listing); err != nil {
 			problems = append(problems, err)
 		} else {
-			captures = append(captures, capture)
+			captures = append(captures, stored(m))
 		}
 	}
 	s.add(captures)
@@ -218,12 +214,12 @@ func (s *search) read(run *runs.Run, listings []runs.Listing) error {
 // wants reports whether a good capture with this file name would be of use.
 func (s *search) wants(file string) bool { return !s.foundGood || s.failed[file] }
 
-func (s *search) add(captures []*manifest.Manifest) {
+func (s *search) add(captures []capture) {
 	s.found = append(s.found, captures...)
-	for _, capture := range captures {
-		if succeeded(capture) {
+	for _, c := range captures {
+		if succeeded(c) {
 			s.foundGood = true
-			delete(s.failed, capture.FileName())
+			delete(s.failed, c.File)
 		}
 	}
 }
@@ -231,36 +227,15 @@ func (s *search) add(captures []*manifest.Manifest) {
 // complete reports whether older runs have nothing to add.
 func (s *search) complete() bool { return s.today == nil || s.foundGood && len(s.failed) == 0 }
 
-func succeeded(m *manifest.Manifest) bool { return m.Status == manifest.OK }
-
-// recallOpinions adds the earlier runs' opinions to the inputs. That includes opinions on
-// tools that are not listed today, because a server that is down may come back after the run
-// that holds them has been removed.
-func (in *Inputs) recallOpinions(earlier []*runs.Run) {
-	own := in.Opinions
-	in.Opinions = nil
-	for _, run := range slices.Backward(earlier) {
-		in.Opinions = MergeOpinions(in.Opinions, run.Opinions)
-	}
-	in.Opinions = MergeOpinions(in.Opinions, own)
-}
+func succeeded(c capture) bool { return c.Status == manifest.OK }
 
 // unchanged reports whether two sets of captures have the same versions, statuses and tools.
-func unchanged(was, now []*manifest.Manifest) bool {
-	return len(was) == len(now) && !slices.ContainsFunc(now, func(a *manifest.Manifest) bool {
-		return !slices.ContainsFunc(was, func(b *manifest.Manifest) bool {
-			return a.Version == b.Version && a.Status == b.Status && (a.Observation == nil) == (b.Observation == nil) &&
-				slices.EqualFunc(a.Tools, b.Tools, func(x, y manifest.Tool) bool { return x.Raw == y.Raw })
+func unchanged(was, now []capture) bool {
+	return len(was) == len(now) && !slices.ContainsFunc(now, func(a capture) bool {
+		return !slices.ContainsFunc(was, func(b capture) bool {
+			return a.version == b.version && a.Status == b.Status && a.contents == b.contents
 		})
 	})
-}
-
-func byServer(captures []*manifest.Manifest) map[string][]*manifest.Manifest {
-	groups := map[string][]*manifest.Manifest{}
-	for _, capture := range captures {
-		groups[capture.Server] = append(groups[capture.Server], capture)
-	}
-	return groups
 }
 
 func listingsByServer(listings []runs.Listing) map[string][]runs.Listing {

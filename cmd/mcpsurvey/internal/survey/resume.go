@@ -65,7 +65,7 @@ func Resumed(began, given runs.Settings, typed func(flag string) bool) runs.Sett
 // Resume checks that the run in w can continue with this corpus and shard, and stores the new
 // settings. The corpus may have been edited, because that is how a failed entry is repaired.
 // finished holds the captures that the run already has.
-func (in *Inputs) Resume(w *runs.Writer, s runs.Settings, shard string, c *corpus.Corpus, finished []*manifest.Manifest) error {
+func Resume(w *runs.Writer, s runs.Settings, shard string, c *corpus.Corpus, finished []*manifest.Manifest) error {
 	if shard != w.Shard {
 		return fmt.Errorf("%s was scanned with --shard %q; resume it with the same, or choose another folder", w.Dir, w.Shard)
 	}
@@ -75,33 +75,39 @@ func (in *Inputs) Resume(w *runs.Writer, s runs.Settings, shard string, c *corpu
 		return fmt.Errorf("%s has none of the servers in %s; name the corpus that the run began with", s.Corpus, w.Dir)
 	}
 	// Retrying a few entries does not narrow the run.
-	s.Only, s.Tags = in.Settings.Only, in.Settings.Tags
-	in.Settings = s
-	return in.SaveRecord(w)
+	s.Only, s.Tags = w.Settings.Only, w.Settings.Tags
+	w.Settings = s
+	return w.SaveRecord()
 }
 
-// Collect fills in the inputs once a scan has ended. It reads the captures back from w, so
-// that they are exactly what a later report will see. earlier holds the captures from before
+// Collect notes that a scan has ended, and indexes its captures as w stores them, so that
+// they are exactly what a later report will see. earlier holds the captures from before
 // the run was resumed; those of servers that were not scanned again are kept.
-func (in *Inputs) Collect(w *runs.Writer, c *corpus.Corpus, scanned, earlier []*manifest.Manifest) (err error) {
-	again := byServer(scanned)
-	earlier = slices.DeleteFunc(earlier, func(m *manifest.Manifest) bool { return again[m.Server] != nil })
-	in.Captures, in.LeftOut, in.Finished = slices.Concat(scanned, earlier), nil, Now()
-	// Each capture is released as its copy is read back, so that the run is not in memory
-	// twice.
-	clear(scanned)
-	clear(earlier)
-	present := map[string]bool{}
-	for i, capture := range in.Captures {
-		present[capture.Server] = true
-		if in.Captures[i], err = w.Capture(runs.Listing{File: capture.FileName()}); err != nil {
-			return err
-		}
+func Collect(w *runs.Writer, c *corpus.Corpus, scanned, earlier []*manifest.Manifest) (x Index, err error) {
+	again := map[string]bool{}
+	for _, m := range scanned {
+		again[m.Server] = true
 	}
+	var saved []runs.File
+	for _, m := range slices.Concat(scanned, slices.DeleteFunc(earlier, func(m *manifest.Manifest) bool { return again[m.Server] })) {
+		listing := runs.Listing{File: m.FileName()}
+		saved = append(saved, runs.File{Read: func() (*manifest.Manifest, error) { return w.Capture(listing) }})
+	}
+	x.Record, w.LeftOut, w.Finished = &w.Record, nil, Now()
+	x.captures, err = indexFiles(saved)
+	present := x.known()
 	for i := range c.Entries {
 		if name := c.Entries[i].Name; !present[name] {
-			in.LeftOut = append(in.LeftOut, name)
+			w.LeftOut = append(w.LeftOut, name)
 		}
 	}
-	return nil
+	return x, err
+}
+
+func entryNames(entries []corpus.Entry) map[string]bool {
+	names := map[string]bool{}
+	for i := range entries {
+		names[entries[i].Name] = true
+	}
+	return names
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
@@ -27,29 +28,35 @@ func must[T any](value T, err error) T {
 }
 
 // accused is a run of the given day, with one server whose one tool has a false hint.
-func accused(day int, description string) *Inputs {
+func accused(day int, description string) Index {
 	m := must(manifest.Parse("notes.json", fmt.Appendf(nil,
 		`{"version":"1","tools":[{"name":"delete_note","description":%q,"annotations":{"readOnlyHint":true}}]}`, description)))
 	started := time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)
-	return &Inputs{Record: runs.Record{Started: started, Finished: started}, Captures: []*manifest.Manifest{m}}
+	return Of(&runs.Record{Started: started, Finished: started}, m)
 }
 
-func withdraw(t *testing.T, in *Inputs) {
+func withdraw(t *testing.T, in Index) {
 	s := must(in.Survey(t.Context())).Servers[0]
 	tool := s.Tools[0]
 	in.Corrections = []facts.Correction{{Server: s.Name, Fingerprint: tool.Findings[0].Fingerprint, ToolHash: tool.Hash, Decision: facts.Withdrawn, Reason: "A preview."}}
 }
 
 // store writes the run after comparing it with those beside it, as a scan does.
-func store(t *testing.T, in *Inputs, dir string) *grading.Survey {
+func store(t *testing.T, in Index, dir string) *grading.Survey {
 	t.Helper()
-	if err := in.Recall(must(in.Earlier(dir))); err != nil {
+	w, stored, err := Store(must(new(Comparison).RecallForScan(in, dir)), runs.CreateOptions{Dir: dir})
+	if err != nil {
 		t.Fatal(err)
 	}
-	w := must(in.Create(runs.CreateOptions{Dir: dir}))
 	defer w.Close()
-	return must(in.Finish(t.Context(), w))
+	in.ID = w.ID
+	if err := WriteReports(t.Context(), w, must(stored.Stream(t.Context(), report.Options{}, nil))); err != nil {
+		t.Fatal(err)
+	}
+	return must(stored.Survey(t.Context()))
 }
+
+func unapplied(s *grading.Survey) []string { return grading.DecisionWarnings(s.Servers, s.Changes) }
 
 const deletes = "Delete a note permanently."
 
@@ -64,7 +71,7 @@ func TestCombinedRunsKeepWhatEachDecided(t *testing.T) {
 		store(t, in, dir)
 	}
 	in := must(Load(t.Context(), []string{first, second}, nil))
-	if len(in.Opinions) != 2 || len(in.Vocabulary) != 2 || len(in.Captures) != 2 {
+	if len(in.Opinions) != 2 || len(in.Vocabulary) != 2 || len(in.captures) != 2 {
 		t.Errorf("got %+v", in)
 	}
 	// The second has the same name and version, and is numbered.
@@ -80,14 +87,14 @@ func TestLapsedCorrectionIsAWarningAndNoChange(t *testing.T) {
 	first, second := accused(1, deletes), accused(2, deletes+" See the guide.")
 	withdraw(t, first)
 	first.Opinions, second.Corrections = []facts.Opinion{{ToolHash: "gone", Model: "m"}}, first.Corrections
-	if warnings := Unapplied(store(t, first, filepath.Join(dir, "1"))); warnings != nil {
+	if warnings := unapplied(store(t, first, filepath.Join(dir, "1"))); warnings != nil {
 		t.Errorf("a correction in force gave %v", warnings)
 	}
 	s := store(t, second, filepath.Join(dir, "2"))
 	if len(s.Changes) != 2 || s.Changes[1].Kind != "description-changed" {
 		t.Errorf("changes: %+v", s.Changes)
 	}
-	if warnings := Unapplied(s); len(warnings) != 1 || warnings[0].Server != "notes" || !strings.Contains(warnings[0].Message, "lapsed") {
+	if warnings := unapplied(s); len(warnings) != 1 || !strings.Contains(warnings[0], `"notes"`) || !strings.Contains(warnings[0], "lapsed") {
 		t.Errorf("warnings: %v", warnings)
 	}
 	if !slices.Equal(second.Opinions, first.Opinions) {
@@ -100,7 +107,7 @@ func TestLapsedCorrectionIsAWarningAndNoChange(t *testing.T) {
 
 	withdraw(t, second)
 	second.Corrections = append(second.Corrections, first.Corrections...)
-	if warnings := Unapplied(must(second.Survey(t.Context()))); warnings != nil {
+	if warnings := unapplied(must(second.Survey(t.Context()))); warnings != nil {
 		t.Errorf("a replaced correction gave %v", warnings)
 	}
 }
@@ -147,18 +154,19 @@ func TestResumedSettings(t *testing.T) {
 	}
 }
 
-func TestPackedRunIsStoredAndReportedAlike(t *testing.T) {
+func TestACopiedRunIsStoredAndReportedAlike(t *testing.T) {
 	dir := t.TempDir()
 	source := filepath.Join(dir, "2")
 	store(t, accused(1, deletes), filepath.Join(dir, "1"))
 	store(t, accused(2, deletes+" See the guide."), source)
-	in := must(load(t.Context(), []string{source}, nil, 1))
-	if in.Captures[0].Packed == nil || in.Previous[0].Packed == nil {
-		t.Fatal("nothing was packed")
+	w, x, err := Store(must(Load(t.Context(), []string{source}, nil)), runs.CreateOptions{Dir: filepath.Join(t.TempDir(), "2")})
+	if err != nil {
+		t.Fatal(err)
 	}
-	w := must(in.Create(runs.CreateOptions{Dir: filepath.Join(t.TempDir(), "2")}))
 	defer w.Close()
-	must(in.Finish(t.Context(), w))
+	if err := WriteReports(t.Context(), w, must(x.Stream(t.Context(), report.Options{}, nil))); err != nil {
+		t.Fatal(err)
+	}
 	for _, name := range []string{"captures/notes.json", "previous/ok.notes.json", "report.json", "servers/notes.md", "parquet/tools.parquet"} {
 		if !bytes.Equal(must(os.ReadFile(filepath.Join(source, name))), must(os.ReadFile(filepath.Join(w.Dir, name)))) {
 			t.Errorf("%s differs", name)

@@ -6,14 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
-	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/mcpsurvey/mcpsurvey/corpus"
-	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
@@ -40,34 +35,36 @@ func sameFolder(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-// Create starts a run folder for the inputs, and saves the captures that they have.
-func (in *Inputs) Create(o runs.CreateOptions) (*runs.Writer, error) {
+// Store writes the survey's record and captures as a new run. The index that it
+// returns has that run's record.
+func Store(x Index, o runs.CreateOptions) (*runs.Writer, Index, error) {
 	// Until Finish has listed the captures, the folder must not pass for a whole run.
-	unfinished := in.Record
+	unfinished := *x.Record
 	unfinished.Finished, unfinished.Captured = time.Time{}, nil
 	w, err := runs.Create(unfinished, o)
 	if err != nil {
-		return nil, err
+		return nil, x, err
 	}
-	in.FormatVersion, in.Producer, in.ID = w.FormatVersion, w.Producer, w.ID
-	if err := w.SaveAll(in.Captures); err != nil {
-		return nil, errors.Join(err, w.Close())
+	w.Finished, x.Record = x.Finished, &w.Record
+	if err = w.SaveFiles(files(x.captures)); err == nil {
+		err = Finish(w, x)
 	}
-	return w, nil
+	if err != nil {
+		return nil, x, errors.Join(err, w.Close())
+	}
+	return w, x, nil
 }
 
-// Finish completes the run in w, whose captures are saved, and writes its reports.
-func (in *Inputs) Finish(ctx context.Context, w *runs.Writer) (*grading.Survey, error) {
-	w.Record = in.Record
-	if err := w.Finish(in.Captures, in.Previous); err != nil {
-		return nil, err
+// Finish completes the run in w. The index has w's record, and its captures are saved.
+func Finish(w *runs.Writer, x Index) error {
+	return w.FinishFiles(files(x.captures), files(x.previous))
+}
+
+func files(captures []capture) (all []runs.File) {
+	for _, c := range captures {
+		all = append(all, runs.File{Listing: c.Listing, Read: c.read})
 	}
-	if len(in.Captures) >= manyCaptures {
-		for _, capture := range in.Captures {
-			capture.Pack()
-		}
-	}
-	return in.WriteReports(ctx, w)
+	return all
 }
 
 // Amendments say what to bring into a finished run before its reports are rewritten.
@@ -79,70 +76,33 @@ type Amendments struct {
 	Publishing bool
 }
 
-// Amend loads the run in w, and stores the amendments in it.
-func Amend(w *runs.Writer, a Amendments) (in *Inputs, warnings []Warning, err error) {
-	w.PackFrom = manyCaptures
-	if in, err = FromRun(&w.Run); err != nil || a.Corpus == "" && len(a.Vocabulary) == 0 && !a.Publishing {
-		return in, nil, err
-	}
-	if err := in.UseVocabulary(a.Vocabulary); err != nil {
-		return nil, nil, err
+// Amend stores the amendments in the run.
+func Amend(w *runs.Writer, a Amendments) (warnings []Warning, err error) {
+	if err := UseVocabulary(&w.Record, a.Vocabulary); err != nil || a.Corpus == "" && len(a.Vocabulary) == 0 && !a.Publishing {
+		return nil, err
 	}
 	if a.Publishing {
-		warnings, err = addNewEmbargoes(&in.Record)
+		warnings, err = addNewEmbargoes(&w.Record)
 	}
 	if a.Corpus != "" {
 		// The named corpus stands in for the run's own, which may then be missing or broken.
 		var c *corpus.Corpus
 		if c, err = corpus.Load(a.Corpus, corpus.Options{DecisionsOnly: true}); err == nil {
-			warnings = UseCorpus(&in.Record, c, a.Corpus)
+			warnings = UseCorpus(&w.Record, c, a.Corpus)
 		}
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return in, warnings, in.SaveRecord(w)
-}
-
-// SaveRecord stores in w, from which the inputs were loaded, what has changed in their record.
-func (in *Inputs) SaveRecord(w *runs.Writer) error {
-	w.Record = in.Record
-	return w.SaveRecord()
-}
-
-// WriteReports grades the inputs and replaces the reports in w, unless ctx ends first.
-func (in *Inputs) WriteReports(ctx context.Context, w *runs.Writer) (*grading.Survey, error) {
-	in.limitMemory()
-	s, err := in.Survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	markBaselined(in.Baseline, s.Servers)
-	return s, w.WriteReports(cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
-		var writers errgroup.Group
-		writers.Go(func() error {
-			file, err := create("report.json")
-			if err != nil {
-				return err
-			}
-			if err := report.Survey(file, s, report.Options{Format: report.FormatJSON}); err != nil {
-				return err
-			}
-			return file.Close()
-		})
-		writers.Go(func() error { return report.Folder(s, report.FolderOptions{Create: create}) })
-		return reportsError(writers.Wait())
-	}))
+	return warnings, w.SaveRecord()
 }
 
-// markBaselined marks the findings that the run's gate accepted, as its printed result does.
-func markBaselined(b runs.Baseline, servers []grading.Server) {
-	for i := range servers {
-		for tool, f := range servers[i].AllFindings() {
-			_, listed := slices.BinarySearch(b.Fingerprints, f.Fingerprint)
-			f.Baselined = listed || b.Rewritten && tool != nil && f.Scored()
-		}
-	}
+// WriteReports reads the survey and replaces the reports in w, unless ctx ends first.
+func WriteReports(ctx context.Context, w *runs.Writer, s *report.Stream) error {
+	s.ScratchDir = w.Dir
+	return w.WriteReports(cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
+		return reportsError(s.WriteFolder(report.FolderOptions{Create: create}))
+	}))
 }
 
 // cancellable makes render fail at its next write once ctx ends.
@@ -165,23 +125,6 @@ func (f cancellableFile) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return f.WriteCloser.Write(p)
-}
-
-// limitMemory stops the collector from letting the heap double while a large
-// survey is written. The limit grows with the survey, since one below the live
-// heap would make the collector run without pause.
-func (in *Inputs) limitMemory() {
-	const least, perRawByte, perTool = 520 << 20, 2, 2048
-	var needed int64
-	for _, capture := range slices.Concat(in.Captures, in.Previous) {
-		needed += int64(len(capture.Packed))
-		for i := range capture.Tools {
-			needed += perRawByte*int64(len(capture.Tools[i].Raw)) + perTool
-		}
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(least, needed))
-	}
 }
 
 func reportsError(err error) error {

@@ -16,7 +16,7 @@ import { byId } from "./dom.js";
 /**
  * @typedef {object} Version
  * @property {string} version
- * @property {number} rank 0 if it has none.
+ * @property {number} [rank] Absent or 0 if it has none.
  * @property {string} grade Empty if it has none.
  * @property {string} outcome A grade, "Ungraded", "Under review" or the status of a failed capture.
  * @property {string} score
@@ -33,6 +33,8 @@ import { byId } from "./dom.js";
  */
 /**
  * @typedef {object} Glossary
+ * @property {{server: number, rank: number, standing: string}[]} ranking The best first. It completes each newest version.
+ * @property {string[]} descriptions Empty if the survey is too large to have them.
  * @property {[name: string, meaning: string][]} verdicts
  * @property {[heading: string, note: string][]} classes Indexed by a finding's kind.
  * @property {[heading: string, note: string][]} groups
@@ -58,8 +60,12 @@ byId("data").remove();
 /** @type {Glossary} */
 export const words = embedded.pop();
 /** @type {Server[]} */
-export const servers = embedded;
-const phrases = servers.flatMap((server) => server.phrases);
+const byName = embedded;
+const phrases = byName.flatMap((server) => server.phrases);
+export const servers = words.ranking.map(({ server, ...place }) => {
+  Object.assign(byName[server].versions[0], place);
+  return byName[server];
+});
 const countNames = ["tools", ...words.verdicts.map(([name]) => name), "leads", "unasked"];
 
 /** @param {string | null} id */
@@ -87,7 +93,7 @@ export function toolOf([name, verdict, effect, reach, unasked, claimed, derived,
     claimed: phrases[claimed],
     derived: phrases[derived],
     evidence: phrases[evidence],
-    description: phrases[description],
+    description: words.descriptions[description] ?? "",
   };
 }
 

@@ -1,0 +1,151 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/drift"
+	"github.com/mcpsurvey/mcpsurvey/report"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+// Now is the time as runs record it: Parquet keeps no more than milliseconds.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// Grader applies a record's vocabulary, decisions, opinions and embargoes.
+func Grader(r *runs.Record) (*grading.Grader, error) { return grading.New(GradingOptions(r)) }
+
+// UseVocabulary puts the named files, if there are any, in place of a record's vocabulary.
+func UseVocabulary(r *runs.Record, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	r.Vocabulary = nil
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return fmt.Errorf("--vocabulary: %w", err)
+		}
+		r.Vocabulary = append(r.Vocabulary, runs.Vocabulary{Name: filepath.Base(file), TOML: string(text.Decode(data))})
+	}
+	// A bad file must stop a scan before it starts, not after it has finished.
+	_, err := Grader(r)
+	return err
+}
+
+// Stream returns the survey, to be graded as it is read. Print says how it will be
+// printed. Visit sees each part before any report does, and may be nil.
+func (x Index) Stream(ctx context.Context, print report.Options, visit func(part *grading.Survey)) (*report.Stream, error) {
+	grader, err := Grader(x.Record)
+	if err != nil {
+		return nil, err
+	}
+	return &report.Stream{Head: x.head(grader), Options: print, Parts: func(yield func(*grading.Survey, error) bool) {
+		for part, err := range x.parts(ctx, grader) {
+			if err == nil {
+				markBaselined(x.Baseline, part.Servers)
+			}
+			if err == nil && visit != nil {
+				visit(part)
+			}
+			if !yield(part, err) {
+				return
+			}
+		}
+	}}, nil
+}
+
+// markBaselined marks the findings that the run's gate accepts.
+func markBaselined(b runs.Baseline, servers []grading.Server) {
+	for i := range servers {
+		for tool, f := range servers[i].AllFindings() {
+			_, listed := slices.BinarySearch(b.Fingerprints, f.Fingerprint)
+			f.Baselined = listed || b.Rewritten && tool != nil && f.Scored()
+		}
+	}
+}
+
+// Survey grades every capture and keeps the result in memory, for a command that
+// needs all the tools at once.
+func (x Index) Survey(ctx context.Context) (*grading.Survey, error) {
+	grader, err := Grader(x.Record)
+	if err != nil {
+		return nil, err
+	}
+	s := x.head(grader)
+	for part, err := range x.parts(ctx, grader) {
+		if err != nil {
+			return nil, err
+		}
+		s.Servers, s.Changes = append(s.Servers, part.Servers...), append(s.Changes, part.Changes...)
+	}
+	s.Rank()
+	return &s, nil
+}
+
+// head is the survey without its servers.
+func (x Index) head(grader *grading.Grader) grading.Survey {
+	head := grader.Survey(grading.Run{ID: x.ID, Started: x.Started, Finished: x.Finished, Scanner: x.Scanner, Shard: x.Shard}, nil)
+	head.Publisher = x.Publisher
+	return *head
+}
+
+// parts yields a survey of each server in order of name, with its changes. A server
+// that has left the corpus has only a change. The next few servers are graded while
+// the caller deals with one. An error, such as the end of ctx, is the last thing yielded.
+func (x Index) parts(ctx context.Context, grader *grading.Grader) iter.Seq2[*grading.Survey, error] {
+	head, now, was := x.head(grader), byServer(x.captures), byServer(x.previous)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(was))
+	slices.Sort(names)
+	names = slices.Compact(names)
+	notCompared := setOf(slices.Concat(x.Settled, x.LeftOut))
+	grade := func(name string) (*grading.Survey, error) {
+		o := drift.Options{Grader: grader, Versions: true}
+		// With no earlier run, no server is news.
+		if notCompared[name] || len(x.Compared) == 0 && now[name] != nil {
+			o.Ignore = []string{name}
+		}
+		var oldErr, newErr error
+		o.Old, oldErr = gradeVersions(grader, was[name])
+		o.New, newErr = gradeVersions(grader, now[name])
+		part := head
+		part.Servers, part.Changes = o.New, drift.Changes(o)
+		return &part, cmp.Or(oldErr, newErr)
+	}
+	type result struct {
+		part *grading.Survey
+		err  error
+	}
+	return func(yield func(*grading.Survey, error) bool) {
+		results, started := make([]chan result, len(names)), 0
+		for i := range names {
+			for ; started < min(i+2*runtime.GOMAXPROCS(0), len(names)); started++ {
+				name, done := names[started], make(chan result, 1)
+				results[started] = done
+				go func() {
+					part, err := Interruptible(ctx, func() (*grading.Survey, error) { return grade(name) })
+					done <- result{part, err}
+				}()
+			}
+			if r := <-results[i]; !yield(r.part, r.err) || r.err != nil {
+				return
+			}
+		}
+	}
+}
+
+// gradeVersions reads and grades the captures of one server, and returns them oldest first.
+func gradeVersions(grader *grading.Grader, captures []capture) ([]grading.Server, error) {
+	manifests, err := readAll(captures)
+	return grader.Survey(grading.Run{}, manifests).Servers, err
+}

@@ -1,0 +1,179 @@
+// Package survey is the pipeline that commands share. It indexes captures, grades
+// and compares them one server at a time, and writes the run folder or the site.
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+// Index is everything that a survey rests on: a record, and where to find each
+// capture. It holds no tools, so it is small however large the survey is.
+type Index struct {
+	// Record is the run's own record if the index is of one run, and not a copy.
+	*runs.Record
+	captures []capture
+	// previous are the earlier captures that these are compared with.
+	previous []capture
+}
+
+// capture is what an index knows of a capture without reading it again.
+type capture struct {
+	// Listing has the name of the capture's file in a run.
+	runs.Listing
+	version string
+	// path is the file that it is read from. It is empty for standard input.
+	path string
+	// contents is equal for captures that list the same tools, and that were either
+	// both observed or both not.
+	contents uint64
+	read     func() (*manifest.Manifest, error)
+}
+
+var contentsSeed = maphash.MakeSeed()
+
+// indexed notes a capture that has just been read, and that read can get again.
+func indexed(m *manifest.Manifest, read func() (*manifest.Manifest, error)) capture {
+	var contents maphash.Hash
+	contents.SetSeed(contentsSeed)
+	maphash.WriteComparable(&contents, m.Observation != nil)
+	for i := range m.Tools {
+		maphash.WriteComparable(&contents, m.Tools[i].Raw)
+	}
+	// The strings are cloned, because each would otherwise keep the whole file in memory.
+	listing := runs.Listing{Server: strings.Clone(m.Server), Status: m.Status, File: m.FileName()}
+	return capture{listing, strings.Clone(m.Version), m.File, contents.Sum64(), read}
+}
+
+// held notes a capture that stays in memory, because it cannot be read again.
+func held(m *manifest.Manifest) capture {
+	return indexed(m, func() (*manifest.Manifest, error) { return new(*m), nil })
+}
+
+// stored notes a capture that is read from its file again whenever it is needed.
+func stored(m *manifest.Manifest) capture {
+	path := m.File
+	return indexed(m, func() (*manifest.Manifest, error) { return runs.ReadManifest(path) })
+}
+
+// renamed returns c as a capture of another server. If byVersion is true, the
+// version becomes part of the name of its file in a run.
+func (c capture) renamed(server string, byVersion bool) (capture, error) {
+	read := func() (*manifest.Manifest, error) {
+		m, err := c.read()
+		if err != nil {
+			return nil, err
+		}
+		if m.Server = server; byVersion {
+			m.Origin.Requested = m.Version
+		}
+		return m, nil
+	}
+	m, err := read()
+	if err != nil {
+		return c, err
+	}
+	return indexed(m, read), nil
+}
+
+// Of indexes captures that are in memory.
+func Of(r *runs.Record, captures ...*manifest.Manifest) Index {
+	x := Index{Record: r}
+	for _, m := range captures {
+		x.captures = append(x.captures, held(m))
+	}
+	return x
+}
+
+// FromRun indexes a run. The error lists the files that cannot be read, and the
+// index has the others.
+func FromRun(run *runs.Run) (Index, error) {
+	captures, previous, err := run.Files()
+	x := Index{Record: &run.Record}
+	var captureErr, previousErr error
+	x.captures, captureErr = indexFiles(captures)
+	x.previous, previousErr = indexFiles(previous)
+	return x, errors.Join(err, captureErr, previousErr)
+}
+
+// indexFiles reads each file once, so that a damaged one is found before anything is written.
+func indexFiles(files []runs.File) ([]capture, error) {
+	captures, problems := make([]capture, len(files)), make([]error, len(files))
+	inParallel(len(files), func(i int) {
+		var m *manifest.Manifest
+		if m, problems[i] = files[i].Read(); problems[i] == nil {
+			captures[i] = stored(m)
+		}
+	})
+	return slices.DeleteFunc(captures, func(c capture) bool { return c.read == nil }), errors.Join(problems...)
+}
+
+func inParallel(n int, work func(i int)) {
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		workers.Go(func() error {
+			work(i)
+			return nil
+		})
+	}
+	_ = workers.Wait() // No worker returns an error.
+}
+
+// Manifests reads every capture into memory.
+func (x Index) Manifests() ([]*manifest.Manifest, error) { return readAll(x.captures) }
+
+func readAll(captures []capture) (manifests []*manifest.Manifest, err error) {
+	manifests = make([]*manifest.Manifest, len(captures))
+	for i, c := range captures {
+		if manifests[i], err = c.read(); err != nil {
+			return nil, err
+		}
+	}
+	return manifests, nil
+}
+
+func byServer(captures []capture) map[string][]capture {
+	groups := map[string][]capture{}
+	for _, c := range captures {
+		groups[c.Server] = append(groups[c.Server], c)
+	}
+	return groups
+}
+
+// Interruptible returns as soon as ctx ends, even if work is blocked on a pipe
+// or deep in one large file. Work must write nothing, since it is left to run out.
+func Interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, nothing T
+	if err := ctx.Err(); err != nil {
+		return nothing, err
+	}
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("%w: %v\n%s", ErrInternal, cause, debug.Stack())
+			}
+			done <- err
+		}()
+		result, err = work()
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return nothing, ctx.Err()
+	}
+}

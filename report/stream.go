@@ -1,0 +1,166 @@
+package report
+
+import (
+	"io"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
+
+// Stream reports on a survey that is never in memory whole. Each server goes to
+// every writer and is then dropped, except for a summary that gives the ranks and
+// the front pages. Call Read, WriteFolder or WriteSite, then Print, and then Close.
+type Stream struct {
+	// Head is the survey without its servers and changes.
+	Head grading.Survey
+	// Parts yields a survey for each server's name, in order of name, with that
+	// server's versions and changes. WriteSite may range over it twice.
+	Parts iter.Seq2[*grading.Survey, error]
+	// Options are those that Print will be given. They decide what is kept for it.
+	Options Options
+	// ScratchDir holds temporary files. If it is empty, the system's folder is used.
+	ScratchDir string
+
+	scratch spool.Scratch
+	// summary and servers are the survey as it was last read. servers may be nil.
+	summary *grading.Survey
+	servers *jsondoc.Servers
+}
+
+// Read reads the survey only in order to print it.
+func (s *Stream) Read() error { return s.read(s.Head, s.Parts, false) }
+
+// Print prints what Survey would, for the survey as it was last read or written.
+// After WriteSite, that is the public survey.
+func (s *Stream) Print(w io.Writer, o Options) error {
+	if o.Format == FormatJSON {
+		return surveyJSON(w, s.summary, s.servers.Ranked)
+	}
+	return Survey(w, s.summary, o)
+}
+
+// Close removes the temporary files.
+func (s *Stream) Close() { s.scratch.Close() }
+
+// read hands each server to the writers, and keeps what Print needs.
+func (s *Stream) read(head grading.Survey, parts iter.Seq2[*grading.Survey, error], needsJSON bool, writers ...func(*rows.Server)) (err error) {
+	if s.scratch.Dir = s.ScratchDir; needsJSON || s.Options.Format == FormatJSON {
+		s.servers = jsondoc.NewServers(&s.scratch)
+		writers = append(writers, func(server *rows.Server) {
+			for _, v := range server.History {
+				s.servers.Add(v.Unranked())
+			}
+		})
+	}
+	s.summary, err = gather(head, parts, s.Options, writers...)
+	return err
+}
+
+// gather hands each server to all the writers at once. It returns the survey,
+// ranked, with as much of each server as printing it with o needs.
+func gather(head grading.Survey, parts iter.Seq2[*grading.Survey, error], o Options, writers ...func(*rows.Server)) (*grading.Survey, error) {
+	head.Servers, head.Changes = []grading.Server{}, []grading.Change{}
+	for part, err := range parts {
+		if err != nil {
+			return nil, err
+		}
+		feed(part, writers)
+		for _, server := range part.Servers {
+			// As text, a survey of one server is printed in full.
+			if !o.Verbose && len(head.Servers) > 0 {
+				server = summarize(server, o.Format == FormatSARIF)
+			}
+			head.Servers = append(head.Servers, server)
+		}
+		for _, c := range part.Changes {
+			c.Server, c.From, c.To, c.Tool = strings.Clone(c.Server), strings.Clone(c.From), strings.Clone(c.To), grading.Optional(strings.Clone(string(c.Tool)))
+			head.Changes = append(head.Changes, c)
+		}
+	}
+	head.Rank()
+	return &head, nil
+}
+
+func feed(part *grading.Survey, writers []func(*rows.Server)) {
+	if len(part.Servers) == 0 || len(writers) == 0 {
+		return
+	}
+	server := rows.NewServer(part)
+	var all sync.WaitGroup
+	for _, write := range writers {
+		all.Go(func() { write(server) })
+	}
+	all.Wait()
+}
+
+// summarize drops what only a server's own pages show. It keeps the findings that
+// the front pages list, or all of them, and their tools' names. Strings that point
+// into the capture's file are cloned, so that the file can be freed.
+func summarize(s grading.Server, allFindings bool) grading.Server {
+	listed := func(findings []grading.Finding) (kept []grading.Finding) {
+		for _, f := range findings {
+			row := rows.Finding{Finding: &f}
+			if !allFindings && !row.Class().InFull() {
+				continue
+			}
+			proof, proved := row.Proof()
+			if f.Evidence, f.Tools = nil, nil; proved {
+				f.Evidence = []grading.Evidence{proof}
+			}
+			kept = append(kept, f)
+		}
+		return kept
+	}
+	tools := s.Tools
+	s.Tools, s.Findings, s.Decisions = nil, listed(s.Findings), nil
+	for i := range tools {
+		if findings := listed(tools[i].Findings); findings != nil {
+			s.Tools = append(s.Tools, grading.Tool{Name: strings.Clone(tools[i].Name), Findings: findings, Source: &manifest.Tool{Line: tools[i].Source.Line}})
+		}
+	}
+	s.Name, s.Version = strings.Clone(s.Name), strings.Clone(s.Version)
+	capture := *s.Capture
+	capture.Server, capture.Version, capture.Tools, capture.Stderr = s.Name, s.Version, nil, ""
+	capture.Info.Instructions, capture.Info.Capabilities = "", ""
+	if whole := capture.Observation; whole != nil {
+		// The totals ask only whether each tool was called, and if not, why.
+		called := make([]manifest.Call, 1)
+		capture.Observation = &manifest.Observation{Skipped: whole.Skipped, Tools: make([]manifest.ObservedTool, len(whole.Tools))}
+		for i, tool := range whole.Tools {
+			capture.Observation.Tools[i] = manifest.ObservedTool{Skipped: tool.Skipped, Calls: called[:min(len(tool.Calls), 1)]}
+		}
+	}
+	s.Capture = &capture
+	return s
+}
+
+// split yields a survey that is in memory as a Stream's parts.
+func split(s *grading.Survey) iter.Seq2[*grading.Survey, error] {
+	parts := map[string]*grading.Survey{}
+	for _, server := range s.Servers {
+		if parts[server.Name] == nil {
+			parts[server.Name] = &grading.Survey{ConfirmedOnly: s.ConfirmedOnly}
+		}
+		parts[server.Name].Servers = append(parts[server.Name].Servers, server)
+	}
+	for _, c := range s.Changes {
+		if part := parts[c.Server]; part != nil {
+			part.Changes = append(part.Changes, c)
+		}
+	}
+	return func(yield func(*grading.Survey, error) bool) {
+		for _, name := range slices.Sorted(maps.Keys(parts)) {
+			if !yield(parts[name], nil) {
+				return
+			}
+		}
+	}
+}
