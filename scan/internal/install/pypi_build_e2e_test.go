@@ -51,7 +51,8 @@ func serveIndex(t *testing.T, x index) {
 }
 
 // plainWheel adds a wheel that has no program.
-func (x index) plainWheel(name, version, tag string, files map[string]string) {
+func (x index) plainWheel(name, tag string, files map[string]string) {
+	const version = "1.0"
 	info := name + "-" + version + ".dist-info/"
 	files[info+"METADATA"] = fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", name, version)
 	files[info+"WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: " + tag + "\n"
@@ -142,12 +143,12 @@ func TestE2EPyPIAsPeopleRunIt(t *testing.T) {
 	x.wheel("sdk", "1.0", ">=3.8", "", "")
 	x.wheel("sdk", "3.0", ">=3.8", "", "")
 	x.wheel("server", "2.0", ">=3.8", "Requires-Dist: sdk\n", "")
-	x.plainWheel("runnable", "1.0", pure, map[string]string{"runnable/__init__.py": "", "runnable/__main__.py": "print('main')", "runnable/other.py": "print('other')"})
-	x.plainWheel("script", "1.0", pure, map[string]string{"script/server.py": "if __name__ == '__main__': print('script')"})
-	x.plainWheel("library", "1.0", pure, map[string]string{"library/server.py": ""})
-	x.plainWheel("foreign", "1.0", "py3-none-win_arm64", map[string]string{})
-	x.plainWheel("future", "1.0", "cp390-cp390-any", map[string]string{})
-	x.plainWheel("heavy", "1.0", pure, map[string]string{"weights": strings.Repeat(" ", 4<<20)})
+	x.plainWheel("runnable", pure, map[string]string{"runnable/__init__.py": "", "runnable/__main__.py": "print('main')", "runnable/other.py": "print('other')"})
+	x.plainWheel("script", pure, map[string]string{"script/server.py": "if __name__ == '__main__': print('script')"})
+	x.plainWheel("library", pure, map[string]string{"library/server.py": ""})
+	x.plainWheel("foreign", "py3-none-win_arm64", map[string]string{})
+	x.plainWheel("future", "cp390-cp390-any", map[string]string{})
+	x.plainWheel("heavy", pure, map[string]string{"weights": strings.Repeat(" ", 4<<20)})
 	serveIndex(t, x)
 	c := open(t, Options{})
 	with := func(pkg string, change func(*Request)) Request {
