@@ -17,4 +17,4 @@ func wardenCommand(layers) (*exec.Cmd, error) {
 
 func (c *child) dialer() *net.Dialer { return new(net.Dialer) }
 
-func (c *child) furnishInterior() error { return ErrUnavailable }
+func (c *child) passInterior() error { return ErrUnavailable }

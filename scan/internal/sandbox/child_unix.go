@@ -36,7 +36,7 @@ type child struct {
 	reports   *gob.Decoder
 	server    int
 	lacksProc bool
-	furnish   func(Interior) error
+	seal      func(Interior) error
 
 	relaying sync.Mutex
 	relay    *net.UnixConn
@@ -45,7 +45,7 @@ type child struct {
 func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, theirs streams) (err error) {
 	plan := warden.Plan{
 		Path: cmd.path, Argv: cmd.argv, Layers: l, Network: s.Network, Listen: s.Relay, Graceful: len(s.Wrapper) > 0, Image: s.Root != "",
-		Sealed: s.Furnish != nil,
+		Sealed: s.Seal != nil,
 		Limits: warden.Limits{
 			Tasks: s.Processes, MemoryBytes: s.MemoryBytes, ScratchBytes: s.ScratchBytes, WrittenBytes: s.WrittenBytes,
 			MemoryText: text.FormatSize(s.MemoryBytes), ScratchText: text.FormatSize(s.ScratchBytes),
@@ -69,7 +69,7 @@ func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, th
 		}
 	}
 	p.Home, plan.Dir = home, cmp.Or(s.Dir, home)
-	if p.furnish = s.Furnish; plan.Sealed {
+	if p.seal = s.Seal; plan.Sealed {
 		plan.Dir = cmp.Or(s.Dir, WorkFolder)
 	}
 	plan.Env = environment(s, cmd, home, temp, l.Namespaces != 0 || l.Landlock > 0)
@@ -89,7 +89,7 @@ func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, tre
 	c.reports = gob.NewDecoder(c.control)
 	err := gob.NewEncoder(c.control).Encode(plan)
 	if err == nil && plan.Sealed {
-		err = c.furnishInterior()
+		err = c.passInterior()
 	}
 	if err == nil {
 		err = c.reports.Decode(&started)

@@ -142,7 +142,7 @@ func TestSealedServerMeetsOnlyItsInterior(t *testing.T) {
 	needSandbox(t)
 	var inside Interior
 	s := puppetSpec()
-	s.Furnish = func(in Interior) error {
+	s.Seal = func(in Interior) error {
 		inside = in
 		t.Cleanup(in.Close)
 		return errors.Join(in.Home.Mkdir("work", 0o700), in.Home.Lchown("work", in.UID, in.GID))
@@ -170,9 +170,9 @@ func TestSealedServerMeetsOnlyItsInterior(t *testing.T) {
 			t.Errorf("%+v gave %v", s, err)
 		}
 	}
-	s.Furnish = func(in Interior) error { in.Close(); return os.ErrInvalid }
+	s.Seal = func(in Interior) error { in.Close(); return os.ErrInvalid }
 	if _, err := Start(t.Context(), s); !errors.Is(err, os.ErrInvalid) {
-		t.Errorf("a failure to furnish gave %v", err)
+		t.Errorf("a failure in Seal gave %v", err)
 	}
 }
 
@@ -199,7 +199,7 @@ func TestSealedServerGetsNoEnvFileOrPipe(t *testing.T) {
 	needSandbox(t)
 	s := puppetSpec("--env-file=" + put(t, filepath.Join(t.TempDir(), "prod.env"), "KEY=secret"))
 	s.Dir, s.ArgPaths = t.TempDir(), true
-	s.Furnish = func(in Interior) error { in.Close(); return nil }
+	s.Seal = func(in Interior) error { in.Close(); return nil }
 	link(t, put(t, filepath.Join(s.Dir, "config", "keys"), "KEY=secret"), filepath.Join(s.Dir, ".env.local"))
 	put(t, filepath.Join(s.Dir, ".env"), "KEY=secret")
 	pipe := filepath.Join(s.Dir, "pipe")

@@ -27,7 +27,7 @@ func imageViewer(s Spec) (*viewer, error) {
 	}
 	root, err := realPath(s.Root)
 	if err == nil {
-		taken := slices.Concat(warden.OwnPaths(s.Furnish != nil), v.folders, slices.Collect(maps.Keys(v.shown)), slices.Collect(maps.Keys(v.links)))
+		taken := slices.Concat(warden.OwnPaths(s.Seal != nil), v.folders, slices.Collect(maps.Keys(v.shown)), slices.Collect(maps.Keys(v.links)))
 		for _, temp := range []string{"/tmp", "/var/tmp"} {
 			// The folder stays the sandbox's own, and what the image has in it is shown inside.
 			taken[slices.Index(taken, temp)] = temp + "/."

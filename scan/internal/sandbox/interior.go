@@ -9,7 +9,7 @@ import (
 // The folders of a sealed server, as it sees them.
 const (
 	HomeFolder = "/throwaway/home"
-	// WorkFolder exists only if the Spec's Furnish function creates it.
+	// WorkFolder exists only if the Spec's Seal function creates it.
 	WorkFolder = HomeFolder + "/work"
 )
 

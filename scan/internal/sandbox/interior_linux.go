@@ -15,9 +15,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
-// furnishInterior passes what the warden hands over to the Spec's Furnish, and
+// passInterior passes what the warden hands over to the Spec's Seal, and
 // then lets the server start.
-func (c *child) furnishInterior() error {
+func (c *child) passInterior() error {
 	const parts = 4
 	_ = c.relay.SetReadDeadline(time.Now().Add(time.Minute))
 	files, err := c.receiveFiles(parts)
@@ -46,7 +46,7 @@ func (c *child) furnishInterior() error {
 		in.Close()
 		return err
 	}
-	if err := c.furnish(in); err != nil {
+	if err := c.seal(in); err != nil {
 		return err
 	}
 	_, err = c.relay.Write([]byte{0})

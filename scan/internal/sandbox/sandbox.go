@@ -67,11 +67,11 @@ type Spec struct {
 	Wrapper []string
 	// Relay says that Dial will be used.
 	Relay bool
-	// Furnish, if set, makes this a sealed sandbox: the server starts only in the full sandbox
-	// with no network, whatever Mode says, and an empty Dir means WorkFolder. Furnish is
+	// Seal, if set, makes this a sealed sandbox: the server starts only in the full sandbox
+	// with no network, whatever Mode says, and an empty Dir means WorkFolder. Seal is
 	// called before the program starts, to prepare its home and serve its network. It must
 	// close the Interior.
-	Furnish func(Interior) error
+	Seal func(Interior) error
 	// Build runs a package's build step. It starts only in the full sandbox with
 	// no network, whatever Mode says, and can also read the system's C headers.
 	Build bool
@@ -190,7 +190,7 @@ func (s Spec) complete() (Spec, error) {
 
 func meetMode(s Spec, have manifest.Isolation, obstacle func() string) error {
 	switch {
-	case s.Furnish != nil && (s.Network || have.Level != "full"):
+	case s.Seal != nil && (s.Network || have.Level != "full"):
 		return refusal("sealing a server in takes the full sandbox and no network")
 	case s.Build && (s.Network || have.Level != "full"):
 		return refusal("a build runs only in the full sandbox, with no network")

@@ -37,7 +37,7 @@ func NewSeal(spec *sandbox.Spec, files []string, witness standin.Witness) (*Seal
 	}
 	s := &Seal{stopStandIn: func() {}}
 	spec.Env = Merged(spec.Env, env)
-	spec.Furnish = func(in sandbox.Interior) error {
+	spec.Seal = func(in sandbox.Interior) error {
 		if s.Interior = in; witness != nil {
 			s.stopStandIn = standin.Serve(standin.Sockets{DNS: in.DNS, HTTP: in.HTTP, HTTPS: in.HTTPS}, authority, witness)
 		} else {
