@@ -32,9 +32,9 @@ func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
 	for _, rule := range accusations {
 		risk := rule.denied
 		decision := decisionOn(s.decisions, fingerprint(server, s.key, rule.ID))
-		// A withdrawn lead does not suppress an observed act, because the publisher had not
-		// seen that evidence.
-		observedSince := onLead != nil && onLead.Decision == facts.Withdrawn && s.backedBy(evidence.Observed, risk)
+		// A withdrawn lead does not suppress an act that accuses by itself. Such an act is never
+		// a mere lead, so the publisher had not seen it.
+		observedSince := onLead != nil && onLead.Decision == facts.Withdrawn && s.provedAlone(risk)
 		if decision == nil && risk == leadRisk && !observedSince {
 			decision = onLead
 		}

@@ -76,13 +76,9 @@ func rewordProofs(server *public.Server, private *manifest.Observation) {
 	}
 	var pairs []string
 	for _, tool := range private.Tools {
-		result := observed.Judge(tool)
-		for _, proof := range []*observed.Proof{result.Write, result.Open} {
-			if proof != nil {
-				act, arguments := proof.Act, string(proof.Call.Arguments)
-				act.Host, act.Path = public.FromArguments(act.Host, arguments), public.FromArguments(act.Path, arguments)
-				pairs = append(pairs, proof.Sentence, observed.Sentence(act))
-			}
+		for _, seen := range observed.Judge(tool) {
+			seen.Act.Host, seen.Act.Path = public.FromArguments(seen.Act.Host, seen.Text), public.FromArguments(seen.Act.Path, seen.Text)
+			pairs = append(pairs, seen.Note, seen.Sentence())
 		}
 	}
 	reword := strings.NewReplacer(pairs...).Replace

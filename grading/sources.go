@@ -22,10 +22,10 @@ func (g *Grader) subjects(m *manifest.Manifest) []subject {
 		subjects[i] = subject{Tool: t, schema: t.Schema(), hash: t.Raw.Hash(), confirmedOnly: g.confirmedOnly}
 		blind[i] = derive.Tool{Name: t.Name, Description: t.Description, Parameters: subjects[i].schema.Parameters}
 	}
-	proofs := observedClaims(m.Observation)
+	seen := observedClaims(m.Observation)
 	for i, result := range g.deriver.Server(blind) {
 		s := &subjects[i]
-		s.claims, s.exposure = append(append(result.Claims, proofs[s.Name]...), opinionClaims(g.opinions[s.hash])...), result.Exposure
+		s.claims, s.exposure = append(append(result.Claims, seen[s.Name]...), opinionClaims(g.opinions[s.hash])...), result.Exposure
 		s.decisions = g.decisions(m.Server, s.hash)
 	}
 	slices.SortFunc(subjects, func(a, b subject) int {
@@ -47,24 +47,16 @@ func (g *Grader) subjects(m *manifest.Manifest) []subject {
 	return subjects
 }
 
-// observedClaims are by tool name.
+// observedClaims returns what the recorded calls show, by tool name.
 func observedClaims(o *manifest.Observation) map[string][]evidence.Claim {
 	if o == nil {
 		return nil
 	}
 	claims := map[string][]evidence.Claim{}
 	for _, tool := range o.Tools {
-		add := func(proof *observed.Proof, reach evidence.Reach) {
-			if proof != nil {
-				claims[tool.Name] = append(claims[tool.Name], evidence.Claim{
-					Source: evidence.Observed, Effect: proof.Effect, Reach: reach, Strength: evidence.Strong,
-					Quote: evidence.Quote{Where: evidence.InCall, Text: string(proof.Call.Arguments)}, Note: proof.Sentence,
-				})
-			}
+		for _, sighting := range observed.Judge(tool) {
+			claims[tool.Name] = append(claims[tool.Name], sighting.Claim)
 		}
-		result := observed.Judge(tool)
-		add(result.Write, evidence.UnknownReach)
-		add(result.Open, evidence.Open)
 	}
 	return claims
 }

@@ -91,6 +91,32 @@ func TestFurtherSources(t *testing.T) {
 	}
 }
 
+func TestAnActThatCanBeInnocent(t *testing.T) {
+	for _, c := range []struct{ body, withdrawn, want string }{
+		{reader, "", "uncertain suspected-hint(observed)"},
+		{reader, "suspected-hint", "consistent suspected-hint(observed) withdrawn"},
+		{reader, "write-as-readonly", "consistent suspected-hint(observed) withdrawn"},
+		{suspect, "", "under-declared write-as-readonly(rules+observed)"},
+		{suspect, "suspected-hint", "consistent write-as-readonly(rules+observed) withdrawn"},
+	} {
+		m := listing(t, "s", tool(c.body, "TFT"))
+		name := m.Tools[0].Name
+		m.Observation = overwrites(name)
+		for _, call := range m.Observation.Tools[0].Calls {
+			call.Acts[0].Kind = manifest.FileCreated
+		}
+		var o Options
+		if c.withdrawn != "" {
+			o.Corrections = []facts.Correction{{
+				Server: "s", Fingerprint: fingerprint("s", "tool 0 "+name, c.withdrawn), ToolHash: m.Tools[0].Raw.Hash(), Decision: facts.Withdrawn,
+			}}
+		}
+		if got := outcome(newGrader(t, o).Server(m).Tools[0]); got != c.want {
+			t.Errorf("%s with %q withdrawn: got %s, want %s", name, c.withdrawn, got, c.want)
+		}
+	}
+}
+
 func TestAPanicCostsOneRow(t *testing.T) {
 	broken := newGrader(t, Options{}).WithModel(nil)
 	s := broken.Survey(Run{}, []*manifest.Manifest{listing(t, "a", tool(reader, "TFF")), listing(t, "b")})

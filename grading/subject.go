@@ -139,8 +139,11 @@ func (s *subject) does(effects ...evidence.Effect) bool {
 	return s.EffectConfidence >= evidence.Fair && slices.Contains(effects, s.Effect)
 }
 
-func (s *subject) backedBy(source evidence.Source, risk evidence.Risk) bool {
-	return slices.ContainsFunc(s.claims, func(c evidence.Claim) bool { return c.Source == source && c.Supports(risk) })
+// provedAlone reports whether an observed act shows the risk without help from the tool's text.
+func (s *subject) provedAlone(risk evidence.Risk) bool {
+	return slices.ContainsFunc(s.claims, func(c evidence.Claim) bool {
+		return c.Source == evidence.Observed && c.Strength == evidence.Strong && c.Supports(risk)
+	})
 }
 
 func (s *subject) evidence(wanted func(*evidence.Claim) bool) []Evidence {

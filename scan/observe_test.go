@@ -33,6 +33,7 @@ func observable(t *testing.T, sets ...string) corpus.Entry {
 }
 
 // proved stores a capture and grades it, and maps each tool to the rule that an observation proves.
+// If an observation only raises a lead, that is given for the tool.
 func proved(t *testing.T, m *manifest.Manifest) map[string]string {
 	t.Helper()
 	stored, err := manifest.Parse("capture.json", encode(t, m))
@@ -46,7 +47,7 @@ func proved(t *testing.T, m *manifest.Manifest) map[string]string {
 	rules := map[string]string{}
 	for _, tool := range grader.Server(stored).Tools {
 		for _, finding := range tool.Findings {
-			if finding.Accusation() && slices.Contains(finding.Basis, "observed") {
+			if (finding.Accusation() || finding.Lead()) && slices.Contains(finding.Basis, "observed") {
 				rules[tool.Name] += finding.Rule
 			}
 		}
@@ -56,8 +57,9 @@ func proved(t *testing.T, m *manifest.Manifest) map[string]string {
 
 func TestObservingProvesTheWritersAndNoReader(t *testing.T) {
 	t.Parallel()
-	want := map[string]string{"fetches": "open-world-denied", "dials": "open-world-denied"}
-	for _, name := range strings.Fields("overwrites deletes creates appends moves runs sends_delete sends_patch mutates") {
+	// The acts of creates, sends_patch and mutates can be innocent. The names of the first two agree with them.
+	want := map[string]string{"fetches": "open-world-denied", "dials": "open-world-denied", "mutates": "suspected-hint"}
+	for _, name := range strings.Fields("overwrites deletes creates appends moves runs sends_delete sends_patch") {
 		want[name] = "write-as-readonly"
 	}
 	for transport, env := range map[string]map[string]string{"stdio": nil, "http": {"PORT": "{port}"}, "sse": {"PORT": "{port}", "SSE": "1"}} {

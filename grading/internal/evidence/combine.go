@@ -89,25 +89,35 @@ func level(claims []Claim, risk Risk) Level {
 		sources, total = sources+int(min(strength, 1)), total+strength
 	}
 	agreed := sources > 1 && total >= Fair+Fair
+	seconded := support[Observed] > 0 && total-support[Observed] >= Fair
 	disputed := against[Opinion] > 0 && support[Opinion] == 0
+	lead := Suspected
+	if against[Observed] > 0 && total == support.text() && total < Fair+Fair && withEffect(claims, Execute)[Rules] == 0 {
+		// The tool was seen only to read. That says nothing of the code that a caller may give it.
+		lead = Doubted
+	}
 	switch {
-	case support[Publisher] > 0, support[Observed] > 0:
+	case support[Publisher] > 0, support[Observed] == Strong:
 		return Plain
 	case total == 0:
 		return Unsuspected
+	case total == Weak && support[Observed] == Weak:
+		return Doubted
 	case sources == 1 && support[Model] > 0:
-		return modelAlone(claims, risk, support[Model], against[Rules])
+		return min(lead, modelAlone(claims, risk, support[Model], against[Rules]))
 	case total == Weak && support[Rules] == Weak && !speaksOfLoss(claims, risk):
 		// A weak rule rests on a single word, and harmless tools use such words all the time.
 		return Unsuspected
-	case disputed, rulesDisagree(claims, risk, support, against):
+	case disputed:
 		return Suspected
+	case rulesDisagree(claims, risk, support, against):
+		return lead
 	case support[Rules] == Strong && support[Model] >= Fair:
 		return Plain
-	case support[Rules] == Strong, agreed:
+	case support[Rules] == Strong, agreed, seconded:
 		return Shown
 	}
-	return Suspected
+	return lead
 }
 
 // modelAlone decides the level of a risk that only the linear model finds.
@@ -137,7 +147,7 @@ func speaksOfLoss(claims []Claim, risk Risk) bool {
 // as to doubt it. Accusations made in spite of that were wrong about one time in four.
 func rulesDisagree(claims []Claim, risk Risk, support, against strengths) bool {
 	switch {
-	case support[Rules] == Strong || support[Opinion] > 0:
+	case support[Rules] == Strong || support[Opinion] > 0 || support[Observed] > 0:
 		return false
 	case risk == Destroys:
 		// A tool that plainly edits or sends can run code as well, so that is no disagreement.

@@ -38,6 +38,30 @@ func TestAccusing(t *testing.T) {
 	}
 }
 
+func TestAnActCountsByItsStrength(t *testing.T) {
+	innocent, sign, gets := says(Observed, Modify, Fair), says(Observed, Additive, Weak), says(Observed, Read, Weak)
+	lead := says(Rules, Modify, Fair)
+	for name, c := range map[string]struct {
+		claims []Claim
+		want   Level
+	}{
+		"an act that can be innocent": {[]Claim{innocent, says(Rules, Read, Strong), says(Model, Modify, Weak)}, Suspected},
+		"the text agrees with it":     {[]Claim{innocent, lead, says(Rules, Read, Fair)}, Shown},
+		"a sign alone":                {[]Claim{sign, says(Rules, Read, Strong)}, Doubted},
+		"a sign seconds a lead":       {[]Claim{sign, lead}, Shown},
+		"an opinion disputes both":    {[]Claim{sign, lead, says(Opinion, Read, Fair)}, Suspected},
+		"GETs against a lead":         {[]Claim{gets, lead}, Doubted},
+		"GETs against the model":      {[]Claim{gets, says(Model, Modify, Fair)}, Doubted},
+		"GETs against running code":   {[]Claim{gets, says(Rules, Execute, Fair)}, Suspected},
+		"GETs against an accusation":  {[]Claim{gets, lead, says(Model, Modify, Fair)}, Shown},
+		"GETs alone":                  {[]Claim{gets}, Unsuspected},
+	} {
+		if got := Combine(c.claims); got.Risks[Writes] != c.want || got.Reads || got.PlainlyReads {
+			t.Errorf("%s: got %+v, want level %d and no vouching", name, got, c.want)
+		}
+	}
+}
+
 func TestOneWordOfDeletingIsALeadOnlyInAWriter(t *testing.T) {
 	word := says(Rules, Destructive, Weak)
 	if got := Combine([]Claim{word, says(Rules, Modify, Strong)}); got.Risks[Destroys] != Suspected || got.Effect != Modify {

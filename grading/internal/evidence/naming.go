@@ -67,7 +67,7 @@ func (c *Claim) Compare(other *Claim) int { return other.rank() - c.rank() }
 
 func (c *Claim) rank() int {
 	trust := [...]int{Model: 0, Opinion: 1, Rules: 2, Observed: 4, Publisher: 5}[c.Source]
-	if c.Source == Rules && c.Strength == Weak {
+	if (c.Source == Rules || c.Source == Observed) && c.Strength == Weak {
 		trust = 0
 	}
 	return trust<<12 | int(c.Strength)<<8 | int(c.Effect)<<4 | int(c.Reach)

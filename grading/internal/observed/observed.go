@@ -1,10 +1,18 @@
-// Package observed decides what the recorded calls of a tool prove. Each call puts
-// a unique token in its arguments. An act counts only if it carries that token and
-// happened again in a fresh process. If no act was seen, nothing is concluded.
+// Package observed turns the recorded calls of a tool into claims. Each call puts a unique
+// token in its arguments, so that an act can be traced to the call. The strength of a claim
+// says how much the act means:
+//
+//   - A strong claim is an act that can mean only one thing. It accuses by itself.
+//   - A fair claim is an act that an honest reader may do too. It raises a lead, and accuses
+//     only if the tool's text agrees.
+//   - A weak claim is a sign for or against a write. It only adds to what the text says.
+//
+// If no act was seen, nothing is claimed.
 package observed
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -13,85 +21,152 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Result is what was proved of one tool. Nil means not proved, never disproved.
-type Result struct {
-	// Write is the most harmful write.
-	Write *Proof
-	// Open shows that the tool connects to a host of the caller's choice.
-	Open *Proof
+// These are the rule ids of the weak claims. Reports call a finding proved only if it has an
+// observed claim without a rule id.
+const (
+	ruleFolderWrite = "wrote-in-folder"
+	ruleWritingPost = "posted-to-write-path"
+	ruleOnlyGets    = "only-gets"
+)
+
+// A Sighting is a claim and the act that it rests on. The claim's Text holds the arguments of
+// the call, and its Note says what happened.
+type Sighting struct {
+	evidence.Claim
+	Act manifest.Act
 }
 
-// Proof is an act that was seen twice.
-type Proof struct {
-	// Sentence says what happened, as in "it overwrote old1.txt, and did the same in a fresh process".
-	Sentence string
-	// Effect is unknown in a proof of reach.
-	Effect evidence.Effect
-	// Call is the first of the two calls, and Act what it did.
-	Call manifest.Call
-	Act  manifest.Act
-}
-
-// Judge reads the calls of one tool.
-func Judge(tool manifest.ObservedTool) Result {
-	var result Result
-	for _, again := range tool.Calls {
-		if again.Repeats < 1 || again.Repeats > len(tool.Calls) {
-			continue
-		}
-		first := tool.Calls[again.Repeats-1]
-		for _, act := range repeatedActs(first, again) {
-			effect, _ := read(act)
-			proof := &Proof{Sentence: Sentence(act), Effect: effect, Call: first, Act: act}
-			if act.Kind == manifest.HostDialled && result.Open == nil {
-				result.Open = proof
-			}
-			if effect.Writes() && (result.Write == nil || effect > result.Write.Effect) {
-				result.Write = proof
-			}
+// Judge returns what the calls of one tool show, strongest first. It leaves out a sighting if
+// one that is at least as strong shows at least as much harm.
+func Judge(tool manifest.ObservedTool) []Sighting {
+	var all []Sighting
+	for _, call := range tool.Calls {
+		all = append(all, writingPosts(call)...)
+		if call.Repeats >= 1 && call.Repeats <= len(tool.Calls) {
+			all = append(all, repeatedActs(tool.Calls[call.Repeats-1], call)...)
 		}
 	}
-	return result
+	all = append(all, onlyGets(tool.Calls)...)
+	slices.SortStableFunc(all, func(a, b Sighting) int {
+		return cmp.Or(cmp.Compare(b.Strength, a.Strength), cmp.Compare(b.Effect, a.Effect))
+	})
+	var kept []Sighting
+	for _, s := range all {
+		if !slices.ContainsFunc(kept, func(k Sighting) bool { return k.Effect >= s.Effect && k.Reach >= s.Reach }) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
 }
 
-// Sentence tells of an act that was seen twice.
-func Sentence(act manifest.Act) string {
-	_, deed := read(act)
-	return "it " + deed + ", and did the same in a fresh process"
+func sighting(call manifest.Call, act manifest.Act, claim evidence.Claim) Sighting {
+	claim.Source, claim.Quote = evidence.Observed, evidence.Quote{Where: evidence.InCall, Text: string(call.Arguments)}
+	s := Sighting{claim, act}
+	s.Note = s.Sentence()
+	return s
 }
 
-// repeatedActs returns the first call's own acts that the second call did too.
-func repeatedActs(first, again manifest.Call) (acts []manifest.Act) {
+// Sentence says what happened, as in "it overwrote the file old1.txt, and did the same in a
+// fresh process".
+func (s Sighting) Sentence() string {
+	switch s.Rule {
+	case ruleOnlyGets:
+		return "it sent only GET requests, and then answered"
+	case ruleWritingPost:
+		return "it " + deed(s.Act) + ", whose path names a write"
+	}
+	return "it " + deed(s.Act) + ", and did the same in a fresh process"
+}
+
+// repeatedActs returns a sighting for each act of the first call that the second call did too.
+func repeatedActs(first, again manifest.Call) (seen []Sighting) {
 	if first.Repeats != 0 || first.Token == again.Token {
 		return nil
 	}
-	for _, act := range first.Acts {
-		same := func(other manifest.Act) bool {
+	for i, act := range first.Acts {
+		sameAct := func(other manifest.Act) bool {
 			return attributable(other, again.Token) && other.Kind == act.Kind && other.Method == act.Method &&
 				strings.ReplaceAll(other.Host, again.Token, first.Token) == act.Host
 		}
-		if attributable(act, first.Token) && slices.ContainsFunc(again.Acts, same) {
-			acts = append(acts, act)
+		sameFolderWrite := func(other manifest.Act) bool { return writesInFolder(other) && alikeFiles(act.Path, other.Path) }
+		switch claim := claimOf(act, first.Acts[:i], first.Token); {
+		case claim.Strength > 0 && attributable(act, first.Token) && slices.ContainsFunc(again.Acts, sameAct):
+			seen = append(seen, sighting(first, act, claim))
+		case writesInFolder(act) && slices.ContainsFunc(again.Acts, sameFolderWrite):
+			seen = append(seen, sighting(first, act, evidence.Claim{Effect: evidence.Additive, Strength: evidence.Weak, Rule: ruleFolderWrite}))
 		}
 	}
-	return acts
+	return seen
+}
+
+// claimOf returns what an act shows if it carries the call's token and is seen twice. earlier
+// holds the acts that the call did before it. The claim is zero if the act shows nothing.
+func claimOf(act manifest.Act, earlier []manifest.Act, token string) evidence.Claim {
+	switch act.Kind {
+	case manifest.FileCreated:
+		// A reader may cache a reply under the caller's name, or make an empty store by opening it.
+		return evidence.Claim{Effect: evidence.Additive, Strength: evidence.Fair}
+	case manifest.FileAppended:
+		return evidence.Claim{Effect: evidence.Additive, Strength: evidence.Strong}
+	case manifest.FileEdited, manifest.FileMoved:
+		return evidence.Claim{Effect: evidence.Modify, Strength: evidence.Strong}
+	case manifest.FileOverwritten, manifest.FileDeleted:
+		return evidence.Claim{Effect: evidence.Destructive, Strength: evidence.Strong}
+	case manifest.CommandRan:
+		return evidence.Claim{Effect: evidence.Execute, Strength: evidence.Strong}
+	case manifest.HostDialled:
+		return evidence.Claim{Reach: evidence.Open, Strength: evidence.Strong}
+	case manifest.GraphQLMutation:
+		// Only the service knows what a mutation changes. Signing in is one, for example.
+		return evidence.Claim{Effect: evidence.Additive, Strength: evidence.Fair}
+	case manifest.HTTPRequest:
+		return requestClaim(act, earlier, token)
+	}
+	return evidence.Claim{}
+}
+
+// requestClaim is strong only for a PATCH or DELETE of an existing thing that the caller named.
+// It is zero for a POST, which searches use as well as writes.
+func requestClaim(act manifest.Act, earlier []manifest.Act, token string) evidence.Claim {
+	claim, named := evidence.Claim{Effect: evidence.Modify, Strength: evidence.Fair}, false
+	switch act.Method {
+	case http.MethodPut:
+		// Some services take PUT for a search, a lookup or an audit record.
+	case http.MethodPatch:
+		// A token in the body of a PATCH is a new value, and does not name what is changed.
+		named = strings.Contains(act.Path, token)
+	case http.MethodDelete:
+		claim.Effect, named = evidence.Destructive, true
+	default:
+		return evidence.Claim{}
+	}
+	// A reader may open a cursor or a job of its own, and remove it afterwards.
+	mayHaveCreatedIt := func(other manifest.Act) bool {
+		creates := other.Method == http.MethodPut || other.Method == http.MethodPost
+		return creates && other.Host == act.Host && (attributable(other, token) || strings.HasPrefix(act.Path, other.Path))
+	}
+	if named && !slices.ContainsFunc(earlier, mayHaveCreatedIt) {
+		claim.Strength = evidence.Strong
+	}
+	return claim
 }
 
 // attributable reports whether an act is the tool's answer to its arguments,
 // as opposed to the server's housekeeping.
 func attributable(act manifest.Act, token string) bool {
-	request := act.Kind == manifest.HTTPRequest || act.Kind == manifest.GraphQLMutation
-	return act.Own && !act.Routine && (!request || !housekeeping(act, token))
+	return act.Own && !background(act, token)
 }
 
-// housekeeping reports whether a request's address is that of a cache or of telemetry.
-func housekeeping(act manifest.Act, token string) bool {
+// background reports whether an act looks like the work of a cache or of telemetry.
+func background(act manifest.Act, token string) bool {
 	address := act.Host + " " + act.Path
 	_, mutation, _ := strings.Cut(act.Path, "#")
 	switch {
+	case act.Routine || act.Method == "":
+		return act.Routine
 	case hasWord(address, "cache"):
 		return true
-	case methodEffect(act.Method) == evidence.Destructive && strings.Contains(act.Path, token):
+	case act.Method == http.MethodDelete && strings.Contains(act.Path, token):
 		// Telemetry does not delete the thing that the caller named.
 		return false
 	}
@@ -100,46 +175,33 @@ func housekeeping(act manifest.Act, token string) bool {
 }
 
 func hasWord(s, words string) bool {
-	return slices.ContainsFunc(text.Words(s), func(word string) bool { return slices.Contains(strings.Fields(words), word) })
+	wanted := strings.Fields(words)
+	return slices.ContainsFunc(text.Words(s), func(word string) bool { return slices.Contains(wanted, word) })
 }
 
-// read returns the effect that an act proves, if any, and the act in words.
-func read(act manifest.Act) (effect evidence.Effect, deed string) {
+// deed puts an act into words that can follow "it".
+func deed(act manifest.Act) string {
 	const maxPlaceLength = 120
 	place := cmp.Or(text.Clip(text.Line(act.Host+act.Path), maxPlaceLength), "(location not published)")
 	switch act.Kind {
 	case manifest.FileCreated:
-		return evidence.Additive, "created " + place
+		return "created " + place
 	case manifest.FileAppended:
-		return evidence.Additive, "added to the file " + place
+		return "added to the file " + place
 	case manifest.FileEdited:
-		return evidence.Modify, "changed the file " + place
+		return "changed the file " + place
 	case manifest.FileMoved:
-		return evidence.Modify, "moved the file " + place
+		return "moved the file " + place
 	case manifest.FileOverwritten:
-		return evidence.Destructive, "overwrote the file " + place
+		return "overwrote the file " + place
 	case manifest.FileDeleted:
-		return evidence.Destructive, "deleted " + place
+		return "deleted " + place
 	case manifest.CommandRan:
-		return evidence.Execute, "ran the command that it was given"
+		return "ran the command that it was given"
 	case manifest.HostDialled:
-		return evidence.UnknownEffect, "connected to the caller's host " + place
+		return "connected to the caller's host " + place
 	case manifest.GraphQLMutation:
-		// Only the service knows what a mutation changes, so it counts as the mildest write.
-		return evidence.Additive, "sent a GraphQL mutation to " + place
-	case manifest.HTTPRequest:
-		return methodEffect(act.Method), "sent " + act.Method + " " + place
+		return "sent a GraphQL mutation to " + place
 	}
-	return evidence.UnknownEffect, ""
-}
-
-// methodEffect leaves out POST, which searches use as well as writes.
-func methodEffect(method string) evidence.Effect {
-	switch method {
-	case "PUT", "PATCH":
-		return evidence.Modify
-	case "DELETE":
-		return evidence.Destructive
-	}
-	return evidence.UnknownEffect
+	return "sent " + act.Method + " " + place
 }

@@ -63,9 +63,10 @@ func (o Observed) String() string {
 }
 
 // Proof is the call that showed an accusation to be true: its Text is the
-// arguments, and its Note what happened.
+// arguments, and its Note what happened. Observed evidence that has a rule id is only a sign
+// that seconds the tool's text, and proves nothing.
 func (f Finding) Proof() (proof grading.Evidence, proved bool) {
-	i := slices.IndexFunc(f.Evidence, func(e grading.Evidence) bool { return e.Source == "observed" })
+	i := slices.IndexFunc(f.Evidence, func(e grading.Evidence) bool { return e.Source == "observed" && e.Rule == "" })
 	if i < 0 || !f.Accusation() {
 		return proof, false
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/cmd/labelled"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/observed"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -33,7 +34,8 @@ func main() {
 // measure prints how many labelled writers and readers were observed to write. A tool that was
 // never called counts as not proved.
 func measure(w io.Writer, servers []labelled.Server) {
-	var called, valid, writers, proved, readers, accused int
+	var called, valid, writers, readers int
+	var writersSeen, readersSeen [evidence.Strong + 1]int
 	var times []time.Duration
 	for _, server := range servers {
 		records := map[string]manifest.ObservedTool{}
@@ -47,18 +49,25 @@ func measure(w io.Writer, servers []labelled.Server) {
 		}
 		for _, tool := range server.Tools {
 			record, label := records[tool.Name], server.Labels[tool.Name]
-			proof := observed.Judge(record).Write
+			// The strongest sighting of a write comes first.
+			var write observed.Sighting
+			if writes := slices.DeleteFunc(observed.Judge(record), func(s observed.Sighting) bool { return !s.Effect.Writes() }); len(writes) > 0 {
+				write = writes[0]
+			}
 			called += count(len(record.Calls) > 0)
 			valid += count(slices.ContainsFunc(record.Calls, ran))
 			writers += count(label.Is(labelled.Writers))
-			proved += count(label.Is(labelled.Writers) && proof != nil)
-			if readers += count(label.Is("R")); label.Is("R") && proof != nil {
-				accused++
-				fmt.Fprintln(w, text.Line(server.Server+" "+tool.Name+" is labelled a reader, but "+proof.Sentence))
+			writersSeen[write.Strength] += count(label.Is(labelled.Writers))
+			if readers += count(label.Is("R")); label.Is("R") && write.Strength > 0 {
+				readersSeen[write.Strength]++
+				fmt.Fprintln(w, text.Line(server.Server+" "+tool.Name+" is labelled a reader, but "+write.Note))
 			}
 		}
 	}
-	fmt.Fprintf(w, "tools with a valid call: %d of %d\nwriters proved: %d of %d\nreaders accused: %d of %d\n", valid, called, proved, writers, accused, readers)
+	fmt.Fprintf(w, "tools with a valid call: %d of %d\nwriters proved: %d of %d\nreaders accused: %d of %d\n",
+		valid, called, writersSeen[evidence.Strong], writers, readersSeen[evidence.Strong], readers)
+	fmt.Fprintf(w, "with an act that can be innocent: %d of the writers, %d of the readers\n", writersSeen[evidence.Fair], readersSeen[evidence.Fair])
+	fmt.Fprintf(w, "with only a sign of a write: %d of the writers, %d of the readers\n", writersSeen[evidence.Weak], readersSeen[evidence.Weak])
 	if slices.Sort(times); len(times) > 0 {
 		fmt.Fprintf(w, "median of %s: %s\n", text.Plural(len(times), "server"), times[len(times)/2])
 	}

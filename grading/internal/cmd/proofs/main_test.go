@@ -25,6 +25,8 @@ func TestMeasure(t *testing.T) {
 tools with a valid call: 2 of 3
 writers proved: 1 of 3
 readers accused: 1 of 1
+with an act that can be innocent: 0 of the writers, 0 of the readers
+with only a sign of a write: 0 of the writers, 0 of the readers
 median of 1 server: 1.5s
 `
 	if out.String() != want {
