@@ -31,6 +31,8 @@ type Options struct {
 	Corrections []facts.Correction
 	Embargoes   []facts.Embargo
 	Opinions    []facts.Opinion
+	// Draw is the sample that triage drew from the run, if it drew one.
+	Draw facts.Draw
 	// ConfirmedOnly turns each accusation that no person has confirmed into a lead.
 	ConfirmedOnly bool
 	// At is the time by which decisions and embargoes have or have not expired.
@@ -52,6 +54,7 @@ type Grader struct {
 	opinions    map[string][]facts.Opinion
 	corrections map[string][]*facts.Correction
 	embargoed   map[string]bool
+	draw        map[toolKey]facts.StratifiedTool
 }
 
 // New returns a grader. It fails only if a vocabulary cannot be read.
@@ -64,7 +67,10 @@ func New(o Options) (*Grader, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Grader{deriver, o.ConfirmedOnly, o.At, map[string][]facts.Opinion{}, map[string][]*facts.Correction{}, map[string]bool{}}
+	g := &Grader{
+		deriver: deriver, confirmedOnly: o.ConfirmedOnly, at: o.At, draw: indexDraw(o.Draw),
+		opinions: map[string][]facts.Opinion{}, corrections: map[string][]*facts.Correction{}, embargoed: map[string]bool{},
+	}
 	for _, opinion := range o.Opinions {
 		g.opinions[opinion.ToolHash] = append(g.opinions[opinion.ToolHash], opinion)
 	}

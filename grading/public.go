@@ -113,7 +113,7 @@ func withholdOpenLeads(server *public.Server, observation *public.Observation) (
 		server.Tools[i] = public.Tool{
 			Name: t.Name, Verdict: t.Verdict, Hash: t.Hash, Declared: t.Declared, Source: t.Source, Findings: findingsOfWithheldTool(t.Findings),
 			Effect: "unknown", Reach: "unknown", Confidence: "low", ReachConfidence: "low",
-			Evidence: []public.Evidence{{Where: "corpus", Note: withheldNote}}, ReachEvidence: []public.Evidence{},
+			Evidence: []public.Evidence{{Where: "corpus", Note: withheldNote}}, ReachEvidence: []public.Evidence{}, Check: t.Check,
 		}
 	}
 	isWithheld := func(name string) bool { return slices.Contains(names, name) }

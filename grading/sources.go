@@ -38,6 +38,7 @@ func (g *Grader) subjects(m *manifest.Manifest) []subject {
 			namesakes = 0
 		}
 		s.key, s.Conclusion = fmt.Sprint("tool ", namesakes, " ", s.Name), evidence.Combine(s.claims)
+		s.check = g.stratify(m.Server, s)
 		// What a person confirmed is what the other sources had concluded, so they are heard first.
 		if s.decisions != nil {
 			s.claims = append(s.claims, s.publisherClaims(m.Server)...)

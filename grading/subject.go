@@ -27,6 +27,7 @@ type subject struct {
 	// one that counts.
 	decisions []*facts.Correction
 	decided   [3]*facts.Correction
+	check     Check
 
 	graded *Tool
 }
@@ -63,6 +64,8 @@ func (s *subject) grade(server string, t *Tool) {
 		}
 		t.Findings = append(t.Findings, f)
 	}
+	t.Check = s.check
+	t.Check.Outcome = s.outcome()
 	if t.Verdict == "" {
 		if t.Verdict = Uncertain; s.bearsOutHints() {
 			t.Verdict = Consistent

@@ -38,6 +38,8 @@ type Run struct {
 	Scanner string `json:"scanner_version"`
 	// Shard is like "0/4", or empty for a whole scan.
 	Shard string `json:"shard,omitempty"`
+	// Sample is zero unless the scan took a random sample of the corpus.
+	Sample facts.Sample `json:"sample,omitzero"`
 }
 
 // Server is one version of one server, graded.
@@ -169,6 +171,8 @@ type Tool struct {
 	ReachEvidence []Evidence `json:"reach_evidence"`
 	Findings      []Finding  `json:"findings"`
 
+	// Check places the tool in the sample from which grading's error is estimated.
+	Check Check `json:"-"`
 	// Source is the tool as it was captured. It is never nil.
 	Source *manifest.Tool `json:"-"`
 }

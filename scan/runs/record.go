@@ -54,6 +54,11 @@ type Record struct {
 	Opinions  []facts.Opinion `json:"opinions,omitempty"`
 	Publisher facts.Publisher `json:"publisher,omitzero"`
 
+	// Draw is the sample of tools that triage drew for the publisher to check.
+	Draw facts.Draw `json:"draw,omitzero"`
+	// Sample is zero unless the scan took a random sample of the corpus.
+	Sample facts.Sample `json:"sample,omitzero"`
+
 	// FromOtherCorpus repeats the decisions that were copied from a corpus other
 	// than the one that the run was scanned from. With it, a decision that someone
 	// has deleted from a corpus can be told from one that the corpus never had.

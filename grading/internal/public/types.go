@@ -27,6 +27,10 @@ type Survey struct {
 	Run           struct {
 		ID, Scanner, Shard string
 		Started, Finished  time.Time
+		Sample             struct {
+			Size, Of int
+			Seed     string
+		}
 	}
 }
 
@@ -71,6 +75,12 @@ type Tool struct {
 	Effect, Reach, Confidence, ReachConfidence string
 	Admissible                                 bool
 	Evidence, ReachEvidence                    []Evidence
+
+	// Check is only counted, for the estimates. No file gives it for a single tool.
+	Check struct {
+		Stratum, Outcome string
+		Drawn            bool
+	}
 }
 
 // Hints are a tool's annotations.

@@ -21,7 +21,7 @@ type Warning struct {
 // GradingOptions returns what a run's record contributes to grading. Decisions
 // and embargoes expire by the time at which the run started.
 func GradingOptions(r *runs.Record) grading.Options {
-	o := grading.Options{Corrections: r.Corrections, Opinions: r.Opinions, Embargoes: r.Embargoes, At: r.Started}
+	o := grading.Options{Corrections: r.Corrections, Opinions: r.Opinions, Embargoes: r.Embargoes, Draw: r.Draw, At: r.Started}
 	for _, v := range r.Vocabulary {
 		o.Vocabulary = append(o.Vocabulary, grading.Vocabulary(v))
 	}

@@ -1,0 +1,81 @@
+package grading
+
+import (
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+)
+
+// Check is what an estimate of grading's error needs to know of a tool. It is the
+// same whether or not the survey is ConfirmedOnly.
+type Check struct {
+	// Stratum is the one that the tool had when the run's sample was drawn. Without a
+	// draw, it is the one that the evidence gives now. No decision changes it.
+	Stratum facts.Stratum
+	// Drawn says that the tool is in the random sample. The publisher chose which other
+	// tools to decide on, so their outcomes would bias an estimate.
+	Drawn   bool
+	Outcome Outcome
+}
+
+// Outcome is what the publisher's decisions say of a tool's hints. It is empty if they
+// do not settle the matter.
+type Outcome string
+
+const (
+	// HintsFalse is the outcome of a tool with a confirmed or added finding.
+	HintsFalse Outcome = "false"
+	// HintsTrue is the outcome of a tool that was accepted, or whose accusations and
+	// leads were all withdrawn.
+	HintsTrue Outcome = "true"
+)
+
+// toolKey identifies one definition of a tool in one server.
+type toolKey struct{ server, toolHash string }
+
+// indexDraw returns nil if nothing was drawn.
+func indexDraw(draw facts.Draw) (tools map[toolKey]facts.StratifiedTool) {
+	if len(draw.Tools) > 0 {
+		tools = make(map[toolKey]facts.StratifiedTool, len(draw.Tools))
+	}
+	for _, t := range draw.Tools {
+		tools[toolKey{t.Server, t.ToolHash}] = t
+	}
+	return tools
+}
+
+// stratify places a tool in its stratum. It must be called before the publisher's
+// claims are added to the tool's evidence.
+func (g *Grader) stratify(server string, s *subject) Check {
+	deniesAt := func(level evidence.Level) bool {
+		_, found := s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] >= level })
+		return found
+	}
+	recorded, listed := g.draw[toolKey{server, s.hash}]
+	switch {
+	case listed:
+		return Check{Stratum: recorded.Stratum, Drawn: recorded.Drawn}
+	case !deniesAt(evidence.Unsuspected):
+		return Check{}
+	case g.draw != nil, !deniesAt(evidence.Suspected):
+		return Check{Stratum: facts.Unflagged}
+	case deniesAt(evidence.Shown):
+		return Check{Stratum: facts.Accused}
+	}
+	return Check{Stratum: facts.Suspected}
+}
+
+// outcome must be called once the tool has its findings.
+func (s *subject) outcome() Outcome {
+	_, upheld := s.firstDenied(func(risk evidence.Risk) bool { return s.decided[risk] != nil && !s.withdrawn(risk) })
+	_, cleared := s.firstDenied(s.withdrawn)
+	isOpen := func(f Finding) bool { return f.Correction == nil && (f.Accusation() || f.Lead()) }
+	switch {
+	case upheld:
+		return HintsFalse
+	case cleared && !slices.ContainsFunc(s.graded.Findings, isOpen):
+		return HintsTrue
+	}
+	return ""
+}
