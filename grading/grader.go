@@ -113,14 +113,17 @@ func (g *Grader) Survey(run Run, manifests []*manifest.Manifest) *Survey {
 func (g *Grader) SurveyContext(ctx context.Context, run Run, manifests []*manifest.Manifest) (*Survey, error) {
 	servers := make([]Server, len(manifests))
 	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(manifests)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(manifests)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				servers[i] = g.Server(manifests[i])
-			}
-		})
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(len(manifests)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+			servers[i] = g.Server(manifests[i])
+		}
 	}
+	// The caller is one of the workers, so a single manifest needs no goroutine.
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(manifests)) - 1 {
+		workers.Go(work)
+	}
+	work()
 	workers.Wait()
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func (s *subject) grade(server string, t *Tool) {
 	*t = Tool{
 		Name: s.Name, Effect: s.Effect.String(), Reach: s.Reach.String(),
 		Confidence: s.EffectConfidence.String(), ReachConfidence: s.ReachConfidence.String(),
-		Declared: s.Hints, Admissible: s.PlainlyReads && s.readWhole(), Hash: s.hash, Findings: []Finding{}, Source: s.Tool,
+		Declared: s.Hints, Admissible: s.PlainlyReads && s.readWhole(), Hash: s.hash, Findings: []Finding{}, Source: s.Tool, Schema: new(s.schema),
 		Evidence: s.evidence(func(c *evidence.Claim) bool {
 			return c.Effect != evidence.UnknownEffect || c.Reach == evidence.UnknownReach
 		}),

@@ -175,6 +175,17 @@ type Tool struct {
 	Check Check `json:"-"`
 	// Source is the tool as it was captured. It is never nil.
 	Source *manifest.Tool `json:"-"`
+	// Schema is Source's schema as grading flattened it, or nil. Read it with Parameters.
+	Schema *manifest.Schema `json:"-"`
+}
+
+// Parameters returns the tool's parameters. Unless the tool was restored from a
+// file, it reuses grading's work, since flattening a schema is slow.
+func (t *Tool) Parameters() []manifest.Parameter {
+	if t.Schema == nil {
+		return t.Source.Schema().Parameters
+	}
+	return t.Schema.Parameters
 }
 
 // Evidence points at the part of a tool that supports a conclusion.

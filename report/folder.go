@@ -42,8 +42,8 @@ func Folder(s *grading.Survey, o FolderOptions) error {
 	var scratch spool.Scratch
 	defer scratch.Close()
 	files := newFolder(s, o.Published, &scratch)
-	for part := range split(s) {
-		feed(part, files.writers())
+	if err := feed(split(s), files.writers(), func(*grading.Survey) {}); err != nil {
+		return err
 	}
 	return files.write(rows.New(s, o.Published), o.Create)
 }

@@ -50,8 +50,8 @@ func (s *Stream) Print(w io.Writer, o Options) error {
 // Close removes the temporary files.
 func (s *Stream) Close() { s.scratch.Close() }
 
-// read hands each server to the writers, and keeps what Print needs.
-func (s *Stream) read(head grading.Survey, parts iter.Seq2[*grading.Survey, error], needsJSON bool, writers ...func(*rows.Server)) (err error) {
+// read hands each server to the writers, and keeps as much of it as Print needs.
+func (s *Stream) read(head grading.Survey, parts iter.Seq2[*grading.Survey, error], needsJSON bool, writers ...func(*rows.Server)) error {
 	if s.scratch.Dir = s.ScratchDir; needsJSON || s.Options.Format == FormatJSON {
 		s.servers = jsondoc.NewServers(&s.scratch)
 		writers = append(writers, func(server *rows.Server) {
@@ -60,23 +60,12 @@ func (s *Stream) read(head grading.Survey, parts iter.Seq2[*grading.Survey, erro
 			}
 		})
 	}
-	s.summary, err = gather(head, parts, s.Options, writers...)
-	return err
-}
-
-// gather hands each server to all the writers at once. It returns the survey,
-// ranked, with as much of each server as printing it with o needs.
-func gather(head grading.Survey, parts iter.Seq2[*grading.Survey, error], o Options, writers ...func(*rows.Server)) (*grading.Survey, error) {
 	head.Servers, head.Changes = []grading.Server{}, []grading.Change{}
-	for part, err := range parts {
-		if err != nil {
-			return nil, err
-		}
-		feed(part, writers)
+	err := feed(parts, writers, func(part *grading.Survey) {
 		for _, server := range part.Servers {
 			// As text, a survey of one server is printed in full.
-			if !o.Verbose && len(head.Servers) > 0 {
-				server = summarize(server, o.Format == FormatSARIF)
+			if !s.Options.Verbose && len(head.Servers) > 0 {
+				server = summarize(server, s.Options.Format == FormatSARIF)
 			}
 			head.Servers = append(head.Servers, server)
 		}
@@ -84,21 +73,41 @@ func gather(head grading.Survey, parts iter.Seq2[*grading.Survey, error], o Opti
 			c.Server, c.From, c.To, c.Tool = strings.Clone(c.Server), strings.Clone(c.From), strings.Clone(c.To), grading.Optional(strings.Clone(string(c.Tool)))
 			head.Changes = append(head.Changes, c)
 		}
-	}
+	})
 	head.Rank()
-	return &head, nil
+	s.summary = &head
+	return err
 }
 
-func feed(part *grading.Survey, writers []func(*rows.Server)) {
-	if len(part.Servers) == 0 || len(writers) == 0 {
-		return
+// feed shows each part to visit, and hands its server to every writer. The writers
+// run side by side, and have all finished when it returns.
+func feed(parts iter.Seq2[*grading.Survey, error], writers []func(*rows.Server), visit func(*grading.Survey)) error {
+	// A short queue lets one writer fall behind for a moment without holding up the rest.
+	const queueLength = 8
+	var running sync.WaitGroup
+	defer running.Wait()
+	queues := make([]chan *rows.Server, len(writers))
+	for i, write := range writers {
+		queues[i] = make(chan *rows.Server, queueLength)
+		defer close(queues[i])
+		running.Go(func() {
+			for server := range queues[i] {
+				write(server)
+			}
+		})
 	}
-	server := rows.NewServer(part)
-	var all sync.WaitGroup
-	for _, write := range writers {
-		all.Go(func() { write(server) })
+	for part, err := range parts {
+		if err != nil {
+			return err
+		}
+		if visit(part); len(part.Servers) > 0 && len(queues) > 0 {
+			server := rows.NewServer(part)
+			for _, queue := range queues {
+				queue <- server
+			}
+		}
 	}
-	all.Wait()
+	return nil
 }
 
 // summarize drops what only a server's own pages show. It keeps the findings that

@@ -117,7 +117,7 @@ func readName(t *grading.Tool) outline {
 // counts only if the schema marks no parameter as required and the parameter identifies the
 // tool's own kind of record.
 func (o *outline) readIdentifiers() {
-	parameters := o.Source.Schema().Parameters
+	parameters := o.Parameters()
 	marksRequired := slices.ContainsFunc(parameters, func(p manifest.Parameter) bool { return p.Required })
 	for _, p := range parameters {
 		if !p.Required && (marksRequired || o.finds) {

@@ -5,10 +5,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-func observationRows(v keyedVersion) []observationRow {
-	all := flatten(v.Capture.Observation)
-	for i := range all {
-		all[i].serverKey, all[i].Position = v.key, int32(i)
+func observationRows(all []observationRow, v keyedVersion) []observationRow {
+	for i, row := range flatten(v.Capture.Observation) {
+		row.serverKey, row.Position = v.key, int32(i)
+		all = append(all, row)
 	}
 	return all
 }

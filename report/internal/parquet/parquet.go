@@ -54,10 +54,14 @@ func surveyTable[Row any](name string, rowsOf func(*rows.Survey) []Row, key ...s
 	}}
 }
 
-func versionTable[Row any](name string, rowsOf func(keyedVersion) []Row, key ...string) Table {
+func versionTable[Row any](name string, appendRows func([]Row, keyedVersion) []Row, key ...string) Table {
 	return Table{Name: name, row: reflect.TypeFor[Row](), key: key, stream: func(w io.Writer) (func(keyedVersion) error, func() error) {
 		out := parquet.NewGenericWriter[Row](w, options()...)
-		return func(v keyedVersion) error { return writeRows(out, rowsOf(v)) }, out.Close
+		var reused []Row
+		return func(v keyedVersion) error {
+			reused = appendRows(reused[:0], v)
+			return writeRows(out, reused)
+		}, out.Close
 	}}
 }
 

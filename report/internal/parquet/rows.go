@@ -71,7 +71,7 @@ func serverRows(s *rows.Survey) (all []serverRow) {
 	return all
 }
 
-func toolRows(v keyedVersion) (all []toolRow) {
+func toolRows(all []toolRow, v keyedVersion) []toolRow {
 	for i := range v.Tools {
 		t := &v.Tools[i]
 		declared, effective := t.Declared, t.Declared.Effective()
@@ -88,10 +88,10 @@ func toolRows(v keyedVersion) (all []toolRow) {
 	return all
 }
 
-func parameterRows(v keyedVersion) (all []parameterRow) {
+func parameterRows(all []parameterRow, v keyedVersion) []parameterRow {
 	for i := range v.Tools {
 		name := label(v.Tools[i].Name)
-		for position, p := range v.Tools[i].Source.Schema().Parameters {
+		for position, p := range v.Tools[i].Parameters() {
 			all = append(all, parameterRow{
 				serverKey: v.key, ToolID: v.toolIDs[i], Tool: name, Position: int32(position),
 				Path: text.Visible(p.Path), Name: text.Visible(p.Name), Depth: int32(p.Depth), Type: p.Type, Format: text.Visible(p.Format),
@@ -102,7 +102,7 @@ func parameterRows(v keyedVersion) (all []parameterRow) {
 	return all
 }
 
-func findingRows(v keyedVersion) (all []findingRow) {
+func findingRows(all []findingRow, v keyedVersion) []findingRow {
 	ids := rows.Keys{}
 	each := func(findings []grading.Finding, owner string, row findingRow) {
 		for i := range findings {
@@ -145,7 +145,7 @@ func changeRows(s *rows.Survey) (all []changeRow) {
 	return all
 }
 
-func relationRows(v keyedVersion) (all []relationRow) {
+func relationRows(all []relationRow, v keyedVersion) []relationRow {
 	for _, r := range relations.Of(v.Server) {
 		all = append(all, relationRow{v.key, label(r.Tool), label(r.Other), r.Kind, text.Visible(r.Parameter)})
 	}

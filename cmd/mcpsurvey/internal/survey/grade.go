@@ -127,17 +127,29 @@ func (x Index) parts(ctx context.Context, grader *grading.Grader) iter.Seq2[*gra
 		err  error
 	}
 	return func(yield func(*grading.Survey, error) bool) {
-		results, started := make([]chan result, len(names)), 0
+		// A queue holds each worker's results, so that taking from them in turn gives the order of names.
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		queues := make([]chan result, runtime.GOMAXPROCS(0))
+		for worker := range queues {
+			queues[worker] = make(chan result, 4)
+			go func() {
+				for i := worker; i < len(names) && ctx.Err() == nil; i += len(queues) {
+					part, err := recovered(func() (*grading.Survey, error) { return grade(names[i]) })
+					select {
+					case queues[worker] <- result{part, err}:
+					case <-ctx.Done():
+					}
+				}
+			}()
+		}
 		for i := range names {
-			for ; started < min(i+2*runtime.GOMAXPROCS(0), len(names)); started++ {
-				name, done := names[started], make(chan result, 1)
-				results[started] = done
-				go func() {
-					part, err := Interruptible(ctx, func() (*grading.Survey, error) { return grade(name) })
-					done <- result{part, err}
-				}()
+			var next result
+			select {
+			case next = <-queues[i%len(queues)]:
+			case <-ctx.Done():
 			}
-			if r := <-results[i]; !yield(r.part, r.err) || r.err != nil {
+			if err := cmp.Or(ctx.Err(), next.err); !yield(next.part, err) || err != nil {
 				return
 			}
 		}

@@ -162,13 +162,8 @@ func Interruptible[T any](ctx context.Context, work func() (T, error)) (T, error
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("%w: %v\n%s", ErrInternal, cause, debug.Stack())
-			}
-			done <- err
-		}()
-		result, err = work()
+		result, err = recovered(work)
+		done <- err
 	}()
 	select {
 	case err := <-done:
@@ -176,4 +171,14 @@ func Interruptible[T any](ctx context.Context, work func() (T, error)) (T, error
 	case <-ctx.Done():
 		return nothing, ctx.Err()
 	}
+}
+
+// recovered turns a panic into an error, so that the command still ends with its own exit code.
+func recovered[T any](work func() (T, error)) (result T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v\n%s", ErrInternal, cause, debug.Stack())
+		}
+	}()
+	return work()
 }
