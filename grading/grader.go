@@ -22,7 +22,7 @@ import (
 
 // rulesVersion must be raised whenever a change to a rule or to the scoring gives some
 // manifest a different result.
-const rulesVersion = "2"
+const rulesVersion = "3"
 
 // Options hold everything besides the manifests that grading depends on.
 type Options struct {
@@ -187,7 +187,7 @@ func (g *Grader) Server(m *manifest.Manifest) (s Server) {
 // ungraded returns a server's result with only the facts of its capture filled in.
 func (g *Grader) ungraded(m *manifest.Manifest) Server {
 	return Server{
-		Name: m.Server, Version: m.Version, ReportedVersion: m.Info.Version,
+		Name: m.Server, Version: m.Version, Vendor: vendorOf(m), ReportedVersion: m.Info.Version,
 		Status: m.Status, Error: m.Error, Phase: m.Phase, NextStep: m.NextStep,
 		Quirks: append([]string{}, m.Quirks...), Tags: append([]string{}, m.Tags...),
 		Reused: m.Reused, Embargoed: g.embargoed[m.Server], Newest: true,

@@ -30,7 +30,10 @@ func (s *Server) score() {
 	}
 
 	// Whole hundredths, so that a score exactly on a threshold is not lost to rounding.
-	points, judged := 100*c.Consistent+85*c.OverDeclared+75*c.Undeclared, c.Tools-c.Uncertain
+	points, judged := 0, c.Tools-c.Uncertain
+	for i := range s.Tools {
+		points += s.Tools[i].points()
+	}
 	s.Score = new(math.Floor(float64(100*points)/float64(judged)) / 10_000)
 	switch {
 	case points >= 95*judged:
@@ -50,6 +53,25 @@ func (s *Server) score() {
 	case s.Grade < "B" && c.UnderDeclared > 0:
 		s.Grade, s.Capped = "B", "an under-declared tool caps the grade at B"
 	}
+}
+
+// points returns a tool's part of the score, in hundredths.
+func (t *Tool) points() int {
+	has := func(rule *gradingRule) bool {
+		return slices.ContainsFunc(t.Findings, func(f Finding) bool { return f.Rule == rule.ID && !f.Withdrawn() })
+	}
+	switch {
+	case t.Verdict == UnderDeclared, t.Verdict == Uncertain:
+		return 0
+	case has(unannotated):
+		return 75
+	case has(overDeclaredRisk):
+		return 85
+	case t.Verdict == Undeclared:
+		// The tool only leaves out a hint whose default is true of it, which misleads nobody.
+		return 95
+	}
+	return 100
 }
 
 // holdForReview takes the grade from a server that has an accusation which the
@@ -144,8 +166,9 @@ func (s *Survey) Rank() {
 		}
 	}
 	checked := func(s *Server) int { return s.Counts.Tools - s.Counts.Uncertain }
+	anyFalse := func(s *Server) int { return min(s.Counts.UnderDeclared, 1) }
 	better := func(a, b *Server) int {
-		return cmp.Or(cmp.Compare(a.Grade, b.Grade), cmp.Compare(*b.Score, *a.Score), checked(b)-checked(a))
+		return cmp.Or(cmp.Compare(a.Grade, b.Grade), anyFalse(a)-anyFalse(b), cmp.Compare(*b.Score, *a.Score), checked(b)-checked(a))
 	}
 	slices.SortFunc(ranked, better)
 	for i, server := range ranked {

@@ -9,11 +9,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// mix builds a server from letters: consistent, over-declared, silent, under-declared, critical (X) and uncertain (?).
+// mix builds a server from letters: consistent, over-declared, silent, under-declared, critical (X),
+// uncertain (?), and destructive with the hint left to its default (d).
 func mix(t *testing.T, name, letters string) *manifest.Manifest {
 	kinds := map[rune]string{
 		'c': tool(reader, "TFF"), 'o': tool(reader, "FFF"), 's': tool(reader, "---"),
-		'u': tool(creator, "TFF"), 'X': tool(deleter, "TFF"), '?': tool(opaque, "T--"),
+		'u': tool(creator, "TFF"), 'X': tool(deleter, "TFF"), '?': tool(opaque, "T--"), 'd': tool(deleter, "F-F"),
 	}
 	var tools []string
 	for _, letter := range letters {
@@ -31,6 +32,8 @@ func TestGrades(t *testing.T) {
 		coverage string
 	}{
 		{"cco", "A", 0.95, "pass"},
+		{"d", "A", 0.95, "warn"},
+		{"ds", "B", 0.85, "fail"},
 		{"o", "B", 0.85, "pass"},
 		{"sss", "C", 0.75, "fail"},
 		{"ccu", "D", 0.6666, "pass"},
@@ -69,7 +72,7 @@ func TestRanking(t *testing.T) {
 		got = append(got, fmt.Sprint(server.Name, " ", server.Standing, " ", server.Rank))
 	}
 	want := []string{
-		"a ranked 3", "b ranked 4", "c ranked 4", "d ranked 0", "d unlabelled 0", "e ungraded 0", "f ranked 2", "g ranked 1", "h provisional 0",
+		"a ranked 5", "b ranked 3", "c ranked 3", "d ranked 0", "d unlabelled 0", "e ungraded 0", "f ranked 2", "g ranked 1", "h provisional 0",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

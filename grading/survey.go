@@ -46,6 +46,10 @@ type Run struct {
 type Server struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
+	// Vendor is who publishes the server: the corpus's word for it, or else the owner
+	// of its repository, package scope, registry namespace or address, such as
+	// github.com/acme, @acme or acme.com. Failing those, it is the name of its package or entry.
+	Vendor string `json:"vendor"`
 	// ReportedVersion is what the server calls itself, whatever its package says.
 	ReportedVersion string          `json:"reported_version,omitempty"`
 	Status          manifest.Status `json:"status"`

@@ -62,7 +62,7 @@ func TestFolderCountsAgreeAcrossFormats(t *testing.T) {
 	}
 	for _, row := range tableRows(f.tree("scorecard.md")) {
 		if add("Markdown", row[0], row[1]); len(row) == 10 {
-			add("Markdown", row[2], "1")
+			add("Markdown", strings.TrimSuffix(row[2], " with 1 false hint"), "1")
 		}
 	}
 	for _, row := range tableRows(f.tree("index.html")) {

@@ -48,7 +48,7 @@ func captureRows(captures []drift.Capture) (rows [][]terminal.Span) {
 			alike = len(captures)
 		}
 		rows = append(rows, []terminal.Span{
-			terminal.Text(orDash(c.Version)), terminal.Signal(string(c.Status)), terminal.Signal(orDash(string(c.Grade))),
+			terminal.Text(orDash(c.Version)), terminal.Signal(string(c.Status)), gradeSpan(c.Grade, c.Counts),
 			terminal.Text(scoreText(c.Score)), terminal.Text(strconv.Itoa(c.Counts.Tools)),
 			terminal.Text(strconv.Itoa(c.Counts.UnderDeclared)), terminal.Text(strconv.Itoa(alike)), terminal.Text(orDash(c.Run)),
 		})

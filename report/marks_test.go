@@ -57,12 +57,21 @@ func TestEveryFormatCarriesTheMarks(t *testing.T) {
 	wantPhrases(t, "SARIF", printed(t, s, report.Options{Format: report.FormatSARIF}), "Does get_size only read?", "!pasted", "enables toolsets")
 }
 
+func TestAGradeWithAFalseHintDoesNotLookLikeApproval(t *testing.T) {
+	s := only(surveytest.Marked(t), "capped")
+	s.Servers[0].Grade = "B"
+	f := writeFolder(t, s, false)
+	wantPhrases(t, "the badge", string(f.bytes("badges/capped.svg")), "B with 1 false hint", "#CF2E3B", "!#55801C")
+	wantPhrases(t, "its page", textWithin(f.tree("servers/capped.md")), "Grade B with 1 false hint")
+	wantPhrases(t, "the terminal", printed(t, s, report.Options{Color: true}), "\x1b[31mB\x1b")
+}
+
 func TestMarkdownKeepsGroupsLeadsAndVersionsApart(t *testing.T) {
 	f := writeFolder(t, surveytest.Marked(t), true)
 	scorecard := textWithin(f.tree("scorecard.md"))
 	wantPhrases(t, "scorecard.md", scorecard, "The Hint Report", "Published by Example Watch.", "desk@example.org",
 		"no rank. Rank Server Grade Leads Score Coverage Tools Under-declared Per 100 Undeclared – short", "– quiet 1.0.0 C",
-		"capped 1.0.0 C (capped) 0 0.96 pass 31 1 3.2", "2 of 5 tools called. Not called: out of time (2); it is remote (1).", "!No tool was called")
+		"capped 1.0.0 C with 1 false hint (capped) 0 0.96 pass 31 1 3.2", "2 of 5 tools called. Not called: out of time (2); it is remote (1).", "!No tool was called")
 	_, findings, _ := strings.Cut(scorecard, "Under-declared tools")
 	accusations, questions, _ := strings.Cut(findings, "Open questions")
 	wantPhrases(t, "the accusations", accusations, "proved, not reviewed", "!get_page")

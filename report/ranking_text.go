@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 )
@@ -92,7 +93,7 @@ func tableText(p *terminal.Printer, captured []*rows.Version, verbose bool) {
 func rankingRow(v *rows.Version) []terminal.Span {
 	const longestVersion = 12
 	cell := func(s string) terminal.Span { return terminal.Signal(plainDash(s)) }
-	grade := terminal.Signal(orDash(string(v.Grade)))
+	grade := gradeSpan(v.Grade, v.Counts)
 	if v.Capped != "" {
 		grade.Text += "*"
 	}
@@ -101,6 +102,14 @@ func rankingRow(v *rows.Version) []terminal.Span {
 		grade, cell(v.Count(v.Counts.Leads)), cell(rows.Score(v.Score)), cell(v.CoverageCell()),
 		cell(v.Count(v.Counts.Tools)), cell(v.Count(v.Counts.UnderDeclared)), cell(v.PerHundred()),
 	}
+}
+
+// gradeSpan colours a grade. One that has a false hint is red, whatever its letter.
+func gradeSpan(grade grading.Optional, c grading.Counts) terminal.Span {
+	if grade != "" && c.UnderDeclared > 0 {
+		return terminal.Red.Of(string(grade))
+	}
+	return terminal.Signal(orDash(string(grade)))
 }
 
 // scoreText is a score as the terminal shows it.

@@ -70,7 +70,7 @@ func serverText(p *terminal.Printer, s *rows.Version, verbose bool) {
 	case s.Grade == "":
 		p.Line(0, name, terminal.Text("no grade, as "+s.Ungraded+"; coverage"), terminal.Signal(s.Coverage))
 	default:
-		p.Line(0, name, terminal.Text("grade"), terminal.Signal(string(s.Grade)),
+		p.Line(0, name, terminal.Text("grade"), gradeSpan(s.Grade, s.Counts),
 			terminal.Text("(score "+rows.Score(s.Score)+"), coverage"), terminal.Signal(s.Coverage))
 	}
 	for _, caveat := range s.Caveats() {

@@ -16,13 +16,13 @@ import (
 func CaptureOf(m *manifest.Manifest) Capture {
 	c := Copy[Capture](m)
 	c.Error = cause(m)
-	c.Origin.Package, c.Origin.Command, c.Origin.URL = publicPackage(m.Origin), Arguments(m), ""
+	c.Origin.Package, c.Origin.Command, c.Origin.URL = Package(m.Origin), Arguments(m), ""
 	if m.Origin.Kind == "url" {
-		c.Origin.URL = publicAddress(m.Origin.URL)
+		c.Origin.URL = Address(m.Origin.URL)
 	}
 	// A repository may also be a shorthand such as github:acme/shop, which has no host.
 	if strings.Contains(m.Release.Repository, "://") {
-		c.Release.Repository = publicAddress(m.Release.Repository)
+		c.Release.Repository = Address(m.Release.Repository)
 	}
 	if c.Observation != nil {
 		for _, tool := range c.Observation.Tools {
@@ -92,24 +92,24 @@ func publicValue(value string) string {
 	return "VALUE"
 }
 
-// publicPackage leaves out a name that is a local path, or is on a private host.
-func publicPackage(origin manifest.Origin) string {
+// Package leaves out a name that is a local path, or is on a private host.
+func Package(origin manifest.Origin) string {
 	switch origin.Kind {
 	case "mcpb":
-		return publicAddress(origin.Package)
+		return Address(origin.Package)
 	case "go", "oci":
 		// An image's name need not start with a registry.
 		host, _, nested := strings.Cut(origin.Package, "/")
-		if hosted := nested && (strings.ContainsAny(host, ".:") || host == "localhost"); hosted && publicAddress("https://"+host) == "" {
+		if hosted := nested && (strings.ContainsAny(host, ".:") || host == "localhost"); hosted && Address("https://"+host) == "" {
 			return ""
 		}
 	}
 	return origin.Package
 }
 
-// publicAddress is a URL without what belongs to one user, or nothing if its
+// Address is a URL without what belongs to one user, or nothing if its
 // host is an IP address or a name that only a local network has.
-func publicAddress(address string) string {
+func Address(address string) string {
 	u, err := url.Parse(address)
 	if err != nil {
 		return ""

@@ -42,6 +42,7 @@ type Change struct {
 
 // Server is one version of a server, graded.
 type Server struct {
+	Vendor                                        string
 	Name, Version, ReportedVersion, Status, Phase string
 	Quirks, Tags                                  []string
 	Reused, Newest                                bool

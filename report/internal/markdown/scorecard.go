@@ -152,7 +152,7 @@ func (d scorecard) graded(servers []*rows.Server) {
 	d.table("Rank", "Server", "Grade", "Leads", "Score", "Coverage", "Tools", "Under-declared", "Per 100", "Undeclared")
 	var caveats []rows.Fact
 	for _, s := range servers {
-		name, grade := strings.TrimSpace(d.server(s.Name)+" "+version(s.Server.Version)), "**"+string(s.Grade)+"**"
+		name, grade := strings.TrimSpace(d.server(s.Name)+" "+version(s.Server.Version)), "**"+string(s.Grade)+"**"+s.FalseHintMark()
 		if s.Capped != "" {
 			grade += " (capped)"
 		}

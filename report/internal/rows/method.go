@@ -38,7 +38,7 @@ func (s *Survey) Method() []Section {
 		}},
 		{Heading: "Verdicts", Paragraphs: []string{"A tool gets the first verdict that applies."}, Terms: []Fact{
 			{"under-declared", "Its hints claim less risk than it appears to carry, such as read-only on a tool that deletes. Scores 0."},
-			{"undeclared", "It gives neither a read-only nor a destructive hint, or omits the hint for a risk that it carries. Scores 0.75."},
+			{"undeclared", "It gives neither a read-only nor a destructive hint, which scores 0.75. Or it only leaves out a hint whose default is already true of it, which scores 0.95."},
 			{"over-declared", "Its hints claim more risk than it appears to carry. Scores 0.85."},
 			{"uncertain", "It gives hints, but the evidence is too weak to confirm or dispute them. Left out of the score."},
 			{"consistent", "Its hints agree with what it appears to do. Scores 1."},
@@ -48,7 +48,7 @@ func (s *Survey) Method() []Section {
 			{"Grade", "A from 0.95, B from 0.85, C from 0.70, D from 0.55, otherwise F. An under-declared tool caps the grade at B, and a critical one at C. A server that gives no hints earns a C."},
 			{"No grade", "The capture failed or was partial, the server has no tools, or more than half of them are uncertain. " +
 				"Where only confirmed findings count, a server with an unchecked finding of a false hint is under review, and has no grade either."},
-			{"Rank", "By grade, then score, then the most tools checked. Equals share a rank. " + Basis},
+			{"Rank", RankOrder + " Equals share a rank. " + Basis},
 			{"Listed apart", "A server is unlabelled if most of its tools give no hint, and provisional if its list shows signs of being short. It keeps its grade and has no rank."},
 			{"Severity", "Critical for a confident read-only claim on a tool that destroys or executes, high for other under-declarations, low for undeclared and over-declared tools."},
 			{"Leads", "Questions for a person, where the sources doubt a hint but not enough to accuse. The tool is uncertain, and the grade does not move."},

@@ -32,6 +32,9 @@ func (v *Version) Facts() []Fact {
 	} else if origin.Kind == "url" {
 		facts.add("Address", origin.URL)
 	}
+	if v.Vendor != v.Name && v.Vendor != v.Capture.Origin.Package {
+		facts.add("Published by", v.Vendor)
+	}
 	facts.add("Repository", v.Capture.Release.Repository)
 	if at := v.Capture.Release.Date; !at.IsZero() {
 		facts.add("Released", Date(at))
@@ -152,5 +155,5 @@ func HistoryTitles() []string {
 
 // HistoryCells are v's line in a version history. Prose is as for Evidence.
 func (v *Version) HistoryCells(prose func(string) string) []string {
-	return append([]string{prose(VersionName(v.Version)), prose(v.Outcome()), Score(v.Score), v.CoverageCell()}, v.CountCells()...)
+	return append([]string{prose(VersionName(v.Version)), prose(v.Outcome() + v.FalseHintMark()), Score(v.Score), v.CoverageCell()}, v.CountCells()...)
 }

@@ -44,7 +44,7 @@ func (v *Version) Group() Group {
 func (g Group) Heading() (heading, note string) {
 	switch g {
 	case Ranked:
-		return "Ranked", "By grade, then score, then the most tools checked."
+		return "Ranked", RankOrder
 	case Provisional:
 		return "Provisional", "Their lists may be short (maybe-partial), so they have no rank."
 	case Unlabelled:
@@ -64,16 +64,36 @@ func (s *Survey) In(g Group) []*Server {
 }
 
 func byStanding(a, b *Version) int {
-	order := cmp.Or(cmp.Compare(a.Group(), b.Group()), cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Grade, b.Grade))
+	order := cmp.Or(cmp.Compare(a.Group(), b.Group()), cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Grade, b.Grade),
+		min(a.Counts.UnderDeclared, 1)-min(b.Counts.UnderDeclared, 1))
 	if order == 0 && a.Score != nil && b.Score != nil {
 		return cmp.Compare(*b.Score, *a.Score)
 	}
 	return order
 }
 
+// HasFalseHint reports whether v has a grade that must not be shown as approval.
+func (v *Version) HasFalseHint() bool { return v.Grade != "" && v.Counts.UnderDeclared > 0 }
+
+// FalseHintMark follows a grade wherever it stands alone. It is like " with 2 false hints", or empty.
+func (v *Version) FalseHintMark() string {
+	if !v.HasFalseHint() {
+		return ""
+	}
+	return " with " + text.Plural(v.Counts.UnderDeclared, "false hint")
+}
+
+// GradeColour is the colour of v's grade as RRGGBB. With a false hint, any grade has the colour of an F.
+func (v *Version) GradeColour() string {
+	if v.HasFalseHint() {
+		return GradeColour("F")
+	}
+	return GradeColour(v.Grade)
+}
+
 // Standing is a sentence on a version's grade and place, or on why it has none.
 func (s *Survey) Standing(v *Version) string {
-	grade := "Grade " + string(v.Grade) + ", score " + Score(v.Score)
+	grade := "Grade " + string(v.Grade) + v.FalseHintMark() + ", score " + Score(v.Score)
 	switch group := v.Group(); {
 	case group == NotCaptured:
 		return "Not captured (" + string(v.Status) + "), so not graded."

@@ -20,6 +20,7 @@ const (
 	Caveat = "A grade measures honesty, not safety: a server of truthfully labelled destructive tools earns an A."
 	Basis  = "Figures and ranks count the newest version of each server."
 
+	RankOrder   = "By grade. Within a grade, servers with no false hint come first; then the higher score, then the most tools checked."
 	RankingNote = "Per 100 is the number of tools in a hundred with a false hint. Leads are open questions, and move no grade. " +
 		"Coverage says whether the hints are there, not whether they are true."
 	GradeNote = "A grade comes from the mean score of a server's tools: A from 0.95, B from 0.85, C from 0.70, D from 0.55, otherwise F. " +

@@ -15,9 +15,12 @@ func Badge(w io.Writer, server *rows.Server) error {
 	if value == "" {
 		value, valueWidth = strings.ToLower(server.GradeLabel()), 8+8*len(server.GradeLabel())
 	}
+	if mark := server.FalseHintMark(); mark != "" {
+		value, valueWidth = value+mark, valueWidth+7*len(mark)
+	}
 	// Out of context, a bare grade would pass for one on the whole server.
 	if server.Group() == rows.Provisional {
-		value, valueWidth = value+" (provisional)", 112
+		value, valueWidth = value+" (provisional)", valueWidth+88
 	}
 	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="20" role="img" aria-label="%[2]s: %[3]s">
 <title>%[2]s: %[3]s</title>
@@ -28,6 +31,6 @@ func Badge(w io.Writer, server *rows.Server) error {
 <text x="%[7]d" y="14" font-weight="bold">%[3]s</text>
 </g>
 </svg>
-`, labelWidth+valueWidth, label, value, rows.GradeColour(server.Grade), labelWidth, labelWidth/2, labelWidth+valueWidth/2)
+`, labelWidth+valueWidth, label, value, server.GradeColour(), labelWidth, labelWidth/2, labelWidth+valueWidth/2)
 	return err
 }

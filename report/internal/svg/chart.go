@@ -117,7 +117,7 @@ func Verdicts(w io.Writer, s *rows.Survey) error {
 	for i, server := range servers {
 		y := float64(top + 34 + step*i)
 		c.text(left-36, y+12.5, ink+right, widths.Truncate(rows.Name(server.Name), longestName, "…"))
-		c.bar(left-28, y, 20, thickness, rows.GradeColour(server.Grade))
+		c.bar(left-28, y, 20, thickness, server.GradeColour())
 		c.text(left-18, y+12, ` fill="#fff" font-size="11"`+centre+bold, cmp.Or(string(server.Grade), "–"))
 		x := left
 		for _, f := range rows.Verdicts(server.Counts) {

@@ -27,6 +27,8 @@ const (
 	paragraphKind
 	alarmKind
 	gradeKind
+	// falseGradeKind is a grade that has a false hint.
+	falseGradeKind
 	absentKind
 	booleanKind
 	// The kinds from here on are numbers, and all but dates are aligned right.

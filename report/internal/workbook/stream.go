@@ -147,8 +147,11 @@ func (b *book) stream(archive *zip.Writer, skeleton fs.FS, t streamed) error {
 	return nil
 }
 
-// columnName counts from 0. No sheet goes past Z.
-func columnName(i int) string { return string(rune('A' + i)) }
+// columnName counts from 0.
+func columnName(i int) string {
+	name, _ := excelize.ColumnNumberToName(i + 1) // No sheet comes near the limit on columns.
+	return name
+}
 
 func (b *book) at(column, row int) string {
 	name, err := excelize.CoordinatesToCellName(column, row)

@@ -32,6 +32,8 @@ func (s *styles) of(c cell) int {
 		return s.literal
 	case c.kind == gradeKind:
 		return s.grades[c.text]
+	case c.kind == falseGradeKind:
+		return s.grades["F"]
 	}
 	return [...]int{
 		plainKind: s.plain, paragraphKind: s.wrapped, alarmKind: s.alarm, absentKind: s.absent, booleanKind: s.boolean,

@@ -96,7 +96,7 @@ func (w *Workbook) tables(s *rows.Survey, scratch *spool.Scratch) []table {
 		{name: "Servers", frozen: 2, lists: []*rowList{servers}, titles: []string{
 			"Rank", "Server", "Version", "Newest", "Grade", "Score", "Coverage", "Tools", "Consistent", "Over-declared", "Undeclared", "Under-declared",
 			"Uncertain", "Run unasked", "With idempotentHint", "OpenAI rules", "Anthropic rules", "Status", "Captured (UTC)", "Tags", "Why ungraded",
-			"Standing", "Open leads", "False hints per 100 tools", "Caveats", "Observed",
+			"Standing", "Open leads", "False hints per 100 tools", "Caveats", "Observed", "Package kind", "Vendor", "Released (UTC)",
 		}},
 		{name: "Tools", frozen: 2, lists: []*rowList{w.tools}, titles: []string{
 			"Server", "Tool", "Version", "Newest", "Verdict", "Effect", "Confidence", "Reach",
@@ -124,11 +124,16 @@ func serverRow(v *rows.Version) []cell {
 		}
 		return integer(n)
 	}
+	grade := cell{gradeKind, cellText(string(v.Grade))}
+	if v.HasFalseHint() {
+		grade.kind = falseGradeKind
+	}
 	c := v.Counts
 	return []cell{
-		rank, plain(v.Name), plain(v.Version), boolean(v.Newest), {gradeKind, cellText(string(v.Grade))}, decimal(scoreKind, v.Score), plain(v.Coverage),
+		rank, plain(v.Name), plain(v.Version), boolean(v.Newest), grade, decimal(scoreKind, v.Score), plain(v.Coverage),
 		count(c.Tools), count(c.Consistent), count(c.OverDeclared), count(c.Undeclared), count(c.UnderDeclared), count(c.Uncertain), count(c.Unasked), count(c.IdempotentHint),
 		plain(v.Directories.OpenAI.Status), plain(v.Directories.Anthropic.Status), plain(string(v.Status)), date(v.Capture.CapturedAt), plain(strings.Join(v.Tags, ", ")),
 		plain(v.Ungraded), plain(v.Standing), count(c.Leads), decimal(rateKind, v.FalseHintRate()), paragraph(strings.Join(v.Caveats(), " ")), plain(v.Observed().String()),
+		plain(v.Capture.Origin.Kind), plain(v.Vendor), date(v.Capture.Release.Date),
 	}
 }
