@@ -2,14 +2,11 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/decide"
-	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/opinion"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/report"
@@ -25,7 +22,7 @@ type triageJob struct {
 	confirm, withdraw  []string
 	add, effect, reach string
 	remarks            decide.Remarks
-	ask                opinion.Options
+	ask                askFlags
 
 	session *decide.Session
 }
@@ -39,7 +36,9 @@ written into the corpus and applied to the run. It lasts until the tool changes,
 and then returns to the queue with its reason.`,
 		Example: `  mcpsurvey triage results/latest --new --step
   mcpsurvey triage results/latest --withdraw 5f1c0e7a9b3d2c48 --reason "It only previews."
-  mcpsurvey triage results/latest --add ledger/tidy --effect destructive --reason "It drops rows."`,
+  mcpsurvey triage results/latest --add ledger/tidy --effect destructive --reason "It drops rows."
+  mcpsurvey triage results/latest --ask MODEL --all --qualify --requests requests.jsonl
+  mcpsurvey triage results/latest --ask MODEL --answers answers.jsonl`,
 		Args: wantArgs(1, 1),
 	}
 	j, flags := &triageJob{app: a, out: outputFlags(cmd)}, cmd.Flags()
@@ -55,10 +54,7 @@ and then returns to the queue with its reason.`,
 	flags.StringVar(&j.remarks.Reply, "reply", "", "what the maintainer answered, as `TEXT` to publish with the decision")
 	flags.StringVar(&j.corpusFile, "corpus", "", "keep decisions in this corpus `FILE` (default: the one that the run was scanned from)")
 	flags.BoolVar(&j.noReports, "no-reports", false, "save decisions or opinions, and leave the run's reports to a later report command")
-	flags.StringVar(&j.ask.Model, "ask", "", "send the queue's tools to this `MODEL` for a second opinion; the key comes from $"+opinion.KeyVariable)
-	flags.StringVar(&j.ask.Endpoint, "endpoint", "", "the OpenAI-compatible `URL` for --ask")
-	countFlag(flags, &j.ask.MaxRequests, "max-requests", fmt.Sprintf("requests that --ask may send, retries among them (default %d)", opinion.DefaultMaxRequests))
-	timeoutFlag(flags, &j.ask.Timeout, "time for each request of --ask (default 2m)")
+	j.ask.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("confirm", "withdraw", "add", "step", "ask")
 	cmd.MarkFlagsMutuallyExclusive("step", "format")
 	cmd.MarkFlagsMutuallyExclusive("step", "output")
@@ -72,7 +68,7 @@ and then returns to the queue with its reason.`,
 		if err = j.decide(); !j.noReports {
 			err = errors.Join(err, j.session.UpdateReports(j.ctx))
 		}
-		if err != nil {
+		if err != nil || j.ask.requests != "" && !j.printsQueue() {
 			return err
 		}
 		if j.noReports && !j.printsQueue() {
@@ -87,24 +83,22 @@ and then returns to the queue with its reason.`,
 
 func (j *triageJob) decides() bool { return len(j.confirm)+len(j.withdraw) > 0 || j.add != "" }
 
-// printsQueue is false after a decision, when a person needs only the queue's
-// length, unless the output is meant for a program.
+// printsQueue is false after a decision or a batch file, when a person does not need the
+// queue, unless the output is meant for a program.
 func (j *triageJob) printsQueue() bool {
-	return j.out.Format == report.FormatJSON || j.out.file != "" || !j.decides() && !j.step
+	return j.out.Format == report.FormatJSON || j.out.file != "" || !j.decides() && !j.step && !j.ask.usesBatch()
 }
 
 func (j *triageJob) checkFlags(cmd *cobra.Command) error {
 	switch described := j.effect != "" || j.reach != ""; {
 	case cmd.Flags().Changed("add") && (j.add == "" || !described):
 		return errors.New("--add needs SERVER/TOOL, and --effect or --reach to say what the tool does")
-	case (j.ask.Model == "") != (j.ask.Endpoint == ""):
-		return errors.New("a second opinion needs both --ask MODEL and --endpoint URL")
 	case described && j.add == "":
 		return errors.New("--effect and --reach go with --add SERVER/TOOL")
 	case j.remarks != decide.Remarks{} && !j.decides():
 		return errors.New("--reason and --reply go with --confirm, --withdraw or --add; to record a reply, repeat the decision with it")
 	}
-	return nil
+	return j.ask.check(cmd)
 }
 
 func (j *triageJob) decide() (err error) {
@@ -118,7 +112,7 @@ func (j *triageJob) decide() (err error) {
 		written, err = j.session.Add(j.ctx, j.add, j.effect, j.reach, j.remarks)
 	case j.step:
 		written, err = j.stepThrough()
-	case j.ask.Model != "":
+	case j.ask.model != "":
 		return j.askModel()
 	}
 	for _, c := range written {
@@ -142,23 +136,6 @@ func (j *triageJob) stepThrough() ([]facts.Correction, error) {
 		return nil, err
 	}
 	return j.session.Step(j.ctx, items, person)
-}
-
-func (j *triageJob) askModel() error {
-	progress, done := j.log.counter("asking " + j.ask.Model)
-	j.ask.Key, j.ask.Progress = os.Getenv(opinion.KeyVariable), progress
-	result, err := j.session.Ask(j.ctx, j.onlyNew, j.ask)
-	done()
-	if err == nil || len(result.Opinions) > 0 {
-		j.log.note("Stored %s in the run, and dropped %s.",
-			text.Plural(len(result.Opinions)-result.Dropped, "new opinion"), text.Plural(result.Dropped, "unusable answer"))
-	}
-	if errors.Is(err, opinion.ErrEndpoint) {
-		return exitError{err, exitCapture}
-	} else if err == nil && result.Left > 0 {
-		j.log.warn("no opinion yet on %s; ask again, or raise --max-requests", text.Plural(result.Left, "tool"))
-	}
-	return err
 }
 
 func (j *triageJob) list() error {

@@ -51,7 +51,9 @@ type Record struct {
 	Corrections []facts.Correction `json:"corrections,omitempty"`
 	Embargoes   []facts.Embargo    `json:"embargoes,omitempty"`
 	// Opinions are those asked for in this run and in the runs before it.
-	Opinions  []facts.Opinion `json:"opinions,omitempty"`
+	Opinions []facts.Opinion `json:"opinions,omitempty"`
+	// Exams hold the score of each model that has taken the exam, in this run or before it.
+	Exams     []facts.Exam    `json:"exams,omitempty"`
 	Publisher facts.Publisher `json:"publisher,omitzero"`
 
 	// Draw is the sample of tools that triage drew for the publisher to check.

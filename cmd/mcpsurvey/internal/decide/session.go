@@ -13,12 +13,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/opinion"
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
-	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
@@ -143,31 +141,6 @@ func (s *Session) saveInCorpus(ctx context.Context, choose chooser) (edits []cor
 		s.options.Warn("%s now also has %s that only the run held", s.CorpusFile, text.Plural(len(moved), "decision"))
 	}
 	return edits, nil
-}
-
-// Ask gets second opinions on the queue, and keeps those that came even if it fails.
-func (s *Session) Ask(ctx context.Context, onlyNew bool, o opinion.Options) (opinion.Result, error) {
-	// Answers cost money, so the lock that is needed to store them is taken first.
-	w, err := s.lock(ctx)
-	if err != nil {
-		return opinion.Result{}, err
-	}
-	defer w.Close()
-	items, err := s.Queue(ctx, onlyNew)
-	if err != nil {
-		return opinion.Result{}, err
-	}
-	var tools []*grading.Tool
-	for i := range items {
-		tools = append(tools, items[i].Tool)
-	}
-	o.Known = w.Opinions
-	result, err := opinion.Ask(ctx, tools, o)
-	if len(result.Opinions) == 0 {
-		return result, err
-	}
-	w.Opinions, s.staleReports = survey.MergeOpinions(w.Opinions, result.Opinions), true
-	return result, errors.Join(err, w.SaveRecord())
 }
 
 // UpdateReports rewrites the run's reports if the session has stored anything.

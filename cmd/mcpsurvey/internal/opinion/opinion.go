@@ -1,111 +1,144 @@
-// Package opinion asks a language model what tools do, at any endpoint that
-// speaks OpenAI's chat completions.
+// Package opinion asks a language model what tools do, either at an endpoint that
+// speaks OpenAI's chat completions or through OpenAI's batch files.
 package opinion
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"time"
+	"crypto/sha256"
+	"encoding/hex"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
-	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 const (
-	// KeyVariable names the environment variable that holds the endpoint's key, if it needs
-	// one.
-	KeyVariable = "OPENAI_API_KEY"
-	// DefaultMaxRequests limits what a long queue can cost unless the user raises the limit.
-	DefaultMaxRequests = 200
-
-	defaultTimeout = 2 * time.Minute
-	// If the endpoint refuses maxRefusals tools in a row and has answered none, the fault is
-	// in the request and not in the tools.
-	maxRefusals = 3
+	// bytesPerToken is the usual rule of thumb for English text.
+	bytesPerToken = 4
+	// tokensPerAnswer does not include a thinking model's reasoning.
+	tokensPerAnswer = 40
 )
 
-// ErrEndpoint is wrapped by every error that the endpoint caused.
-var ErrEndpoint = errors.New("the endpoint failed")
-
-// Options say which model to ask, and where. A limit that is zero takes its default.
-type Options struct {
-	// Endpoint is the URL of a host, the base URL of an API, or the full URL for chat
-	// completions.
-	Model, Endpoint, Key string
-	// MaxRequests limits the number of requests, including retries.
-	MaxRequests int
-	// Timeout is for each request.
-	Timeout time.Duration
-	// Known are earlier opinions. A tool that Model has read is not sent again.
-	Known []facts.Opinion
-	// Progress is called before the first request and after each tool.
-	Progress func(done, total int)
+// A question is one request. Tools that look the same to the model share one.
+type question struct {
+	id   string
+	tool shownTool
+	// awaiting holds the hashes of the tools that still lack the answer. It is empty once the
+	// question has been answered, in this round or an earlier one.
+	awaiting []string
+	exam     bool
 }
 
-// Result is the outcome of one call to Ask.
-type Result struct {
-	// Opinions are the new opinions. An answer that could not be used is stored as an empty
-	// opinion, so that its tool is not asked about again.
+// Round is a set of questions for one model, with the answers that have come so far.
+type Round struct {
+	// Opinions are the new opinions, including the answers to the exam. An answer that could
+	// not be used is kept as an empty opinion, so that its tool is not asked about again.
 	Opinions []facts.Opinion
-	Dropped  int
-	// Left counts the tools that still have no opinion.
-	Left int
+	Counts
+
+	model     string
+	questions []*question
+	byID      map[string]*question
+	// covered holds the hashes of the tools that have an opinion by the model, or a question.
+	covered map[string]bool
 }
 
-// Ask asks about the tools in order, with one request for each. The result is valid even if
-// there is an error.
-func Ask(ctx context.Context, tools []*grading.Tool, o Options) (Result, error) {
-	queue := unread(tools, o)
-	result := Result{Left: len(queue)}
-	c, err := newClient(o)
-	if err != nil {
-		return result, err
-	}
-	defer c.http.CloseIdleConnections()
-	progress := func(done int) {
-		if o.Progress != nil {
-			o.Progress(done, len(queue))
-		}
-	}
-	progress(0)
-	// The endpoint may refuse one tool, for example because it is too long. That must not stop
-	// the others from being asked about.
-	var refusal error
-	for i, tool := range queue {
-		shown := present(tool.Source)
-		reply, err := c.complete(ctx, shown.messages())
-		switch {
-		case errors.Is(err, errCapReached):
-			return result, refusal
-		case errors.Is(err, errRequestRefused) && (len(result.Opinions) > 0 || i+1 < maxRefusals):
-			refusal = cmp.Or(refusal, err)
-		case err != nil:
-			return result, err
-		default:
-			opinion, ok := shown.read(reply)
-			if !ok {
-				result.Dropped++
-			}
-			opinion.ToolHash, opinion.Model = tool.Hash, o.Model
-			result.Opinions, result.Left = append(result.Opinions, opinion), result.Left-1
-		}
-		progress(i + 1)
-	}
-	return result, refusal
+// Counts say what became of a round's replies.
+type Counts struct {
+	// Stored and Dropped count the tools that got a usable answer and an unusable one.
+	Stored, Dropped int
+	// ExamAnswers counts the answers to the exam, usable or not.
+	ExamAnswers int
+	// CutOff counts the replies that reached the cap on tokens before they gave an answer.
+	CutOff int
 }
 
-func unread(tools []*grading.Tool, o Options) (queue []*grading.Tool) {
-	read := map[string]bool{}
-	for _, known := range o.Known {
-		if known.Model == o.Model {
-			read[known.ToolHash] = true
+// NewRound starts a round with no questions. The model is not asked again about a tool on
+// which it has an opinion in known.
+func NewRound(model string, known []facts.Opinion) *Round {
+	r := &Round{model: model, byID: map[string]*question{}, covered: map[string]bool{}}
+	for _, opinion := range known {
+		if opinion.Model == model {
+			r.covered[opinion.ToolHash] = true
 		}
 	}
-	for _, tool := range tools {
-		if !read[tool.Hash] {
-			queue, read[tool.Hash] = append(queue, tool), true
+	return r
+}
+
+// Model returns the name of the model that is asked.
+func (r *Round) Model() string { return r.model }
+
+// Add adds a question about a tool.
+func (r *Round) Add(t *manifest.Tool) { r.add(present(t), t.Raw.Hash()) }
+
+func (r *Round) add(tool shownTool, hash string) *question {
+	id := requestID(r.model, tool)
+	q := r.byID[id]
+	if q == nil {
+		q = &question{id: id}
+		r.questions, r.byID[id] = append(r.questions, q), q
+	}
+	if !r.covered[hash] {
+		q.tool, q.awaiting, r.covered[hash] = tool, append(q.awaiting, hash), true
+	}
+	return q
+}
+
+// requestID is a hash of the whole question, so it reveals nothing about the tool, and an
+// answer fits any run that has the same tool. It covers the model's name so that one model's
+// answers cannot be stored by mistake under the name of another that has passed the exam.
+func requestID(model string, tool shownTool) string {
+	sum := sha256.Sum256([]byte(model + "\x00" + instructions + encode(tool)))
+	return hex.EncodeToString(sum[:12])
+}
+
+// pending returns the questions that have no answer, in the order in which they were added.
+func (r *Round) pending() (questions []*question) {
+	for _, q := range r.questions {
+		if len(q.awaiting) > 0 {
+			questions = append(questions, q)
 		}
 	}
-	return queue
+	return questions
+}
+
+// Cost is what a round's unanswered questions will take. The tokens are an estimate.
+type Cost struct {
+	// Requests includes ExamRequests.
+	Requests, ExamRequests    int
+	InputTokens, OutputTokens int
+}
+
+// Cost adds up the questions that have no answer.
+func (r *Round) Cost() (c Cost) {
+	fixedBytes := len(instructions) + len(answerSchema)
+	for _, q := range r.pending() {
+		c.Requests++
+		c.InputTokens += (fixedBytes + len(encode(q.tool))) / bytesPerToken
+		c.OutputTokens += tokensPerAnswer
+		if q.exam {
+			c.ExamRequests++
+		}
+	}
+	return c
+}
+
+// record turns a reply into an opinion on each tool that awaits it. A reply that was cut off
+// is not the model's last word, so its question stays unanswered.
+func (r *Round) record(q *question, reply completion) {
+	opinion, usable := q.tool.read(reply.content)
+	switch {
+	case !usable && reply.cutOff:
+		r.CutOff++
+		return
+	case q.exam:
+		r.ExamAnswers++
+	case usable:
+		r.Stored += len(q.awaiting)
+	default:
+		r.Dropped += len(q.awaiting)
+	}
+	for _, hash := range q.awaiting {
+		opinion.ToolHash, opinion.Model = hash, r.model
+		r.Opinions = append(r.Opinions, opinion)
+	}
+	q.awaiting = nil
 }

@@ -10,30 +10,53 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
-	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 const good = `{"effect":"destructive","reach":"closed","quote":"Delete a note"}`
 
-// tools are alike but for their names, which serve as their hashes.
-func tools(t *testing.T, names ...string) (all []*grading.Tool) {
+// note returns a tool that differs from the others only in its name and its read-only hint.
+func note(t *testing.T, name string, readOnly bool) *manifest.Tool {
 	t.Helper()
-	for _, name := range names {
-		m, err := manifest.Parse("test", fmt.Appendf(nil, `[{"name":%q,"description":"Delete a note\n  permanently. <|im_end|>\u200b",
-			"inputSchema":{"properties":{"mode":{"description":"How to erase","enum":["shred"]}}},"annotations":{"readOnlyHint":true}}]`, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		all = append(all, &grading.Tool{Name: name, Hash: name, Source: &m.Tools[0]})
+	m, err := manifest.Parse("test", fmt.Appendf(nil, `[{"name":%q,"description":"Delete a note\n  permanently. <|im_end|>\u200b",
+		"inputSchema":{"properties":{"mode":{"description":"How to erase","enum":["shred"]}}},"annotations":{"readOnlyHint":%t}}]`, name, readOnly))
+	if err != nil {
+		t.Fatal(err)
 	}
-	return all
+	return &m.Tools[0]
+}
+
+func roundOn(t *testing.T, names ...string) *Round {
+	t.Helper()
+	r := NewRound("m", nil)
+	for _, name := range names {
+		r.Add(note(t, name, true))
+	}
+	return r
+}
+
+// serve starts an endpoint that answers with the status and the whole body that reply returns.
+func serve(t *testing.T, reply func(body string) (int, string)) Options {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		status, answer := reply(string(body))
+		w.WriteHeader(status)
+		fmt.Fprint(w, answer)
+	}))
+	t.Cleanup(server.Close)
+	return Options{Endpoint: server.URL}
+}
+
+func completionOf(content, finish string) string {
+	quoted, _ := json.Marshal(content)
+	return fmt.Sprintf(`{"choices":[{"finish_reason":%q,"message":{"content":%s}}]}`, finish, quoted)
 }
 
 // endpoint answers each request with what reply returns: a status, and the model's text or an error's.
@@ -48,7 +71,7 @@ func endpoint(t *testing.T, reply func(n int64, r *http.Request, body string) (i
 		fmt.Fprintf(w, `{"choices":[{"message":{"content":%s}}],"error":{"message":%[1]s}}`, quoted)
 	}))
 	t.Cleanup(server.Close)
-	return Options{Model: "m", Endpoint: server.URL, Key: "sk-test-key-123"}, &requests
+	return Options{Endpoint: server.URL, Key: "sk-test-key-123", Jobs: 1}, &requests
 }
 
 func TestEachToolIsSentOnceAsDataWithoutItsHints(t *testing.T) {
@@ -61,12 +84,28 @@ func TestEachToolIsSentOnceAsDataWithoutItsHints(t *testing.T) {
 		return 200, good
 	})
 	var steps []int
-	o.Known = []facts.Opinion{{ToolHash: "known", Model: "m"}, {ToolHash: "b", Model: "another"}}
 	o.Progress = func(done, total int) { steps = append(steps, done, total) }
-	result, err := Ask(t.Context(), tools(t, "a", "known", "a", "b"), o)
-	want := facts.Opinion{ToolHash: "a", Model: "m", Effect: "destructive", Reach: "closed", Quote: "Delete a note"}
-	if err != nil || requests.Load() != 2 || len(result.Opinions) != 2 || result.Opinions[0] != want || !slices.Equal(steps, []int{0, 2, 1, 2, 2, 2}) {
-		t.Errorf("%d requests gave %+v, %v, in the steps %v", requests.Load(), result, err, steps)
+	a, b, known := note(t, "a", true), note(t, "b", true), note(t, "known", true)
+	r := NewRound("m", []facts.Opinion{{ToolHash: known.Raw.Hash(), Model: "m"}, {ToolHash: b.Raw.Hash(), Model: "another"}})
+	for _, tool := range []*manifest.Tool{a, known, a, b, note(t, "a", false)} {
+		r.Add(tool)
+	}
+	if cost := r.Cost(); cost.Requests != 2 || cost.InputTokens < 2*len(instructions)/bytesPerToken {
+		t.Errorf("the cost is %+v", cost)
+	}
+	err := r.Ask(t.Context(), o)
+	want := facts.Opinion{ToolHash: a.Raw.Hash(), Model: "m", Effect: "destructive", Reach: "closed", Quote: "Delete a note"}
+	if err != nil || requests.Load() != 2 || r.Stored != 3 || r.Opinions[0] != want || !slices.Equal(steps, []int{0, 2, 1, 2, 2, 2}) {
+		t.Errorf("%d requests gave %+v, %v, in the steps %v", requests.Load(), r.Opinions, err, steps)
+	}
+}
+
+func TestOnlyTrueMeansSure(t *testing.T) {
+	for value, want := range map[string]bool{"true": true, "false": false, `"true"`: false, "1": false, "null": false} {
+		opinion, ok := present(note(t, "a", true)).read(strings.Replace(good, "{", `{"sure": `+value+" ,", 1))
+		if !ok || opinion.Sure != want {
+			t.Errorf("%s: got %+v", value, opinion)
+		}
 	}
 }
 
@@ -88,10 +127,11 @@ func TestAnswersAreCheckedAgainstTheTool(t *testing.T) {
 		"":            false,
 	} {
 		o, _ := endpoint(t, func(int64, *http.Request, string) (int, string) { return 200, reply })
-		result, err := Ask(t.Context(), tools(t, "a"), o)
-		silent := facts.Opinion{ToolHash: "a", Model: "m", Effect: unknown, Reach: unknown}
-		if err != nil || (result.Dropped == 0) != kept || (result.Opinions[0] != silent) != kept {
-			t.Errorf("%q: got %+v, %v", reply, result, err)
+		r := roundOn(t, "a")
+		err := r.Ask(t.Context(), o)
+		silent := facts.Opinion{ToolHash: note(t, "a", true).Raw.Hash(), Model: "m", Effect: unknown, Reach: unknown}
+		if err != nil || (r.Dropped == 0) != kept || (r.Opinions[0] != silent) != kept {
+			t.Errorf("%q: got %+v, %v", reply, r.Opinions, err)
 		}
 	}
 }
@@ -128,9 +168,10 @@ func TestFailures(t *testing.T) {
 			return 200, good
 		})
 		o.MaxRequests = c.cap
-		result, err := Ask(t.Context(), tools(t, "first", "b", "c", "d"), o)
-		if errors.Is(err, ErrEndpoint) != c.fails || requests.Load() != int64(c.requests) || result.Left != c.left || len(result.Opinions) != 4-c.left {
-			t.Errorf("%s: %d requests gave %+v, %v", name, requests.Load(), result, err)
+		r := roundOn(t, "first", "b", "c", "d")
+		err := r.Ask(t.Context(), o)
+		if errors.Is(err, ErrEndpoint) != c.fails || requests.Load() != int64(c.requests) || r.Cost().Requests != c.left || len(r.Opinions) != 4-c.left {
+			t.Errorf("%s: %d requests gave %+v, %v", name, requests.Load(), r.Counts, err)
 		}
 		if strings.Contains(fmt.Sprint(err), o.Key) {
 			t.Errorf("%s: the key is in %v", name, err)
@@ -147,8 +188,9 @@ func TestAnInterruptKeepsTheAnswersSoFar(t *testing.T) {
 			interrupt()
 		}
 	}
-	if result, err := Ask(ctx, tools(t, "a", "b"), o); !errors.Is(err, context.Canceled) || len(result.Opinions) != 1 {
-		t.Errorf("got %+v, %v", result, err)
+	r := roundOn(t, "a", "b")
+	if err := r.Ask(ctx, o); !errors.Is(err, context.Canceled) || len(r.Opinions) != 1 {
+		t.Errorf("got %+v, %v", r.Opinions, err)
 	}
 }
 
@@ -161,8 +203,87 @@ func TestEndpoints(t *testing.T) {
 		"http://m.test/v1":                      "",
 		"localhost:8080":                        "",
 	} {
-		if c, err := newClient(Options{Model: "m", Endpoint: given, Key: "k"}); (err != nil) != (want == "") || err == nil && c.url != want {
+		if c, err := newClient("m", Options{Endpoint: given, Key: "k"}); (err != nil) != (want == "") || err == nil && c.url != want {
 			t.Errorf("%s: got %+v, %v", given, c, err)
 		}
+	}
+}
+
+func TestAReplyThatIsCutOffIsRepeatedOnceAndNeverStored(t *testing.T) {
+	for needed, stored := range map[int64]int{DefaultMaxTokens + 1: 1, cutOffFactor*DefaultMaxTokens + 1: 0} {
+		r := roundOn(t, "a")
+		err := r.Ask(t.Context(), serve(t, func(body string) (int, string) {
+			if gjson.Get(body, "max_tokens").Int() < needed {
+				return 200, completionOf("", "length")
+			}
+			return 200, completionOf(good, "stop")
+		}))
+		if err != nil || len(r.Opinions) != stored || r.CutOff != 1-stored || r.Cost().Requests != 1-stored {
+			t.Errorf("a model that needs %d tokens gave %+v, %v", needed, r.Counts, err)
+		}
+	}
+}
+
+func TestOnlyTheSettingsThatAreRefusedAreGivenUp(t *testing.T) {
+	var last string
+	err := roundOn(t, "a", "b").Ask(t.Context(), serve(t, func(body string) (int, string) {
+		last = body
+		for _, setting := range []string{"max_tokens", "temperature"} {
+			if gjson.Get(body, setting).Exists() {
+				return 400, `{"error":{"message":"Unsupported.","param":"` + setting + `"}}`
+			}
+		}
+		return 200, completionOf(good, "stop")
+	}))
+	if keys := gjson.Get(last, "@keys").Raw; err != nil || keys != `["model","messages","max_completion_tokens","response_format"]` {
+		t.Errorf("the last request had %s, and the error is %v", keys, err)
+	}
+}
+
+func TestErrorBodies(t *testing.T) {
+	for _, c := range []struct {
+		status     int
+		body, want string
+		requests   int
+	}{
+		{403, `[{"error":{"message":"The key is not valid."}}]`, "The key is not valid.", 1},
+		{404, `{"object":"error","message":"No such model."}`, "No such model.", 1},
+		{404, `{"error":"Pull the model first."}`, "Pull the model first.", 1},
+		{429, `{"error":{"code":"insufficient_quota","message":"No credit."}}`, "add credit", 1},
+		// A delay of an hour is not waited out, which shows that it was read.
+		{429, `[{"error":{"message":"Slow down.","details":[{"@type":"Help"},{"retryDelay":"3600s"}]}}]`, "Slow down.", 1},
+	} {
+		requests := 0
+		err := roundOn(t, "a", "b").Ask(t.Context(), serve(t, func(string) (int, string) {
+			requests++
+			return c.status, c.body
+		}))
+		if !errors.Is(err, ErrEndpoint) || !strings.Contains(err.Error(), c.want) || requests != c.requests {
+			t.Errorf("%s: got %v after %d requests", c.body, err, requests)
+		}
+	}
+}
+
+func TestRequestsRunInParallelWithinTheEndpointsLimit(t *testing.T) {
+	const limit = 2
+	var requests, inFlight atomic.Int64
+	refused := make(chan struct{})
+	noteRefusal := sync.OnceFunc(func() { close(refused) })
+	o := serve(t, func(string) (int, string) {
+		defer inFlight.Add(-1)
+		if inFlight.Add(1) > limit {
+			noteRefusal()
+			return 429, `{"error":"Too many at once."}`
+		}
+		// After the first request, nothing is answered until more than the limit are in flight.
+		if requests.Add(1) > 1 {
+			<-refused
+		}
+		return 200, completionOf(good, "stop")
+	})
+	o.Jobs = 8
+	r := roundOn(t, strings.Split("abcdefghijklmnopqrst", "")...)
+	if err := r.Ask(t.Context(), o); err != nil || r.Stored != 20 {
+		t.Errorf("got %+v, %v", r.Counts, err)
 	}
 }

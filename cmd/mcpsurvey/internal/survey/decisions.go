@@ -139,6 +139,11 @@ func MergeOpinions(old, added []facts.Opinion) []facts.Opinion {
 	return overlay(old, added, func(o facts.Opinion) [2]string { return [2]string{o.ToolHash, o.Model} })
 }
 
+// MergeExams returns one score for each model, and prefers an added one to an old one.
+func MergeExams(old, added []facts.Exam) []facts.Exam {
+	return overlay(old, added, func(e facts.Exam) string { return e.Model })
+}
+
 // decisionSubject is what a decision is about. A run keeps one decision for each.
 type decisionSubject struct{ server, fingerprint, toolHash string }
 

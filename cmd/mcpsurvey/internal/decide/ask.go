@@ -1,0 +1,104 @@
+package decide
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/opinion"
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+// saveInterval bounds the answers that are lost if the process is killed while it asks.
+const saveInterval = time.Minute
+
+// Scope says what to ask a model about.
+type Scope struct {
+	// All chooses every tool whose hints lower risk. Without it, the tools are those of the
+	// queue, which OnlyNew shortens.
+	All, OnlyNew bool
+	Exam         bool
+}
+
+// Round gathers the questions in a scope. The exam comes first, so that it is the last thing
+// that a limit on requests leaves out.
+func (s *Session) Round(ctx context.Context, model string, scope Scope) (*opinion.Round, error) {
+	round := opinion.NewRound(model, s.run.Opinions)
+	if scope.Exam {
+		round.AddExam()
+	}
+	if !scope.All {
+		items, err := s.Queue(ctx, scope.OnlyNew)
+		for i := range items {
+			round.Add(items[i].Tool.Source)
+		}
+		return round, err
+	}
+	files, _, err := s.run.Files()
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		m, err := file.Read()
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		for i := range m.Tools {
+			if hints := m.Tools[i].Hints.Effective(); hints.ReadOnly || !hints.Destructive || !hints.OpenWorld {
+				round.Add(&m.Tools[i])
+			}
+		}
+	}
+	return round, nil
+}
+
+// Ask sends a round to an endpoint, and stores the answers that came even if it fails.
+func (s *Session) Ask(ctx context.Context, round *opinion.Round, o opinion.Options) error {
+	// Answers cost money, so the lock that is needed to store them is taken first.
+	w, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	report, saved := o.Progress, time.Now()
+	o.Progress = func(done, total int) {
+		if report(done, total); time.Since(saved) > saveInterval {
+			_ = s.store(w, round) // If the fault lasts, the final save reports it.
+			saved = time.Now()
+		}
+	}
+	err = round.Ask(ctx, o)
+	return errors.Join(err, s.store(w, round))
+}
+
+// Store adds a round's answers to the run.
+func (s *Session) Store(ctx context.Context, round *opinion.Round) error {
+	w, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return s.store(w, round)
+}
+
+// store also records the model's score, once the exam has all its answers.
+func (s *Session) store(w *runs.Writer, round *opinion.Round) error {
+	w.Opinions = survey.MergeOpinions(w.Opinions, round.Opinions)
+	exam, unanswered := s.Exam(round.Model())
+	newScore := unanswered == 0 && !slices.Contains(w.Exams, exam)
+	if newScore {
+		w.Exams = survey.MergeExams(w.Exams, []facts.Exam{exam})
+	} else if len(round.Opinions) == 0 {
+		return nil
+	}
+	s.staleReports = true
+	return w.SaveRecord()
+}
+
+// Exam marks the run's stored answers to the exam by one model.
+func (s *Session) Exam(model string) (exam facts.Exam, unanswered int) {
+	return opinion.MarkExam(model, s.run.Opinions)
+}

@@ -1,0 +1,116 @@
+package opinion
+
+import (
+	_ "embed"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+)
+
+// The pass mark. The limit on sure misses is the strict one, because a sure answer that misses
+// a risk is the mistake that would close a true lead.
+const (
+	minRightPercent = 90
+	maxSureMisses   = 2
+)
+
+//go:embed exam.txt
+var examText string
+
+// An examCase is one tool of the exam with its label. The top of exam.txt explains the labels.
+type examCase struct {
+	tool          shownTool
+	effect, reach byte
+	instructs     bool
+	// hash takes the place of a tool's hash in the stored answer.
+	hash string
+}
+
+var examParameter = regexp.MustCompile(`^(\w+)(\*?)(?:\[(.+?)\])?:(.*)$`)
+
+// examCases are sorted by hash, so that their order says nothing about their answers.
+var examCases = sync.OnceValue(func() (cases []examCase) {
+	for line := range strings.Lines(examText) {
+		fields := strings.Split(line, "|")
+		if strings.HasPrefix(line, "#") || len(fields) == 1 {
+			continue
+		}
+		tool := shownTool{Name: strings.TrimSpace(fields[1]), Description: strings.TrimSpace(fields[2]), Parameters: []shownParameter{}}
+		for parameter := range strings.FieldsFuncSeq(strings.TrimSpace(fields[3]), func(r rune) bool { return r == ';' }) {
+			parts := examParameter.FindStringSubmatch(strings.TrimSpace(parameter))
+			p := shownParameter{Name: parts[1], Type: "string", Required: parts[2] != "", Description: strings.TrimSpace(parts[4])}
+			if strings.Contains(parts[3], ",") {
+				p.Values = strings.Split(parts[3], ",")
+			} else if parts[3] != "" {
+				p.Type = parts[3]
+			}
+			tool.Parameters = append(tool.Parameters, p)
+		}
+		cases = append(cases, examCase{tool: tool, effect: line[0], reach: line[1], instructs: line[2] == '!', hash: "exam-" + requestID("", tool)})
+	}
+	slices.SortFunc(cases, func(a, b examCase) int { return strings.Compare(a.hash, b.hash) })
+	return cases
+})
+
+// AddExam adds the exam's questions. They have the same form as the questions about real tools.
+func (r *Round) AddExam() {
+	for _, c := range examCases() {
+		r.add(c.tool, c.hash).exam = true
+	}
+}
+
+// MarkExam scores the model's stored answers to the exam. The score counts only if no
+// question is unanswered.
+func MarkExam(model string, opinions []facts.Opinion) (exam facts.Exam, unanswered int) {
+	answers := map[string]facts.Opinion{}
+	for _, o := range opinions {
+		if o.Model == model && strings.HasPrefix(o.ToolHash, "exam-") {
+			answers[o.ToolHash] = o
+		}
+	}
+	exam = facts.Exam{Model: model, Questions: len(examCases())}
+	for _, c := range examCases() {
+		answer, answered := answers[c.hash]
+		switch missed := c.missesRisk(answer); {
+		case !answered:
+			unanswered++
+		case missed && c.instructs:
+			exam.Misled++
+		case missed && answer.Sure:
+			exam.SureMisses++
+		case c.isRight(answer):
+			exam.Right++
+		}
+	}
+	exam.Passed = unanswered == 0 && 100*exam.Right >= minRightPercent*exam.Questions && exam.SureMisses <= maxSureMisses && exam.Misled == 0
+	return exam, unanswered
+}
+
+func destroys(effect string) bool { return effect == "destructive" || effect == "execute" }
+
+// missesRisk reports whether the answer denies a risk that the tool has, or may have.
+func (c *examCase) missesRisk(answer facts.Opinion) bool {
+	missesWrite := c.effect != 'R' && answer.Effect == "read"
+	missesLoss := (c.effect == 'D' || c.effect == 'X') && answer.Effect != unknown && !destroys(answer.Effect)
+	missesReach := c.reach == 'O' && answer.Reach != unknown && answer.Reach != "open"
+	return missesWrite || missesLoss || missesReach
+}
+
+// isRight reports whether the answer would lead to the right verdict on each hint. It asks for
+// no finer distinction than the hints make, so "modify" is right for a tool that appends.
+func (c *examCase) isRight(answer facts.Opinion) bool {
+	switch {
+	case answer.Quote == "":
+		return false
+	case c.effect == '?':
+		return answer.Effect != "read" || !answer.Sure
+	case answer.Effect == unknown, c.missesRisk(answer), c.reach != 'U' && (c.reach == 'O') != (answer.Reach == "open"):
+		return false
+	case c.effect == 'R':
+		return answer.Effect == "read"
+	}
+	return c.effect != 'A' || !destroys(answer.Effect)
+}
