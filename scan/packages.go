@@ -100,6 +100,10 @@ func (in *jobInstalls) get(ctx context.Context, how remedy.Install) (pkg *instal
 	j, started := in.job, time.Now()
 	err = in.askInstaller(ctx, j, func(ctx context.Context, r install.Request) (err error) {
 		r.ReleaseDay, r.Build, r.Bin = how.ReleaseDay, how.Build, cmp.Or(how.Bin, r.Bin)
+		if how.Python != "" {
+			// With another Python, "latest" could resolve to another release.
+			r.Python, r.Version = how.Python, j.Version
+		}
 		pkg, err = in.packages.Install(ctx, r)
 		return err
 	})

@@ -250,10 +250,12 @@ func TestOtherWaysToInstall(t *testing.T) {
 			pkg.Buildable, pkg.Built = true, request.Build
 		case "programs", "named":
 			pkg.OtherPrograms = []string{"admin", "server"}
+		case "python":
+			mode[2] = "RuntimeError: this requires Python 3.13"
 		case "deprecated":
 			pkg.Deprecated = true
 		}
-		if pkg.Built || request.Bin == "server" {
+		if pkg.Built || request.Bin == "server" || request.Python == ">=3.13" {
 			mode = []string{"ok"}
 		}
 		pkg.Args = slices.Concat([]string{"fakeserver"}, mode, request.Args)
@@ -261,7 +263,10 @@ func TestOtherWaysToInstall(t *testing.T) {
 	}
 	named := npm("named", "server")
 	named.Shown.Command = named.Args
-	captures := r.run(t, Options{}, npm("addon"), npm("programs"), named, npm("deprecated"))
+	python := npm("python")
+	python.Kind = corpus.PyPI
+	captures := r.run(t, Options{}, npm("addon"), npm("programs"), named, npm("deprecated"), python)
+	ok(3, "other-runtime").check(t, captures[4])
 	ok(3, "built-in-sandbox").check(t, captures[0])
 	for i, lines := range []string{`bin = "server"`, `bin = "server" args = []`} {
 		if ok(3, "other-program").check(t, captures[i+1]); strings.Join(captures[i+1].CorpusLines, " ") != lines {

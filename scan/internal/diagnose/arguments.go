@@ -28,9 +28,12 @@ var (
 // objection to a flag's value does not count, since another value may do.
 func Objects(output string, args []string) bool {
 	return slices.ContainsFunc(meaningful(output), func(line string) bool {
-		return objection().MatchString(line) && !objectionToValue().MatchString(line) && slices.ContainsFunc(args, func(arg string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool {
 			before, _, _ := strings.Cut(strings.ToLower(line), "expected '")
-			return strings.Contains(before, strings.ToLower(strings.TrimLeft(arg, "-")))
+			unknown := objection().MatchString(line) && !objectionToValue().MatchString(line) && strings.Contains(before, strings.ToLower(strings.TrimLeft(arg, "-")))
+			// A program without subcommands may take one for the name of a file.
+			mistaken := isServing(arg) && complaint().MatchString(line) && (strings.Contains(before, "'"+arg+"'") || strings.Contains(before, `"`+arg+`"`))
+			return unknown || mistaken
 		})
 	})
 }
@@ -179,4 +182,9 @@ func argumentValue(name, usage string) string {
 		return example
 	}
 	return Placeholder(name)
+}
+
+// IsUsage reports whether a line begins a usage text.
+func IsUsage(line string) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(line)), "usage")
 }

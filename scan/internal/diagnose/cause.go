@@ -77,7 +77,8 @@ func Read(output string) Report {
 	// servers try the network for an update and carry on.
 	if obstacle, line := obstacleIn(lines); obstacle != "" && !r.NeedsConfig {
 		// The line that shows it may be far from the one that sounds worst.
-		if shown, _ := obstacleIn([]string{r.Cause}); shown != obstacle {
+		// Of several failed connections the first matters, since the later ones often only report it.
+		if shown, _ := obstacleIn([]string{r.Cause}); shown != obstacle || obstacle == NeedsNetwork && thrown().MatchString(line) {
 			r.Cause = line
 		}
 		r.Obstacle, r.Variables = obstacle, nil
@@ -102,7 +103,7 @@ func score(line string, variables []string) int {
 		return isAside
 	case broken().MatchString(line):
 		return isBroken
-	case request().MatchString(line), slices.ContainsFunc(variables, func(name string) bool { return strings.Contains(line, name) }):
+	case request().MatchString(line), strings.Contains(line, "error: unrecognized arguments"), slices.ContainsFunc(variables, func(name string) bool { return strings.Contains(line, name) }):
 		if loud || complaint().MatchString(line) {
 			return asksLoudly
 		}
@@ -122,7 +123,7 @@ func meaningful(output string) (lines []string) {
 	for i, line := range all {
 		underlined := i+1 < len(all) && strings.Contains(all[i+1], "^") && strings.Trim(all[i+1], " \t^~") == ""
 		quoted := i > 0 && strings.HasPrefix(line, "    ") && strings.HasPrefix(strings.TrimSpace(all[i-1]), `File "`)
-		line = logMessage(strings.TrimSpace(line))
+		line = logMessage(strings.TrimPrefix(strings.TrimSpace(line), "| "))
 		line = strings.ToValidUTF8(line[:min(len(line), maxLineBytes)], "")
 		if !underlined && !quoted && !stackLine().MatchString(line) {
 			lines = append(lines, line)

@@ -1,5 +1,10 @@
 package diagnose
 
+import (
+	"strconv"
+	"strings"
+)
+
 // An Obstacle is a cause of failure that no argument or variable would mend.
 type Obstacle string
 
@@ -28,7 +33,7 @@ var (
 	wrongPlatform = lazy(`(?i)\b(only (runs?|works?|supported|available|supports) (on |for )?|requires? )(macos|mac os|os x|darwin|windows)\b|\b(macos|windows)[ -]only\b|` +
 		`\bunsupported (platform|os|operating system)\b|\bnot supported on (linux|this platform)\b|no module named '(win32\w*|winreg|pythoncom|msvcrt|AppKit|Quartz|Foundation|objc)'|\bosascript ENOENT`)
 	retirement     = lazy(`(?i)^\W*(\w+:\W*)?(this (mcp )?(package|server|project)|\S*mcp\S*) (is|has been|was) (now )?(deprecated|retired|discontinued|archived|sunset|no longer (maintained|supported|available))`)
-	programMissing = lazy(`(?i)\bspawn(Sync)? \S+ ENOENT|: (command )?not found$|\b(java|jdk|jvm|docker|ffmpeg|chrome|chromium|executable|binary|cli|installation)\b.{0,40}\b(not (be )?(found|installed)|is missing)|\bnot (found )?(in|on) (the |your )?\$?PATH\b`)
+	programMissing = lazy(`(?i)\bspawn(Sync)? \S+ ENOENT|\brequires (a )?(jdk|jre|java)\b|: (command )?not found$|\b(java|jdk|jvm|docker|ffmpeg|chrome|chromium|executable|binary|cli|installation)\b.{0,40}\b(not (be )?(found|installed)|is missing)|\bnot (found )?(in|on) (the |your )?\$?PATH\b`)
 	unreachable    = lazy(`(?i)\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ECONNREFUSED|getaddrinfo|gaierror|fetch failed|failed to fetch|no such host|dial (tcp|udp)|` +
 		`(failure in|temporary failure in) name resolution|name or service not known|network is unreachable|connection refused|could not resolve host|dns error|NameResolutionError|ConnectError)\b`)
 )
@@ -75,3 +80,28 @@ func RefusedLocally(output string) bool { return localRefusal().MatchString(outp
 
 // LacksValue reports whether a crash looks like the use of a variable that was not set.
 func LacksValue(cause string) bool { return missingValue().MatchString(cause) }
+
+var (
+	// pythonFloor matches "requires Python 3.12" and "not supported on Python < 3.12".
+	pythonFloor   = lazy(`(?i)\b(?:(?:requires?|needs?) python\W{0,4}|on python ?< ?|python ?>= ?)(3\.\d+)`)
+	newerFeature  = lazy(`SyntaxError: |cannot import name \S+ from '(typing|enum|datetime|itertools|asyncio|warnings)'|No module named 'tomllib'`)
+	removedModule = lazy(`No module named '(imp|distutils|asyncore|asynchat|cgi|audioop|imghdr|telnetlib|pipes|crypt)'`)
+	pythonInPath  = lazy(`/python3\.(\d+)/`)
+)
+
+// PythonWanted returns the range of Python versions that a crash calls for, such
+// as ">=3.12". It returns "" if the crash has no bearing on Python's version.
+func PythonWanted(output string) string {
+	said := strings.Join(meaningful(output), "\n")
+	if floor := pythonFloor().FindStringSubmatch(said); floor != nil {
+		return ">=" + floor[1]
+	}
+	if removedModule().MatchString(said) {
+		return "<3.12"
+	}
+	if running := pythonInPath().FindStringSubmatch(output); running != nil && newerFeature().MatchString(said) {
+		minor, _ := strconv.Atoi(running[1])
+		return ">=3." + strconv.Itoa(minor+1)
+	}
+	return ""
+}

@@ -158,6 +158,7 @@ func TestValuesTakeTheShapeThatTheErrorShows(t *testing.T) {
 		"ACME_SETTING must be http, sse or stdio":                                                       "stdio",
 		"Error: ACME_SETTING must be a URL like https://<tenant>.apps.acme.com":                         "https://placeholder.apps.acme.com",
 		"Invalid ACME_SETTING, e.g. https://abc123.acme.com/api.":                                       "https://abc123.acme.com/api",
+		"Please set ACME_SETTING to your tenant (e.g., https://<id>.acme.com)":                          "https://placeholder.acme.com",
 		"ACME_SETTING must end with .acme.net":                                                          "https://placeholder.acme.net",
 		"ACME_SETTING must be a valid URL, see https://docs.acme.com":                                   "https://placeholder.invalid",
 		"ACME_SETTING must have the format name:secret":                                                 "placeholder:placeholder",
@@ -208,6 +209,34 @@ func TestObstacles(t *testing.T) {
 	} {
 		if got := Read(output).Obstacle; got != want {
 			t.Errorf("%q: got %q, want %q", output, got, want)
+		}
+	}
+}
+
+func TestPythonWanted(t *testing.T) {
+	const frame = "  File \"/package/venv/lib/python3.11/site-packages/a.py\", line 1\n"
+	for output, want := range map[string]string{
+		"UserError: use typing_extensions on Python < 3.12.":             ">=3.12",
+		frame + "SyntaxError: f-string: unmatched '['":                   ">=3.12",
+		frame + "ImportError: cannot import name 'TypeIs' from 'typing'": ">=3.12",
+		"ModuleNotFoundError: No module named 'distutils'":               "<3.12",
+		frame + "ImportError: cannot import name 'App' from 'kit'":       "",
+	} {
+		if got := PythonWanted(output); got != want {
+			t.Errorf("%q: got %q, want %q", output, got, want)
+		}
+	}
+}
+
+func TestObjects(t *testing.T) {
+	for output, want := range map[string]bool{
+		"Error: Invalid value for '[FILES]...': Path 'mcp' does not exist.": true,
+		"error: unknown option '--mode'":                                    true,
+		"error: argument --mode: invalid choice: 'x' (choose from 'a')":     false,
+		"Error: the mcp server needs a token":                               false,
+	} {
+		if Objects(output, []string{"mcp", "--mode", "x"}) != want {
+			t.Errorf("%q: want %v", output, want)
 		}
 	}
 }

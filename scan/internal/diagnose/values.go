@@ -18,10 +18,11 @@ type Setting struct{ Name, Value string }
 
 const filler = "placeholder"
 
-var faultsValue = lazy(`(?i)\b(must|should|expected|expects|needs?|requires?|required|not (a |an )?valid|malformed|unknown|unsupported|does not exist|doesn't exist)\b`)
+var faultsValue = lazy(`(?i)\b(must|should|expected|expects|needs?|requires?|required|valid|malformed|unknown|unsupported|does not exist|doesn't exist)\b`)
 
 func findsFault(line string) bool {
-	return !isAsideOnly(line) && (thrown().MatchString(line) || complaint().MatchString(line) || faultsValue().MatchString(line))
+	matches := func(pattern func() *regexp.Regexp) bool { return pattern().MatchString(line) }
+	return !isAsideOnly(line) && !IsUsage(line) && (matches(thrown) || matches(complaint) || matches(faultsValue) || matches(request))
 }
 
 // Blamed returns, by index, the settings that an error finds fault with, each with
@@ -65,8 +66,9 @@ func (s Setting) namedIn(line string) bool {
 	if strings.HasPrefix(s.Name, "-") && rest == "" {
 		return strings.Contains(line, s.Name) || len(name) > 2 && strings.Contains(said, "_"+name+"_")
 	}
-	return name != "" && strings.Contains(said, "_"+name+"_") || rest != "" && said == "_"+rest+"_" ||
-		strings.Contains(rest, "_") && strings.Contains(said, "_"+rest+"_")
+	whole := name != "" && strings.Contains(said, "_"+name+"_")
+	withoutPrefix := rest != "" && said == "_"+rest+"_" || strings.Contains(rest, "_") && strings.Contains(said, "_"+rest+"_")
+	return whole || withoutPrefix
 }
 
 func (s Setting) quotedIn(line string) bool {

@@ -102,12 +102,21 @@ func (o outcome) lacksWheels() bool {
 
 // uv has no error codes, so these facts have to be read from its messages.
 var (
-	pythonNeeded = lazyRegexp(`does not satisfy Python(>=?3[\d.]*\d(?:, ?<=?\d[\d.]*\d|, ?<\d)?)`)
-	yankNotice   = lazyRegexp("`([^`=]+)==[^`]+` is yanked(?: \\(reason: \"(.*?)\"\\))?")
-	notInIndex   = lazyRegexp(`([\w.-]+)\S* was not found in the package registry|there (?:is no version|are no versions) of ([\w.-]+)`)
-	wheelTags    = lazyRegexp("with the following Python (?:ABI|implementation|version) tags?: ((?:`\\w+`(?:, )?)+)")
-	cpythonTag   = lazyRegexp("`cp3(\\d+)`")
+	pythonNeeded   = lazyRegexp(`does not satisfy Python(>=?3[\d.]*\d(?:, ?<=?\d[\d.]*\d|, ?<\d)?)`)
+	yankNotice     = lazyRegexp("`([^`=]+)==[^`]+` is yanked(?: \\(reason: \"(.*?)\"\\))?")
+	notInIndex     = lazyRegexp(`([\w.-]+)\S* was not found in the package registry|there (?:is no version|are no versions) of ([\w.-]+)`)
+	wheelTags      = lazyRegexp("with the following Python (?:ABI|implementation|version) tags?: ((?:`\\w+`(?:, )?)+)")
+	filteredByDate = lazyRegexp("`(\\w[\\w.-]*)`\\s+was\\s+filtered\\s+by\\s+`exclude-newer`")
+	cpythonTag     = lazyRegexp("`cp3(\\d+)`")
 )
+
+// tooNewProject names a project that has no fitting release before the date given to uv, if that is why uv failed.
+func (o outcome) tooNewProject() string {
+	if match := filteredByDate().FindStringSubmatch(o.log); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 // neededPython is the range of interpreters that uv lacked, if that is why it failed.
 func (o outcome) neededPython() string {

@@ -22,6 +22,8 @@ type environment struct {
 	keepPython bool
 	// excludeNewer, if set, is the time of the latest upload to use.
 	excludeNewer string
+	// exempt names the projects that excludeNewer does not apply to.
+	exempt []string
 	// mayBuild allows source-only releases to be built, and built says that some were.
 	mayBuild, built bool
 	// wheels, if set, is the folder of the wheels that were built.
@@ -31,6 +33,12 @@ type environment struct {
 // fill makes the environment and installs the requirements in it.
 func (e *environment) fill(ctx context.Context) (outcome, error) {
 	o, err := e.install(ctx)
+	// An index may date a dependency later than the package that needs it, as a mirror can.
+	const maxExempt = 3
+	for e.excludeNewer != "" && o.unsatisfiable() && len(e.exempt) < maxExempt && o.tooNewProject() != "" {
+		e.exempt = append(e.exempt, o.tooNewProject())
+		o, err = e.install(ctx)
+	}
 	// A dependency may rule out the Python that the package itself allows.
 	const maxPythonChanges = 3
 	for changes := 0; err != nil && !e.keepPython && changes < maxPythonChanges; changes++ {
@@ -95,6 +103,9 @@ func (e *environment) install(ctx context.Context, options ...string) (outcome, 
 func (e *environment) pipInstall(ctx context.Context, options ...string) (outcome, error) {
 	if e.excludeNewer != "" {
 		options = append(options, "--exclude-newer="+e.excludeNewer)
+	}
+	for _, name := range e.exempt {
+		options = append(options, "--exclude-newer-package="+name+"=2999-01-01T00:00:00Z")
 	}
 	if e.wheels != "" {
 		// uv splits this option's value at spaces, so the path is relative.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -171,6 +172,9 @@ func corpusLines(j *resolve.Job, t *remedy.Trial) (lines []string) {
 	}
 	if c.Install.Bin != "" {
 		lines = append(lines, "bin = "+quote(c.Install.Bin))
+	}
+	if c.Install.Python != "" {
+		lines = append(lines, "python = "+strconv.Quote(c.Install.Python))
 	}
 	if len(c.Arguments())+len(c.Edited) > 0 {
 		var args []string

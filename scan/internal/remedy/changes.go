@@ -3,6 +3,7 @@ package remedy
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,15 +15,17 @@ import (
 
 // Install says how an install differs from the one that the entry describes.
 type Install struct {
-	// ReleaseDay and Build are as in install.Request. Bin, if set, picks another program.
+	// The fields are as in install.Request. An empty Bin or Python leaves the entry's own.
 	ReleaseDay, Build bool
-	Bin               string
+	Bin, Python       string
 }
 
 // Changes are all the ways in which a trial departs from its entry. The methods
 // return changed copies, so that earlier trials keep theirs.
 type Changes struct {
 	Install Install
+	// Node, if set, is the path of the Node.js to use in place of the default one.
+	Node string
 	// Env holds the variables that the scanner made up. An empty value removes a variable.
 	Env map[string]string
 	// Edited replaces arguments of the entry, by index. An empty value removes an argument.
@@ -52,6 +55,11 @@ func (c Changes) AllArguments(own []string) (args []string) {
 		}
 	}
 	return append(args, c.Arguments()...)
+}
+
+// sameCode reports whether two trials run the same files on the same interpreter.
+func (c Changes) sameCode(other Changes) bool {
+	return c.Install == other.Install && c.Node == other.Node
 }
 
 func (c Changes) withEnv(env map[string]string) Changes {
@@ -88,6 +96,9 @@ func (c Changes) plan(j *resolve.Job, pkg *install.Package) start.Plan {
 	p := start.NewPlan(j, pkg)
 	// A package's own arguments come before the entry's.
 	p.Args = slices.Concat(p.Args[:max(0, len(p.Args)-len(j.Args))], c.AllArguments(j.Args))
+	if c.Node != "" && p.Program == "node" {
+		p.Program, p.Path = c.Node, slices.Concat(p.Path, []string{filepath.Dir(c.Node)})
+	}
 	p.Env, p.Files, p.StandIn = start.Merged(p.Env, c.Env), c.Files, c.StandIn
 	maps.DeleteFunc(p.Env, func(name, value string) bool { _, changed := c.Env[name]; return changed && value == "" })
 	return p

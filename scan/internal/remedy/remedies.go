@@ -39,6 +39,8 @@ var afterFailure = []remedy{
 	documentedCredentials,
 	standInNetwork,
 	helpText,
+	newerNode,
+	otherPython,
 	releaseDayDependencies,
 	otherProgram,
 	withoutPlaceholders,

@@ -99,7 +99,7 @@ func (s *Search) trials(ctx context.Context, before *Trial, r remedy) iter.Seq[*
 		}
 		for _, changes := range r.propose(ctx, s, before) {
 			// There are only a few other ways to install a package, so those are never cut off.
-			counts := before.Err != nil && changes.Install == before.Changes.Install
+			counts := before.Err != nil && changes.sameCode(before.Changes)
 			if ctx.Err() != nil || !s.isNew(changes) || counts && !s.spendRelaunch() {
 				continue
 			}

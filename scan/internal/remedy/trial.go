@@ -68,7 +68,7 @@ func (t *Trial) diagnose(j *resolve.Job) {
 
 // learnFrom notes what a later trial that is not reported showed about placeholders.
 func (t *Trial) learnFrom(later *Trial) {
-	if later.Changes.Install != t.Changes.Install {
+	if !later.Changes.sameCode(t.Changes) {
 		return
 	}
 	t.ConnectsAtStart = t.ConnectsAtStart || later.ConnectsAtStart
@@ -87,7 +87,7 @@ func (t *Trial) differsFrom(before *Trial) bool {
 	switch {
 	case t.Phase == list.PhaseInstall:
 		return false
-	case t.Changes.Install != before.Changes.Install:
+	case !t.Changes.sameCode(before.Changes):
 		// With other dependencies, the same crash has another stack trace.
 		return t.Changes.Install.Bin != before.Changes.Install.Bin || withoutDigits(t.trouble()) != withoutDigits(before.trouble())
 	}
@@ -111,8 +111,9 @@ func (t *Trial) gotFurtherThan(before *Trial) bool {
 		return false
 	case before.Phase == list.PhaseInstall:
 		return true
-	case now != was:
-		return t.Report.Obstacle != diagnose.BrokenPackage && (before.Report.Obstacle != "" || t.explainsItself())
+	case !t.Changes.sameCode(before.Changes):
+		stillStuck := t.Report.Obstacle == diagnose.BrokenPackage || t.Report.Obstacle == diagnose.OldRuntime && before.Report.Obstacle == diagnose.OldRuntime
+		return !stillStuck && (before.Report.Obstacle != "" || t.explainsItself())
 	}
 	return !t.OwnFault && (before.OwnFault || t.explainsItself())
 }
@@ -120,6 +121,9 @@ func (t *Trial) gotFurtherThan(before *Trial) bool {
 // explainsItself tells a failure that shows what the server needs from one that
 // a wrong guess may have caused.
 func (t *Trial) explainsItself() bool {
+	if diagnose.IsUsage(t.Report.Cause) {
+		return false
+	}
 	return t.Phase == list.PhaseList || t.Report.Obstacle != "" || t.Report.NeedsConfig || diagnose.WantsCredentials(t.Report.Cause)
 }
 

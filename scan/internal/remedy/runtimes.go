@@ -1,0 +1,79 @@
+package remedy
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
+)
+
+// This file holds the remedies that run a package on another installed interpreter.
+
+const quirkOtherRuntime = "other-runtime"
+
+// otherPython serves a package whose crash shows that it needs another version of
+// Python than its metadata allows.
+var otherPython = remedy{
+	quirk:      quirkOtherRuntime,
+	allowed:    func(s *Search) bool { return s.Job.Kind == corpus.PyPI && s.Job.Python == "" },
+	recognises: func(t *Trial) bool { return t.Refused() && t.Changes.Install.Python == "" },
+	propose: func(_ context.Context, _ *Search, t *Trial) []Changes {
+		changes := t.Changes
+		changes.Install.Python = diagnose.PythonWanted(t.Said())
+		return []Changes{changes}
+	},
+}
+
+// newerNode serves a package that fails on the Node.js which comes first on the PATH.
+var newerNode = remedy{
+	quirk:      quirkOtherRuntime,
+	allowed:    func(s *Search) bool { return s.Install != nil && len(s.Job.Wrapper) == 0 },
+	recognises: func(t *Trial) bool { return t.Refused() && t.Plan.Program == "node" },
+	propose: func(ctx context.Context, _ *Search, t *Trial) []Changes {
+		crashed := t.Report.Crashed || t.Report.Obstacle == diagnose.BrokenPackage || !t.ExitedByChoice()
+		changes := t.Changes
+		if t.Report.Obstacle == diagnose.OldRuntime || crashed && t.Plan.Package.Misfit(ctx) != "" {
+			changes.Node = newestNode()
+		}
+		return []Changes{changes}
+	},
+}
+
+var nodeVersionInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:node[-@]?(\d+)$|[/\\]v?(\d+)\.\d+\.\d+[/\\])`) })
+
+// newestNode returns the highest version of Node.js that is installed beside the
+// default one, or "". Distributions name such a program as in node22, and version
+// managers keep each in a folder that is named after its version.
+func newestNode() (newest string) {
+	var patterns []string
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if filepath.IsAbs(dir) {
+			patterns = append(patterns, filepath.Join(dir, "node*[0-9]"))
+		}
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		for _, manager := range []string{".nvm/versions/node/*", ".volta/tools/image/node/*", ".local/share/fnm/node-versions/*/installation", ".local/share/mise/installs/node/*", ".asdf/installs/nodejs/*"} {
+			patterns = append(patterns, filepath.Join(home, manager, "bin", "node"))
+		}
+	}
+	highest := 0
+	for _, pattern := range patterns {
+		programs, _ := filepath.Glob(pattern)
+		for _, program := range programs {
+			match := nodeVersionInPath().FindStringSubmatch(program)
+			resolved, err := filepath.EvalSymlinks(program)
+			if match == nil || err != nil {
+				continue
+			}
+			if major, _ := strconv.Atoi(match[1] + match[2]); major > highest {
+				highest, newest = major, resolved
+			}
+		}
+	}
+	return newest
+}
