@@ -46,18 +46,23 @@ var loaderPatterns = sync.OnceValue(func() (p struct{ name, description, elsewhe
 })
 
 func (t *Tool) loadsTools() bool {
-	const opening = 240
-	description := t.Description[:min(len(t.Description), opening)]
-	// Most tools never speak of tools, and there may be hundreds of thousands.
-	speaksOfTools := func(s string) bool {
-		return strings.Contains(s, "ools") || strings.Contains(s, "ool") && (strings.Contains(s, "roup") || strings.Contains(s, "ategor") || strings.Contains(s, "oolkit"))
+	const openingBytes = 240
+	name, description := text.Clip(t.Name, openingBytes), t.Description[:min(len(t.Description), openingBytes)]
+	return mayLoadTools(name+" "+description) && matchesLoader(name, description)
+}
+
+// mayLoadTools spares most tools the patterns, which are slow. It must accept every
+// text that the patterns accept, in any letter case.
+func mayLoadTools(s string) bool {
+	s = strings.ToLower(s)
+	hasAny := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
 	}
-	hasVerb := func(s string) bool {
-		return slices.ContainsFunc([]string{"nable", "ctivate", "oad", "nlock", "vailable"}, func(stem string) bool { return strings.Contains(s, stem) })
-	}
-	if both := t.Name + " " + description; !speaksOfTools(both) || !hasVerb(both) {
-		return false
-	}
-	p, name, described := loaderPatterns(), strings.Join(text.Words(text.Clip(t.Name, opening)), " "), strings.Join(text.Words(description), " ")
-	return (p.name.MatchString(name) || p.description.MatchString(described)) && !p.elsewhere.MatchString(name+" "+described)
+	return hasAny("tool") && hasAny("tools", "set", "kit", "group", "pack", "categor") && hasAny("enable", "activate", "load", "unlock", "available")
+}
+
+func matchesLoader(name, description string) bool {
+	p := loaderPatterns()
+	name, description = strings.Join(text.Words(name), " "), strings.Join(text.Words(description), " ")
+	return (p.name.MatchString(name) || p.description.MatchString(description)) && !p.elsewhere.MatchString(name+" "+description)
 }

@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -13,6 +14,9 @@ func TestToolsThatBringInOthersMarkAList(t *testing.T) {
 	}{
 		{"enable_toolset", "", true},
 		{"enableToolGroup", "Turn a group on.", true},
+		{"enable_tool_pack", "", true},
+		{"ENABLE_TOOLS", "", true},
+		{"load_tool_set", "", true},
 		{"discover", "Discover and activate additional tool categories.", true},
 		{"sign_in", "Sign in. The other tools become available afterwards.", true},
 		{"open_panel", "Enable the developer tools of a page.", false},
@@ -24,5 +28,25 @@ func TestToolsThatBringInOthersMarkAList(t *testing.T) {
 		if slices.Contains(m.Quirks, MaybePartial) != c.partial || (len(m.PartialReasons) == 1) != c.partial {
 			t.Errorf("%s: quirks %q, reasons %q", c.name, m.Quirks, m.PartialReasons)
 		}
+	}
+}
+
+func TestThePrefilterAcceptsAllThatThePatternsDo(t *testing.T) {
+	matched := 0
+	for _, form := range []string{"enable %s", "activates more %s", "load %s", "unlock %s", "available %s", "makes %s available", "more %s become enabled"} {
+		for _, noun := range []string{"tools", "toolset", "toolsets", "toolkit", "tool set", "tool groups", "tool pack", "tool category"} {
+			phrase := fmt.Sprintf(form, noun)
+			for _, spelled := range []string{phrase, strings.ToUpper(phrase), strings.ReplaceAll(phrase, " ", "_")} {
+				if !matchesLoader(spelled, spelled) {
+					continue
+				}
+				if matched++; !mayLoadTools(spelled) {
+					t.Errorf("the prefilter drops %q", spelled)
+				}
+			}
+		}
+	}
+	if matched < 90 {
+		t.Errorf("only %d phrases match the patterns", matched)
 	}
 }
