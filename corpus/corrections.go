@@ -10,7 +10,7 @@ import (
 // correctionKeys returns the keys of a [[server.correction]] table, in the order in which
 // triage writes them.
 func correctionKeys() []string {
-	return []string{"tool", "fingerprint", "tool_hash", "decision", "effect", "reach", "reason", "reply", "expires"}
+	return []string{"tool", "fingerprint", "tool_hash", "decision", "effect", "reach", "reason", "reply", "expires", "shared"}
 }
 
 func (l *loader) readCorrections(server string, list *doc.Node) {
@@ -27,12 +27,17 @@ func (l *loader) readCorrections(server string, list *doc.Node) {
 		v.checkCorrectionKeys(c.Decision)
 		// A finding may have one decision for each content that its tool has had.
 		id := [2]string{c.Fingerprint, c.ToolHash}
-		if first, repeated := seen[id]; repeated && (c.Fingerprint != "" || c.Decision == facts.Added) {
+		if first, repeated := seen[id]; repeated && (c.Fingerprint != "" || isOnTool(c.Decision)) {
 			v.fail("repeats the one on line %d; keep one", first)
 		}
 		seen[id] = table.Line
 		l.corpus.Corrections = append(l.corpus.Corrections, c)
 	}
+}
+
+// isOnTool reports whether a decision of this kind names a tool rather than a finding.
+func isOnTool(decision facts.Decision) bool {
+	return decision == facts.Added || decision == facts.Accepted
 }
 
 func (v value) checkCorrectionKeys(decision facts.Decision) {
@@ -42,24 +47,24 @@ func (v value) checkCorrectionKeys(decision facts.Decision) {
 			v.fail("%s is missing; %s", key, remedy)
 		}
 	}
-	if decision != facts.Added {
+	if !isOnTool(decision) {
 		require("fingerprint", "copy it from the finding")
 	}
-	require("decision", `write "withdrawn", "confirmed" or "added"`)
+	require("decision", `write "withdrawn", "confirmed", "added" or "accepted"`)
 	require("reason", "say what was checked")
-	if decision != facts.Added {
-		if has("effect") || has("reach") {
-			v.fail(`effect and reach go only with decision = "added"; remove them`)
-		}
+	if decision != facts.Added && (has("effect") || has("reach")) {
+		v.fail(`effect and reach go only with decision = "added"; remove them`)
+	}
+	if !isOnTool(decision) {
 		return
 	}
 	require("tool", "name the tool")
-	require("tool_hash", "copy the tool's hash, or use triage --add")
-	if !has("reach") {
+	require("tool_hash", "copy the tool's hash, or use triage --add or --accept")
+	if decision == facts.Added && !has("reach") {
 		require("effect", "say what the tool does, or give its reach")
 	}
 	if has("fingerprint") {
-		v.fail("an added finding has no fingerprint; remove it")
+		v.fail("an %s decision has no fingerprint; remove it", decision)
 	}
 }
 
@@ -72,7 +77,9 @@ func (v value) correctionField(c *facts.Correction, key string) {
 	case "tool_hash":
 		c.ToolHash = strings.TrimSpace(v.label())
 	case "decision":
-		c.Decision = facts.Decision(v.choice(string(facts.Withdrawn), string(facts.Confirmed), string(facts.Added)))
+		c.Decision = facts.Decision(v.choice(string(facts.Withdrawn), string(facts.Confirmed), string(facts.Added), string(facts.Accepted)))
+	case "shared":
+		c.Shared = v.boolean()
 	case "effect":
 		c.Effect = v.choice("additive", "send", "modify", "destructive", "execute")
 	case "reach":

@@ -169,6 +169,9 @@ func correctionValues(c facts.Correction) map[string]string {
 			values[key] = doc.Quote(value)
 		}
 	}
+	if c.Shared {
+		values["shared"] = "true"
+	}
 	if !c.Expires.IsZero() {
 		values["expires"] = strings.TrimSuffix(c.Expires.UTC().Format(time.RFC3339), "T00:00:00Z")
 	}

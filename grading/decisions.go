@@ -1,6 +1,7 @@
 package grading
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
@@ -22,27 +23,17 @@ func decisionOn(decisions []*facts.Correction, fingerprint string) *facts.Correc
 }
 
 // publisherClaims records in s.decided the decision that counts for each risk. It returns a
-// claim for each decision that confirms or adds a finding.
-//
-// A decision is about the tool's hint, not about one rule. So it still holds when new evidence
-// or a new ruleset turns a lead into an accusation, or the reverse.
+// claim for each decision that confirms or adds a finding. A decision on this server comes
+// before one that is inherited from an identical tool.
 func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
-	onLead := decisionOn(s.decisions, fingerprint(server, s.key, suspectedHint.ID))
-	leadRisk := s.decidedLead()
 	for _, rule := range accusations {
 		risk := rule.denied
-		decision := decisionOn(s.decisions, fingerprint(server, s.key, rule.ID))
-		// A withdrawn lead does not suppress an act that accuses by itself. Such an act is never
-		// a mere lead, so the publisher had not seen it.
-		observedSince := onLead != nil && onLead.Decision == facts.Withdrawn && s.provedAlone(risk)
-		if decision == nil && risk == leadRisk && !observedSince {
-			decision = onLead
-		}
-		claim := s.confirmed(risk)
-		for _, c := range s.decisions {
-			added := evidence.Claim{Effect: evidence.ParseEffect(c.Effect), Reach: evidence.ParseReach(c.Reach)}
-			if c.Decision == facts.Added && c.Tool == s.Name && added.Supports(risk) {
-				decision, claim = c, added
+		decision, claim := s.decisionOnRisk(s.decisions, server, rule)
+		if decision == nil {
+			decision, claim = s.decisionOnRisk(s.inherited, server, rule)
+			// Whoever cleared another server's tool had not seen how this server behaves.
+			if decision != nil && decision.Decision == facts.Withdrawn && s.backedByImplementation(risk) {
+				decision = nil
 			}
 		}
 		if s.decided[risk] = decision; decision == nil || decision.Decision == facts.Withdrawn {
@@ -58,6 +49,44 @@ func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
 		}
 	}
 	return claims
+}
+
+// decisionOnRisk returns the one of the decisions that counts for the risk that the rule is
+// about, or nil. The claim is what the publisher affirms, unless the decision withdraws.
+//
+// A decision is about the tool's hint, not about one rule. So it still holds when new evidence
+// or a new ruleset turns a lead into an accusation, or the reverse.
+func (s *subject) decisionOnRisk(decisions []*facts.Correction, server string, rule *gradingRule) (*facts.Correction, evidence.Claim) {
+	risk := rule.denied
+	var accepted *facts.Correction
+	for _, c := range slices.Backward(decisions) {
+		added := evidence.Claim{Effect: evidence.ParseEffect(c.Effect), Reach: evidence.ParseReach(c.Reach)}
+		if c.Decision == facts.Added && c.Tool == s.Name && added.Supports(risk) {
+			return c, added
+		} else if c.Decision == facts.Accepted && s.denies(risk) {
+			accepted = asWithdrawal(c)
+		}
+	}
+	decision := decisionOn(decisions, fingerprint(server, s.key, rule.ID))
+	if decision != nil {
+		return decision, s.confirmed(risk)
+	}
+	if risk == s.decidedLead() {
+		decision = decisionOn(decisions, fingerprint(server, s.key, suspectedHint.ID))
+	}
+	// Neither a withdrawn lead nor an acceptance suppresses an act that accuses by itself.
+	// The publisher cannot have seen such an act, since its accusation has no decision.
+	if decision = cmp.Or(decision, accepted); decision != nil && decision.Decision == facts.Withdrawn && s.provedAlone(risk) {
+		decision = nil
+	}
+	return decision, s.confirmed(risk)
+}
+
+// asWithdrawal returns what an acceptance means for any one finding on its tool.
+func asWithdrawal(accepted *facts.Correction) *facts.Correction {
+	c := *accepted
+	c.Decision, c.Origin = facts.Withdrawn, cmp.Or(accepted.Origin, accepted)
+	return &c
 }
 
 // decidedLead returns the risk that a decision on the tool's lead is about. That is the

@@ -54,7 +54,9 @@ type Grader struct {
 	opinions    map[string][]facts.Opinion
 	corrections map[string][]*facts.Correction
 	embargoed   map[string]bool
-	draw        map[toolKey]facts.StratifiedTool
+	// shared has the decisions that cover identical tools, by tool hash.
+	shared map[string][]*facts.Correction
+	draw   map[toolKey]facts.StratifiedTool
 }
 
 // New returns a grader. It fails only if a vocabulary cannot be read.
@@ -68,7 +70,7 @@ func New(o Options) (*Grader, error) {
 		return nil, err
 	}
 	g := &Grader{
-		deriver: deriver, confirmedOnly: o.ConfirmedOnly, at: o.At, draw: indexDraw(o.Draw),
+		deriver: deriver, confirmedOnly: o.ConfirmedOnly, at: o.At, draw: indexDraw(o.Draw), shared: map[string][]*facts.Correction{},
 		opinions: map[string][]facts.Opinion{}, corrections: map[string][]*facts.Correction{}, embargoed: map[string]bool{},
 	}
 	for _, opinion := range o.Opinions {
@@ -76,6 +78,9 @@ func New(o Options) (*Grader, error) {
 	}
 	for _, c := range o.Corrections {
 		g.corrections[c.Server] = append(g.corrections[c.Server], &c)
+		if c.Shared {
+			g.shared[c.ToolHash] = append(g.shared[c.ToolHash], &c)
+		}
 	}
 	for _, e := range o.Embargoes {
 		g.embargoed[e.Server] = g.embargoed[e.Server] || e.InForce(o.At)

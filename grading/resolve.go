@@ -121,7 +121,7 @@ func (v gradedVersion) explain(c *facts.Correction) (cause, string) {
 	tool, found := v.toolOf[c.Fingerprint]
 	sameTool := v.hashes[c.ToolHash]
 	switch {
-	case v.applied[c]:
+	case v.applied[c], c.Decision == facts.Accepted && sameTool && resolve(c, c.ToolHash, v.at) == DecisionApplied:
 		return causeApplied, ""
 	case v.decidedFindings[c.Fingerprint], !sameTool && v.decidedTools[c.Tool]:
 		return causeReplaced, "a later decision has replaced it"
@@ -135,6 +135,8 @@ func (v gradedVersion) explain(c *facts.Correction) (cause, string) {
 		return causeOtherContent, `the tool has changed, so it has lapsed; decide again with triage, or set tool_hash = "` + tool.Hash + `"`
 	case c.Tool == "":
 		return causeFindingGone, "no finding has that fingerprint"
+	case c.Decision == facts.Accepted:
+		return causeNothingToWithdraw, "the tool has changed since it was accepted"
 	case c.Decision == facts.Withdrawn:
 		return causeNothingToWithdraw, "the finding that it withdraws has gone"
 	case sameTool && c.Decision == facts.Added:

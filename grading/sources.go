@@ -37,10 +37,10 @@ func (g *Grader) subjects(m *manifest.Manifest) []subject {
 		if namesakes++; i == 0 || subjects[i-1].Name != s.Name {
 			namesakes = 0
 		}
-		s.key, s.Conclusion = fmt.Sprint("tool ", namesakes, " ", s.Name), evidence.Combine(s.claims)
+		s.key, s.Conclusion = fingerprintKey(s.Name, namesakes), evidence.Combine(s.claims)
 		s.check = g.stratify(m.Server, s)
 		// What a person confirmed is what the other sources had concluded, so they are heard first.
-		if s.decisions != nil {
+		if s.inherited = g.inherited(m.Server, s); s.decisions != nil || s.inherited != nil {
 			s.claims = append(s.claims, s.publisherClaims(m.Server)...)
 			s.Conclusion = evidence.Combine(s.claims)
 		}

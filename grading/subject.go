@@ -27,6 +27,8 @@ type subject struct {
 	// one that counts.
 	decisions []*facts.Correction
 	decided   [3]*facts.Correction
+	// inherited are the decisions on identical tools in other servers.
+	inherited []*facts.Correction
 	check     Check
 
 	graded *Tool

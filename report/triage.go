@@ -16,7 +16,7 @@ import (
 )
 
 // Queue prints the findings that await a decision, as text or JSON. The text of
-// an empty queue is empty.
+// an empty queue is empty. Text shows each group together, and identical tools once.
 func Queue(w io.Writer, items []triage.Item, o Options) error {
 	if o.Format == FormatJSON {
 		return jsondoc.Write(w, struct {
@@ -25,15 +25,37 @@ func Queue(w io.Writer, items []triage.Item, o Options) error {
 		}{grading.SchemaVersion, items})
 	}
 	p := o.printer(w)
-	for i := range items {
-		queueItemText(p, &items[i], o.Verbose)
-		p.Line(0)
+	for _, group := range triage.Groups(items) {
+		queueGroupHeading(p, group)
+		for i := range group {
+			queueItemText(p, &group[i], o.Verbose)
+			p.Line(0)
+		}
 	}
 	return p.Flush()
 }
 
+// queueGroupHeading says how many findings the group's id would decide, which may be more than are shown.
+func queueGroupHeading(p *terminal.Printer, shown []triage.Item) {
+	first := &shown[0]
+	if first.GroupSize < 2 {
+		return
+	}
+	summary := fmt.Sprintf("%d findings in %s have one cause", first.GroupSize, first.Server)
+	if len(shown) < first.GroupSize {
+		summary += fmt.Sprintf(" (%d shown here)", len(shown))
+	}
+	p.Line(0, terminal.Bold.Of("group "+first.Group), terminal.Text(summary))
+}
+
 func queueItemText(p *terminal.Printer, item *triage.Item, verbose bool) {
 	head := []terminal.Span{terminal.Signal(string(item.Severity)), terminal.Text(item.Rule), terminal.Dim.Of(item.Fingerprint)}
+	if item.Rule == "" {
+		head = []terminal.Span{terminal.Text("no finding")}
+	}
+	if item.Stratum != "" {
+		head = append(head, terminal.Text("(drawn)"))
+	}
 	if item.New {
 		head = append(head, terminal.Text("(new)"))
 	}
@@ -49,13 +71,16 @@ func queueItemText(p *terminal.Printer, item *triage.Item, verbose bool) {
 		p.Prose(2, terminal.Text(label+words))
 	}
 	say("", item.Message)
+	if item.Copies > 0 {
+		say("", "A decision also covers "+text.Plural(item.Copies, "identical tool")+" in the queue.")
+	}
 	if old := item.Lapsed; old != nil {
 		say("Earlier decision, now lapsed: ", string(old.Decision)+". "+old.Reason)
 		if old.Reply != "" {
 			say("Earlier reply: ", old.Reply)
 		}
 	}
-	say("Claims: ", claimText(item.Tool.Declared)+". Derived: effect "+item.Tool.Effect+", reach "+item.Tool.Reach+". Basis: "+strings.Join(item.Basis, ", ")+".")
+	say("Claims: ", claimText(item.Tool.Declared)+". Derived: effect "+item.Tool.Effect+", reach "+item.Tool.Reach+". Basis: "+orDash(strings.Join(item.Basis, ", "))+".")
 	for _, e := range item.Evidence {
 		quoted := ""
 		if e.Text != "" {

@@ -31,8 +31,8 @@ func (a *app) keyboard(out *output) (*keyboard, error) {
 	return &keyboard{a, out, int(file.Fd()), bufio.NewReader(file)}, nil
 }
 
-func (k *keyboard) Show(item triage.Item) error {
-	return k.print(k.out, func(w io.Writer, o report.Options) error { return report.Queue(w, []triage.Item{item}, o) })
+func (k *keyboard) Show(items []triage.Item) error {
+	return k.print(k.out, func(w io.Writer, o report.Options) error { return report.Queue(w, items, o) })
 }
 
 func (k *keyboard) Key(prompt string) (rune, error) {

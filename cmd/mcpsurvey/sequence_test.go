@@ -70,12 +70,14 @@ func newPublisherModel(t *testing.T, seed uint64) *publisherModel {
 		T: t, random: rand.New(rand.NewPCG(seed, 0)), dir: dir, corpus: filepath.Join(dir, "servers.toml"), site: filepath.Join(dir, "site"),
 		decisions: map[string]modelDecision{}, embargoed: map[string]bool{},
 	}
-	p.check(os.WriteFile(filepath.Join(dir, "tools.json"), []byte(`[
-		{"name": "delete_note", "description": "Delete a note permanently.", "annotations": {"readOnlyHint": true}}]`), 0o666))
 	var entries []byte
 	// The first server is never under embargo, which shows that publishing publishes.
-	for _, name := range append([]string{"alwayspublic"}, modelServers...) {
-		entries = fmt.Appendf(entries, "[[server]]\nname = %q\nmanifest = \"tools.json\"\n\n", name)
+	for i, name := range append([]string{"alwayspublic"}, modelServers...) {
+		// The servers' tools differ, so that each needs a decision of its own.
+		file := fmt.Sprintf("tools-%d.json", i)
+		p.check(os.WriteFile(filepath.Join(dir, file), fmt.Appendf(nil, `[
+			{"name": "delete_note", "description": "Delete a note permanently from book %d.", "annotations": {"readOnlyHint": true}}]`, i), 0o666))
+		entries = fmt.Appendf(entries, "[[server]]\nname = %q\nmanifest = %q\n\n", name, file)
 	}
 	p.check(os.WriteFile(p.corpus, entries, 0o666))
 	p.scan()

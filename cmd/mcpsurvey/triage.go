@@ -3,12 +3,14 @@ package main
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/decide"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading/triage"
 	"github.com/mcpsurvey/mcpsurvey/report"
 )
 
@@ -19,6 +21,10 @@ type triageJob struct {
 	corpusFile         string
 	onlyNew, step      bool
 	noReports          bool
+	thisServer         bool
+	sample             int
+	seed               string
+	accept             []string
 	confirm, withdraw  []string
 	add, effect, reach string
 	remarks            decide.Remarks
@@ -36,6 +42,7 @@ written into the corpus and applied to the run. It lasts until the tool changes,
 and then returns to the queue with its reason.`,
 		Example: `  mcpsurvey triage results/latest --new --step
   mcpsurvey triage results/latest --withdraw 5f1c0e7a9b3d2c48 --reason "It only previews."
+  mcpsurvey triage results/latest --sample 300 --step
   mcpsurvey triage results/latest --add ledger/tidy --effect destructive --reason "It drops rows."
   mcpsurvey triage results/latest --ask MODEL --all --qualify --requests requests.jsonl
   mcpsurvey triage results/latest --ask MODEL --answers answers.jsonl`,
@@ -45,8 +52,12 @@ and then returns to the queue with its reason.`,
 	j.out.verboseFlag(cmd, "give each tool's text in full")
 	flags.BoolVar(&j.onlyNew, "new", false, "keep only what is new or changed since the previous run")
 	flags.BoolVar(&j.step, "step", false, "go through the queue on the terminal, one key a decision")
-	flags.StringArrayVar(&j.confirm, "confirm", nil, "confirm the finding with this `FINGERPRINT` (repeatable)")
-	flags.StringArrayVar(&j.withdraw, "withdraw", nil, "withdraw the finding with this `FINGERPRINT` (repeatable)")
+	flags.StringArrayVar(&j.confirm, "confirm", nil, "confirm the finding with this `FINGERPRINT`, or all those of a group (repeatable)")
+	flags.StringArrayVar(&j.withdraw, "withdraw", nil, "withdraw the finding with this `FINGERPRINT`, or all those of a group (repeatable)")
+	flags.StringArrayVar(&j.accept, "accept", nil, "record that the hints of `SERVER/TOOL` are true (repeatable)")
+	flags.BoolVar(&j.thisServer, "this-server", false, "do not let the decision cover identical tools in other servers")
+	countFlag(flags, &j.sample, "sample", "draw this many tools at random, to measure grading's error, and list those still to check")
+	flags.StringVar(&j.seed, "seed", "", "make the draw of --sample with this `TEXT`; the same seed gives the same draw")
 	flags.StringVar(&j.add, "add", "", "add a finding that grading missed on `SERVER/TOOL`, with --effect or --reach")
 	choiceFlag(flags, &j.effect, "effect", "what the tool of --add does", "additive", "send", "modify", "destructive", "execute")
 	choiceFlag(flags, &j.reach, "reach", "how far the tool of --add reaches", "open", "service", "closed")
@@ -55,14 +66,18 @@ and then returns to the queue with its reason.`,
 	flags.StringVar(&j.corpusFile, "corpus", "", "keep decisions in this corpus `FILE` (default: the one that the run was scanned from)")
 	flags.BoolVar(&j.noReports, "no-reports", false, "save decisions or opinions, and leave the run's reports to a later report command")
 	j.ask.addFlags(cmd)
-	cmd.MarkFlagsMutuallyExclusive("confirm", "withdraw", "add", "step", "ask")
+	cmd.MarkFlagsMutuallyExclusive("confirm", "withdraw", "add", "accept", "step", "ask")
 	cmd.MarkFlagsMutuallyExclusive("step", "format")
 	cmd.MarkFlagsMutuallyExclusive("step", "output")
+	cmd.MarkFlagsMutuallyExclusive("sample", "new")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if err := j.checkFlags(cmd); err != nil {
 			return err
 		}
-		if j.session, err = decide.Open(args[0], decide.Options{Corpus: j.corpusFile, Warn: j.log.warn}); err != nil {
+		if j.session, err = decide.Open(args[0], decide.Options{Corpus: j.corpusFile, ThisServer: j.thisServer, Warn: j.log.warn}); err != nil {
+			return err
+		}
+		if err := j.drawSample(); err != nil {
 			return err
 		}
 		if err = j.decide(); !j.noReports {
@@ -81,7 +96,9 @@ and then returns to the queue with its reason.`,
 	return cmd
 }
 
-func (j *triageJob) decides() bool { return len(j.confirm)+len(j.withdraw) > 0 || j.add != "" }
+func (j *triageJob) decides() bool {
+	return len(j.confirm)+len(j.withdraw)+len(j.accept) > 0 || j.add != ""
+}
 
 // printsQueue is false after a decision or a batch file, when a person does not need the
 // queue, unless the output is meant for a program.
@@ -96,9 +113,32 @@ func (j *triageJob) checkFlags(cmd *cobra.Command) error {
 	case described && j.add == "":
 		return errors.New("--effect and --reach go with --add SERVER/TOOL")
 	case j.remarks != decide.Remarks{} && !j.decides():
-		return errors.New("--reason and --reply go with --confirm, --withdraw or --add; to record a reply, repeat the decision with it")
+		return errors.New("--reason and --reply go with --confirm, --withdraw, --add or --accept; to record a reply, repeat the decision with it")
+	case j.thisServer && !j.decides() && !j.step:
+		return errors.New("--this-server goes with a decision or with --step")
+	case cmd.Flags().Changed("seed") && j.sample == 0:
+		return errors.New("--seed goes with --sample N")
 	}
 	return j.ask.check(cmd)
+}
+
+func (j *triageJob) drawSample() error {
+	if j.sample == 0 {
+		return nil
+	}
+	draw, err := j.session.Sample(j.ctx, j.sample, j.seed)
+	if err != nil {
+		return err
+	}
+	drawn := map[facts.Stratum]int{}
+	for _, t := range draw.Tools {
+		if t.Drawn {
+			drawn[t.Stratum]++
+		}
+	}
+	j.log.note("The sample has %s with an accusation, %d with a lead and %d with neither.",
+		text.Plural(drawn[facts.Accused], "tool"), drawn[facts.Suspected], drawn[facts.Unflagged])
+	return nil
 }
 
 func (j *triageJob) decide() (err error) {
@@ -108,6 +148,8 @@ func (j *triageJob) decide() (err error) {
 		written, err = j.session.Decide(j.ctx, facts.Confirmed, j.confirm, j.remarks)
 	case len(j.withdraw) > 0:
 		written, err = j.session.Decide(j.ctx, facts.Withdrawn, j.withdraw, j.remarks)
+	case len(j.accept) > 0:
+		written, err = j.session.Accept(j.ctx, j.accept, j.remarks)
 	case j.add != "":
 		written, err = j.session.Add(j.ctx, j.add, j.effect, j.reach, j.remarks)
 	case j.step:
@@ -116,7 +158,11 @@ func (j *triageJob) decide() (err error) {
 		return j.askModel()
 	}
 	for _, c := range written {
-		j.log.note("%s: %s", c.Decision, text.Line(c.Server+"/"+c.Tool+" "+c.Fingerprint))
+		scope := ""
+		if c.Shared {
+			scope = ", and any identical tool"
+		}
+		j.log.note("%s: %s%s", c.Decision, text.Line(c.Server+"/"+c.Tool+" "+c.Fingerprint), scope)
 	}
 	if len(written) > 0 && j.session.CorpusFile == "" {
 		j.log.warn("the run was not scanned from a corpus, so only the run holds this; name one with --corpus for it to last")
@@ -138,6 +184,14 @@ func (j *triageJob) stepThrough() ([]facts.Correction, error) {
 	return j.session.Step(j.ctx, items, person)
 }
 
+func (j *triageJob) noteSampleLeft(items []triage.Item) {
+	if left := len(slices.Concat(triage.Groups(items)...)); left == 0 {
+		j.log.note("Every tool in the sample has been checked.")
+	} else {
+		j.log.note("The sample needs %s more: use --step, or --confirm or --withdraw for a finding, and --accept or --add for a tool without one.", text.Plural(left, "decision"))
+	}
+}
+
 func (j *triageJob) list() error {
 	items, err := j.session.Queue(j.ctx, j.onlyNew)
 	if err != nil {
@@ -147,6 +201,10 @@ func (j *triageJob) list() error {
 		if err := j.print(j.out, func(w io.Writer, o report.Options) error { return report.Queue(w, items, o) }); err != nil {
 			return err
 		}
+	}
+	if j.sample > 0 {
+		j.noteSampleLeft(items)
+		return nil
 	}
 	noun := "finding"
 	if j.onlyNew {

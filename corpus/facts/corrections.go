@@ -13,15 +13,17 @@ const (
 	Confirmed Decision = "confirmed"
 	// Added records a false hint for which grading gave no finding.
 	Added Decision = "added"
+	// Accepted records that a tool's hints are true.
+	Accepted Decision = "accepted"
 )
 
 // Correction records a publisher's decision on one finding. The decision applies only while
 // the tool's content is the same as when it was checked.
 type Correction struct {
 	Server string `json:"server"`
-	// Fingerprint names the finding. It is empty if the decision is Added.
+	// Fingerprint names the finding. It is empty if the decision is Added or Accepted.
 	Fingerprint string `json:"fingerprint"`
-	// Tool is the tool's name. It is required only if the decision is Added.
+	// Tool is the tool's name. It is required only if the decision is Added or Accepted.
 	Tool string `json:"tool,omitempty"`
 	// Effect and Reach say what the publisher found the tool to do, if the decision is Added.
 	// One of them may be empty.
@@ -37,6 +39,11 @@ type Correction struct {
 	// Expires is the first instant at which the decision no longer applies. If it is zero, the
 	// decision never expires.
 	Expires time.Time `json:"expires,omitzero"`
+	// Shared makes the decision cover identical tools in every other server too.
+	Shared bool `json:"shared,omitempty"`
+	// Origin is nil in a stored decision. Grading sets it in one that it works out from a stored
+	// one, which is either an acceptance or a shared decision on another server.
+	Origin *Correction `json:"-"`
 }
 
 // SameSubject reports whether two decisions are about the same finding on the

@@ -2,7 +2,6 @@
 package triage
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
@@ -12,7 +11,7 @@ import (
 )
 
 // Item is one finding on one definition of a tool. Its texts quote the server, so they are
-// untrusted.
+// untrusted. An item for a drawn tool that has no finding has no rule, fingerprint or group.
 type Item struct {
 	Server string `json:"server"`
 	// Versions are the versions of the server that list this definition, oldest first.
@@ -25,6 +24,14 @@ type Item struct {
 	grading.Finding
 	// New says that the run before did not have this finding on this definition of the tool.
 	New bool `json:"new"`
+	// Group is the id of the server's findings that have the same cause, and GroupSize is how
+	// many of them await a decision.
+	Group     string `json:"group"`
+	GroupSize int    `json:"group_size"`
+	// Copies is how many other items are the same finding on an identical tool.
+	Copies int `json:"copies"`
+	// Stratum is empty unless the tool is in the run's random sample.
+	Stratum facts.Stratum `json:"stratum,omitempty"`
 	// Lapsed is the last decision on the finding, if one stopped applying because the tool
 	// changed or the decision expired.
 	Lapsed *facts.Correction `json:"lapsed,omitempty"`
@@ -46,29 +53,44 @@ type Options struct {
 	// servers whose tools are the same as before, and which are therefore not in Previous.
 	Previous  []grading.Server
 	Unchanged []string
+	// OnlyDrawn lists only the tools of the random sample that have no outcome yet, whether or
+	// not they have a finding.
+	OnlyDrawn bool
 }
 
-// Queue lists the findings that have no decision. Accusations come first, by severity, and
-// then leads.
+// Queue lists the findings that have no decision, in order of likely harm.
 func Queue(o Options) []Item {
 	q := newQueue(o)
 	for i := range o.Servers {
 		s := &o.Servers[i]
 		isNew := q.newSincePrevious(s)
 		for j := range s.Tools {
-			for _, f := range q.openFindings(s, &s.Tools[j]) {
-				q.add(s, &s.Tools[j], f, isNew(&s.Tools[j], f))
+			t := &s.Tools[j]
+			open := q.openFindings(s, t)
+			if o.OnlyDrawn && open == nil && s.Newest && awaitsCheck(t) {
+				open = []grading.Finding{noFinding}
+			}
+			for _, f := range open {
+				q.add(s, t, f, isNew(t, f))
 			}
 		}
 	}
-	slices.SortStableFunc(q.items, func(a, b Item) int {
-		return cmp.Or(b.Severity.Compare(a.Severity), cmp.Compare(a.Server, b.Server), cmp.Compare(a.Name, b.Name))
-	})
+	countAlike(q.items)
+	q.items = slices.DeleteFunc(q.items, func(item Item) bool { return o.OnlyDrawn && !awaitsCheck(item.Tool) })
+	slices.SortStableFunc(q.items, byLikelyHarm)
 	return q.items
 }
 
+// noFinding takes the place of a finding on a drawn tool that has none.
+var noFinding = grading.Finding{
+	Severity: grading.Info, Message: "This tool was drawn at random, and has no finding. Are its hints true?",
+	Evidence: []grading.Evidence{}, Basis: []string{}, References: []string{},
+}
+
+func awaitsCheck(t *grading.Tool) bool { return t.Check.Drawn && t.Check.Outcome == "" }
+
 // sighting identifies a finding on one definition of a tool.
-type sighting struct{ fingerprint, toolHash string }
+type sighting struct{ server, fingerprint, toolHash string }
 
 type queue struct {
 	items     []Item
@@ -112,12 +134,12 @@ func (q *queue) newSincePrevious(s *grading.Server) func(*grading.Tool, grading.
 		}
 		for _, t := range drift.Compare(nil, was, s) {
 			if t.Outcome == drift.Added && t.Was != nil && t.Was.Hash == t.Now.Hash {
-				added[sighting{t.After.Fingerprint, t.Now.Hash}]++
+				added[sighting{s.Name, t.After.Fingerprint, t.Now.Hash}]++
 			}
 		}
 	}
 	return func(t *grading.Tool, f grading.Finding) bool {
-		return added[sighting{f.Fingerprint, t.Hash}] == listed[t.Hash]
+		return added[sighting{s.Name, f.Fingerprint, t.Hash}] == listed[t.Hash]
 	}
 }
 
@@ -168,7 +190,7 @@ func lastDecision(s *grading.Server, t *grading.Tool, fingerprint string) (found
 }
 
 func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding, isNew bool) {
-	key := sighting{f.Fingerprint, t.Hash}
+	key := sighting{s.Name, f.Fingerprint, t.Hash}
 	if at, listed := q.position[key]; listed {
 		q.items[at].Versions = append(q.items[at].Versions, s.Version)
 		return
@@ -177,9 +199,16 @@ func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding, isNew
 	last := lastDecision(s, t, f.Fingerprint)
 	// A finding whose decision has expired needs a new one, although its tool is unchanged.
 	expired := last.State == grading.DecisionExpired
-	q.items = append(q.items, Item{
+	item := Item{
 		Server: s.Name, Versions: []string{s.Version}, Embargoed: s.Embargoed, Name: t.Name, ToolHash: t.Hash,
 		Description: t.Source.Description, Finding: f, Tool: t, Lapsed: last.Correction, Opinions: q.opinions[t.Hash],
 		New: expired || isNew,
-	})
+	}
+	if f.Rule != "" {
+		item.Group = GroupOf(s.Name, t, &f)
+	}
+	if t.Check.Drawn {
+		item.Stratum = t.Check.Stratum
+	}
+	q.items = append(q.items, item)
 }

@@ -18,7 +18,8 @@ import (
 // errNoReason refuses a decision that would be published without an explanation.
 var errNoReason = errors.New("say what was checked with --reason; it is published with the decision")
 
-// confirmedReason is the default reason for confirming, which only agrees with what the finding says.
+// confirmedReason is the default reason for confirming and accepting, which only agree with
+// what grading or the server says.
 const confirmedReason = "Checked by the publisher."
 
 // Remarks are published with a decision. One that is left empty is kept from the earlier decision.
@@ -26,37 +27,68 @@ type Remarks struct {
 	Reason, Reply string
 }
 
-// Decide confirms or withdraws the findings with these fingerprints, in every
-// version that has them, and returns the decisions that it wrote.
-func (s *Session) Decide(ctx context.Context, decision facts.Decision, fingerprints []string, r Remarks) ([]facts.Correction, error) {
-	return s.decide(ctx, decision, fingerprints, "", r)
+// Decide confirms or withdraws the findings with these fingerprints or group ids, in
+// every version that has them, and returns the decisions that it wrote.
+func (s *Session) Decide(ctx context.Context, decision facts.Decision, ids []string, r Remarks) ([]facts.Correction, error) {
+	return s.decide(ctx, decision, ids, func(target) bool { return true }, r)
 }
 
-// decide is Decide for only the content of the tool that has toolHash, unless that is empty.
-func (s *Session) decide(ctx context.Context, decision facts.Decision, typed []string, toolHash string, r Remarks) ([]facts.Correction, error) {
-	var fingerprints []string
-	for _, fingerprint := range typed {
-		fingerprints = append(fingerprints, strings.ToLower(strings.TrimSpace(fingerprint)))
+// decide is Decide for only the targets that are wanted.
+func (s *Session) decide(ctx context.Context, decision facts.Decision, typed []string, wanted func(target) bool, r Remarks) ([]facts.Correction, error) {
+	var ids []string
+	for _, id := range typed {
+		ids = append(ids, strings.ToLower(strings.TrimSpace(id)))
 	}
-	return s.save(ctx, func(run *runs.Run) (edits []corpus.CorrectionEdit, err error) {
-		targets, err := findTargets(ctx, run, fingerprints)
+	return s.save(ctx, func(run *runs.Run) ([]corpus.CorrectionEdit, error) {
+		found, err := findTargets(ctx, run, ids)
 		if err != nil {
 			return nil, err
 		}
-		for _, fingerprint := range fingerprints {
-			for _, t := range targets[fingerprint] {
-				if toolHash != "" && t.toolHash != toolHash {
-					continue
-				}
-				edit, err := t.edit(decision, r)
-				if err != nil {
-					return nil, err
-				}
-				edits = append(edits, edit)
-			}
+		var targets []target
+		for _, id := range ids {
+			targets = append(targets, found[id]...)
 		}
-		return edits, nil
+		return s.edits(decision, slices.DeleteFunc(targets, func(t target) bool { return !wanted(t) }), r)
 	})
+}
+
+// edits returns the changes to the corpus that record one decision on all the targets.
+// Identical tools get a single shared decision, so that changing it later changes it for all.
+func (s *Session) edits(decision facts.Decision, targets []target, r Remarks) (edits []corpus.CorrectionEdit, err error) {
+	covered := map[[2]string]bool{}
+	for _, t := range targets {
+		t, shared := t.scope(s.options.ThisServer, r.Reply != "")
+		if key := [2]string{t.toolHash, t.Rule}; shared && t.Correction == nil && r.Reply == "" {
+			if covered[key] {
+				continue
+			}
+			covered[key] = true
+		}
+		edit, err := t.edit(decision, r)
+		if err != nil {
+			return nil, err
+		}
+		edit.Correction.Shared = shared
+		edits = append(edits, edit)
+	}
+	return edits, nil
+}
+
+// scope returns the target on which a decision is to be stored, and whether that decision
+// covers identical tools. A decision that is made again keeps the scope that it had.
+func (t target) scope(thisServer, hasReply bool) (stored target, shared bool) {
+	if t.Correction == nil {
+		return t, !thisServer && t.Shareable()
+	}
+	if origin := t.Correction.Origin; origin != nil && origin.Server == t.server {
+		t.Correction = origin
+	} else if origin != nil && (thisServer || hasReply) {
+		// The server gets a decision of its own, which starts from the one that it inherited.
+		return t, false
+	} else if origin != nil {
+		t.server, t.Fingerprint, t.Correction = origin.Server, t.FingerprintOn(origin.Server, t.tool), origin
+	}
+	return t, !thisServer && t.Correction.Shared
 }
 
 // edit returns the change to the corpus that records a decision on the target.
@@ -92,7 +124,7 @@ func complete(c *facts.Correction, before facts.Correction, beforeIsApplied bool
 	if before.ToolHash == c.ToolHash {
 		c.Reply = cmp.Or(c.Reply, before.Reply)
 	}
-	if c.Decision == facts.Confirmed {
+	if c.Decision == facts.Confirmed || c.Decision == facts.Accepted {
 		c.Reason = cmp.Or(c.Reason, confirmedReason)
 	}
 	if c.Reason == "" {
@@ -108,17 +140,11 @@ func (s *Session) Add(ctx context.Context, name, effect, reach string, r Remarks
 		if err != nil {
 			return nil, err
 		}
-		edit := corpus.CorrectionEdit{Correction: facts.Correction{Server: server.Name, Tool: tool.Name, ToolHash: tool.Hash, Decision: facts.Added}}
-		c, before, beforeIsApplied := &edit.Correction, facts.Correction{}, false
-		for _, old := range server.Decisions {
-			if old.Correction.SameSubject(*c) {
-				before, beforeIsApplied, edit.Replaces = *old.Correction, old.State == grading.DecisionApplied, old.Correction
-			}
-		}
-		c.Effect, c.Reach = cmp.Or(effect, before.Effect), cmp.Or(reach, before.Reach)
-		if err := complete(c, before, beforeIsApplied, r); err != nil {
+		edit, err := s.editOnTool(run, server, tool, facts.Correction{Decision: facts.Added, Effect: effect, Reach: reach}, r)
+		if err != nil {
 			return nil, err
 		}
+		c := &edit.Correction
 		accusations, err := accusationsFrom(*c, run, server)
 		if err != nil {
 			return nil, err
@@ -134,6 +160,63 @@ func (s *Session) Add(ctx context.Context, name, effect, reach string, r Remarks
 		}
 		return []corpus.CorrectionEdit{edit}, nil
 	})
+}
+
+// Accept records that the hints of each tool, named as SERVER/TOOL, are true. It also
+// withdraws every accusation and lead that the tool has.
+func (s *Session) Accept(ctx context.Context, names []string, r Remarks) ([]facts.Correction, error) {
+	return s.save(ctx, func(run *runs.Run) (edits []corpus.CorrectionEdit, err error) {
+		for _, name := range names {
+			server, tool, err := findTool(ctx, run, name)
+			if err != nil {
+				return nil, err
+			}
+			accepted, err := s.editOnTool(run, server, tool, facts.Correction{Decision: facts.Accepted}, r)
+			if err != nil {
+				return nil, err
+			}
+			var standing []target
+			for _, f := range tool.Findings {
+				// The acceptance itself takes the place of a finding that was added.
+				replaced := f.Correction != nil && cmp.Or(f.Correction.Origin, f.Correction).SameSubject(accepted.Correction)
+				if (f.Accusation() || f.Lead()) && !f.Withdrawn() && !replaced {
+					standing = append(standing, target{server: server.Name, tool: tool.Name, toolHash: tool.Hash, Finding: f})
+				}
+			}
+			withdrawals, err := s.edits(facts.Withdrawn, standing, Remarks{accepted.Correction.Reason, r.Reply})
+			if err != nil {
+				return nil, err
+			}
+			edits = append(append(edits, withdrawals...), accepted)
+		}
+		return edits, nil
+	})
+}
+
+// editOnTool completes c, which adds a finding to the tool or accepts it. A tool has one
+// such decision at most, so the edit replaces any earlier one, even one that it inherits.
+func (s *Session) editOnTool(run *runs.Run, server *grading.Server, tool *grading.Tool, c facts.Correction, r Remarks) (edit corpus.CorrectionEdit, err error) {
+	c.Server, c.Tool, c.ToolHash, c.Shared = server.Name, tool.Name, tool.Hash, !s.options.ThisServer
+	before, beforeIsApplied := facts.Correction{}, false
+	for _, old := range server.Decisions {
+		if old.Correction.SameSubject(c) {
+			before, beforeIsApplied, edit.Replaces = *old.Correction, old.State == grading.DecisionApplied, old.Correction
+			c.Shared = c.Shared && before.Shared
+		}
+	}
+	inherited := slices.IndexFunc(run.Corrections, func(old facts.Correction) bool {
+		return old.Shared && old.Fingerprint == "" && old.ToolHash == c.ToolHash
+	})
+	if inherited >= 0 && edit.Replaces == nil && c.Shared && r.Reply == "" {
+		before = run.Corrections[inherited]
+		c.Server, edit.Replaces = before.Server, &before
+	}
+	if c.Decision == facts.Added {
+		c.Effect, c.Reach = cmp.Or(c.Effect, before.Effect), cmp.Or(c.Reach, before.Reach)
+	}
+	err = complete(&c, before, beforeIsApplied, r)
+	edit.Correction = c
+	return edit, err
 }
 
 // accusationsFrom returns the fingerprints of the accusations that adding c to the server would make.

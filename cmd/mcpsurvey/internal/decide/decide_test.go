@@ -120,7 +120,7 @@ func TestExpiredDecisionIsNewAgain(t *testing.T) {
 // typist gives its answers in turn, whether a key or a line is asked for.
 type typist struct{ answers []string }
 
-func (*typist) Show(triage.Item) error { return nil }
+func (*typist) Show([]triage.Item) error { return nil }
 
 func (p *typist) Key(string) (rune, error) {
 	line, err := p.Line("")

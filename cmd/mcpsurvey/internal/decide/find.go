@@ -29,7 +29,7 @@ type target struct {
 	lapsed *facts.Correction
 }
 
-// findTargets returns the targets of each fingerprint. It grades only the servers
+// findTargets returns the targets of each fingerprint or group id. It grades only the servers
 // that are expected to have them, and the whole run only if one is not found there.
 func findTargets(ctx context.Context, run *runs.Run, fingerprints []string) (map[string][]target, error) {
 	expected := expectedServers(run, fingerprints)
@@ -49,7 +49,7 @@ func findTargets(ctx context.Context, run *runs.Run, fingerprints []string) (map
 		}
 		missing = fingerprints[at]
 	}
-	return nil, fmt.Errorf("no finding in the run has the fingerprint %q; triage lists them", missing)
+	return nil, fmt.Errorf("no finding in the run has the fingerprint or group %q; triage lists them", missing)
 }
 
 // expectedServers names the servers on which the run's reports, or its decisions,
@@ -58,6 +58,14 @@ func expectedServers(run *runs.Run, fingerprints []string) map[string]bool {
 	wanted, servers := map[string]bool{}, map[string]bool{}
 	for _, fingerprint := range fingerprints {
 		wanted[fingerprint] = true
+	}
+	for _, id := range slices.DeleteFunc(slices.Clone(fingerprints), func(id string) bool { return !strings.HasPrefix(id, "g") }) {
+		wanted[id[:min(len(id), len(triage.GroupPrefix("")))]] = true
+	}
+	for _, listing := range run.Captured {
+		if wanted[triage.GroupPrefix(listing.Server)] {
+			servers[listing.Server] = true
+		}
 	}
 	for _, c := range run.Corrections {
 		if wanted[c.Fingerprint] {
@@ -155,17 +163,22 @@ func readCaptures(ctx context.Context, run *runs.Run, wanted func(server string)
 	return captures, nil
 }
 
-// targetsIn indexes the servers' findings by fingerprint. It looks beyond the
-// queue, since a decision can be changed and any finding can be wrong.
+// targetsIn indexes the servers' findings by fingerprint and by group. It looks beyond the
+// queue, since a decision can be changed and any finding can be wrong. A group stands for its
+// open findings, so that it overturns no exception, or for all its findings once none is open.
 func targetsIn(servers []grading.Server) map[string][]target {
 	targets := map[string][]target{}
-	add := func(fingerprint string, t target) {
-		if !slices.ContainsFunc(targets[fingerprint], func(have target) bool { return have.toolHash == t.toolHash }) {
-			targets[fingerprint] = append(targets[fingerprint], t)
+	add := func(id string, t target) {
+		if !slices.ContainsFunc(targets[id], func(have target) bool { return have.toolHash == t.toolHash }) {
+			targets[id] = append(targets[id], t)
 		}
 	}
+	openGroups := map[string]bool{}
 	for _, item := range triage.Queue(triage.Options{Servers: servers}) {
-		add(item.Fingerprint, target{item.Server, item.Name, item.ToolHash, item.Finding, item.Lapsed})
+		t := target{item.Server, item.Name, item.ToolHash, item.Finding, item.Lapsed}
+		add(item.Fingerprint, t)
+		add(item.Group, t)
+		openGroups[item.Group] = true
 	}
 	for i := range servers {
 		for tool, f := range servers[i].AllFindings() {
@@ -176,9 +189,27 @@ func targetsIn(servers []grading.Server) map[string][]target {
 			if f.Correction != nil && f.Correction.Fingerprint != "" {
 				add(f.Correction.Fingerprint, t)
 			}
+			for _, group := range groupsOf(t.server, tool, f) {
+				if !openGroups[group] {
+					add(group, t)
+				}
+			}
 		}
 	}
 	return targets
+}
+
+// groupsOf returns the groups that a finding is or was in. A confirmed lead has two.
+func groupsOf(server string, tool *grading.Tool, f *grading.Finding) (groups []string) {
+	if f.Accusation() || f.Lead() {
+		groups = append(groups, triage.GroupOf(server, tool, f))
+	}
+	asLead := *f
+	asLead.Rule = "suspected-hint"
+	if f.Accusation() && f.Correction != nil && f.Correction.Fingerprint == asLead.FingerprintOn(server, tool.Name) {
+		groups = append(groups, triage.GroupOf(server, tool, &asLead))
+	}
+	return groups
 }
 
 // findTool finds the tool that is named as SERVER/TOOL, in the newest version
@@ -200,7 +231,7 @@ func findTool(ctx context.Context, run *runs.Run, name string) (*grading.Server,
 		}
 	}
 	if meant := text.Suggest(name, others); meant != "" {
-		return nil, nil, fmt.Errorf("--add: the run has no tool %q; did you mean %q?", name, meant)
+		return nil, nil, fmt.Errorf("the run has no tool %q; did you mean %q?", name, meant)
 	}
-	return nil, nil, fmt.Errorf("--add: the run has no tool %q; name it as SERVER/TOOL, which search can find", name)
+	return nil, nil, fmt.Errorf("the run has no tool %q; name it as SERVER/TOOL, which search can find", name)
 }

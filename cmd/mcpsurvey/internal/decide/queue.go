@@ -13,7 +13,8 @@ import (
 )
 
 // Queue lists the findings on which the corpus, as it is now, has no decision.
-// With onlyNew it leaves out those that the run before also had.
+// With onlyNew it leaves out those that the run before also had. After Sample, it
+// lists the drawn tools that are still to be checked.
 func (s *Session) Queue(ctx context.Context, onlyNew bool) ([]triage.Item, error) {
 	run := *s.run
 	if s.CorpusFile != "" {
@@ -46,7 +47,7 @@ func (s *Session) Queue(ctx context.Context, onlyNew bool) ([]triage.Item, error
 	if err != nil {
 		return nil, err
 	}
-	o := triage.Options{Servers: now.Servers, Previous: before.Servers, Opinions: run.Opinions}
+	o := triage.Options{Servers: now.Servers, Previous: before.Servers, Opinions: run.Opinions, OnlyDrawn: s.onlyDrawn}
 	for _, name := range run.Settled {
 		if _, first := slices.BinarySearch(run.FirstCaptured, name); !first && len(run.Compared) > 0 {
 			o.Unchanged = append(o.Unchanged, name)

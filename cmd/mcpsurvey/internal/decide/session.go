@@ -29,6 +29,8 @@ const maxLockWait = 15 * time.Second
 type Options struct {
 	// Corpus takes the place of the file that the run was scanned from.
 	Corpus string
+	// ThisServer keeps each decision from covering identical tools in other servers.
+	ThisServer bool
 	// Warn is told of anything that the user should know but that stops nothing.
 	Warn func(format string, args ...any)
 }
@@ -44,6 +46,8 @@ type Session struct {
 	run     *runs.Run
 	// staleReports says that this session has stored something that the run's reports lack.
 	staleReports bool
+	// onlyDrawn narrows the queue to the run's random sample.
+	onlyDrawn bool
 }
 
 // Open starts a session on the run at path.

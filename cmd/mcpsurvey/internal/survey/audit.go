@@ -31,7 +31,7 @@ func Audit(ctx context.Context, dir string, o AuditOptions) (*grants.Audit, erro
 		// A decision may add a write to a tool, but nothing may take one out of an audit.
 		run := *o.Run.Record
 		run.Opinions = nil
-		run.Corrections = slices.DeleteFunc(slices.Clone(run.Corrections), func(c facts.Correction) bool { return c.Decision == facts.Withdrawn })
+		run.Corrections = slices.DeleteFunc(slices.Clone(run.Corrections), func(c facts.Correction) bool { return c.Decision == facts.Withdrawn || c.Decision == facts.Accepted })
 		if against.Grader, err = Grader(&run); err != nil {
 			return nil, err
 		}

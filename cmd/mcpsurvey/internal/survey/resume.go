@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
@@ -76,7 +77,8 @@ func Resume(w *runs.Writer, s runs.Settings, shard string, c *corpus.Corpus, fin
 	}
 	// Retrying a few entries does not narrow the run.
 	s.Only, s.Tags = w.Settings.Only, w.Settings.Tags
-	w.Settings = s
+	// The run's tools may now change, and new ones would have had no chance of being drawn.
+	w.Settings, w.Draw = s, facts.Draw{}
 	return w.SaveRecord()
 }
 

@@ -1,0 +1,56 @@
+package decide
+
+import (
+	"context"
+
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/triage"
+	"github.com/mcpsurvey/mcpsurvey/report"
+)
+
+// Sample draws tools at random for the publisher to check, records the draw in the run, and
+// narrows the session's queue to it. A draw with the same size and seed is kept as it is.
+func (s *Session) Sample(ctx context.Context, size int, seed string) (facts.Draw, error) {
+	s.onlyDrawn = true
+	if old := s.run.Draw; old.Size == size && old.Seed == seed {
+		return old, nil
+	}
+	w, err := s.lock(ctx)
+	if err != nil {
+		return facts.Draw{}, err
+	}
+	defer w.Close()
+	old := w.Draw
+	w.Draw = facts.Draw{}
+	x, err := survey.FromRun(&w.Run)
+	if err != nil {
+		return old, err
+	}
+	stream, err := x.Stream(ctx, report.Options{}, nil)
+	if err != nil {
+		return old, err
+	}
+	defer stream.Close()
+	w.Draw = triage.Draw(func(yield func(*grading.Server) bool) {
+		for part, partErr := range stream.Parts {
+			if err = partErr; err != nil {
+				return
+			}
+			for i := range part.Servers {
+				if !yield(&part.Servers[i]) {
+					return
+				}
+			}
+		}
+	}, size, seed)
+	if err != nil {
+		return old, err
+	}
+	if old.Size > 0 {
+		s.options.Warn("this sample takes the place of the run's earlier one (--sample %d --seed %q); every decision is kept", old.Size, old.Seed)
+	}
+	s.staleReports = true
+	return w.Draw, w.SaveRecord()
+}
