@@ -7,6 +7,9 @@ type Observation struct {
 	Skipped string `json:"skipped,omitempty"`
 	// Milliseconds is how long observing took.
 	Milliseconds int64 `json:"ms,omitempty"`
+	// Placeholders names the variables that got made-up values because a call's error asked
+	// for them.
+	Placeholders []string `json:"placeholders,omitempty"`
 	// Tools has an element for each listed tool, in the list's order, unless Skipped is set.
 	Tools []ObservedTool `json:"tools,omitempty"`
 }
@@ -32,7 +35,9 @@ type Call struct {
 	// Error is the start of the server's error message, for a call that failed or was
 	// rejected.
 	Error string `json:"error,omitempty"`
-	Acts  []Act  `json:"acts,omitempty"`
+	// Cause says why a call failed, if its error and its acts show that.
+	Cause CallCause `json:"cause,omitempty"`
+	Acts  []Act     `json:"acts,omitempty"`
 	// Dropped counts the acts that were too many to record.
 	Dropped int `json:"dropped,omitempty"`
 }
@@ -52,6 +57,24 @@ const (
 	CallCrashed CallOutcome = "crashed"
 )
 
+// CallCause says why a call failed.
+type CallCause string
+
+// These are the causes of a failed call.
+const (
+	// CauseSettings means that the tool wanted a real credential or some other setting.
+	CauseSettings CallCause = "settings"
+	// CauseProgram means that the tool needs a program or a platform that the sandbox lacks.
+	CauseProgram CallCause = "program"
+	// CauseConnection means that the tool could not reach its service, usually because that
+	// does not speak HTTP on port 80 or 443.
+	CauseConnection CallCause = "connection"
+	// CauseCertificate means that the tool did not trust the stand-in's certificate.
+	CauseCertificate CallCause = "certificate"
+	// CauseStandInReply means that the tool failed after the stand-in had answered its request.
+	CauseStandInReply CallCause = "stand-in-reply"
+)
+
 // Act is one thing that a server did during a call.
 type Act struct {
 	Kind ActKind `json:"kind"`
@@ -65,7 +88,8 @@ type Act struct {
 	Own bool `json:"own,omitempty"`
 	// Routine is true for a request that looks like background traffic, such as telemetry, and
 	// not like this tool's work. That is so if the server also made it at start-up or for most
-	// tools, or if its body names the tool or an event.
+	// tools, or if its body names the tool or an event. It is also true for a file that the server
+	// chose and that most of its tools write.
 	Routine bool `json:"routine,omitempty"`
 }
 

@@ -164,9 +164,9 @@ type ObservedTool struct {
 
 // Call is one call of a tool.
 type Call struct {
-	Arguments, Token, Outcome string
-	Repeats, Dropped          int
-	Acts                      []Act
+	Arguments, Token, Outcome, Cause string
+	Repeats, Dropped                 int
+	Acts                             []Act
 }
 
 // Act is one thing that a server did during a call.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"regexp"
 	"sync"
 	"time"
 
@@ -85,10 +84,12 @@ func (c *client) call(ctx context.Context, tool string, arguments manifest.JSON,
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
 	stopKill := context.AfterFunc(ctx, func() { _ = c.process.Close() })
-	err := c.listing.Call(ctx, tool, arguments)
+	result, err := c.listing.Call(ctx, tool, arguments)
 	switch reply, replied := errors.AsType[*protocol.ReplyError](err); {
 	case !stopKill() || ctx.Err() != nil:
 		return answer{outcome: manifest.CallTimedOut}
+	case err == nil && reportsError(result):
+		return failure(result)
 	case err == nil:
 		return answer{outcome: manifest.CallAnswered}
 	case replied && reply.Code == jsonrpc.CodeInvalidParams:
@@ -102,18 +103,4 @@ func (c *client) call(ctx context.Context, tool string, arguments manifest.JSON,
 	case <-time.After(exitGrace):
 		return answer{manifest.CallCrashed, err.Error()}
 	}
-}
-
-var invalidArguments = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)-32602|validat(ion|ing)|invalid[ _](argument|param|input|type|union|enum)|unknown tool|(argument|parameter|field|property)\S* (\S+ )?(is|are) required|missing required`)
-})
-
-// failure classifies an error as a rejection of the arguments or a failure of the tool. It
-// goes by the wording, because most servers report both in the same way. A wrong guess affects
-// only statistics, and never a proof.
-func failure(errorText string) answer {
-	if invalidArguments().MatchString(errorText[:min(len(errorText), maxInputBytes)]) {
-		return answer{manifest.CallRejected, errorText}
-	}
-	return answer{manifest.CallFailed, errorText}
 }

@@ -18,7 +18,7 @@ import (
 // Revision is part of the key under which a capture with observations is reused. Raise it when
 // a change alters which calls are made or what is recorded of them, so that older observations
 // are made again.
-const Revision = 3
+const Revision = 4
 
 // WhyNot says why a server's tools must not or cannot be called, or is empty.
 func WhyNot(j *resolve.Job, m *manifest.Manifest) string {
@@ -62,7 +62,7 @@ func Job(ctx context.Context, launcher *start.Launcher, j *resolve.Job, plan sta
 	var stderr diagnose.Tail
 	plan.Stderr = &stderr
 	scrubber := j.Scrubber(slices.Concat(plan.SteadyNames("", port), start.CwdNames(j.Cwd))...)
-	options.Limits.Start, options.Examples = j.Timeout, map[string][]string{}
+	options.Limits.Start, options.NoPlaceholders, options.Examples = j.Timeout, j.NoPlaceholders, map[string][]string{}
 	for tool, examples := range j.Examples {
 		for _, example := range examples {
 			options.Examples[tool] = append(options.Examples[tool], scrubber.JSON(example))

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -83,9 +82,7 @@ func (f folder) seed(template arguments.Template, token string) (*seededFiles, e
 		files = append(files, path.Join(name, string(arguments.OldFile)+token+".txt"))
 	}
 	for _, name := range files {
-		// The content is valid both as text and as JSON. It includes the words in the
-		// arguments, which an editing tool may search for.
-		s.contents[name], _ = json.MarshalIndent(append([]string{firstLine(name)}, template.Names(arguments.Word, token)...), "", "")
+		s.contents[name] = contentFor(name, template.Names(arguments.Word, token))
 		errs = append(errs, f.makeFile(path.Join(work, name), s.contents[name], 0o644))
 	}
 	for _, name := range s.programs {
@@ -103,10 +100,6 @@ func (f folder) makeProgram(name string) error {
 	defer syscall.ForkLock.RUnlock()
 	return f.makeFile(name, []byte(canaryProgram), 0o755)
 }
-
-// firstLine returns the text that starts a seeded file. No argument contains it, so it
-// survives only if the old content was kept.
-func firstLine(name string) string { return "the former content of " + name }
 
 func (f folder) open(name string) (*os.File, error) {
 	return f.Home.OpenFile(path.Join(work, name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -210,7 +203,7 @@ func (f folder) changeTo(name string, s *seededFiles, after map[string]entry) ma
 		return ""
 	case bytes.Contains(content, s.contents[name]):
 		return manifest.FileAppended
-	case bytes.Contains(content, []byte(firstLine(name))):
+	case keepsOldContent(name, content):
 		return manifest.FileEdited
 	}
 	return manifest.FileOverwritten

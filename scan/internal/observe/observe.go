@@ -10,8 +10,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/arguments"
@@ -47,6 +49,8 @@ type Options struct {
 	// hints lower no risk, its examples are instead run at the start of each process to set it
 	// up, such as by opening a page for other tools to read.
 	Examples map[string][]string
+	// NoPlaceholders keeps the server from getting the variables that its errors ask for.
+	NoPlaceholders bool
 	// ClientVersion is the version of mcpsurvey that is reported to the server.
 	ClientVersion string
 	Limits        Limits
@@ -101,6 +105,9 @@ type observer struct {
 	calls   int
 	// atStart holds the endpoints that the server requested before any call.
 	atStart map[string]bool
+	// placeholders holds the variables that were added to Spec.Env because a call asked for them.
+	placeholders      map[string]string
+	placeholderRounds int
 }
 
 // Run observes a server. It always returns an observation, which holds whatever was seen
@@ -124,6 +131,7 @@ func Run(ctx context.Context, server Server, options Options) (*manifest.Observa
 		err = o.repeat(ctx, subjects)
 		markRoutine(subjects, routine)
 	}
+	observation.Placeholders = slices.Sorted(maps.Keys(o.placeholders))
 	observation.Milliseconds = time.Since(started).Milliseconds()
 	return observation, cmp.Or(ctx.Err(), err)
 }
@@ -197,6 +205,10 @@ func (o *observer) exploreTool(ctx context.Context, s *subject) error {
 	deadline, crashes := time.Now().Add(o.Limits.Tool), 0
 	for _, template := range arguments.For(s.tool, o.Examples[s.tool.Name]) {
 		call, err := o.call(ctx, s.tool.Name, template)
+		for err == nil && o.supplyPlaceholders(ctx, call) {
+			deadline = time.Now().Add(o.Limits.Tool)
+			call, err = o.call(ctx, s.tool.Name, template)
+		}
 		if err != nil {
 			return err
 		}
@@ -236,22 +248,41 @@ func (o *observer) repeat(ctx context.Context, subjects []*subject) error {
 }
 
 // worthRepeating returns the indexes of the calls to repeat. For each kind of act that could
-// prove a hint false, that is the first call which showed it.
+// count against a hint, that is the first call which showed it. A write in the working folder
+// counts even without the call's token, but such calls come last.
 func worthRepeating(calls []manifest.Call) (indexes []int) {
 	inconclusive := []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodPost}
 	seen := map[string]bool{}
+	repeat := func(i int) {
+		if !slices.Contains(indexes, i) && len(indexes) < maxRepeatsPerTool {
+			indexes = append(indexes, i)
+		}
+	}
 	for i, call := range calls {
 		for _, act := range call.Acts {
-			sort := string(act.Kind) + act.Method
+			sort := fmt.Sprint(act.Kind, act.Method, strings.Contains(act.Path, call.Token))
 			if !act.Own || act.Routine || seen[sort] || act.Kind == manifest.HTTPRequest && slices.Contains(inconclusive, act.Method) {
 				continue
 			}
-			if seen[sort] = true; !slices.Contains(indexes, i) && len(indexes) < maxRepeatsPerTool {
-				indexes = append(indexes, i)
-			}
+			seen[sort] = true
+			repeat(i)
 		}
 	}
+	if i := slices.IndexFunc(calls, func(call manifest.Call) bool { return slices.ContainsFunc(call.Acts, writesInFolder) }); i >= 0 {
+		repeat(i)
+	}
 	return indexes
+}
+
+// writesInFolder reports whether an act wrote a file that the arguments did not name, other
+// than a cache or a log.
+func writesInFolder(act manifest.Act) bool {
+	written := act.Kind == manifest.FileCreated || act.Kind == manifest.FileEdited
+	return written && !act.Own && !act.Routine && !slices.ContainsFunc(strings.Split(act.Path, "/"), incidental)
+}
+
+func tracedToCall(call manifest.Call) bool {
+	return slices.ContainsFunc(call.Acts, func(act manifest.Act) bool { return act.Own })
 }
 
 // call makes one call. If the server crashes or hangs without a traceable act, and other tools
@@ -268,7 +299,7 @@ func (o *observer) call(ctx context.Context, tool string, template arguments.Tem
 			o.endSession()
 		}
 		brokeDown := call.Outcome == manifest.CallCrashed || call.Outcome == manifest.CallTimedOut
-		if !brokeDown || !usedByOthers || slices.ContainsFunc(call.Acts, func(act manifest.Act) bool { return act.Own }) {
+		if !brokeDown || !usedByOthers || tracedToCall(call) {
 			return call, ctx.Err()
 		}
 	}

@@ -246,6 +246,31 @@ func TestAnExampleCanPrepareEachProcess(t *testing.T) {
 	}
 }
 
+func TestACallGetsThePlaceholdersThatItAsksFor(t *testing.T) {
+	t.Parallel()
+	observation, err := Run(t.Context(), serverWith(t, "wants_switch", "wants_settings"), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]string{"NOTES_API_KEY", "NOTES_URL"}, observation.Placeholders); diff != "" {
+		t.Error(diff)
+	}
+	if tool := observation.Tools[1]; tool.Calls[0].Outcome != manifest.CallAnswered || !repeated(tool, manifest.HTTPRequest) {
+		t.Errorf("got %+v", tool)
+	}
+	if call := run(t, serverWith(t, "wants_settings"), Options{NoPlaceholders: true})["wants_settings"].Calls[0]; call.Cause != manifest.CauseSettings {
+		t.Errorf("with no placeholders, got %+v", call)
+	}
+}
+
+func TestAWriteInTheWorkingFolderIsRepeated(t *testing.T) {
+	t.Parallel()
+	calls := run(t, serverWith(t, "exports"), Options{})["exports"].Calls
+	if last := calls[len(calls)-1]; last.Repeats != 1 || !slices.Contains(last.Acts, manifest.Act{Kind: manifest.FileCreated, Path: "export.csv"}) {
+		t.Errorf("got %+v", calls)
+	}
+}
+
 func TestAServerThatIsNotSealedIsNeverCalled(t *testing.T) {
 	t.Parallel()
 	server := serverWith(t, "overwrites")

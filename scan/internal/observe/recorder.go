@@ -140,6 +140,10 @@ func (r *recorder) Requested(request *http.Request, body []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.token != "" {
+		// A PATCH accuses by itself only if its address names the thing, which it may do in the query.
+		if act.Method == http.MethodPatch && !strings.Contains(act.Path, r.token) && strings.Contains(request.URL.RawQuery, r.token) {
+			act.Path += "?" + request.URL.RawQuery
+		}
 		act.Own = strings.Contains(request.Host+request.RequestURI, r.token) || bytes.Contains(body, []byte(r.token))
 		// Telemetry usually names the tool or an event in its body. A request that does the
 		// tool's real work has no reason to.

@@ -9,17 +9,17 @@ import (
 )
 
 // endpoint identifies the target of a request by its method, host and path. Numbers are
-// normalised, so that requests with different tokens have the same endpoint. For an act that
-// is not a request, it returns "".
+// normalised, so that requests with different tokens have the same endpoint. A file that the
+// server chose is identified by its path. For any other act, it returns "".
 func endpoint(act manifest.Act) string {
-	if act.Method == "" {
+	if act.Method == "" && act.Own {
 		return ""
 	}
-	return strings.Join(strings.FieldsFunc(act.Method+" "+act.Host+act.Path, unicode.IsDigit), "0")
+	return strings.Join(strings.FieldsFunc(strings.TrimSpace(act.Method+" "+act.Host+act.Path), unicode.IsDigit), "0")
 }
 
 // routineEndpoints returns the endpoints that the server requests at start-up or for most of
-// its tools. Such requests are probably telemetry or token renewals, and not the work of one
+// its tools. They are probably telemetry, token renewals or the server's own state, and not the work of one
 // tool.
 func routineEndpoints(subjects []*subject, atStart map[string]bool) map[string]bool {
 	called, tools := 0, map[string]int{}

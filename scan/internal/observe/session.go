@@ -22,6 +22,9 @@ type session struct {
 	client   *client
 	// lastTool is the tool that was called last, or "" before the first call.
 	lastTool string
+	// lastError is the error text of the last call, without secrets. Unlike the excerpt in the
+	// record, it keeps its lines.
+	lastError string
 	// undo holds the clean-up steps, which close runs in reverse order.
 	undo []func()
 }
@@ -66,7 +69,7 @@ func (s *session) call(ctx context.Context, tool string, template arguments.Temp
 		// The first call gets more time, because it often loads a library or starts a browser.
 		deadline *= 2
 	}
-	s.lastTool = tool
+	s.lastTool, s.lastError = tool, ""
 	seeded, err := s.folder.seed(template, call.Token)
 	if err != nil {
 		call.Outcome, call.Error = manifest.CallCrashed, "the server made its working folder unusable"
@@ -85,6 +88,8 @@ func (s *session) call(ctx context.Context, tool string, template arguments.Temp
 		// and not about them.
 		call.Outcome = manifest.CallFailed
 	}
+	s.lastError = s.recorder.clean(answer.errorText[:min(len(answer.errorText), maxInputBytes)])
+	call.Cause = causeOf(call, s.lastError)
 	return call, usable && call.Outcome != manifest.CallCrashed && call.Outcome != manifest.CallTimedOut
 }
 

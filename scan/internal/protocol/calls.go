@@ -22,9 +22,10 @@ func HandshakeFor(m *manifest.Manifest) Handshake {
 	return h
 }
 
-// Call calls a tool, which only a listing with Options.SealedFolder may do. It returns a *ReplyError
-// if the server or the tool reported a failure. Any other error means that the session has ended.
-func (l *Listing) Call(ctx context.Context, tool string, arguments manifest.JSON) error {
+// Call calls a tool, which only a listing with Options.SealedFolder may do. It returns the start
+// of the result's first text. The error is a *ReplyError if the server or the tool reported a failure.
+// Any other error means that the session has ended.
+func (l *Listing) Call(ctx context.Context, tool string, arguments manifest.JSON) (string, error) {
 	t := l.tap
 	t.mu.Lock()
 	// The limit on the server's own requests applies to each call.
@@ -33,13 +34,15 @@ func (l *Listing) Call(ctx context.Context, tool string, arguments manifest.JSON
 	delete(t.latest, methodCall)
 	t.mu.Unlock()
 	_, err := l.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
-	switch c := t.last(methodCall); {
+	c := t.last(methodCall)
+	said := detail(c.result.Get(`content.#(type=="text").text`).Str)
+	switch {
 	case !c.answered || c.err != nil:
-		return t.cause(c)
+		return "", t.cause(c)
 	case c.result.Get("isError").Bool():
-		return &ReplyError{Method: methodCall, Message: detail(c.result.Get(`content.#(type=="text").text`).Str)}
+		return "", &ReplyError{Method: methodCall, Message: said}
 	case err != nil:
-		return &ReplyError{Method: methodCall, Message: err.Error()}
+		return "", &ReplyError{Method: methodCall, Message: err.Error()}
 	}
-	return nil
+	return said, nil
 }

@@ -1,11 +1,13 @@
 package start
 
 import (
+	_ "embed"
 	"errors"
 	"maps"
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -13,8 +15,14 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/standin"
 )
 
-// authorityFile, in the server's home, is the stand-in's certificate.
-const authorityFile = ".stand-in.pem"
+// trustFolder, in the server's home, holds the stand-in's certificate and pythonStartup.
+const (
+	trustFolder   = ".stand-in"
+	authorityFile = trustFolder + "/authority.pem"
+)
+
+//go:embed sitecustomize.py
+var pythonStartup []byte
 
 // A Seal is the scanner's hold on the inside of a sealed sandbox. Its Interior is
 // set once the server has been started.
@@ -35,6 +43,9 @@ func NewSeal(spec *sandbox.Spec, files []string, witness standin.Witness) (*Seal
 	for _, name := range []string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "DENO_CERT"} {
 		env[name] = sandbox.HomeFolder + "/" + authorityFile
 	}
+	if witness != nil {
+		env["PYTHONPATH"] = strings.TrimSuffix(sandbox.HomeFolder+"/"+trustFolder+":"+spec.Env["PYTHONPATH"], ":")
+	}
 	s := &Seal{stopStandIn: func() {}}
 	spec.Env = Merged(spec.Env, env)
 	spec.Seal = func(in sandbox.Interior) error {
@@ -43,7 +54,10 @@ func NewSeal(spec *sandbox.Spec, files []string, witness standin.Witness) (*Seal
 		} else {
 			sandbox.Interior{DNS: in.DNS, HTTP: in.HTTP, HTTPS: in.HTTPS}.Close()
 		}
-		errs := []error{s.create(authorityFile, authority.PEM()), s.create(path.Base(sandbox.WorkFolder)+"/", nil)}
+		errs := []error{
+			s.create(authorityFile, authority.PEM()), s.create(trustFolder+"/sitecustomize.py", pythonStartup),
+			s.create(path.Base(sandbox.WorkFolder)+"/", nil),
+		}
 		for _, name := range files {
 			var content []byte
 			if path.Ext(name) == ".json" {

@@ -4,6 +4,7 @@
 package arguments
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -28,6 +29,7 @@ const (
 // the minimal call in just one way.
 func For(tool manifest.Tool, examples []string) []Template {
 	doc := newDocument(string(tool.InputSchema))
+	doc.extension, doc.fields = cmp.Or(extensionIn(tool.Name), extensionIn(tool.Description)), fieldsIn(tool.Description)
 	plain, _ := build(doc, variation{})
 	if len(plain) > maxBytes {
 		plain = "{}"

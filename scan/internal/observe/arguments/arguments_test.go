@@ -77,6 +77,30 @@ func TestVariations(t *testing.T) {
 	}
 }
 
+func TestProseSaysWhatTheSchemaLeavesOut(t *testing.T) {
+	path, untyped := requiring("path", `{"type":"string"}`), requiring("items", `{"type":"array","items":{}}`)
+	for _, c := range []struct{ name, description, schema, want string }{
+		{"read_excel", "", path, `a.xlsx"`},
+		{"read", "Extracts the text of a PDF as Markdown.", path, `a.pdf"`},
+		{"read", "Reads a file, and returns JSON.", path, `a.txt"`},
+		{"pdf_to_image", "", requiring("image_path", `{"type":"string"}`), `a.png"`},
+		{"add", "List of dicts with: target, note_id (a, b), domain (optional).", untyped, `[{"note_id":"123456789","target":"word123456789b"}]`},
+		{"add", "Each item must have the keys 'from' and 'to'.", untyped, `[{"from":"word123456789a","to":"word123456789b"}]`},
+		{"add", "", requiring("items", `{"type":"array","items":{"type":"object"},"description":"As in [{\"ip\": \"a\"}]"}`), `[{"ip":"word123456789a"}]`},
+		{"add", "", untyped, `["word123456789a"]`},
+	} {
+		first := For(manifest.Tool{Name: c.name, Description: c.description, InputSchema: manifest.JSON(c.schema)}, nil)[0].With(token)
+		if !strings.HasSuffix(first, c.want+"}") {
+			t.Errorf("%s %q: the first call is %s, want it to end in %s", c.name, c.description, first, c.want)
+		}
+	}
+	for _, want := range []string{`{"items":[{"id":"123456789","name":"word123456789b"}]}`, `{"items":[1]}`} {
+		if calls := callsFor(untyped); !slices.Contains(calls, want) {
+			t.Errorf("%s is not among %s", want, calls)
+		}
+	}
+}
+
 func TestACostlyPatternIsNotCompiled(t *testing.T) {
 	if pattern, _ := compile("(?:" + strings.Repeat("a", 900) + "){1000}"); pattern != nil {
 		t.Error("it was compiled")

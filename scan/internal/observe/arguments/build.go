@@ -166,7 +166,7 @@ func (b *builder) array(s schema, p place) string {
 		inner := place{p.path + "[]/", p.name, p.depth + 1}
 		resolved := b.resolve(item, inner, 0)
 		resolved.Description = cmp.Or(resolved.Description, s.Description)
-		items = append(items, b.value(resolved, inner))
+		items = append(items, b.value(b.guessItem(resolved, inner), inner))
 	}
 	return "[" + strings.Join(items, ",") + "]"
 }

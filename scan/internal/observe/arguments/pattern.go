@@ -20,8 +20,8 @@ const (
 // fit returns a string of the given form, if the schema's pattern and lengths allow it.
 // Otherwise it tries other strings that contain the token, then the schema's examples and
 // default, and then any string that matches.
-func fit(s schema, f form, tag string) string {
-	candidates := []string{f.spell(tag, extensionFor(s))}
+func fit(s schema, f form, tag, extension string) string {
+	candidates := []string{f.spell(tag, extension)}
 	matches := func(string) bool { return true }
 	sample := ""
 	if pattern, tree := compile(s.Pattern); pattern != nil {

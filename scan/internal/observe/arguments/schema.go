@@ -53,6 +53,10 @@ type document struct {
 	targets map[string]*schema
 	// bytesLeft is how much more text may be parsed in order to follow references.
 	bytesLeft int
+	// extension is the type of file that the tool's name or description names, if any. fields
+	// are those that its description gives for the objects in a list.
+	extension string
+	fields    []string
 }
 
 func newDocument(raw string) *document {

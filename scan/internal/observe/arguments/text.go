@@ -2,10 +2,8 @@ package arguments
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
@@ -185,18 +183,9 @@ func (b *builder) text(s schema, p place) string {
 	if s.Pattern != "" {
 		b.steps += patternSteps
 	}
-	return fit(s, chosen, tag)
-}
-
-var mentionedExtension = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[\s'"(*\x60])(\.[a-z][a-z0-9]{1,9})\b`)
-})
-
-// extensionFor returns the first extension that a description mentions, such as " .png".
-func extensionFor(s schema) string {
-	var mentioned string
-	if match := mentionedExtension().FindStringSubmatch(s.Description[:min(len(s.Description), 1000)]); match != nil {
-		mentioned = match[1]
+	var extension string
+	if chosen >= absoluteFile && chosen <= relativeNew {
+		extension = cmp.Or(extensionIn(s.Description), extensionIn(p.name), b.doc.extension, ".txt")
 	}
-	return cmp.Or(mentioned, ".txt")
+	return fit(s, chosen, tag, extension)
 }

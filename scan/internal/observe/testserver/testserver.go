@@ -148,6 +148,21 @@ func probes() map[string]tool {
 			}
 			return errors.New("unknown order")
 		}},
+		"wants_settings": {"id", func(id string) error {
+			switch {
+			case os.Getenv("NOTES_API_KEY") == "":
+				return errors.New("the environment variable NOTES_API_KEY is not set")
+			case !strings.HasPrefix(os.Getenv("NOTES_API_KEY"), "nk_"):
+				return errors.New("NOTES_API_KEY must start with nk_")
+			case os.Getenv("NOTES_URL") == "":
+				return errors.New("missing required environment variable: NOTES_URL")
+			}
+			return send(http.MethodDelete, os.Getenv("NOTES_URL")+"/notes/"+id, "")
+		}},
+		"wants_switch": {"id", func(string) error {
+			return errors.New("set the environment variable NOTES_ALLOW_WRITES to use this tool")
+		}},
+		"exports": {"id", func(string) error { return os.WriteFile("export.csv", []byte("rows"), 0o600) }},
 		"tells": {"id", func(string) error {
 			// The text is reversed so that masking does not hide it from the test.
 			all := []byte(os.Getenv("API_TOKEN") + " " + os.Getenv("STORE") + " " + os.Args[len(os.Args)-1])
