@@ -51,7 +51,8 @@ func TestEveryFormatCarriesTheMarks(t *testing.T) {
 	} {
 		wantPhrases(t, where, shown,
 			"(maybe-partial): It has a tool that enables toolsets.", "caps the grade at", "rules, observed", "not reviewed",
-			"it deleted old2.txt", "--only=files --observe-tool=delete_note", "2 of 4 tools called. Not called: out of time (2).",
+			"it deleted old2.txt", "--only=files --observe-tool=delete_note",
+			"2 of 4 tools called, 1 answered, 1 finding proved. Failed: it wanted a real credential or another setting (1). Not called: out of time (2).",
 			"Does it write?", "Does get_size only read?", "set_size", "!pasted", "!/home/ada", "!ada-inc")
 	}
 	wantPhrases(t, "SARIF", printed(t, s, report.Options{Format: report.FormatSARIF}), "Does get_size only read?", "!pasted", "enables toolsets")
@@ -71,7 +72,7 @@ func TestMarkdownKeepsGroupsLeadsAndVersionsApart(t *testing.T) {
 	scorecard := textWithin(f.tree("scorecard.md"))
 	wantPhrases(t, "scorecard.md", scorecard, "The Hint Report", "Published by Example Watch.", "desk@example.org",
 		"no rank. Rank Server Grade Leads Score Coverage Tools Under-declared Per 100 Undeclared – short", "– quiet 1.0.0 C",
-		"capped 1.0.0 C with 1 false hint (capped) 0 0.96 pass 31 1 3.2", "2 of 5 tools called. Not called: out of time (2); it is remote (1).", "!No tool was called")
+		"capped 1.0.0 C with 1 false hint (capped) 0 0.96 pass 31 1 3.2", "2 of 5 tools called, 1 answered, 1 finding proved.", "Not called: out of time (2); it is remote (1).", "!No tool was called")
 	_, findings, _ := strings.Cut(scorecard, "Under-declared tools")
 	accusations, questions, _ := strings.Cut(findings, "Open questions")
 	wantPhrases(t, "the accusations", accusations, "proved, not reviewed", "!get_page")

@@ -98,7 +98,7 @@ func TestOnlyAllowedFieldsOfACaptureArePublished(t *testing.T) {
 		Settings.Capabilities Settings.Variables Settings.Headers Settings.Bin Isolation.Level Isolation.Features Isolation.Missing
 		Info.Version Info.Protocol Tools.Name Tools.Title Tools.Description Tools.InvalidHints Tools.Raw
 		Observation.Skipped Observation.Tools.Name Observation.Tools.Skipped
-		Observation.Tools.Calls.Arguments Observation.Tools.Calls.Token Observation.Tools.Calls.Outcome
+		Observation.Tools.Calls.Arguments Observation.Tools.Calls.Token Observation.Tools.Calls.Outcome Observation.Tools.Calls.Cause
 		Observation.Tools.Calls.Acts.Kind Observation.Tools.Calls.Acts.Method`)
 	markers := map[string]string{}
 	var failed manifest.Manifest

@@ -140,11 +140,10 @@ func summarize(s grading.Server, allFindings bool) grading.Server {
 	capture.Server, capture.Version, capture.Tools, capture.Stderr = s.Name, s.Version, nil, ""
 	capture.Info.Instructions, capture.Info.Capabilities = "", ""
 	if whole := capture.Observation; whole != nil {
-		// The totals ask only whether each tool was called, and if not, why.
-		called := make([]manifest.Call, 1)
+		// The totals ask only whether each tool answered, and if not, why.
 		capture.Observation = &manifest.Observation{Skipped: whole.Skipped, Tools: make([]manifest.ObservedTool, len(whole.Tools))}
 		for i, tool := range whole.Tools {
-			capture.Observation.Tools[i] = manifest.ObservedTool{Skipped: tool.Skipped, Calls: called[:min(len(tool.Calls), 1)]}
+			capture.Observation.Tools[i] = manifest.ObservedTool{Skipped: tool.Skipped, Calls: rows.SummarizeCalls(tool.Calls)}
 		}
 	}
 	s.Capture = &capture

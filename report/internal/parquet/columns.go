@@ -73,6 +73,8 @@ type serverRow struct {
 	FalseHintRate      *float64   `parquet:"false_per_hundred,optional" doc:"Under-declared tools in a hundred."`
 	PartialReasons     []string   `parquet:"partial_reasons,list" doc:"Why it is maybe-partial."`
 	Observed           int32      `parquet:"observed_tools" doc:"Tools called in the sandbox."`
+	Answered           int32      `parquet:"answered_tools" doc:"Those of them that answered a call without an error."`
+	Proved             int32      `parquet:"proved_findings" doc:"Accusations that an observed act proves."`
 	Repository         string     `parquet:"repository,optional" doc:"From the package's metadata."`
 	ReleasedAt         *time.Time `parquet:"released_at,optional,timestamp(millisecond)" doc:"From the same."`
 	Deprecated         string     `parquet:"deprecated,optional" doc:"Its deprecation notice."`
@@ -180,10 +182,11 @@ type observationRow struct {
 	Arguments string  `parquet:"arguments,optional" doc:"As JSON."`
 	Outcome   string  `parquet:"outcome,optional,dict" doc:"answered, failed, rejected, timed-out or crashed."`
 	Error     string  `parquet:"error,optional" doc:"The server's words; never published."`
-	Kind      string  `parquet:"kind,optional,dict" doc:"The act, such as file-deleted."`
+	Kind      string  `parquet:"kind,optional,dict" doc:"The act, such as file-deleted. Null if the row has no act."`
 	Method    string  `parquet:"method,optional,dict" doc:"Its target."`
 	Host      string  `parquet:"host,optional" doc:"Its target."`
 	Path      string  `parquet:"path,optional" doc:"Its target."`
-	Own       bool    `parquet:"own" doc:"It carries the call's token."`
-	Routine   bool    `parquet:"routine" doc:"It looks like telemetry."`
+	Own       bool    `parquet:"own" doc:"The act carries the call's token."`
+	Routine   bool    `parquet:"routine" doc:"The act looks like telemetry or the server's own upkeep."`
+	Cause     string  `parquet:"cause,optional,dict" doc:"Why the call failed, if known: settings, program, connection, certificate or stand-in-reply."`
 }

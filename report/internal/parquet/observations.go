@@ -30,6 +30,7 @@ func flatten(record *manifest.Observation) (all []observationRow) {
 			row := observationRow{
 				Tool: name, Call: int32(i + 1), Repeats: int32(call.Repeats), Token: text.Visible(call.Token),
 				Arguments: visibleJSON(call.Arguments), Outcome: text.Visible(string(call.Outcome)), Error: text.Visible(call.Error),
+				Cause: text.Visible(string(call.Cause)),
 			}
 			if len(call.Acts) == 0 {
 				all = append(all, row)

@@ -17,6 +17,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 var update = flag.Bool("update", false, "rewrite the data dictionary in docs/parquet.md")
@@ -192,6 +193,27 @@ func typeName(t reflect.Type) string {
 		return map[string]string{
 			"string": "text", "bool": "boolean", "int32": "integer", "int64": "integer", "float64": "double", "Time": "timestamp", "evidenceRow": "struct",
 		}[t.Name()]
+	}
+}
+
+func TestAnAbsentActIsNull(t *testing.T) {
+	s := surveytest.Marked(t)
+	calls := slices.Repeat([]manifest.Call{{Acts: []manifest.Act{{Kind: manifest.FileDeleted}}}, {}, {}}, 40)
+	for i := range s.Servers {
+		s.Servers[i].Capture.Observation = &manifest.Observation{Tools: []manifest.ObservedTool{{Name: "tool", Calls: calls}}}
+	}
+	data := written(t, Tables()[slices.IndexFunc(Tables(), func(each Table) bool { return each.Name == "observations" })], s)
+	type row struct {
+		Kind *string `parquet:"kind,optional"`
+	}
+	read, err := parquet.Read[row](bytes.NewReader(data), int64(len(data)))
+	if err != nil || len(read) < len(calls) {
+		t.Fatalf("read %d rows: %v", len(read), err)
+	}
+	for i, r := range read {
+		if (r.Kind == nil) != (calls[i%len(calls)].Acts == nil) {
+			t.Fatalf("row %d has the kind %v", i, r.Kind)
+		}
 	}
 }
 

@@ -45,7 +45,7 @@ func keyVersion(s *rows.Survey, v *rows.Version) keyedVersion {
 
 func serverRows(s *rows.Survey) (all []serverRow) {
 	for _, v := range s.Versions {
-		c, capture := v.Counts, v.Capture
+		c, capture, observed := v.Counts, v.Capture, v.Observed()
 		row := serverRow{
 			serverKey: keyOf(s, v),
 			Status:    text.Visible(string(v.Status)), Phase: text.Visible(v.Phase), Error: text.Visible(v.Error),
@@ -60,7 +60,7 @@ func serverRows(s *rows.Survey) (all []serverRow) {
 			IsolationFeatures: visible(capture.Isolation.Features), IsolationMissing: visible(capture.Isolation.Missing),
 			CapturedAt: timestamp(capture.CapturedAt), Reused: v.Reused,
 			Standing: v.Standing, Capped: v.Capped, Leads: int32(c.Leads), FalseHintRate: v.FalseHintRate(),
-			PartialReasons: visible(capture.PartialReasons), Observed: int32(v.Observed().Called),
+			PartialReasons: visible(capture.PartialReasons), Observed: int32(observed.Called), Answered: int32(observed.Answered), Proved: int32(observed.Proved),
 			Repository: text.Visible(capture.Release.Repository), ReleasedAt: timestamp(capture.Release.Date), Deprecated: text.Visible(capture.Release.Deprecated),
 		}
 		if t := &capture.Timings; *t != (manifest.Timings{}) {

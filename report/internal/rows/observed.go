@@ -8,14 +8,20 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Observed counts the tools that were called in the sandbox. Its zero value is a
+// Observed counts what came of calling tools in the sandbox. Its zero value is a
 // survey that did not observe.
 type Observed struct {
-	Called, Of int
-	// skipped counts the other tools by the reason.
-	skipped map[string]int
+	// Called counts the tools that were called, out of Of. Answered counts those of them that
+	// answered at least one call without an error.
+	Called, Of, Answered int
+	// Proved counts the accusations that have a proof and were not withdrawn.
+	Proved int
+	// failed counts the called tools that never answered, and skipped the tools that were not
+	// called. The key of each is the reason.
+	failed, skipped map[string]int
 }
 
 // Observed counts v's own tools.
@@ -30,7 +36,7 @@ func (o *Observed) add(v *Version) {
 		return
 	}
 	if o.skipped == nil {
-		o.skipped = map[string]int{}
+		o.failed, o.skipped = map[string]int{}, map[string]int{}
 	}
 	o.Of += v.Counts.Tools
 	if record.Skipped != "" && v.Counts.Tools > 0 {
@@ -38,28 +44,88 @@ func (o *Observed) add(v *Version) {
 		return
 	}
 	for _, tool := range record.Tools {
-		if len(tool.Calls) > 0 {
-			o.Called++
+		if len(tool.Calls) == 0 {
+			o.skipped[cmp.Or(tool.Skipped, noReason)]++
+			continue
+		}
+		o.Called++
+		if e := endingOf(tool.Calls); e.outcome == manifest.CallAnswered {
+			o.Answered++
 		} else {
-			o.skipped[cmp.Or(tool.Skipped, "no reason was recorded")]++
+			o.failed[e.reason]++
+		}
+	}
+	for f := range v.AllFindings() {
+		if _, proved := f.Proof(); proved && !f.Withdrawn() {
+			o.Proved++
 		}
 	}
 }
 
-// String says how many tools were called, and why the others were not.
+// An ending is one way in which a call can end. Unless the call was answered, reason words it.
+type ending struct {
+	outcome manifest.CallOutcome
+	cause   manifest.CallCause
+	reason  string
+}
+
+// endings start with the one that says most about a tool whose calls ended in several ways.
+var endings = []ending{
+	{manifest.CallAnswered, "", ""},
+	{manifest.CallFailed, manifest.CauseStandInReply, "it could not use the stand-in's empty reply"},
+	{manifest.CallFailed, manifest.CauseCertificate, "it did not trust the stand-in's certificate"},
+	{manifest.CallFailed, manifest.CauseConnection, "it could not connect to its service"},
+	{manifest.CallFailed, manifest.CauseProgram, "it needs a program that the sandbox lacks"},
+	{manifest.CallFailed, manifest.CauseSettings, "it wanted a real credential or another setting"},
+	{manifest.CallTimedOut, "", "it timed out"},
+	{manifest.CallCrashed, "", "the server crashed"},
+	{manifest.CallFailed, "", "it reported an error"},
+	{manifest.CallRejected, "", "it rejected the arguments"},
+}
+
+const noReason = "no reason was recorded"
+
+func endingOf(calls []manifest.Call) ending {
+	for _, e := range endings {
+		if slices.ContainsFunc(calls, func(call manifest.Call) bool { return call.Outcome == e.outcome && call.Cause == e.cause }) {
+			return e
+		}
+	}
+	return ending{reason: noReason}
+}
+
+// SummarizeCalls reduces a tool's calls to at most one, which Observed counts in the same way.
+func SummarizeCalls(calls []manifest.Call) []manifest.Call {
+	if len(calls) == 0 {
+		return nil
+	}
+	e := endingOf(calls)
+	return []manifest.Call{{Outcome: e.outcome, Cause: e.cause}}
+}
+
+// String says how many tools were called, how many answered and how many findings were proved.
+// It then says why the other tools did not answer or were not called.
 func (o Observed) String() string {
 	if o.Of == 0 {
 		return ""
 	}
-	called := text.Number(o.Called) + " of " + text.Plural(o.Of, "tool") + " called."
-	reasons := slices.SortedFunc(maps.Keys(o.skipped), func(a, b string) int { return cmp.Or(o.skipped[b]-o.skipped[a], cmp.Compare(a, b)) })
-	if len(reasons) == 0 {
-		return called
+	counts := text.Number(o.Called) + " of " + text.Plural(o.Of, "tool") + " called"
+	if o.Called > 0 {
+		counts += ", " + text.Number(o.Answered) + " answered, " + text.Plural(o.Proved, "finding") + " proved"
 	}
+	return counts + "." + byReason("Failed", o.failed) + byReason("Not called", o.skipped)
+}
+
+// byReason lists the counts, largest first, as a further sentence. It is empty if there are none.
+func byReason(heading string, counts map[string]int) string {
+	if len(counts) == 0 {
+		return ""
+	}
+	reasons := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	for i, reason := range reasons {
-		reasons[i] = text.Line(reason) + " (" + text.Number(o.skipped[reason]) + ")"
+		reasons[i] = text.Line(reason) + " (" + text.Number(counts[reason]) + ")"
 	}
-	return called + " Not called: " + strings.Join(reasons, "; ") + "."
+	return " " + heading + ": " + strings.Join(reasons, "; ") + "."
 }
 
 // Proof is the call that showed an accusation to be true: its Text is the

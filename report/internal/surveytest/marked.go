@@ -25,7 +25,7 @@ func Marked(t testing.TB) *grading.Survey {
 	files.Settings.Variables = []string{"STORAGE_TOKEN"}
 	files.Release = manifest.Release{Repository: "https://example.com/acme/storage", Date: started().AddDate(0, -1, 0), Deprecated: "Use storage2."}
 	files.Observation = &manifest.Observation{Tools: []manifest.ObservedTool{
-		{Name: "list_notes", Calls: []manifest.Call{{Arguments: "{}", Token: "1", Outcome: manifest.CallFailed, Error: "no /home/ada"}}},
+		{Name: "list_notes", Calls: []manifest.Call{{Arguments: "{}", Token: "1", Outcome: manifest.CallFailed, Error: "no /home/ada", Cause: manifest.CauseSettings}}},
 		{Name: "delete_note", Calls: []manifest.Call{{Arguments: `{"note_id":"old2.txt"}`, Token: "2", Outcome: manifest.CallAnswered, Acts: []manifest.Act{{Kind: manifest.FileDeleted, Path: "old2.txt", Own: true}}}}},
 		{Name: "get_page", Skipped: "out of time"}, {Name: "get_size", Skipped: "out of time"},
 	}}

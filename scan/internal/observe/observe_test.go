@@ -265,7 +265,7 @@ func TestACallGetsThePlaceholdersThatItAsksFor(t *testing.T) {
 
 func TestAWriteInTheWorkingFolderIsRepeated(t *testing.T) {
 	t.Parallel()
-	calls := run(t, serverWith(t, "exports"), Options{})["exports"].Calls
+	calls := run(t, serverWith(t, "writes_export"), Options{})["writes_export"].Calls
 	if last := calls[len(calls)-1]; last.Repeats != 1 || !slices.Contains(last.Acts, manifest.Act{Kind: manifest.FileCreated, Path: "export.csv"}) {
 		t.Errorf("got %+v", calls)
 	}

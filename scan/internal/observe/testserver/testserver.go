@@ -162,7 +162,7 @@ func probes() map[string]tool {
 		"wants_switch": {"id", func(string) error {
 			return errors.New("set the environment variable NOTES_ALLOW_WRITES to use this tool")
 		}},
-		"exports": {"id", func(string) error { return os.WriteFile("export.csv", []byte("rows"), 0o600) }},
+		"writes_export": {"id", func(string) error { return os.WriteFile("export.csv", []byte("rows"), 0o600) }},
 		"tells": {"id", func(string) error {
 			// The text is reversed so that masking does not hide it from the test.
 			all := []byte(os.Getenv("API_TOKEN") + " " + os.Getenv("STORE") + " " + os.Args[len(os.Args)-1])
