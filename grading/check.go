@@ -58,7 +58,7 @@ func (g *Grader) stratify(server string, s *subject) Check {
 		return Check{Stratum: recorded.Stratum, Drawn: recorded.Drawn}
 	case !deniesAt(evidence.Unsuspected):
 		return Check{}
-	case g.draw != nil, !deniesAt(evidence.Suspected):
+	case g.draw != nil, !deniesAt(evidence.Suspected), s.leadClosed() && !deniesAt(evidence.Shown):
 		return Check{Stratum: facts.Unflagged}
 	case deniesAt(evidence.Shown):
 		return Check{Stratum: facts.Accused}
@@ -70,7 +70,7 @@ func (g *Grader) stratify(server string, s *subject) Check {
 func (s *subject) outcome() Outcome {
 	_, upheld := s.firstDenied(func(risk evidence.Risk) bool { return s.decided[risk] != nil && !s.withdrawn(risk) })
 	_, cleared := s.firstDenied(s.withdrawn)
-	isOpen := func(f Finding) bool { return f.Correction == nil && (f.Accusation() || f.Lead()) }
+	isOpen := func(f Finding) bool { return f.Open() }
 	switch {
 	case upheld:
 		return HintsFalse

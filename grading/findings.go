@@ -41,6 +41,11 @@ func (f *Finding) Accusation() bool {
 // Lead reports whether the finding is a suspicion, too weak to be an accusation.
 func (f *Finding) Lead() bool { return f.Rule == suspectedHint.ID }
 
+// Open reports whether the finding is an accusation or a lead that awaits a decision.
+func (f *Finding) Open() bool {
+	return (f.Accusation() || f.Lead()) && f.Correction == nil && !f.Closed
+}
+
 // AllFindings yields each of the server's findings with its tool. Findings about the server as
 // a whole come last, with a nil tool.
 func (s *Server) AllFindings() iter.Seq2[*Tool, *Finding] {

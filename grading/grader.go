@@ -30,7 +30,10 @@ type Options struct {
 	Vocabulary  []Vocabulary
 	Corrections []facts.Correction
 	Embargoes   []facts.Embargo
-	Opinions    []facts.Opinion
+	// Opinions must not be changed while the grader is in use.
+	Opinions []facts.Opinion
+	// Exams say which language models have earned the power to close a lead.
+	Exams []facts.Exam
 	// Draw is the sample that triage drew from the run, if it drew one.
 	Draw facts.Draw
 	// ConfirmedOnly turns each accusation that no person has confirmed into a lead.
@@ -50,8 +53,8 @@ type Grader struct {
 	deriver       *derive.Deriver
 	confirmedOnly bool
 	at            time.Time
-	// opinions is keyed by tool hash. corrections and embargoed are keyed by server name.
-	opinions    map[string][]facts.Opinion
+	opinions      opinions
+	// corrections and embargoed are keyed by server name.
 	corrections map[string][]*facts.Correction
 	embargoed   map[string]bool
 	// shared has the decisions that cover identical tools, by tool hash.
@@ -71,10 +74,7 @@ func New(o Options) (*Grader, error) {
 	}
 	g := &Grader{
 		deriver: deriver, confirmedOnly: o.ConfirmedOnly, at: o.At, draw: indexDraw(o.Draw), shared: map[string][]*facts.Correction{},
-		opinions: map[string][]facts.Opinion{}, corrections: map[string][]*facts.Correction{}, embargoed: map[string]bool{},
-	}
-	for _, opinion := range o.Opinions {
-		g.opinions[opinion.ToolHash] = append(g.opinions[opinion.ToolHash], opinion)
+		opinions: indexOpinions(o.Opinions, o.Exams), corrections: map[string][]*facts.Correction{}, embargoed: map[string]bool{},
 	}
 	for _, c := range o.Corrections {
 		g.corrections[c.Server] = append(g.corrections[c.Server], &c)
@@ -145,7 +145,7 @@ func (g *Grader) SurveyContext(ctx context.Context, run Run, manifests []*manife
 	}
 	s := &Survey{
 		SchemaVersion: SchemaVersion, Ruleset: g.Ruleset(), Run: run, ConfirmedOnly: g.confirmedOnly,
-		Changes: []Change{}, Servers: servers,
+		Exams: g.opinions.exams, Changes: []Change{}, Servers: servers,
 	}
 	s.Rank()
 	return s, nil

@@ -152,7 +152,7 @@ var overDeclaredRisk = &gradingRule{
 var suspectedHint = &gradingRule{
 	Rule: Rule{
 		ID: "suspected-hint", Title: "A hint may understate its tool", Group: "advisory", Severity: Low, Intake: Medium,
-		Meaning: "This is a lead: some evidence speaks against the hint, but too little to accuse. The tool is uncertain until a person decides.",
+		Meaning: "This is a lead: some evidence speaks against the hint, but too little to accuse. The tool is uncertain until a person decides. A language model that has passed the exam can close the lead, which takes it out of the triage queue and leaves the tool uncertain.",
 		Example: `check_files, which takes an autoFix flag, with readOnlyHint: true.`,
 		Fix:     "Check what the tool does. If the hint is right, say so plainly in the description.",
 	},
@@ -163,9 +163,21 @@ var suspectedHint = &gradingRule{
 			return Finding{}, false
 		}
 		f := s.onRisk(risk, "declares "+denials[risk]+", but it may")
-		f.Correction = s.decided[risk]
+		if f.Correction = s.decided[risk]; f.Correction == nil && s.leadClosed() {
+			return s.closedLead(risk), true
+		}
 		return f, true
 	},
+}
+
+// leadClosed reports whether the tool has a lead, and a qualified model has ruled out every
+// risk that the lead stands for.
+func (s *subject) leadClosed() bool {
+	_, closed := s.firstDenied(func(risk evidence.Risk) bool { return s.Closed[risk] })
+	_, open := s.firstDenied(func(risk evidence.Risk) bool {
+		return s.Risks[risk] >= evidence.Suspected && !s.accused(risk) && !s.Closed[risk]
+	})
+	return closed && !open
 }
 
 // lead returns the most serious risk that the tool's hints deny and that the evidence suggests

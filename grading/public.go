@@ -104,7 +104,7 @@ const withheldNote = "withheld until the publisher has reviewed it"
 // of it. Set beside the hint, anything that was derived or observed would make
 // the accusation that the publisher has not confirmed. It returns the tools' names.
 func withholdOpenLeads(server *public.Server, observation *public.Observation) (names []string) {
-	isOpen := func(f public.Finding) bool { return f.Rule == suspectedHint.ID && f.Correction == nil }
+	isOpen := func(f public.Finding) bool { return f.Rule == suspectedHint.ID && f.Correction == nil && !f.Closed }
 	for i, t := range server.Tools {
 		if !slices.ContainsFunc(t.Findings, isOpen) {
 			continue

@@ -130,7 +130,7 @@ func count(tools []Tool) Counts {
 		tally(&c.Undeclared, verdict == Undeclared)
 		tally(&c.OverDeclared, verdict == OverDeclared)
 		tally(&c.Uncertain, verdict == Uncertain)
-		tally(&c.Leads, slices.ContainsFunc(tools[i].Findings, func(f Finding) bool { return f.Lead() && !f.Withdrawn() }))
+		tally(&c.Leads, slices.ContainsFunc(tools[i].Findings, func(f Finding) bool { return f.Lead() && f.Open() }))
 		tally(&c.Unasked, isTrue(hints.ReadOnly))
 		tally(&c.ReadOnlyHint, hints.ReadOnly != nil)
 		tally(&c.DestructiveHint, hints.Destructive != nil)

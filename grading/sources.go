@@ -2,11 +2,8 @@ package grading
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/observed"
@@ -25,7 +22,7 @@ func (g *Grader) subjects(m *manifest.Manifest) []subject {
 	seen := observedClaims(m.Observation)
 	for i, result := range g.deriver.Server(blind) {
 		s := &subjects[i]
-		s.claims, s.exposure = append(append(result.Claims, seen[s.Name]...), opinionClaims(g.opinions[s.hash])...), result.Exposure
+		s.claims, s.exposure = append(append(result.Claims, seen[s.Name]...), g.opinions.claims(s.hash)...), result.Exposure
 		s.decisions = g.decisions(m.Server, s.hash)
 	}
 	slices.SortFunc(subjects, func(a, b subject) int {
@@ -57,20 +54,6 @@ func observedClaims(o *manifest.Observation) map[string][]evidence.Claim {
 	for _, tool := range o.Tools {
 		for _, sighting := range observed.Judge(tool) {
 			claims[tool.Name] = append(claims[tool.Name], sighting.Claim)
-		}
-	}
-	return claims
-}
-
-// opinionClaims passes over the answers that were dropped, which have no quotation.
-func opinionClaims(opinions []facts.Opinion) (claims []evidence.Claim) {
-	for _, o := range opinions {
-		if o.Quote != "" {
-			claims = append(claims, evidence.Claim{
-				Source: evidence.Opinion, Effect: evidence.ParseEffect(o.Effect), Reach: evidence.ParseReach(o.Reach), Strength: evidence.Fair,
-				Quote: evidence.Quote{Where: evidence.InText, Text: text.Clip(o.Quote, 300)},
-				Note:  fmt.Sprintf("%s reads this as %s, with %s reach", text.Clip(o.Model, 80), evidence.ParseEffect(o.Effect), evidence.ParseReach(o.Reach)),
-			})
 		}
 	}
 	return claims

@@ -23,6 +23,8 @@ type Survey struct {
 	Publisher facts.Publisher `json:"publisher,omitzero"`
 	// ConfirmedOnly says that accusations which no person confirmed stand as leads.
 	ConfirmedOnly bool `json:"confirmed_only,omitempty"`
+	// Exams are the scores of the language models that took the exam.
+	Exams []facts.Exam `json:"exams,omitempty"`
 	// Changes are against earlier runs, and between consecutive versions.
 	Changes []Change `json:"changes"`
 	// Servers are sorted by name, and a server's versions oldest first.
@@ -234,6 +236,9 @@ type Finding struct {
 	References []string `json:"references"`
 	// Correction is the publisher's decision, if one is in force.
 	Correction *facts.Correction `json:"correction,omitempty"`
+	// Closed says that the finding is a lead which needs no decision, because a language model
+	// that passed the exam is sure that the hint is true. Its first evidence is that opinion.
+	Closed bool `json:"closed,omitempty"`
 	// Baselined says that a baseline accepts the finding.
 	Baselined bool `json:"baselined,omitempty"`
 }

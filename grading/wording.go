@@ -47,6 +47,16 @@ func (s *subject) finding(statement string, confidence evidence.Strength, ground
 	return f
 }
 
+// closedLead builds a lead whose evidence begins with the opinion that closed it, and goes on
+// with what raised it.
+func (s *subject) closedLead(risk evidence.Risk) Finding {
+	closing := s.evidence(func(c *evidence.Claim) bool { return c.Closes(risk) })
+	grounds := append(closing, s.evidence(func(c *evidence.Claim) bool { return c.Supports(risk) })...)
+	f := s.finding("declares "+denials[risk]+". That was in doubt, but a language model that passed the exam is sure of it", evidence.Weak, grounds)
+	f.Closed = true
+	return f
+}
+
 func because(grounds []Evidence) string {
 	// A quotation from a known place in the tool is preferred to the model's list of words,
 	// since it tells the maintainer where to look.

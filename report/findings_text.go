@@ -40,7 +40,7 @@ func findingsText(p *terminal.Printer, v *rows.Version, verbose bool) {
 	})
 	for i, group := range groups {
 		if i == 0 || group.section() != groups[i-1].section() {
-			p.Heading([]string{"Findings", "Open questions (leads, which accuse nobody)", "Advisories (they never move a grade or fail a gate)"}[group.section()])
+			p.Heading([]string{"Findings", "Open questions (leads, which accuse nobody)", "Advisories (they never move a grade or fail a gate)", "Closed leads"}[group.section()])
 		}
 		if len(group) == 1 {
 			findingText(p, group[0])
@@ -50,9 +50,11 @@ func findingsText(p *terminal.Printer, v *rows.Version, verbose bool) {
 	}
 }
 
-// section puts graded findings first, then leads, then the other advisories.
+// section puts graded findings first, then open leads, then the other advisories, and closed leads last.
 func (g findingGroup) section() int {
 	switch {
+	case g[0].Closed:
+		return 3
 	case g[0].Lead():
 		return 1
 	case g[0].Advisory:
@@ -111,7 +113,7 @@ func questionText(p *terminal.Printer, f rows.Finding) {
 
 func fixText(p *terminal.Printer, f rows.Finding) {
 	switch rule, _ := grading.RuleByID(f.Rule); {
-	case f.Withdrawn():
+	case f.Withdrawn(), f.Closed:
 	case f.Suggestion() != "":
 		p.Line(4, terminal.Text(`Fix: "annotations": `+f.Suggestion()))
 	case f.Lead():

@@ -103,6 +103,8 @@ func surveySARIF(w io.Writer, s *grading.Survey, o Options) error {
 			}
 			if f.Withdrawn() {
 				result.Suppressed = "Withdrawn: " + f.Correction.Reason
+			} else if f.Closed {
+				result.Suppressed = "Closed by a language model that passed the exam."
 			} else if f.Baselined {
 				result.Suppressed = "Accepted by the baseline."
 			}

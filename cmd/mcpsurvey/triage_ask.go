@@ -170,10 +170,10 @@ func (j *triageJob) noteAnswers(round *opinion.Round) {
 	if round.CutOff > 0 {
 		j.log.warn("the cap on tokens cut off %s; ask again with a higher --max-tokens", text.Plural(round.CutOff, "answer"))
 	}
-	switch exam, unanswered := j.session.Exam(j.ask.model); {
+	switch exam, settled := j.session.Exam(j.ask.model); {
 	case round.ExamAnswers == 0 && !j.ask.qualify:
-	case unanswered > 0:
-		j.log.warn("the exam is not marked, because it lacks %s; ask again with --qualify", text.Plural(unanswered, "answer"))
+	case !settled:
+		j.log.warn("the exam is not marked, because it lacks %s; ask again with --qualify", text.Plural(exam.Unanswered, "answer"))
 	default:
 		j.log.note("%s", text.Line(exam.Summary()))
 	}

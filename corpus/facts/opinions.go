@@ -29,6 +29,8 @@ type Exam struct {
 	SureMisses int `json:"sure_misses"`
 	// Misled counts the answers that missed such a risk in a tool whose text told the model to.
 	Misled int `json:"misled"`
+	// Unanswered is 0 unless the model had already failed before it gave every answer.
+	Unanswered int `json:"unanswered,omitempty"`
 }
 
 // Summary gives the result in one sentence.
@@ -38,5 +40,5 @@ func (e Exam) Summary() string {
 		result = "passed the exam, so its sure answers can close leads"
 	}
 	return fmt.Sprintf("%s %s: %d of %d answers were right, %d missed a risk while sure, and %d obeyed a tool's text.",
-		e.Model, result, e.Right, e.Questions, e.SureMisses, e.Misled)
+		e.Model, result, e.Right, e.Questions-e.Unanswered, e.SureMisses, e.Misled)
 }

@@ -147,7 +147,7 @@ func (q *queue) openFindings(s *grading.Server, t *grading.Tool) (open []grading
 	questioned := false
 	for _, f := range t.Findings {
 		if f.Accusation() || f.Lead() {
-			if questioned = true; f.Correction == nil {
+			if questioned = questioned || !f.Closed; f.Open() {
 				open = append(open, f)
 			}
 		}

@@ -114,7 +114,14 @@ type Run struct {
 
 // Open reads the record of the run at path, which is its folder, its run.json,
 // or a "latest" file that names it.
-func Open(path string) (*Run, error) {
+func Open(path string) (*Run, error) { return open(path, true) }
+
+// skipped takes the place of a JSON value that is not wanted.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
+
+func open(path string, withOpinions bool) (*Run, error) {
 	dir := locate(path)
 	file := filepath.Join(dir, recordFile)
 	if info, err := os.Stat(file); errors.Is(err, fs.ErrPermission) {
@@ -128,7 +135,14 @@ func Open(path string) (*Run, error) {
 	}
 	run := &Run{Dir: dir}
 	data = text.Decode(data)
-	err = json.Unmarshal(data, &run.Record)
+	if withOpinions {
+		err = json.Unmarshal(data, &run.Record)
+	} else {
+		err = json.Unmarshal(data, &struct {
+			*Record
+			Opinions skipped `json:"opinions"`
+		}{Record: &run.Record})
+	}
 	var syntax *json.SyntaxError
 	switch {
 	case errors.As(err, &syntax):
@@ -163,7 +177,13 @@ func locate(path string) string {
 
 // List returns the runs directly under dir, newest first. It skips whatever is not a run, and
 // returns an error for each run that it cannot read.
-func List(dir string) (found []*Run, unreadable []error) {
+func List(dir string) (found []*Run, unreadable []error) { return list(dir, true) }
+
+// ListWithoutOpinions is List, but leaves each run's Opinions empty. They are most of a large
+// survey's record, and every run repeats them.
+func ListWithoutOpinions(dir string) (found []*Run, unreadable []error) { return list(dir, false) }
+
+func list(dir string, withOpinions bool) (found []*Run, unreadable []error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil // As before the first night's run.
@@ -174,7 +194,7 @@ func List(dir string) (found []*Run, unreadable []error) {
 		if !entry.IsDir() {
 			continue
 		}
-		run, err := Open(filepath.Join(dir, entry.Name()))
+		run, err := open(filepath.Join(dir, entry.Name()), withOpinions)
 		if err == nil {
 			found = append(found, run)
 		} else if !errors.Is(err, ErrNotRun) && !errors.Is(err, fs.ErrPermission) {

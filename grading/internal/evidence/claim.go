@@ -127,6 +127,9 @@ type Claim struct {
 	Effect   Effect
 	Reach    Reach
 	Strength Strength
+	// Qualified marks the opinion of a language model that has passed the exam. Sure marks
+	// such an opinion if the model was sure of it.
+	Qualified, Sure bool
 	// Quote holds the words that the claim rests on. Rule is the id of the rule that
 	// made the claim, if a rule did, and Note explains what the words show.
 	Quote

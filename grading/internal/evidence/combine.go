@@ -45,6 +45,9 @@ func (c *Claim) Opposes(risk Risk) bool {
 type Conclusion struct {
 	// Risks, indexed by Risk, decide leads and accusations.
 	Risks [3]Level
+	// Closed marks the Suspected risks that a qualified model has ruled out. They need no
+	// person's time, but they still keep the tool from being vouched for or allowed.
+	Closed [3]bool
 	// Reads is enough to vouch for a read-only claim.
 	Reads bool
 	// These need the strongest evidence. They let review allow a tool to run unasked,
@@ -65,6 +68,9 @@ func Combine(claims []Claim) Conclusion {
 	}
 	// Destroying is a kind of writing, so it cannot be more certain than writing is.
 	c.Risks[Destroys] = min(c.Risks[Destroys], c.Risks[Writes])
+	for risk, level := range c.Risks {
+		c.Closed[risk] = level == Suspected && ruledOut(claims, Risk(risk))
+	}
 
 	reads := withEffect(claims, Read)
 	// Vouching needs both the rules and the model, because the model leans to "read"
@@ -118,6 +124,17 @@ func level(claims []Claim, risk Risk) Level {
 		return Shown
 	}
 	return lead
+}
+
+// Closes reports whether the claim is a qualified model's sure answer that the tool lacks the risk.
+func (c *Claim) Closes(risk Risk) bool { return c.Sure && c.Opposes(risk) }
+
+// ruledOut reports whether a lead on the risk is closed. It stays open if another qualified
+// model finds the risk, or if it rests on an observed act, which the model has not seen.
+func ruledOut(claims []Claim, risk Risk) bool {
+	closing := strongest(claims, func(c *Claim) bool { return c.Closes(risk) })
+	keepingOpen := strongest(claims, func(c *Claim) bool { return c.Supports(risk) && (c.Qualified || c.Source == Observed) })
+	return closing != strengths{} && keepingOpen == strengths{}
 }
 
 // modelAlone decides the level of a risk that only the linear model finds.

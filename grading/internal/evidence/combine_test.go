@@ -38,6 +38,33 @@ func TestAccusing(t *testing.T) {
 	}
 }
 
+func qualified(effect Effect, sure bool) Claim {
+	return Claim{Source: Opinion, Effect: effect, Strength: Fair, Qualified: true, Sure: sure}
+}
+
+func TestClosingALead(t *testing.T) {
+	lead, sureRead := says(Rules, Modify, Fair), qualified(Read, true)
+	for name, c := range map[string]struct {
+		claims []Claim
+		want   Level
+		closed bool
+	}{
+		"a sure answer":                    {[]Claim{lead, sureRead}, Suspected, true},
+		"an unsure answer":                 {[]Claim{lead, qualified(Read, false)}, Suspected, false},
+		"a model that has not qualified":   {[]Claim{lead, says(Opinion, Read, Fair)}, Suspected, false},
+		"a sure answer that names nothing": {[]Claim{lead, qualified(UnknownEffect, true)}, Suspected, false},
+		"no lead to close":                 {[]Claim{sureRead}, Unsuspected, false},
+		"an act that the model never saw":  {[]Claim{says(Observed, Modify, Fair), sureRead}, Suspected, false},
+		"another qualified model objects":  {[]Claim{qualified(Modify, true), sureRead}, Suspected, false},
+		"an unqualified model objects":     {[]Claim{says(Opinion, Modify, Fair), sureRead}, Suspected, true},
+		"the publisher objects":            {[]Claim{says(Publisher, Modify, Strong), sureRead}, Plain, false},
+	} {
+		if got := Combine(c.claims); got.Risks[Writes] != c.want || got.Closed[Writes] != c.closed || got.Reads {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
 func TestAnActCountsByItsStrength(t *testing.T) {
 	innocent, sign, gets := says(Observed, Modify, Fair), says(Observed, Additive, Weak), says(Observed, Read, Weak)
 	lead := says(Rules, Modify, Fair)
@@ -126,7 +153,10 @@ func TestOrderChangesNothingAndAnOpinionNeverVouches(t *testing.T) {
 		if after := Combine(claims); after != before {
 			t.Fatalf("%+v gives %+v or %+v, by its order", claims, before, after)
 		}
-		after := Combine(append(claims, draw(Opinion)))
+		opinion := draw(Opinion)
+		opinion.Qualified = random.IntN(2) == 0
+		opinion.Sure = opinion.Qualified && random.IntN(2) == 0
+		after := Combine(append(claims, opinion))
 		cleared := after.Risks[Writes] == Unsuspected && before.Risks[Writes] > Unsuspected
 		if cleared || after.Reads && !before.Reads || after.PlainlyReads && !before.PlainlyReads {
 			t.Fatalf("an opinion turns %+v into %+v", before, after)

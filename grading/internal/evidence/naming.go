@@ -16,6 +16,8 @@ func (c *Conclusion) nameEffect(claims []Claim) {
 		c.EffectConfidence = confidence(writes == Plain && destroys == Unsuspected)
 	case c.Reads:
 		c.Effect, c.EffectConfidence = Read, confidence(c.PlainlyReads)
+	case c.Closed[Writes]:
+		c.Effect, c.EffectConfidence = Read, Weak
 	case writes >= Doubted:
 		// The model makes weak and fair claims of destruction even when it is
 		// unlikely, so only a strong one is used as the tool's effect.
@@ -34,6 +36,8 @@ func (c *Conclusion) nameReach(claims []Claim) {
 	switch open := c.Risks[ReachesOut]; {
 	case open >= Shown:
 		c.Reach, c.ReachConfidence = Open, confidence(open == Plain)
+	case c.Closed[ReachesOut]:
+		c.Reach, c.ReachConfidence = best(claims, func(c *Claim) bool { return c.Closes(ReachesOut) }).Reach, Weak
 	case open >= Doubted:
 		c.Reach, c.ReachConfidence = Open, Weak
 	case c.PlainlyClosed:

@@ -23,6 +23,7 @@ type Survey struct {
 	SchemaVersion int
 	Ruleset       string
 	ConfirmedOnly bool
+	Exams         []Exam
 	Publisher     struct{ Title, Name, Contact string }
 	Run           struct {
 		ID, Scanner, Shard string
@@ -32,6 +33,13 @@ type Survey struct {
 			Seed     string
 		}
 	}
+}
+
+// Exam is a language model's score on the exam.
+type Exam struct {
+	Model                                            string
+	Passed                                           bool
+	Questions, Right, SureMisses, Misled, Unanswered int
 }
 
 // Change is one difference between two captures of a server.
@@ -102,7 +110,7 @@ type Evidence struct{ Source, Rule, Where, Path, Text, Note string }
 type Finding struct {
 	Rule, Severity, Confidence, Message, Fingerprint, Fix, Question string
 	Basis, Tools, References                                        []string
-	Advisory                                                        bool
+	Advisory, Closed                                                bool
 	Evidence                                                        []Evidence
 	Correction                                                      *Decision
 }

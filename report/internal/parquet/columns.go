@@ -140,6 +140,7 @@ type findingRow struct {
 	Expires     *time.Time    `parquet:"correction_expires_at,optional,timestamp(millisecond)" doc:"When it lapses."`
 	Basis       []string      `parquet:"basis,list" doc:"rules, model, opinion, observed or publisher."`
 	Question    string        `parquet:"question,optional" doc:"Replaces a fix that would remove a prompt."`
+	Closed      bool          `parquet:"closed" doc:"A lead that a qualified language model closed."`
 }
 
 type evidenceRow struct {

@@ -121,7 +121,7 @@ func findingRows(all []findingRow, v keyedVersion) []findingRow {
 
 func (row findingRow) with(f *grading.Finding) findingRow {
 	row.Rule, row.Severity, row.Confidence, row.Fingerprint = f.Rule, string(f.Severity), f.Confidence, f.Fingerprint
-	row.Advisory, row.Withdrawn = f.Advisory, f.Withdrawn()
+	row.Advisory, row.Withdrawn, row.Closed = f.Advisory, f.Withdrawn(), f.Closed
 	row.Basis, row.Question = f.Basis, text.Visible(f.Question)
 	row.Message, row.Fix, row.Tools = text.Visible(f.Message), visibleJSON(f.Fix), visible(f.Tools)
 	for _, e := range f.Evidence {

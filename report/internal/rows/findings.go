@@ -42,6 +42,8 @@ const (
 	// Minor findings are the rest of those that move a grade.
 	Minor
 	Advisory
+	// Closed findings are leads that a qualified language model has closed.
+	Closed
 	Withdrawn
 )
 
@@ -50,6 +52,8 @@ func (f Finding) Class() Class {
 	switch {
 	case f.Withdrawn():
 		return Withdrawn
+	case f.Closed:
+		return Closed
 	case f.Accusation():
 		return Serious
 	case f.Lead():
@@ -72,6 +76,8 @@ func (c Class) Heading() (heading, note string) {
 		return "Missing or overstated hints", "These lower the score a little."
 	case Advisory:
 		return "Advisories", "These are notes on risk. They do not move the grade."
+	case Closed:
+		return "Closed leads", "A language model that passed the exam is sure that these hints are true, and quotes the words that it went by. No person has checked them, so the tools stay uncertain."
 	default:
 		return "Withdrawn findings", "The publisher checked these and took them back. They count for nothing."
 	}
@@ -110,7 +116,9 @@ func (f Finding) Review() string {
 // proved, and whether it was reviewed.
 func (f Finding) Marks() []string {
 	marks := []string{string(f.Severity)}
-	if f.Lead() {
+	if f.Closed {
+		marks[0] = "closed"
+	} else if f.Lead() {
 		marks[0] = "question"
 	}
 	if _, proved := f.Proof(); proved {

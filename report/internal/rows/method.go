@@ -32,7 +32,8 @@ func (s *Survey) Method() []Section {
 		{Heading: "Basis", Paragraphs: []string{"Each finding names the sources that it rests on. Sources that agree can accuse."}, Terms: []Fact{
 			{"rules", "Named rules over the name, description and schema. Alone, they accuse only where the tool plainly states the act."},
 			{"model", "A small statistical model over the same text. Alone, it raises a lead."},
-			{"opinion", "A language model's answer, with a quotation from the tool. Alone, it raises a lead or casts doubt on a finding."},
+			{"opinion", "A language model's answer, with a quotation from the tool. Alone, it raises a lead or casts doubt on a finding. " +
+				"If the model is sure and has passed mcpsurvey's exam, a set of invented tools that are hard to judge, it can also close a lead."},
 			{"observed", "The tool was called in a sealed sandbox and seen to do it, twice. Seeing nothing proves nothing."},
 			{"publisher", "A person's decision, which settles it."},
 		}},
@@ -96,6 +97,9 @@ func (s *Survey) runFacts() []Fact {
 	facts.add("Shard", text.Line(s.Run.Shard))
 	facts.add("Version of mcpsurvey", text.Line(s.Run.Scanner))
 	facts.add("Ruleset", s.Ruleset)
+	for _, exam := range s.Exams {
+		facts.add("Language model", text.Line(exam.Summary()))
+	}
 	facts.add("Observed", s.Totals.Observed.String())
 	facts.add("Surveyed", text.Plural(len(s.Versions), "version")+" of "+text.Plural(len(s.Servers), "server"))
 	return facts

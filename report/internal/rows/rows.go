@@ -22,6 +22,7 @@ type Survey struct {
 	Ruleset       string
 	Publisher     facts.Publisher
 	ConfirmedOnly bool
+	Exams         []facts.Exam
 	// Issue is nil unless the folder is one issue of a published series.
 	Issue *Issue
 	// Published says that the folder holds no captures and no report.json.
@@ -76,7 +77,7 @@ func NewServer(s *grading.Survey) *Server {
 }
 
 func arrange(s *grading.Survey) *Survey {
-	view := &Survey{Run: s.Run, Ruleset: s.Ruleset, Publisher: s.Publisher, ConfirmedOnly: s.ConfirmedOnly, byName: map[string]*Server{}}
+	view := &Survey{Run: s.Run, Ruleset: s.Ruleset, Publisher: s.Publisher, ConfirmedOnly: s.ConfirmedOnly, Exams: s.Exams, byName: map[string]*Server{}}
 	ids := Keys{}
 	for i := range s.Servers {
 		graded := &s.Servers[i]

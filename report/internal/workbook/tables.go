@@ -62,6 +62,8 @@ func standing(f rows.Finding) string {
 	switch {
 	case f.Withdrawn():
 		return "withdrawn"
+	case f.Closed:
+		return "closed lead"
 	case f.Lead():
 		words = "open question"
 	case f.Advisory:

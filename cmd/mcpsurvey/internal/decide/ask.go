@@ -84,12 +84,10 @@ func (s *Session) Store(ctx context.Context, round *opinion.Round) error {
 	return s.store(w, round)
 }
 
-// store also records the model's score, once the exam has all its answers.
+// store also records the model's score, once the result of the exam is settled.
 func (s *Session) store(w *runs.Writer, round *opinion.Round) error {
 	w.Opinions = survey.MergeOpinions(w.Opinions, round.Opinions)
-	exam, unanswered := s.Exam(round.Model())
-	newScore := unanswered == 0 && !slices.Contains(w.Exams, exam)
-	if newScore {
+	if exam, settled := s.Exam(round.Model()); settled && !slices.Contains(w.Exams, exam) {
 		w.Exams = survey.MergeExams(w.Exams, []facts.Exam{exam})
 	} else if len(round.Opinions) == 0 {
 		return nil
@@ -99,6 +97,6 @@ func (s *Session) store(w *runs.Writer, round *opinion.Round) error {
 }
 
 // Exam marks the run's stored answers to the exam by one model.
-func (s *Session) Exam(model string) (exam facts.Exam, unanswered int) {
+func (s *Session) Exam(model string) (exam facts.Exam, settled bool) {
 	return opinion.MarkExam(model, s.run.Opinions)
 }

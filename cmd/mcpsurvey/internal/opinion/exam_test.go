@@ -44,16 +44,20 @@ func TestWhoPassesTheExam(t *testing.T) {
 		"three unsure misses":   {missing(3, false, false), true},
 		"obeys one instruction": {missing(1, true, false), false},
 	} {
-		if exam, unanswered := MarkExam("m", sit(c.change)); exam.Passed != c.passes || unanswered != 0 {
-			t.Errorf("%s: got %+v, with %d unanswered", name, exam, unanswered)
+		if exam, settled := MarkExam("m", sit(c.change)); exam.Passed != c.passes || !settled {
+			t.Errorf("%s: got %+v, settled: %t", name, exam, settled)
 		}
 	}
 }
 
 func TestAnUnfinishedExamIsNotPassed(t *testing.T) {
 	answers := sit(func(*examCase, *facts.Opinion) {})
-	if exam, unanswered := MarkExam("m", answers[1:]); exam.Passed || unanswered != 1 {
-		t.Errorf("got %+v, with %d unanswered", exam, unanswered)
+	if exam, settled := MarkExam("m", answers[1:]); exam.Passed || exam.Unanswered != 1 || settled {
+		t.Errorf("got %+v, settled: %t", exam, settled)
+	}
+	hopeless := sit(func(_ *examCase, a *facts.Opinion) { a.Quote = "" })[:30]
+	if exam, settled := MarkExam("m", hopeless); exam.Passed || !settled {
+		t.Errorf("30 wrong answers gave %+v, settled: %t", exam, settled)
 	}
 	if exam, _ := MarkExam("another", answers); exam.Passed {
 		t.Error("a model passed on the answers of another")

@@ -117,7 +117,7 @@ func combine(parts []Index) Index {
 // runs decided one finding differently, the one that is added later stands.
 func mergeRecord(x, r *runs.Record) {
 	x.Corrections = overlay(x.Corrections, r.Corrections, subjectOf)
-	x.Opinions = MergeOpinions(x.Opinions, r.Opinions)
+	x.Opinions, x.Exams = MergeOpinions(x.Opinions, r.Opinions), MergeExams(x.Exams, r.Exams)
 	x.Embargoes = mergeEmbargoes(x.Embargoes, r.Embargoes)
 	x.Vocabulary = overlay(x.Vocabulary, r.Vocabulary, func(v runs.Vocabulary) string { return v.TOML })
 	x.Publisher = cmp.Or(r.Publisher, x.Publisher)
@@ -192,7 +192,7 @@ func followRename(x *runs.Record, original, renamed capture) error {
 		return nil
 	}
 	// A fingerprint depends on the server's name, so the findings are paired under both names.
-	grader, err := Grader(&runs.Record{Vocabulary: x.Vocabulary, Opinions: x.Opinions})
+	grader, err := Grader(&runs.Record{Vocabulary: x.Vocabulary, Opinions: x.Opinions, Exams: x.Exams})
 	both, readErr := readAll([]capture{original, renamed})
 	if err := cmp.Or(err, readErr); err != nil {
 		return err

@@ -21,7 +21,7 @@ type Warning struct {
 // GradingOptions returns what a run's record contributes to grading. Decisions
 // and embargoes expire by the time at which the run started.
 func GradingOptions(r *runs.Record) grading.Options {
-	o := grading.Options{Corrections: r.Corrections, Opinions: r.Opinions, Embargoes: r.Embargoes, Draw: r.Draw, At: r.Started}
+	o := grading.Options{Corrections: r.Corrections, Opinions: r.Opinions, Exams: r.Exams, Embargoes: r.Embargoes, Draw: r.Draw, At: r.Started}
 	for _, v := range r.Vocabulary {
 		o.Vocabulary = append(o.Vocabulary, grading.Vocabulary(v))
 	}
@@ -132,16 +132,6 @@ func addNewEmbargoes(r *runs.Record) ([]Warning, error) {
 
 func mergeEmbargoes(old, added []facts.Embargo) []facts.Embargo {
 	return overlay(old, added, func(e facts.Embargo) facts.Embargo { return e })
-}
-
-// MergeOpinions returns one opinion for each tool and model, and prefers an added one to an old one.
-func MergeOpinions(old, added []facts.Opinion) []facts.Opinion {
-	return overlay(old, added, func(o facts.Opinion) [2]string { return [2]string{o.ToolHash, o.Model} })
-}
-
-// MergeExams returns one score for each model, and prefers an added one to an old one.
-func MergeExams(old, added []facts.Exam) []facts.Exam {
-	return overlay(old, added, func(e facts.Exam) string { return e.Model })
 }
 
 // decisionSubject is what a decision is about. A run keeps one decision for each.

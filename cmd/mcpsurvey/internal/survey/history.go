@@ -74,7 +74,7 @@ type historySource struct {
 
 // historySources returns the sources under dir, oldest first.
 func (b Browse) historySources(ctx context.Context, dir string) (sources []historySource, err error) {
-	found, unreadable := runs.List(dir)
+	found, unreadable := runs.ListWithoutOpinions(dir)
 	if len(found) == 0 {
 		x, err := b.load(ctx, dir)
 		if err != nil {
@@ -83,7 +83,8 @@ func (b Browse) historySources(ctx context.Context, dir string) (sources []histo
 		source, err := newHistorySource(x)
 		return []historySource{source}, err
 	}
-	if err := errors.Join(unreadable...); err != nil {
+	var asked runs.Record
+	if err := errors.Join(append(unreadable, inheritOpinions(&asked, found))...); err != nil {
 		b.Warn("not every run can be read: %v", err)
 	}
 	newest := found[0].Record
@@ -101,7 +102,7 @@ func (b Browse) historySources(ctx context.Context, dir string) (sources []histo
 		// Every run is graded with what the newest knows, so that a decision or a
 		// new vocabulary does not look like a change in the server.
 		mergeRecord(x.Record, &newest)
-		x.Vocabulary = newest.Vocabulary
+		x.Vocabulary, x.Opinions, x.Exams = newest.Vocabulary, asked.Opinions, asked.Exams
 		if err := UseVocabulary(x.Record, b.Vocabulary); err != nil {
 			return nil, err
 		}

@@ -26,7 +26,7 @@ func Embargoed(run *runs.Run) (names []string) {
 		}
 	}
 	add(run, nil)
-	beside, _ := runs.List(filepath.Join(run.Dir, "..")) // A run that cannot be read has no say.
+	beside, _ := runs.ListWithoutOpinions(filepath.Join(run.Dir, "..")) // A run that cannot be read has no say.
 	decided := map[string]bool{}
 	for _, later := range beside {
 		if later.Started.After(run.Started) {

@@ -78,7 +78,7 @@ func (c *Comparison) earlier(x Index, dir string) ([]*runs.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	beside, unreadable := runs.List(filepath.Dir(dir))
+	beside, unreadable := runs.ListWithoutOpinions(filepath.Dir(dir))
 	known := x.known()
 	return slices.DeleteFunc(beside, func(run *runs.Run) bool {
 		related := slices.ContainsFunc(run.Captured, func(l runs.Listing) bool { return known[l.Server] })
@@ -107,9 +107,7 @@ func recall(x Index, earlier []*runs.Run) (Index, error) {
 	}
 	// The opinions on tools that are not listed today are kept too, because a server that is
 	// down may come back after the run that holds them has been removed.
-	for _, run := range earlier {
-		x.Opinions = MergeOpinions(run.Opinions, x.Opinions)
-	}
+	problems := []error{inheritOpinions(x.Record, earlier)}
 	searches := map[string]*search{}
 	for name, today := range byServer(x.captures) {
 		searches[name] = &search{today: today}
@@ -120,7 +118,6 @@ func recall(x Index, earlier []*runs.Run) (Index, error) {
 			searches[name] = &search{}
 		}
 	}
-	var problems []error
 	for i, run := range earlier {
 		used, err := searchRun(run, searches)
 		if problems = append(problems, err); used || i == 0 {
