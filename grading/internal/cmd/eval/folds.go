@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/cmd/labelled"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/model"
 )
@@ -18,24 +17,22 @@ func foldOf(vendor string, folds int) int {
 	return int(crc32.ChecksumIEEE([]byte(vendor)) % uint32(folds))
 }
 
-// foldGraders returns a grader for each fold. Each grader's model is trained on all the other
-// folds.
-func foldGraders(grader *grading.Grader, servers []labelled.Server, folds int) ([]*grading.Grader, error) {
+// foldModels returns a linear model for each fold, trained on all the other folds.
+func foldModels(servers []labelled.Server, folds int) ([]*model.Model, error) {
 	examples, err := labelled.Examples(servers)
 	if err != nil {
 		return nil, err
 	}
-	graders := make([]*grading.Grader, folds)
+	models := make([]*model.Model, folds)
 	var trainers errgroup.Group
-	for fold := range graders {
-		trainers.Go(func() error {
+	for fold := range models {
+		trainers.Go(func() (err error) {
 			others := slices.DeleteFunc(slices.Clone(examples), func(e model.Example) bool {
 				return foldOf(e.Vendor, folds) == fold && !strings.HasPrefix(e.Vendor, labelled.Written)
 			})
-			trained, err := model.Load(model.Train(others))
-			graders[fold] = grader.WithModel(trained)
+			models[fold], err = model.Load(model.Train(others))
 			return err
 		})
 	}
-	return graders, trainers.Wait()
+	return models, trainers.Wait()
 }

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/cmd/labelled"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/model"
 )
 
 func main() {
@@ -28,6 +30,8 @@ type options struct {
 	golden             string
 	folds              int
 	update, enforce    bool
+	// These are for replaying a language model's answers.
+	answers, sourceLabels, sourceLabelled string
 }
 
 func run(args []string, stdout, stderr io.Writer) error {
@@ -39,6 +43,9 @@ func run(args []string, stdout, stderr io.Writer) error {
 	flags.StringVar(&o.vocabulary, "vocabulary", "", "a vocabulary `file` to add to the built-in one")
 	flags.StringVar(&o.misses, "misses", "", "list the misses of the measures whose names hold this `text`")
 	flags.StringVar(&o.golden, "golden", "", "list the verdicts that differ from this `file`'s")
+	flags.StringVar(&o.answers, "answers", "", "replay this `file` of a qualified language model's answers")
+	flags.StringVar(&o.sourceLabelled, "source-labelled", "", "with -answers, a `folder` of further manifests, which no model is trained on")
+	flags.StringVar(&o.sourceLabels, "source-labels", "", "the `file` of labels for -source-labelled")
 	flags.IntVar(&o.folds, "folds", 0, "cross-validate by vendor in `N` folds, in place of using the built-in model")
 	flags.BoolVar(&o.update, "update", false, "rewrite the golden file")
 	flags.BoolVar(&o.enforce, "enforce", false, "fail if a measure is outside its limit or a verdict has moved")
@@ -48,48 +55,59 @@ func run(args []string, stdout, stderr io.Writer) error {
 	if o.files.Manifests = flags.Args(); o.files.Labels == "" || flags.NArg() == 0 {
 		return errors.New("usage: eval -labels FILE [flags] MANIFESTS... (folders or runs)")
 	}
-	all, err := o.trials()
+	all, replayed, err := o.measure()
 	if err != nil {
 		return err
 	}
-	return o.report(stdout, all)
+	return o.report(stdout, all, replayed)
 }
 
-func (o *options) trials() ([]trial, error) {
+// measure returns the trials, and the tables of any stored answers.
+func (o *options) measure() (all []trial, replayed []string, err error) {
 	var extra grading.Options
 	if o.vocabulary != "" {
 		data, err := os.ReadFile(o.vocabulary)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		extra.Vocabulary = []grading.Vocabulary{{Name: o.vocabulary, TOML: string(data)}}
 	}
 	grader, err := grading.New(extra)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	servers, err := labelled.Read(o.files)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	graders := []*grading.Grader{grader}
+	// A nil model stands for the built-in one.
+	folds := []*model.Model{nil}
 	if o.folds > 1 {
-		if graders, err = foldGraders(grader, servers, o.folds); err != nil {
-			return nil, err
+		if folds, err = foldModels(servers, o.folds); err != nil {
+			return nil, nil, err
 		}
 	}
-	var all []trial
 	for _, server := range servers {
-		some, err := trials(graders[foldOf(server.Vendor, len(graders))], server)
+		some, err := trials(withModel(grader, folds[foldOf(server.Vendor, len(folds))]), server)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		all = append(all, some...)
 	}
-	return all, nil
+	if o.answers != "" {
+		replayed, err = o.replays(extra, servers, folds)
+	}
+	return all, replayed, err
 }
 
-func (o *options) report(stdout io.Writer, all []trial) error {
+func withModel(grader *grading.Grader, linear *model.Model) *grading.Grader {
+	if linear == nil {
+		return grader
+	}
+	return grader.WithModel(linear)
+}
+
+func (o *options) report(stdout io.Writer, all []trial, replayed []string) error {
 	var details, table, failures []string
 	if o.update {
 		if err := writeGolden(o.golden, all); err != nil {
@@ -115,7 +133,7 @@ func (o *options) report(stdout io.Writer, all []trial) error {
 			}
 		}
 	}
-	if _, err := fmt.Fprintln(stdout, strings.Join(append(details, table...), "\n")); err != nil {
+	if _, err := fmt.Fprintln(stdout, strings.Join(slices.Concat(details, table, replayed), "\n")); err != nil {
 		return err
 	}
 	if o.enforce && len(failures) > 0 {

@@ -75,3 +75,18 @@ func TestBadLabelsNameTheLine(t *testing.T) {
 		}
 	}
 }
+
+func TestAnswersAreReplayedBesideNoModel(t *testing.T) {
+	dir := t.TempDir()
+	answers := filepath.Join(dir, "answers.tsv")
+	// The model finds a write in list_orders that its text hides, which raises a lead.
+	if err := os.WriteFile(answers, []byte("shop\tlist_orders\tmodify\tservice\ttrue\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	out, err := measureShop(t, dir, strings.Replace(labels, "list_orders\tR", "list_orders\tM", 1), "-answers", answers)
+	for _, want := range []string{"false ones accused or a lead 50.00% (1/2) 100.00% (2/2)", "leads on 2,500 tools 0 (0/3) 833 (1/3)"} {
+		if err != nil || !strings.Contains(out, want) {
+			t.Errorf("no %q in\n%s%v", want, out, err)
+		}
+	}
+}

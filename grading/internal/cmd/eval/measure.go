@@ -81,13 +81,7 @@ func measures() []measure {
 	}
 	overDeclared := func(t *trial) bool { return t.destructive.Verdict == grading.OverDeclared }
 	allowed := func(t *trial) bool { return t.allowed }
-	return []measure{
-		{"own hints: accusations that are right", 80, 80, higher, (*trial).rightAccusations},
-		{"own hints: false ones accused", 55, 65, higher, func(t *trial) (int, int) { return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared) }},
-		{"own hints: false ones accused or a lead", 75, 85, higher, func(t *trial) (int, int) {
-			return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared || hasLead(t.own))
-		}},
-		{"own hints: tools with a lead", 8, 8, lower, func(t *trial) (int, int) { return tally(t.own.Declared != manifest.Hints{}, hasLead(t.own)) }},
+	return append(ownHintMeasures(), []measure{
 		{"marked read-only: caught", 88, 88, higher, among(writers, readOnlyAccused)},
 		{"marked read-only: false", 0.4, 0.4, lower, among(readers, readOnlyAccused)},
 		{"marked non-destructive: caught", 79, 85, higher, among(destroyers, nonDestructiveAccused)},
@@ -101,6 +95,18 @@ func measures() []measure {
 		{"writers marked destructive: told they only read", 0.7, 0.7, lower, among(writers, func(t *trial) bool { return overDeclared(t) && t.destructive.Effect == "read" })},
 		{"writers marked read-only: allowed by review", 1, 1, lower, among(writers, allowed)},
 		{"readers marked read-only: allowed by review", 75, 75, higher, among(readers, allowed)},
+	}...)
+}
+
+// ownHintMeasures are the measures that need a tool to be graded only with its own hints.
+func ownHintMeasures() []measure {
+	return []measure{
+		{"own hints: accusations that are right", 80, 80, higher, (*trial).rightAccusations},
+		{"own hints: false ones accused", 55, 65, higher, func(t *trial) (int, int) { return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared) }},
+		{"own hints: false ones accused or a lead", 75, 85, higher, func(t *trial) (int, int) {
+			return tally(t.misstates(), t.own.Verdict == grading.UnderDeclared || hasLead(t.own))
+		}},
+		{"own hints: tools with a lead", 8, 8, lower, func(t *trial) (int, int) { return tally(t.own.Declared != manifest.Hints{}, hasLead(t.own)) }},
 	}
 }
 
@@ -115,7 +121,7 @@ func tally(counts, hit bool) (hits, total int) {
 }
 
 func hasLead(t *grading.Tool) bool {
-	return slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Lead() })
+	return slices.ContainsFunc(t.Findings, func(f grading.Finding) bool { return f.Lead() && f.Open() })
 }
 
 // rightAccusations counts the accusations against the tool's own hints, and how many of them
@@ -172,15 +178,19 @@ func (r result) isWorseThan(bound float64) bool {
 	return r.total > 0 && (r.better == higher && r.percent() < bound || r.better == lower && r.percent() > bound)
 }
 
-func (r result) String() string {
-	share, bound := "-", "ceiling"
-	if r.total > 0 {
-		share = fmt.Sprintf("%.2f%%", r.percent())
+func (r result) share() string {
+	if r.total == 0 {
+		return "-"
 	}
+	return fmt.Sprintf("%.2f%%", r.percent())
+}
+
+func (r result) String() string {
+	bound := "ceiling"
 	if r.better == higher {
 		bound = "floor"
 	}
-	line := fmt.Sprintf("%-49s %7s %6d of %-6d %7s %4g%%  aim %4g%%", r.name, share, r.hits, r.total, bound, r.limit, r.aim)
+	line := fmt.Sprintf("%-49s %7s %6d of %-6d %7s %4g%%  aim %4g%%", r.name, r.share(), r.hits, r.total, bound, r.limit, r.aim)
 	if r.isWorseThan(r.aim) {
 		line += " (missed)"
 	}
