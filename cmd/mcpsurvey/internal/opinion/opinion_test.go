@@ -100,6 +100,13 @@ func TestEachToolIsSentOnceAsDataWithoutItsHints(t *testing.T) {
 	}
 }
 
+func TestAQuoteMayEncodeItsAccentsDifferently(t *testing.T) {
+	opinion, ok := shownTool{Description: "L\u00f6scht alles."}.read(strings.Replace(good, "Delete a note", "Lo\u0308scht", 1))
+	if !ok || opinion.Quote != "L\u00f6scht" {
+		t.Errorf("got %+v", opinion)
+	}
+}
+
 func TestOnlyTrueMeansSure(t *testing.T) {
 	for value, want := range map[string]bool{"true": true, "false": false, `"true"`: false, "1": false, "null": false} {
 		opinion, ok := present(note(t, "a", true)).read(strings.Replace(good, "{", `{"sure": `+value+" ,", 1))

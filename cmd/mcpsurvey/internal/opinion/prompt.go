@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -130,7 +132,7 @@ func (t shownTool) read(reply string) (opinion facts.Opinion, ok bool) {
 	}
 	err := json.NewDecoder(strings.NewReader(reply[max(strings.IndexByte(reply, '{'), 0):])).Decode(&answer)
 	word := func(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
-	effect, reach, quote := word(answer.Effect), word(answer.Reach), text.Line(answer.Quote)
+	effect, reach, quote := word(answer.Effect), word(answer.Reach), normalize(answer.Quote)
 	if err != nil || !slices.Contains(effects, effect) || !slices.Contains(reaches, reach) || !t.contains(quote) {
 		return facts.Opinion{Effect: unknown, Reach: unknown}, false
 	}
@@ -149,5 +151,9 @@ func (t shownTool) contains(quote string) bool {
 	for _, p := range t.Parameters {
 		texts = append(append(texts, p.Name, p.Description), p.Values...)
 	}
-	return slices.ContainsFunc(texts, func(s string) bool { return strings.Contains(text.Line(s), quote) })
+	return slices.ContainsFunc(texts, func(s string) bool { return strings.Contains(normalize(s), quote) })
 }
+
+// normalize removes the differences that a faithful copy of a text can have: its white
+// space, and how its accents are encoded.
+func normalize(s string) string { return norm.NFC.String(text.Line(s)) }
