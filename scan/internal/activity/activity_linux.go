@@ -3,6 +3,7 @@ package activity
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -37,7 +38,10 @@ func Unread(stdin io.Writer) (unread bool) {
 type Watcher struct {
 	pipe string
 	root string
-	last map[string]usage
+	// last and idle are from the previous sample.
+	last    map[string]usage
+	idle    bool
+	samples int
 }
 
 type usage struct {
@@ -62,15 +66,30 @@ func (w *Watcher) Sample() Sample {
 	if w.root == "" {
 		return Sample{}
 	}
+	// Walking the process tree costs far more than reading the known processes, so
+	// it is done only now and then, and to confirm that a server has gone idle.
+	const walkEvery = 8
 	sample, now := Sample{Idle: true}, map[string]usage{}
-	for _, pid := range tree(w.root) {
+	add := func(pid string) {
 		u, before := read(pid), w.last[pid]
 		now[pid] = u
 		// One tick is what a timer or a garbage collector may cost an idle process.
 		sample.Idle = sample.Idle && !u.running && u.ticks-before.ticks <= 1
 		sample.Starved = max(sample.Starved, u.starved-before.starved)
 	}
-	w.last = now
+	for pid := range w.last {
+		add(pid)
+	}
+	if w.samples%walkEvery == 0 || sample.Idle && !w.idle {
+		alive := tree(w.root)
+		for _, pid := range alive {
+			if _, known := now[pid]; !known {
+				add(pid)
+			}
+		}
+		maps.DeleteFunc(now, func(pid string, _ usage) bool { return !slices.Contains(alive, pid) })
+	}
+	w.last, w.idle, w.samples = now, sample.Idle, w.samples+1
 	return sample
 }
 
