@@ -85,7 +85,8 @@ func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifes
 	trial = search.Run(ctx)
 	m = record.Trial(j, trial)
 	if s.Observe == nil || observe.WhyNot(j, m) != "" {
-		return m, trial, m.Status == manifest.OK || m.Status == manifest.NeedsConfig || trial.ExitedByChoice()
+		settled := m.Status == manifest.OK || m.Status == manifest.NeedsConfig || trial.ExitedByChoice()
+		return m, trial, settled && !trial.Inconclusive
 	}
 	options := observe.Options{Only: s.Observe.Tools, ClientVersion: s.Version}
 	if s.Observe.First != nil {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -237,6 +238,20 @@ func TestReleaseDayDependencies(t *testing.T) {
 		if c.want.check(t, m); m.FreshInstallError != c.freshError {
 			t.Errorf("%s: the fresh install's error is %q", name, m.FreshInstallError)
 		}
+	}
+}
+
+func TestAFailureIsNotReusedIfARemedyCouldNotBeTried(t *testing.T) {
+	r := newRegistry(t)
+	r.adjust = func(request install.Request, _ *install.Package) error {
+		if request.ReleaseDay {
+			return clock.ErrTimeout
+		}
+		return nil
+	}
+	r.run(t, Options{}, npm("crash", "crash"))
+	if m := r.run(t, Options{}, npm("crash", "crash"))[0]; m.Reused || m.Status != manifest.Exited {
+		t.Errorf("%s, reused %v", m.Status, m.Reused)
 	}
 }
 

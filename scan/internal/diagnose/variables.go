@@ -99,6 +99,9 @@ func isAddress(name string) bool {
 	return oneOf(lastWord(name), addressWords) || strings.HasSuffix(name, "CONNECTION_STRING")
 }
 
+// IsToken reports whether a variable is named like a credential that works by itself.
+func IsToken(name string) bool { return oneOf(lastWord(name), "TOKEN KEY PAT") }
+
 // identifies reports whether a variable is named like a credential or an address.
 func identifies(name string) bool {
 	last := lastWord(name)

@@ -62,6 +62,11 @@ func (c Changes) sameCode(other Changes) bool {
 	return c.Install == other.Install && c.Node == other.Node
 }
 
+// addsSettings reports whether the server gets anything that the scanner made up.
+func (c Changes) addsSettings() bool {
+	return len(c.Env)+len(c.Arguments())+len(c.Files) > 0 || c.StandIn
+}
+
 func (c Changes) withEnv(env map[string]string) Changes {
 	c.Env = start.Merged(c.Env, env)
 	return c

@@ -122,7 +122,7 @@ var otherProgram = remedy{
 		var names []string
 		if several, ok := errors.AsType[*install.ProgramsError](t.Err); ok {
 			names = several.Names
-		} else if mayWantSettings(t) && t.Changes.Install.Bin == "" && len(t.Changes.Env)+len(t.Changes.Arguments()) == 0 {
+		} else if mayWantSettings(t) && t.Changes.Install.Bin == "" && !t.Changes.addsSettings() {
 			names = t.Plan.Package.OtherPrograms
 		}
 		for _, name := range names[:min(len(names), maxPrograms)] {

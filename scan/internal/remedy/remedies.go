@@ -75,8 +75,9 @@ func refusedOverSettings(t *Trial) bool { return t.Refused() && t.Report.Obstacl
 
 // subcommand tries the subcommands in the server's output that sound as if they start it.
 var subcommand = remedy{
-	quirk: quirkArguments, allowed: mayAddArguments, recognises: mayWantSettings,
-	propose: func(_ context.Context, _ *Search, t *Trial) []Changes { return subcommandsIn(t.Said(), t) },
+	quirk: quirkArguments, allowed: mayAddArguments,
+	recognises: func(t *Trial) bool { return mayWantSettings(t) && !t.OwnFault },
+	propose:    func(_ context.Context, _ *Search, t *Trial) []Changes { return subcommandsIn(t.Said(), t) },
 }
 
 // namedVariables gives a placeholder to each variable that the error asks for.
@@ -149,8 +150,9 @@ var documentedCredentials = remedy{
 }
 
 // standInNetwork lets the stand-in answer a server that checks on its service at
-// start. The stand-in listens only on the usual web ports, so a server that looks
-// for its service elsewhere on this machine is also given the addresses that its package names.
+// start. If that is not enough, it adds what the package's files name: first the
+// tokens, which spare a server its sign-in, and then the addresses too, which lead
+// it away from a port where the stand-in does not listen.
 var standInNetwork = remedy{
 	quirk: manifest.StandInNetwork, allowed: mayGuess,
 	recognises: func(t *Trial) bool {
@@ -158,10 +160,10 @@ var standInNetwork = remedy{
 	},
 	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
 		changes := t.Changes
-		if changes.StandIn = true; diagnose.RefusedLocally(t.Said()) {
-			return []Changes{changes, changes.withPlaceholders(t.unset(t.documented(s.Job).Credentials))}
-		}
-		return []Changes{changes}
+		changes.StandIn = true
+		documented := t.unset(t.documented(s.Job).Credentials)
+		tokens := slices.DeleteFunc(slices.Clone(documented), func(name string) bool { return !diagnose.IsToken(name) })
+		return []Changes{changes, changes.withPlaceholders(tokens), changes.withPlaceholders(documented)}
 	},
 }
 
@@ -169,7 +171,9 @@ var standInNetwork = remedy{
 var helpText = remedy{
 	quirk: quirkArguments, allowed: mayAddArguments,
 	recognises: func(t *Trial) bool {
-		return mayWantSettings(t) && t.Plan.URL == "" && !t.OwnFault && (!t.Report.Crashed || t.Report.NeedsConfig)
+		// A server that crashed, or that looked at a placeholder, has already accepted its command line.
+		pastArguments := t.OwnFault || t.Changes.StandIn || t.Report.Crashed && !t.Report.NeedsConfig
+		return mayWantSettings(t) && t.Plan.URL == "" && !pastArguments
 	},
 	propose: func(ctx context.Context, s *Search, t *Trial) []Changes {
 		if !s.spendRelaunch() {
@@ -186,7 +190,7 @@ var helpText = remedy{
 // then either starts with its defaults, or says in its own words what it needs.
 var withoutPlaceholders = remedy{
 	quirk: "removed-placeholders", allowed: mayAddVariables,
-	recognises: func(t *Trial) bool { return t.Refused() && t.OwnFault },
+	recognises: func(t *Trial) bool { return t.Refused() && t.OwnFault && !t.Changes.addsSettings() },
 	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
 		changes := t.Changes
 		for _, slot := range changes.slots(s.Job) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
@@ -31,6 +32,8 @@ type Search struct {
 	tried      map[string]bool
 	relaunches int
 	took       time.Duration
+	// inconclusive says that a trial failed for a reason that may not recur.
+	inconclusive bool
 }
 
 // Run returns the trial to record. If nothing starts the server, that is the
@@ -51,7 +54,7 @@ func (s *Search) Run(ctx context.Context) *Trial {
 		// The trials that were cut short might have given another result.
 		best.Err = context.Canceled
 	}
-	best.Took = s.took
+	best.Took, best.Inconclusive = s.took, s.inconclusive
 	return best
 }
 
@@ -104,6 +107,7 @@ func (s *Search) trials(ctx context.Context, before *Trial, r remedy) iter.Seq[*
 				continue
 			}
 			t := s.try(ctx, before, changes)
+			s.inconclusive = s.inconclusive || errors.Is(t.Err, clock.ErrTimeout) || install.ReasonFor(t.Err) == install.Unreachable
 			if r.quirk != "" {
 				t.Remedies = append(slices.Clone(t.Remedies), r.quirk)
 			}
