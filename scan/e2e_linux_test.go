@@ -21,7 +21,7 @@ import (
 // The servers are sandboxed and the limits are the defaults. The race detector
 // would multiply the memory measured.
 func TestE2EFiveHundredServers(t *testing.T) {
-	const servers, mostMegabytes = 500, 300
+	const servers, maxMegabytes = 500, 300
 	program := buildFakeServer(t)
 	hostile := []behaviour{
 		{mode: "endless-line", want: want{manifest.TooLarge, "connect", 0, "", "32 MB"}},
@@ -53,7 +53,7 @@ func TestE2EFiveHundredServers(t *testing.T) {
 	for i, m := range captures {
 		behaviours[i].want.check(t, m)
 	}
-	if t.Logf("%d rows in %s, peak RSS %d MB", len(captures), took.Round(time.Millisecond), peak); len(captures) != servers || peak >= mostMegabytes {
+	if t.Logf("%d rows in %s, peak RSS %d MB", len(captures), took.Round(time.Millisecond), peak); len(captures) != servers || peak >= maxMegabytes {
 		t.Fail()
 	}
 }

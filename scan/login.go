@@ -16,22 +16,23 @@ import (
 
 // LoginOptions are the settings of Login.
 type LoginOptions struct {
-	// File is where the tokens go. A scan uses them if it is its LoginFile.
+	// File is where the tokens are saved. A scan uses them if its Options.LoginFile names the
+	// same file.
 	File string
 	// Visit asks the user to open a page in a browser. It must return without waiting for
 	// them.
 	Visit func(page string)
-	// ClientID is that of a registered OAuth client, or the https URL of a client
-	// metadata document. Without one, a client is registered on the spot.
+	// ClientID is the id of a registered OAuth client, or the https URL of a client metadata
+	// document. If it is empty, Login registers a new client.
 	ClientID, ClientSecret string
-	// Port is the loopback port that the browser is sent back to; 0 is any.
+	// Port is the loopback port that the browser is sent back to. Zero means any free port.
 	Port int
 	// AllowPrivate and Version are as in Options.
 	AllowPrivate bool
 	Version      string
 }
 
-// ErrLogin is in the error of a Login that the server or its issuer did not complete.
+// ErrLogin is wrapped by the error of a Login that the server or its issuer did not complete.
 var ErrLogin = errors.New("could not sign in")
 
 // maxAuthorizations bounds the sign-ins for a server that keeps asking for more scope.
@@ -81,7 +82,8 @@ func Login(ctx context.Context, entry corpus.Entry, o LoginOptions) (*manifest.M
 // Logout removes the tokens that Login saved in file for the entry with that name.
 func Logout(ctx context.Context, file, name string) error { return login.File(file).Forget(ctx, name) }
 
-// authorize lists the tools to learn what the server asks for, and again after each grant.
+// authorize first lists the tools without a token, to learn what the server asks for. It lists
+// them again after each grant, to check that the token is accepted.
 func authorize(ctx context.Context, lister *list.Lister, flow *login.Flow, o *list.Outcome) (*login.Grant, error) {
 	lister.Visit(ctx, o, web.Options{})()
 	if o.Err != nil && o.Unauthorized() == nil {

@@ -1,16 +1,18 @@
 package scan
 
-// room is how many captures of each kind may be under way at once.
+// room says how many launched and how many remote servers may be captured at once.
 type room struct{ launches, remotes int }
 
-// roomWithin shares out the files that this process may have open.
+// roomWithin divides the limit on open files between launched and remote servers.
 func roomWithin(openFiles int) room {
 	const (
-		// The program itself, its installs and the files that it is writing.
+		// These files are kept for the program itself, its installs and the files that it is
+		// writing.
 		reserved = 32
 		// A launch holds both ends of its pipes for a moment, and reads /proc.
 		perLaunch = 16
-		// A connection, a second one for a stream, and one that is being closed.
+		// A remote server needs one connection for requests and one for a stream, while a
+		// third may still be closing.
 		perRemote = 3
 	)
 	half := (openFiles - reserved) / 2

@@ -22,8 +22,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// captureRevision retires stored captures. Raise it when a change to this
-// package alters what a capture of the same server holds.
+// captureRevision is part of every key, so raising it stops older captures from being reused.
+// Raise it when a change to the scanner alters what a capture of the same server holds.
 const captureRevision = 5
 
 // Reusable captures get a tenth of the cache, but never less than minReuseBytes,
@@ -78,8 +78,8 @@ func (s *scanner) slowestFirst(jobs []*resolve.Job) {
 // reuseKeys are the two names under which a job's capture may be stored. Either may be empty.
 type reuseKeys struct{ pinned, install string }
 
-// pinnedKey names the successful capture of a release that cannot change, which can
-// be reused without installing anything. It is empty for any other job.
+// pinnedKey returns the key for a successful capture of a release that cannot change. Such a
+// capture is reused without installing anything. For any other job the key is empty.
 func (s *scanner) pinnedKey(j *resolve.Job) string {
 	if !s.packages.Pinned(s.request(j)) {
 		return ""
@@ -87,8 +87,8 @@ func (s *scanner) pinnedKey(j *resolve.Job) string {
 	return s.reuseKey(j, j.Requested)
 }
 
-// installKey names a capture of one install on disk, so that nothing which was seen
-// of a damaged install outlives it. pkg is nil if the install failed.
+// installKey returns a key that holds only for one install on disk, so a capture of a damaged
+// install is not reused after that install is replaced. pkg is nil if the install failed.
 func (s *scanner) installKey(j *resolve.Job, pkg *install.Package) string {
 	if pkg == nil || pkg.TreeHash == "" {
 		return ""
@@ -96,13 +96,15 @@ func (s *scanner) installKey(j *resolve.Job, pkg *install.Package) string {
 	return s.reuseKey(j, append(runtimes(pkg), pkg.Version, pkg.TreeHash, pkg.Copy)...)
 }
 
-// reuseKey covers the code that is named and every setting that can bear on a capture.
-// It is empty if the server can see what no key can cover: the network or the user's files.
+// reuseKey hashes code, which identifies what is run, with every setting that can affect a
+// capture. It returns "" if the server can reach the network or the user's files, since no key
+// can cover those.
 func (s *scanner) reuseKey(j *resolve.Job, code ...string) string {
 	if len(j.Mounts) > 0 || j.Cwd != "" || !s.launcher.Offline(j) {
 		return ""
 	}
-	// Naming what does not count means that a new key of the corpus counts by default.
+	// The fields that cannot affect a capture are cleared, so that any new field of an entry
+	// is part of the key by default.
 	e := j.Entry
 	e.Name, e.Tags, e.Vendor, e.Repository, e.Shown, e.Sandbox = "", nil, "", "", corpus.Shown{}, ""
 	e.Versions, e.LastVersions, e.LatestTag, e.Timeout, e.InstallTimeout, e.Examples = nil, 0, false, 0, 0, nil
@@ -122,12 +124,13 @@ func (s *scanner) observeKey(j *resolve.Job) string {
 	return fmt.Sprintf("%d %q %q", observe.Revision, s.Observe.Tools, j.Examples)
 }
 
-// runtimes identifies the interpreter, whose upgrade can mend or break a server.
+// runtimes identifies the interpreters that the package may use, because an upgrade can mend
+// or break a server.
 func runtimes(pkg *install.Package) (found []string) {
 	if pkg.Root != "" {
 		return nil
 	}
-	// A program that is no script may still start node.
+	// A package's program may start node even if it is not a JavaScript file.
 	for _, program := range []string{pkg.Program, "node"} {
 		path, _ := exec.LookPath(program)
 		if info, err := os.Stat(path); err == nil {
@@ -137,7 +140,8 @@ func runtimes(pkg *install.Package) (found []string) {
 	return found
 }
 
-// reusable returns the stored capture under today's name, or nil.
+// reusable returns the capture stored under key, with the job's current name and tags. It
+// returns nil if there is none to reuse.
 func (s *scanner) reusable(j *resolve.Job, key string) *manifest.Manifest {
 	if key == "" || s.Fresh {
 		return nil

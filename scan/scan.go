@@ -40,13 +40,16 @@ type Options struct {
 	// HostRate is the most requests a second to one remote host.
 	HostRate float64
 
-	// Sandbox is auto, require or off. An entry's own setting wins, unless this is require.
+	// Sandbox is auto, require or off. An entry's own setting overrides auto and off, but not
+	// require.
 	Sandbox string
 	// AllowPrivate lets every remote entry reach private and loopback addresses.
 	AllowPrivate bool
-	// AllowLoopback lets them reach loopback addresses, and no other private one.
+	// AllowLoopback lets every remote entry reach loopback addresses, but no other private
+	// address.
 	AllowLoopback bool
-	// LoginFile holds the tokens that Login saved. With none, no server is signed in to.
+	// LoginFile is the file in which Login saved its tokens. If it is empty, the scan signs in
+	// to no server.
 	LoginFile string
 
 	// Fresh launches a package even if the cache holds a capture of it.
@@ -61,7 +64,7 @@ type Options struct {
 	// Observe, if set, also calls tools, and only inside the sealed sandbox.
 	Observe *ObserveOptions
 
-	// Version is the scanner's, as told to servers.
+	// Version is the scanner's version, which is told to servers.
 	Version string
 
 	// Earlier holds the captures of an interrupted scan. One with the same Server
@@ -80,8 +83,8 @@ type Options struct {
 type ObserveOptions struct {
 	// Tools, if any, are the only ones to call, whatever their hints.
 	Tools []string
-	// First names the tools of a capture to call ahead of the rest, so that a
-	// deadline cannot cut them off. Calls of it may overlap.
+	// First, if set, returns the names of the tools to call before the rest, so that a
+	// deadline cannot cut them off. It may be called for several captures at once.
 	First func(*manifest.Manifest) []string
 }
 
@@ -92,9 +95,10 @@ type Event struct {
 	Server, Version string
 	// Message is the text of a warning.
 	Message string
-	// Capture is set on finished, which comes once for every result.
+	// Capture is set if Kind is finished. That event comes exactly once for each capture.
 	Capture *manifest.Manifest
-	// Done of Total results are finished. Total is 0 until versions are resolved.
+	// Done counts the captures that are finished, out of Total. Total is 0 until the versions
+	// are resolved.
 	Done, Total int
 }
 
@@ -102,7 +106,8 @@ const (
 	defaultRemoteJobs  = 128
 	defaultInstallJobs = 4
 	defaultHostJobs    = 4
-	// The default rate lets each of a host's jobs make one capture a second.
+	// A capture takes about this many requests. The default HostRate allows each of a host's
+	// jobs one capture a second.
 	requestsPerCapture = 5
 )
 
@@ -195,7 +200,7 @@ func (s *scanner) warn(topic, message string) {
 	}
 }
 
-// emit needs s.mu.
+// emit passes an event to Progress. The caller must hold s.mu.
 func (s *scanner) emit(e Event) {
 	if s.Progress != nil {
 		e.Done, e.Total = len(s.results), s.total

@@ -19,8 +19,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// runAll gives each kind of entry a lane of its own, since each waits for
-// something different: processors, a registry, remote hosts or the disk.
+// runAll runs packages, commands, remote servers and saved lists in separate lanes, because
+// each waits for something different: a registry, the processors, remote hosts or the disk.
 func (s *scanner) runAll(ctx context.Context, jobs []*resolve.Job) {
 	var packages, commands, remotes, quick []*resolve.Job
 	for _, j := range jobs {
@@ -40,8 +40,8 @@ func (s *scanner) runAll(ctx context.Context, jobs []*resolve.Job) {
 	s.slowestFirst(packages)
 
 	var lanes sync.WaitGroup
-	// Enough packages are fetched ahead to keep the launches busy, and no more:
-	// the cache cannot evict them until they have run.
+	// Only enough packages are installed ahead to keep the launches busy, because the cache
+	// cannot evict a package until it has run.
 	lanes.Go(func() { s.runLaunched(ctx, packages, s.InstallJobs+cap(s.launcher.Starting), s.capturePackage) })
 	lanes.Go(func() { s.runLaunched(ctx, commands, 1, s.captureCommand) })
 	lanes.Go(func() { s.runRemote(ctx, remotes) })
@@ -59,14 +59,14 @@ func (s *scanner) runAll(ctx context.Context, jobs []*resolve.Job) {
 	lanes.Wait()
 }
 
-// runLaunched keeps up to ahead jobs preparing or waiting for their turn. A
-// job calls launched once it has its turn, which admits the next.
+// runLaunched runs jobs that launch a server. At most ahead of them may be installing or
+// waiting for their first turn. When one gets its turn, the next job begins.
 func (s *scanner) runLaunched(ctx context.Context, jobs []*resolve.Job, ahead int, capture capturer) {
 	waiting := make(start.Semaphore, ahead)
 	var pool errgroup.Group
 	pool.SetLimit(ahead + cap(s.launcher.Alive))
 	for _, j := range jobs {
-		// Even after a cancellation, since each job still has a capture to save.
+		// The wait ignores cancellation, because every job must still produce a capture.
 		launched, _ := waiting.Acquire(context.WithoutCancel(ctx))
 		pool.Go(func() error {
 			defer launched()
@@ -77,20 +77,22 @@ func (s *scanner) runLaunched(ctx context.Context, jobs []*resolve.Job, ahead in
 	_ = pool.Wait() // failures are in the captures
 }
 
-// host is the queue of one host:port.
+// host is the queue of the remote servers that share a host name and port.
 type host struct {
 	jobs chan *resolve.Job
 	size int
 	rate *rate.Limiter
 }
 
-// runRemote gives each host up to HostJobs workers, every host's first worker
-// before any host's second. So no job waits for its host while holding a slot.
+// runRemote gives each host up to HostJobs workers. Every host gets its first worker before
+// any gets its second. A worker takes its job from its own host's queue, so no job holds one
+// of the scan's slots while it waits for its host.
 func (s *scanner) runRemote(ctx context.Context, jobs []*resolve.Job) {
 	hosts := s.groupByHost(jobs)
 	slots := make(start.Semaphore, s.RemoteJobs)
 	var pool errgroup.Group
-	// The spare workers stand in for those that are ending a session.
+	// There are twice as many workers as slots, because a worker that is ending a session has
+	// already given up its slot.
 	pool.SetLimit(2 * s.RemoteJobs)
 	for round := 0; round < s.HostJobs && len(hosts) > 0; round++ {
 		for _, h := range hosts {
@@ -109,7 +111,8 @@ func (s *scanner) runRemote(ctx context.Context, jobs []*resolve.Job) {
 	_ = pool.Wait() // failures are in the captures
 }
 
-// groupByHost returns the longest queues first, since they end last.
+// groupByHost returns a queue for each host. The longest come first, because they take longest
+// to finish.
 func (s *scanner) groupByHost(jobs []*resolve.Job) []*host {
 	var order []string
 	queues := map[string][]*resolve.Job{}

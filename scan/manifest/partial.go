@@ -9,10 +9,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-const mostPartialReasons = 4
+const maxPartialReasons = 4
 
-// MarkIfPartial gives m the quirk MaybePartial if there is a reason to: one of
-// those passed, each a sentence, or a tool whose job is to bring in other tools.
+// MarkIfPartial gives m the quirk MaybePartial if any of the reasons is not empty, or if m has
+// a tool whose job is to bring in other tools. Each reason is a sentence.
 func (m *Manifest) MarkIfPartial(reasons ...string) {
 	var loaders []string
 	for i := range m.Tools {
@@ -25,16 +25,16 @@ func (m *Manifest) MarkIfPartial(reasons ...string) {
 		reasons = slices.Concat([]string{"The server keeps more tools behind " + text.List(loaders, 3) + "."}, reasons)
 	}
 	for _, reason := range reasons {
-		if reason != "" && len(m.PartialReasons) < mostPartialReasons && !slices.Contains(m.PartialReasons, reason) {
+		if reason != "" && len(m.PartialReasons) < maxPartialReasons && !slices.Contains(m.PartialReasons, reason) {
 			m.PartialReasons = append(m.PartialReasons, reason)
 			m.AddQuirks(MaybePartial)
 		}
 	}
 }
 
-// The patterns read words in lower case with single spaces between them. One
-// tool in the singular is usually some other system's, and so are a browser's
-// developer tools and the tools of an agent that the server manages.
+// These patterns expect lower-case words separated by single spaces. They ignore "tool" in the
+// singular, which usually means a tool of some other system. The pattern elsewhere rules out a
+// browser's developer tools, and the tools of an agent that the server manages.
 var loaderPatterns = sync.OnceValue(func() (p struct{ name, description, elsewhere *regexp.Regexp }) {
 	const many = `(tools|toolsets?|toolkits?|tool (sets?|groups?|packs?|categor(y|ies)))\b`
 	p.name = regexp.MustCompile(`\b(enable|activate|load|unlock) (\w+ ){0,2}` + many + `|\b(enabled|available) toolsets\b|\benabled tools$`)
@@ -51,8 +51,8 @@ func (t *Tool) loadsTools() bool {
 	return mayLoadTools(name+" "+description) && matchesLoader(name, description)
 }
 
-// mayLoadTools spares most tools the patterns, which are slow. It must accept every
-// text that the patterns accept, in any letter case.
+// mayLoadTools is a quick test that lets most tools skip the slow patterns. It must accept
+// every text that the patterns accept, in any letter case.
 func mayLoadTools(s string) bool {
 	s = strings.ToLower(s)
 	hasAny := func(words ...string) bool {

@@ -10,19 +10,20 @@ import (
 // beside the command and URL in Origin. They are zero for a saved tool list,
 // and for a capture made before they were recorded.
 type Settings struct {
-	// Method numbers the scanner's way of listing. It rises whenever a release
-	// can get another list from the same server.
+	// Method is a number for the scanner's way of listing. It is raised whenever a new version
+	// of the scanner can get a different list from the same server.
 	Method int `json:"method"`
 	// Capabilities are the client capabilities that were declared, sorted.
 	Capabilities []string `json:"client_capabilities,omitempty"`
 	// Variables and Headers are the names that the entry set, sorted.
 	Variables []string `json:"variables,omitempty"`
 	Headers   []string `json:"headers,omitempty"`
-	// Checksum covers the values of the arguments, variables, headers and URL,
-	// with tokens but without short passwords. Its 16 bits show that two captures
-	// differ, and are far too few to confirm a guess. It is not for publishing.
+	// Checksum is a hash of the values of the arguments, variables, headers and URL. It
+	// includes tokens, and leaves out short passwords. Its 16 bits are enough to show that two
+	// captures differ, and far too few to confirm a guess at a secret. It must not be
+	// published.
 	Checksum string `json:"checksum,omitempty"`
-	// Bin is the program that the entry chose among its package's.
+	// Bin is the program that the entry chose, if its package has several.
 	Bin string `json:"bin,omitempty"`
 	// With, Python and Module are the entry's keys of those names.
 	With   []string `json:"with,omitempty"`
@@ -30,7 +31,7 @@ type Settings struct {
 	Module string   `json:"module,omitempty"`
 	// Network says that the entry gave a launched server the network.
 	Network bool `json:"network,omitempty"`
-	// MaxDepth is the nesting at which tools were cut.
+	// MaxDepth is the depth of nesting beyond which a tool's JSON was cut off.
 	MaxDepth int `json:"max_depth,omitempty"`
 	// Timeouts and Limits spell out the entry's bounds on time and on size.
 	Timeouts string `json:"timeouts,omitempty"`
@@ -63,18 +64,19 @@ func (m *Manifest) SettingsChanged(earlier *Manifest) (changed []string) {
 		note(!slices.Equal(now.With, was.With) || now.Python != was.Python, "Python or further requirements")
 		note(now.Network != was.Network, "network access")
 		note(now.MaxDepth != was.MaxDepth, "max_depth")
-		// A bound matters only to a capture that may have run into it.
+		// A changed limit matters only if one of the two captures may have hit it.
 		either := func(status Status) bool { return m.Status == status || earlier.Status == status }
 		note(now.Timeouts != was.Timeouts && (either(Timeout) || either(InstallFailed)), "timeout")
 		note(now.Limits != was.Limits && either(TooLarge), "limits")
 	}
 	note(!slices.Equal(now.Capabilities, was.Capabilities), "client capabilities")
 	note(now.Method != was.Method, "way of listing")
-	// A capture that failed before its launch has no sandbox and needed nothing.
+	// A capture that failed before its launch has no isolation level to compare.
 	if m.Isolation.Level != "" && earlier.Isolation.Level != "" {
 		note(m.Isolation.Level != earlier.Isolation.Level, "sandbox")
 	}
-	// What a new version demands before it starts is its vendor's doing.
+	// If a new version needs other remedies, that is the vendor's change. So remedies are
+	// compared only within one version.
 	if m.Status == OK && earlier.Status == OK && m.Version == earlier.Version {
 		note(!slices.Equal(m.Placeholders, earlier.Placeholders) || !slices.Equal(m.AddedArgs, earlier.AddedArgs), "placeholders")
 		differs := func(quirk string) bool {
@@ -86,7 +88,7 @@ func (m *Manifest) SettingsChanged(earlier *Manifest) (changed []string) {
 	return changed
 }
 
-// live reports whether a scanner asked the server itself.
+// live reports whether the capture came from the server itself and not from a saved tool list.
 func (m *Manifest) live() bool { return m != nil && cmp.Or(m.Origin.Kind, "manifest") != "manifest" }
 
 // steadyURL drops the port of a server on this machine, which is often a new one at each start.

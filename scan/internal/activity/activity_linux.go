@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mostProcesses bounds the work that a server which forks wildly can cause.
-const mostProcesses = 64
+// maxProcesses bounds the work that a server which forks wildly can cause.
+const maxProcesses = 64
 
 func control(pipe io.Writer, use func(fd int)) {
 	if conn, ok := pipe.(syscall.Conn); ok {
@@ -50,8 +50,8 @@ type usage struct {
 	starved time.Duration
 }
 
-// Watch observes the child of this process that reads from stdin, itself or
-// through a descendant, together with all its descendants.
+// Watch returns a Watcher for the server whose standard input is the pipe stdin. It finds the
+// child process under which that pipe is read, and watches it with all its descendants.
 func Watch(stdin io.Writer) *Watcher {
 	w := &Watcher{}
 	control(stdin, func(fd int) { w.pipe, _ = os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd)) })
@@ -73,7 +73,7 @@ func (w *Watcher) Sample() Sample {
 	add := func(pid string) {
 		u, before := read(pid), w.last[pid]
 		now[pid] = u
-		// One tick is what a timer or a garbage collector may cost an idle process.
+		// A timer or a garbage collector can cost an idle process one tick.
 		sample.Idle = sample.Idle && !u.running && u.ticks-before.ticks <= 1
 		sample.Starved = max(sample.Starved, u.starved-before.starved)
 	}
@@ -112,10 +112,10 @@ func (w *Watcher) find() string {
 
 func tree(root string) []string {
 	pids := []string{root}
-	for i := 0; i < len(pids) && len(pids) < mostProcesses; i++ {
+	for i := 0; i < len(pids) && len(pids) < maxProcesses; i++ {
 		pids = append(pids, children(pids[i])...)
 	}
-	return pids[:min(len(pids), mostProcesses)]
+	return pids[:min(len(pids), maxProcesses)]
 }
 
 func children(pid string) (pids []string) {
@@ -127,7 +127,7 @@ func children(pid string) (pids []string) {
 	return pids
 }
 
-// read returns nothing for a process that has gone. See proc_pid_stat(5).
+// read returns a process's usage, which is zero if the process has gone. See proc_pid_stat(5).
 func read(pid string) (u usage) {
 	const state, userTime, childSystemTime = 0, 11, 14
 	stat, _ := os.ReadFile("/proc/" + pid + "/stat")

@@ -1,5 +1,5 @@
-// Package clock times a server without charging it for the scanner's own
-// queues or for a busy machine.
+// Package clock measures a server against its timeout. It does not count the time that the
+// server loses to the scanner's own queues or to a busy machine.
 package clock
 
 import (
@@ -25,7 +25,7 @@ type Clock struct {
 	stopped  bool
 }
 
-// Start returns a context that ends with ErrTimeout once limit has been charged.
+// Start returns a context that ends with ErrTimeout once the clock has counted limit.
 func Start(ctx context.Context, limit time.Duration) (context.Context, *Clock) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	c := &Clock{limit: limit, cancel: cancel, origin: time.Now()}
@@ -56,14 +56,14 @@ func (c *Clock) elapsed() time.Duration {
 	return time.Since(c.origin)
 }
 
-// Elapsed is the time charged so far.
+// Elapsed returns the time counted so far.
 func (c *Clock) Elapsed() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.elapsed()
 }
 
-// Left is the time that remains.
+// Left returns the time that remains.
 func (c *Clock) Left() time.Duration { return c.limit - c.Elapsed() }
 
 // Pause stops the clock until resume is called. Pauses may overlap.
@@ -83,7 +83,7 @@ func (c *Clock) Pause() (resume func()) {
 	}
 }
 
-// Refund gives back time that was charged.
+// Refund subtracts d from the time counted so far.
 func (c *Clock) Refund(d time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -12,9 +12,10 @@ var (
 	stdioChoice = lazy(`(--(?:transport|transport-type|mode|protocol))\b[^\n]{0,120}?\bstdio\b`)
 	demand      = lazy(`(?i)\b(required|missing|must (be )?(provide|specif|suppl|pass|set|give)\w*|please (provide|specify|supply|pass)|not (provided|specified|given)|expected (input|argument|a value)|needs?|requires)\b`)
 	longFlag    = lazy(`(?:^|[^\w-])(--[a-zA-Z][\w-]{0,40})`)
-	// yargs and cobra name the flags that they miss without their dashes.
+	// The argument parsers yargs and cobra name missing flags without their dashes.
 	bareFlags = lazy(`(?i)missing required (?:argument|option|flag)s?: ([\w-]+(?:, [\w-]+)*)$|required flag\(s\) ("[\w-]+"(?:, "[\w-]+")*) not set`)
-	// These name the positional arguments that they miss: argparse, then commander and click.
+	// The first form is how argparse names missing positional arguments, and the second is how
+	// commander and click do.
 	namedPositionals = lazy(`(?i)arguments are required: (.*)|missing (?:required )?argument ['"<]([\w -]+)`)
 	asksPositional   = lazy(`(?i)\b(as (an?|the) (\w+[ -]){0,2}argument|positional|non-option arguments|accepts \d arg|argument is (required|missing))`)
 	asksDSN          = lazy(`(?i)\b(dsn|connection (string|ur[il])|database ur[il])\b`)
@@ -49,14 +50,14 @@ func StdioFlags(output string, given []string) []string {
 	return nil
 }
 
-// hasFlag also finds a flag that is joined to its value.
+// hasFlag reports whether args contain the flag, alone or as in --flag=value.
 func hasFlag(args []string, flag string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
 }
 
-// RequiredFlags returns the flags that output demands, each with a placeholder.
-// A credential or an address that is demanded in words is looked up among the
-// flags of output and help.
+// RequiredFlags returns the flags that output demands, each with a placeholder if it takes a
+// value. If output demands a credential or an address in words, the matching flag is looked up
+// in output and in help.
 func RequiredFlags(output, help string, given []string) (args []string) {
 	const maxArgs = 16
 	usage := output + "\n" + help
@@ -87,7 +88,7 @@ func flagsIn(line string) (flags []string) {
 		}
 		return flags
 	}
-	// What follows is an example, with optional flags too.
+	// Anything after "usage:" is an example, which includes optional flags too.
 	line = usageStart().Split(line, 2)[0]
 	for _, match := range longFlag().FindAllStringSubmatch(line, maxVariables) {
 		flags = append(flags, match[1])
@@ -95,11 +96,12 @@ func flagsIn(line string) (flags []string) {
 	return flags
 }
 
-// flagsDescribedBy finds --api-key for "An API key is required".
+// flagsDescribedBy returns the flags in usage that a line describes in words, such as
+// --api-key for "An API key is required".
 func flagsDescribedBy(line, usage string) (flags []string) {
 	said := strings.Join(text.Words(line), "")
 	for _, match := range longFlag().FindAllStringSubmatch(usage, maxLines) {
-		if name := asVariable(match[1]); identifies(name) && strings.Contains(said, strings.Join(text.Words(name), "")) {
+		if name := asVariable(match[1]); isCredentialOrAddress(name) && strings.Contains(said, strings.Join(text.Words(name), "")) {
 			flags = append(flags, match[1])
 		}
 	}
@@ -136,7 +138,8 @@ func positionalsIn(lines []string) (names []string) {
 			line = lines[i+1]
 		}
 		for _, match := range slot().FindAllStringSubmatch(flagAndValue().ReplaceAllString(line, "$1"), -1) {
-			// A slot in square brackets is optional, unless the error is about it.
+			// An argument in square brackets is optional, so it counts only if the error is
+			// about it.
 			name, optional := match[2]+match[3], match[1] != "" || match[3] != ""
 			if !optional || strings.Contains(asVariable(demanded), asVariable(name)) {
 				names = append(names, name)
@@ -146,7 +149,8 @@ func positionalsIn(lines []string) (names []string) {
 	}
 	wantsDSN := asksDSN().MatchString(demanded) && len(flagsIn(demanded)) == 0
 	if len(names) == 0 && (wantsDSN || asksPositional().MatchString(demanded)) {
-		// The sentence itself says what kind of value it wants.
+		// There is no usage line, so the error's own words must show what kind of value is
+		// wanted.
 		return []string{kindOfValue(demanded)}
 	}
 	return names

@@ -11,11 +11,11 @@ import (
 
 // Report is what a server's output says about its failure.
 type Report struct {
-	// Cause is the most telling line, or empty if there was no output.
+	// Cause is the line that best explains the failure. It is empty if there was no output.
 	Cause string
-	// NeedsConfig says that it asks for a variable, an argument or a file.
+	// NeedsConfig says that the server asks for a variable, an argument or a file.
 	NeedsConfig bool
-	// Variables are the names that it asks for, the likeliest first.
+	// Variables names the variables that the server asks for, the likeliest first.
 	Variables []string
 	// Obstacle is set if the failure is of a kind that configuration cannot mend.
 	Obstacle Obstacle
@@ -37,7 +37,8 @@ var (
 	thrown     = lazy(`(^|\W)(\w*(Error|Exception)( \[\w+\])?:|panic:|panicked at|(?i:fatal))`)
 	complaint  = lazy(`(?i)\b(error|failed|failure|cannot|can't|could not|couldn't|unable|invalid|denied|refused|not found|no such)\b`)
 	aside      = lazy(`(?i)^\W*(\S+\s+){0,2}\W*(warn|warning|info|debug|notice)\b|(Deprecation|Experimental|User|Future)Warning`)
-	// A missing module is a broken package, however much it sounds like a request.
+	// broken matches missing or incompatible code. Such an error is never a request for
+	// configuration, even if it is worded like one.
 	broken = lazy(`(?i)cannot find (module|package)|no module named|\b(Syntax|Import|Reference)Error|shared librar|` +
 		`TypeError: .*(unexpected keyword argument|no longer (accepts|supports))|AttributeError: (module \S+|type object \S+|'[A-MO-Z]\w*' object) has no attribute`)
 	setting = `(argument|arg|option|flag|parameter|config\w*|\w+config|settings?|credentials?|token|key|secret|password|url|uri|dsn|` +
@@ -50,13 +51,15 @@ var (
 		`\binvalid (configuration|config)\b`)
 )
 
-// Read makes sense of output that is free of secrets and terminal codes.
+// Read works out why a server failed. The output must already be free of secrets and terminal
+// codes.
 func Read(output string) Report {
 	lines := meaningful(output)
 	r := Report{Variables: variables(lines), HasStackTrace: stackFrame().MatchString(output)}
 	best, bestScore := -1, 0
 	for i, line := range lines {
-		// Of equals the last is nearest the end, but a request is made first and then explained.
+		// Among lines with the same score, the last wins, because it is closest to the exit.
+		// For requests the first wins, because the later lines only explain it.
 		if s := score(line, r.Variables); s > bestScore || s == bestScore && s < asks {
 			best, bestScore = i, s
 		}
@@ -73,11 +76,12 @@ func Read(output string) Report {
 	}
 	r.NeedsConfig = bestScore != isBroken && (bestScore >= asks || len(r.Variables) > 0)
 	r.Crashed = bestScore == isThrown
-	// A request is taken at its word: help texts mention runtimes, and many
-	// servers try the network for an update and carry on.
+	// A request for configuration outranks any obstacle, because help texts mention runtimes,
+	// and many servers fail to check for an update and carry on.
 	if obstacle, line := obstacleIn(lines); obstacle != "" && !r.NeedsConfig {
-		// The line that shows it may be far from the one that sounds worst.
-		// Of several failed connections the first matters, since the later ones often only report it.
+		// The cause should be a line that shows the obstacle, which may not be the line with
+		// the best score. Of several failed connections the first matters, since the later
+		// ones are often attempts to report it.
 		if shown, _ := obstacleIn([]string{r.Cause}); shown != obstacle || obstacle == NeedsNetwork && thrown().MatchString(line) {
 			r.Cause = line
 		}
@@ -116,7 +120,8 @@ func score(line string, variables []string) int {
 	return isPlain
 }
 
-// meaningful drops stack frames and quoted source, and unwraps JSON logs.
+// meaningful returns the lines of output without stack frames and quoted source code. It
+// replaces each JSON log record by its message.
 func meaningful(output string) (lines []string) {
 	all := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' })
 	all = all[max(0, len(all)-maxLines):]

@@ -7,24 +7,26 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // Documented are the variables that a package's own files name.
 type Documented struct {
-	// Credentials, and addresses, are for a server that wants some and does not say which.
+	// Credentials are the variables that are named like a credential or an address.
 	Credentials []string
-	// Switches are named as if setting them to true brought more tools.
+	// Switches are the variables whose names suggest that setting them to true brings more
+	// tools.
 	Switches []string
 }
 
 var moreToolsSwitch = lazy(`(^|_)((PRO|FULL|ADVANCED|EXPERT|EXTENDED|ADMIN)_(MODE|TOOLS)|ALL_TOOLS|` +
 	`(ENABLE|ALLOW)_(WRITES?|DELETES?|DESTRUCTIVE|ADMIN|ADVANCED)(_(TOOLS|ACCESS|OPERATIONS))?)$`)
 
-// ReadPackage searches the README of an installed npm or PyPI package, and an
-// npm package's code. That may hold whole libraries, so a credential there
-// counts only if its name shares a word with the package's.
+// ReadPackage looks for variables in the README of an installed npm or PyPI package, and in an
+// npm package's code. The code may include whole bundled libraries, so a credential found
+// there counts only if its name shares a word with the package's name.
 func ReadPackage(installed fs.FS, pkg string) (d Documented) {
 	pkg, _, _ = strings.Cut(pkg, "[")
 	words := text.Words(pkg)
@@ -53,10 +55,11 @@ func (d *Documented) add(name string, own bool) {
 }
 
 func outsideName(r rune) bool {
-	return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
+	return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
 
-// variablesInCode yields what the JavaScript in dir reads from process.env, within bounds.
+// variablesInCode yields the variables that the JavaScript in dir reads from process.env. It
+// reads at most 300 files and 4 MB.
 func variablesInCode(files fs.FS, dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		filesLeft, bytesLeft := 300, 4<<20
@@ -81,7 +84,8 @@ func variablesInCode(files fs.FS, dir string) iter.Seq[string] {
 	}
 }
 
-// readStart reads regular files only: the package's author chose what is there.
+// readStart returns up to limit bytes of a file. It reads only regular files, because the
+// package's author could have put a pipe or a link there.
 func readStart(files fs.FS, name string, limit int) string {
 	if info, err := fs.Lstat(files, name); err != nil || !info.Mode().IsRegular() {
 		return ""
@@ -98,7 +102,7 @@ func readStart(files fs.FS, name string, limit int) string {
 // appendCredentials adds the variables in s that are named like a credential or an address.
 func appendCredentials(names []string, s string) []string {
 	for _, name := range variableName().FindAllString(s, -1) {
-		if strings.Contains(name, "_") && identifies(name) && !errorCode().MatchString(name) {
+		if strings.Contains(name, "_") && isCredentialOrAddress(name) && !errorCode().MatchString(name) {
 			names = appendVariable(names, name)
 		}
 	}

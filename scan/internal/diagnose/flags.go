@@ -87,7 +87,7 @@ func withValue(flag, usage string) [][]string {
 		return [][]string{valued}
 	case isSwitch(flag):
 		return [][]string{bare}
-	case identifies(name), oneOf(lastWord(name), valueWords):
+	case isCredentialOrAddress(name), oneOf(lastWord(name), valueWords):
 		return [][]string{valued}
 	}
 	return [][]string{bare, valued}
@@ -113,7 +113,7 @@ func flagValue(flag, usage string) string {
 		if match := firstChoice().FindStringSubmatch(after); match != nil {
 			return match[1]
 		}
-		if match := literalValue().FindStringSubmatch(after); match != nil && !identifies(name) {
+		if match := literalValue().FindStringSubmatch(after); match != nil && !isCredentialOrAddress(name) {
 			return match[1] + match[2]
 		}
 	}

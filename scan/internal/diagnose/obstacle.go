@@ -8,7 +8,7 @@ import (
 // An Obstacle is a cause of failure that no argument or variable would mend.
 type Obstacle string
 
-// The obstacles, as captures record them.
+// These are the obstacles. A capture records them as its reason.
 const (
 	NeedsBuild    Obstacle = "needs-build"
 	NeedsNetwork  Obstacle = "needs-network"

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	// A server tells how it is set up at the start of what it says.
+	// Only the start of a log is read, because that is where a server reports how it is set
+	// up.
 	maxReadBytes = 32 << 10
 	credential   = `(credentials?|(api|access|auth\w*|secret)[ _-]?(key|token)s?|tokens?|\w+_(key|token|secret|password|url|uri|dsn))`
 	someTools    = `(tools|toolsets?)`
@@ -15,7 +16,8 @@ const (
 
 var (
 	sentenceEnd = lazy(`[.!]\s+|\n`)
-	// toolsWithheld and its cause together make "write tools are disabled in this mode".
+	// A sentence such as "write tools are disabled in this mode" must match both toolsWithheld
+	// and withheldBecause.
 	toolsWithheld = lazy(`(?i)\b` + someTools + `\b.{0,60}\b(disabled|hidden|unavailable|omitted|skipped|withheld|limited|(not|n't) (be )?(available|enabled|registered|loaded|listed|exposed|shown))\b|` +
 		`\b(disabl|hid|skipp|omitt|exclud)(ing|ed|den)\b.{0,40}\b` + someTools + `\b|\bonly\b.{0,40}\b` + someTools + ` (are|is|will be) (available|enabled|registered|loaded|listed|exposed|shown)\b|` +
 		`\b(expos|register|list|load|show)ing only\b.{0,40}\b` + someTools + `\b`)
@@ -25,10 +27,12 @@ var (
 	reducedMode = lazy(`(?i)\b(running|starting|started|operating|server is|runs) in (an? |the )?(read[ -]?only|limited|restricted|reduced|minimal|lite|demo|setup|degraded|unauthenticated|anonymous|keyless|guest) mode\b|` +
 		`\b(read[ -]?only|limited|restricted|minimal|demo|setup) mode( is|:)? (on|enabled|active|true)\b`)
 	credentialMissing = lazy(`(?i)\b(no|missing) (\w+ ){0,2}` + credential + `\b|\b` + credential + `\b.{0,30}\b(not (been )?(set|found|provided|configured|given)|is (missing|unset))\b`)
-	// These say what the lack costs, and it is not tools.
+	// costsNoTools matches sentences which say that a missing credential affects something
+	// other than the list, such as rate limits.
 	costsNoTools = lazy(`(?i)\b(calls?|requests?|operations?|tools?) (will|may|would) (fail|return|error)|\bno (\w+ ){1,3}(required|needed|necessary)\b|\brate.?limit|\b(telemetry|analytics|tracing|metrics|sentry_dsn)\b|` +
 		`\b(all|every) (\d+ )?tools? (are|is|remains?) (available|enabled|listed)|\b(no|0) tools (are |were )?(disabled|hidden|skipped)|\b(disabled|hidden|skipped|excluded) tools\W+(0|none)\b|tools\W+\[\]`)
-	// These three together make "only the tools with configured credentials are registered".
+	// A sentence such as "only the tools with configured credentials are registered" must
+	// match all of the next three patterns.
 	toolsAppear = lazy(`(?i)\b` + someTools + `\b.{0,100}\b(register(ed|s)?|exposed|listed|loaded|enabled|activated|appears?|shown|shows? up|visible|available)\b|` +
 		`\b(registers?|registered|exposes?|lists|loads|enables|activates|available|visible)\b.{0,60}\b` + someTools + `\b`)
 	onCondition     = lazy(`(?i)\b(only|unless|depends?|depending|conditionally|based on|according to)\b`)
@@ -79,7 +83,8 @@ func (g Given) followsAdviceIn(line string) bool {
 	for _, item := range items {
 		name, value := item[1], item[2]+item[3]
 		actual, isSet := g.Env[name]
-		// A bare variable is a credential, unless it is a switch that was turned off.
+		// If the advice names no value, any value follows it, except one that turns a switch
+		// off.
 		matches := strings.EqualFold(actual, value) || value == "" && !oneOf(strings.ToLower(actual), "false 0 no off")
 		if isSet && matches || strings.Contains(arguments, " "+strings.TrimSpace(name+" "+value)+" ") {
 			followed++
@@ -92,7 +97,7 @@ func listDependsOnCredentials(sentence string) bool {
 	return toolsAppear().MatchString(sentence) && onCondition().MatchString(sentence) && beingConfigured().MatchString(sentence)
 }
 
-// mayTellOfShortList spares most lines the patterns.
+// mayTellOfShortList is a quick test that lets most lines skip the slow patterns.
 func mayTellOfShortList(line string) bool {
 	line = strings.ToLower(line)
 	for _, word := range []string{"tool", "mode", "key", "token", "credential", "secret", "password", "_ur", "_dsn"} {

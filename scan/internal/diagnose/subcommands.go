@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// servingWords are all that a subcommand may consist of to be tried, the
-// likeliest first. So nothing such as init or delete is ever run.
+// A subcommand is tried only if it consists entirely of servingWords, so nothing such as init
+// or delete is ever run. The likeliest words come first.
 var servingWords = []string{"mcp", "stdio", "start", "serve", "server", "run"}
 
 var (
@@ -22,9 +22,9 @@ var (
 	hasCommands    = lazy(`(?im)^\W*(\w+ )?(sub)?commands\W*$|\b(specify|missing|need|requires?|no|provide)\b.{0,20}\b(sub)?command\b`)
 )
 
-// Subcommands returns those in output that sound as if they start the server,
-// the likeliest first. given are the arguments already passed: the result
-// continues them.
+// Subcommands returns the subcommands in output that sound as if they start the server, the
+// likeliest first. given holds the arguments that were already passed, and each result is
+// meant to follow them.
 func Subcommands(output string, given []string) (found [][]string) {
 	offer := func(words []string) {
 		if path := continuation(servingTail(words), given); len(path) > 0 && !slices.ContainsFunc(found, func(p []string) bool { return slices.Equal(p, path) }) {
@@ -49,7 +49,8 @@ func Subcommands(output string, given []string) (found [][]string) {
 			if inUsage {
 				program = cmp.Or(program, words[0])
 			}
-			// A program may itself be called mcp or server.
+			// The program's own name is dropped, since it may itself be a word such as mcp or
+			// server.
 			if words[0] == program && (inUsage || len(words) > 1) {
 				words = words[1:]
 			}
@@ -62,7 +63,8 @@ func Subcommands(output string, given []string) (found [][]string) {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b []string) int { return cmp.Or(likeliness(a)-likeliness(b), len(b)-len(a)) })
-	// A general tool may leave mcp out of its help, and its serve or run mean something else.
+	// A general-purpose program may leave mcp out of its help, and its serve or run may mean
+	// something else. So mcp is tried first unless the help has a clearer choice.
 	vague := len(found) == 0 || likeliness(found[0]) > slices.Index(servingWords, "start")
 	if vague && hasCommands().MatchString(output) && !slices.ContainsFunc(given, isServing) {
 		found = slices.Insert(found, 0, []string{"mcp"})
@@ -70,7 +72,8 @@ func Subcommands(output string, given []string) (found [][]string) {
 	return found
 }
 
-// boundedLines keeps the start, where a help text lists its commands.
+// boundedLines returns the first lines of output, which is where a help text lists its
+// commands.
 func boundedLines(output string) (lines []string) {
 	for line := range strings.Lines(output) {
 		if len(lines) == maxLines {
@@ -96,7 +99,8 @@ func commandWords(line string, usage bool) []string {
 	return nil
 }
 
-// choicesIn returns what a line lists, as in {start,stop}, and on request what it quotes.
+// choicesIn returns the choices that a line lists, as in {start,stop}. With quotesToo, it also
+// returns the words that the line quotes.
 func choicesIn(line string, quotesToo bool) (choices []string) {
 	line = flagWithValue().ReplaceAllString(line, "")
 	for _, list := range choiceList().FindAllStringSubmatch(line, -1) {
@@ -117,7 +121,7 @@ func isServing(word string) bool {
 	return !slices.ContainsFunc(strings.Split(word, "-"), func(part string) bool { return !slices.Contains(servingWords, part) })
 }
 
-// servingTail returns the serving words that a command ends in.
+// servingTail returns the run of servingWords at the end of a command.
 func servingTail(words []string) []string {
 	start := len(words)
 	for start > 0 && isServing(words[start-1]) {
@@ -126,7 +130,7 @@ func servingTail(words []string) []string {
 	return words[start:]
 }
 
-// continuation drops the part of a path that was passed already.
+// continuation drops the first words of a subcommand if they were already passed.
 func continuation(path, given []string) []string {
 	for len(path) > 0 && slices.Contains(given, path[0]) {
 		path = path[1:]

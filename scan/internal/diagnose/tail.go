@@ -33,7 +33,7 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Total is how many bytes were written.
+// Total returns how many bytes were written, including those that were not kept.
 func (t *Tail) Total() int64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -53,8 +53,8 @@ func (t *Tail) Text(s *scrub.Scrubber) string {
 
 var terminalCode = lazy(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-9A-B]|[@-Z\\-_])`)
 
-// Plain removes secrets and terminal codes. It masks twice, since a colour
-// code may stand within a secret.
+// Plain removes secrets and terminal codes. It masks both before and after removing the codes,
+// because a colour code may fall in the middle of a secret.
 func Plain(raw string, s *scrub.Scrubber) string {
 	raw = s.Text(raw)
 	if strings.Contains(raw, "\x1b") {

@@ -10,7 +10,8 @@ import (
 const (
 	maxVariables = 16
 	maxNameBytes = 80
-	// A list of names may run this far below the line that asks for them.
+	// listLength is how many lines a list of variables may run on below the line that asks for
+	// them.
 	listLength = 12
 )
 
@@ -18,25 +19,27 @@ var (
 	variableName = lazy(`\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)*\b(=(true|false|1|0)\b)?`)
 	asking       = lazy(`(?i)\b(requir\w*|missing|must|needs?|unset|set|provide\w*|specif\w*|suppl\w*|defined?|undefined|configured?|export|env|environment|KeyError)\b`)
 	aboutEnv     = lazy(`(?i)\b(env|environment|variables?|KeyError)\b`)
-	// A name of one word could be any shouted word, so the sentence must be about it.
+	// A name without an underscore could be any word in capitals, so oneWord requires the
+	// sentence to treat it as a variable.
 	oneWord = lazy(`\b(?:(?i:variable|env var|KeyError):? ['"$]?([A-Z][A-Z0-9]{2,})\b|` +
 		`([A-Z][A-Z0-9]{2,})['"]? (?i:env\w* var\w*|(?:is )?not set|must be set))`)
 	fieldName = lazy(`^[A-Za-z][A-Za-z0-9_]*$`)
 	errorCode = lazy(`^(ERR|ERROR|E)_|_(ERROR|FOUND|FAILED|REQUIRED|MISSING|INVALID|DENIED)$|^(MISSING|INVALID|YOUR)_`)
 )
 
-// variables returns the names of credentials and addresses if there are any,
-// and otherwise whatever is plainly called a variable. Setting the switches
-// that a help text mentions could change which tools the server lists.
+// variables returns the variables that the lines ask for. If any is named like a credential or
+// an address, it returns only those, because setting a switch that a help text mentions could
+// change which tools the server lists.
 func variables(lines []string) []string {
 	var likely, others []string
 	askedAt, envAt := -listLength-1, -listLength-1
 	for i, line := range lines {
-		// A help text lists optional settings too, so it is the last resort.
+		// A help text also lists optional settings, so it is read only if the lines before it
+		// named nothing.
 		if len(likely) > 0 && strings.HasPrefix(strings.ToLower(line), "usage:") {
 			break
 		}
-		// Pydantic's settings name a field on one line and fault it on the next.
+		// Pydantic names a missing field on one line, and says "Field required" on the next.
 		if i+1 < len(lines) && strings.HasPrefix(strings.ToLower(lines[i+1]), "field required") && fieldName().MatchString(line) {
 			likely = append(likely, strings.ToUpper(line))
 		}
@@ -59,12 +62,13 @@ func variables(lines []string) []string {
 		for _, name := range variableName().FindAllString(line, maxVariables*2) {
 			compound := strings.Contains(name, "_")
 			listed := i-envAt <= listLength && len(name) > 2 && strings.Trim(line, " -*•,'\"") == name
+			usedAsVariable := envAt == i || text.SecretName(name) && strings.Contains(line, name+" is ")
 			switch {
 			case strings.Contains(name, "="), errorCode().MatchString(name):
-			case compound && identifies(name) && (i-askedAt <= listLength || complaint().MatchString(line)):
+			case compound && isCredentialOrAddress(name) && (i-askedAt <= listLength || complaint().MatchString(line)):
 				likely = append(likely, name)
 			case compound && asked, listed, name == subject && !oneOf(name, "ERROR FATAL MCP"),
-				asked && len(name) > len("KEY") && identifies(name) && (envAt == i || text.SecretName(name) && strings.Contains(line, name+" is ")):
+				asked && len(name) > len("KEY") && isCredentialOrAddress(name) && usedAsVariable:
 				others = append(others, name)
 			}
 		}
@@ -102,14 +106,15 @@ func isAddress(name string) bool {
 // IsToken reports whether a variable is named like a credential that works by itself.
 func IsToken(name string) bool { return oneOf(lastWord(name), "TOKEN KEY PAT") }
 
-// identifies reports whether a variable is named like a credential or an address.
-func identifies(name string) bool {
+// isCredentialOrAddress reports whether a variable is named like a credential or an address.
+func isCredentialOrAddress(name string) bool {
 	last := lastWord(name)
 	return text.SecretName(last) && !oneOf(last, "AUTH AUTHORIZATION") || isAddress(name) ||
 		oneOf(last, "ID SID HOST HOSTNAME DOMAIN SUBDOMAIN USER USERNAME EMAIL ACCOUNT ORG TENANT PROJECT REGION DATABASE")
 }
 
-// Placeholder returns an obvious stand-in of the shape that name asks for.
+// Placeholder returns an obviously made-up value of the shape that the variable's name
+// suggests.
 func Placeholder(name string) string {
 	last := lastWord(name)
 	address := isAddress(name)

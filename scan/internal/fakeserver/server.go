@@ -27,7 +27,7 @@ type Config struct {
 	Tools int
 	// Delay comes before each HTTP reply, and once before reading stdin.
 	Delay time.Duration
-	// Say is what the modes say, crash and refuse-list tell the client.
+	// Say is the text that the server sends in the modes say, crash and refuse-list.
 	Say string
 	// Log receives every message from the client, one a line.
 	Log io.Writer
@@ -232,7 +232,8 @@ func quote(s string) string {
 	return string(quoted)
 }
 
-// escapeAll spells text in a way that no search for it would find.
+// escapeAll writes every character as a JSON escape, so that a plain search cannot find the
+// text.
 func escapeAll(s string) string {
 	var out strings.Builder
 	for _, r := range s {

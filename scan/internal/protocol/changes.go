@@ -11,22 +11,25 @@ import (
 )
 
 const (
-	// lateToolsWait is how long a list that can change must stay as it is. Most
-	// servers say that theirs can, so it is as short as a quick plug-in needs.
+	// lateToolsWait is how long the scanner waits for more tools from a server which says that
+	// its list can change. Most servers say so, so the wait is only long enough for a quick
+	// plug-in to load.
 	lateToolsWait = 600 * time.Millisecond
-	mostRelists   = 6
+	maxRelists    = 6
 )
 
-// followChanges lists again until the list stays the same. A later failure
-// does not cost the list in hand.
+// followChanges lists the tools again until the list stays the same. If a later listing fails,
+// the previous list is kept.
 func (t *tap) followChanges(l *Listing, session *mcp.ClientSession, via channel) {
 	mayChange := t.greeting().result.Get("capabilities.tools.listChanged").Bool()
-	// A running server that keeps no session has nothing to add for this one.
+	// A hosted server that keeps no session has finished starting long ago, so no late tools
+	// can come.
 	worthWaiting := mayChange && (t.Launched || via.hasSession())
-	// From 2026-07-28 notices need a subscription, which a survey does not open.
+	// From revision 2026-07-28 on, notifications need a subscription, which the scanner does
+	// not open.
 	getsNotices := via.carriesNotices && t.greeting().method == methodInitialize
 	changing, idleNotices := false, 0
-	for range mostRelists {
+	for range maxRelists {
 		announced := t.awaitChange(worthWaiting)
 		if !announced && (getsNotices || !worthWaiting) {
 			return
@@ -56,14 +59,15 @@ func (t *tap) followChanges(l *Listing, session *mcp.ClientSession, via channel)
 	}
 }
 
-// awaitChange reports whether the server has announced a change since the last
-// listing began. If asked, it waits a little for one.
+// awaitChange reports whether the server has announced a change since the last listing began.
+// If wait is set, it waits briefly for an announcement.
 func (t *tap) awaitChange(wait bool) (announced bool) {
 	var patience time.Duration
 	if wait {
 		patience = min(lateToolsWait, t.Clock.Left()/4)
 	}
-	// The clock gives back what a busy machine took from the server.
+	// The wait is measured on the server's clock, which does not count time lost to a busy
+	// machine.
 	for since := t.Clock.Elapsed(); !t.forgetNotice(); {
 		if t.Clock.Elapsed()-since >= patience || clock.Sleep(t.ctx, lateToolsWait/20) != nil {
 			return false
@@ -72,5 +76,5 @@ func (t *tap) awaitChange(wait bool) (announced bool) {
 	return true
 }
 
-// forgetNotice reports whether a change had been announced.
+// forgetNotice clears any announced change, and reports whether there was one.
 func (t *tap) forgetNotice() bool { return t.listChanged.Swap(false) }

@@ -17,9 +17,9 @@ var ErrLanguageServer = &MalformedError{Problem: "the program answers as a langu
 // ErrOldTransport says that a server answered streamable HTTP as SSE servers do.
 var ErrOldTransport = errors.New("the server speaks the old SSE transport")
 
-// longestDetail bounds the server's text in an error. It is generous because
-// secrets are masked later, and a cut could split one.
-const longestDetail = 64 << 10
+// maxDetailBytes bounds the server's text in an error. It is generous because secrets are
+// masked later, and a secret that was cut in two would not be recognised.
+const maxDetailBytes = 64 << 10
 
 const (
 	codeMethodNotFound     = -32601
@@ -53,12 +53,12 @@ func replyError(method string, value gjson.Result) *ReplyError {
 	return &ReplyError{method, value.Get("code").Int(), detail(message.String()), detail(value.Get("data").String())}
 }
 
-// StatusError is an HTTP reply that is no success.
+// StatusError is an HTTP reply whose status is not a success.
 type StatusError struct {
 	Code int
 	// Challenge and RetryAfter are the WWW-Authenticate and Retry-After headers.
 	Challenge, RetryAfter string
-	// Body is what the reply says, and empty for a web page.
+	// Body is the text of the reply. It is empty if the reply is a web page.
 	Body string
 	// Reply is set if the body is a JSON-RPC error.
 	Reply *ReplyError
@@ -75,10 +75,10 @@ type MalformedError struct {
 
 func (e *MalformedError) Error() string { return e.Problem }
 
-// Limit names one of the Limits.
+// Limit identifies a bound on what a server may send.
 type Limit int
 
-// The limits that a server can pass.
+// These are the limits that a server can exceed.
 const (
 	MessageBytes Limit = iota + 1
 	ServerBytes
@@ -95,5 +95,6 @@ type LimitError struct {
 
 func (e *LimitError) Error() string { return fmt.Sprintf("the server passed a limit of %d", e.Max) }
 
-// detail copies, so that an error does not keep a huge message alive.
-func detail(s string) string { return strings.Clone(s[:min(len(s), longestDetail)]) }
+// detail shortens a server's text for an error. It makes a copy, so that the error does not
+// keep a huge message in memory.
+func detail(s string) string { return strings.Clone(s[:min(len(s), maxDetailBytes)]) }

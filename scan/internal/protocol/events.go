@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// eventFilter rewrites an event stream into one that the SDK accepts: no
-// keep-alive events, no malformed lines, and stand-ins for messages.
+// eventFilter rewrites an event stream into one that the SDK accepts. It drops keep-alive
+// events and malformed lines, and replaces each message by its substitute.
 type eventFilter struct {
 	tap          *tap
 	lines        *bufio.Reader
@@ -22,13 +22,13 @@ type event struct {
 
 // next reads one event and returns what the SDK is to see of it.
 func (f *eventFilter) next() (string, error) {
-	const longestField = 8 << 10
+	const maxFieldBytes = 8 << 10
 	e, err := f.read()
 	var out strings.Builder
 	switch {
 	case e.name == "endpoint" && !f.oldTransport:
 		return "", f.tap.fail(ErrOldTransport)
-	case e.name == "endpoint" && !f.sawEndpoint && len(e.data) < longestField && !strings.Contains(e.data, "\n"):
+	case e.name == "endpoint" && !f.sawEndpoint && len(e.data) < maxFieldBytes && !strings.Contains(e.data, "\n"):
 		f.sawEndpoint = true
 		fmt.Fprintf(&out, "event: endpoint\ndata: %s\n\n", e.data)
 	case e.data == "", f.oldTransport && !f.sawEndpoint:
@@ -37,12 +37,12 @@ func (f *eventFilter) next() (string, error) {
 		if !ok {
 			f.tap.note("stream-noise")
 		}
-		for _, standIn := range forward {
-			fmt.Fprintf(&out, "data: %s\n\n", standIn)
+		for _, substitute := range forward {
+			fmt.Fprintf(&out, "data: %s\n\n", substitute)
 		}
 	}
-	// These let the SDK resume a stream that the server closes early.
-	if !f.oldTransport && e.id != "" && len(e.id) < longestField {
+	// The id and retry fields let the SDK resume a stream that the server closes early.
+	if !f.oldTransport && e.id != "" && len(e.id) < maxFieldBytes {
 		fmt.Fprintf(&out, "id: %s\nretry: %s\n\n", e.id, e.retry)
 	}
 	return out.String(), err

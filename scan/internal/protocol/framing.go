@@ -31,7 +31,8 @@ func (f *stdoutFilter) takeHeader(line string) bool {
 	return f.frameLength > 0 && strings.EqualFold(name, "Content-Type")
 }
 
-// readMessage returns the next line, or the body of the frame that it leads to.
+// readMessage returns the next line. If that line begins a frame, it returns the frame's body
+// instead.
 func (f *stdoutFilter) readMessage() (raw string, err error) {
 	raw, err = f.tap.readLine(f.lines, f.indented.Len())
 	line := trim(raw)
@@ -40,7 +41,8 @@ func (f *stdoutFilter) readMessage() (raw string, err error) {
 	}
 	length := f.frameLength
 	f.frameLength = 0
-	// A server that logs its HTTP traffic prints such headers too.
+	// A server that logs its HTTP traffic prints Content-Length headers too, so only a JSON
+	// body counts as a frame.
 	if length <= 0 || line != "" || err != nil || !startsWith(f.lines, "{[") {
 		return raw, err
 	}
@@ -65,8 +67,8 @@ func (t *tap) readExactly(r *bufio.Reader, length int64) (string, error) {
 	return strings.Join(parts, ""), nil
 }
 
-// considerFraming retries with frames if the server wrote some but did not
-// understand our lines, or if it read a plain initialize and never answered.
+// considerFraming proposes a retry with Content-Length frames in two cases: the server wrote
+// frames and did not understand our lines, or it read a plain initialize and never answered.
 func (t *tap) considerFraming(l *Listing, heard bool) {
 	if l.Phase != PhaseConnect || t.Handshake.framed {
 		return
@@ -83,7 +85,8 @@ func framed(line []byte) []byte {
 	return fmt.Appendf(nil, "Content-Length: %d\r\n\r\n%s", len(body), body)
 }
 
-// lineFeeds ends each line of an event stream with LF, where CR and CRLF are legal too.
+// lineFeeds converts the line endings of an event stream to LF. The standard also allows CR
+// and CRLF.
 type lineFeeds struct {
 	io.Reader
 	afterCR bool

@@ -25,11 +25,11 @@ func knownRevision(revision string) bool {
 	return slices.Contains([]string{firstRevision, "2025-03-26", "2025-06-18", lastHandshakeRevision, newestRevision}, revision)
 }
 
-// Handshake says how to open a session. The zero value probes with
-// server/discover and falls back to initialize; Listing.Retry gives the others,
-// and following those always comes to an end.
+// Handshake says how to open a session. The zero value first tries server/discover, which is
+// called the probe, and falls back to initialize. Listing.Retry gives the other values. A
+// caller that keeps following Retry always reaches a listing that has none.
 type Handshake struct {
-	// asked is the revision to ask for, if not the newest.
+	// asked is the protocol revision to ask for. Empty means the newest.
 	asked string
 	// patient waits for the probe's answer however long it takes.
 	patient bool
@@ -43,7 +43,7 @@ type Handshake struct {
 
 func (h Handshake) revision() string { return cmp.Or(h.asked, newestRevision) }
 
-// The ways in which a probe ends.
+// These are the ways in which a probe can end.
 const (
 	probeAnswered = "answered"
 	probeRefused  = "refused"
@@ -52,9 +52,9 @@ const (
 	probeSkipped  = "skipped"
 )
 
-// limitProbe gives up on server/discover, so that the SDK goes on to
-// initialize. The wait starts when the server has read the probe, which tells
-// a silent server from one that is still starting.
+// limitProbe gives up on an unanswered server/discover, so that the SDK goes on to initialize.
+// The wait begins only when the server has read the probe, so a server that is still starting
+// is not mistaken for a silent one.
 func (t *tap) limitProbe(heard func() bool) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -103,7 +103,8 @@ func (t *tap) reviewHandshake(l *Listing, heard bool) {
 
 	reply := replyIn(l.Err)
 	_, refused := errors.AsType[*StatusError](l.Err)
-	// A new server that was too slow for the probe has no use for initialize.
+	// A server of the newest revision may have been too slow for the probe, and may then
+	// reject initialize.
 	knowsNoInitialize := l.Phase == PhaseConnect && (reply.modern() || reply != nil && reply.Code == codeMethodNotFound)
 	late := fellBack && (t.discovered(probe) || probe.method != "" && !probe.answered && knowsNoInitialize)
 	switch offer := offeredRevision(h.revision(), probe, reply); {
@@ -114,7 +115,8 @@ func (t *tap) reviewHandshake(l *Listing, heard bool) {
 	case offer != "" && !h.offered:
 		l.Retry = &Handshake{asked: offer, offered: true, patient: true, probe: l.Info.Probe}
 	case probe.err.modern() && reply != nil:
-		// The server is new, so its objection to initialize explains nothing.
+		// The server speaks the newest revision, so its error for the probe matters, and its
+		// error for initialize does not.
 		l.Err = probe.err
 	case probe.method == "" || h.offered:
 	case errors.Is(l.Err, clock.ErrTimeout):

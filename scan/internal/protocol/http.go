@@ -17,7 +17,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// The HTTP transports.
+// These are the names of the two HTTP transports.
 const (
 	Streamable = "http"
 	SSE        = "sse"
@@ -25,8 +25,8 @@ const (
 
 const (
 	versionHeader = "Mcp-Protocol-Version"
-	// courtesyWait bounds what a capture can do without: the DELETE that ends a
-	// session, and the body of a refusal.
+	// courtesyWait bounds the waits that a capture does not depend on: the DELETE that ends a
+	// session, and the body of an error reply.
 	courtesyWait = time.Second
 )
 
@@ -43,7 +43,8 @@ func HTTP(ctx context.Context, endpoint, transport string, via http.RoundTripper
 	l.Close()
 	old := overHTTP(ctx, endpoint, SSE, via, o)
 	if old.close == nil && !demandsAuth(old.Err) && !errors.Is(old.Err, context.Canceled) {
-		// There is no event stream either, so the first refusal is the telling one.
+		// The server does not speak SSE either, so the error from streamable HTTP is the one
+		// to report.
 		return l
 	}
 	old.Quirks = append(old.Quirks, "sse-fallback")
@@ -80,8 +81,8 @@ func overHTTP(ctx context.Context, endpoint, kind string, via http.RoundTripper,
 	return l
 }
 
-// exchange passes HTTP replies through the tap, and keeps the statuses and
-// causes that the SDK flattens into text.
+// exchange passes HTTP replies through the tap. It also keeps each status and error as a
+// value, because the SDK reduces them to text.
 type exchange struct {
 	tap *tap
 	via http.RoundTripper
@@ -106,7 +107,8 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	status, refused := errors.AsType[*StatusError](err)
 	switch {
 	case sent.method == methodDiscover && (malformed || refused && !status.busy()):
-		// Older servers turn down the probe in every conceivable way.
+		// Older servers reject the probe with all kinds of statuses, so any failure counts as
+		// a refusal.
 		x.tap.refuse(methodDiscover, replyIn(err))
 		return reply(http.StatusOK, refusal(sent.id)), nil
 	case sent.method == methodCall && !x.sse && (malformed || refused):
@@ -117,7 +119,8 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 		x.tap.note("initialized-refused")
 		return reply(http.StatusAccepted, ""), nil
 	case request.Method == http.MethodPost && sent.method == "" && refused:
-		// It was our answer to a request of the server's, and not needed.
+		// The failed request only carried our answer to a request from the server, and the
+		// listing does not need it.
 		return reply(http.StatusAccepted, ""), nil
 	}
 	return nil, x.tap.fail(err)
@@ -127,7 +130,8 @@ func (e *StatusError) busy() bool {
 	return e.Code == http.StatusTooManyRequests || e.Code == http.StatusServiceUnavailable
 }
 
-// addVersion does what the SDK stops doing once its connection is wrapped.
+// addVersion adds the protocol version header, which the SDK no longer sends once its
+// connection is wrapped.
 func (x *exchange) addVersion(header http.Header) {
 	x.tap.mu.Lock()
 	defer x.tap.mu.Unlock()
@@ -158,7 +162,8 @@ func sentIn(request *http.Request) call {
 	return call{id: fields[0].Int(), method: fields[1].Str}
 }
 
-// accept swaps the reply's body for the tap's stand-ins, or closes it and fails.
+// accept replaces the reply's body by the tap's substitutes. If the reply is unusable, it
+// closes the body and returns an error.
 func (x *exchange) accept(request *http.Request, response *http.Response, sent call) (*http.Response, error) {
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
@@ -181,7 +186,7 @@ func (x *exchange) accept(request *http.Request, response *http.Response, sent c
 	if !expectsAnswer {
 		return nil, &MalformedError{Problem: "the server answered GET with something other than an event stream"}
 	}
-	standIn, err := x.readAnswer(lines, sent)
+	substitute, err := x.readAnswer(lines, sent)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +194,7 @@ func (x *exchange) accept(request *http.Request, response *http.Response, sent c
 		x.tap.note("wrong-content-type")
 	}
 	response.Header.Set("Content-Type", "application/json")
-	response.Body = io.NopCloser(strings.NewReader(standIn))
+	response.Body = io.NopCloser(strings.NewReader(substitute))
 	return response, nil
 }
 
@@ -216,9 +221,9 @@ func (x *exchange) readAnswer(lines *bufio.Reader, sent call) (string, error) {
 		}
 	}
 	forward, _ := x.tap.receive(trim(answer))
-	for _, standIn := range forward {
-		if !gjson.Get(standIn, "method").Exists() {
-			return standIn, nil
+	for _, substitute := range forward {
+		if !gjson.Get(substitute, "method").Exists() {
+			return substitute, nil
 		}
 	}
 	if trim(answer) == "" {
@@ -233,10 +238,11 @@ func statusError(response *http.Response, method string) *StatusError {
 		Challenge:  strings.Join(response.Header.Values("WWW-Authenticate"), ", "),
 		RetryAfter: response.Header.Get("Retry-After"),
 	}
-	// The status is the verdict, so a body that stalls is not waited for.
+	// The status already decides the outcome, so there is no need to wait for a body that
+	// stalls.
 	stall := time.AfterFunc(courtesyWait, func() { _ = response.Body.Close() })
 	defer stall.Stop()
-	data, _ := io.ReadAll(io.LimitReader(response.Body, longestDetail))
+	data, _ := io.ReadAll(io.LimitReader(response.Body, maxDetailBytes))
 	body := manifest.CutDeep(trim(string(data)), manifest.DefaultMaxDepth)
 	if !strings.HasPrefix(body, "<") {
 		e.Body = body

@@ -1,6 +1,7 @@
-// Package protocol lists one MCP server's tools through the official SDK, over
-// stdio, streamable HTTP or SSE. Unless the server is sealed in, it sends nothing but
-// the handshake and tools/list. The text that it returns is the server's own, secrets and all.
+// Package protocol lists one MCP server's tools through the official SDK, over stdio,
+// streamable HTTP or SSE. Unless the server is in the sealed sandbox, the package sends
+// nothing but the handshake and tools/list. It returns the server's text unchanged, so the
+// caller must mask any secrets in it.
 package protocol
 
 import (
@@ -18,7 +19,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// The phases of a listing.
+// These are the phases in which a listing can fail.
 const (
 	PhaseConnect = "connect"
 	PhaseList    = "list"
@@ -32,7 +33,7 @@ type Limits struct {
 
 // Options are the settings of one listing.
 type Options struct {
-	// Version is the scanner's own.
+	// Version is the scanner's version, which the handshake tells to the server.
 	Version   string
 	Limits    Limits
 	Handshake Handshake
@@ -43,25 +44,26 @@ type Options struct {
 	// Launched says that the server was started for this listing, so it may
 	// still be adding tools.
 	Launched bool
-	// Listed, if set, is called once there is a first list. What follows is
-	// mostly waiting.
+	// Listed, if set, is called once the first complete list has arrived. The rest of the
+	// session is mostly waiting, so the caller may start another server.
 	Listed func()
 	// SealedFolder is set only for a server in the sealed sandbox, and is offered to it
 	// as its root. The session then stays open for Listing.Call until it is closed.
 	SealedFolder string
 }
 
-// Listing is all that one connection yielded, also if it failed.
+// Listing holds everything that was learned from one connection, even if it failed.
 type Listing struct {
 	Info      manifest.Info
 	Tools     []manifest.Tool
 	Quirks    []string
 	Transport string
-	// Log holds the log messages that the server sent, one a line.
+	// Log holds the log messages that the server sent, one on each line.
 	Log string
-	// Unsettled, if not empty, is a sentence on why Tools may be out of date.
+	// Unsettled is a sentence that says why Tools may be out of date. It is empty if there is
+	// no such doubt.
 	Unsettled string
-	// Err is nil if Tools is complete, and Phase is where it happened.
+	// Err is nil if Tools is complete. Otherwise Phase says where the failure happened.
 	Err           error
 	Phase         string
 	Connect, List time.Duration
@@ -80,19 +82,19 @@ func (l *Listing) Close() {
 	}
 }
 
-// A channel is a transport with what a listing needs to know of it.
+// A channel is a transport, together with the facts about it that a listing needs.
 type channel struct {
 	mcp.Transport
 	// heard reports whether the server has read all that was sent to it, as far as can be known.
 	heard func() bool
-	// carriesNotices says that the server can send between two requests.
+	// carriesNotices says that the server can send notifications while no request is open.
 	carriesNotices bool
 	connection     mcp.Connection
 }
 
 func (c channel) hasSession() bool { return c.carriesNotices || c.connection.SessionID() != "" }
 
-// list runs the session.
+// list makes the handshake and collects the tools.
 func (t *tap) list(via channel) *Listing {
 	l := &Listing{Phase: PhaseConnect, tap: t}
 	if t.SealedFolder == "" {
@@ -122,7 +124,8 @@ func (t *tap) list(via channel) *Listing {
 	case err != nil:
 		l.Err = t.cause(t.last(methodInitialize))
 	case t.Handshake.framed && !t.greeting().result.Get("protocolVersion").Exists():
-		// Language servers know frames and initialize too, but have no such field.
+		// Language servers also accept frames and initialize, but their answer has no
+		// protocolVersion.
 		l.Err = ErrLanguageServer
 	default:
 		l.Phase, l.session = PhaseList, session
@@ -135,7 +138,8 @@ func (t *tap) list(via channel) *Listing {
 		}
 		t.followChanges(l, session, via)
 		if errors.Is(context.Cause(t.ctx), context.Canceled) {
-			// Late tools may be missing, so a resumed scan must come back to it.
+			// The wait for late tools was cut short, so a resumed scan must capture this
+			// server again.
 			l.Err = context.Canceled
 		}
 	}
@@ -161,7 +165,8 @@ func (t *tap) cause(c call) error {
 	return ErrClosed
 }
 
-// greeting is the answer in which the server introduced itself.
+// greeting returns the call whose answer introduced the server: initialize, or else
+// server/discover.
 func (t *tap) greeting() call {
 	if c := t.last(methodInitialize); c.method != "" {
 		return c
@@ -170,7 +175,7 @@ func (t *tap) greeting() call {
 }
 
 func (t *tap) info() manifest.Info {
-	const longestInstructions = 1 << 20
+	const maxInstructionsBytes = 1 << 20
 	greeting := t.greeting()
 	fields := members(greeting.result, "serverInfo", "_meta", "instructions", "capabilities", "protocolVersion")
 	identity, instructions, capabilities := fields[0], fields[2].Str, fields[3]
@@ -180,10 +185,10 @@ func (t *tap) info() manifest.Info {
 	names := members(identity, "name", "title", "version")
 	info := manifest.Info{
 		Name: scalar(names[0]), Title: scalar(names[1]), Version: scalar(names[2]),
-		Instructions: strings.Clone(instructions[:min(len(instructions), longestInstructions)]),
+		Instructions: strings.Clone(instructions[:min(len(instructions), maxInstructionsBytes)]),
 		Protocol:     scalar(fields[4]),
 	}
-	if capabilities.IsObject() && len(capabilities.Raw) <= longestDetail {
+	if capabilities.IsObject() && len(capabilities.Raw) <= maxDetailBytes {
 		info.Capabilities = manifest.JSON(strings.Clone(capabilities.Raw))
 	}
 	if greeting.method == methodDiscover && t.discovered(greeting) {

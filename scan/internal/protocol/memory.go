@@ -6,9 +6,10 @@ import (
 	"sync"
 )
 
-// Memory bounds what all the captures of a scan hold together. Any number may
-// hold a little, a few may hold megabytes, and one at a time may go up to its
-// limits. The rest wait, and so do their servers, whose output goes unread.
+// Memory bounds the memory that all the listings of a scan hold together. Any number of
+// listings may hold up to 256 KB, eight may hold up to 2 MB, and one at a time may hold more.
+// A listing that needs more room waits for it, and leaves its server's output unread
+// meanwhile.
 type Memory struct {
 	tiers [2]tier
 }
@@ -18,13 +19,13 @@ type tier struct {
 	slots chan struct{}
 }
 
-// NewMemory returns the allowance of one scan.
+// NewMemory returns the Memory for one scan.
 func NewMemory() *Memory {
 	return &Memory{[2]tier{{256 << 10, make(chan struct{}, 8)}, {2 << 20, make(chan struct{}, 1)}}}
 }
 
-// Lease is one capture's share of a Memory. Slots are taken in order and
-// the holder of the last never waits, so leases cannot deadlock.
+// Lease is one capture's share of a Memory. Every lease takes the tiers in the same order, and
+// the holder of the last tier never waits, so leases cannot deadlock.
 type Lease struct {
 	memory *Memory
 
@@ -32,7 +33,7 @@ type Lease struct {
 	held int
 }
 
-// Lease returns an empty share.
+// Lease returns a new share that holds nothing yet.
 func (m *Memory) Lease() *Lease { return &Lease{memory: m} }
 
 // grow blocks until size bytes may be held, calling pause around each wait.
@@ -59,7 +60,8 @@ func (l *Lease) Release() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.held == len(l.memory.tiers) {
-		// Left to its pace, the collector would let the next holder pile onto this one's garbage.
+		// Without a collection now, the next large listing would allocate on top of this one's
+		// garbage.
 		runtime.GC()
 	}
 	for ; l.held > 0; l.held-- {

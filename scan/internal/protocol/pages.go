@@ -11,16 +11,16 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// mostEmptyPages is how many pages in a row may bring no new tool.
-const mostEmptyPages = 50
+// maxEmptyPages is how many pages in a row may bring no new tool.
+const maxEmptyPages = 50
 
-// pages follows the cursors by hand, since the SDK's iterator never notices a
-// loop. On failure it returns the tools that it has.
+// pages fetches every page of tools. It follows the cursors itself, because the SDK's iterator
+// never notices a loop. On failure it returns the tools that it has so far.
 func (t *tap) pages(session *mcp.ClientSession) ([]manifest.Tool, error) {
 	const emptyCursor = `""`
 	all := toolSet{tap: t, names: map[string]bool{}, seen: map[manifest.JSON]bool{}}
 	followed := map[string]bool{}
-	// This listing covers whatever was announced before it.
+	// This listing will include every change that was announced before it began.
 	t.forgetNotice()
 	for cursor, emptyPages := "", 0; ; {
 		list, next, err := t.page(session, cursor)
@@ -51,8 +51,8 @@ func (t *tap) pages(session *mcp.ClientSession) ([]manifest.Tool, error) {
 		case followed[cursor]:
 			t.note("repeated-cursor")
 			return all.tools, nil
-		case emptyPages > mostEmptyPages:
-			return all.tools, &LimitError{EmptyPages, mostEmptyPages}
+		case emptyPages > maxEmptyPages:
+			return all.tools, &LimitError{EmptyPages, maxEmptyPages}
 		}
 		followed[cursor] = true
 	}
@@ -64,7 +64,7 @@ func (t *tap) page(session *mcp.ClientSession, cursor string) (list, next gjson.
 	t.cursor = cursor
 	delete(t.latest, methodList)
 	t.mu.Unlock()
-	// The stand-in has no time to live, so the SDK's cache never answers.
+	// The substitute reply has no time to live, so the SDK never answers this from its cache.
 	_, _ = session.ListTools(t.ctx, &mcp.ListToolsParams{})
 	c := t.last(methodList)
 	if !c.result.IsObject() {
@@ -77,20 +77,22 @@ func (t *tap) page(session *mcp.ClientSession, cursor string) (list, next gjson.
 	return fields[0], fields[1], nil
 }
 
-// offersNoTools tells a server of prompts or resources alone from a broken one.
+// offersNoTools reports whether an error only means that the server has no tools, as with one
+// that offers just prompts or resources.
 func (t *tap) offersNoTools(err error) bool {
 	reply, capabilities := replyIn(err), t.greeting().result.Get("capabilities")
 	return reply != nil && reply.Code == codeMethodNotFound && capabilities.IsObject() && !capabilities.Get("tools").Exists()
 }
 
-// meantTheEnd reports whether the failure to follow an empty cursor shows
-// that it was no cursor. Before 2026-07-28 no client would have followed it.
+// meantTheEnd reports whether an error after following an empty cursor shows that the server
+// meant "no more pages". Before revision 2026-07-28, clients did not follow an empty cursor.
 func (t *tap) meantTheEnd(err error) bool {
 	old := t.greeting().method == methodInitialize
 	return replyIn(err) != nil || old && (hungUp(err) || errors.Is(err, clock.ErrTimeout))
 }
 
-// toolSet gathers pages. A tool that an earlier page had counts once.
+// toolSet gathers the tools of all pages. A tool that an earlier page already had is not added
+// again.
 type toolSet struct {
 	tap   *tap
 	tools []manifest.Tool
@@ -99,7 +101,8 @@ type toolSet struct {
 }
 
 func (s *toolSet) add(list gjson.Result) error {
-	// Counting comes first, because a parsed tool is fifty times the size of "{},".
+	// The tools are counted before they are parsed, because a parsed tool takes fifty times
+	// the memory of the text "{},".
 	parts, room := []string{"["}, s.tap.Limits.Tools-len(s.tools)
 	junk := false
 	list.ForEach(func(_, entry gjson.Result) bool {
@@ -117,12 +120,13 @@ func (s *toolSet) add(list gjson.Result) error {
 	if len(parts) == 1 {
 		return nil
 	}
-	// Parsing a copy lets go of the message, which may be mostly padding.
+	// Parsing a copy allows the message to be freed, which matters if it is mostly padding.
 	parts[len(parts)-1] = "]"
 	tools, quirks := manifest.ParseTools(strings.Join(parts, ""), s.tap.Limits.Depth)
 	before := len(s.tools)
 	for _, tool := range tools {
-		// A tool that was cut for its depth is recognised only now.
+		// A tool that was cut for being too deeply nested matches its earlier copy only after
+		// parsing.
 		if s.seen[tool.Raw] {
 			continue
 		}

@@ -15,11 +15,11 @@ const (
 	byteOrderMark = "\xef\xbb\xbf"
 )
 
-// readLine returns the next line with its ending, within the limits. The line
-// continues a message of which before bytes were read. A last line without an
-// ending comes with the reader's error.
+// readLine returns the next line with its line ending, within the limits. before is the number
+// of bytes already read of the message that the line belongs to. If the last line has no
+// ending, it is returned together with the reader's error.
 func (t *tap) readLine(r *bufio.Reader, before int) (string, error) {
-	// Joining once leaves far less garbage than a growing buffer does.
+	// Joining the parts once leaves far less garbage than a growing buffer does.
 	var parts []string
 	for size := int64(before); ; {
 		part, err := r.ReadSlice('\n')
@@ -33,7 +33,8 @@ func (t *tap) readLine(r *bufio.Reader, before int) (string, error) {
 	}
 }
 
-// charge accounts for the latest bytes of a message that has reached size.
+// charge checks the limits and reserves memory after more of a message has been read. size is
+// the message's length so far, and latest is the number of new bytes.
 func (t *tap) charge(size int64, latest int) error {
 	if limit := t.Limits.MessageBytes; size > limit {
 		return t.fail(&LimitError{MessageBytes, limit})
@@ -64,7 +65,7 @@ func withFiniteNumbers(doc string) string {
 	})
 }
 
-// feed is the stream that the SDK reads: whatever next yields, until it fails.
+// feed is the stream that the SDK reads. It delivers whatever next returns, until next fails.
 type feed struct {
 	io.Closer
 	tap    *tap

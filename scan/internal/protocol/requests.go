@@ -10,8 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Requests beyond this many are ignored, since each would cost a goroutine.
-const mostServerRequests = 100
+// A server's requests beyond maxServerRequests are ignored, because each would cost a
+// goroutine.
+const maxServerRequests = 100
 
 // Capabilities names the client capabilities that a listing declares.
 func Capabilities() []string { return []string{"elicitation", "roots", "sampling"} }
@@ -28,9 +29,9 @@ func hostCapabilities() *mcp.ClientCapabilities {
 	}
 }
 
-// fromServer takes a request or a notification and returns what the SDK is to
-// see of it. A request reaches the SDK as a ping, whose answer answerTo replaces.
-// It needs t.mu.
+// fromServer takes a request or a notification from the server, and returns the substitute
+// that the SDK gets. The SDK sees every request as a ping, and answerTo later replaces its
+// answer. The caller must hold t.mu.
 func (t *tap) fromServer(id gjson.Result, method string, params gjson.Result) string {
 	const longestID = 256
 	switch method {
@@ -43,21 +44,22 @@ func (t *tap) fromServer(id gjson.Result, method string, params gjson.Result) st
 	if !isRequest || len(id.Raw) > longestID {
 		return ""
 	}
-	if t.serverRequests++; t.serverRequests > mostServerRequests {
+	if t.serverRequests++; t.serverRequests > maxServerRequests {
 		return ""
 	}
-	standIn := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":"ping"}`, id.Raw)
-	decoded, _ := jsonrpc.DecodeMessage([]byte(standIn))
+	substitute := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":"ping"}`, id.Raw)
+	decoded, _ := jsonrpc.DecodeMessage([]byte(substitute))
 	request, ok := decoded.(*jsonrpc.Request)
 	if !ok {
 		return ""
 	}
 	t.answers[request.ID] = t.answerTo(request.ID, method)
 	t.noteLocked("server-request")
-	return standIn
+	return substitute
 }
 
-// answerTo answers as a host does whose user shares nothing and says no.
+// answerTo answers a server's request like a host whose user shares nothing and declines
+// everything.
 func (t *tap) answerTo(id jsonrpc.ID, method string) *jsonrpc.Response {
 	const codeUserRejected = -1
 	switch method {
@@ -76,7 +78,7 @@ func (t *tap) answerTo(id jsonrpc.ID, method string) *jsonrpc.Response {
 	return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: codeMethodNotFound, Message: "Method not found"}}
 }
 
-// ownAnswer returns our answer in place of the SDK's.
+// ownAnswer returns the answer to send in place of the one that the SDK wrote.
 func (t *tap) ownAnswer(fromSDK *jsonrpc.Response) *jsonrpc.Response {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -86,11 +88,12 @@ func (t *tap) ownAnswer(fromSDK *jsonrpc.Response) *jsonrpc.Response {
 	return fromSDK
 }
 
-// keepLog keeps whole messages only, since a cut could split a secret. It needs t.mu.
+// keepLog stores a log message. It keeps only whole messages, because a secret that was cut in
+// two could not be masked. The caller must hold t.mu.
 func (t *tap) keepLog(params gjson.Result) {
 	fields := members(params, "data", "message")
 	for _, said := range []string{fields[0].Str, members(fields[0], "message")[0].Str, fields[1].Str} {
-		if said != "" && t.log.Len()+len(said) < longestDetail {
+		if said != "" && t.log.Len()+len(said) < maxDetailBytes {
 			t.log.WriteString(said + "\n")
 		}
 	}

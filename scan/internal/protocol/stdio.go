@@ -11,8 +11,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A flood of tiny lines would take seconds to reach the limit on bytes.
-const mostStrayLines = 1_000_000
+// maxStrayLines is needed beside the limit on bytes, because a flood of tiny lines would take
+// seconds to reach that limit.
+const maxStrayLines = 1_000_000
 
 // Pipes are a launched server's standard streams.
 type Pipes struct {
@@ -24,14 +25,14 @@ type Pipes struct {
 	Unread func() bool
 }
 
-// Stdio lists the tools of a launched server. One goroutine reads on until
-// the caller closes Stdout.
+// Stdio lists the tools of a launched server. It leaves one goroutine reading until the caller
+// closes Stdout.
 func Stdio(ctx context.Context, p Pipes, o Options) *Listing {
 	t := newTap(ctx, o)
 	stdin := &input{WriteCloser: p.Stdin, framed: o.Handshake.framed}
 	filter := &stdoutFilter{tap: t, lines: bufio.NewReaderSize(p.Stdout, bufferSize), stray: p.Stray}
 	heard := func() bool { return stdin.written.Load() && !p.Unread() }
-	// Only closing ends a write to a server that has stopped reading.
+	// A write to a server that has stopped reading blocks until the pipe is closed.
 	unblock := context.AfterFunc(t.ctx, func() {
 		if stdin.writing.Load() {
 			_ = stdin.Close()
@@ -45,8 +46,8 @@ func Stdio(ctx context.Context, p Pipes, o Options) *Listing {
 	return l
 }
 
-// input ignores write errors: they only foretell the end of the server's
-// output, which is worth reading to the last line.
+// input writes to the server's standard input, and ignores write errors. Such an error only
+// means that the server is exiting, and its last output is still worth reading.
 type input struct {
 	io.WriteCloser
 	framed           bool
@@ -66,7 +67,8 @@ func (in *input) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// stdoutFilter finds the messages among banners and logs.
+// stdoutFilter picks the JSON-RPC messages out of a server's output, which may also hold
+// banners and logs.
 type stdoutFilter struct {
 	tap        *tap
 	lines      *bufio.Reader
@@ -78,7 +80,7 @@ type stdoutFilter struct {
 	frameLength int64
 }
 
-// next reads one line and returns the stand-ins for its messages.
+// next reads one line, and returns the substitutes that the SDK gets for the messages in it.
 func (f *stdoutFilter) next() (string, error) {
 	raw, err := f.readMessage()
 	line := trim(raw)
@@ -89,8 +91,8 @@ func (f *stdoutFilter) next() (string, error) {
 		forward = f.salvage(raw, line)
 	}
 	if len(forward) == 0 {
-		if f.strayLines++; f.strayLines > mostStrayLines {
-			return "", f.tap.fail(&LimitError{StrayLines, mostStrayLines})
+		if f.strayLines++; f.strayLines > maxStrayLines {
+			return "", f.tap.fail(&LimitError{StrayLines, maxStrayLines})
 		}
 		return "", err
 	}
@@ -122,16 +124,16 @@ func (f *stdoutFilter) salvage(raw, line string) []string {
 	return forward
 }
 
-// embedded finds answers that share their line with other output, as happens
-// after a banner with no line break. A logged copy of our own request is not
-// a request to us, so only answers count.
+// embedded finds answers that share their line with other output, as happens after a banner
+// with no line break. It ignores requests, because a request in such a line is usually a
+// logged copy of our own.
 func (f *stdoutFilter) embedded(line string) (forward []string) {
-	const mostTries = 8
+	const maxTries = 8
 	if !strings.Contains(line, `"jsonrpc"`) {
 		return nil
 	}
 	line = withFiniteNumbers(line)
-	for range mostTries {
+	for range maxTries {
 		start := strings.Index(line, `{"`)
 		if start < 0 {
 			break

@@ -26,18 +26,19 @@ const (
 )
 
 const (
-	// A tool lies within a batch, a message, its result and the tools array.
+	// A tool can be nested four levels deep: in a batch, a message, its result and the tools
+	// array.
 	envelopeDepth = 4
 	largeMessage  = 1 << 20
 )
 
-// A tap stands between the wire and the SDK, whose decoder loses what we
-// grade and gives up on much that real servers send. It keeps each answer as
-// it was sent and hands the SDK a small, well-formed stand-in.
+// A tap sits between the connection and the SDK. The SDK's decoder loses details that grading
+// needs, and rejects much that real servers send. So the tap keeps each answer as it was sent,
+// and gives the SDK a small, well-formed substitute.
 type tap struct {
 	Options
 	ctx context.Context
-	// abort ends the session and records why, which the SDK's errors do not.
+	// abort ends the session and records the cause, which the SDK's own errors do not reveal.
 	abort    context.CancelCauseFunc
 	received atomic.Int64
 	kept     atomic.Int64
@@ -55,7 +56,7 @@ type tap struct {
 	log            strings.Builder
 }
 
-// call is a request of ours and its answer.
+// call is one of the scanner's requests, together with its answer.
 type call struct {
 	id       int64
 	method   string
@@ -114,9 +115,9 @@ func (t *tap) receive(text string) (forward []string, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	take := func(_, message gjson.Result) bool {
-		standIn, valid := t.message(message)
-		if ok = ok || valid; standIn != "" {
-			forward = append(forward, standIn)
+		substitute, valid := t.message(message)
+		if ok = ok || valid; substitute != "" {
+			forward = append(forward, substitute)
 		}
 		return valid
 	}
@@ -131,7 +132,7 @@ func (t *tap) receive(text string) (forward []string, ok bool) {
 	return forward, ok
 }
 
-func (t *tap) message(message gjson.Result) (standIn string, valid bool) {
+func (t *tap) message(message gjson.Result) (substitute string, valid bool) {
 	fields := members(message, "jsonrpc", "id", "method", "result", "error", "params")
 	tagged, id, method, result, failure := fields[0].Str == "2.0", fields[1], fields[2], fields[3], fields[4]
 	if method.Exists() && !result.Exists() && !failure.Exists() {
@@ -142,7 +143,8 @@ func (t *tap) message(message gjson.Result) (standIn string, valid bool) {
 	}
 	failed := failure.Type != gjson.Null
 	index := slices.IndexFunc(t.pending, func(c *call) bool {
-		// A server that cannot parse a request cannot quote its id either.
+		// A server that cannot parse a request cannot quote its id either, so an error with a
+		// null id counts as the answer.
 		return id.String() == strconv.FormatInt(c.id, 10) || tagged && failed && id.Type == gjson.Null
 	})
 	if index < 0 || !tagged && !result.IsObject() && !failure.Get("code").Exists() {
@@ -161,10 +163,10 @@ func (t *tap) message(message gjson.Result) (standIn string, valid bool) {
 	if failed {
 		c.result, c.err = gjson.Result{}, replyError(c.method, failure)
 	}
-	return t.standIn(c), true
+	return t.substitute(c), true
 }
 
-func (t *tap) standIn(c *call) string {
+func (t *tap) substitute(c *call) string {
 	result := `{"tools":[]}`
 	switch {
 	case !c.result.IsObject(), c.method == methodDiscover && !t.discovered(*c):
@@ -198,7 +200,8 @@ func (t *tap) discovered(probe call) (accepted bool) {
 	return accepted
 }
 
-// tapped is the SDK's way out. Only the messages of a listing get past it, and calls to a sealed server.
+// tapped is the connection that the SDK writes to. It lets through only the messages of a
+// listing, and tool calls to a server in the sealed sandbox.
 type tapped struct {
 	mcp.Connection
 	tap         *tap
@@ -214,8 +217,8 @@ func (t *tap) wrap(connection mcp.Connection) tapped {
 // Connect lets an open connection serve as the client's transport.
 func (c tapped) Connect(context.Context) (mcp.Connection, error) { return c, nil }
 
-// Close only lets the SDK go. Ending the session, which can be slow, is left
-// to the listing's owner.
+// Close only stops the SDK from reading. The owner of the listing ends the session itself,
+// because that can be slow.
 func (c tapped) Close() error {
 	c.stopReading()
 	return nil
@@ -238,7 +241,8 @@ func (c tapped) Write(ctx context.Context, message jsonrpc.Message) error {
 	case methodInitialized:
 		return c.Connection.Write(ctx, request)
 	case "notifications/cancelled":
-		// It would follow an unanswered probe, to a server that is upset by the unexpected.
+		// The SDK sends this after an unanswered probe. It is dropped, because such a server
+		// may also fail on other unexpected messages.
 		return nil
 	}
 	return fmt.Errorf("a survey never sends %s", request.Method)

@@ -30,7 +30,8 @@ import (
 // of something. Such a capture stops the scan.
 const ReasonShortage = "scanner-shortage"
 
-// failure is an error put into words. said is the server's part of the cause.
+// failure is an error put into words. cause is the scanner's account, and said is the server's
+// own text, which follows it in the capture.
 type failure struct {
 	status      manifest.Status
 	reason      string
@@ -39,8 +40,8 @@ type failure struct {
 	challenge   string
 }
 
-// classify decides a status by the error's identity. The server's own words
-// decide only whether an exit or an error reply is a request for configuration.
+// classify chooses a status by the type of the error. The server's own words matter only for
+// an exit or an error reply, where they show what the server needs.
 func classify(j *resolve.Job, t *remedy.Trial) failure {
 	if shortage, ours := start.ShortageIn(t.Err); ours {
 		// The capture counts as cancelled, so that nobody is blamed and a resumed scan tries it again.
@@ -102,7 +103,7 @@ func classify(j *resolve.Job, t *remedy.Trial) failure {
 		return failure{status: manifest.ProtocolError, cause: t.Err.Error(), said: t.Report.Cause,
 			nextStep: "Try again with --retry-failed; if it persists, tell the server's maintainers."}
 	}
-	// What remains is a reply that broke off while it was being read.
+	// The only error left is a reply that broke off while it was being read.
 	return explainNetwork(t.Err)
 }
 
@@ -204,7 +205,8 @@ func explainLimit(err *protocol.LimitError) failure {
 const signInAgain = "Sign in again: run mcpsurvey login with the entry's name."
 
 func explainRenewal(err *list.RenewalError) failure {
-	// The path of the token file is the user's own, and captures are published.
+	// The error leaves out the path of the token file, because it is private and captures are
+	// published.
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return failure{status: manifest.AuthRequired, cause: "the file of logins could not be written: " + cause.Err.Error(),
 			nextStep: "Keep it in a folder that the scan can write to."}
@@ -215,7 +217,8 @@ func explainRenewal(err *list.RenewalError) failure {
 	return failure{status: manifest.AuthRequired, cause: "the saved login could not be renewed", said: err.Error(), nextStep: "Try again with --retry-failed."}
 }
 
-// explainNetwork leaves out the host, which may have come from a secret URL.
+// explainNetwork puts a network error into words. It leaves out the host, which may have come
+// from a secret URL.
 func explainNetwork(err error) failure {
 	if blocked, ok := errors.AsType[*web.BlockedError](err); ok {
 		if blocked.Kind == web.Elsewhere {

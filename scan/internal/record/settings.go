@@ -38,8 +38,9 @@ func settings(j *resolve.Job) manifest.Settings {
 	}
 }
 
-// checksum leaves out what differs between two checkouts or two starts of one
-// configuration: the folders of mounts, and the URL's port.
+// checksum returns the value of manifest.Settings.Checksum. It leaves out the parent folders
+// of mounts and the URL's port, which differ between two checkouts or two starts of one
+// configuration.
 func checksum(j *resolve.Job) string {
 	address := j.URL
 	if parsed, err := url.Parse(address); err == nil {
@@ -59,13 +60,13 @@ func checksum(j *resolve.Job) string {
 	return hex.EncodeToString(sum[:2])
 }
 
-// withoutPasswords masks the secrets that are short enough to be in a
-// dictionary, which even 16 bits would help to search.
+// withoutPasswords masks the secrets that are short enough to be in a dictionary, because even
+// a 16-bit checksum would help an attacker to narrow down such a secret.
 func withoutPasswords(s string, secrets []string) string {
-	const shortestToken = 16
-	passwords := slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return secret == "" || len(secret) >= shortestToken })
+	const minTokenLength = 16
+	passwords := slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return secret == "" || len(secret) >= minTokenLength })
 	s = text.Redactor(passwords)(s)
-	// A redactor passes over the very shortest.
+	// A redactor ignores very short secrets, so those are replaced here.
 	for _, password := range passwords {
 		s = strings.ReplaceAll(s, password, text.Mask)
 	}

@@ -22,11 +22,11 @@ import (
 
 const (
 	formatVersion = 1
-	mostStartups  = 50_000
+	maxStartups   = 50_000
 )
 
-// Store is a folder of captures, the least recently used of which give way.
-// It is safe for concurrent use.
+// Store is a folder of captures. When it is full, the least recently used ones are deleted. It
+// is safe for concurrent use.
 type Store struct {
 	dir      string
 	maxBytes int64
@@ -48,7 +48,7 @@ type startupFile struct {
 	Milliseconds  map[string]int64 `json:"startup_ms"`
 }
 
-// Open creates dir if need be.
+// Open returns the store in dir, and creates the folder if need be.
 func Open(dir string, maxBytes int64) (*Store, error) {
 	s := &Store{dir: dir, maxBytes: maxBytes, measured: map[string]int64{}}
 	if err := os.MkdirAll(filepath.Join(dir, "captures"), 0o700); err != nil {
@@ -56,7 +56,8 @@ func Open(dir string, maxBytes int64) (*Store, error) {
 	}
 	var salt saltFile
 	if !s.read("salt.json", &salt) || salt.FormatVersion != formatVersion || salt.Salt == "" {
-		// If two first scans race here, the loser's captures are merely never found.
+		// If two scans create the salt at the same moment, one salt wins. The only harm is
+		// that the other scan's captures are never reused.
 		salt = saltFile{formatVersion, rand.Text()}
 		if err := s.write("salt.json", salt); err != nil {
 			return nil, err
@@ -66,8 +67,9 @@ func Open(dir string, maxBytes int64) (*Store, error) {
 	return s, nil
 }
 
-// Key names the capture that settings would produce. The hash is keyed, so a
-// name gives no way to test a guess at a secret among them.
+// Key returns the name under which a capture with these settings is stored. The hash is keyed
+// with the store's salt, so the name alone cannot be used to test a guess at a secret in the
+// settings.
 func (s *Store) Key(settings []byte) string {
 	mac := hmac.New(sha256.New, []byte(s.salt))
 	mac.Write(settings)
@@ -116,10 +118,11 @@ func (s *Store) Put(key string, m *manifest.Manifest) error {
 	return nil
 }
 
-// Forget drops a capture that a fresh one has contradicted.
+// Forget deletes the capture under key, if there is one.
 func (s *Store) Forget(key string) { _ = os.Remove(s.path(key)) }
 
-// prune leaves room for what may be written before it runs again.
+// prune deletes the least recently used captures. It goes below the size limit, to leave room
+// for what is written before it runs again.
 func (s *Store) prune() {
 	s.unpruned = 0
 	entries, _ := os.ReadDir(filepath.Join(s.dir, "captures"))
@@ -138,7 +141,7 @@ func (s *Store) prune() {
 	}
 }
 
-// Startup is how long a package took to start in an earlier scan.
+// Startup returns how long a package took to start in an earlier scan.
 func (s *Store) Startup(pkg string) (took time.Duration, known bool) {
 	ms, known := s.known[pkg]
 	return time.Duration(ms) * time.Millisecond, known
@@ -161,9 +164,9 @@ func (s *Store) Close() error {
 	if len(s.measured) == 0 {
 		return nil
 	}
-	// Another scan may have saved its own since Open.
+	// The file is read again, because another scan may have saved its times since Open.
 	all := s.readStartups()
-	if len(all)+len(s.measured) > mostStartups {
+	if len(all)+len(s.measured) > maxStartups {
 		clear(all)
 	}
 	maps.Copy(all, s.measured)

@@ -1,5 +1,5 @@
-// Package scrub takes secrets, and what differs from one launch to the next,
-// out of a server's text and JSON.
+// Package scrub cleans a server's text and JSON. It masks secrets, and replaces the paths and
+// ports that differ from one launch to the next.
 package scrub
 
 import (
@@ -20,11 +20,13 @@ type Scrubber struct {
 
 	mu                sync.Mutex
 	secrets, settings []string
-	// These are built from the two lists, and nil while they would mask nothing.
+	// These functions are built from the two lists above. Each is nil while it would mask
+	// nothing.
 	maskSecrets, maskAll func(string) string
 }
 
-// New masks secrets, and replaces each old string of the old, new pairs.
+// New returns a Scrubber that masks the secrets. pairs holds old and new strings in turn, as
+// for strings.NewReplacer.
 func New(secrets []string, pairs ...string) *Scrubber {
 	s := &Scrubber{}
 	if len(pairs) > 0 {
@@ -37,16 +39,17 @@ func New(secrets []string, pairs ...string) *Scrubber {
 // Add masks more secrets from now on, such as a token that a capture obtained.
 func (s *Scrubber) Add(secrets ...string) { s.add(&s.secrets, secrets) }
 
-// AddSettings masks values that are private but no credentials. Only Text hides
-// them: they are often plain words, and a tool is graded by its words.
+// AddSettings masks values that are private but are not credentials. Only Text masks them.
+// They stay in a tool's text, because they are often plain words and a tool is graded by its
+// words.
 func (s *Scrubber) AddSettings(values ...string) { s.add(&s.settings, values) }
 
 // AddCookie masks the value of a cookie that a server set: as a secret if its
 // name or its digits make it look like one, and otherwise as a setting.
 func (s *Scrubber) AddCookie(name, value string) {
-	const shortestID = 16
+	const minIDLength = 16
 	if text.SecretName(name) || strings.Contains(strings.ToLower(name), "sess") || strings.HasSuffix(strings.ToLower(name), "sid") ||
-		len(value) >= shortestID && strings.ContainsAny(value, "0123456789") {
+		len(value) >= minIDLength && strings.ContainsAny(value, "0123456789") {
 		s.Add(value)
 	} else {
 		s.AddSettings(value)
@@ -67,7 +70,7 @@ func (s *Scrubber) add(list *[]string, values []string) {
 	}
 }
 
-// cleaner returns what cleans a string, or nil if nothing would change.
+// cleaner returns a function that cleans a string, or nil if nothing would change.
 func (s *Scrubber) cleaner(settingsToo bool) func(string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -90,7 +93,7 @@ func (s *Scrubber) cleaner(settingsToo bool) func(string) string {
 	return func(in string) string { return s.replace.Replace(mask(in)) }
 }
 
-// Text cleans a log or an error of secrets and settings.
+// Text masks secrets and settings. It is meant for logs and errors.
 func (s *Scrubber) Text(in string) string {
 	if clean := s.cleaner(true); clean != nil {
 		return clean(in)
@@ -98,7 +101,8 @@ func (s *Scrubber) Text(in string) string {
 	return in
 }
 
-// Published cleans what a server says to every client, of secrets alone.
+// Published masks secrets but not settings. It is meant for what a server tells every client,
+// such as its instructions.
 func (s *Scrubber) Published(in string) string {
 	if clean := s.cleaner(false); clean != nil {
 		return clean(in)
@@ -106,8 +110,8 @@ func (s *Scrubber) Published(in string) string {
 	return in
 }
 
-// Margin is how many bytes next to a cut may belong to a secret that the cut
-// made unrecognisable.
+// Margin returns how many bytes to drop next to a place where text was cut. Those bytes could
+// be part of a secret that can no longer be recognised.
 func (s *Scrubber) Margin() (margin int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -11,16 +11,19 @@ import (
 
 const (
 	sampleEvery = 100 * time.Millisecond
-	// MaxTurn ends the turn of a server that spins, or that cannot be observed.
+	// MaxTurn is the longest turn. It matters for a server that never stops computing, and on
+	// systems that cannot tell when one is idle.
 	MaxTurn = 15 * time.Second
-	// Beside each starting server, this many may be idle or shutting down.
+	// For each turn, idlePerSlot further servers may be idle or shutting down.
 	idlePerSlot = 12
-	// A server is refunded at most this many timeouts for a busy machine.
+	// On a busy machine, a server's timeout is extended by at most maxRefunds times its
+	// length.
 	maxRefunds = 2
 )
 
-// Pool bounds the servers that are starting, which is what costs
-// processor time. One that has gone idle gives up its turn but keeps running.
+// Pool bounds the number of servers that are starting, since starting is what costs processor
+// time. A server needs a turn from Starting to start. Once it is idle it gives up its turn and
+// keeps running.
 type Pool struct {
 	Starting Semaphore
 	// Alive also counts the servers that are idle or shutting down.
@@ -28,8 +31,9 @@ type Pool struct {
 	patience time.Duration
 }
 
-// NewPool is slower to go past a size that the user chose, who may have
-// had memory or a shared service in mind.
+// NewPool returns a pool with size turns. If the user chose that size, the pool waits longer
+// before it ends an idle server's turn, because the user may want to limit memory or the load
+// on a shared service.
 func NewPool(size int, chosen bool, maxAlive int) *Pool {
 	alive := min((1+idlePerSlot)*size, maxAlive)
 	p := &Pool{Starting: make(Semaphore, min(size, alive)), Alive: make(Semaphore, alive), patience: 2 * sampleEvery}
@@ -39,8 +43,8 @@ func NewPool(size int, chosen bool, maxAlive int) *Pool {
 	return p
 }
 
-// admit waits for room for one more server, and then for its turn to start.
-// leave gives up both. Either function may be called again, and on failure too.
+// admit waits for room for one more server, and then for its turn to start. leave gives up
+// both. Both functions are safe to call more than once, and after an error.
 func (p *Pool) admit(ctx context.Context) (endTurn, leave func(), err error) {
 	freeRoom, err := p.Alive.Acquire(ctx)
 	if err != nil {
@@ -50,8 +54,8 @@ func (p *Pool) admit(ctx context.Context) (endTurn, leave func(), err error) {
 	return endTurn, func() { endTurn(); freeRoom() }, err
 }
 
-// supervise watches the server until ctx ends. It ends the
-// server's turn early if it can, and refunds the time that load cost it.
+// supervise watches the server until ctx ends. It ends the server's turn once the server is
+// idle, and gives back to its clock the time that it spent waiting for a processor.
 func (p *Pool) supervise(ctx context.Context, s *Server) {
 	watcher, c := activity.Watch(s.Stdin), s.Clock
 	refundable := maxRefunds * c.Left()
@@ -76,7 +80,8 @@ func (p *Pool) supervise(ctx context.Context, s *Server) {
 // A Semaphore admits as many holders as its capacity, in order of arrival.
 type Semaphore chan struct{}
 
-// Acquire returns a release that may be called more than once, and on failure too.
+// Acquire waits for a place. The release function is safe to call more than once, and after an
+// error.
 func (s Semaphore) Acquire(ctx context.Context) (release func(), err error) {
 	if ctx.Err() == nil {
 		select {
