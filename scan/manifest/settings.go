@@ -79,10 +79,13 @@ func (m *Manifest) SettingsChanged(earlier *Manifest) (changed []string) {
 	// compared only within one version.
 	if m.Status == OK && earlier.Status == OK && m.Version == earlier.Version {
 		note(!slices.Equal(m.Placeholders, earlier.Placeholders) || !slices.Equal(m.AddedArgs, earlier.AddedArgs), "placeholders")
+	}
+	// Within one version, a server that starts only with help is not the vendor's change.
+	if m.Status == OK && m.Version == earlier.Version {
 		differs := func(quirk string) bool {
 			return slices.Contains(m.Quirks, quirk) != slices.Contains(earlier.Quirks, quirk)
 		}
-		note(differs(ReleaseDayDependencies), "dependencies")
+		note(differs(ReleaseDayDependencies) || differs(BuiltInSandbox), "way of installing")
 		note(differs(StandInNetwork), "stand-in network")
 	}
 	return changed

@@ -37,3 +37,15 @@ func TestSettingsChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestHelpWithinOneVersionIsTheScannersChange(t *testing.T) {
+	capture := func(version string, status Status, quirks ...string) *Manifest {
+		return &Manifest{Origin: Origin{Kind: "npm"}, Version: version, Status: status, Quirks: quirks}
+	}
+	helped := capture("1.0.0", OK, ReleaseDayDependencies)
+	for earlier, want := range map[*Manifest]int{capture("1.0.0", OK): 1, capture("1.0.0", Exited): 1, capture("0.9.0", OK): 0, helped: 0} {
+		if got := helped.SettingsChanged(earlier); len(got) != want {
+			t.Errorf("after %+v: got %q", earlier, got)
+		}
+	}
+}

@@ -38,10 +38,11 @@ var (
 	onCondition     = lazy(`(?i)\b(only|unless|depends?|depending|conditionally|based on|according to)\b`)
 	beingConfigured = lazy(`(?i)\b(configured|credentials?|(api|access)[ _-]?(key|token)s?|env(ironment)? var\w*)\b`)
 	// advice matches a verb, and adviceItem each flag or variable that follows it.
-	advice      = lazy(`(?i)\b(set|pass|add|use|provide|(run|start|restart|launch)( it)? with|(enable|unlock)\b.{0,40}\bwith)\s`)
-	adviceItem  = lazy(`(?:^|[^\w-])(--[a-zA-Z][\w-]*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)(?:=["']?([\w,-]+)| (all|full)\b)?`)
-	supposition = lazy(`(?i)^\W*(if|when|unless|should|in case|never|do not|don't)\b`)
-	localDetail = lazy(`(^|[\s"'(=])(~?/|[A-Za-z]:\\|\w+://)[^\s"')]+`)
+	advice       = lazy(`(?i)\b(set|pass|add|use|provide|(run|start|restart|launch)( it)? with|(enable|unlock)\b.{0,40}\bwith)\s`)
+	adviceItem   = lazy(`(?:^|[^\w-])(--[a-zA-Z][\w-]*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)(?:=["']?([\w,-]+)| (all|full)\b)?`)
+	stillWorking = lazy(`(?i)\b(\w+ tools) (?:will )?(?:still work|remain available|are still available)\b`)
+	supposition  = lazy(`(?i)^\W*(if|when|unless|should|in case|never|do not|don't)\b`)
+	localDetail  = lazy(`(^|[\s"'(=])(~?/|[A-Za-z]:\\|\w+://)[^\s"')]+`)
 )
 
 // ShortListSign returns the sentence in which a running server's log or
@@ -49,7 +50,7 @@ var (
 // or addresses, since reports publish it.
 func ShortListSign(said string, given Given) string {
 	const maxSignLength = 200
-	for line := range strings.Lines(said[:min(len(said), maxReadBytes)]) {
+	for _, line := range unretractedLines(said) {
 		if !mayTellOfShortList(line) {
 			continue
 		}
@@ -63,6 +64,24 @@ func ShortListSign(said string, given Given) string {
 		}
 	}
 	return ""
+}
+
+// unretractedLines returns the first lines of a log, without any warning that the
+// server takes back at once, as in "No key found. Smart search tools are
+// unavailable. Search tools still work with plain queries."
+func unretractedLines(said string) (lines []string) {
+	const warningLines = 2
+	for line := range strings.Lines(said[:min(len(said), maxReadBytes)]) {
+		if strings.Contains(line, "tools") {
+			start := max(0, len(lines)-warningLines)
+			kind := stillWorking().FindStringSubmatch(line)
+			if kind != nil && strings.Contains(strings.ToLower(strings.Join(lines[start:], "")), strings.ToLower(kind[1])) {
+				lines = lines[:start]
+			}
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // Given holds the arguments and variables with which a server was launched.
@@ -125,7 +144,7 @@ func tellsOfShortList(sentence, line string) bool {
 // MissedVariables returns the credentials and addresses that a running server
 // says it does not have.
 func MissedVariables(said string, given Given) (names []string) {
-	for line := range strings.Lines(said[:min(len(said), maxReadBytes)]) {
+	for _, line := range unretractedLines(said) {
 		if ShortListSign(line, given) != "" {
 			names = appendCredentials(names, line)
 		}
