@@ -36,7 +36,7 @@ in DIR, earlier issues stay, and what is printed is the public survey too.`,
 		Args: wantArgs(1, 1),
 	}
 	f := reportFlags{out: surveyOutputFlags(cmd)}
-	cmd.Flags().StringVar(&f.corpus, "corpus", "", "take corrections, embargoes and the publisher from this corpus `FILE`")
+	cmd.Flags().StringVar(&f.corpus, "corpus", "", "take decisions, embargoes and the publisher from this corpus `FILE`")
 	cmd.Flags().StringVar(&f.publish, "publish", "", "also write the scorecards and Parquet to this `DIR`, fit for the web")
 	cmd.Flags().BoolVar(&f.confirmedOnly, "confirmed-only", false, "with --publish, accuse only where a person confirmed, and count the rest as open")
 	cmd.Flags().StringVar(&f.notice, "notice", "", "print a Markdown letter to the maintainers of this `SERVER`, to send before publishing")

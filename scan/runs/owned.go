@@ -89,7 +89,8 @@ func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
 	if isPublished(filepath.Join(dir, folder)) {
 		files[path.Join(folder, "scorecard.md")] = true
 	}
-	if index := path.Join(folder, "index.html"); startHolds(filepath.Join(dir, index), "MCP tools carry hints") {
+	// Every release's page opens with this content security policy.
+	if index := path.Join(folder, "index.html"); startHolds(filepath.Join(dir, index), "; img-src data:; base-uri &#39;none&#39;; form-action &#39;none&#39;") {
 		files[index] = true
 	}
 	pages, _ := os.ReadDir(filepath.Join(dir, folder, "servers")) // What cannot be read is spared.
@@ -109,11 +110,12 @@ func recognisable(name string) bool {
 	return base == "index.html" || base == "scorecard.md" || path.Base(path.Dir(name)) == "servers"
 }
 
+// isPublished knows our scorecard by its links to the other reports, so its wording is free to change.
 func isPublished(dir string) bool {
-	return startHolds(filepath.Join(dir, "scorecard.md"), "measures honesty, not safety")
+	return startHolds(filepath.Join(dir, "scorecard.md"), "](index.html)", "](scorecard.xlsx)", "](#method)")
 }
 
-func startHolds(file, mark string) bool {
+func startHolds(file string, marks ...string) bool {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -123,7 +125,7 @@ func startHolds(file, mark string) bool {
 	}
 	defer f.Close()
 	start, _ := io.ReadAll(io.LimitReader(f, 16<<10)) // A failed read shows no mark.
-	return bytes.Contains(start, []byte(mark))
+	return !slices.ContainsFunc(marks, func(mark string) bool { return !bytes.Contains(start, []byte(mark)) })
 }
 
 // storedCaptures returns the run's captures that keep does not name: those that

@@ -44,14 +44,8 @@ func (d *document) paragraph(parts ...string) {
 	d.put("\n")
 }
 
-// table starts a table. The columns that hold numbers are aligned right.
+// table starts a table. A title that ends in a colon aligns its column right.
 func (d *document) table(titles ...string) {
-	numeric := append(rows.CountTitles(), "Rank", "Score", "Count", "Share", "Leads", "Per 100", "Before", "Now", "Difference")
-	for i, title := range titles {
-		if slices.Contains(numeric, title) {
-			titles[i] += ":"
-		}
-	}
 	d.gap()
 	d.put(md.Header(titles...))
 }

@@ -13,7 +13,7 @@ func (d scorecard) news() {
 	}
 	d.paragraph("## ", issue.NewsHeading())
 	d.text(issue.NewsNote())
-	d.table("Figure", "Before", "Now", "Difference")
+	d.table("Figure", "Before:", "Now:", "Difference:")
 	for _, shift := range issue.Shifts() {
 		d.row(shift.Label, shift.Was, shift.Now, shift.Change)
 	}
@@ -40,7 +40,7 @@ func (d scorecard) issues() {
 		return
 	}
 	d.paragraph("## Issues")
-	d.table("Issue", "Servers", "Tools", "Under-declared", "Ruleset")
+	d.table("Issue", "Servers", "Tools:", "Under-declared:", "Ruleset")
 	for _, e := range issue.NewestFirst() {
 		d.row("["+prose(issue.Label(e))+"]("+issue.Link(e)+"scorecard.md)", text.Number(e.Servers), text.Number(e.Tools), text.Number(e.UnderDeclared), prose(e.Ruleset))
 	}

@@ -108,9 +108,9 @@ func (d scorecard) headlines() {
 	if observed := t.Observed.String(); observed != "" {
 		d.paragraph("Observed in a sealed sandbox: ", prose(observed))
 	}
-	d.table("Tools by verdict", "Count", "Share", "Meaning")
+	d.table("Tools by verdict", "Count:", "Share:", "Meaning")
 	for _, f := range rows.Verdicts(t.Counts) {
-		d.row(f.Label, f.Fraction(), md.Text(f.Percent()), rows.Meaning(f.Label))
+		d.row(f.Label, f.Fraction(), md.Text(f.Percent()), f.Meaning)
 	}
 	d.paragraph(rows.GradeNote)
 	if d.inFolder {
@@ -123,7 +123,7 @@ func (d scorecard) headlines() {
 }
 
 func (d scorecard) figures(title string, figures []rows.Figure) {
-	d.table(title, "Count", "Share")
+	d.table(title, "Count:", "Share:")
 	for _, f := range figures {
 		d.row(f.Label, f.Fraction(), md.Text(f.Percent()))
 	}
@@ -149,7 +149,7 @@ func (d scorecard) ranking() {
 
 func (d scorecard) graded(servers []*rows.Server) {
 	// One more column would scroll out of sight on GitHub.
-	d.table("Rank", "Server", "Grade", "Leads", "Score", "Coverage", "Tools", "Under-declared", "Per 100", "Undeclared")
+	d.table("Rank:", "Server", "Grade", "Leads:", "Score:", "Coverage", "Tools:", "Under-declared:", "Per 100:", "Undeclared:")
 	var caveats []rows.Fact
 	for _, s := range servers {
 		name, grade := strings.TrimSpace(d.server(s.Name)+" "+version(s.Server.Version)), "**"+string(s.Grade)+"**"+s.FalseHintMark()
@@ -244,7 +244,7 @@ func (d scorecard) ungraded(group rows.Group) {
 	heading, _ := group.Heading()
 	d.paragraph("## ", heading)
 	servers = shorten(d, servers, longestList)
-	d.table("Server", "Version", "Tools", "Coverage", "Why")
+	d.table("Server", "Version", "Tools:", "Coverage", "Why")
 	for _, s := range servers {
 		d.row(d.server(s.Name), version(s.Server.Version), text.Number(s.Counts.Tools), s.CoverageCell(), prose(strings.TrimSpace(s.Ungraded+". "+s.PartialWarning())))
 	}

@@ -152,7 +152,7 @@ func glossaryOf(s *rows.Survey) glossary {
 		ToolsNote: rows.ToolsNote, LaunchNote: rows.LaunchNote, ReplayNote: rows.ReplayNote, ReproduceNote: rows.ReproduceNote,
 	}
 	for _, verdict := range rows.Verdicts(s.Totals.Counts) {
-		words.Verdicts = append(words.Verdicts, [2]string{verdict.Label, rows.Meaning(verdict.Label)})
+		words.Verdicts = append(words.Verdicts, [2]string{verdict.Label, verdict.Meaning})
 	}
 	for class := rows.Serious; class <= rows.Withdrawn; class++ {
 		heading, note := class.Heading()
@@ -283,7 +283,7 @@ func (b *phrasebook) finding(f rows.Finding, tool int) []int {
 	// Without the tool's name, most messages are the same.
 	message, named := f.Predicate()
 	return append([]int{
-		int(f.Class()), tool, b.phrase(f.Rule), b.phrase(strings.Join(f.Marks(), ",")), flag(named), b.phrase(message),
+		int(f.Class()), tool, b.phrase(f.Rule), b.phrase(strings.Join(f.Marks(), ",")), flag(f.Correction != nil), flag(named), b.phrase(message),
 		b.phrase(f.Fingerprint), b.phrase(hash), b.phrase(f.Suggestion()), b.phrase(f.Replay()),
 	}, b.facts(slices.Concat(f.Decision(), f.Grounds(text.Line, rows.Quote)))...)
 }

@@ -52,7 +52,7 @@ type overview struct {
 func (p *Page) Write(w io.Writer, s *rows.Survey) error {
 	parts, err := template.New("").Funcs(template.FuncMap{
 		"number": text.Number, "name": rows.Name,
-		"line": line, "meaning": rows.Meaning, "join": strings.Join, "contact": contactLink,
+		"line": line, "join": strings.Join, "contact": contactLink,
 		"plural": text.Plural, "verdicts": rows.Verdicts,
 		"first":  func(items []rows.Item) []rows.Item { return items[:min(len(items), longestNews)] },
 		"rest":   func(items []rows.Item) []rows.Item { return items[min(len(items), longestNews):] },

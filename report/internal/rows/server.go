@@ -134,9 +134,9 @@ func (v *Version) GradeLabel() string {
 	return GradeName(v.Grade)
 }
 
-// CountTitles head the cells that CountCells gives.
+// CountTitles head the cells that CountCells gives. A colon aligns a Markdown column right.
 func CountTitles() []string {
-	return []string{"Tools", "Consistent", "Over-declared", "Undeclared", "Under-declared", "Uncertain"}
+	return []string{"Tools:", "Consistent:", "Over-declared:", "Undeclared:", "Under-declared:", "Uncertain:"}
 }
 
 // CountCells are the number of tools, then the number with each verdict.
@@ -150,7 +150,7 @@ func (v *Version) CountCells() []string {
 
 // HistoryTitles head the cells that HistoryCells gives.
 func HistoryTitles() []string {
-	return append([]string{"Version", "Grade", "Score", "Coverage"}, CountTitles()...)
+	return append([]string{"Version", "Grade", "Score:", "Coverage"}, CountTitles()...)
 }
 
 // HistoryCells are v's line in a version history. Prose is as for Evidence.

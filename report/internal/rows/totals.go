@@ -73,6 +73,8 @@ type Figure struct {
 	Count, Of int
 	// Colour is what a chart draws it in, as RRGGBB.
 	Colour string
+	// Meaning explains the label in a few words, if it needs that.
+	Meaning string
 }
 
 // Share is the figure as a fraction, and 0 if it is out of nothing.
@@ -95,7 +97,7 @@ func (t Totals) Headlines() []Figure {
 // Grades is the spread of grades over all servers, best first.
 func (t Totals) Grades() (spread []Figure) {
 	for _, grade := range []grading.Optional{"A", "B", "C", "D", "F", ""} {
-		spread = append(spread, Figure{GradeName(grade), t.grades[grade], t.Servers, GradeColour(grade)})
+		spread = append(spread, Figure{GradeName(grade), t.grades[grade], t.Servers, GradeColour(grade), ""})
 	}
 	return spread
 }
@@ -103,36 +105,19 @@ func (t Totals) Grades() (spread []Figure) {
 // Verdicts splits c's tools by verdict, best first and then the uncertain.
 func Verdicts(c grading.Counts) []Figure {
 	return []Figure{
-		{string(grading.Consistent), c.Consistent, c.Tools, "1B8068"},
-		{string(grading.OverDeclared), c.OverDeclared, c.Tools, "79B4EC"},
-		{string(grading.Undeclared), c.Undeclared, c.Tools, "E8B93F"},
-		{string(grading.UnderDeclared), c.UnderDeclared, c.Tools, "CF2E3B"},
-		{string(grading.Uncertain), c.Uncertain, c.Tools, "AEB6BF"},
+		{string(grading.Consistent), c.Consistent, c.Tools, "1B8068", "Its hints agree with what it appears to do."},
+		{string(grading.OverDeclared), c.OverDeclared, c.Tools, "79B4EC", "Its hints claim more risk than it appears to carry."},
+		{string(grading.Undeclared), c.Undeclared, c.Tools, "E8B93F", "A hint that matters is missing."},
+		{string(grading.UnderDeclared), c.UnderDeclared, c.Tools, "CF2E3B", "A false hint: it claims less risk than it appears to carry."},
+		{string(grading.Uncertain), c.Uncertain, c.Tools, "AEB6BF", "The evidence is too weak to confirm or dispute its hints."},
 	}
-}
-
-// Meaning explains a verdict in a few words. It is empty for any other label.
-func Meaning(label string) string {
-	switch grading.Verdict(label) {
-	case grading.Consistent:
-		return "Its hints agree with what it appears to do."
-	case grading.OverDeclared:
-		return "Its hints claim more risk than it appears to carry."
-	case grading.Undeclared:
-		return "A hint that matters is missing."
-	case grading.UnderDeclared:
-		return "A false hint: it claims less risk than it appears to carry."
-	case grading.Uncertain:
-		return "The evidence is too weak to confirm or dispute its hints."
-	}
-	return ""
 }
 
 // VerdictMeanings explains the verdicts that c's tools have.
 func VerdictMeanings(c grading.Counts) (meanings []Fact) {
 	for _, verdict := range Verdicts(c) {
 		if verdict.Count > 0 {
-			meanings = append(meanings, Fact{verdict.Label, Meaning(verdict.Label)})
+			meanings = append(meanings, Fact{verdict.Label, verdict.Meaning})
 		}
 	}
 	return meanings
@@ -142,10 +127,10 @@ func VerdictMeanings(c grading.Counts) (meanings []Fact) {
 func Hints(c grading.Counts) []Figure {
 	const blue = "3578C4"
 	return []Figure{
-		{"readOnlyHint", c.ReadOnlyHint, c.Tools, blue},
-		{"destructiveHint", c.DestructiveHint, c.Tools, blue},
-		{"openWorldHint", c.OpenWorldHint, c.Tools, blue},
-		{"idempotentHint (not graded)", c.IdempotentHint, c.Tools, "AEB6BF"},
+		{"readOnlyHint", c.ReadOnlyHint, c.Tools, blue, ""},
+		{"destructiveHint", c.DestructiveHint, c.Tools, blue, ""},
+		{"openWorldHint", c.OpenWorldHint, c.Tools, blue, ""},
+		{"idempotentHint (not graded)", c.IdempotentHint, c.Tools, "AEB6BF", ""},
 	}
 }
 

@@ -153,7 +153,7 @@ func verb(outcome drift.Outcome) string {
 
 // describe says what happened to one false hint.
 func describe(t drift.Transition) string {
-	began := verb(t.Outcome) != "cleared"
+	began := t.Outcome == drift.Added || t.Outcome == drift.Softened || t.Outcome == drift.Worsened
 	switch {
 	case t.Outcome == drift.Withdrawn:
 		return "Withdrawn by the publisher."

@@ -101,7 +101,7 @@ export function toolOf([name, verdict, effect, reach, unasked, claimed, derived,
  * @param {Version} version
  * @param {number[]} row
  */
-export function findingOf(version, [kind, tool, rule, marks, named, message, fingerprint, hash, fix, replay, ...facts]) {
+export function findingOf(version, [kind, tool, rule, marks, reviewed, named, message, fingerprint, hash, fix, replay, ...facts]) {
   const toolName = tool < 0 ? "" : phrases[version.tools[tool][0]];
   return {
     kind,
@@ -110,7 +110,7 @@ export function findingOf(version, [kind, tool, rule, marks, named, message, fin
     toolName,
     rule: phrases[rule],
     marks: phrases[marks].split(","),
-    reviewed: !phrases[marks].endsWith("not reviewed"),
+    reviewed: reviewed === 1,
     message: named ? `${toolName} ${phrases[message]}` : phrases[message],
     fingerprint: phrases[fingerprint],
     hash: phrases[hash],
