@@ -193,7 +193,7 @@ func (g *Grader) Server(m *manifest.Manifest) (s Server) {
 func (g *Grader) ungraded(m *manifest.Manifest) Server {
 	return Server{
 		Name: m.Server, Version: m.Version, Vendor: vendorOf(m), ReportedVersion: m.Info.Version,
-		Status: m.Status, Error: m.Error, Phase: m.Phase, NextStep: m.NextStep,
+		Status: m.Status, Error: m.Error, Phase: m.Phase, Reason: m.Reason, NextStep: m.NextStep,
 		Quirks: append([]string{}, m.Quirks...), Tags: append([]string{}, m.Tags...),
 		Reused: m.Reused, Embargoed: g.embargoed[m.Server], Newest: true,
 		Directories: directories(nil), Findings: []Finding{}, Tools: []Tool{}, Capture: m,

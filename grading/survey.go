@@ -57,10 +57,12 @@ type Server struct {
 	Status          manifest.Status `json:"status"`
 	Error           string          `json:"error"`
 	Phase           string          `json:"phase,omitempty"`
-	NextStep        string          `json:"next_step,omitempty"`
-	Quirks          []string        `json:"quirks"`
-	Tags            []string        `json:"tags"`
-	Reused          bool            `json:"reused,omitempty"`
+	// Reason is a finer cause than Status, from a fixed set, such as not-a-server.
+	Reason   string   `json:"reason,omitempty"`
+	NextStep string   `json:"next_step,omitempty"`
+	Quirks   []string `json:"quirks"`
+	Tags     []string `json:"tags"`
+	Reused   bool     `json:"reused,omitempty"`
 	// Embargoed servers are left out of the public survey.
 	Embargoed bool `json:"embargoed,omitempty"`
 

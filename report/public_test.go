@@ -93,9 +93,10 @@ func fillStrings(v reflect.Value, at string, markers map[string]string) {
 // A field that is added to a capture is filled too, and fails this test if it is
 // published without being named here.
 func TestOnlyAllowedFieldsOfACaptureArePublished(t *testing.T) {
-	allowed := strings.Fields(`Server Version Status Phase Reason Quirks PartialReasons Placeholders Tags
+	allowed := strings.Fields(`Server Version Status Phase Reason Quirks PartialReasons Placeholders Tags VersionNote
 		Origin.Kind Origin.Package Origin.Vendor Origin.Requested Origin.TreeHash Origin.Transport Release.Repository Release.Deprecated
-		Settings.Capabilities Settings.Variables Settings.Headers Settings.Bin Isolation.Level Isolation.Features Isolation.Missing
+		Settings.Capabilities Settings.Variables Settings.Headers Settings.Bin Settings.With Settings.Python Settings.Module
+		Isolation.Level Isolation.Features Isolation.Missing
 		Info.Version Info.Protocol Tools.Name Tools.Title Tools.Description Tools.InvalidHints Tools.Raw
 		Observation.Skipped Observation.Tools.Name Observation.Tools.Skipped
 		Observation.Tools.Calls.Arguments Observation.Tools.Calls.Token Observation.Tools.Calls.Outcome Observation.Tools.Calls.Cause
@@ -184,4 +185,15 @@ func TestConfirmedOnlyHoldsAServerWithAnOpenAccusationForReview(t *testing.T) {
 	confirmed := facts.Correction{Server: "shell", Fingerprint: tool.Findings[0].Fingerprint, ToolHash: tool.Hash, Decision: facts.Confirmed}
 	s := gradeWith(t, grading.Options{ConfirmedOnly: true, Corrections: []facts.Correction{confirmed}}, shell("shell"))
 	wantPhrases(t, "a confirmed finding's page", textWithin(site(t, s).tree("servers/shell.md")), "Grade F", "appears to run")
+}
+
+func TestAPackageThatIsBrokenOnAFreshInstallIsSaidToBe(t *testing.T) {
+	m := readOnlyTools("notes", "list_notes", "List all notes.")
+	m.Origin.Kind, m.Quirks, m.FreshInstallError = "pypi", []string{manifest.ReleaseDayDependencies}, "No module named ada"
+	m.Settings.With = []string{"mcp<2", "tool @ https://git.corp/ada"}
+	s := gradeWith(t, grading.Options{}, m)
+	wantPhrases(t, "the run's page", textWithin(writeFolder(t, s, false).tree("servers/notes.md")), "No module named ada")
+	f := site(t, s)
+	wantPhrases(t, "the site's page", textWithin(f.tree("servers/notes.md")), "A fresh install of it fails", "Further requirements: mcp<2, VALUE")
+	wantPhrases(t, "the site", f.everything(), "!named ada", "!git.corp")
 }

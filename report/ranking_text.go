@@ -122,7 +122,7 @@ func caveatsText(p *terminal.Printer, captured []*rows.Version) {
 	if len(noted) == 0 {
 		return
 	}
-	p.Heading("Capped (*) and provisional grades")
+	p.Heading("Capped (*) grades and other caveats")
 	shown, rest := some(p, noted, false)
 	for _, v := range shown {
 		p.Prose(2, terminal.Text(withVersion(v.Name, v.Version)+". "+strings.Join(v.Caveats(), " ")))

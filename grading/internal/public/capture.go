@@ -20,6 +20,10 @@ func CaptureOf(m *manifest.Manifest) Capture {
 	if m.Origin.Kind == "url" {
 		c.Origin.URL = Address(m.Origin.URL)
 	}
+	c.Settings.Python = publicRequirement(c.Settings.Python)
+	for i, requirement := range c.Settings.With {
+		c.Settings.With[i] = publicRequirement(requirement)
+	}
 	// A repository may also be a shorthand such as github:acme/shop, which has no host.
 	if strings.Contains(m.Release.Repository, "://") {
 		c.Release.Repository = Address(m.Release.Repository)
@@ -122,4 +126,12 @@ func Address(address string) string {
 	}
 	u.User, u.RawQuery, u.Fragment = nil, "", ""
 	return u.String()
+}
+
+// publicRequirement keeps a name with its versions, and hides an address or a path.
+func publicRequirement(requirement string) string {
+	if strings.ContainsAny(requirement, `/\:`) {
+		return publicValue(requirement)
+	}
+	return requirement
 }

@@ -20,8 +20,16 @@ func cause(m *manifest.Manifest) string {
 		return "The package is not built for the scanning machine's platform."
 	case m.Status == manifest.InstallFailed, m.Phase == "install":
 		return installCause(m.Reason)
-	case m.Reason == "no-runtime":
+	case m.Reason == "no-runtime", m.Reason == "old-runtime":
 		return noRuntime
+	case m.Reason == "broken-package":
+		return "It failed at start, because code that it needs is missing from the package or its dependencies."
+	case m.Reason == "needs-build":
+		return needsBuild
+	case m.Reason == "needs-program":
+		return "It needs a program that the scanning machine does not have."
+	case m.Reason == "needs-network":
+		return "It must reach a service before it starts, and the scan gave it no network."
 	case m.Phase == "config":
 		return "The scan's own entry for it was incomplete, so it was not tried."
 	}
@@ -47,14 +55,17 @@ func cause(m *manifest.Manifest) string {
 	}
 }
 
-const noRuntime = "It asks for another version of its runtime than the scanning machine has."
+const (
+	noRuntime  = "It asks for another version of its runtime than the scanning machine has."
+	needsBuild = "The package must be built before it can run, and the scan did not get it built."
+)
 
 func installCause(reason string) string {
 	switch reason {
 	case "not-found", "unpublished":
 		return "No such package or version was found."
 	case "needs-build":
-		return "The package cannot be installed without running its build scripts, which the scan does not allow."
+		return needsBuild
 	case "no-installer":
 		return "The scanning machine lacks the installer for this kind of package."
 	case "unreachable":

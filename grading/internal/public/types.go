@@ -50,10 +50,10 @@ type Change struct {
 
 // Server is one version of a server, graded.
 type Server struct {
-	Vendor                                        string
-	Name, Version, ReportedVersion, Status, Phase string
-	Quirks, Tags                                  []string
-	Reused, Newest                                bool
+	Vendor                                                string
+	Name, Version, ReportedVersion, Status, Phase, Reason string
+	Quirks, Tags                                          []string
+	Reused, Newest                                        bool
 
 	Grade, Ungraded, Capped, Standing, Coverage, ManifestHash string
 	Score                                                     *float64
@@ -128,6 +128,7 @@ type Capture struct {
 	Quirks, PartialReasons, Placeholders, Tags []string
 	Reused                                     bool
 	CapturedAt                                 time.Time
+	VersionNote                                string
 	// Error is a fixed sentence, and never the scanner's own error.
 	Error string
 
@@ -146,7 +147,10 @@ type Capture struct {
 		Method, MaxDepth                 int
 		Capabilities, Variables, Headers []string
 		Bin                              string
-		Network                          bool
+		// With and Python have no address or path.
+		With           []string
+		Python, Module string
+		Network        bool
 	}
 	Isolation struct {
 		Level             string

@@ -14,6 +14,7 @@ func (v *Version) Failure() []Fact {
 	if !v.Captured() {
 		facts.add("Status", string(v.Status))
 		facts.add("Phase", v.Phase)
+		facts.add("Reason", v.Capture.Reason)
 		facts.add("Cause", v.Error)
 		facts.add("Next step", v.NextStep)
 	}
@@ -40,6 +41,8 @@ func (v *Version) Facts() []Fact {
 		facts.add("Released", Date(at))
 	}
 	facts.add("Deprecated", v.Capture.Release.Deprecated)
+	facts.add("Why this version", v.Capture.VersionNote)
+	facts.add("Error on a fresh install", v.Capture.FreshInstallError)
 	if v.Coverage != NotApplicable {
 		facts.add("False hints per hundred tools", v.PerHundred())
 		facts.add("Open leads", text.Number(v.Counts.Leads))
@@ -71,6 +74,9 @@ func (v *Version) Launch() []Fact {
 		return nil
 	}
 	facts.add("Program", m.Settings.Bin)
+	facts.add("Module", m.Settings.Module)
+	facts.add("Python", m.Settings.Python)
+	facts.add("Further requirements", m.Settings.With...)
 	if m.Origin.Kind != "url" {
 		facts.add("Arguments", cmp.Or(strings.Join(v.Arguments(), " "), "none"))
 	}

@@ -117,6 +117,9 @@ func (v *Version) Caveats() (sentences []string) {
 	if warning := v.PartialWarning(); warning != "" {
 		sentences = append(sentences, warning)
 	}
+	if slices.Contains(v.Quirks, manifest.ReleaseDayDependencies) {
+		sentences = append(sentences, "A fresh install of it fails, so it was listed with the dependencies of its release day.")
+	}
 	return sentences
 }
 
