@@ -101,7 +101,7 @@ func Sample(t testing.TB) *grading.Survey {
 		server("web", "0.3.0", fetch, fetch, tool("run_command", "Runs a shell command.", "command", silent)),
 		server("billing", "4.1.0",
 			tool("delete_invoice", "Deletes an invoice.", "id", reads), tool("delete_draft", "Deletes a draft.", "id", reads),
-			tool("get_invoice", "Returns an invoice.", "id", destroys), tool("list_invoices", "Lists invoices.", "customer", reads),
+			tool("get_invoice", "Returns one invoice.", "id", destroys), tool("list_invoices", "Lists invoices.", "customer", reads),
 			tool("zork", "", "x", reads)),
 	}, func(tool *grading.Tool, f *grading.Finding) facts.Correction {
 		switch {
