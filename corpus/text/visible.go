@@ -44,7 +44,15 @@ func Line(s string) string {
 	if printableASCII(s) && !strings.Contains(s, "  ") {
 		return strings.TrimSpace(s)
 	}
-	return strings.Join(strings.Fields(Visible(s)), " ")
+	var out strings.Builder
+	out.Grow(len(s))
+	for word := range strings.FieldsSeq(Visible(s)) {
+		if out.Len() > 0 {
+			out.WriteByte(' ')
+		}
+		out.WriteString(word)
+	}
+	return out.String()
 }
 
 // printableASCII is a fast check that lets most text skip UTF-8 decoding. It matters because

@@ -140,7 +140,8 @@ func (c smallWindow) Encode(dst, src []byte) ([]byte, error) {
 	return c.encoder.EncodeAll(src, dst[:0]), nil
 }
 
-func options() []parquet.WriterOption {
+// options are shared by all the tables, so that there is only one encoder.
+var options = sync.OnceValue(func() []parquet.WriterOption {
 	// These options are constants, and valid.
 	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
 	schemaVersion := strconv.Itoa(grading.SchemaVersion)
@@ -153,4 +154,4 @@ func options() []parquet.WriterOption {
 		// Bounds would copy whole texts into the footer, and help no query.
 		parquet.SkipPageBounds("description"), parquet.SkipPageBounds("raw_json"), parquet.SkipPageBounds("message"),
 	}
-}
+})

@@ -9,9 +9,12 @@ import (
 	"os"
 )
 
-// maxBuffered is how much of a spool is kept in memory. A small survey therefore
-// makes no scratch file at all.
-const maxBuffered = 1 << 20
+const (
+	// maxBuffered is the size at which a spool moves to a file, so a small survey makes none.
+	maxBuffered = 1 << 20
+	// writeSize is how much is gathered for each write after that.
+	writeSize = 64 << 10
+)
 
 // Scratch makes spools, and removes their files when it is closed.
 type Scratch struct {
@@ -52,7 +55,7 @@ type Spool struct {
 type Span struct{ from, to int64 }
 
 func (s *Spool) Write(p []byte) (int, error) {
-	if s.buffer = append(s.buffer, p...); len(s.buffer) >= maxBuffered {
+	if s.buffer = append(s.buffer, p...); len(s.buffer) >= maxBuffered || s.file != nil && len(s.buffer) >= writeSize {
 		s.flush()
 	}
 	return len(p), nil
@@ -69,6 +72,9 @@ func (s *Spool) flush() {
 		_, s.err = s.file.Write(s.buffer)
 	}
 	s.flushed, s.buffer = s.size(), s.buffer[:0]
+	if cap(s.buffer) >= maxBuffered {
+		s.buffer = nil
+	}
 }
 
 func (s *Spool) size() int64 { return s.flushed + int64(len(s.buffer)) }
