@@ -31,7 +31,7 @@ func History(w io.Writer, histories []drift.History, o Options) error {
 		p.Table(2, []string{"VERSION", "STATUS", "GRADE", "SCORE>", "TOOLS>", "UNDER>", "RUNS>", "FIRST RUN"}, captureRows(h.Captures))
 		if rows := spanRows(h.Findings, o.Verbose); len(rows) > 0 {
 			p.Line(0)
-			p.Table(2, []string{"SEVERITY", "RULE", "SINCE", "FIXED", "TOOL"}, rows)
+			p.Table(2, []string{"SEVERITY", "RULE", "BEGAN", "FIXED", "TOOL"}, rows)
 		}
 	}
 	return p.Flush()
@@ -57,6 +57,15 @@ func captureRows(captures []drift.Capture) (rows [][]terminal.Span) {
 	return rows
 }
 
+// afterAndBy says when something happened. The survey may not have scanned the releases between
+// the two versions, so it cannot say which of them made the change.
+func afterAndBy(after, by string) string {
+	if after == "" {
+		return by
+	}
+	return "after " + after + ", by " + by
+}
+
 // spanRows makes the table of findings. Unless verbose is set, findings below high severity
 // share a row if they have the same rule, beginning and end.
 func spanRows(spans []drift.Span, verbose bool) (rows [][]terminal.Span) {
@@ -67,7 +76,7 @@ func spanRows(spans []drift.Span, verbose bool) (rows [][]terminal.Span) {
 	for _, s := range spans {
 		fixed := "not yet"
 		if s.Fixed != nil {
-			if fixed = *s.Fixed; fixed == s.Introduced {
+			if fixed = afterAndBy(s.FixedAfter, *s.Fixed); fixed == s.Introduced {
 				fixed = withVersion(fixed, "run "+s.FixedRun)
 			}
 			if s.Ending != drift.Fixed && s.Ending != "" {
@@ -76,8 +85,10 @@ func spanRows(spans []drift.Span, verbose bool) (rows [][]terminal.Span) {
 				fixed += " (tool removed)"
 			}
 		}
-		introduced := cmp.Or(s.Introduced, s.IntroducedRun, "-")
-		if s.OrEarlier && introduced != "-" {
+		introduced := afterAndBy(s.IntroducedAfter, cmp.Or(s.Introduced, s.IntroducedRun, "-"))
+		if s.OrEarlier && s.IntroducedAfter != "" {
+			introduced += " (a lead before)"
+		} else if s.OrEarlier && introduced != "-" {
 			introduced += " or earlier"
 		}
 		key := [3]string{s.Rule, introduced, fixed}

@@ -82,7 +82,7 @@ func TestMarkdownKeepsGroupsLeadsAndVersionsApart(t *testing.T) {
 		"Arguments: serve --root PATH --org=VALUE", "Variables: STORAGE_TOKEN", "“Delete a note (https://example.com/docs/note) permanently.”",
 		`Called with: {"note_id":"old2.txt"}`, "Confidence: high", "(SITE/badges/files.svg)")
 	notes := textWithin(f.tree("servers/notes.md"))
-	wantPhrases(t, "notes.md", notes, "since 1.0.0 or earlier fixed in 10.0.0", "introduced in 2.0.0 the tool is not listed in 10.0.0", "!introduced in 1.0.0")
+	wantPhrases(t, "notes.md", notes, "since 1.0.0 or earlier fixed in 10.0.0", "introduced after 1.0.0, by 2.0.0 the tool is not listed in 10.0.0", "!introduced in 1.0.0")
 	if newer, older := strings.Index(notes, "2.0.0 → 10.0.0"), strings.Index(notes, "1.0.0 → 2.0.0"); newer < 0 || older < newer {
 		t.Error("the changes are not grouped newest first")
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ type reportFlags struct {
 	corpus, publish, notice string
 	vocabulary              []string
 	confirmedOnly           bool
+	notices                 string
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -40,13 +42,19 @@ in DIR, earlier issues stay, and what is printed is the public survey too.`,
 	cmd.Flags().StringVar(&f.publish, "publish", "", "also write the scorecards and Parquet to this `DIR`, fit for the web")
 	cmd.Flags().BoolVar(&f.confirmedOnly, "confirmed-only", false, "with --publish, accuse only where a person confirmed, and count the rest as open")
 	cmd.Flags().StringVar(&f.notice, "notice", "", "print a Markdown letter to the maintainers of this `SERVER`, to send before publishing")
+	cmd.Flags().StringVar(&f.notices, "notices", "", "write a letter to each vendor into this `DIR`, and list where to send them")
 	vocabularyFlag(cmd.Flags(), &f.vocabulary)
+	cmd.MarkFlagsMutuallyExclusive("notice", "notices")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case f.confirmedOnly && f.publish == "":
 			return errors.New("--confirmed-only needs --publish DIR")
 		case f.notice != "" && f.publish != "":
 			return errors.New("a notice is private and comes before publishing; give --notice or --publish")
+		case f.notices != "" && f.publish != "":
+			return errors.New("notices are private and come before publishing; give --notices or --publish")
+		case f.notices != "" && f.out.Format != report.FormatText && f.out.Format != report.FormatJSON:
+			return errors.New("the list of notices is text or JSON; the notices themselves are always Markdown")
 		case f.notice != "" && cmd.Flags().Changed("format") && f.out.Format != report.FormatMarkdown:
 			return errors.New("a notice is always Markdown; leave out --format")
 		}
@@ -82,11 +90,14 @@ func (a *app) report(run string, f reportFlags) error {
 	}
 	var names []string
 	var noticed *grading.Survey
+	serversOf := map[string][]string{}
 	s, err := grade(a.ctx, x, w, f.out, func(part *grading.Survey) {
 		if len(part.Servers) == 0 || slices.Contains(embargoed, part.Servers[0].Name) {
 			return
 		}
 		a.warnUnapplied(part)
+		newest := &part.Servers[len(part.Servers)-1]
+		serversOf[newest.Vendor] = append(serversOf[newest.Vendor], strings.Clone(newest.Name))
 		if names = append(names, part.Servers[0].Name); part.Servers[0].Name == f.notice {
 			noticed = part
 		}
@@ -95,6 +106,14 @@ func (a *app) report(run string, f reportFlags) error {
 		return err
 	}
 	defer s.Close()
+	if f.notices != "" {
+		notices, err := x.WriteNotices(a.ctx, f.notices, serversOf)
+		if err != nil {
+			return fmt.Errorf("--notices: %w", err)
+		}
+		defer a.log.note("Wrote %s in %s.", text.Plural(len(notices), "notice"), f.notices)
+		return a.print(f.out, func(w io.Writer, o report.Options) error { return report.Notices(w, notices, o) })
+	}
 	if f.notice != "" {
 		return a.printNotice(f.out, noticed, f.notice, names)
 	}

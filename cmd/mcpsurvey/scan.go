@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -36,6 +37,7 @@ type scanJob struct {
 	settings                    runs.Settings
 	timeout                     time.Duration
 	shard                       string
+	sample                      facts.Sample
 	vocabulary                  []string
 	resume, retryFailed, dryRun bool
 
@@ -65,6 +67,10 @@ fails is a row with a cause, not an error. Ctrl-C keeps what has finished.`,
 	flags.StringArrayVar(&j.settings.Only, "only", nil, "scan the entry with this `NAME` (repeatable)")
 	flags.StringSliceVar(&j.settings.Tags, "tag", nil, "scan the entries with this `TAG` (repeatable)")
 	flags.StringVar(&j.shard, "shard", "", "scan part `I/N` of the corpus, from 0; auto/N takes I from Kubernetes or Slurm")
+	countFlag(flags, &j.sample.Size, "sample", "scan only this many entries, taken at random")
+	flags.StringVar(&j.sample.Seed, "seed", "", "take the sample with this `TEXT`; the same seed keeps the same servers")
+	flags.BoolVar(&j.settings.Bisect, "bisect", false, "also scan the releases between an entry's versions, to find where each accusation came or went")
+	flags.StringArrayVar(&j.settings.BisectTools, "bisect-tool", nil, "as --bisect, but only for the accusations of the tool with this `NAME` (repeatable)")
 	flags.BoolVar(&j.dryRun, "dry-run", false, "validate the corpus and show what would run")
 	flags.BoolVar(&j.resume, "resume", false, "finish the run in --out, else the latest run")
 	flags.BoolVar(&j.retryFailed, "retry-failed", false, "as --resume, and try the failed entries again")
@@ -190,6 +196,9 @@ func (j *scanJob) entries() (*corpus.Corpus, []corpus.Entry, error) {
 		return nil, nil, err
 	}
 	entries, err := c.Select(selection)
+	if err == nil {
+		entries, err = j.takeSample(c, entries)
+	}
 	for i := range entries {
 		entries[i].Timeout = cmp.Or(j.timeout, entries[i].Timeout)
 	}
@@ -229,7 +238,20 @@ func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (x survey.In
 			return x, err
 		}
 	}
+	captures, err := j.scanEntries(entries, o)
+	if err == nil && (s.Bisect || len(s.BisectTools) > 0) {
+		captures, err = j.bisect(entries, captures, o)
+	}
+	if err != nil {
+		return x, err
+	}
+	return survey.Collect(j.writer, c, captures, j.finished)
+}
+
+// scanEntries captures the entries, and shows its progress.
+func (j *scanJob) scanEntries(entries []corpus.Entry, o scan.Options) ([]*manifest.Manifest, error) {
 	progress, done := j.log.progress()
+	defer done()
 	o.Progress = func(e scan.Event) {
 		progress(e)
 		// A finished capture has been saved, and the reports read it from its file. Only its
@@ -238,10 +260,5 @@ func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (x survey.In
 			e.Capture.Tools, e.Capture.Observation = nil, nil
 		}
 	}
-	captures, err := scan.Run(j.ctx, entries, o)
-	done()
-	if err != nil {
-		return x, err
-	}
-	return survey.Collect(j.writer, c, captures, j.finished)
+	return scan.Run(j.ctx, entries, o)
 }

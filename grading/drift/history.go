@@ -42,6 +42,11 @@ type Span struct {
 	// Introduced is the first version in which the finding was seen.
 	Introduced    string `json:"introduced"`
 	IntroducedRun string `json:"introduced_run"`
+	// IntroducedAfter is the last version before Introduced that was seen without the finding.
+	// The finding came in a release between the two, or in Introduced itself. It is empty unless
+	// a new version of the server brought the finding. If OrEarlier is true as well, the tool
+	// had a lead in this version, so its hint may have been false already.
+	IntroducedAfter string `json:"introduced_after,omitempty"`
 	// OrEarlier says that the finding may be older than Introduced, because the survey had not
 	// seen the tool before or lacked the evidence.
 	OrEarlier bool `json:"or_earlier,omitempty"`
@@ -49,6 +54,9 @@ type Span struct {
 	// says whether that was really a fix.
 	Fixed    *string `json:"fixed"`
 	FixedRun string  `json:"fixed_run,omitempty"`
+	// FixedAfter is the last version before Fixed that was seen with the finding. It is empty
+	// if the finding has not ended, or if it ended without a change of version.
+	FixedAfter string `json:"fixed_after,omitempty"`
 	// Removed says that the finding ended because no tool has this name any more.
 	Removed bool `json:"tool_removed,omitempty"`
 	// Cause says who brought the finding about. It is empty if the first capture had it.
@@ -176,6 +184,9 @@ func (t *tracer) begin(move Transition, at Capture) *tracedSpan {
 	if t.last != nil {
 		changedInView := move.Cause == grading.ByVendor || move.Cause == grading.BySettings && move.Was != nil
 		span.Cause, span.OrEarlier = move.Cause, !changedInView || has(move.Was, suspectedHint)
+		if changedInView && t.last.Version != at.Version {
+			span.IntroducedAfter = strings.Clone(t.last.Version)
+		}
 	}
 	t.spans = append(t.spans, span)
 	return span
@@ -196,6 +207,9 @@ func (t *tracer) follow(span *tracedSpan, move Transition, at Capture) *tracedSp
 
 func (s *tracedSpan) end(at Capture, how Outcome, cause grading.Cause) {
 	s.Fixed, s.FixedRun, s.Removed, s.Ending, s.EndCause = &at.Version, at.Run, how == Removed || how == Renamed, how, cause
+	if s.seenIn != nil && s.seenIn.Version != at.Version {
+		s.FixedAfter = strings.Clone(s.seenIn.Version)
+	}
 }
 
 // mayRemain reports whether a finding that the new state lacks may only be out of

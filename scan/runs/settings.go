@@ -21,6 +21,8 @@ type Settings struct {
 	InstallJobs  int      `json:"install_jobs,omitempty"`
 	RemoteJobs   int      `json:"remote_jobs,omitempty"`
 	AllowPrivate bool     `json:"allow_private,omitempty"`
+	Bisect       bool     `json:"bisect,omitempty"`
+	BisectTools  []string `json:"bisect_tools,omitempty"`
 	Fresh        bool     `json:"fresh,omitempty"`
 	Observe      bool     `json:"observe,omitempty"`
 	ObserveTools []string `json:"observe_tools,omitempty"`

@@ -153,7 +153,7 @@ func TestE2EPageFindsToolsThatDeleteOrRunCode(t *testing.T) {
 func TestE2EPageOpensEarlierVersions(t *testing.T) {
 	onEachScreen(t, publish(t, surveytest.Marked(t)), func(p tab) {
 		p.click("notes")
-		p.shows("False hints of earlier versions (2)", "since 1.0.0 or earlier", "fixed in 10.0.0", "introduced in 2.0.0")
+		p.shows("False hints of earlier versions (2)", "since 1.0.0 or earlier", "fixed in 10.0.0", "introduced after 1.0.0, by 2.0.0")
 		p.expect(`[...document.querySelectorAll("#server h4")].map(h => h.textContent)`, "2.0.0 → 10.0.0,1.0.0 → 2.0.0")
 		p.click("2.0.0")
 		p.shows("Under-declared tools (2)", "since 1.0.0 or earlier; fixed in 10.0.0", "“Delete a note (https://example.com/docs/note) permanently.”")

@@ -44,7 +44,9 @@ func spans(span drift.Span, version string) bool {
 
 func lifeOf(span drift.Span) Life {
 	life := Life{"introduced in " + VersionName(span.Introduced), "not fixed"}
-	if span.OrEarlier {
+	if span.IntroducedAfter != "" && !span.OrEarlier {
+		life.Brought = "introduced after " + VersionName(span.IntroducedAfter) + ", by " + VersionName(span.Introduced)
+	} else if span.OrEarlier {
 		life.Brought = "since " + VersionName(span.Introduced) + " or earlier"
 	}
 	if span.Fixed == nil {

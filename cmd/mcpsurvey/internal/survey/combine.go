@@ -33,6 +33,8 @@ func Merge(paths []string) (merged Index, gaps []string, err error) {
 			return Index{}, nil, fmt.Errorf("%s and %s are scans of different corpora; scan every shard from the same file", first.Dir, run.Dir)
 		case !slices.Equal(run.Settings.Only, first.Settings.Only) || !slices.Equal(run.Settings.Tags, first.Settings.Tags) || !slices.Equal(run.Vocabulary, first.Vocabulary):
 			return Index{}, nil, fmt.Errorf("%s and %s differ in --only, --tag or --vocabulary; give every shard the same ones", first.Dir, run.Dir)
+		case run.Sample != first.Sample:
+			return Index{}, nil, fmt.Errorf("%s and %s differ in --sample or --seed; give every shard the same ones", first.Dir, run.Dir)
 		case of != count:
 			return Index{}, nil, fmt.Errorf("%s is one of %d shards and %s one of %d; give every shard the same N in --shard I/N", first.Dir, count, run.Dir, of)
 		case have[index] != nil:
@@ -58,6 +60,7 @@ func Merge(paths []string) (merged Index, gaps []string, err error) {
 	}
 	merged = combine(parts)
 	merged.Scanner, merged.CorpusHash, merged.Settings = first.Scanner, first.CorpusHash, first.Settings
+	merged.Sample = first.Sample
 	// Shards are one scan of one corpus, which began when the first of them did.
 	merged.FromOtherCorpus = nil
 	for _, part := range parts {

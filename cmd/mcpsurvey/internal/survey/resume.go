@@ -54,6 +54,9 @@ func Resumed(began, given runs.Settings, typed func(flag string) bool) runs.Sett
 	if !typed("allow-private") {
 		s.AllowPrivate = began.AllowPrivate
 	}
+	if !typed("bisect") && !typed("bisect-tool") {
+		s.Bisect, s.BisectTools = began.Bisect, began.BisectTools
+	}
 	if !typed("fresh") {
 		s.Fresh = began.Fresh
 	}
