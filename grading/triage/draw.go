@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -25,10 +26,12 @@ func Draw(servers iter.Seq[*grading.Server], size int, seed string) facts.Draw {
 	}
 	strata := map[facts.Stratum][]candidate{}
 	for s := range servers {
+		// The clone keeps a candidate from holding its server's whole capture in memory.
+		name := strings.Clone(s.Name)
 		for i := range s.Tools {
 			if t := &s.Tools[i]; s.Newest && t.Check.Stratum != "" {
 				strata[t.Check.Stratum] = append(strata[t.Check.Stratum], candidate{
-					facts.StratifiedTool{Server: s.Name, ToolHash: t.Hash, Stratum: t.Check.Stratum},
+					facts.StratifiedTool{Server: name, ToolHash: t.Hash, Stratum: t.Check.Stratum},
 					sha256.Sum256(fmt.Appendf(nil, "%q %q %s", seed, s.Name, t.Hash)),
 				})
 			}

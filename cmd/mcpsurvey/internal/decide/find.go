@@ -53,18 +53,19 @@ func findTargets(ctx context.Context, run *runs.Run, fingerprints []string) (map
 }
 
 // expectedServers names the servers on which the run's reports, or its decisions,
-// have one of the fingerprints. A fingerprint is a hash, and does not itself say.
+// have one of the fingerprints. A fingerprint is a hash, and does not itself say. The id of
+// a group does, by its prefix.
 func expectedServers(run *runs.Run, fingerprints []string) map[string]bool {
 	wanted, servers := map[string]bool{}, map[string]bool{}
 	for _, fingerprint := range fingerprints {
 		wanted[fingerprint] = true
 	}
-	for _, id := range slices.DeleteFunc(slices.Clone(fingerprints), func(id string) bool { return !strings.HasPrefix(id, "g") }) {
-		wanted[id[:min(len(id), len(triage.GroupPrefix("")))]] = true
-	}
-	for _, listing := range run.Captured {
-		if wanted[triage.GroupPrefix(listing.Server)] {
-			servers[listing.Server] = true
+	if groups := slices.DeleteFunc(slices.Clone(fingerprints), func(id string) bool { return !strings.HasPrefix(id, "g") }); len(groups) > 0 {
+		for _, listing := range run.Captured {
+			prefix := triage.GroupPrefix(listing.Server)
+			if slices.ContainsFunc(groups, func(group string) bool { return strings.HasPrefix(group, prefix) }) {
+				servers[listing.Server] = true
+			}
 		}
 	}
 	for _, c := range run.Corrections {
