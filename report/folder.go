@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/markdown"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/page"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/parquet"
@@ -45,7 +46,7 @@ func Folder(s *grading.Survey, o FolderOptions) error {
 	if err := feed(split(s), files.writers(), func(*grading.Survey) {}); err != nil {
 		return err
 	}
-	return files.write(rows.New(s, o.Published), o.Create)
+	return files.write(rows.New(s, o.Published).With(estimate.Of(s)), o.Create)
 }
 
 // WriteFolder writes what Folder does, and report.json unless the folder is Published.
@@ -59,7 +60,7 @@ func (s *Stream) WriteFolder(o FolderOptions) error {
 	if !o.Published {
 		files.json = func(w io.Writer, _ *rows.Survey) error { return s.Print(w, Options{Format: FormatJSON}) }
 	}
-	return files.write(rows.New(s.summary, o.Published), o.Create)
+	return files.write(rows.New(s.summary, o.Published).With(s.figures()), o.Create)
 }
 
 // folder holds the writers that must see every server before they write their files.

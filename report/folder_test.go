@@ -176,12 +176,12 @@ func TestFolderOfAnEmptySurveyIsWhole(t *testing.T) {
 	type keyed struct {
 		RunID string `parquet:"run_id"`
 	}
-	for table, want := range map[string]int{"runs": 1, "servers": 0, "tools": 0, "parameters": 0, "findings": 0, "changes": 0, "relations": 0, "observations": 0} {
+	for table, want := range map[string]int{"runs": 1, "servers": 0, "tools": 0, "parameters": 0, "findings": 0, "changes": 0, "relations": 0, "observations": 0, "history": 0, "estimates": 0} {
 		if got := len(readTable[keyed](f, table)); got != want {
 			t.Errorf("%s has %d rows, want %d", table, got, want)
 		}
 	}
-	if diff := cmp.Diff([]string{"Summary", "Servers", "Tools", "Findings", "Changes", "Failures", "Method"}, f.workbook().GetSheetList()); diff != "" {
+	if diff := cmp.Diff([]string{"Summary", "Servers", "Tools", "Findings", "Changes", "Failures", "Estimates", "Method"}, f.workbook().GetSheetList()); diff != "" {
 		t.Error(diff)
 	}
 	for _, name := range []string{"scorecard.md", "charts/grades.svg", "charts/verdicts.svg", "charts/coverage.svg"} {

@@ -94,7 +94,7 @@ func fillStrings(v reflect.Value, at string, markers map[string]string) {
 // published without being named here.
 func TestOnlyAllowedFieldsOfACaptureArePublished(t *testing.T) {
 	allowed := strings.Fields(`Server Version Status Phase Reason Quirks PartialReasons Placeholders Tags VersionNote
-		Origin.Kind Origin.Package Origin.Vendor Origin.Requested Origin.TreeHash Origin.Transport Release.Repository Release.Deprecated
+		Origin.Kind Origin.Package Origin.Vendor Installed.SDK Installed.SDKVersion Origin.Requested Origin.TreeHash Origin.Transport Release.Repository Release.Deprecated
 		Settings.Capabilities Settings.Variables Settings.Headers Settings.Bin Settings.With Settings.Python Settings.Module
 		Isolation.Level Isolation.Features Isolation.Missing
 		Info.Version Info.Protocol Tools.Name Tools.Title Tools.Description Tools.InvalidHints Tools.Raw

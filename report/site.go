@@ -88,14 +88,17 @@ func (s *Stream) writeIssue(issues []series.Issue, latest bool, o SiteOptions) e
 	err := s.read(issue.Head, issue.Parts, false, writers...)
 	if comparison != nil {
 		var newsErr error
-		place.News, newsErr = comparison.Finish()
+		place.News, newsErr = comparison.Finish(s.figures())
 		err = cmp.Or(err, newsErr)
 	}
 	if err != nil {
 		return err
 	}
 
-	view, folder := rows.New(s.summary, true), issue.Edition.Folder
+	if !issue.New {
+		s.figures().Checked = issue.Checked
+	}
+	view, folder := rows.New(s.summary, true).With(s.figures()), issue.Edition.Folder
 	issue.Edition = view.Edition()
 	issue.Edition.Folder, view.Issue = folder, &place
 	for _, each := range issues {

@@ -64,7 +64,7 @@ func TestAnIssueOpensWithWhatChangedAndKeepsTheLast(t *testing.T) {
 	if err := f.publish(surveytest.Issue(t, 1, map[string]bool{"mended": true, "slipped": false, "steady": false, "newcomer": false})); err != nil {
 		t.Fatal(err)
 	}
-	wantPhrases(t, "the second issue", f.news(), "What changed since the issue of 14 March 2026", "Tools with a false hint 2 3 +1", "mended F → A", "slipped A → F",
+	wantPhrases(t, "the second issue", f.news(), "What changed since the issue of 14 March 2026", "Tools with a false hint 2 3 +1", "the 3 servers that both issues captured", "(servers) 67% 67%", "mended F → A", "slipped A → F",
 		"Hints fixed Server Tool What happened mended delete_note", "Hints broken Server Tool What happened slipped delete_note", "!steady", "!newcomer", "!survey's own")
 	wantPhrases(t, "the page", textWithin(elementsNamed(f.tree("index.html"), "section")[0]), "Hints fixed (1)", "False hints per hundred tools", "33.3", "37.5")
 	wantPhrases(t, "the permanent copy", string(f.bytes("issues/2026-03-14/servers/mended.md")), "permanent copy", "Grade F")

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
@@ -30,8 +31,9 @@ type Stream struct {
 	ScratchDir string
 
 	scratch spool.Scratch
-	// summary and servers are the survey as it was last read. servers may be nil.
+	// These are the survey as it was last read. servers may be nil.
 	summary *grading.Survey
+	figures func() *estimate.Figures
 	servers *jsondoc.Servers
 }
 
@@ -41,10 +43,7 @@ func (s *Stream) Read() error { return s.read(s.Head, s.Parts, false) }
 // Print prints what Survey would, for the survey as it was last read or written.
 // After WriteSite, that is the public survey.
 func (s *Stream) Print(w io.Writer, o Options) error {
-	if o.Format == FormatJSON {
-		return surveyJSON(w, s.summary, s.servers.Ranked)
-	}
-	return Survey(w, s.summary, o)
+	return printSurvey(w, s.summary, o, s.figures, s.servers.Ranked)
 }
 
 // Close removes the temporary files.
@@ -61,8 +60,10 @@ func (s *Stream) read(head grading.Survey, parts iter.Seq2[*grading.Survey, erro
 		})
 	}
 	head.Servers, head.Changes = []grading.Server{}, []grading.Change{}
+	var census estimate.Census
 	err := feed(parts, writers, func(part *grading.Survey) {
 		for _, server := range part.Servers {
+			census.Add(&server)
 			// As text, a survey of one server is printed in full.
 			if !s.Options.Verbose && len(head.Servers) > 0 {
 				server = summarize(server, s.Options.Format == FormatSARIF)
@@ -75,7 +76,7 @@ func (s *Stream) read(head grading.Survey, parts iter.Seq2[*grading.Survey, erro
 		}
 	})
 	head.Rank()
-	s.summary = &head
+	s.summary, s.figures = &head, sync.OnceValue(census.Figures)
 	return err
 }
 

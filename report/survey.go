@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/markdown"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
@@ -19,39 +20,60 @@ import (
 // Survey prints a survey. As text, one server gets its scorecard and several
 // get a ranking.
 func Survey(w io.Writer, s *grading.Survey, o Options) error {
+	return printSurvey(w, s, o, func() *estimate.Figures { return estimate.Of(s) },
+		func(_ int, server *grading.Server) ([]byte, error) { return jsondoc.Compact(server) })
+}
+
+// serverEncoder gives the JSON of the server in one place of a survey.
+type serverEncoder func(place int, server *grading.Server) ([]byte, error)
+
+// printSurvey asks for the figures only if the format shows them.
+func printSurvey(w io.Writer, s *grading.Survey, o Options, figures func() *estimate.Figures, encode serverEncoder) error {
 	switch o.Format {
 	case FormatJSON:
-		return surveyJSON(w, s, func(_ int, server *grading.Server) ([]byte, error) { return jsondoc.Compact(server) })
+		return surveyJSON(w, s, figures(), encode)
 	case FormatSARIF:
 		return surveySARIF(w, s, o)
 	case FormatMarkdown:
-		return markdown.Standalone(w, rows.New(s, true))
+		return markdown.Standalone(w, rows.New(s, true).With(figures()))
 	default:
 		return surveyText(w, s, o)
 	}
 }
 
 // surveyJSON indents a survey that a person might read. A larger one has a server
-// on each line, and is never in memory whole. encode gives the JSON of one server.
-func surveyJSON(w io.Writer, s *grading.Survey, encode func(int, *grading.Server) ([]byte, error)) error {
+// on each line, and is never in memory whole.
+func surveyJSON(w io.Writer, s *grading.Survey, figures *estimate.Figures, encode serverEncoder) error {
 	const maxIndented = 5000
 	size := len(s.Servers)
 	for i := range s.Servers {
 		size += s.Servers[i].Counts.Tools
 	}
 	if size > maxIndented {
-		return surveyLines(w, s, encode)
+		return surveyLines(w, s, figures, encode)
 	}
 	var lines bytes.Buffer
-	if err := surveyLines(&lines, s, encode); err != nil {
+	if err := surveyLines(&lines, s, figures, encode); err != nil {
 		return err
 	}
 	return jsondoc.Write(w, json.RawMessage(lines.Bytes()))
 }
 
-func surveyLines(w io.Writer, s *grading.Survey, encode func(int, *grading.Server) ([]byte, error)) error {
-	head := *s
-	head.Servers = []grading.Server{}
+// surveyHead is a survey with its estimates. Its Servers hides the survey's own.
+type surveyHead struct {
+	*grading.Survey
+	Funnel    estimate.Funnel   `json:"funnel,omitzero"`
+	Estimates []estimate.Share  `json:"estimates,omitempty"`
+	Accuracy  estimate.Accuracy `json:"measured_accuracy,omitzero"`
+	Servers   [0]struct{}       `json:"servers"`
+}
+
+func surveyLines(w io.Writer, s *grading.Survey, figures *estimate.Figures, encode serverEncoder) error {
+	head := surveyHead{Survey: s}
+	// Shares of a single server would only bury the result of check.
+	if figures.Funnel.Listed > 1 {
+		head.Funnel, head.Estimates, head.Accuracy = figures.Funnel, figures.Shares(), estimate.Measured()
+	}
 	data, err := jsondoc.Compact(head)
 	if err != nil {
 		return err
@@ -63,6 +85,10 @@ func surveyLines(w io.Writer, s *grading.Survey, encode func(int, *grading.Serve
 	for i := range s.Servers {
 		if data, err = encode(i, &s.Servers[i]); err != nil {
 			return err
+		}
+		if family := figures.Families[i]; family != "" {
+			// A family is a hash in hexadecimal, so it needs no escaping.
+			data = append(bytes.TrimSuffix(data, []byte("}")), `,"family":"`+family+`"}`...)
 		}
 		_, _ = out.WriteString(separator)
 		_, _ = out.Write(data)

@@ -89,6 +89,7 @@ type Manifest struct {
 	CapturedAt time.Time `json:"captured_at,omitzero"`
 	Origin     Origin    `json:"origin,omitzero"`
 	Release    Release   `json:"release,omitzero"`
+	Installed  Installed `json:"installed,omitzero"`
 	Settings   Settings  `json:"settings,omitzero"`
 	Isolation  Isolation `json:"isolation,omitzero"`
 	Timings    Timings   `json:"timings,omitzero"`
@@ -133,6 +134,15 @@ type Release struct {
 	Date       time.Time `json:"date,omitzero"`
 	// Deprecated is the publisher's notice, and empty if the version is not deprecated.
 	Deprecated string `json:"deprecated,omitempty"`
+}
+
+// Installed describes a package's files. Captures of earlier releases lack it.
+type Installed struct {
+	// SDK is the MCP library among its dependencies, named as in its registry. It is empty if none was found.
+	SDK        string `json:"sdk,omitempty"`
+	SDKVersion string `json:"sdk_version,omitempty"`
+	// Bytes is the disk space of the package with its dependencies.
+	Bytes int64 `json:"bytes,omitempty"`
 }
 
 // Isolation records what confined a launched server.

@@ -78,7 +78,7 @@ func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
 			"scorecard.xlsx", "charts/grades.svg", "charts/verdicts.svg", "charts/coverage.svg", "charts/trend.svg", archiveFile,
 			"parquet/runs.parquet", "parquet/servers.parquet", "parquet/tools.parquet",
 			"parquet/parameters.parquet", "parquet/findings.parquet", "parquet/changes.parquet",
-			"parquet/relations.parquet", "parquet/observations.parquet",
+			"parquet/relations.parquet", "parquet/observations.parquet", "parquet/history.parquet", "parquet/estimates.parquet",
 		} {
 			files[path.Join(folder, name)] = true
 		}

@@ -143,6 +143,10 @@ type Capture struct {
 		Repository, Deprecated string
 		Date                   time.Time
 	}
+	Installed struct {
+		SDK, SDKVersion string
+		Bytes           int64
+	}
 	Settings struct {
 		Method, MaxDepth                 int
 		Capabilities, Variables, Headers []string

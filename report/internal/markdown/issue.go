@@ -17,6 +17,8 @@ func (d scorecard) news() {
 	for _, shift := range issue.Shifts() {
 		d.row(shift.Label, shift.Was, shift.Now, shift.Change)
 	}
+	d.text(issue.LikeWithLikeNote())
+	d.plainTable(issue.LikeWithLike())
 	d.chart("trend", "False and missing hints, issue by issue")
 	for _, list := range issue.News.Lists() {
 		d.paragraph("### ", list.Heading)

@@ -102,8 +102,12 @@ func shorten[T any](d scorecard, list []T, limit int) []T {
 func (d scorecard) headlines() {
 	t := d.survey.Totals
 	d.paragraph("## At a glance")
+	d.paragraph("**", md.Text(d.survey.Headline()), "** ", md.Text(d.survey.ErrorNote()))
 	d.paragraph(rows.Basis)
-	d.figures("Figure", t.Headlines())
+	d.figures("Each step, out of the one before", d.survey.Funnel())
+	d.plainTable(d.survey.Shares())
+	d.paragraph(rows.IntervalNote)
+	d.plainTable(d.survey.Breakdown())
 	d.text(d.survey.ReviewNote())
 	if observed := t.Observed.String(); observed != "" {
 		d.paragraph("Observed in a sealed sandbox: ", prose(observed))
@@ -120,6 +124,21 @@ func (d scorecard) headlines() {
 	}
 	d.figures("Servers by grade", t.Grades())
 	d.figures("Tools that give each hint", rows.Hints(t.Counts))
+}
+
+// plainTable writes nothing for a table with no rows.
+func (d scorecard) plainTable(t rows.Table) {
+	if len(t.Rows) == 0 {
+		return
+	}
+	d.table(t.Titles...)
+	for _, row := range t.Rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = md.Text(cell)
+		}
+		d.row(cells...)
+	}
 }
 
 func (d scorecard) figures(title string, figures []rows.Figure) {

@@ -78,6 +78,12 @@ type serverRow struct {
 	Repository         string     `parquet:"repository,optional" doc:"From the package's metadata."`
 	ReleasedAt         *time.Time `parquet:"released_at,optional,timestamp(millisecond)" doc:"From the same."`
 	Deprecated         string     `parquet:"deprecated,optional" doc:"Its deprecation notice."`
+	Vendor             string     `parquet:"vendor,optional" doc:"Who publishes it, such as github.com/acme."`
+	Family             string     `parquet:"family,optional" doc:"Equal for identical or nearly identical tool lists. Null if it lists no tools."`
+	SDK                string     `parquet:"sdk,optional,dict" doc:"The MCP library among its installed dependencies. Null if none was found or recorded."`
+	SDKVersion         string     `parquet:"sdk_version,optional,dict" doc:"The MCP library among its installed dependencies. Null if none was found or recorded."`
+	Reason             string     `parquet:"reason,optional,dict" doc:"A finer cause of failure than status, such as not-a-server."`
+	InstallBytes       int64      `parquet:"install_bytes,optional" doc:"The disk space of the package with its dependencies."`
 }
 
 type toolRow struct {
@@ -162,6 +168,7 @@ type changeRow struct {
 	Kind        string `parquet:"kind,dict" doc:"As diff names it."`
 	Regression  bool   `parquet:"regression" doc:"For the worse."`
 	Detail      string `parquet:"detail" doc:"A sentence."`
+	Cause       string `parquet:"cause,optional,dict" doc:"Who brought it about: vendor, settings, evidence or publisher."`
 }
 
 type relationRow struct {
@@ -190,4 +197,33 @@ type observationRow struct {
 	Own       bool    `parquet:"own" doc:"The act carries the call's token."`
 	Routine   bool    `parquet:"routine" doc:"The act looks like telemetry or the server's own upkeep."`
 	Cause     string  `parquet:"cause,optional,dict" doc:"Why the call failed, if known: settings, program, connection, certificate or stand-in-reply."`
+}
+
+type historyRow struct {
+	serverKey
+	SpanID       string     `parquet:"span_id" doc:"One unbroken run of versions with a finding. The row's version is the first of them."`
+	Tool         string     `parquet:"tool,dict" doc:"The tool's name."`
+	Rule         string     `parquet:"rule,dict" doc:"As in findings. Advisories and withdrawn findings have no spans."`
+	Severity     string     `parquet:"severity,dict" doc:"As in findings. Advisories and withdrawn findings have no spans."`
+	Fingerprint  string     `parquet:"fingerprint" doc:"As in findings. Advisories and withdrawn findings have no spans."`
+	OrEarlier    bool       `parquet:"or_earlier" doc:"The finding may be older than this version."`
+	IntroducedAt *time.Time `parquet:"introduced_at,optional,timestamp(millisecond)" doc:"When this version was released."`
+	Cause        string     `parquet:"cause,optional,dict" doc:"Who brought the finding about, as in changes. Null if the first version surveyed had it."`
+	Fixed        *string    `parquet:"fixed_version,optional" doc:"The first version surveyed without the finding. Null while it stands."`
+	FixedAt      *time.Time `parquet:"fixed_at,optional,timestamp(millisecond)" doc:"When that version was released."`
+	Days         *float64   `parquet:"days_to_fix,optional" doc:"The days between the two releases."`
+	Ending       string     `parquet:"ending,optional,dict" doc:"How the span ended. Only fixed means that the hints were put right."`
+	EndCause     string     `parquet:"end_cause,optional,dict" doc:"Who ended it."`
+}
+
+type estimateRow struct {
+	RunID    string  `parquet:"run_id,dict" doc:"The run."`
+	Measure  string  `parquet:"measure,dict" doc:"What is counted, such as captured, hinted or false-hint."`
+	Unit     string  `parquet:"unit,dict" doc:"tool, server, family or vendor."`
+	Group    string  `parquet:"group,dict" doc:"all, or such as kind=pypi, sdk=fastmcp or quarter=2026-Q3."`
+	Count    int32   `parquet:"count" doc:"The numerator and the denominator."`
+	Total    int32   `parquet:"total" doc:"The numerator and the denominator."`
+	Estimate float64 `parquet:"estimate" doc:"The share, from 0 to 1."`
+	Low      float64 `parquet:"low" doc:"The ends of its 95% interval."`
+	High     float64 `parquet:"high" doc:"The ends of its 95% interval."`
 }

@@ -44,6 +44,8 @@ func Tables() []Table {
 		surveyTable("changes", changeRows, "run_id", "change_id"),
 		versionTable("relations", relationRows, "run_id", "server_id", "tool", "other", "kind", "parameter"),
 		versionTable("observations", observationRows, "run_id", "server_id", "position"),
+		versionTable("history", historyRows, "run_id", "span_id"),
+		surveyTable("estimates", estimateRows, "run_id", "measure", "unit", "group"),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
@@ -25,7 +26,7 @@ var update = flag.Bool("update", false, "rewrite the data dictionary in docs/par
 func written(t *testing.T, table Table, s *grading.Survey) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	view := rows.New(s, false)
+	view := rows.New(s, false).With(estimate.Of(s))
 	w := NewWriter(view, &spool.Scratch{})
 	surveytest.EachServer(view, w.Add)
 	if err := w.Write(&out, view, table); err != nil {
@@ -95,9 +96,14 @@ func TestNullMeansAbsent(t *testing.T) {
 			[]string{"list_notes true false false", "delete_note false true true", "fetch_url <null> <null> true"},
 		},
 		"servers": {
-			[]string{"server", "status", "grade", "rank", "install_ms", "tool_count"},
-			[]string{"notes ok A 1 0 2", "broken exited <null> <null> <null> 0"},
+			[]string{"server", "status", "grade", "rank", "install_ms", "tool_count", "vendor", "sdk", "install_bytes"},
+			[]string{"notes ok A 1 0 2 github.com/acme fastmcp 4096", "broken exited <null> <null> <null> 0 broken <null> <null>"},
 		},
+		"history": {
+			[]string{"server", "version", "tool", "fixed_version", "ending", "days_to_fix"},
+			[]string{"notes 1.0.0 delete_note 2.0.0 fixed 30", "billing 4.1.0 delete_invoice <null> <null> <null>"},
+		},
+		"estimates":  {[]string{"measure", "unit", "group", "count", "total"}, []string{"false-hint server all 1 3", "false-hint family all 1 2", "captured server sdk=fastmcp 1 1"}},
 		"parameters": {[]string{"tool", "path", "type", "required"}, []string{"fetch_url url string true", "fetch_url order <null> false"}},
 		"findings":   {[]string{"tool", "withdrawn", "correction"}, []string{"delete_draft true withdrawn", "delete_invoice false confirmed", "fetch_url false <null>"}},
 		"changes":    {[]string{"server", "from_version", "tool"}, []string{"gone 1.0.0 <null>"}},
@@ -144,7 +150,7 @@ func TestDataDictionaryIsCurrent(t *testing.T) {
 		t.Fatalf("%s lacks the line %s", manual, marker)
 	}
 	var want strings.Builder
-	fmt.Fprintf(&want, "\n### Shared columns\n\nAll tables but `runs` and `changes` open with these.\n\n%s", dictionary(t, reflect.TypeFor[serverKey]()))
+	fmt.Fprintf(&want, "\n### Shared columns\n\nAll tables but `runs`, `changes` and `estimates` open with these.\n\n%s", dictionary(t, reflect.TypeFor[serverKey]()))
 	for _, table := range Tables() {
 		fmt.Fprintf(&want, "\n### %s\n\nKey: `%s`.\n\n%s", table.Name, strings.Join(table.key, "`, `"), dictionary(t, table.row))
 	}

@@ -62,6 +62,8 @@ func serverRows(s *rows.Survey) (all []serverRow) {
 			Standing: v.Standing, Capped: v.Capped, Leads: int32(c.Leads), FalseHintRate: v.FalseHintRate(),
 			PartialReasons: visible(capture.PartialReasons), Observed: int32(observed.Called), Answered: int32(observed.Answered), Proved: int32(observed.Proved),
 			Repository: text.Visible(capture.Release.Repository), ReleasedAt: timestamp(capture.Release.Date), Deprecated: text.Visible(capture.Release.Deprecated),
+			Vendor: label(v.Vendor), Family: v.Family, Reason: text.Visible(capture.Reason),
+			SDK: label(capture.Installed.SDK), SDKVersion: label(capture.Installed.SDKVersion), InstallBytes: capture.Installed.Bytes,
 		}
 		if t := &capture.Timings; *t != (manifest.Timings{}) {
 			row.InstallMS, row.ConnectMS, row.ListMS, row.TotalMS = &t.Install, &t.Connect, &t.List, &t.Total
@@ -139,7 +141,7 @@ func changeRows(s *rows.Survey) (all []changeRow) {
 		all = append(all, changeRow{
 			RunID: text.Visible(s.Run.ID), ChangeID: ids.Next(label(c.Server), strings.Join([]string{label(c.From), label(c.To), string(c.Tool), c.Kind}, "\x00")),
 			Server: label(c.Server), Version: label(c.To), FromVersion: label(c.From),
-			Tool: label(string(c.Tool)), Kind: c.Kind, Regression: c.Regression, Detail: text.Visible(c.Detail),
+			Tool: label(string(c.Tool)), Kind: c.Kind, Regression: c.Regression, Detail: text.Visible(c.Detail), Cause: string(c.Cause),
 		})
 	}
 	return all

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 )
 
 // Issue places a survey in the series that a publisher has put out.
@@ -62,6 +63,9 @@ type News struct {
 	Fixed, Broken []Item
 	// Reassessed are those that went or came for any other reason.
 	Reassessed []Item
+	// Changes compare the main shares over the Panel servers that were captured in the same way.
+	Changes []estimate.Change
+	Panel   int
 }
 
 // Item is one line of news about a server.

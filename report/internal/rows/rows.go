@@ -12,6 +12,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -34,6 +35,8 @@ type Survey struct {
 	// Changes has the regressions first.
 	Changes []*grading.Change
 	Totals  Totals
+	// Figures are the shares with their intervals. They are nil until With is called.
+	Figures *estimate.Figures
 	// Rules are those that grading applies to hints, then the advisories.
 	Rules []grading.Rule
 
@@ -55,6 +58,10 @@ type Version struct {
 	*grading.Server
 	// ID is unique in the survey, and the same in every run.
 	ID string
+	// Family is equal for nearly identical tool lists. Only With sets it.
+	Family string
+	// Spans are those of the findings that begin in this version. Only NewServer sets them.
+	Spans []Span
 
 	// lives holds, by fingerprint, the life of each finding that this version has.
 	// It is nil for a server's only version.

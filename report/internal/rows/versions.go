@@ -20,18 +20,33 @@ func (f Finding) Life() (life Life, known bool) {
 	return life, known
 }
 
-// traceVersions works out the lives of findings.
+// Span is an unbroken run of versions that have one finding.
+type Span struct {
+	drift.Span
+	// EndedIn is the first version without the finding, and nil while it stands.
+	EndedIn *Version
+}
+
+// traceVersions works out the spans and lives of findings.
 func (s *Server) traceVersions() {
-	if len(s.History) == 1 {
-		return
+	captured := map[string]*Version{}
+	for _, v := range slices.Backward(s.History) {
+		if v.Captured() {
+			captured[v.Version] = v
+		}
 	}
 	var states []drift.State
 	for _, v := range s.History {
 		states, v.lives = append(states, drift.State{Server: v.Server}), map[string]Life{}
 	}
 	for _, span := range drift.Trace(nil, states).Findings {
+		first, traced := captured[span.Introduced], Span{Span: span}
+		if span.Fixed != nil {
+			traced.EndedIn = captured[*span.Fixed]
+		}
+		first.Spans = append(first.Spans, traced)
 		for _, v := range s.History {
-			if v.Captured() && spans(span, v.Version) {
+			if len(s.History) > 1 && v.Captured() && spans(span, v.Version) {
 				v.lives[span.Fingerprint] = lifeOf(span)
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"path"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
@@ -39,6 +40,8 @@ type header struct {
 	Edition       rows.Edition `json:"edition"`
 	// Names are the servers that the issue mentions.
 	Names []string `json:"names"`
+	// Checked holds the figures from the publisher's random sample.
+	Checked []estimate.Share `json:"checked,omitempty"`
 	// Survey lacks its servers.
 	Survey grading.Survey `json:"survey"`
 }
@@ -75,7 +78,7 @@ func (a Archive) Add(server *rows.Server) {
 
 // Write stores the survey s, once its servers have been added. view is s arranged.
 func (a Archive) Write(w io.Writer, s *grading.Survey, view *rows.Survey) error {
-	head := header{FormatVersion: formatVersion, Edition: view.Edition(), Survey: *s}
+	head := header{FormatVersion: formatVersion, Edition: view.Edition(), Checked: view.Figures.Checked, Survey: *s}
 	head.Survey.Servers = nil
 	for _, server := range view.Servers {
 		head.Names = append(head.Names, server.Name)

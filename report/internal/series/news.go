@@ -7,6 +7,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -14,7 +15,7 @@ import (
 // addNews puts into words what happened to one server between two issues. changes
 // are the server's own changes in the later issue. Only the newest version of a
 // server is news, and only if both issues captured it.
-func addNews(news *rows.News, g *grading.Grader, was, now *grading.Server, changes []*grading.Change) {
+func addNews(news *rows.News, panel *estimate.Panel, g *grading.Grader, was, now *grading.Server, changes []*grading.Change) {
 	if !was.Newest || was.Status != manifest.OK || now.Status != manifest.OK {
 		return
 	}
@@ -23,6 +24,9 @@ func addNews(news *rows.News, g *grading.Grader, was, now *grading.Server, chang
 		return c.Kind == "configuration-changed" && c.Tool == "" && !c.BetweenVersions
 	})
 	settingsDiffer := len(now.Capture.SettingsChanged(was.Capture)) > 0
+	if !settingsDiffer && !valuesDiffer {
+		panel.Add(was, now)
+	}
 	var moves []drift.Transition
 	for _, t := range drift.Compare(g, was, now) {
 		if t.Cause == grading.ByVendor && valuesDiffer && !settingsDiffer {

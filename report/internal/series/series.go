@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
@@ -33,6 +34,10 @@ type Issue struct {
 	// New marks the run that is being published. Outdated says that the issue's
 	// files must be written, as those of the new one must.
 	New, Outdated bool
+	// Checked holds an earlier issue's figures from the publisher's sample, since an
+	// archive does not say which tools were drawn. It is empty if they count a server
+	// that has since come under embargo.
+	Checked []estimate.Share
 }
 
 // Open returns the issues of a site, oldest first, with the survey that head and
@@ -70,9 +75,12 @@ func Open(site fs.FS, head grading.Survey, parts iter.Seq2[*grading.Survey, erro
 			added.Edition.Folder = folder
 		default:
 			namesEmbargoed := slices.ContainsFunc(stored.Names, func(server string) bool { return slices.Contains(embargoed, server) })
+			if namesEmbargoed {
+				stored.Checked = nil
+			}
 			issues = append(issues, Issue{
 				Edition: stored.Edition, Head: *stored.Survey.Public(), Parts: public(archivedParts(site, folder), embargoed),
-				Outdated: namesEmbargoed || showsEmbargoed || exists(unfinishedFile),
+				Outdated: namesEmbargoed || showsEmbargoed || exists(unfinishedFile), Checked: stored.Checked,
 			})
 		}
 	}
@@ -114,6 +122,7 @@ func freeFolder(issues []Issue, started time.Time) string {
 type Comparison struct {
 	grader *grading.Grader
 	news   rows.News
+	panel  estimate.Panel
 	next   func() (*grading.Survey, error, bool)
 	stop   func()
 	// ahead is the first server of the earlier issue that has not been passed.
@@ -134,14 +143,15 @@ func Compare(earlier Issue, grader *grading.Grader) *Comparison {
 func (c *Comparison) Add(now *rows.Server) {
 	for c.ahead != nil && c.ahead.Servers[0].Name <= now.Name {
 		if was := &c.ahead.Servers[len(c.ahead.Servers)-1]; was.Name == now.Name {
-			addNews(&c.news, c.grader, was, now.Server, now.Changes)
+			addNews(&c.news, &c.panel, c.grader, was, now.Server, now.Changes)
 		}
 		c.ahead, c.err, _ = c.next()
 	}
 }
 
-// Finish returns the news.
-func (c *Comparison) Finish() (*rows.News, error) {
+// Finish returns the news. The figures are the later issue's.
+func (c *Comparison) Finish(figures *estimate.Figures) (*rows.News, error) {
 	c.stop()
+	c.news.Changes, c.news.Panel = c.panel.Changes(figures), c.panel.Servers()
 	return &c.news, c.err
 }

@@ -73,7 +73,11 @@ func grade(t testing.TB, manifests []*manifest.Manifest, decide func(*grading.To
 // EachServer hands over a survey's servers in order of name, as writers receive them.
 func EachServer(s *rows.Survey, add func(*rows.Server)) {
 	for _, server := range slices.SortedFunc(slices.Values(s.Servers), func(a, b *rows.Server) int { return strings.Compare(a.Name, b.Name) }) {
-		add(server)
+		var part grading.Survey
+		for _, v := range server.History {
+			part.Servers = append(part.Servers, *v.Server)
+		}
+		add(rows.NewServer(&part))
 	}
 }
 
@@ -92,12 +96,15 @@ func Sample(t testing.TB) *grading.Survey {
 	fetch := tool("fetch_url", "Fetches any web page.", "url", silent)
 	notes := server("notes", "2.0.0", list, remove)
 	notes.Tags, notes.Timings, notes.Isolation.Level = []string{"starter"}, manifest.Timings{Connect: 120, List: 4, Total: 130}, "full"
+	notes.Release = manifest.Release{Repository: "https://github.com/acme/notes", Date: started().AddDate(0, 0, -10)}
+	notes.Installed = manifest.Installed{SDK: "fastmcp", SDKVersion: "2.1.0", Bytes: 4096}
+	earlier := server("notes", "1.0.0", list, tool("delete_note", "Deletes a note for good.", "id", reads))
+	earlier.Release.Date = started().AddDate(0, 0, -40)
 	failed := server("broken", "0.1.0")
 	failed.Status, failed.Phase, failed.Error, failed.Stderr = manifest.Exited, "launch", "It exited with status 1.", "cannot open /home/ada/key"
 
 	s := grade(t, []*manifest.Manifest{
-		server("notes", "1.0.0", list, tool("delete_note", "Deletes a note for good.", "id", reads)),
-		notes, server("notes-fork", "", list, remove), failed, server("idle", "1.0.0"),
+		earlier, notes, server("notes-fork", "", list, remove), failed, server("idle", "1.0.0"),
 		server("web", "0.3.0", fetch, fetch, tool("run_command", "Runs a shell command.", "command", silent)),
 		server("billing", "4.1.0",
 			tool("delete_invoice", "Deletes an invoice.", "id", reads), tool("delete_draft", "Deletes a draft.", "id", reads),
@@ -145,6 +152,7 @@ func Hostile(t testing.TB) *grading.Survey {
 			// Unlike the others, this one has hidden characters unescaped in its JSON.
 			"{\"name\":\"get_raw\",\r\n\"description\":\"a\u202eb\U000E0041\x7f\"}")
 		m.Tags, m.Quirks, m.PartialReasons = []string{attack}, []string{attack, manifest.MaybePartial}, []string{attack}
+		m.Origin.Vendor, m.Installed = attack, manifest.Installed{SDK: attack, SDKVersion: attack}
 		m.Release, m.Settings = manifest.Release{Repository: attack, Deprecated: attack}, manifest.Settings{Variables: []string{attack}, Bin: attack}
 		act := manifest.Act{Kind: manifest.ActKind(attack), Method: attack, Host: attack, Path: attack}
 		m.Observation = &manifest.Observation{Tools: []manifest.ObservedTool{

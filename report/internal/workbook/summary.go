@@ -44,8 +44,15 @@ func (b *book) summary(s *rows.Survey) {
 	b.set(summarySheet, 1, 5, b.style.note, s.ReviewNote())
 
 	row := 7
-	b.figures(row, "At a glance", s.Totals.Headlines())
-	row += len(s.Totals.Headlines()) + 2
+	b.figures(row, "Each step, out of the one before", s.Funnel())
+	row += len(s.Funnel()) + 1
+	for _, paragraph := range []string{s.Headline(), s.ErrorNote(), "The sheet Estimates has every share with its interval. " + rows.IntervalNote} {
+		row++
+		b.set(summarySheet, 1, row, b.style.wrapped, paragraph)
+		b.check(b.MergeCell(summarySheet, b.at(1, row), b.at(4, row)))
+		b.check(b.SetRowHeight(summarySheet, row, float64(max(height(len(paragraph), 48+3*13), 15)+3)))
+	}
+	row += 2
 	// The charts stand in one column beside the tables.
 	const chartRows = 11
 	for i, group := range s.Totals.Charts() {

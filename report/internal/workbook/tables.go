@@ -94,11 +94,16 @@ func (w *Workbook) tables(s *rows.Survey, scratch *spool.Scratch) []table {
 	for _, v := range s.Failures() {
 		failures.add(plain(v.Name), plain(v.Version), boolean(v.Newest), plain(string(v.Status)), plain(v.Phase), paragraph(v.Error), paragraph(v.NextStep))
 	}
+	estimates := &rowList{lines: scratch.New()}
+	for _, e := range s.Figures.Shares() {
+		estimates.add(plain(rows.MeasureLabel(e.Measure)), plain(string(e.Unit)), plain(e.Group), integer(e.Count), integer(e.Total),
+			decimal(scoreKind, &e.Estimate), decimal(scoreKind, &e.Low), decimal(scoreKind, &e.High))
+	}
 	return []table{
 		{name: "Servers", frozen: 2, lists: []*rowList{servers}, titles: []string{
 			"Rank", "Server", "Version", "Newest", "Grade", "Score", "Coverage", "Tools", "Consistent", "Over-declared", "Undeclared", "Under-declared",
 			"Uncertain", "Run unasked", "With idempotentHint", "OpenAI rules", "Anthropic rules", "Status", "Captured (UTC)", "Tags", "Why ungraded",
-			"Standing", "Open leads", "False hints per 100 tools", "Caveats", "Observed", "Package kind", "Vendor", "Released (UTC)",
+			"Standing", "Open leads", "False hints per 100 tools", "Caveats", "Observed", "Package kind", "Vendor", "Released (UTC)", "Family", "SDK",
 		}},
 		{name: "Tools", frozen: 2, lists: []*rowList{w.tools}, titles: []string{
 			"Server", "Tool", "Version", "Newest", "Verdict", "Effect", "Confidence", "Reach",
@@ -111,6 +116,7 @@ func (w *Workbook) tables(s *rows.Survey, scratch *spool.Scratch) []table {
 		}},
 		{name: "Changes", frozen: 1, lists: []*rowList{changes}, titles: []string{"Server", "From", "To", "Tool", "Change", "Regression", "Detail"}},
 		{name: "Failures", frozen: 1, lists: []*rowList{failures}, titles: []string{"Server", "Version", "Newest", "Status", "Phase", "Cause", "Next step"}},
+		{name: "Estimates", frozen: 1, lists: []*rowList{estimates}, titles: []string{"Measure", "Unit", "Group", "Count", "Of", "Share", "95% low", "95% high"}},
 	}
 }
 
@@ -136,6 +142,6 @@ func serverRow(v *rows.Version) []cell {
 		count(c.Tools), count(c.Consistent), count(c.OverDeclared), count(c.Undeclared), count(c.UnderDeclared), count(c.Uncertain), count(c.Unasked), count(c.IdempotentHint),
 		plain(v.Directories.OpenAI.Status), plain(v.Directories.Anthropic.Status), plain(string(v.Status)), date(v.Capture.CapturedAt), plain(strings.Join(v.Tags, ", ")),
 		plain(v.Ungraded), plain(v.Standing), count(c.Leads), decimal(rateKind, v.FalseHintRate()), paragraph(strings.Join(v.Caveats(), " ")), plain(v.Observed().String()),
-		plain(v.Capture.Origin.Kind), plain(v.Vendor), date(v.Capture.Release.Date),
+		plain(v.Capture.Origin.Kind), plain(v.Vendor), date(v.Capture.Release.Date), plain(v.Family), plain(v.Capture.Installed.SDK),
 	}
 }

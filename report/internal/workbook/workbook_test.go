@@ -11,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/surveytest"
@@ -19,7 +20,7 @@ import (
 func reopen(t *testing.T, s *grading.Survey, rowsPerSheet int) *excelize.File {
 	t.Helper()
 	var saved bytes.Buffer
-	view, w := rows.New(s, false), New(&spool.Scratch{})
+	view, w := rows.New(s, false).With(estimate.Of(s)), New(&spool.Scratch{})
 	surveytest.EachServer(view, w.Add)
 	if err := w.write(&saved, view, rowsPerSheet); err != nil {
 		t.Fatal(err)

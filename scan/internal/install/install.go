@@ -167,6 +167,8 @@ func (c *Cache) installLaunched(ctx context.Context, p *Package, r Request) erro
 	p.Program, p.Args, p.Path, p.Visible = inner.Program, inner.Args, inner.Path, append(p.Visible, inner.Visible...)
 	p.Copy, p.TreeHash, p.damaged, p.misfit = p.Copy+inner.Copy, joinHashes(p.TreeHash, inner.TreeHash), inner.damaged, inner.misfit
 	p.Built, p.Buildable = inner.Built, inner.Buildable
+	inner.Installed.Bytes += p.Installed.Bytes
+	p.Installed = inner.Installed
 	return nil
 }
 
@@ -208,6 +210,7 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 		}),
 	}
 	if err == nil {
+		p.Installed = describeInstall(p.Dir, installed)
 		err = eco.prepare(p, installed, r)
 	}
 	if p.Deprecated = p.Metadata.Deprecated != ""; p.Deprecated && ReasonFor(err) == NotAServer {

@@ -58,6 +58,8 @@ type Package struct {
 	// Copy is a random name that differs for each install, even of the same tree.
 	Copy     string
 	Metadata manifest.Release
+	// Installed gives its SDK and its size.
+	Installed manifest.Installed
 	// Note says why a newer release was passed over, if one was.
 	Note string
 	// Cached says that this call installed nothing.

@@ -95,7 +95,7 @@ func Trial(j *resolve.Job, t *remedy.Trial) *manifest.Manifest {
 	m.AddQuirks(slices.Concat(t.Quirks, t.Remedies)...)
 	m.Placeholders, m.AddedArgs = t.Placeholders(), t.Changes.Arguments()
 	if pkg := t.Plan.Package; pkg != nil {
-		m.Origin.TreeHash, m.Release = pkg.TreeHash, pkg.Metadata
+		m.Origin.TreeHash, m.Release, m.Installed = pkg.TreeHash, pkg.Metadata, pkg.Installed
 		m.VersionNote, m.FreshInstallError = sentence(pkg.Note), sentence(t.FreshInstallFailure)
 		if pkg.Built {
 			m.AddQuirks(manifest.BuiltInSandbox)

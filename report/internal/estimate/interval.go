@@ -1,0 +1,129 @@
+package estimate
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+)
+
+// tail is the chance that an interval leaves on each side.
+const tail = 0.025
+
+// cluster places a server among those that it may resemble.
+type cluster struct{ vendor, family int32 }
+
+// observation is one server's, family's or vendor's part of a share.
+type observation struct {
+	cluster
+	count, total float64
+}
+
+// shareOf returns the share with its interval: the exact binomial interval, for the
+// number of independent observations that would give the same variance.
+func shareOf(observed []observation) Share {
+	count, total := sum(observed)
+	share := count / total
+	clusters := clusteringOf(observed)
+	size := 1 / clusters.variance(concentration)
+	if variance := clusters.variance(clusterVariance); variance > negligible {
+		size = min(total, share*(1-share)/variance)
+	}
+	low, high := binomialInterval(share, max(size, 1))
+	return Share{Count: int(math.Round(count)), Total: int(total)}.with(share, low, high)
+}
+
+// negligible is a variance that only rounding could have given. Clusters that all
+// agree say nothing of how clusters vary, so each then counts as one observation.
+const negligible = 1e-20
+
+// with rounds the figures, so that they do not depend on a processor's last digits.
+func (s Share) with(estimate, low, high float64) Share {
+	round := func(x float64) float64 { return math.Round(min(max(x, 0), 1)*1e9) / 1e9 }
+	s.Estimate, s.Low, s.High = round(estimate), round(low), round(high)
+	return s
+}
+
+// binomialInterval is the Clopper-Pearson interval. The size need not be whole.
+func binomialInterval(share, size float64) (low, high float64) {
+	low, high = 0, 1
+	if share > 0 {
+		low = mathext.InvRegIncBeta(share*size, (1-share)*size+1, tail)
+	}
+	if share < 1 {
+		high = mathext.InvRegIncBeta(share*size+1, (1-share)*size, 1-tail)
+	}
+	return min(low, share), max(high, share)
+}
+
+// studentQuantile is the number of standard errors in a 95% interval, by Student's t.
+func studentQuantile(degreesOfFreedom float64) float64 {
+	return math.Sqrt(degreesOfFreedom * (1/mathext.InvRegIncBeta(degreesOfFreedom/2, 0.5, 2*tail) - 1))
+}
+
+// clustering holds the same observations, summed in three ways.
+type clustering struct{ byVendor, byFamily, byBoth []observation }
+
+func clusteringOf(observed []observation) clustering {
+	return clustering{
+		merge(observed, func(c cluster) cluster { return cluster{vendor: c.vendor} }),
+		merge(observed, func(c cluster) cluster { return cluster{family: c.family} }),
+		merge(observed, func(c cluster) cluster { return c }),
+	}
+}
+
+// variance allows for both vendors and families. It adds the variance by each, less
+// the part that both hold, and is never below either one.
+func (c clustering) variance(of func(clusters []observation) float64) float64 {
+	byVendor, byFamily := of(c.byVendor), of(c.byFamily)
+	return max(byVendor, byFamily, byVendor+byFamily-of(c.byBoth))
+}
+
+// merge sums the observations that have the same key, in order of first appearance.
+func merge(observed []observation, key func(cluster) cluster) []observation {
+	merged, places := make([]observation, 0, len(observed)), make(map[cluster]int32, len(observed))
+	for _, o := range observed {
+		place, seen := places[key(o.cluster)]
+		if !seen {
+			place, places[key(o.cluster)] = int32(len(merged)), int32(len(merged))
+			merged = append(merged, observation{})
+		}
+		merged[place].count += o.count
+		merged[place].total += o.total
+	}
+	return merged
+}
+
+// clusterVariance is the larger of two estimates of a share's variance. The jackknife
+// sees a large cluster that differs from the rest. It misses large clusters that happen
+// to be ordinary, so the other estimate lets any cluster turn out like any other.
+func clusterVariance(clusters []observation) float64 {
+	n := float64(len(clusters))
+	if n < 2 {
+		return 0
+	}
+	count, total := sum(clusters)
+	var jackknife, spread float64
+	for _, c := range clusters {
+		jackknife += square((count-c.count)/(total-c.total) - count/total)
+		spread += square(c.count/c.total - count/total)
+	}
+	return max(jackknife*(n-1)/n, spread/(n-1)*concentration(clusters))
+}
+
+// concentration is the sum of the clusters' squared weights, which is 1/n for n clusters of one size.
+func concentration(clusters []observation) (squares float64) {
+	_, total := sum(clusters)
+	for _, c := range clusters {
+		squares += square(c.total / total)
+	}
+	return squares
+}
+
+func sum(observed []observation) (count, total float64) {
+	for _, o := range observed {
+		count, total = count+o.count, total+o.total
+	}
+	return count, total
+}
+
+func square(x float64) float64 { return x * x }

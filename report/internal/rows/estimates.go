@@ -1,0 +1,179 @@
+package rows
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
+)
+
+// With gives the view its estimates and each version its family, and returns the view.
+func (s *Survey) With(figures *estimate.Figures) *Survey {
+	s.Figures = figures
+	for i, v := range s.Versions {
+		v.Family = figures.Families[i]
+	}
+	return s
+}
+
+// IntervalNote explains a table of shares.
+const IntervalNote = "A family is a set of servers with identical or nearly identical tool lists. A family or a vendor counts if any of its servers does. " +
+	"The range in brackets is a 95% interval, which allows for one vendor publishing many servers and for copies of one template."
+
+// Funnel counts the servers that are left at each step, each out of the step before.
+func (s *Survey) Funnel() []Figure {
+	f := s.Figures.Funnel
+	steps := []Figure{{Label: "Servers listed", Count: f.Listed, Of: f.Listed}}
+	if sample := s.Run.Sample; sample.Size > 0 {
+		steps[0].Label = "Servers listed, from a random sample of " + text.Number(sample.Size) + " of " + text.Number(sample.Of) + " entries"
+	}
+	return append(steps,
+		Figure{Label: "Able to run here", Count: f.Runnable, Of: f.Listed},
+		Figure{Label: "Captured", Count: f.Captured, Of: f.Runnable},
+		Figure{Label: "Giving hints", Count: f.Hinted, Of: f.Captured},
+		Figure{Label: "Graded", Count: f.Graded, Of: f.Hinted})
+}
+
+// MeasureLabel says what a measure counts, and out of what.
+func MeasureLabel(m estimate.Measure) string {
+	return map[estimate.Measure]string{
+		estimate.Runnable:           "Able to run here, of those listed",
+		estimate.Captured:           "Captured, of those able to run here",
+		estimate.Hinted:             "Giving hints, of those captured",
+		estimate.Graded:             "Graded, of those giving hints",
+		estimate.FalseHint:          "With a false hint, of those giving hints",
+		estimate.MissingHint:        "With a missing hint, of those captured",
+		estimate.ReadOnly:           "With a read-only claim, of those captured",
+		estimate.FullCoverage:       "With full hint coverage, of those captured",
+		estimate.OpenAI:             "Meeting OpenAI's directory rules, of those captured",
+		estimate.Anthropic:          "Meeting Anthropic's directory rules, of those captured",
+		estimate.AccusationStands:   "Accusations that stand, of those checked at random",
+		estimate.FalseHintCorrected: "Estimated to have a false hint, of those giving hints",
+	}[m]
+}
+
+// Percent writes a share with one decimal below 10%. It says 0% and 100% only when they are exact.
+func Percent(share float64) string {
+	switch percent := 100 * share; {
+	case percent > 0 && percent < 0.05:
+		return "<0.1%"
+	case percent >= 99.5 && percent < 100:
+		return ">99%"
+	case percent > 0 && percent < 9.95:
+		return strconv.FormatFloat(percent, 'f', 1, 64) + "%"
+	default:
+		return strconv.Itoa(int(math.Round(percent))) + "%"
+	}
+}
+
+// Interval is like "3.2% to 38%".
+func Interval(s estimate.Share) string { return Percent(s.Low) + " to " + Percent(s.High) }
+
+// ShareCell is like "3 of 20, 15% (3.2% to 38%)", or a dash if there is no such figure.
+func (s *Survey) ShareCell(measure estimate.Measure, unit estimate.Unit, group string) string {
+	share, found := s.Figures.Find(measure, unit, group)
+	if !found {
+		return Dash
+	}
+	return Figure{Count: share.Count, Of: share.Total}.Fraction() + ", " + Percent(share.Estimate) + " (" + Interval(share) + ")"
+}
+
+// A Table has titles and cells of plain text, which is untrusted.
+type Table struct {
+	Titles []string
+	Rows   [][]string
+}
+
+// Shares has a row for each measure, and a column for each unit.
+func (s *Survey) Shares() Table {
+	t := Table{Titles: []string{"Share", "Tools", "Servers", "Families", "Vendors"}}
+	for _, measure := range estimate.Measures() {
+		row := []string{MeasureLabel(measure)}
+		for _, unit := range estimate.Units() {
+			row = append(row, s.ShareCell(measure, unit, estimate.All))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+// Breakdown has a row for each package kind, SDK and release quarter. It may have none.
+func (s *Survey) Breakdown() Table {
+	t := Table{Titles: []string{"Group", "Servers captured", "Servers giving hints", "Servers with a false hint", "Tools with a false hint"}}
+	for _, group := range s.Figures.Groups[1:] {
+		breakdown, value, _ := strings.Cut(group, "=")
+		t.Rows = append(t.Rows, []string{
+			map[string]string{"kind": "Package kind", "sdk": "SDK", "quarter": "Released"}[breakdown] + ": " + value,
+			s.ShareCell(estimate.Captured, estimate.Server, group), s.ShareCell(estimate.Hinted, estimate.Server, group),
+			s.ShareCell(estimate.FalseHint, estimate.Server, group), s.ShareCell(estimate.FalseHint, estimate.Tool, group),
+		})
+	}
+	return t
+}
+
+// Headline is the survey's main finding, in a sentence or two. ErrorNote must go with it.
+func (s *Survey) Headline() string {
+	share, found := s.Figures.Find(estimate.FalseHint, estimate.Server, estimate.All)
+	if !found {
+		return "No captured server gives a hint, so none can give a false one."
+	}
+	finding := "a false hint"
+	if s.ConfirmedOnly {
+		finding = "a false hint that the publisher has confirmed"
+	}
+	vendors, _ := s.Figures.Find(estimate.FalseHint, estimate.Vendor, estimate.All)
+	return "Of " + text.Plural(share.Total, "server") + " giving hints, " + text.Number(share.Count) + " had " + finding + ": " +
+		Percent(share.Estimate) + ", with a 95% interval of " + Interval(share) + ". " +
+		"Counting each vendor once, that is " + text.Number(vendors.Count) + " of " + text.Number(vendors.Total) + "."
+}
+
+// ErrorNote says how often the findings are wrong: from the publisher's random sample
+// where it has been checked, and otherwise from the rules' measured accuracy.
+func (s *Survey) ErrorNote() string {
+	var sentences []string
+	if stands, found := s.Figures.Find(estimate.AccusationStands, estimate.Tool, estimate.All); found {
+		sentences = append(sentences, "The publisher checked "+text.Plural(stands.Total, "accusation")+" drawn at random, and upheld "+
+			text.Number(stands.Count)+". So about "+Percent(stands.Estimate)+" of accusations stand (95% interval "+Interval(stands)+").")
+	}
+	if corrected, found := s.Figures.Find(estimate.FalseHintCorrected, estimate.Tool, estimate.All); found {
+		sentences = append(sentences, "Allowing for wrong accusations and for false hints that the rules missed, an estimated "+Percent(corrected.Estimate)+
+			" of the tools that give hints have a false one (95% interval "+Interval(corrected)+").")
+	}
+	if len(sentences) > 0 {
+		return strings.Join(sentences, " ")
+	}
+	measured := estimate.Measured()
+	return "These figures are not corrected for the rules' errors. On model-labelled tools that the rules had never seen, " +
+		text.Number(measured.Right) + " of " + text.Number(measured.Accusations) + " accusations were right (" + Percent(measured.Precision().Estimate) +
+		", 95% interval " + Interval(measured.Precision()) + "), and " + text.Number(measured.Right) + " of " + text.Number(measured.FalseHints) + " false hints were accused."
+}
+
+// LikeWithLikeNote introduces what LikeWithLike gives.
+func (i *Issue) LikeWithLikeNote() string {
+	return "Counts also move when servers join or leave the survey. These shares compare like with like: they cover the " + text.Plural(i.News.Panel, "server") +
+		" that both issues captured with the same settings, and only changes to the tools themselves. A change is called a trend only if it exceeds the noise."
+}
+
+// LikeWithLike has a row for each share that both issues have. It may have none.
+func (i *Issue) LikeWithLike() Table {
+	t := Table{Titles: []string{"Share", "Before", "Now", "Noise", "Reading"}}
+	for _, c := range i.News.Changes {
+		reading := "Within the noise"
+		switch {
+		case c.Now == c.Was:
+			reading = "No change"
+		case !i.This().Comparable(i.Previous()):
+			reading = "Not comparable"
+		case c.ExceedsNoise() && c.Now > c.Was:
+			reading = "Rising trend"
+		case c.ExceedsNoise():
+			reading = "Falling trend"
+		}
+		t.Rows = append(t.Rows, []string{
+			MeasureLabel(c.Measure) + " (" + string(c.Unit) + "s)", Percent(c.Was), Percent(c.Now), "±" + strings.TrimSuffix(Percent(c.Noise), "%") + " points", reading,
+		})
+	}
+	return t
+}
