@@ -202,10 +202,11 @@ func (o *observer) exploreTool(ctx context.Context, s *subject) error {
 	if err := o.ensureSession(ctx); err != nil {
 		return err
 	}
-	deadline, crashes := time.Now().Add(o.Limits.Tool), 0
+	deadline, crashes, answered := time.Now().Add(o.Limits.Tool), 0, false
 	for _, template := range arguments.For(s.tool, o.Examples[s.tool.Name]) {
 		call, err := o.call(ctx, s.tool.Name, template)
-		for err == nil && o.supplyPlaceholders(ctx, call) {
+		// A tool that has answered before lacks nothing, and a placeholder could only break it.
+		for err == nil && !answered && o.supplyPlaceholders(ctx, call) {
 			deadline = time.Now().Add(o.Limits.Tool)
 			call, err = o.call(ctx, s.tool.Name, template)
 		}
@@ -213,6 +214,7 @@ func (o *observer) exploreTool(ctx context.Context, s *subject) error {
 			return err
 		}
 		o.calls++
+		answered = answered || call.Outcome == manifest.CallAnswered
 		s.record.Calls, s.templates = append(s.record.Calls, call), append(s.templates, template)
 		if call.Outcome == manifest.CallCrashed {
 			crashes++
@@ -260,11 +262,11 @@ func worthRepeating(calls []manifest.Call) (indexes []int) {
 	}
 	for i, call := range calls {
 		for _, act := range call.Acts {
-			sort := fmt.Sprint(act.Kind, act.Method, strings.Contains(act.Path, call.Token))
-			if !act.Own || act.Routine || seen[sort] || act.Kind == manifest.HTTPRequest && slices.Contains(inconclusive, act.Method) {
+			variety := fmt.Sprint(act.Kind, act.Method, strings.Contains(act.Path, call.Token))
+			if !act.Own || act.Routine || seen[variety] || act.Kind == manifest.HTTPRequest && slices.Contains(inconclusive, act.Method) {
 				continue
 			}
-			seen[sort] = true
+			seen[variety] = true
 			repeat(i)
 		}
 	}
