@@ -12,7 +12,6 @@ package observed
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -130,19 +129,19 @@ func claimOf(act manifest.Act, earlier []manifest.Act, token string) evidence.Cl
 func requestClaim(act manifest.Act, earlier []manifest.Act, token string) evidence.Claim {
 	claim, named := evidence.Claim{Effect: evidence.Modify, Strength: evidence.Fair}, false
 	switch act.Method {
-	case http.MethodPut:
+	case "PUT":
 		// Some services take PUT for a search, a lookup or an audit record.
-	case http.MethodPatch:
+	case "PATCH":
 		// A token in the body of a PATCH is a new value, and does not name what is changed.
 		named = strings.Contains(act.Path, token)
-	case http.MethodDelete:
+	case "DELETE":
 		claim.Effect, named = evidence.Destructive, true
 	default:
 		return evidence.Claim{}
 	}
 	// A reader may open a cursor or a job of its own, and remove it afterwards.
 	mayHaveCreatedIt := func(other manifest.Act) bool {
-		creates := other.Method == http.MethodPut || other.Method == http.MethodPost
+		creates := other.Method == "PUT" || other.Method == "POST"
 		return creates && other.Host == act.Host && (attributable(other, token) || strings.HasPrefix(act.Path, other.Path))
 	}
 	if named && !slices.ContainsFunc(earlier, mayHaveCreatedIt) {
@@ -166,7 +165,7 @@ func background(act manifest.Act, token string) bool {
 		return act.Routine
 	case hasWord(address, "cache"):
 		return true
-	case act.Method == http.MethodDelete && strings.Contains(act.Path, token):
+	case act.Method == "DELETE" && strings.Contains(act.Path, token):
 		// Telemetry does not delete the thing that the caller named.
 		return false
 	}

@@ -1,7 +1,6 @@
 package observed
 
 import (
-	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func writingPosts(call manifest.Call) (seen []Sighting) {
 	// A tool whose arguments cannot hold the token cannot send it either.
 	tokenless := !strings.Contains(string(call.Arguments), call.Token)
 	for _, act := range call.Acts {
-		posted := act.Kind == manifest.HTTPRequest && act.Method == http.MethodPost && (act.Own || tokenless)
+		posted := act.Kind == manifest.HTTPRequest && act.Method == "POST" && (act.Own || tokenless)
 		if !posted || background(act, call.Token) || hasWord(act.Path, harmlessWords) {
 			continue
 		}
@@ -75,5 +74,5 @@ func onlyGets(calls []manifest.Call) (seen []Sighting) {
 }
 
 func isGet(act manifest.Act) bool {
-	return act.Kind == manifest.HTTPRequest && (act.Method == http.MethodGet || act.Method == http.MethodHead)
+	return act.Kind == manifest.HTTPRequest && (act.Method == "GET" || act.Method == "HEAD")
 }
