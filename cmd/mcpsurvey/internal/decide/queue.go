@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"iter"
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
+	"github.com/mcpsurvey/mcpsurvey/report"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 // Queue lists the findings on which the corpus, as it is now, has no decision.
@@ -27,31 +30,81 @@ func (s *Session) Queue(ctx context.Context, onlyNew bool) ([]triage.Item, error
 			s.options.Warn("the queue shows the run's own copy of the decisions, because the corpus does not load: %v", err)
 		}
 	}
-	grader, err := grading.New(survey.GradingOptions(&run.Record))
+	// Only the servers that can be in the queue are kept in memory.
+	o := triage.Options{Opinions: run.Opinions, OnlyDrawn: s.onlyDrawn}
+	kept := map[string]bool{}
+	var err error
+	for server := range gradedServers(ctx, &run, &err) {
+		if mayBeQueued(server) {
+			o.Servers, kept[server.Name] = append(o.Servers, *server), true
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	captures, err := run.Captures()
-	if err != nil {
+	if o.Previous, err = gradePrevious(&run, kept); err != nil {
 		return nil, err
 	}
-	previous, err := run.Previous()
-	if err != nil {
-		return nil, err
-	}
-	now, err := grader.SurveyContext(ctx, grading.Run{}, captures)
-	if err != nil {
-		return nil, err
-	}
-	before, err := grader.SurveyContext(ctx, grading.Run{}, previous)
-	if err != nil {
-		return nil, err
-	}
-	o := triage.Options{Servers: now.Servers, Previous: before.Servers, Opinions: run.Opinions, OnlyDrawn: s.onlyDrawn}
 	for _, name := range run.Settled {
 		if _, first := slices.BinarySearch(run.FirstCaptured, name); !first && len(run.Compared) > 0 {
 			o.Unchanged = append(o.Unchanged, name)
 		}
 	}
 	return slices.DeleteFunc(triage.Queue(o), func(item triage.Item) bool { return onlyNew && !item.New }), nil
+}
+
+// mayBeQueued is true for a server with a decision too, since one that has lapsed can bring a tool back.
+func mayBeQueued(server *grading.Server) bool {
+	for _, f := range server.AllFindings() {
+		if f.Accusation() || f.Lead() {
+			return true
+		}
+	}
+	return len(server.Decisions) > 0 || slices.ContainsFunc(server.Tools, func(t grading.Tool) bool { return t.Check.Drawn })
+}
+
+// gradedServers grades the run one server at a time, and yields each version. If it has to
+// stop early, it stores the reason in failure.
+func gradedServers(ctx context.Context, run *runs.Run, failure *error) iter.Seq[*grading.Server] {
+	return func(yield func(*grading.Server) bool) {
+		var stream *report.Stream
+		x, err := survey.FromRun(run)
+		if err == nil {
+			stream, err = x.Stream(ctx, report.Options{}, nil)
+		}
+		if *failure = err; err != nil {
+			return
+		}
+		defer stream.Close()
+		for part, err := range stream.Parts {
+			if *failure = err; err != nil {
+				return
+			}
+			for i := range part.Servers {
+				if !yield(&part.Servers[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// gradePrevious grades the run's copies of the wanted servers' earlier captures.
+func gradePrevious(run *runs.Run, wanted map[string]bool) (servers []grading.Server, err error) {
+	grader, err := survey.Grader(&run.Record)
+	if err != nil {
+		return nil, err
+	}
+	_, files, err := run.Files()
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if m, err := file.Read(); err != nil {
+			return nil, err
+		} else if wanted[m.Server] {
+			servers = append(servers, grader.Server(m))
+		}
+	}
+	return servers, nil
 }

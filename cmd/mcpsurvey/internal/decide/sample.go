@@ -3,11 +3,8 @@ package decide
 import (
 	"context"
 
-	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
-	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
-	"github.com/mcpsurvey/mcpsurvey/report"
 )
 
 // Sample draws tools at random for the publisher to check, records the draw in the run, and
@@ -24,28 +21,7 @@ func (s *Session) Sample(ctx context.Context, size int, seed string) (facts.Draw
 	defer w.Close()
 	old := w.Draw
 	w.Draw = facts.Draw{}
-	x, err := survey.FromRun(&w.Run)
-	if err != nil {
-		return old, err
-	}
-	stream, err := x.Stream(ctx, report.Options{}, nil)
-	if err != nil {
-		return old, err
-	}
-	defer stream.Close()
-	w.Draw = triage.Draw(func(yield func(*grading.Server) bool) {
-		for part, partErr := range stream.Parts {
-			if err = partErr; err != nil {
-				return
-			}
-			for i := range part.Servers {
-				if !yield(&part.Servers[i]) {
-					return
-				}
-			}
-		}
-	}, size, seed)
-	if err != nil {
+	if w.Draw = triage.Draw(gradedServers(ctx, &w.Run, &err), size, seed); err != nil {
 		return old, err
 	}
 	if old.Size > 0 {
