@@ -144,8 +144,8 @@ func outlivesStdin(ctx context.Context, server *start.Server) bool {
 }
 
 // Output runs the program with its input closed, and returns what it prints.
-func (l *Lister) Output(ctx context.Context, plan start.Plan) string {
-	ctx, server, err := l.Launcher.Start(ctx, l.Job, plan, AfterTimeout(l.Job.Timeout/2), l.Admitted)
+func (l *Lister) Output(ctx context.Context, plan start.Plan, timeout time.Duration) string {
+	ctx, server, err := l.Launcher.Start(ctx, l.Job, plan, timeout, l.Admitted)
 	if err != nil {
 		return ""
 	}

@@ -181,7 +181,7 @@ var helpText = remedy{
 		}
 		asking := t.Changes
 		asking.Args = []string{"--help"}
-		help := s.Output(ctx, asking.plan(s.Job, t.Plan.Package))
+		help := s.Output(ctx, asking.plan(s.Job, t.Plan.Package), s.timeoutAfter(t))
 		return slices.Concat(subcommandsIn(help, t), argumentsIn(help, t))
 	},
 }

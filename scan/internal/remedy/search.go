@@ -69,9 +69,7 @@ func (s *Search) try(ctx context.Context, before *Trial, changes Changes) *Trial
 		pkg, err = s.Install(ctx, changes.Install)
 	}
 	if before != nil {
-		if t.Remedies, t.FreshInstallFailure = before.Remedies, before.FreshInstallFailure; before.Hung() {
-			timeout = list.AfterTimeout(timeout)
-		}
+		t.Remedies, t.FreshInstallFailure, timeout = before.Remedies, before.FreshInstallFailure, s.timeoutAfter(before)
 		if changes.Install.ReleaseDay && !before.Changes.Install.ReleaseDay {
 			t.FreshInstallFailure = before.trouble()
 			if err == nil && before.Plan.Package != nil && before.Plan.Package.TreeHash == pkg.TreeHash {
@@ -92,6 +90,15 @@ func (s *Search) try(ctx context.Context, before *Trial, changes Changes) *Trial
 		t.diagnose(s.Job)
 	}
 	return t
+}
+
+// timeoutAfter returns the timeout for the launch that follows a trial. It is short
+// after a server that hung, which may well hang again.
+func (s *Search) timeoutAfter(t *Trial) time.Duration {
+	if t.Hung() {
+		return list.AfterTimeout(s.Job.Timeout)
+	}
+	return s.Job.Timeout
 }
 
 // trials tries each change that a remedy proposes and that has not been tried yet.
