@@ -66,7 +66,7 @@ func TestE2EDocumentedQueriesFindRows(t *testing.T) {
 		writeFolder(t, s, true).saveTo(filepath.Join(dir, "results", name))
 	}
 	queries := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllSubmatch(manual, -1)
-	if len(queries) < 4 {
+	if len(queries) < 7 {
 		t.Fatalf("found only %d queries", len(queries))
 	}
 	for _, match := range queries {

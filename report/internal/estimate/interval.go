@@ -26,7 +26,9 @@ func shareOf(observed []observation) Share {
 	clusters := clusteringOf(observed)
 	size := 1 / clusters.variance(concentration)
 	if variance := clusters.variance(clusterVariance); variance > negligible {
-		size = min(total, share*(1-share)/variance)
+		// A variance that rests on few clusters is itself uncertain.
+		fewest := float64(max(min(len(clusters.byVendor), len(clusters.byFamily)), 2))
+		size = min(total, share*(1-share)/variance*square(studentQuantile(total-1)/studentQuantile(fewest-1)))
 	}
 	low, high := binomialInterval(share, max(size, 1))
 	return Share{Count: int(math.Round(count)), Total: int(total)}.with(share, low, high)
@@ -105,9 +107,10 @@ func clusterVariance(clusters []observation) float64 {
 	var jackknife, spread float64
 	for _, c := range clusters {
 		jackknife += square((count-c.count)/(total-c.total) - count/total)
-		spread += square(c.count/c.total - count/total)
+		// Without the weight, chance in the smallest clusters would pass for a difference between large ones.
+		spread += c.total / total * square(c.count/c.total-count/total)
 	}
-	return max(jackknife*(n-1)/n, spread/(n-1)*concentration(clusters))
+	return max(jackknife*(n-1)/n, spread*n/(n-1)*concentration(clusters))
 }
 
 // concentration is the sum of the clusters' squared weights, which is 1/n for n clusters of one size.

@@ -28,8 +28,10 @@ type ecosystem struct {
 	maxWidth float64
 }
 
+// listLengths are the equally likely numbers of tools on a server.
+var listLengths = []int{1, 1, 2, 3, 4, 19}
+
 const (
-	toolsPerServer = 4
 	// Each tool of a careless author has a false hint with this chance.
 	falseIfCareless = 0.5
 	// The grader accuses or suspects false hints and honest tools with these chances.
@@ -41,7 +43,12 @@ const (
 // truths are the shares that the process gives in the long run.
 func (e ecosystem) truths() map[[2]string]float64 {
 	accusedIfCareless := falseIfCareless*accusesFalse + (1-falseIfCareless)*accusesHonest
-	anyOf := func(chance float64) float64 { return 1 - math.Pow(1-chance, toolsPerServer) }
+	anyOf := func(chance float64) (mean float64) {
+		for _, tools := range listLengths {
+			mean += (1 - math.Pow(1-chance, float64(tools))) / float64(len(listLengths))
+		}
+		return mean
+	}
 	falseHints, accused := e.careless*falseIfCareless, e.careless*accusedIfCareless+(1-e.careless)*accusesHonest
 	servers := e.careless*anyOf(accusedIfCareless) + (1-e.careless)*anyOf(accusesHonest)
 	return map[[2]string]float64{
@@ -53,7 +60,7 @@ func (e ecosystem) truths() map[[2]string]float64 {
 // list makes a graded tool list. Each tool's Outcome is the truth, which a publisher would find.
 func list(random *rand.Rand, name string, careless bool) grading.Server {
 	s := grading.Server{ManifestHash: name, Status: manifest.OK, Newest: true, Capture: &manifest.Manifest{}}
-	for i := range toolsPerServer {
+	for i := range listLengths[random.IntN(len(listLengths))] {
 		tool := grading.Tool{Name: name + "_" + strconv.Itoa(i), Declared: manifest.Hints{ReadOnly: new(true)}, Source: &manifest.Tool{}}
 		accuses, suspects := accusesHonest, suspectsHonest
 		tool.Check = grading.Check{Stratum: facts.Unflagged, Outcome: grading.HintsTrue}

@@ -201,19 +201,21 @@ type observationRow struct {
 
 type historyRow struct {
 	serverKey
-	SpanID       string     `parquet:"span_id" doc:"One unbroken run of versions with a finding. The row's version is the first of them."`
-	Tool         string     `parquet:"tool,dict" doc:"The tool's name."`
-	Rule         string     `parquet:"rule,dict" doc:"As in findings. Advisories and withdrawn findings have no spans."`
-	Severity     string     `parquet:"severity,dict" doc:"As in findings. Advisories and withdrawn findings have no spans."`
-	Fingerprint  string     `parquet:"fingerprint" doc:"As in findings. Advisories and withdrawn findings have no spans."`
-	OrEarlier    bool       `parquet:"or_earlier" doc:"The finding may be older than this version."`
-	IntroducedAt *time.Time `parquet:"introduced_at,optional,timestamp(millisecond)" doc:"When this version was released."`
-	Cause        string     `parquet:"cause,optional,dict" doc:"Who brought the finding about, as in changes. Null if the first version surveyed had it."`
-	Fixed        *string    `parquet:"fixed_version,optional" doc:"The first version surveyed without the finding. Null while it stands."`
-	FixedAt      *time.Time `parquet:"fixed_at,optional,timestamp(millisecond)" doc:"When that version was released."`
-	Days         *float64   `parquet:"days_to_fix,optional" doc:"The days between the two releases."`
-	Ending       string     `parquet:"ending,optional,dict" doc:"How the span ended. Only fixed means that the hints were put right."`
-	EndCause     string     `parquet:"end_cause,optional,dict" doc:"Who ended it."`
+	SpanID          string     `parquet:"span_id" doc:"One unbroken run of versions with a finding. The row's version is the first of them."`
+	Tool            string     `parquet:"tool,dict" doc:"The tool's name."`
+	Rule            string     `parquet:"rule,dict" doc:"As in findings. Advisories and withdrawn findings have no spans."`
+	Severity        string     `parquet:"severity,dict" doc:"As in findings. Advisories and withdrawn findings have no spans."`
+	Fingerprint     string     `parquet:"fingerprint" doc:"As in findings. Advisories and withdrawn findings have no spans."`
+	OrEarlier       bool       `parquet:"or_earlier" doc:"The finding may be older than this version."`
+	IntroducedAfter string     `parquet:"introduced_after,optional" doc:"The last version surveyed before the finding came."`
+	IntroducedAt    *time.Time `parquet:"introduced_at,optional,timestamp(millisecond)" doc:"When this version was released."`
+	Cause           string     `parquet:"cause,optional,dict" doc:"Who brought the finding about, as in changes. Null if the first version surveyed had it."`
+	Fixed           *string    `parquet:"fixed_version,optional" doc:"The first version surveyed without the finding. Null while it stands."`
+	FixedAfter      string     `parquet:"fixed_after,optional" doc:"The last version surveyed before the finding went."`
+	FixedAt         *time.Time `parquet:"fixed_at,optional,timestamp(millisecond)" doc:"When fixed_version was released."`
+	Days            *float64   `parquet:"days_to_fix,optional" doc:"The days from introduced_at to fixed_at."`
+	Ending          string     `parquet:"ending,optional,dict" doc:"How the span ended. Only fixed means that the hints were put right."`
+	EndCause        string     `parquet:"end_cause,optional,dict" doc:"Who ended it."`
 }
 
 type estimateRow struct {

@@ -15,7 +15,7 @@ func historyRows(all []historyRow, v keyedVersion) []historyRow {
 			serverKey: v.key, SpanID: ids.Next(v.ID, span.Fingerprint), Tool: label(span.Tool),
 			Rule: span.Rule, Severity: string(span.Severity), Fingerprint: span.Fingerprint,
 			OrEarlier: span.OrEarlier, IntroducedAt: timestamp(v.Capture.Release.Date), Cause: string(span.Cause),
-			Ending: string(span.Ending), EndCause: string(span.EndCause),
+			IntroducedAfter: label(span.IntroducedAfter), FixedAfter: label(span.FixedAfter), Ending: string(span.Ending), EndCause: string(span.EndCause),
 		}
 		if end := span.EndedIn; end != nil {
 			row.Fixed, row.FixedAt = new(label(end.Version)), timestamp(end.Capture.Release.Date)
