@@ -25,8 +25,8 @@ lint:
 	cd report/internal/page/script && tsc -p . && biome check --error-on-warnings .
 	tsc --allowJs --checkJs --noEmit --strict --module nodenext --types node --typeRoots "$$NODE_TYPES" scan/internal/install/*.cjs
 	biome lint --error-on-warnings scan/internal/install/*.cjs
-	ruff check --no-cache --extend-select ANN scan/internal/*/*.py
-	ty check scan/internal/*/*.py
+	ruff check --no-cache --extend-select ANN scan/internal/*/*.py scan/internal/code/syntax/*.py
+	ty check scan/internal/*/*.py scan/internal/code/syntax/*.py
 	shellcheck .ci/run $$(git ls-files '*.sh' '*.sbatch')
 
 cross:

@@ -44,3 +44,7 @@ func (d *draft) shownCommand() (shown []string) {
 	}
 	return append(shown, secret.ArgsOf(d.Command, d.Args, secret.Mask)...)
 }
+
+// MaskCredentials hides whatever in s has the form of a credential, such as a well-known kind
+// of token or the password in a URL.
+func MaskCredentials(s string) string { return secret.Text(s, secret.Mask) }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/code"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/login"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe"
@@ -49,6 +50,9 @@ func (s *scanner) run(ctx context.Context, j *resolve.Job, capture capturer, adm
 	if s.Observe != nil && m.Observation == nil {
 		m.Observation = &manifest.Observation{Skipped: observe.WhyNot(j, m)}
 	}
+	if s.Code && m.Code == nil && m.Status == manifest.OK {
+		m.Code = code.Skipped("the server was not launched here, so its code is not on disk")
+	}
 	s.finish(j, m)
 }
 
@@ -78,27 +82,50 @@ func (s *scanner) captureCommand(ctx context.Context, l *list.Lister) *manifest.
 	return m
 }
 
-// launch starts a server, lists its tools and, if asked to, observes them.
-// repeatable says that doing all of it again would give the same capture.
+// launch starts a server and lists its tools. If asked to, it also reads their code and
+// observes them. repeatable says that doing all of it again would give the same capture.
 func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifest.Manifest, trial *remedy.Trial, repeatable bool) {
 	j := search.Job
 	trial = search.Run(ctx)
 	m = record.Trial(j, trial)
-	if s.Observe == nil || observe.WhyNot(j, m) != "" {
-		settled := m.Status == manifest.OK || m.Status == manifest.NeedsConfig || trial.ExitedByChoice()
-		return m, trial, settled && !trial.Inconclusive
+	settled := m.Status == manifest.OK || m.Status == manifest.NeedsConfig || trial.ExitedByChoice()
+	repeatable = settled && !trial.Inconclusive
+	reads, observes := s.Code && m.Status == manifest.OK, s.Observe != nil && observe.WhyNot(j, m) == ""
+	if reads {
+		repeatable = s.readCode(ctx, j, trial.Plan, m) && repeatable
 	}
+	if observes {
+		repeatable = s.observe(ctx, j, trial.Plan, m) && repeatable
+	}
+	if (reads || observes) && ctx.Err() != nil {
+		// A resumed scan would not come back to a capture that looks complete.
+		return record.Failed(j, list.PhaseList, context.Canceled), trial, false
+	}
+	return m, trial, repeatable
+}
+
+// readCode fills in m.Code, and reports whether it finished.
+func (s *scanner) readCode(ctx context.Context, j *resolve.Job, plan start.Plan, m *manifest.Manifest) bool {
+	release, err := s.readers.Acquire(ctx)
+	defer release()
+	if err == nil {
+		m.Code, err = code.Job(ctx, j, plan.Package, m.Tools)
+	}
+	if err != nil && ctx.Err() == nil {
+		s.warn("reading "+j.Name, "reading the code of "+j.Name+": "+err.Error())
+	}
+	return err == nil
+}
+
+// observe fills in m.Observation, and reports whether it finished.
+func (s *scanner) observe(ctx context.Context, j *resolve.Job, plan start.Plan, m *manifest.Manifest) bool {
 	options := observe.Options{Only: s.Observe.Tools, ClientVersion: s.Version}
 	if s.Observe.First != nil {
 		options.First = s.Observe.First(m)
 	}
 	var err error
-	switch m.Observation, err = observe.Job(ctx, s.launcher, j, trial.Plan, m, options); {
-	case ctx.Err() != nil:
-		// A resumed scan would not come back to a capture that looks complete.
-		return record.Failed(j, list.PhaseList, context.Canceled), trial, false
-	case err != nil:
+	if m.Observation, err = observe.Job(ctx, s.launcher, j, plan, m, options); err != nil && ctx.Err() == nil {
 		s.warn("observing "+j.Name, "observing "+j.Name+": "+err.Error())
 	}
-	return m, trial, err == nil && !observe.CutShort(m.Observation)
+	return err == nil && !observe.CutShort(m.Observation)
 }

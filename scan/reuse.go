@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/code"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe"
@@ -96,10 +97,10 @@ func (s *scanner) installKey(j *resolve.Job, pkg *install.Package) string {
 	return s.reuseKey(j, append(runtimes(pkg), pkg.Version, pkg.TreeHash, pkg.Copy)...)
 }
 
-// reuseKey hashes code, which identifies what is run, with every setting that can affect a
+// reuseKey hashes release, which identifies what is run, with every setting that can affect a
 // capture. It returns "" if the server can reach the network or the user's files, since no key
 // can cover those.
-func (s *scanner) reuseKey(j *resolve.Job, code ...string) string {
+func (s *scanner) reuseKey(j *resolve.Job, release ...string) string {
 	if len(j.Mounts) > 0 || j.Cwd != "" || !s.launcher.Offline(j) {
 		return ""
 	}
@@ -109,19 +110,22 @@ func (s *scanner) reuseKey(j *resolve.Job, code ...string) string {
 	e.Name, e.Tags, e.Vendor, e.Repository, e.Shown, e.Sandbox = "", nil, "", "", corpus.Shown{}, ""
 	e.Versions, e.LastVersions, e.LatestTag, e.Timeout, e.InstallTimeout, e.Examples = nil, 0, false, 0, 0, nil
 	e.Secrets = slices.Sorted(slices.Values(e.Secrets))
-	encoded, err := json.Marshal([]any{captureRevision, s.Version, s.launcher.Isolation().Features, sandbox.LacksProc(), s.observeKey(j), code, e})
+	encoded, err := json.Marshal([]any{captureRevision, s.Version, s.launcher.Isolation().Features, sandbox.LacksProc(), s.stagesKey(j), release, e})
 	if err != nil {
 		return ""
 	}
 	return s.captures.Key(encoded)
 }
 
-// observeKey is what observing adds to the key of a reusable capture.
-func (s *scanner) observeKey(j *resolve.Job) string {
-	if s.Observe == nil {
-		return ""
+// stagesKey is what the optional stages add to the key of a reusable capture.
+func (s *scanner) stagesKey(j *resolve.Job) (key string) {
+	if s.Observe != nil {
+		key = fmt.Sprintf("%d %q %q", observe.Revision, s.Observe.Tools, j.Examples)
 	}
-	return fmt.Sprintf("%d %q %q", observe.Revision, s.Observe.Tools, j.Examples)
+	if s.Code {
+		key += fmt.Sprintf(" code %d", code.Revision)
+	}
+	return key
 }
 
 // runtimes identifies the interpreters that the package may use, because an upgrade can mend

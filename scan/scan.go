@@ -2,7 +2,7 @@
 // It calls none unless asked to observe, and then only inside a sealed sandbox.
 //
 // Each entry passes through stages, which are packages under internal: resolve,
-// install, start, list, observe and record. No stage imports a later one. Package
+// install, start, list, code, observe and record. No stage imports a later one. Package
 // remedy repeats the install, start and list stages for a server that needs help.
 // This package only schedules the jobs and joins the stages.
 package scan
@@ -63,6 +63,8 @@ type Options struct {
 
 	// Observe, if set, also calls tools, and only inside the sealed sandbox.
 	Observe *ObserveOptions
+	// Code also stores the code behind each tool whose hints lower risk.
+	Code bool
 
 	// Version is the scanner's version, which is told to servers.
 	Version string
@@ -106,6 +108,7 @@ const (
 	defaultRemoteJobs  = 128
 	defaultInstallJobs = 4
 	defaultHostJobs    = 4
+	maxCodeReaders     = 4
 	// A capture takes about this many requests. The default HostRate allows each of a host's
 	// jobs one capture a second.
 	requestsPerCapture = 5
@@ -152,7 +155,9 @@ type scanner struct {
 	stop     context.CancelFunc
 	launcher *start.Launcher
 	installs start.Semaphore
-	memory   *protocol.Memory
+	// readers limits how many servers' code is being parsed, which takes much memory.
+	readers start.Semaphore
+	memory  *protocol.Memory
 	// packages and captures are nil unless an entry is a package.
 	packages installer
 	captures *reuse.Store
@@ -174,6 +179,7 @@ func newScanner(o Options) *scanner {
 	o.HostRate = resolve.Positive(o.HostRate, float64(o.HostJobs)*requestsPerCapture)
 	s := &scanner{
 		Options: o, installs: make(start.Semaphore, o.InstallJobs), memory: protocol.NewMemory(),
+		readers: make(start.Semaphore, min(runtime.GOMAXPROCS(0), maxCodeReaders)),
 		results: map[*resolve.Job]*manifest.Manifest{}, warned: map[string]bool{},
 	}
 	s.launcher = &start.Launcher{Pool: pool, Isolation: sandbox.Probe, Warn: s.warn}

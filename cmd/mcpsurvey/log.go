@@ -122,6 +122,25 @@ func (l *logger) captureNotes(c *manifest.Manifest) {
 	if c.Observation != nil && c.Observation.Skipped != "" {
 		l.warn("%s was not observed: %s", text.Line(c.Server), text.Line(c.Observation.Skipped))
 	}
+	if c.Code != nil {
+		l.missingCode(c.Server, c.Code)
+	}
+}
+
+// missingCode says which of a server's tools have no excerpt, and which files were not read.
+func (l *logger) missingCode(server string, code *manifest.Code) {
+	if code.Skipped != "" {
+		l.note("The code of %s was not read: %s.", text.Line(server), text.Line(code.Skipped))
+	}
+	missing := slices.DeleteFunc(slices.Clone(code.Tools), func(t manifest.ToolCode) bool { return t.Missing == "" })
+	if len(missing) == 0 {
+		return
+	}
+	l.warn("no code was found for %d of the %d tools of %s whose hints lower risk, such as %s: %s",
+		len(missing), len(code.Tools), text.Line(server), text.Line(missing[0].Name), text.Line(missing[0].Missing))
+	if len(code.Unread) > 0 {
+		l.warn("%s has source that could not be read, such as %s", text.Line(server), text.Line(code.Unread[0]))
+	}
 }
 
 func outcome(c *manifest.Manifest) string {

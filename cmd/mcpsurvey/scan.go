@@ -86,6 +86,7 @@ fails is a row with a cause, not an error. Ctrl-C keeps what has finished.`,
 	flags.StringVar(&j.settings.CacheDir, "cache-dir", "", "keep installed packages in this `DIR` (default: mcpsurvey in the user's cache folder)")
 	flags.Var(parsed[int64]{&j.settings.CacheBytes, "SIZE", text.ParseSize}, "cache-size", "evict packages to keep the cache under this size, such as 10GB")
 	observeFlags(flags, &j.settings.Observe, &j.settings.ObserveTools)
+	flags.BoolVar(&j.settings.Code, "code", false, "store the code behind each tool whose hints lower risk")
 	vocabularyFlag(flags, &j.vocabulary)
 	cmd.MarkFlagsMutuallyExclusive("overwrite", "resume")
 	cmd.MarkFlagsMutuallyExclusive("overwrite", "retry-failed")
@@ -231,7 +232,7 @@ func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (x survey.In
 	o := scan.Options{
 		Jobs: s.Jobs, InstallJobs: s.InstallJobs, RemoteJobs: s.RemoteJobs, HostJobs: s.HostJobs, HostRate: s.HostRate,
 		Sandbox: s.Sandbox, AllowPrivate: s.AllowPrivate, Fresh: s.Fresh, CacheDir: s.CacheDir, CacheBytes: s.CacheBytes,
-		RetryFailed: j.retryFailed, Earlier: j.finished, Version: version(), Save: j.writer.Save, LoginFile: loginFile(),
+		Code: s.Code, RetryFailed: j.retryFailed, Earlier: j.finished, Version: version(), Save: j.writer.Save, LoginFile: loginFile(),
 	}
 	if s.Observe || len(s.ObserveTools) > 0 {
 		if o.Observe, err = survey.ObserveOptions(j.record, s.ObserveTools); err != nil {
@@ -257,7 +258,7 @@ func (j *scanJob) scanEntries(entries []corpus.Entry, o scan.Options) ([]*manife
 		// A finished capture has been saved, and the reports read it from its file. Only its
 		// name is needed from now on, so the scan's memory does not grow with the tools.
 		if e.Capture != nil {
-			e.Capture.Tools, e.Capture.Observation = nil, nil
+			e.Capture.Tools, e.Capture.Observation, e.Capture.Code = nil, nil, nil
 		}
 	}
 	return scan.Run(j.ctx, entries, o)

@@ -96,6 +96,8 @@ type Manifest struct {
 	Info       Info      `json:"info,omitzero"`
 	// Observation is nil unless the scan was asked to observe.
 	Observation *Observation `json:"observation,omitempty"`
+	// Code is nil unless the scan was asked to read the code behind the tools.
+	Code *Code `json:"code,omitempty"`
 
 	// Tools are in the server's order. A listing that failed midway keeps some.
 	Tools []Tool `json:"-"`

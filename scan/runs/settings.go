@@ -26,6 +26,7 @@ type Settings struct {
 	Fresh        bool     `json:"fresh,omitempty"`
 	Observe      bool     `json:"observe,omitempty"`
 	ObserveTools []string `json:"observe_tools,omitempty"`
+	Code         bool     `json:"code,omitempty"`
 	// Previous is what --previous named.
 	Previous string `json:"previous,omitempty"`
 	// WorkDir is the folder that the scan was started in. run.json has it relative

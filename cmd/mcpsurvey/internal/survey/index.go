@@ -35,8 +35,8 @@ type capture struct {
 	version string
 	// path is the file that it is read from. It is empty for standard input.
 	path string
-	// contents is equal for captures that list the same tools, and that were either
-	// both observed or both not.
+	// contents is equal for captures that list the same tools with the same code, and that
+	// were either both observed or both not.
 	contents uint64
 	read     func() (*manifest.Manifest, error)
 }
@@ -48,6 +48,11 @@ func indexed(m *manifest.Manifest, read func() (*manifest.Manifest, error)) capt
 	var contents maphash.Hash
 	contents.SetSeed(contentsSeed)
 	maphash.WriteComparable(&contents, m.Observation != nil)
+	if m.Code != nil {
+		for _, tool := range m.Code.Tools {
+			maphash.WriteComparable(&contents, tool.Hash)
+		}
+	}
 	for i := range m.Tools {
 		maphash.WriteComparable(&contents, m.Tools[i].Raw)
 	}

@@ -60,6 +60,9 @@ func Resumed(began, given runs.Settings, typed func(flag string) bool) runs.Sett
 	if !typed("fresh") {
 		s.Fresh = began.Fresh
 	}
+	if !typed("code") {
+		s.Code = began.Code
+	}
 	if !typed("observe") && !typed("observe-tool") {
 		s.Observe, s.ObserveTools = began.Observe, began.ObserveTools
 	}
