@@ -95,6 +95,7 @@ func queueItemText(p *terminal.Printer, item *triage.Item, verbose bool) {
 	}
 	say("Description: ", orDash(item.Description))
 	parametersText(p, item.Tool, verbose)
+	codeText(p, item, verbose)
 }
 
 func parametersText(p *terminal.Printer, t *grading.Tool, verbose bool) {

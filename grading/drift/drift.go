@@ -171,10 +171,21 @@ func statusChange(was, now *grading.Server, kind, detail string) grading.Change 
 
 // toolChanges lists the differences between the tools of two successful captures.
 func toolChanges(g *grading.Grader, was, now *grading.Server) (changes []grading.Change) {
-	if was.ManifestHash == now.ManifestHash {
+	sameTools := was.ManifestHash == now.ManifestHash
+	if sameTools && !haveComparableCode(was, now) {
 		return nil
 	}
 	c := newComparison(g, was, now)
+	pairs := pairTools(c.was.Tools, c.now.Tools)
+	for _, p := range pairs {
+		if c.codeChanged(p) && p.was.Hash == p.now.Hash {
+			e := edit{kind: "code-changed", detail: "Its name, description, schema and hints are the same, but the code behind it is not."}
+			changes = append(changes, c.change(p.now.Name, e, grading.ByVendor))
+		}
+	}
+	if sameTools {
+		return changes
+	}
 	if len(c.settings) > 0 {
 		detail := fmt.Sprintf("%s It listed %s, and now lists %d.", c.settingsNote(), text.Plural(len(was.Tools), "tool"), len(now.Tools))
 		changes = append(changes, c.change("", edit{detail: detail}, grading.BySettings))
@@ -182,7 +193,7 @@ func toolChanges(g *grading.Grader, was, now *grading.Server) (changes []grading
 		detail := "The version is the same but the tools are not. " + treeNote(was.Capture.Origin, now.Capture.Origin)
 		changes = append(changes, c.change("", edit{kind: "silent-change", detail: detail}, grading.ByVendor))
 	}
-	for _, p := range pairTools(c.was.Tools, c.now.Tools) {
+	for _, p := range pairs {
 		for _, e := range c.edits(p) {
 			changes = append(changes, c.change(cmp.Or(p.now, p.was).Name, e, c.causeOfEdit(p)))
 		}

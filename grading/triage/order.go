@@ -82,6 +82,7 @@ func byLikelyHarm(a, b Item) int {
 			return item.Rule != "open-world-denied" && item.Tool.Declared.Effective().ReadOnly
 		}),
 		first(func(item *Item) bool { return slices.Contains(item.Basis, "observed") }),
+		first(func(item *Item) bool { return slices.Contains(item.Basis, "code") }),
 		slices.Index(effectsByHarm, b.Tool.Effect)-slices.Index(effectsByHarm, a.Tool.Effect),
 		b.Copies-a.Copies, b.GroupSize-a.GroupSize,
 		cmp.Compare(a.Server, b.Server), cmp.Compare(a.Name, b.Name),

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // Item is one finding on one definition of a tool. Its texts quote the server, so they are
@@ -37,6 +38,12 @@ type Item struct {
 	Lapsed *facts.Correction `json:"lapsed,omitempty"`
 	// Opinions are the run's stored opinions on the tool.
 	Opinions []facts.Opinion `json:"opinions,omitempty"`
+	// Code is the excerpt of the tool's code, with the handler first. CodeMissing says why there
+	// is none, if the scan looked for it.
+	Code        []manifest.CodePiece `json:"code,omitempty"`
+	CodeMissing string               `json:"code_missing,omitempty"`
+	// CodeCut says that the handler reaches more code than the excerpt holds.
+	CodeCut bool `json:"code_cut,omitempty"`
 
 	// Tool is never nil.
 	Tool *grading.Tool `json:"-"`
@@ -203,6 +210,10 @@ func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding, isNew
 		Server: s.Name, Versions: []string{s.Version}, Embargoed: s.Embargoed, Name: t.Name, ToolHash: t.Hash,
 		Description: t.Source.Description, Finding: f, Tool: t, Lapsed: last.Correction, Opinions: q.opinions[t.Hash],
 		New: expired || isNew,
+	}
+	if s.Capture != nil {
+		code, pieces := s.Capture.Code.Excerpt(t.Name)
+		item.Code, item.CodeMissing, item.CodeCut = pieces, code.Missing, code.Cut
 	}
 	if f.Rule != "" {
 		item.Group = GroupOf(s.Name, t, &f)

@@ -5,6 +5,7 @@ package terminal
 import (
 	"bufio"
 	"cmp"
+	"fmt"
 	"io"
 	"strings"
 
@@ -86,6 +87,13 @@ func (p *Printer) Line(indent int, spans ...Span) {
 		}
 	}
 	p.write("\n")
+}
+
+// Code prints a line of source code after its number. codeIndent is the line's own indent.
+func (p *Printer) Code(indent, number, codeIndent int, code string) {
+	p.write(strings.Repeat(" ", indent))
+	p.styled(fmt.Sprintf("%5d", number), Dim)
+	p.Line(2+codeIndent, Text(code))
 }
 
 // Heading prints a blank line and a title.
