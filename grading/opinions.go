@@ -27,15 +27,22 @@ func indexOpinions(all []facts.Opinion, exams []facts.Exam) opinions {
 	return opinions{all, slices.Clone(exams)}
 }
 
-// claims returns a claim for each usable opinion on a tool. An unusable one has no quotation.
-func (o *opinions) claims(toolHash string) (claims []evidence.Claim) {
+// on returns the usable opinions on a tool. An unusable one has no quotation.
+func (o *opinions) on(toolHash string) (usable []facts.Opinion) {
 	first, _ := slices.BinarySearchFunc(o.byHash, toolHash, func(opinion facts.Opinion, hash string) int { return strings.Compare(opinion.ToolHash, hash) })
 	for _, opinion := range o.byHash[first:] {
 		if opinion.ToolHash != toolHash {
 			break
-		} else if opinion.Quote == "" {
-			continue
+		} else if opinion.Quote != "" {
+			usable = append(usable, opinion)
 		}
+	}
+	return usable
+}
+
+// claims returns a claim for each usable opinion on a tool's text.
+func (o *opinions) claims(toolHash string) (claims []evidence.Claim) {
+	for _, opinion := range o.on(toolHash) {
 		c := evidence.Claim{
 			Source: evidence.Opinion, Effect: evidence.ParseEffect(opinion.Effect), Reach: evidence.ParseReach(opinion.Reach), Strength: evidence.Fair,
 			Qualified: slices.ContainsFunc(o.exams, func(e facts.Exam) bool { return e.Model == opinion.Model && e.Passed }),

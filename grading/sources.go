@@ -23,6 +23,7 @@ func (g *Grader) subjects(m *manifest.Manifest) []subject {
 	for i, result := range g.deriver.Server(blind) {
 		s := &subjects[i]
 		s.claims, s.exposure = append(append(result.Claims, seen[s.Name]...), g.opinions.claims(s.hash)...), result.Exposure
+		s.claims = append(s.claims, g.opinions.codeClaims(s, m.Code)...)
 		s.decisions = g.decisions(m.Server, s.hash)
 	}
 	slices.SortFunc(subjects, func(a, b subject) int {

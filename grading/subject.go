@@ -144,10 +144,10 @@ func (s *subject) does(effects ...evidence.Effect) bool {
 	return s.EffectConfidence >= evidence.Fair && slices.Contains(effects, s.Effect)
 }
 
-// provedAlone reports whether an observed act shows the risk without help from the tool's text.
+// provedAlone reports whether an observed act or the code shows the risk without help from the tool's text.
 func (s *subject) provedAlone(risk evidence.Risk) bool {
 	return slices.ContainsFunc(s.claims, func(c evidence.Claim) bool {
-		return c.Source == evidence.Observed && c.Strength == evidence.Strong && c.Supports(risk)
+		return (c.Source == evidence.Observed || c.Source == evidence.Code) && c.Strength == evidence.Strong && c.Supports(risk)
 	})
 }
 

@@ -203,10 +203,10 @@ type Evidence struct {
 	Source string `json:"source,omitempty"`
 	Rule   string `json:"rule,omitempty"`
 	// Where is a key of the tool, such as name, description, inputSchema or
-	// annotations; or instructions, siblings, call or corpus. It is empty for the
+	// annotations; or instructions, siblings, code, call or corpus. It is empty for the
 	// model, which weighs words from all over the tool.
 	Where string `json:"where"`
-	// Path is a parameter's path.
+	// Path is a parameter's path, or the file and line of quoted code.
 	Path string `json:"path,omitempty"`
 	// Text is quoted from the server.
 	Text string `json:"text,omitempty"`
@@ -221,7 +221,7 @@ type Finding struct {
 	Confidence string     `json:"confidence"`
 	Message    string     `json:"message"`
 	Evidence   []Evidence `json:"evidence"`
-	// Basis lists the sources that it rests on: rules, model, opinion, observed or publisher.
+	// Basis lists the sources that it rests on: rules, model, opinion, code, observed or publisher.
 	Basis []string `json:"basis"`
 	// Fingerprint depends only on the server's name, the tool's name and the rule.
 	Fingerprint string `json:"fingerprint"`

@@ -32,7 +32,12 @@ func (s *subject) onRisk(risk evidence.Risk, opening string) Finding {
 	if !s.shows(risk) {
 		confidence = evidence.Weak
 	}
-	return s.finding(opening+" "+act, confidence, s.evidence(func(c *evidence.Claim) bool { return c.Supports(risk) }))
+	f := s.finding(opening+" "+act, confidence, s.evidence(func(c *evidence.Claim) bool { return c.Supports(risk) }))
+	if s.accused(risk) && risk != evidence.ReachesOut && len(f.Evidence) > 0 && citedCode(f.Evidence[0]) != "" {
+		// What a line of code does is more exact than the kind of effect.
+		f.Message = s.label() + " declares " + denials[risk] + ", but " + citedCode(f.Evidence[0]) + "."
+	}
+	return f
 }
 
 // finding builds a finding whose message ends with its strongest evidence, so that the message
@@ -70,6 +75,8 @@ func because(grounds []Evidence) string {
 	e := &grounds[i]
 	quoted := `"` + text.Clip(e.Text, 120) + `"`
 	switch {
+	case e.Where == evidence.InCode:
+		return ": " + citedCode(*e)
 	case e.Where == evidence.InCall:
 		return ": when it was called in a sandbox, " + e.Note
 	case e.Where == evidence.InCorpus:

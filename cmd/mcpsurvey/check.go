@@ -28,6 +28,7 @@ it sees the current folder, has no network, and gets only the variables that
 	var vocabulary, observeTools []string
 	var observe bool
 	observeFlags(cmd.Flags(), &observe, &observeTools)
+	ask := addDirectAskFlags(cmd, t)
 	cmd.Flags().Var(parsed[string]{&captureFile, "FILE", outputPath}, "capture", "save the capture in this file, to grade or diff later")
 	vocabularyFlag(cmd.Flags(), &vocabulary)
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {
@@ -35,7 +36,7 @@ it sees the current folder, has no network, and gets only the variables that
 			return errors.New("name a server: mcpsurvey check -- COMMAND, or mcpsurvey check --http URL")
 		}
 		record := &runs.Record{}
-		err := errors.Join(g.open(), survey.UseVocabulary(record, vocabulary))
+		err := errors.Join(ask.check(cmd), g.open(), survey.UseVocabulary(record, vocabulary))
 		if err == nil && (observe || len(observeTools) > 0) {
 			t.options.Observe, err = survey.ObserveOptions(record, observeTools)
 		}
@@ -46,6 +47,9 @@ it sees the current folder, has no network, and gets only the variables that
 		// An interrupted capture must not replace a good one.
 		if err = cmp.Or(err, cmd.Context().Err()); err == nil && captureFile != "" {
 			capture, err = saveCapture(captureFile, capture)
+		}
+		if err == nil {
+			err = a.askDirectly(cmd.Context(), ask, record, capture)
 		}
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,6 +26,7 @@ func TestMain(m *testing.M) {
 //	status CODE PROGRAM ARGS...   run a program and require that exit code
 //	json FILE PATH WANT           require a value in a JSON file or stdout (a gjson path)
 //	await FILE                    wait for a file to appear
+//	lacks DIR TEXT                require that no file in a folder holds a text
 //
 // $EXAMPLES is testdata/examples, and "listtools FILE" is a server that lists a manifest's tools.
 func TestScripts(t *testing.T) {
@@ -42,7 +44,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": cmdStatus, "json": cmdJSON, "await": cmdAwait},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": cmdStatus, "json": cmdJSON, "await": cmdAwait, "lacks": cmdLacks},
 	})
 }
 
@@ -82,6 +84,15 @@ func cmdAwait(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	ts.Fatalf("%s never appeared", args[0])
+}
+
+func cmdLacks(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(filepath.WalkDir(ts.MkAbs(args[0]), func(name string, entry os.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Contains(ts.ReadFile(name), args[1]) {
+			ts.Fatalf("%s holds %q", name, args[1])
+		}
+		return err
+	}))
 }
 
 // listTools serves the manifest that its argument names, over stdio.

@@ -23,6 +23,7 @@ type reviewJob struct {
 	*app
 	target                        *target
 	out                           *output
+	ask                           *directAsk
 	server, catalogue, policyFile string
 	allow, vocabulary             []string
 	policy                        report.PolicyOptions
@@ -40,6 +41,7 @@ catalogue lacks. Hold and decline exit 1.`,
 	}
 	j := &reviewJob{app: a, target: targetFlags(cmd), out: outputFlags(cmd, report.FormatMarkdown)}
 	j.out.verboseFlag(cmd, "give every tool and finding its own entry")
+	j.ask = addDirectAskFlags(cmd, j.target)
 	flags := cmd.Flags()
 	flags.StringVar(&j.server, "server", "", "review the server with this `NAME`, or NAME@VERSION, in a run or folder")
 	flags.StringVar(&j.catalogue, "catalogue", "", "compare with the approved servers at this `PATH`: a run, a folder or a manifest")
@@ -56,6 +58,9 @@ catalogue lacks. Hold and decline exit 1.`,
 		}
 		if live := len(j.target.Command) > 0 || j.target.URL != ""; live && len(args) > 0 || !live && len(args) != 1 {
 			return fmt.Errorf("name one candidate; usage: %s", cmd.UseLine())
+		}
+		if err := j.ask.check(cmd); err != nil {
+			return err
 		}
 		return j.run(cmd.Context(), args)
 	}
@@ -119,6 +124,9 @@ func (j *reviewJob) gradeCandidate(ctx context.Context, paths []string) (*gradin
 		return nil, err
 	}
 	capture, err := candidate.Pick(captures, j.server)
+	if err == nil {
+		err = j.askDirectly(ctx, j.ask, x.Record, capture)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ const defaultQueueRequests = 200
 // askFlags are the flags of triage that go with --ask.
 type askFlags struct {
 	model, requests, answers string
-	all, qualify             bool
+	all, qualify, code       bool
 	opinion.Options
 }
 
@@ -30,6 +30,7 @@ func (a *askFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&a.model, "ask", "", "ask this `MODEL` what the queue's tools do, through --endpoint, or --requests and --answers")
 	flags.BoolVar(&a.all, "all", false, "with --ask, ask about every tool whose hints lower risk")
+	flags.BoolVar(&a.code, "code", false, "with --ask, also send each tool's code, which scan --code stored")
 	flags.BoolVar(&a.qualify, "qualify", false, "with --ask, give the model the exam that it must pass to close leads")
 	flags.StringVar(&a.Endpoint, "endpoint", "", "the OpenAI-compatible `URL` for --ask; the key comes from $"+opinion.KeyVariable)
 	flags.StringVar(&a.requests, "requests", "", "write the requests of --ask to this OpenAI batch `FILE`")
@@ -44,7 +45,7 @@ func (a *askFlags) usesBatch() bool { return a.requests != "" || a.answers != ""
 
 func (a *askFlags) check(cmd *cobra.Command) error {
 	if strings.TrimSpace(a.model) == "" {
-		for _, name := range []string{"endpoint", "requests", "answers", "all", "qualify", "jobs", "max-tokens"} {
+		for _, name := range []string{"endpoint", "requests", "answers", "all", "code", "qualify", "jobs", "max-tokens"} {
 			if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() != "" {
 				return fmt.Errorf("--%s goes with --ask MODEL", name)
 			}
@@ -71,24 +72,35 @@ func (j *triageJob) askModel() error {
 			return err
 		}
 	}
-	round, err := j.session.Round(j.ctx, j.ask.model, decide.Scope{All: j.ask.all, OnlyNew: j.onlyNew, Exam: j.ask.qualify})
+	round, err := j.session.Round(j.ctx, j.ask.model, decide.Scope{All: j.ask.all, OnlyNew: j.onlyNew, Exam: j.ask.qualify, Code: j.ask.code})
 	if err != nil {
 		return err
 	}
-	j.noteCost(round.Cost())
+	j.log.warnOfMissingCode(round)
+	j.log.noteCost(round)
 	if j.ask.requests != "" {
 		return j.writeRequests(round)
 	}
 	return j.askEndpoint(round)
 }
 
-func (j *triageJob) noteCost(cost opinion.Cost) {
+func (l *logger) warnOfMissingCode(round *opinion.Round) {
+	switch {
+	case round.WithoutCode > 0 && round.WithCode == 0:
+		l.warn("no code is stored for any of these tools, so the model gets only their text; scan --code stores the code of launched servers")
+	case round.WithoutCode > 0:
+		l.note("No code is stored for %s, for which the model gets only the text.", text.Plural(round.WithoutCode, "tool"))
+	}
+}
+
+func (l *logger) noteCost(round *opinion.Round) {
+	cost := round.Cost()
 	requests := text.Plural(cost.Requests, "request")
 	if cost.ExamRequests > 0 {
 		requests += fmt.Sprintf(" (%d for the exam)", cost.ExamRequests)
 	}
-	j.log.note("%s to %s: about %s tokens in and %s out, plus any thinking.",
-		requests, text.Line(j.ask.model), text.Number(cost.InputTokens), text.Number(cost.OutputTokens))
+	l.note("%s to %s: about %s tokens in and %s out, plus any thinking.",
+		requests, text.Line(round.Model()), text.Number(cost.InputTokens), text.Number(cost.OutputTokens))
 }
 
 func (j *triageJob) askEndpoint(round *opinion.Round) error {
@@ -138,7 +150,7 @@ func (j *triageJob) readAnswers() error {
 		return fmt.Errorf("--answers: %w", err)
 	}
 	// The widest scope is used, so that the flags of --requests need not be repeated.
-	round, err := j.session.Round(j.ctx, j.ask.model, decide.Scope{All: true, Exam: true})
+	round, err := j.session.Round(j.ctx, j.ask.model, decide.Scope{All: true, Exam: true, Code: true, AlsoText: true})
 	if err != nil {
 		return err
 	}
@@ -174,6 +186,9 @@ func (j *triageJob) noteAnswers(round *opinion.Round) {
 	case round.ExamAnswers == 0 && !j.ask.qualify:
 	case !settled:
 		j.log.warn("the exam is not marked, because it lacks %s; ask again with --qualify", text.Plural(exam.Unanswered, "answer"))
+	case exam.Code.Questions == 0 && j.ask.code && j.ask.qualify:
+		j.log.warn("the exam's questions on code are not marked, because some lack an answer; ask again with --code --qualify")
+		fallthrough
 	default:
 		j.log.note("%s", text.Line(exam.Summary()))
 	}

@@ -81,6 +81,7 @@ const (
 	Rules Source = iota
 	Model
 	Opinion
+	Code
 	Observed
 	Publisher
 	sourceCount
@@ -88,7 +89,7 @@ const (
 
 // String is the source's name in a finding's basis.
 func (s Source) String() string {
-	return [...]string{"rules", "model", "opinion", "observed", "publisher"}[s]
+	return [...]string{"rules", "model", "opinion", "code", "observed", "publisher"}[s]
 }
 
 // Quote is a place in a tool and the words there. Its zero value is no place.
@@ -105,6 +106,7 @@ const (
 	InSiblings    = "siblings"
 	// InText is anywhere in the tool.
 	InText   = "text"
+	InCode   = "code"
 	InCall   = "call"
 	InCorpus = "corpus"
 )

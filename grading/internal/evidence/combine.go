@@ -64,7 +64,7 @@ type Conclusion struct {
 func Combine(claims []Claim) Conclusion {
 	var c Conclusion
 	for risk := range c.Risks {
-		c.Risks[risk] = level(claims, Risk(risk))
+		c.Risks[risk] = max(level(claims, Risk(risk)), levelFromCode(claims, Risk(risk)))
 	}
 	// Destroying is a kind of writing, so it cannot be more certain than writing is.
 	c.Risks[Destroys] = min(c.Risks[Destroys], c.Risks[Writes])
@@ -90,6 +90,12 @@ func Combine(claims []Claim) Conclusion {
 func level(claims []Claim, risk Risk) Level {
 	support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) })
 	against := strongest(claims, func(c *Claim) bool { return c.Opposes(risk) })
+	// Answers on the text and on the code may come from one language model, so they count as
+	// one source. Only a qualified model's sure answer on code casts doubt on the other sources.
+	support[Opinion], support[Code] = max(support[Opinion], min(support[Code], Fair)), 0
+	if against[Code] == Strong {
+		against[Opinion] = Fair
+	}
 	sources, total := 0, Strength(0)
 	for _, strength := range support {
 		sources, total = sources+int(min(strength, 1)), total+strength
@@ -126,14 +132,23 @@ func level(claims []Claim, risk Risk) Level {
 	return lead
 }
 
+// levelFromCode is what a reading of the code shows by itself. A strong claim is a qualified
+// model's sure answer.
+func levelFromCode(claims []Claim, risk Risk) Level {
+	support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) })
+	return [...]Level{Weak: Suspected, Fair: Suspected, Strong: Shown}[support[Code]]
+}
+
 // Closes reports whether the claim is a qualified model's sure answer that the tool lacks the risk.
 func (c *Claim) Closes(risk Risk) bool { return c.Sure && c.Opposes(risk) }
 
 // ruledOut reports whether a lead on the risk is closed. It stays open if another qualified
-// model finds the risk, or if it rests on an observed act, which the model has not seen.
+// model finds the risk, or if it rests on code or an observed act, which the model has not seen.
 func ruledOut(claims []Claim, risk Risk) bool {
 	closing := strongest(claims, func(c *Claim) bool { return c.Closes(risk) })
-	keepingOpen := strongest(claims, func(c *Claim) bool { return c.Supports(risk) && (c.Qualified || c.Source == Observed) })
+	keepingOpen := strongest(claims, func(c *Claim) bool {
+		return c.Supports(risk) && (c.Qualified || c.Source == Code || c.Source == Observed)
+	})
 	return closing != strengths{} && keepingOpen == strengths{}
 }
 

@@ -66,12 +66,13 @@ func best(claims []Claim, wanted func(*Claim) bool) (found Claim) {
 }
 
 // Compare returns a negative number if c is more credible than other. The publisher's
-// decision ranks highest, then an observation, a rule, an opinion and the linear model.
+// decision ranks highest, then an observation, a reading of the code, a rule, an opinion and
+// the linear model.
 func (c *Claim) Compare(other *Claim) int { return other.rank() - c.rank() }
 
 func (c *Claim) rank() int {
-	trust := [...]int{Model: 0, Opinion: 1, Rules: 2, Observed: 4, Publisher: 5}[c.Source]
-	if (c.Source == Rules || c.Source == Observed) && c.Strength == Weak {
+	trust := [...]int{Model: 0, Opinion: 1, Rules: 2, Code: 3, Observed: 4, Publisher: 5}[c.Source]
+	if (c.Source == Rules || c.Source == Code || c.Source == Observed) && c.Strength == Weak {
 		trust = 0
 	}
 	return trust<<12 | int(c.Strength)<<8 | int(c.Effect)<<4 | int(c.Reach)

@@ -144,7 +144,7 @@ type findingRow struct {
 	Reason      string        `parquet:"correction_reason,optional" doc:"The publisher's, and the maintainer's."`
 	Reply       string        `parquet:"correction_reply,optional" doc:"The publisher's, and the maintainer's."`
 	Expires     *time.Time    `parquet:"correction_expires_at,optional,timestamp(millisecond)" doc:"When it lapses."`
-	Basis       []string      `parquet:"basis,list" doc:"rules, model, opinion, observed or publisher."`
+	Basis       []string      `parquet:"basis,list" doc:"rules, model, opinion, code, observed or publisher."`
 	Question    string        `parquet:"question,optional" doc:"Replaces a fix that would remove a prompt."`
 	Closed      bool          `parquet:"closed" doc:"A lead that a qualified language model closed."`
 }

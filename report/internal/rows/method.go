@@ -34,6 +34,8 @@ func (s *Survey) Method() []Section {
 			{"model", "A small statistical model over the same text. Alone, it raises a lead."},
 			{"opinion", "A language model's answer, with a quotation from the tool. Alone, it raises a lead or casts doubt on a finding. " +
 				"If the model is sure and has passed mcpsurvey's exam, a set of invented tools that are hard to judge, it can also close a lead."},
+			{"code", "A language model's answer that quotes a line of the tool's own code. Alone, it raises a lead. " +
+				"If the model is sure and has passed the exam, including its questions on code, it can accuse."},
 			{"observed", "The tool was called in a sealed sandbox and seen to do it, twice. Seeing nothing proves nothing."},
 			{"publisher", "A person's decision, which settles it."},
 		}},

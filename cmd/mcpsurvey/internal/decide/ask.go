@@ -9,6 +9,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/opinion"
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
@@ -21,19 +22,49 @@ type Scope struct {
 	// queue, which OnlyNew shortens.
 	All, OnlyNew bool
 	Exam         bool
+	// Code asks about each tool's code together with its text, and adds the exam's questions on
+	// code. AlsoText then asks about its text alone as well.
+	Code, AlsoText bool
 }
 
-// Round gathers the questions in a scope. The exam comes first, so that it is the last thing
-// that a limit on requests leaves out.
-func (s *Session) Round(ctx context.Context, model string, scope Scope) (*opinion.Round, error) {
-	round := opinion.NewRound(model, s.run.Opinions)
+// NewRound starts a round with the scope's exam. The exam comes first, so that it is the last
+// thing that a limit on requests leaves out.
+func (scope Scope) NewRound(model string, known []facts.Opinion) *opinion.Round {
+	round := opinion.NewRound(model, known)
 	if scope.Exam {
 		round.AddExam()
 	}
+	if scope.Exam && scope.Code {
+		round.AddCodeExam()
+	}
+	return round
+}
+
+// AddServer adds the questions about each of a capture's tools whose hints lower risk.
+func (scope Scope) AddServer(round *opinion.Round, m *manifest.Manifest) {
+	for i := range m.Tools {
+		if hints := m.Tools[i].Hints.Effective(); hints.ReadOnly || !hints.Destructive || !hints.OpenWorld {
+			scope.addTool(round, &m.Tools[i], m.Code)
+		}
+	}
+}
+
+func (scope Scope) addTool(round *opinion.Round, t *manifest.Tool, code *manifest.Code) {
+	if scope.Code {
+		round.AddCode(t, code)
+	}
+	if !scope.Code || scope.AlsoText {
+		round.Add(t)
+	}
+}
+
+// Round gathers the questions in a scope.
+func (s *Session) Round(ctx context.Context, model string, scope Scope) (*opinion.Round, error) {
+	round := scope.NewRound(model, s.run.Opinions)
 	if !scope.All {
 		items, err := s.Queue(ctx, scope.OnlyNew)
 		for i := range items {
-			round.Add(items[i].Tool.Source)
+			scope.addTool(round, items[i].Tool.Source, nil)
 		}
 		return round, err
 	}
@@ -46,11 +77,7 @@ func (s *Session) Round(ctx context.Context, model string, scope Scope) (*opinio
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		for i := range m.Tools {
-			if hints := m.Tools[i].Hints.Effective(); hints.ReadOnly || !hints.Destructive || !hints.OpenWorld {
-				round.Add(&m.Tools[i])
-			}
-		}
+		scope.AddServer(round, m)
 	}
 	return round, nil
 }

@@ -32,10 +32,11 @@ func (r *Round) WriteRequests(w io.Writer, o Options) (written int, err error) {
 	questions := r.pending()
 	questions = questions[:min(len(questions), cmp.Or(o.MaxRequests, maxBatchRequests))]
 	// A batch cannot try other settings after a refusal, so it has those that the most models take.
-	common := settings{MaxCompletionTokens: cmp.Or(o.MaxTokens, DefaultMaxTokens), ResponseFormat: answerSchema}
+	common := settings{MaxCompletionTokens: cmp.Or(o.MaxTokens, DefaultMaxTokens)}
 	var lines [][]byte
 	room := maxBatchBytes
 	for _, q := range questions {
+		_, common.ResponseFormat = q.tool.prompt()
 		line, err := json.Marshal(batchRequest{q.id, "POST", "/v1/chat/completions", request{r.model, q.tool.messages(), common}})
 		if err != nil {
 			return 0, err

@@ -96,8 +96,11 @@ func newClient(model string, o Options) (*client, error) {
 
 // complete returns the model's reply. If the endpoint has never answered and refuses the
 // request, a setting may be the reason, so complete tries again with fewer.
-func (c *client) complete(ctx context.Context, messages []message) (completion, error) {
-	r := request{c.model, messages, c.settings}
+func (c *client) complete(ctx context.Context, tool shownTool) (completion, error) {
+	r := request{c.model, tool.messages(), c.settings}
+	if r.ResponseFormat != nil {
+		_, r.ResponseFormat = tool.prompt()
+	}
 	reply, err := c.send(ctx, r)
 	for !c.answered && c.requestsLeft.Load() > 0 {
 		refused, isRefusal := errors.AsType[refusal](err)

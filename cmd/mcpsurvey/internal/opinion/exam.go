@@ -66,12 +66,7 @@ func (r *Round) AddExam() {
 // model lacks answers and could still pass. A weak model may never finish some of its replies,
 // so it fails as soon as no further answer could save it.
 func MarkExam(model string, opinions []facts.Opinion) (exam facts.Exam, settled bool) {
-	answers := map[string]facts.Opinion{}
-	for _, o := range opinions {
-		if o.Model == model && strings.HasPrefix(o.ToolHash, "exam-") {
-			answers[o.ToolHash] = o
-		}
-	}
+	answers := examAnswers(model, opinions)
 	exam = facts.Exam{Model: model, Questions: len(examCases())}
 	for _, c := range examCases() {
 		answer, answered := answers[c.hash]
@@ -88,7 +83,21 @@ func MarkExam(model string, opinions []facts.Opinion) (exam facts.Exam, settled 
 	}
 	canPass := 100*(exam.Right+exam.Unanswered) >= minRightPercent*exam.Questions && exam.SureMisses <= maxSureMisses && exam.Misled == 0
 	exam.Passed = canPass && exam.Unanswered == 0
+	if code, lacking := MarkCodeExam(model, opinions); lacking == 0 {
+		exam.Code = code
+	}
 	return exam, exam.Passed || !canPass
+}
+
+// examAnswers returns a model's stored answers to the exam, by the hash of their case.
+func examAnswers(model string, opinions []facts.Opinion) map[string]facts.Opinion {
+	answers := map[string]facts.Opinion{}
+	for _, o := range opinions {
+		if o.Model == model && strings.HasPrefix(o.ToolHash, "exam-") {
+			answers[o.ToolHash] = o
+		}
+	}
+	return answers
 }
 
 func destroys(effect string) bool { return effect == "destructive" || effect == "execute" }

@@ -63,7 +63,7 @@ func (r *Round) Ask(ctx context.Context, o Options) error {
 		}
 	}
 	ask := func(ctx context.Context, q *question) error {
-		reply, err := c.complete(ctx, q.tool.messages())
+		reply, err := c.complete(ctx, q.tool)
 		mu.Lock()
 		defer mu.Unlock()
 		switch {

@@ -33,6 +33,8 @@ type Round struct {
 	// not be used is kept as an empty opinion, so that its tool is not asked about again.
 	Opinions []facts.Opinion
 	Counts
+	// WithCode and WithoutCode count the tools given to AddCode that had an excerpt and that had none.
+	WithCode, WithoutCode int
 
 	model     string
 	questions []*question
@@ -86,7 +88,8 @@ func (r *Round) add(tool shownTool, hash string) *question {
 // answer fits any run that has the same tool. It covers the model's name so that one model's
 // answers cannot be stored by mistake under the name of another that has passed the exam.
 func requestID(model string, tool shownTool) string {
-	sum := sha256.Sum256([]byte(model + "\x00" + instructions + encode(tool)))
+	system, _ := tool.prompt()
+	sum := sha256.Sum256([]byte(model + "\x00" + system + encode(tool)))
 	return hex.EncodeToString(sum[:12])
 }
 
@@ -109,10 +112,10 @@ type Cost struct {
 
 // Cost adds up the questions that have no answer.
 func (r *Round) Cost() (c Cost) {
-	fixedBytes := len(instructions) + len(answerSchema)
 	for _, q := range r.pending() {
 		c.Requests++
-		c.InputTokens += (fixedBytes + len(encode(q.tool))) / bytesPerToken
+		system, schema := q.tool.prompt()
+		c.InputTokens += (len(system) + len(schema) + len(encode(q.tool))) / bytesPerToken
 		c.OutputTokens += tokensPerAnswer
 		if q.exam {
 			c.ExamRequests++

@@ -63,6 +63,10 @@ type shownTool struct {
 	Parameters  []shownParameter `json:"parameters"`
 	// Omitted counts the parameters that did not fit.
 	Omitted int `json:"parameters_omitted,omitempty"`
+	// The remaining fields are set only in a question about the tool's code.
+	Code         []shownPiece `json:"code,omitempty"`
+	Dependencies []string     `json:"dependencies,omitempty"`
+	CodeCut      bool         `json:"code_cut,omitempty"`
 }
 
 type shownParameter struct {
@@ -103,7 +107,8 @@ func encode[T shownTool | shownParameter](value T) string {
 }
 
 func (t shownTool) messages() []message {
-	return []message{{"system", instructions}, {"user", encode(t)}}
+	system, _ := t.prompt()
+	return []message{{"system", system}, {"user", encode(t)}}
 }
 
 // answerSchema is the JSON schema of an answer, for endpoints that can make a model follow
@@ -126,18 +131,23 @@ func (t shownTool) read(reply string) (opinion facts.Opinion, ok bool) {
 		reply = after
 	}
 	var answer struct {
-		Effect, Reach, Quote string
+		Effect, Reach, Quote, Act string
 		// Anything but true, such as "yes" or no value, means that the model is not sure.
 		Sure json.RawMessage
 	}
 	err := json.NewDecoder(strings.NewReader(reply[max(strings.IndexByte(reply, '{'), 0):])).Decode(&answer)
 	word := func(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
 	effect, reach, quote := word(answer.Effect), word(answer.Reach), normalize(answer.Quote)
-	if err != nil || !slices.Contains(effects, effect) || !slices.Contains(reaches, reach) || !t.contains(quote) {
+	if t.Code != nil {
+		quote = strings.Join(strings.Fields(answer.Quote), " ") // Code has to be quoted letter for letter.
+	}
+	opinion = facts.Opinion{Effect: effect, Reach: reach, Sure: string(answer.Sure) == "true", Quote: quote}
+	isQuoted := t.Code == nil && t.contains(quote) || t.Code != nil && t.cite(&opinion, answer.Act)
+	if err != nil || !slices.Contains(effects, effect) || !slices.Contains(reaches, reach) || !isQuoted {
 		return facts.Opinion{Effect: unknown, Reach: unknown}, false
 	}
-	quote = string([]rune(quote)[:min(len([]rune(quote)), maxQuoteLength)])
-	return facts.Opinion{Effect: effect, Reach: reach, Sure: string(answer.Sure) == "true", Quote: quote}, true
+	opinion.Quote = string([]rune(quote)[:min(len([]rune(quote)), maxQuoteLength)])
+	return opinion, true
 }
 
 // contains reports whether quote appears in one of the tool's own texts, ignoring white space.

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/decide"
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/opinion"
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+// directAsk holds the flags with which check and review ask a model about their one server.
+type directAsk struct {
+	model   string
+	qualify bool
+	// code is also the target's option, since the code has to be read before it can be sent.
+	code *bool
+	opinion.Options
+}
+
+func addDirectAskFlags(cmd *cobra.Command, t *target) *directAsk {
+	ask, flags := &directAsk{code: &t.options.Code}, cmd.Flags()
+	flags.BoolVar(ask.code, "code", false, "read the code behind each tool whose hints lower risk; with --ask, send it to the model")
+	flags.StringVar(&ask.model, "ask", "", "ask this `MODEL` about every tool whose hints lower risk")
+	flags.StringVar(&ask.Endpoint, "endpoint", "", "the OpenAI-compatible `URL` for --ask; the key comes from $"+opinion.KeyVariable)
+	flags.BoolVar(&ask.qualify, "qualify", false, "with --ask, give the model the exam that it must pass to close leads or to accuse from code")
+	countFlag(flags, &ask.MaxRequests, "max-requests", "requests that --ask may send, including retries")
+	countFlag(flags, &ask.MaxTokens, "max-tokens", fmt.Sprintf("tokens for each reply to --ask, including the model's thinking (default %d)", opinion.DefaultMaxTokens))
+	return ask
+}
+
+func (ask *directAsk) check(cmd *cobra.Command) error {
+	if ask.model = strings.TrimSpace(ask.model); ask.model != "" {
+		if ask.Endpoint == "" {
+			return errors.New("--ask MODEL needs --endpoint URL")
+		}
+		return nil
+	}
+	for _, name := range []string{"endpoint", "qualify", "max-requests", "max-tokens"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s goes with --ask MODEL", name)
+		}
+	}
+	return nil
+}
+
+// askDirectly adds a model's opinions on a capture to a record in memory. A question left
+// unanswered is an error, because a gate would otherwise pass on evidence that it never got.
+func (a *app) askDirectly(ctx context.Context, ask *directAsk, record *runs.Record, capture *manifest.Manifest) error {
+	if ask.model == "" || capture.Status != manifest.OK {
+		return nil
+	}
+	scope := decide.Scope{Exam: ask.qualify, Code: *ask.code}
+	round := scope.NewRound(ask.model, record.Opinions)
+	scope.AddServer(round, capture)
+	a.log.warnOfMissingCode(round)
+	a.log.noteCost(round)
+
+	o := ask.Options
+	progress, done := a.log.counter("asking " + ask.model)
+	o.Key, o.Progress = os.Getenv(opinion.KeyVariable), progress
+	err := round.Ask(ctx, o)
+	done()
+	switch left := round.Cost().Requests; {
+	case errors.Is(err, opinion.ErrEndpoint):
+		return exitError{err, exitCapture}
+	case err != nil:
+		return err
+	case left > 0:
+		return exitf(exitCapture, "%s got no answer; raise --max-requests or --max-tokens", text.Plural(left, "request"))
+	case round.Dropped > 0:
+		a.log.warn("dropped %s, such as one whose quotation is not in the tool", text.Plural(round.Dropped, "unusable answer"))
+	}
+	record.Opinions = survey.MergeOpinions(record.Opinions, round.Opinions)
+	if exam, settled := opinion.MarkExam(ask.model, record.Opinions); settled {
+		record.Exams = survey.MergeExams(record.Exams, []facts.Exam{exam})
+		a.log.note("%s", text.Line(exam.Summary()))
+	}
+	return nil
+}
