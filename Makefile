@@ -5,6 +5,7 @@ BIN := bin/mcpsurvey
 DATA ?= ../shared/data
 LABELLED := -labels grading/labels/labels.tsv -sources grading/labels/sources.tsv
 TRAINING := $(DATA)/training/manifests $(DATA)/manifests $(DATA)/unlabelled
+REPLAY := -answers grading/labels/answers.tsv -source-labels grading/labels/source-labels.tsv -source-labelled "$(wildcard $(DATA)/source-labelled/manifests)"
 MODEL ?= grading/internal/derive/model/weights.bin
 
 # What `make bench` grades, and `make eval` without DATA: by default your latest scan of servers.toml.
@@ -59,7 +60,7 @@ train: vocabulary
 
 eval:
 ifneq ($(and $(wildcard $(DATA)/training),$(filter file,$(origin MANIFESTS))),)
-	go run ./grading/internal/cmd/eval $(LABELLED) -folds 5 -enforce -golden grading/labels/verdicts.txt $(if $(UPDATE),-update) $(EVALFLAGS) $(TRAINING)
+	go run ./grading/internal/cmd/eval $(LABELLED) $(REPLAY) -folds 5 -enforce -golden grading/labels/verdicts.txt $(if $(UPDATE),-update) $(EVALFLAGS) $(TRAINING)
 else
 	go run ./grading/internal/cmd/eval -labels "$(LABELS)" $(EVALFLAGS) "$(MANIFESTS)"
 endif

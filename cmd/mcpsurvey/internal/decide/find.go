@@ -202,7 +202,8 @@ func targetsIn(servers []grading.Server) map[string][]target {
 
 // groupsOf returns the groups that a finding is or was in. A confirmed lead has two.
 func groupsOf(server string, tool *grading.Tool, f *grading.Finding) (groups []string) {
-	if f.Accusation() || f.Lead() {
+	// A closed lead was never in the queue, so the publisher has not seen it in a group.
+	if f.Accusation() || f.Lead() && !f.Closed {
 		groups = append(groups, triage.GroupOf(server, tool, f))
 	}
 	asLead := *f
