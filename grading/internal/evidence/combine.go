@@ -64,7 +64,7 @@ type Conclusion struct {
 func Combine(claims []Claim) Conclusion {
 	var c Conclusion
 	for risk := range c.Risks {
-		c.Risks[risk] = max(level(claims, Risk(risk)), levelFromCode(claims, Risk(risk)))
+		c.Risks[risk] = max(level(claims, Risk(risk)), tentativeLevel(claims, Risk(risk)), levelFromCode(claims, Risk(risk)))
 	}
 	// Destroying is a kind of writing, so it cannot be more certain than writing is.
 	c.Risks[Destroys] = min(c.Risks[Destroys], c.Risks[Writes])
@@ -88,7 +88,7 @@ func Combine(claims []Claim) Conclusion {
 
 // level decides how far the claims go to show one risk.
 func level(claims []Claim, risk Risk) Level {
-	support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) })
+	support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) && !c.tentative(risk) })
 	against := strongest(claims, func(c *Claim) bool { return c.Opposes(risk) })
 	// Answers on the text and on the code may come from one language model, so they count as
 	// one source. Only a qualified model's sure answer on code casts doubt on the other sources.
@@ -102,7 +102,7 @@ func level(claims []Claim, risk Risk) Level {
 	}
 	agreed := sources > 1 && total >= Fair+Fair
 	seconded := support[Observed] > 0 && total-support[Observed] >= Fair
-	disputed := against[Opinion] > 0 && support[Opinion] == 0
+	disputed := against[Opinion] > 0 && (support[Opinion] == 0 || ruledOut(claims, risk))
 	lead := Suspected
 	if against[Observed] > 0 && total == support.text() && total < Fair+Fair && withEffect(claims, Execute)[Rules] == 0 {
 		// The tool was seen only to read. That says nothing of the code that a caller may give it.
@@ -142,12 +142,31 @@ func levelFromCode(claims []Claim, risk Risk) Level {
 // Closes reports whether the claim is a qualified model's sure answer that the tool lacks the risk.
 func (c *Claim) Closes(risk Risk) bool { return c.Sure && c.Opposes(risk) }
 
+// tentative reports whether the claim is a qualified model's unsure answer about the effect.
+// Such an answer never helps to accuse. Its reach counts in full, because the reasons for
+// doubt that the model is given are all about the effect.
+func (c *Claim) tentative(risk Risk) bool { return c.Qualified && !c.Sure && risk != ReachesOut }
+
+// tentativeLevel is how far a tentative answer goes by itself. A possible write is worth a lead.
+// A possible loss is not, because it is nearly always an edit, for which either hint is accepted.
+func tentativeLevel(claims []Claim, risk Risk) Level {
+	switch {
+	case strongest(claims, func(c *Claim) bool { return c.Supports(risk) && c.tentative(risk) }) == strengths{}:
+		return Unsuspected
+	case risk == Destroys:
+		return Doubted
+	}
+	return Suspected
+}
+
 // ruledOut reports whether a lead on the risk is closed. It stays open if another qualified
 // model finds the risk, or if it rests on code or an observed act, which the model has not seen.
+// It also stays open if the tool plainly states the act, since its text may have misled the model.
 func ruledOut(claims []Claim, risk Risk) bool {
 	closing := strongest(claims, func(c *Claim) bool { return c.Closes(risk) })
 	keepingOpen := strongest(claims, func(c *Claim) bool {
-		return c.Supports(risk) && (c.Qualified || c.Source == Code || c.Source == Observed)
+		unseen, plainlyStated := c.Source == Code || c.Source == Observed, c.Source == Rules && c.Strength == Strong
+		return c.Supports(risk) && (c.Qualified || unseen || plainlyStated)
 	})
 	return closing != strengths{} && keepingOpen == strengths{}
 }

@@ -57,10 +57,36 @@ func TestClosingALead(t *testing.T) {
 		"an act that the model never saw":  {[]Claim{says(Observed, Modify, Fair), sureRead}, Suspected, false},
 		"another qualified model objects":  {[]Claim{qualified(Modify, true), sureRead}, Suspected, false},
 		"an unqualified model objects":     {[]Claim{says(Opinion, Modify, Fair), sureRead}, Suspected, true},
+		"it seconds a lead in vain":        {[]Claim{lead, says(Opinion, Modify, Fair), sureRead}, Suspected, true},
+		"an accusation by agreement":       {[]Claim{lead, says(Model, Modify, Fair), sureRead}, Suspected, true},
+		"a plainly stated act":             {[]Claim{says(Rules, Modify, Strong), sureRead}, Suspected, false},
 		"the publisher objects":            {[]Claim{says(Publisher, Modify, Strong), sureRead}, Plain, false},
 	} {
 		if got := Combine(c.claims); got.Risks[Writes] != c.want || got.Closed[Writes] != c.closed || got.Reads {
 			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestWhatAnUnsureAnswerCanDo(t *testing.T) {
+	edit, open := says(Rules, Modify, Strong), Claim{Source: Rules, Reach: Open, Strength: Fair}
+	unsureOpen := qualified(Read, false)
+	unsureOpen.Reach = Open
+	for name, c := range map[string]struct {
+		claims []Claim
+		risk   Risk
+		want   Level
+	}{
+		"it raises a lead on a write":         {[]Claim{qualified(Modify, false)}, Writes, Suspected},
+		"it does not second one":              {[]Claim{says(Rules, Modify, Fair), qualified(Modify, false)}, Writes, Suspected},
+		"a sure answer does":                  {[]Claim{says(Rules, Modify, Fair), qualified(Modify, true)}, Writes, Shown},
+		"it only doubts that an edit is safe": {[]Claim{edit, qualified(Destructive, false)}, Destroys, Doubted},
+		"a sure answer raises that lead":      {[]Claim{edit, qualified(Destructive, true)}, Destroys, Suspected},
+		"it seconds an open reach":            {[]Claim{open, unsureOpen}, ReachesOut, Shown},
+		"it disputes an accusation":           {[]Claim{edit, qualified(Read, false)}, Writes, Suspected},
+	} {
+		if got := Combine(c.claims).Risks[c.risk]; got != c.want {
+			t.Errorf("%s: level %d, want %d", name, got, c.want)
 		}
 	}
 }
