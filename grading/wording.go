@@ -56,8 +56,8 @@ func (s *subject) finding(statement string, confidence evidence.Strength, ground
 // with what raised it.
 func (s *subject) closedLead(risk evidence.Risk) Finding {
 	closing := s.evidence(func(c *evidence.Claim) bool { return c.Closes(risk) })
-	grounds := append(closing, s.evidence(func(c *evidence.Claim) bool { return c.Supports(risk) })...)
-	f := s.finding("declares "+denials[risk]+". That was in doubt, but a language model that passed the exam is sure of it", evidence.Weak, grounds)
+	grounds := slices.Concat(closing, s.evidence(func(c *evidence.Claim) bool { return c.Supports(risk) }))
+	f := s.finding("declares "+denials[risk]+". That was in doubt, but a language model that passed the exam is sure that it is true", evidence.Weak, grounds)
 	f.Closed = true
 	return f
 }
