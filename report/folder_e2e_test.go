@@ -130,7 +130,7 @@ func TestE2ELibreOfficeOpensTheWorkbook(t *testing.T) {
 	const everySheetAsShown = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,true,false,false,-1"
 	runIn(t, dir, "soffice", "-env:UserInstallation=file://"+filepath.ToSlash(t.TempDir()), "--headless", "--convert-to", everySheetAsShown, "scorecard.xlsx")
 	for sheet, wanted := range map[string][]string{
-		"Summary":  {"Servers captured"},
+		"Summary":  {"Examined, by listing their tools"},
 		"Servers":  {"notes,2.0.0,TRUE,A,1.0000,pass,2", "2026-03-14 09:30", "+1+1,+1+1"},
 		"Tools":    {"TRUE,FALSE,FALSE,absent", "_x001B_[2J _x0041_x001B_"},
 		"Findings": {"withdrawn", "We will rename it."},

@@ -52,7 +52,13 @@ func TestFolderCountsAgreeAcrossFormats(t *testing.T) {
 	}
 
 	got := map[string]map[string]int{}
+	verdicts := map[string]string{
+		"Matching hints": "consistent", "Overstated hint": "over-declared", "Missing hint": "undeclared", "False hint": "under-declared", "Unclear": "uncertain",
+	}
 	add := func(format, label, count string) {
+		if verdict, found := verdicts[label]; found {
+			label = verdict
+		}
 		if n, _ := strconv.Atoi(strings.Fields(count + " 0")[0]); want[label] > 0 {
 			if got[format] == nil {
 				got[format] = map[string]int{}
@@ -195,14 +201,14 @@ func TestFolderPagesShowWhatAVendorNeeds(t *testing.T) {
 	s := surveytest.Sample(t)
 	f := writeFolder(t, s, false)
 	wanted := map[string][]string{
-		"scorecard.md": {"14 March 2026", "ruleset " + s.Ruleset, "honesty, not safety", "critical, confirmed", "We will rename it.", "(regression)", "It exited with status 1.", "it lists no tools"},
+		"scorecard.md": {"14 March 2026", "Ruleset: " + s.Ruleset, "honesty, not safety", "critical severity, confirmed", "We will rename it.", "(regression)", "It exited with status 1.", "it lists no tools"},
 		"servers/billing.md": {
-			"Confirmed by the publisher: It does delete.", "Withdrawn by the publisher until 14 March 2027: It is a dry run.", "Maintainer's reply: We will rename it.",
-			`"destructiveHint": true`, "OpenAI directory rules: fail", "run unasked: 4 of 5", "idempotentHint (not graded) 1",
+			"Confirmed by the survey's publisher: It does delete.", "Withdrawn by the survey's publisher until 14 March 2027: It is a dry run.", "Maintainer's reply: We will rename it.",
+			`"destructiveHint": true`, "OpenAI directory rules: fail", "claim to be read-only: 4 of 5", "Repeatable hint (not graded) 1",
 		},
 		"servers/notes.md":  {"Grade A", "Version history", "1.0.0", "no longer claims", "mcpsurvey grade captures/notes@2.0.0.json"},
-		"servers/web.md":    {"Advisories", "arbitrary-execution"},
-		"servers/broken.md": {"Not captured (exited)", "cannot open"},
+		"servers/web.md":    {"Other notes", "arbitrary-execution"},
+		"servers/broken.md": {"could not get its list of tools", "exited", "cannot open"},
 	}
 	for _, server := range s.Servers {
 		for tool, finding := range server.AllFindings() {

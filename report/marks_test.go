@@ -50,7 +50,7 @@ func TestEveryFormatCarriesTheMarks(t *testing.T) {
 		"terminal": printed(t, s, report.Options{Verbose: true}),
 	} {
 		wantPhrases(t, where, shown,
-			"(maybe-partial): It has a tool that enables toolsets.", "caps the grade at", "rules, observed", "not reviewed",
+			"It has a tool that enables toolsets.", "caps the grade at", "rules, observed", "not reviewed",
 			"it deleted old2.txt", "--only=files --observe-tool=delete_note",
 			"2 of 4 tools called, 1 answered, 1 finding proved. Failed: it wanted a real credential or another setting (1). Not called: out of time (2).",
 			"Does it write?", "Does get_size only read?", "set_size", "!pasted", "!/home/ada", "!ada-inc")
@@ -71,9 +71,9 @@ func TestMarkdownKeepsGroupsLeadsAndVersionsApart(t *testing.T) {
 	f := writeFolder(t, surveytest.Marked(t), true)
 	scorecard := textWithin(f.tree("scorecard.md"))
 	wantPhrases(t, "scorecard.md", scorecard, "The Hint Report", "Published by Example Watch.", "desk@example.org",
-		"no rank. Rank Server Grade Leads Score Coverage Tools Under-declared Per 100 Undeclared – short", "– quiet 1.0.0 C",
-		"capped 1.0.0 C with 1 false hint (capped) 0 0.96 pass 31 1 3.2", "2 of 5 tools called, 1 answered, 1 finding proved.", "Not called: out of time (2); it is remote (1).", "!No tool was called")
-	_, findings, _ := strings.Cut(scorecard, "Under-declared tools")
+		"no rank. Rank Server Grade Open questions Score Hints given Tools False hint False per 100 Missing hint – short", "– quiet 1.0.0 C",
+		"capped 1.0.0 C with 1 false hint (capped) 0 0.96 all 31 1 3.2", "2 of 5 tools called, 1 answered, 1 finding proved.", "Not called: out of time (2); it is remote (1).", "!No tool was called")
+	_, findings, _ := strings.Cut(scorecard, "These hints claim less risk")
 	accusations, questions, _ := strings.Cut(findings, "Open questions")
 	wantPhrases(t, "the accusations", accusations, "proved, not reviewed", "!get_page")
 	wantPhrases(t, "the questions", questions, "get_page")
@@ -148,4 +148,15 @@ func TestNoticeIsAboutOneServerAndStandsAlone(t *testing.T) {
 	if err := report.Notice(&notice, s, "nobody"); err == nil {
 		t.Error("a notice was written for a server that is not there")
 	}
+}
+
+func TestTheScorecardOpensWithTheWorstCases(t *testing.T) {
+	opening := func(s *grading.Survey) string {
+		text, _, _ := strings.Cut(textWithin(writeFolder(t, s, true).tree("scorecard.md")), "The figures")
+		return text
+	}
+	wantPhrases(t, "a proved finding", opening(surveytest.Marked(t)), "AI assistants act through tools", "this survey found 2 with a false hint",
+		"delete_note is a tool of the server files. Published by example.com", "Status files example.com 1", "capped unknown 1")
+	wantPhrases(t, "copies of one server", opening(surveytest.Issue(t, 0, map[string]bool{"alpha": false, "beta": false, "gamma": false})),
+		"also found in 2 other servers", "“Delete a note permanently.”", "!beta")
 }

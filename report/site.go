@@ -82,14 +82,14 @@ func (s *Stream) writeIssue(issues []series.Issue, latest bool, o SiteOptions) e
 	writers := append(files.writers(), archive.Add)
 	var comparison *series.Comparison
 	if len(issues) > 1 {
-		comparison = series.Compare(issues[len(issues)-2], o.Grader)
+		comparison = series.Compare(issues[len(issues)-2], *issue, o.Grader)
 		writers = append(writers, comparison.Add)
 	}
 	err := s.read(issue.Head, issue.Parts, false, writers...)
 	if comparison != nil {
 		var newsErr error
 		place.News, newsErr = comparison.Finish(s.figures())
-		err = cmp.Or(err, newsErr)
+		issue.Ended, err = place.News.Ended, cmp.Or(err, newsErr)
 	}
 	if err != nil {
 		return err

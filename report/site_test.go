@@ -52,8 +52,9 @@ func site(t *testing.T, issues ...*grading.Survey) folder {
 
 // news is the opening of the scorecard, before its figures.
 func (f folder) news() string {
-	opening, _, _ := strings.Cut(textWithin(f.tree("scorecard.md")), "At a glance")
-	return opening
+	_, rest, _ := strings.Cut(textWithin(f.tree("scorecard.md")), "The figures")
+	news, _, _ := strings.Cut(rest, "Ranking")
+	return news
 }
 
 func TestAnIssueOpensWithWhatChangedAndKeepsTheLast(t *testing.T) {
@@ -64,9 +65,9 @@ func TestAnIssueOpensWithWhatChangedAndKeepsTheLast(t *testing.T) {
 	if err := f.publish(surveytest.Issue(t, 1, map[string]bool{"mended": true, "slipped": false, "steady": false, "newcomer": false})); err != nil {
 		t.Fatal(err)
 	}
-	wantPhrases(t, "the second issue", f.news(), "What changed since the issue of 14 March 2026", "Tools with a false hint 2 3 +1", "the 3 servers that both issues captured", "(servers) 67% 67%", "mended F → A", "slipped A → F",
+	wantPhrases(t, "the second issue", f.news(), "What changed since the issue of 14 March 2026", "Tools with a false hint 2 3 +1", "the 3 servers that both issues examined", "(servers) 67% 67%", "mended F → A", "slipped A → F",
 		"Hints fixed Server Tool What happened mended delete_note", "Hints broken Server Tool What happened slipped delete_note", "!steady", "!newcomer", "!survey's own")
-	wantPhrases(t, "the page", textWithin(elementsNamed(f.tree("index.html"), "section")[0]), "Hints fixed (1)", "False hints per hundred tools", "33.3", "37.5")
+	wantPhrases(t, "the page", textWithin(elementsNamed(f.tree("index.html"), "section")[3]), "Hints fixed (1)", "False hints per hundred tools", "33.3", "37.5")
 	wantPhrases(t, "the permanent copy", string(f.bytes("issues/2026-03-14/servers/mended.md")), "permanent copy", "Grade F")
 	if !bytes.Equal(kept, f.bytes("issues/2026-03-14/index.html")) {
 		t.Error("the first issue was changed")
@@ -109,7 +110,7 @@ func TestAnIssueDoesNotBlameVendorsForTheSurveysChanges(t *testing.T) {
 	strict := surveytest.Issue(t, 1, map[string]bool{"rejudged": false, "reconfigured": false})
 	strict.Servers[0].Capture.Origin.Command = []string{"--all"}
 	wantPhrases(t, "the news", site(t, lenient, strict).news(), "the survey's own", "Hints fixed None. Hints broken None.",
-		"reconfigured A → F The survey captured it with other settings.", "rejudged A → F Its tools are the same.", "rejudged delete_note Newly counted")
+		"reconfigured A → F The survey ran it with other settings.", "rejudged A → F Its tools are the same.", "rejudged delete_note Newly counted")
 }
 
 func TestAddedHintsAreNews(t *testing.T) {
@@ -135,7 +136,7 @@ func TestAnEmbargoReachesEarlierIssues(t *testing.T) {
 		}
 		wantPhrases(t, name, name+string(data), "!secretco")
 	}
-	wantPhrases(t, "the second issue", textWithin(f.tree("issues/2026-04-14/scorecard.md")), "open A → F", "Servers surveyed 1 1 0")
+	wantPhrases(t, "the second issue", textWithin(f.tree("issues/2026-04-14/scorecard.md")), "open A → F", "!Servers surveyed", "Of 1 server giving hints")
 }
 
 func TestIssuesOfOneDayGetFoldersOfTheirOwn(t *testing.T) {
@@ -163,5 +164,21 @@ func TestAnArchiveOfFormat1Opens(t *testing.T) {
 	f.files[name].Data = archive[:len(archive)/2]
 	if err := f.publish(next); err == nil || !strings.Contains(err.Error(), name+" is damaged") {
 		t.Errorf("half an archive gave %v", err)
+	}
+}
+
+func TestAnEndedFalseHintIsRememberedUntilAnEmbargo(t *testing.T) {
+	mended := map[string]bool{"notes": true, "secretco": true}
+	first := surveytest.Issue(t, 0, map[string]bool{"notes": false, "secretco": false})
+	notes, secret := first.Servers[0].Tools[0].Findings[0].Fingerprint, first.Servers[1].Tools[0].Findings[0].Fingerprint
+	f := site(t, first, surveytest.Issue(t, 1, mended), surveytest.Issue(t, 2, mended))
+	const story = "It was fixed between the issues of 14 March 2026 and 14 April 2026."
+	wantPhrases(t, "the third issue", string(f.bytes("index.html")), story, notes, secret)
+
+	if err := f.publish(surveytest.Issue(t, 3, mended), "secretco"); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"index.html", "issues/2026-05-14/index.html"} {
+		wantPhrases(t, name, string(f.bytes(name)), story, notes, "!"+secret)
 	}
 }

@@ -112,28 +112,30 @@ func feed(parts iter.Seq2[*grading.Survey, error], writers []func(*rows.Server),
 }
 
 // summarize drops what only a server's own pages show. It keeps the findings that
-// the front pages list, or all of them, and their tools' names. Strings that point
-// into the capture's file are cloned, so that the file can be freed.
+// the front pages list, or all of them, with their tools' names and the sentences that they quote.
+// Strings that point into the capture's file are cloned, so that the file can be freed.
 func summarize(s grading.Server, allFindings bool) grading.Server {
-	listed := func(findings []grading.Finding) (kept []grading.Finding) {
+	listed := func(tool *grading.Tool, findings []grading.Finding) (kept []grading.Finding, sentences []string) {
 		for _, f := range findings {
 			row := rows.Finding{Finding: &f}
 			if !allFindings && !row.Class().InFull() {
 				continue
 			}
-			proof, proved := row.Proof()
-			if f.Evidence, f.Tools = nil, nil; proved {
-				f.Evidence = []grading.Evidence{proof}
+			f.Evidence, f.Tools = row.FrontPageEvidence(), nil
+			for _, e := range f.Evidence {
+				sentences = append(sentences, rows.SentenceOf(tool, e))
 			}
 			kept = append(kept, f)
 		}
-		return kept
+		return kept, sentences
 	}
 	tools := s.Tools
-	s.Tools, s.Findings, s.Decisions = nil, listed(s.Findings), nil
+	s.Tools, s.Decisions = nil, nil
+	s.Findings, _ = listed(nil, s.Findings)
 	for i := range tools {
-		if findings := listed(tools[i].Findings); findings != nil {
-			s.Tools = append(s.Tools, grading.Tool{Name: strings.Clone(tools[i].Name), Findings: findings, Source: &manifest.Tool{Line: tools[i].Source.Line}})
+		if findings, sentences := listed(&tools[i], tools[i].Findings); findings != nil {
+			source := &manifest.Tool{Line: tools[i].Source.Line, Description: strings.Clone(strings.Join(sentences, "\n\n"))}
+			s.Tools = append(s.Tools, grading.Tool{Name: strings.Clone(tools[i].Name), Effect: tools[i].Effect, Findings: findings, Source: source})
 		}
 	}
 	s.Name, s.Version = strings.Clone(s.Name), strings.Clone(s.Version)

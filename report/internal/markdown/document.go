@@ -72,7 +72,7 @@ func (d *document) archiveNote(up string) {
 	}
 }
 
-// list writes facts whose values are plain text.
+// list writes facts whose labels and values are plain text.
 func (d *document) list(facts []rows.Fact) {
 	if len(facts) == 0 {
 		return
@@ -86,7 +86,7 @@ func (d *document) list(facts []rows.Fact) {
 func escaped(facts []rows.Fact) []rows.Fact {
 	facts = slices.Clone(facts)
 	for i := range facts {
-		facts[i].Value = prose(facts[i].Value)
+		facts[i] = rows.Fact{Label: prose(facts[i].Label), Value: prose(facts[i].Value)}
 	}
 	return facts
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
 )
 
-// news opens an issue with what differs from the one before.
+// news says what differs from the issue before.
 func (d scorecard) news() {
 	issue := d.survey.Issue
 	if issue == nil || issue.News == nil {
@@ -13,10 +13,7 @@ func (d scorecard) news() {
 	}
 	d.paragraph("## ", issue.NewsHeading())
 	d.text(issue.NewsNote())
-	d.table("Figure", "Before:", "Now:", "Difference:")
-	for _, shift := range issue.Shifts() {
-		d.row(shift.Label, shift.Was, shift.Now, shift.Change)
-	}
+	d.plainTable(issue.Shifts())
 	d.text(issue.LikeWithLikeNote())
 	d.plainTable(issue.LikeWithLike())
 	d.chart("trend", "False and missing hints, issue by issue")
@@ -26,11 +23,11 @@ func (d scorecard) news() {
 			d.paragraph("None.")
 			continue
 		}
-		if len(list.Items) > longestList {
-			d.paragraph("The first ", text.Number(longestList), " of ", text.Number(len(list.Items)), " are shown. The [searchable page](index.html) has them all.")
+		if len(list.Items) > maxListed {
+			d.paragraph("The first ", text.Number(maxListed), " of ", text.Number(len(list.Items)), " are shown. The [searchable page](index.html) has them all.")
 		}
 		d.table("Server", list.Subject, "What happened")
-		for _, item := range list.Items[:min(len(list.Items), longestList)] {
+		for _, item := range list.Items[:min(len(list.Items), maxListed)] {
 			d.row(d.server(item.Server), md.Code(item.Subject), prose(item.Detail))
 		}
 	}
@@ -42,7 +39,7 @@ func (d scorecard) issues() {
 		return
 	}
 	d.paragraph("## Issues")
-	d.table("Issue", "Servers", "Tools:", "Under-declared:", "Ruleset")
+	d.table("Issue", "Servers", "Tools:", "With a false hint:", "Ruleset")
 	for _, e := range issue.NewestFirst() {
 		d.row("["+prose(issue.Label(e))+"]("+issue.Link(e)+"scorecard.md)", text.Number(e.Servers), text.Number(e.Tools), text.Number(e.UnderDeclared), prose(e.Ruleset))
 	}

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -17,8 +18,8 @@ import (
 // In a folder, lists stop at these lengths and point to the files that go on.
 // That keeps a survey of any size small enough for GitHub to render.
 const (
-	longestRanking = 250
-	longestList    = 100
+	maxRanked = 250
+	maxListed = 100
 )
 
 // Scorecard writes scorecard.md, which links to the other files of its folder.
@@ -41,12 +42,14 @@ func (d scorecard) write() error {
 	d.paragraph(md.Text(d.survey.Dateline()))
 	d.text(d.survey.Byline())
 	d.archiveNote("")
-	d.paragraph(rows.Intro, " **", rows.Caveat, "**")
+	d.paragraph(rows.WhatHintsAre, " ", rows.WhyHintsMatter, " **", md.Text(d.survey.Headline()), "**")
+	d.text(d.survey.ErrorNote())
 	d.siblings()
+	d.worstCases()
+	d.figures()
 	d.news()
-	d.headlines()
 	d.ranking()
-	d.underDeclared()
+	d.falseHints()
 	d.leads()
 	d.withdrawn()
 	d.changes()
@@ -99,20 +102,39 @@ func shorten[T any](d scorecard, list []T, limit int) []T {
 	return list[:limit]
 }
 
-func (d scorecard) headlines() {
+// worstCases gives one finding as an example, and then lists the servers with the worst false hints.
+func (d scorecard) worstCases() {
+	cases := d.survey.WorstCases()
+	if len(cases) == 0 {
+		return
+	}
+	d.paragraph("## An example")
+	d.paragraph(about(cases[0].Worst()), " is a tool of the server ", d.server(cases[0].Name), ". ", prose(cases[0].Byline()))
+	d.list(cases[0].Worst().Account())
+	d.paragraph("## The worst cases")
+	d.paragraph(rows.CasesNote, " ", rows.VendorNote)
+	d.table("Server", "Published by", "False hints:", "The worst of them", "Status")
+	for _, c := range cases {
+		d.row(d.server(c.Name), vendor(c.Version), text.Number(c.Counts.UnderDeclared),
+			about(c.Worst())+" "+prose(c.Worst().Brief()+" "+c.CopiesNote()), strings.Join(c.Worst().Marks(), ", "))
+	}
+}
+
+func vendor(v *rows.Version) string { return prose(cmp.Or(v.KnownVendor(), "unknown")) }
+
+func (d scorecard) figures() {
 	t := d.survey.Totals
-	d.paragraph("## At a glance")
-	d.paragraph("**", md.Text(d.survey.Headline()), "** ", md.Text(d.survey.ErrorNote()))
+	d.paragraph("## The figures")
 	d.paragraph(rows.Basis)
-	d.figures("Each step, out of the one before", d.survey.Funnel())
+	d.figureTable("Each step, out of the one before", d.survey.Funnel())
 	d.plainTable(d.survey.Shares())
 	d.paragraph(rows.IntervalNote)
 	d.plainTable(d.survey.Breakdown())
 	d.text(d.survey.ReviewNote())
 	if observed := t.Observed.String(); observed != "" {
-		d.paragraph("Observed in a sealed sandbox: ", prose(observed))
+		d.paragraph("Test calls in a sealed sandbox: ", prose(observed))
 	}
-	d.table("Tools by verdict", "Count:", "Share:", "Meaning")
+	d.table("Tools by result", "Count:", "Share:", "Meaning")
 	for _, f := range rows.Verdicts(t.Counts) {
 		d.row(f.Label, f.Fraction(), md.Text(f.Percent()), f.Meaning)
 	}
@@ -122,8 +144,8 @@ func (d scorecard) headlines() {
 		d.chart("coverage", "Tools that give each hint: "+rows.Tally(rows.Hints(t.Counts)))
 		return
 	}
-	d.figures("Servers by grade", t.Grades())
-	d.figures("Tools that give each hint", rows.Hints(t.Counts))
+	d.figureTable("Servers by grade", t.Grades())
+	d.figureTable("Tools that give each hint", rows.Hints(t.Counts))
 }
 
 // plainTable writes nothing for a table with no rows.
@@ -141,7 +163,7 @@ func (d scorecard) plainTable(t rows.Table) {
 	}
 }
 
-func (d scorecard) figures(title string, figures []rows.Figure) {
+func (d scorecard) figureTable(title string, figures []rows.Figure) {
 	d.table(title, "Count:", "Share:")
 	for _, f := range figures {
 		d.row(f.Label, f.Fraction(), md.Text(f.Percent()))
@@ -154,43 +176,49 @@ func (d scorecard) ranking() {
 		d.paragraph("No server has a grade.")
 		return
 	}
-	d.chart("verdicts", "Each server's tools by verdict")
-	d.paragraph(rows.RankingNote)
+	d.chart("verdicts", "Each server's tools by result")
+	d.paragraph("**", rows.Caveat, "** ", rows.RankingNote)
 	for group := rows.Ranked; group <= rows.Unlabelled; group++ {
 		if servers := d.survey.In(group); len(servers) > 0 {
 			heading, note := group.Heading()
 			d.paragraph("### ", heading)
 			d.paragraph(note)
-			d.graded(shorten(d, servers, longestRanking))
+			d.graded(shorten(d, servers, maxRanked))
 		}
 	}
 }
 
 func (d scorecard) graded(servers []*rows.Server) {
 	// One more column would scroll out of sight on GitHub.
-	d.table("Rank:", "Server", "Grade", "Leads:", "Score:", "Coverage", "Tools:", "Under-declared:", "Per 100:", "Undeclared:")
+	d.table("Rank:", "Server", "Grade", "Open questions:", "Score:", "Hints given", "Tools:", "False hint:", "False per 100:", "Missing hint:")
 	var caveats []rows.Fact
 	for _, s := range servers {
 		name, grade := strings.TrimSpace(d.server(s.Name)+" "+version(s.Server.Version)), "**"+string(s.Grade)+"**"+s.FalseHintMark()
+		if s.KnownVendor() != "" {
+			name += " by " + vendor(s.Version)
+		}
 		if s.Capped != "" {
 			grade += " (capped)"
 		}
 		c := s.Counts
-		d.row(s.RankCell(), name, grade, s.Count(c.Leads), rows.Score(s.Score), s.Coverage,
+		d.row(s.RankCell(), name, grade, s.Count(c.Leads), rows.Score(s.Score), s.HintsGiven(),
 			s.Count(c.Tools), s.Count(c.UnderDeclared), md.Text(s.PerHundred()), s.Count(c.Undeclared))
 		if sentences := s.Caveats(); len(sentences) > 0 {
-			caveats = append(caveats, rows.Fact{Label: md.Text(rows.Name(s.Name)), Value: strings.Join(sentences, " ")})
+			caveats = append(caveats, rows.Fact{Label: rows.Name(s.Name), Value: strings.Join(sentences, " ")})
 		}
 	}
 	d.list(caveats)
 }
 
-func (d scorecard) underDeclared() {
+func (d scorecard) falseHints() {
 	heading, note := rows.Serious.Heading()
 	d.paragraph("## ", heading)
-	findings := d.survey.Findings(rows.Serious)
+	var findings []rows.Finding
+	for _, c := range d.survey.Cases() {
+		findings = append(findings, c.Accusations...)
+	}
 	if len(findings) == 0 && d.survey.ConfirmedOnly {
-		d.paragraph("The publisher has confirmed no false hint.")
+		d.paragraph("The survey's publisher has confirmed no false hint.")
 		return
 	}
 	if len(findings) == 0 {
@@ -199,8 +227,8 @@ func (d scorecard) underDeclared() {
 	}
 	t := d.survey.Totals
 	d.paragraph(note, " ", text.Plural(len(findings), "finding"), " on ", text.Plural(t.UnderDeclared, "tool"), " of ", text.Plural(t.Misstating, "server"), ":")
-	findings = shorten(d, findings, longestList)
-	d.table("Server", "Severity", "Finding", "Basis", "Rule and fingerprint")
+	findings = shorten(d, findings, maxListed)
+	d.table("Server", "Status", "Finding", "Sources of evidence", "Rule and fingerprint")
 	for _, f := range findings {
 		d.row(d.server(f.Version.Name), strings.Join(f.Marks(), ", "), message(f), strings.Join(f.Basis, ", "), f.Rule+" "+md.Code(f.Fingerprint))
 	}
@@ -214,8 +242,8 @@ func (d scorecard) leads() {
 	heading, note := rows.Lead.Heading()
 	d.paragraph("## ", heading)
 	d.paragraph(note)
-	findings = shorten(d, findings, longestList)
-	d.table("Server", "Question", "Basis", "Fingerprint")
+	findings = shorten(d, findings, maxListed)
+	d.table("Server", "Question", "Sources of evidence", "Fingerprint")
 	for _, f := range findings {
 		d.row(d.server(f.Version.Name), strings.TrimSpace(message(f)+" "+prose(f.Ask())), strings.Join(f.Basis, ", "), md.Code(f.Fingerprint))
 	}
@@ -229,7 +257,7 @@ func (d scorecard) withdrawn() {
 	heading, note := rows.Withdrawn.Heading()
 	d.paragraph("## ", heading)
 	d.paragraph(note)
-	findings = shorten(d, findings, longestList)
+	findings = shorten(d, findings, maxListed)
 	d.table("Server", "About", "Rule", "Reason", "Maintainer's reply")
 	for _, f := range findings {
 		d.row(d.server(f.Version.Name), about(f), f.Rule, prose(f.Correction.Reason), prose(f.Correction.Reply))
@@ -248,7 +276,7 @@ func (d scorecard) changes() {
 		regressions = len(changes)
 	}
 	d.paragraph(text.Plural(len(changes), "change"), " since earlier runs and between versions, with ", text.Plural(regressions, "regression"), ".")
-	changes = shorten(d, changes, longestList)
+	changes = shorten(d, changes, maxListed)
 	d.table(append([]string{"Server", "Versions"}, rows.ChangeTitles()...)...)
 	for _, c := range changes {
 		d.row(append([]string{d.server(c.Server), prose(rows.StepName(c))}, rows.ChangeCells(c, prose, md.Code)...)...)
@@ -262,18 +290,18 @@ func (d scorecard) ungraded(group rows.Group) {
 	}
 	heading, _ := group.Heading()
 	d.paragraph("## ", heading)
-	servers = shorten(d, servers, longestList)
-	d.table("Server", "Version", "Tools:", "Coverage", "Why")
+	servers = shorten(d, servers, maxListed)
+	d.table("Server", "Version", "Tools:", "Hints given", "Why")
 	for _, s := range servers {
-		d.row(d.server(s.Name), version(s.Server.Version), text.Number(s.Counts.Tools), s.CoverageCell(), prose(strings.TrimSpace(s.Ungraded+". "+s.PartialWarning())))
+		d.row(d.server(s.Name), version(s.Server.Version), text.Number(s.Counts.Tools), s.HintsGiven(), prose(strings.TrimSpace(s.Ungraded+". "+strings.Join(s.Caveats(), " "))))
 	}
 }
 
 func (d scorecard) failures() {
-	d.paragraph("## Not captured")
+	d.paragraph("## Not examined")
 	failed := d.survey.Failures()
 	if len(failed) == 0 {
-		d.paragraph("No capture failed.")
+		d.paragraph("Every server listed its tools.")
 		return
 	}
 	tally := map[string]int{}
@@ -284,9 +312,9 @@ func (d scorecard) failures() {
 	for _, status := range slices.Sorted(maps.Keys(tally)) {
 		causes = append(causes, text.Number(tally[status])+" "+md.Text(status))
 	}
-	d.paragraph(text.Number(len(failed)), " of ", text.Plural(len(d.survey.Versions), "capture"), " failed (", strings.Join(causes, ", "),
+	d.paragraph(text.Number(len(failed)), " of ", text.Plural(len(d.survey.Versions), "version"), " gave no list of tools (", strings.Join(causes, ", "),
 		"). A failure is not a grade, and may be the fault of the survey's setup.")
-	failed = shorten(d, failed, longestList)
+	failed = shorten(d, failed, maxListed)
 	d.table("Server", "Version", "Status", "Cause")
 	for _, v := range failed {
 		d.row(d.server(v.Name), version(v.Version), md.Text(string(v.Status)), prose(v.Error))

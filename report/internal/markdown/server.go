@@ -56,7 +56,8 @@ func (p *Pages) Write(w io.Writer, s *rows.Survey, server *rows.Server) error {
 	}
 	d := newDocument(w, s)
 	d.paragraph("# ", md.Text(rows.Name(server.Name)))
-	d.paragraph("![Safety hints: ", server.GradeLabel(), "](../badges/", server.File, ".svg)")
+	d.paragraph("![Safety hints: ", server.GradeLabel(), server.FalseHintMark(), "](../badges/", server.File, ".svg)")
+	d.text(server.Byline() + " " + rows.VendorNote)
 	d.paragraph("**", md.Text(s.Standing(server.Version)), "** ", rows.Caveat, " See the [scorecard](../scorecard.md) and its [method](../scorecard.md#method).")
 	d.text(strings.Join(server.Caveats(), " "))
 	d.text(s.Byline())
@@ -72,7 +73,7 @@ type serverPage struct {
 
 func (d serverPage) launch() {
 	if facts := d.server.Launch(); len(facts) > 0 {
-		d.paragraph("## Repeat the capture")
+		d.paragraph("## How it was started")
 		d.paragraph(rows.LaunchNote)
 		d.list(facts)
 	}
@@ -83,7 +84,7 @@ func (d serverPage) failure() {
 	if s.Captured() {
 		return
 	}
-	d.paragraph("## Why the capture failed")
+	d.paragraph("## Why it could not be examined")
 	d.list(s.Failure())
 	if s.Capture.Stderr != "" && !d.survey.Published {
 		d.paragraph("The end of its standard error:")
@@ -92,7 +93,7 @@ func (d serverPage) failure() {
 }
 
 func (d serverPage) summary() {
-	facts := d.server.Facts()
+	facts := append(d.server.Facts(), d.server.Technical()...)
 	if len(facts) == 0 {
 		return
 	}
@@ -136,7 +137,7 @@ func (d serverPage) findings() {
 // inFull gives a finding a heading of its own.
 func (d serverPage) inFull(f rows.Finding) {
 	heading := about(f) + ": " + f.Rule
-	if _, proved := f.Proof(); proved {
+	if f.Proved() {
 		heading += " (proved)"
 	}
 	d.paragraph("### ", heading)
@@ -182,7 +183,11 @@ func details(f rows.Finding) []rows.Fact {
 	if f.Tool != nil {
 		identity.Value += ", tool hash " + md.Code(f.Tool.Hash)
 	}
-	return slices.Concat(escaped(f.Decision()), f.Grounds(prose, md.Code), []rows.Fact{identity})
+	facts := slices.Concat(escaped(f.Decision()), f.Grounds(prose, md.Code))
+	if len(f.Basis) > 0 {
+		facts = append(facts, rows.Fact{Label: "Sources of evidence", Value: strings.Join(f.Basis, ", ")})
+	}
+	return append(facts, identity)
 }
 
 // message is a finding's sentence, opening with its tool's name as code.
@@ -207,16 +212,16 @@ func (d serverPage) tools() {
 	if len(d.server.Tools) == 0 {
 		return
 	}
-	d.paragraph("## Claimed against derived")
+	d.paragraph("## Every tool")
 	d.paragraph(rows.ToolsNote)
-	d.table("Tool", "Verdict", "Claimed", "Derived", "Strongest evidence")
+	d.table("Tool", "Result", "Its hints say", "It appears to", "Strongest evidence")
 	for i := range d.server.Tools {
 		t := &d.server.Tools[i]
-		verdict := string(t.Verdict)
+		verdict := rows.VerdictLabel(t.Verdict)
 		if t.Verdict == grading.UnderDeclared {
 			verdict = "**" + verdict + "**"
 		}
-		d.row(toolName(t.Name), verdict, rows.Claimed(t.Declared), rows.Derived(t), rows.Evidence(rows.Strongest(t), prose, md.Code))
+		d.row(toolName(t.Name), verdict, rows.Claimed(t.Declared), rows.Derived(t), rows.Evidence(t, rows.Strongest(t), prose, md.Code))
 	}
 }
 
@@ -230,7 +235,7 @@ func (d serverPage) history() {
 	}
 	if earlier := d.server.EarlierFindings(); len(earlier) > 0 {
 		d.paragraph("## False hints of earlier versions")
-		d.table("Finding", "Marks", "Brought", "Ended", "Fingerprint")
+		d.table("Finding", "Status", "Began", "Ended", "Fingerprint")
 		for _, f := range earlier {
 			life, _ := f.Life()
 			d.row(message(f), strings.Join(f.Marks(), ", "), prose(life.Brought), prose(life.Ended), md.Code(f.Fingerprint))

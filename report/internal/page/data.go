@@ -25,6 +25,7 @@ type server struct {
 	Group rows.Group `json:"group"`
 	// Keywords are its package's name and its tags.
 	Keywords string `json:"keywords"`
+	Vendor   string `json:"vendor"`
 	// Versions are newest first.
 	Versions    []version `json:"versions"`
 	Earlier     []earlier `json:"earlier"`
@@ -35,18 +36,21 @@ type server struct {
 }
 
 type version struct {
-	Version    string `json:"version"`
-	Grade      string `json:"grade"`
-	Outcome    string `json:"outcome"`
-	Score      string `json:"score"`
-	Coverage   string `json:"coverage"`
-	PerHundred string `json:"perHundred"`
+	Version     string `json:"version"`
+	Grade       string `json:"grade"`
+	Outcome     string `json:"outcome"`
+	Score       string `json:"score"`
+	Coverage    string `json:"coverage"`
+	CoverageKey string `json:"coverageKey"`
+	Byline      string `json:"byline"`
+	PerHundred  string `json:"perHundred"`
 	// Counts are the tools, the tools with each verdict, the leads, and the tools
 	// that would run unasked. They are empty if it was not captured.
 	Counts    []int    `json:"counts"`
 	Standing  string   `json:"standing"`
 	Caveats   []string `json:"caveats"`
 	Facts     []phrase `json:"facts"`
+	Technical []phrase `json:"technical"`
 	Launch    []phrase `json:"launch"`
 	Tools     [][9]int `json:"tools"`
 	Findings  [][]int  `json:"findings"`
@@ -73,18 +77,35 @@ type step struct {
 type glossary struct {
 	Ranking       []place           `json:"ranking"`
 	Descriptions  []string          `json:"descriptions"`
-	Verdicts      [][2]string       `json:"verdicts"`
+	Ended         []ended           `json:"ended"`
+	Verdicts      []verdict         `json:"verdicts"`
 	Classes       [][2]string       `json:"classes"`
 	Groups        [][2]string       `json:"groups"`
 	Rules         map[string]string `json:"rules"`
 	ChangeTitles  []string          `json:"changeTitles"`
 	Caveat        string            `json:"caveat"`
+	VendorNote    string            `json:"vendorNote"`
 	BadgeLabel    string            `json:"badgeLabel"`
 	GradeNote     string            `json:"gradeNote"`
 	ToolsNote     string            `json:"toolsNote"`
 	LaunchNote    string            `json:"launchNote"`
 	ReplayNote    string            `json:"replayNote"`
 	ReproduceNote string            `json:"reproduceNote"`
+}
+
+// ended is a false hint that only earlier issues have.
+type ended struct {
+	Fingerprint string `json:"fingerprint"`
+	Tool        string `json:"tool"`
+	Story       string `json:"story"`
+	// Issue is the address of the last issue that had it, or is empty if that issue was removed.
+	Issue string `json:"issue"`
+}
+
+type verdict struct {
+	Key     string `json:"key"`
+	Label   string `json:"label"`
+	Meaning string `json:"meaning"`
 }
 
 // place is where a server stands in the ranking.
@@ -149,10 +170,11 @@ func (p *Page) writeData(out *bufio.Writer, s *rows.Survey) error {
 func glossaryOf(s *rows.Survey) glossary {
 	words := glossary{
 		Rules: map[string]string{}, ChangeTitles: rows.ChangeTitles(), Caveat: rows.Caveat, BadgeLabel: rows.BadgeLabel, GradeNote: rows.GradeNote,
+		Ended: endedHints(s.Issue), VendorNote: rows.VendorNote,
 		ToolsNote: rows.ToolsNote, LaunchNote: rows.LaunchNote, ReplayNote: rows.ReplayNote, ReproduceNote: rows.ReproduceNote,
 	}
-	for _, verdict := range rows.Verdicts(s.Totals.Counts) {
-		words.Verdicts = append(words.Verdicts, [2]string{verdict.Label, verdict.Meaning})
+	for _, each := range rows.Verdicts(s.Totals.Counts) {
+		words.Verdicts = append(words.Verdicts, verdict{each.Key, each.Label, each.Meaning})
 	}
 	for class := rows.Serious; class <= rows.Withdrawn; class++ {
 		heading, note := class.Heading()
@@ -166,6 +188,21 @@ func glossaryOf(s *rows.Survey) glossary {
 		words.Rules[rule.ID] = rule.Title
 	}
 	return words
+}
+
+func endedHints(issue *rows.Issue) []ended {
+	all := []ended{}
+	if issue == nil || issue.News == nil {
+		return all
+	}
+	for _, e := range issue.News.Ended {
+		shown := ended{Fingerprint: e.Fingerprint, Tool: line(e.Tool), Story: line(e.Story())}
+		if i := slices.IndexFunc(issue.Series, func(edition rows.Edition) bool { return edition.Started.Equal(e.LastSeen) }); i >= 0 {
+			shown.Issue = issue.Link(issue.Series[i]) + "index.html"
+		}
+		all = append(all, shown)
+	}
+	return all
 }
 
 // phrasebook numbers texts, so that one which recurs is written once.
@@ -206,7 +243,7 @@ func (p *Page) server(s *rows.Server) server {
 	p.phrases.unwritten = []string{}
 	out := server{
 		ID: s.File, Name: rows.Name(s.Name), Group: s.Group(), Keywords: line(s.Capture.Origin.Package + " " + strings.Join(s.Tags, " ")),
-		Versions: []version{p.version(s.Version)}, Earlier: []earlier{}, Steps: []step{},
+		Vendor: line(s.KnownVendor()), Versions: []version{p.version(s.Version)}, Earlier: []earlier{}, Steps: []step{},
 	}
 	for _, v := range slices.Backward(s.History) {
 		if v != s.Version {
@@ -233,7 +270,8 @@ func (p *Page) version(v *rows.Version) version {
 	b := &p.phrases
 	out := version{
 		Version: rows.VersionName(v.Version), Grade: string(v.Grade), Outcome: line(v.Outcome()), Score: rows.Score(v.Score),
-		Coverage: v.CoverageCell(), PerHundred: v.PerHundred(), Counts: []int{}, Caveats: []string{},
+		Coverage: v.HintsGiven(), CoverageKey: v.Coverage, Byline: line(v.Byline()), Technical: b.facts(v.Technical()),
+		PerHundred: v.PerHundred(), Counts: []int{}, Caveats: []string{},
 		Facts: b.facts(slices.Concat(v.Failure(), v.Facts())), Launch: b.facts(v.Launch()), Reproduce: p.head.Reproduce(v),
 		Tools: make([][9]int, len(v.Tools)), Findings: [][]int{},
 	}
@@ -270,7 +308,7 @@ func (p *Page) tool(t *grading.Tool) [9]int {
 	}
 	return [9]int{
 		b.phrase(rows.Name(t.Name)), b.phrase(string(t.Verdict)), b.phrase(t.Effect), b.phrase(t.Reach), flag(t.Declared.Effective().ReadOnly),
-		b.phrase(rows.Claimed(t.Declared)), b.phrase(rows.Derived(t)), b.phrase(rows.PlainEvidence(rows.Strongest(t))), description,
+		b.phrase(rows.Claimed(t.Declared)), b.phrase(rows.Derived(t)), b.phrase(rows.Evidence(t, rows.Strongest(t), text.Line, rows.Quote)), description,
 	}
 }
 
@@ -282,9 +320,10 @@ func (b *phrasebook) finding(f rows.Finding, tool int) []int {
 	}
 	// Without the tool's name, most messages are the same.
 	message, named := f.Predicate()
+	life, _ := f.Life()
 	return append([]int{
-		int(f.Class()), tool, b.phrase(f.Rule), b.phrase(strings.Join(f.Marks(), ",")), flag(f.Correction != nil), flag(named), b.phrase(message),
-		b.phrase(f.Fingerprint), b.phrase(hash), b.phrase(f.Suggestion()), b.phrase(f.Replay()),
+		int(f.Class()), tool, b.phrase(f.Rule), b.phrase(strings.Join(f.Marks(), ",")), flag(f.Correction != nil), flag(f.Proved()), flag(named), b.phrase(message),
+		b.phrase(f.Fingerprint), b.phrase(hash), b.phrase(strings.Join(f.Basis, ", ")), b.phrase(life.Ending()), b.phrase(f.Suggestion()), b.phrase(f.Replay()),
 	}, b.facts(slices.Concat(f.Decision(), f.Grounds(text.Line, rows.Quote)))...)
 }
 

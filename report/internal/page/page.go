@@ -29,33 +29,30 @@ var (
 	modules embed.FS
 )
 
-// The overview shows this many under-declared findings, and items of each kind of news.
-const (
-	longestList = 20
-	longestNews = 8
-)
+// maxNews is how many items of each kind of news are shown unfolded.
+const maxNews = 8
 
-// overview is what the template sees.
+// overview is the data of the template.
 type overview struct {
 	*rows.Survey
-	Intro, Caveat, Basis, ArchiveNote string
-	Tables                            []parquet.Table
-	RankingNote, SeriousNote          string
-	Serious                           []rows.Finding
-	MoreSerious                       int
-	Policy                            string
-	Style                             template.CSS
-	Script                            template.JS
+	// Words holds the fixed sentences that the page shares with the Markdown scorecard.
+	Words  map[string]string
+	Tables []parquet.Table
+	Worst  []rows.Case
+	Policy string
+	Style  template.CSS
+	Script template.JS
 }
 
 // Write writes the page, once every server of s has been added.
 func (p *Page) Write(w io.Writer, s *rows.Survey) error {
-	parts, err := template.New("").Funcs(template.FuncMap{
+	parts, err := template.New("").Option("missingkey=error").Funcs(template.FuncMap{
 		"number": text.Number, "name": rows.Name,
-		"line": line, "join": strings.Join, "contact": contactLink,
+		"line": line, "contact": contactLink,
+		"part":   func(f rows.Figure, whole int) rows.Figure { return rows.Figure{Count: f.Count, Of: whole} },
 		"plural": text.Plural, "verdicts": rows.Verdicts,
-		"first":  func(items []rows.Item) []rows.Item { return items[:min(len(items), longestNews)] },
-		"rest":   func(items []rows.Item) []rows.Item { return items[min(len(items), longestNews):] },
+		"first":  func(items []rows.Item) []rows.Item { return items[:min(len(items), maxNews)] },
+		"rest":   func(items []rows.Item) []rows.Item { return items[min(len(items), maxNews):] },
 		"across": func(p rows.Point) string { return fmt.Sprintf("%.1f%%", 6+88*p.X) },
 		"down":   func(p rows.Point) string { return fmt.Sprintf("%.1f", 95-70*p.Y) },
 		"width":  func(f rows.Figure) string { return fmt.Sprintf("%.1f%%", max(100*f.Share(), float64(min(f.Count, 1)))) },
@@ -69,13 +66,12 @@ func (p *Page) Write(w io.Writer, s *rows.Survey) error {
 	}
 	// A browser hashes what it parsed, and parsing drops carriage returns.
 	style, code := strings.ReplaceAll(styleSheet, "\r", "")+palette(s), strings.ReplaceAll(script, "\r", "")
-	serious := s.Findings(rows.Serious)
-	shown := min(len(serious), longestList)
-	_, seriousNote := rows.Serious.Heading()
 	view := overview{
-		Survey: s, Intro: rows.Intro, ArchiveNote: rows.ArchiveNote, Tables: parquet.Tables(), Caveat: rows.Caveat, Basis: rows.Basis,
-		RankingNote: rows.RankingNote, SeriousNote: seriousNote,
-		Serious: serious[:shown], MoreSerious: len(serious) - shown,
+		Survey: s, Tables: parquet.Tables(), Worst: s.WorstCases(),
+		Words: map[string]string{
+			"WhatHintsAre": rows.WhatHintsAre, "WhyHintsMatter": rows.WhyHintsMatter, "Caveat": rows.Caveat, "Basis": rows.Basis, "ArchiveNote": rows.ArchiveNote,
+			"CasesNote": rows.CasesNote, "VendorNote": rows.VendorNote, "IntervalNote": rows.IntervalNote, "RankingNote": rows.RankingNote,
+		},
 		Policy: "default-src 'none'; script-src " + digest(code) + "; style-src " + digest(style) + "; img-src data:; base-uri 'none'; form-action 'none'",
 		Style:  template.CSS(style), Script: template.JS(code),
 	}
@@ -98,7 +94,7 @@ func (p *Page) Write(w io.Writer, s *rows.Survey) error {
 func bundle() (string, error) {
 	var joined strings.Builder
 	imports := regexp.MustCompile(`(?ms)^import .*?;\r?\n`)
-	for _, name := range []string{"dom", "data", "address", "search", "lists", "server", "compare", "main"} {
+	for _, name := range []string{"dom", "data", "marks", "names", "address", "place", "search", "lists", "server", "compare", "main"} {
 		source, err := modules.ReadFile("script/" + name + ".js")
 		if err != nil {
 			return "", err
@@ -128,7 +124,7 @@ func digest(source string) string {
 func palette(s *rows.Survey) string {
 	var out strings.Builder
 	for _, f := range slices.Concat(s.Totals.Grades(), rows.Verdicts(s.Totals.Counts)) {
-		fmt.Fprintf(&out, "[data-tone=%q] { --tone: #%s; }\n", f.Label, f.Colour)
+		fmt.Fprintf(&out, "[data-tone=%q] { --tone: #%s; }\n", f.Key, f.Colour)
 	}
 	return out.String()
 }

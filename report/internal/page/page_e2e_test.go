@@ -59,7 +59,7 @@ func TestE2EPageWorksByKeyboard(t *testing.T) {
 
 	page.press(`#servers tbody th > a`, kb.Enter)
 	page.expect(focused, "A notes")
-	page.expect(`["Version history", "no longer claims", "duckdb"].every(s => document.body.innerText.includes(s))`, "true")
+	page.expect(`["Version history", "no longer claims", "duckdb"].every(s => document.body.textContent.includes(s))`, "true")
 	page.press(`#server a`, kb.Enter)
 	page.expect(focused, "notes")
 	page.expect(listed, "notes notes-fork")
@@ -81,8 +81,9 @@ func TestE2EPageLinksToAFindingOnAPhone(t *testing.T) {
 	page.expect(`["Withdrawn findings", "It is a dry run.", "We will rename it."].every(s => document.body.innerText.includes(s))`, "true")
 	page.expect(fits, "true")
 
-	page.share(page.value(`document.querySelector("details:not([open]) a").href`))
-	page.expect(focused+`.split(" ")[0]`, "get_invoice")
+	page.share("file://" + filepath.ToSlash(alone(t, surveytest.Marked(t))) + "/index.html#server=files")
+	page.share(page.value(`document.querySelector("[data-finding='00000000000000bb']:not([open]) a").href`))
+	page.expect(focused+`.split(" ")[0]`, "get_size")
 	page.expect(`document.activeElement.parentNode.open && scrollY > 0`, "true")
 }
 
@@ -92,7 +93,7 @@ func TestE2EPageShowsHostileTextAsText(t *testing.T) {
 	page.expect(fits, "true")
 	for _, attack := range surveytest.Attacks() {
 		page.value(fmt.Sprintf("location.hash = %q", "server="+text.FileName(attack)))
-		page.expect(`decodeURIComponent(document.querySelector("details a")?.hash).split("&")[0]`, "#server="+text.FileName(attack))
+		page.expect(`decodeURIComponent(document.querySelector("#server details a")?.hash).split("&")[0]`, "#server="+text.FileName(attack))
 		if heading := page.value(focused); !strings.HasSuffix(heading, rows.Name(attack)) {
 			t.Errorf("%q is headed %q", attack, heading)
 		}
@@ -122,14 +123,14 @@ func TestE2EPageOfAnEmptySurvey(t *testing.T) {
 func TestE2EPageFindsToolsThatDeleteOrRunCode(t *testing.T) {
 	s := surveytest.Marked(t)
 	onEachScreen(t, publish(t, s), func(p tab) {
-		p.shows("A hint that matters is missing.", "A from 0.95", "Provisional", "Unlabelled", "caps the grade at C", "enables toolsets")
+		p.shows("It leaves out a hint that matters.", "A from 0.95", "Provisional", "Unlabelled", "caps the grade at C", "enables toolsets")
 		p.expect(`[...document.querySelector("#servers tbody tr:last-child").cells].some(c => c.textContent === "0")`, "false")
 		p.choose("effect", "Deletes or runs code")
 		p.expect(listed, "notes capped files quiet")
 		p.click("Tools")
 		p.expect(tools, "notes/delete_note capped/delete_tag files/delete_note quiet/run_command")
-		p.choose("unasked", "Run it unasked")
-		p.shows("2 tools of 2 servers; 2 would run unasked")
+		p.choose("unasked", "To be read-only")
+		p.shows("2 tools of 2 servers")
 		p.share(p.value("location.href"))
 		p.expect(tools, "capped/delete_tag files/delete_note")
 
@@ -154,9 +155,9 @@ func TestE2EPageOpensEarlierVersions(t *testing.T) {
 	onEachScreen(t, publish(t, surveytest.Marked(t)), func(p tab) {
 		p.click("notes")
 		p.shows("False hints of earlier versions (2)", "since 1.0.0 or earlier", "fixed in 10.0.0", "introduced after 1.0.0, by 2.0.0")
-		p.expect(`[...document.querySelectorAll("#server h4")].map(h => h.textContent)`, "2.0.0 → 10.0.0,1.0.0 → 2.0.0")
+		p.expect(`[...document.querySelectorAll("#server section > h4")].map(h => h.textContent)`, "2.0.0 → 10.0.0,1.0.0 → 2.0.0")
 		p.click("2.0.0")
-		p.shows("Under-declared tools (2)", "since 1.0.0 or earlier; fixed in 10.0.0", "“Delete a note (https://example.com/docs/note) permanently.”")
+		p.shows("False hints (2)", "since 1.0.0 or earlier; fixed in 10.0.0", "“Delete a note (https://example.com/docs/note) permanently.”")
 		p.click("← Newest version")
 		p.click("delete_tag")
 		p.expect(focused+`.startsWith("delete_tag")`, "true")
@@ -166,13 +167,14 @@ func TestE2EPageOpensEarlierVersions(t *testing.T) {
 func TestE2EPageComparesAndCopies(t *testing.T) {
 	onEachScreen(t, publish(t, surveytest.Marked(t)), func(p tab) {
 		p.click("files")
+		p.value(`for (const fold of document.querySelectorAll("#server details")) fold.open = true`)
 		p.shows("proved", "it deleted old2.txt", "Open questions (1)", "serve --root PATH", "STORAGE_TOKEN")
 		// Without the newer interface, as over plain HTTP, the text goes out in a copy event.
 		p.value(`Object.defineProperty(navigator, "clipboard", {}); addEventListener("copy", e => self.copied = e.clipboardData.getData("text/plain"))`)
 		for button, want := range map[string]string{
 			"Copy link":    p.url + "#server=files",
 			"Copy badge":   "[![MCP hint honesty](" + strings.Replace(p.url, "index.html", "badges/files.svg", 1) + ")](" + p.url + "#server=files)",
-			"Copy fix":     p.value(`document.querySelector("details pre").textContent`),
+			"Copy fix":     p.value(`document.querySelector("#server details pre").textContent`),
 			"Copy command": "mcpsurvey scan --only=files --observe-tool=delete_note --fresh",
 		} {
 			p.click(button)
@@ -183,7 +185,7 @@ func TestE2EPageComparesAndCopies(t *testing.T) {
 		p.shows("Type the names of two servers.")
 		p.press(`[name=with]`, "notes")
 		p.share(p.value("location.href"))
-		p.expect(`[...document.querySelectorAll("#sides tr")].find(r => r.cells[0].textContent === "Delete or run code, unasked").innerText`, "Delete or run code, unasked\t1\t0")
+		p.expect(`[...document.querySelectorAll("#sides tr")].find(r => r.cells[0].textContent === "Delete or run code, yet claim to be read-only").innerText`, "Delete or run code, yet claim to be read-only\t1\t0")
 		p.shows("delete_note", "get_size")
 	})
 }
@@ -195,7 +197,7 @@ func TestE2EPageKeepsItsViewInTheAddress(t *testing.T) {
 		p.choose("grade", "C")
 		p.click("Method")
 		p.expect(focused, "Method")
-		p.click("Ranking")
+		p.click("Find a server")
 		p.expect("location.hash", "#q=record&grade=C&at=ranking")
 		p.expect(status, "200 of 400 servers")
 		for _, want := range []string{"Page 2 of 4", "Page 3 of 4"} {
@@ -244,6 +246,7 @@ func TestE2EEveryLinkOfASiteResolves(t *testing.T) {
 			[
 				!state.has("server") || !document.getElementById("server").hidden,
 				!state.has("finding") || target.parentNode.dataset.finding === state.get("finding"),
+				!state.has("part") || target.dataset.part === state.get("part"),
 				!state.has("at") || target.id === state.get("at"),
 			].every(Boolean);
 		}`, "true")

@@ -28,7 +28,7 @@ import (
 // Expressions for tab.expect.
 const (
 	listed  = `[...document.querySelectorAll("#servers tbody th > a")].map(a => a.textContent).join(" ")`
-	tools   = `[...document.querySelectorAll("#tools tbody tr")].map(r => r.cells[1].textContent + "/" + r.querySelector("code").textContent).join(" ")`
+	tools   = `[...document.querySelectorAll("#tools tbody tr")].map(r => r.cells[1].querySelector("a").textContent + "/" + r.querySelector("code").textContent).join(" ")`
 	focused = `document.activeElement.textContent`
 	status  = `document.getElementById("matches").textContent`
 	fits    = `document.documentElement.scrollWidth <= innerWidth`

@@ -20,36 +20,36 @@ func (s *Survey) With(figures *estimate.Figures) *Survey {
 
 // IntervalNote explains a table of shares.
 const IntervalNote = "A family is a set of servers with identical or nearly identical tool lists. A family or a vendor counts if any of its servers does. " +
-	"The range in brackets is a 95% interval, which allows for one vendor publishing many servers and for copies of one template."
+	"Each margin of error is a 95% interval, which allows for one vendor publishing many servers and for copies of one template."
 
 // Funnel counts the servers that are left at each step, each out of the step before.
 func (s *Survey) Funnel() []Figure {
 	f := s.Figures.Funnel
-	steps := []Figure{{Label: "Servers listed", Count: f.Listed, Of: f.Listed}}
+	steps := []Figure{{Label: "Servers in the survey", Count: f.Listed, Of: f.Listed}}
 	if sample := s.Run.Sample; sample.Size > 0 {
-		steps[0].Label = "Servers listed, from a random sample of " + text.Number(sample.Size) + " of " + text.Number(sample.Of) + " entries"
+		steps[0].Label = "Servers in the survey, from a random sample of " + text.Number(sample.Size) + " of " + text.Number(sample.Of) + " entries"
 	}
 	return append(steps,
-		Figure{Label: "Able to run here", Count: f.Runnable, Of: f.Listed},
-		Figure{Label: "Captured", Count: f.Captured, Of: f.Runnable},
+		Figure{Label: "Able to run on the survey's machine", Count: f.Runnable, Of: f.Listed},
+		Figure{Label: "Examined, by listing their tools", Count: f.Captured, Of: f.Runnable},
 		Figure{Label: "Giving hints", Count: f.Hinted, Of: f.Captured},
-		Figure{Label: "Graded", Count: f.Graded, Of: f.Hinted})
+		Figure{Label: "Giving hints, and graded", Count: f.Graded, Of: f.Hinted})
 }
 
 // MeasureLabel says what a measure counts, and out of what.
 func MeasureLabel(m estimate.Measure) string {
 	return map[estimate.Measure]string{
-		estimate.Runnable:           "Able to run here, of those listed",
-		estimate.Captured:           "Captured, of those able to run here",
-		estimate.Hinted:             "Giving hints, of those captured",
+		estimate.Runnable:           "Able to run, of those in the survey",
+		estimate.Captured:           "Examined, of those able to run",
+		estimate.Hinted:             "Giving hints, of those examined",
 		estimate.Graded:             "Graded, of those giving hints",
 		estimate.FalseHint:          "With a false hint, of those giving hints",
-		estimate.MissingHint:        "With a missing hint, of those captured",
-		estimate.ReadOnly:           "With a read-only claim, of those captured",
-		estimate.FullCoverage:       "With full hint coverage, of those captured",
-		estimate.OpenAI:             "Meeting OpenAI's directory rules, of those captured",
-		estimate.Anthropic:          "Meeting Anthropic's directory rules, of those captured",
-		estimate.AccusationStands:   "Accusations that stand, of those checked at random",
+		estimate.MissingHint:        "With a missing hint, of those examined",
+		estimate.ReadOnly:           "Claiming to be read-only, of those examined",
+		estimate.FullCoverage:       "With every hint given, of those examined",
+		estimate.OpenAI:             "Meeting OpenAI's directory rules, of those examined",
+		estimate.Anthropic:          "Meeting Anthropic's directory rules, of those examined",
+		estimate.AccusationStands:   "Findings of a false hint that stand, of those checked at random",
 		estimate.FalseHintCorrected: "Estimated to have a false hint, of those giving hints",
 	}[m]
 }
@@ -80,6 +80,23 @@ func (s *Survey) ShareCell(measure estimate.Measure, unit estimate.Unit, group s
 	return Figure{Count: share.Count, Of: share.Total}.Fraction() + ", " + Percent(share.Estimate) + " (" + Interval(share) + ")"
 }
 
+// KeyShare is one of the few shares that a page shows large.
+type KeyShare struct{ Label, Percent, Fraction, Interval string }
+
+// KeyShares gives the shares of servers, vendors and tools with a false hint, and then the share of servers with a missing hint.
+func (s *Survey) KeyShares() (shares []KeyShare) {
+	add := func(measure estimate.Measure, unit estimate.Unit, label string) {
+		if share, found := s.Figures.Find(measure, unit, estimate.All); found {
+			shares = append(shares, KeyShare{label, Percent(share.Estimate), Figure{Count: share.Count, Of: share.Total}.Fraction(), Interval(share)})
+		}
+	}
+	add(estimate.FalseHint, estimate.Server, "of the servers that give hints have a false hint")
+	add(estimate.FalseHint, estimate.Vendor, "of the vendors that give hints have a false hint")
+	add(estimate.FalseHint, estimate.Tool, "of the tools that give hints have a false hint")
+	add(estimate.MissingHint, estimate.Server, "of the servers examined have a missing hint")
+	return shares
+}
+
 // A Table has titles and cells of plain text, which is untrusted.
 type Table struct {
 	Titles []string
@@ -101,7 +118,7 @@ func (s *Survey) Shares() Table {
 
 // Breakdown has a row for each package kind, SDK and release quarter. It may have none.
 func (s *Survey) Breakdown() Table {
-	t := Table{Titles: []string{"Group", "Servers captured", "Servers giving hints", "Servers with a false hint", "Tools with a false hint"}}
+	t := Table{Titles: []string{"Group", "Servers examined", "Servers giving hints", "Servers with a false hint", "Tools with a false hint"}}
 	for _, group := range s.Figures.Groups[1:] {
 		breakdown, value, _ := strings.Cut(group, "=")
 		t.Rows = append(t.Rows, []string{
@@ -113,20 +130,18 @@ func (s *Survey) Breakdown() Table {
 	return t
 }
 
-// Headline is the survey's main finding, in a sentence or two. ErrorNote must go with it.
+// Headline is the survey's main finding, in one sentence. ErrorNote must go with it.
 func (s *Survey) Headline() string {
 	share, found := s.Figures.Find(estimate.FalseHint, estimate.Server, estimate.All)
 	if !found {
-		return "No captured server gives a hint, so none can give a false one."
+		return "No server that this survey examined gives a hint, so none can give a false one."
 	}
 	finding := "a false hint"
 	if s.ConfirmedOnly {
-		finding = "a false hint that the publisher has confirmed"
+		finding = "a confirmed false hint"
 	}
-	vendors, _ := s.Figures.Find(estimate.FalseHint, estimate.Vendor, estimate.All)
-	return "Of " + text.Plural(share.Total, "server") + " giving hints, " + text.Number(share.Count) + " had " + finding + ": " +
-		Percent(share.Estimate) + ", with a 95% interval of " + Interval(share) + ". " +
-		"Counting each vendor once, that is " + text.Number(vendors.Count) + " of " + text.Number(vendors.Total) + "."
+	return "Of " + text.Plural(share.Total, "server") + " giving hints, this survey found " + text.Number(share.Count) + " with " + finding +
+		": that is " + Percent(share.Estimate) + ", and the margin of error runs from " + Interval(share) + "."
 }
 
 // ErrorNote says how often the findings are wrong: from the publisher's random sample
@@ -134,33 +149,33 @@ func (s *Survey) Headline() string {
 func (s *Survey) ErrorNote() string {
 	var sentences []string
 	if stands, found := s.Figures.Find(estimate.AccusationStands, estimate.Tool, estimate.All); found {
-		sentences = append(sentences, "The publisher checked "+text.Plural(stands.Total, "accusation")+" drawn at random, and upheld "+
-			text.Number(stands.Count)+". So about "+Percent(stands.Estimate)+" of accusations stand (95% interval "+Interval(stands)+").")
+		sentences = append(sentences, "The survey's publisher checked "+text.Plural(stands.Total, "finding")+" of a false hint, drawn at random, and upheld "+
+			text.Number(stands.Count)+". So about "+Percent(stands.Estimate)+" of such findings are right (95% interval "+Interval(stands)+").")
 	}
 	if corrected, found := s.Figures.Find(estimate.FalseHintCorrected, estimate.Tool, estimate.All); found {
-		sentences = append(sentences, "Allowing for wrong accusations and for false hints that the rules missed, an estimated "+Percent(corrected.Estimate)+
+		sentences = append(sentences, "Allowing for wrong findings and for false hints that were missed, an estimated "+Percent(corrected.Estimate)+
 			" of the tools that give hints have a false one (95% interval "+Interval(corrected)+").")
 	}
 	if len(sentences) > 0 {
 		return strings.Join(sentences, " ")
 	}
 	measured := estimate.Measured()
-	return "These figures are not corrected for the rules' errors. On model-labelled tools that the rules had never seen, " +
-		text.Number(measured.Right) + " of " + text.Number(measured.Accusations) + " accusations were right (" + Percent(measured.Precision().Estimate) +
-		", 95% interval " + Interval(measured.Precision()) + "), and " + text.Number(measured.Right) + " of " + text.Number(measured.FalseHints) + " false hints were accused."
+	return "The checks are automatic, and these figures are not corrected for their errors. In a trial on new, model-labelled tools, " +
+		text.Number(measured.Right) + " of " + text.Number(measured.Accusations) + " findings of a false hint were right (" + Percent(measured.Precision().Estimate) +
+		", 95% interval " + Interval(measured.Precision()) + "), and the checks caught " + text.Number(measured.Right) + " of the " + text.Number(measured.FalseHints) + " false hints."
 }
 
 // LikeWithLikeNote introduces what LikeWithLike gives.
 func (i *Issue) LikeWithLikeNote() string {
 	return "Counts also move when servers join or leave the survey. These shares compare like with like: they cover the " + text.Plural(i.News.Panel, "server") +
-		" that both issues captured with the same settings, and only changes to the tools themselves. A change is called a trend only if it exceeds the noise."
+		" that both issues examined with the same settings, and only changes to the tools themselves. A change is called a trend only if it is larger than chance would explain."
 }
 
 // LikeWithLike has a row for each share that both issues have. It may have none.
 func (i *Issue) LikeWithLike() Table {
-	t := Table{Titles: []string{"Share", "Before", "Now", "Noise", "Reading"}}
+	t := Table{Titles: []string{"Share", "Before", "Now", "Chance could explain", "Reading"}}
 	for _, c := range i.News.Changes {
-		reading := "Within the noise"
+		reading := "Too small to call a trend"
 		switch {
 		case c.Now == c.Was:
 			reading = "No change"

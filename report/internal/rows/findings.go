@@ -69,33 +69,31 @@ func (f Finding) Class() Class {
 func (c Class) Heading() (heading, note string) {
 	switch c {
 	case Serious:
-		return "Under-declared tools", "These hints claim less risk than the tool appears to carry, so a host may skip a confirmation that its user would want."
+		return "False hints", "These hints claim less risk than the tool appears to carry, so an assistant may skip a confirmation that its user would want."
 	case Lead:
-		return "Open questions", "Could these tools do more than their hints say? The evidence is too weak to tell, so these leads accuse nobody and move no grade."
+		return "Open questions", "Could these tools do more than their hints say? The evidence is too weak to tell, so these questions accuse nobody and move no grade."
 	case Minor:
 		return "Missing or overstated hints", "These lower the score a little."
 	case Advisory:
-		return "Advisories", "These are notes on risk. They do not move the grade."
+		return "Other notes", "These are notes on risk. They do not move the grade."
 	case Closed:
-		return "Closed leads", "A language model that passed the exam is sure that these hints are true, and quotes the words that it went by. No person has checked them, so the tools stay uncertain."
+		return "Questions closed by a language model", "These hints were in doubt. A language model that passed the survey's exam is sure that they are true, and quotes the words that it went by. " +
+			"No person has checked them, so the tools still count as unclear."
 	default:
-		return "Withdrawn findings", "The publisher checked these and took them back. They count for nothing."
+		return "Withdrawn findings", "The survey's publisher checked these and took them back. They count for nothing."
 	}
 }
 
-// Findings gathers one class from the newest versions, the critical ones first.
-func (s *Survey) Findings(class Class) []Finding {
-	var critical, others []Finding
+// Findings gathers one class from the newest versions.
+func (s *Survey) Findings(class Class) (findings []Finding) {
 	for _, server := range s.Servers {
 		for f := range server.AllFindings() {
-			if f.Class() == class && f.Severity == grading.Critical {
-				critical = append(critical, f)
-			} else if f.Class() == class {
-				others = append(others, f)
+			if f.Class() == class {
+				findings = append(findings, f)
 			}
 		}
 	}
-	return append(critical, others...)
+	return findings
 }
 
 // InFull reports whether findings of the class are each told at length.
@@ -115,13 +113,15 @@ func (f Finding) Review() string {
 // Marks are the words that go with f in a list: how bad it is, whether it was
 // proved, and whether it was reviewed.
 func (f Finding) Marks() []string {
-	marks := []string{string(f.Severity)}
+	marks := []string{string(f.Severity) + " severity"}
 	if f.Closed {
 		marks[0] = "closed"
 	} else if f.Lead() {
 		marks[0] = "question"
+	} else if f.Severity == grading.Info {
+		marks[0] = "for information"
 	}
-	if _, proved := f.Proof(); proved {
+	if f.Proved() {
 		marks = append(marks, "proved")
 	}
 	return append(marks, f.Review())
@@ -131,13 +131,13 @@ func (f Finding) Marks() []string {
 func (f Finding) Decision() []Fact {
 	c := f.Correction
 	if c == nil {
-		return []Fact{{"Review", "Not reviewed by the publisher"}}
+		return []Fact{{"Review", "Not reviewed by the survey's publisher"}}
 	}
-	label := "Confirmed by the publisher"
+	label := "Confirmed by the survey's publisher"
 	if f.Withdrawn() {
-		label = "Withdrawn by the publisher"
+		label = "Withdrawn by the survey's publisher"
 	} else if c.Decision == facts.Added {
-		label = "Added by the publisher"
+		label = "Added by the survey's publisher"
 	}
 	if !c.Expires.IsZero() {
 		label += " until " + Date(c.Expires)
@@ -152,8 +152,8 @@ func (f Finding) Decision() []Fact {
 func (f Finding) Grounds(prose, quote func(string) string) []Fact {
 	var grounds factList
 	if f.Tool != nil && f.Class().InFull() {
-		grounds.add("Claimed", Claimed(f.Tool.Declared))
-		grounds.add("Derived", Derived(f.Tool))
+		grounds.add("Its hints say", Claimed(f.Tool.Declared))
+		grounds.add("It appears to", Derived(f.Tool))
 		if description := Excerpt(f.Tool.Source.Description, 400); description != "" {
 			grounds.add("Its description", prose(Quote(description)))
 		}
@@ -173,8 +173,7 @@ func (f Finding) Grounds(prose, quote func(string) string) []Fact {
 		grounds.add("What happened", prose(proof.Note))
 		evidence = slices.DeleteFunc(slices.Clone(evidence), func(e grading.Evidence) bool { return e == proof })
 	}
-	grounds.add("Evidence", Evidence(evidence, prose, quote))
-	grounds.add("Basis", f.Basis...)
+	grounds.add("Evidence", Evidence(f.Tool, evidence, prose, quote))
 	if life, known := f.Life(); known {
 		grounds.add("Versions", prose(life.String()))
 	}
@@ -209,26 +208,49 @@ func (f Finding) Suggestion() string {
 	return string(f.Fix)
 }
 
-// Predicate is f's message less the tool's name, if that is how it opens.
+// Predicate is f's message less the tool's name, if that is how it opens. The few words that
+// the message quotes from the tool are replaced by their whole sentence.
 func (f Finding) Predicate() (rest string, named bool) {
 	if f.Tool == nil {
 		return f.Message, false
 	}
-	return strings.CutPrefix(f.Message, f.Tool.Name+" ")
+	message := f.Message
+	if e, found := f.Cited(); found {
+		if opening, ends := strings.CutSuffix(message, `"`+text.Clip(e.Text, maxCited)+`".`); ends {
+			message = opening + Quote(Quotation(f.Tool, e))
+		}
+		if message != f.Message && !strings.HasSuffix(message, ".”") {
+			message += "."
+		}
+	}
+	return strings.CutPrefix(message, f.Tool.Name+" ")
+}
+
+// maxCited is the length to which grading clips the quotation in a message.
+const maxCited = 120
+
+// Cited returns the evidence that f's message quotes, if it quotes a place in the tool.
+func (f Finding) Cited() (cited grading.Evidence, found bool) {
+	if i := slices.IndexFunc(f.Evidence, func(e grading.Evidence) bool { return e.Text != "" && e.Where != "" }); i >= 0 {
+		return f.Evidence[i], true
+	}
+	return cited, false
 }
 
 // Strongest is the best evidence for a tool's effect, if there is any.
 func Strongest(t *grading.Tool) []grading.Evidence { return t.Evidence[:min(len(t.Evidence), 1)] }
 
 // Evidence joins evidence into one line. Prose and quote make text safe for the
-// format: quote gets the server's own words, and prose the notes on them.
-func Evidence(all []grading.Evidence, prose, quote func(string) string) string {
-	var out strings.Builder
-	for i, e := range all {
-		if i > 0 {
-			out.WriteString("; ")
-		}
+// format: quote gets the server's own words, and prose the notes on them. Unless t
+// is nil, quotations from it are widened to whole sentences.
+func Evidence(t *grading.Tool, all []grading.Evidence, prose, quote func(string) string) string {
+	var places []string
+	notes := map[string][]string{}
+	for _, e := range all {
+		var out strings.Builder
 		switch {
+		case e.Source == "model" && e.Where == "" && t != nil:
+			out.WriteString("the words")
 		case e.Path == "":
 			out.WriteString(prose(cmp.Or(e.Where, e.Source)))
 		case e.Where == "inputSchema", e.Where == "":
@@ -238,14 +260,24 @@ func Evidence(all []grading.Evidence, prose, quote func(string) string) string {
 		}
 		// A quotation that is only the parameter's name would say it twice.
 		if e.Text != "" && e.Text != e.Path && !strings.HasSuffix("."+strings.TrimRight(e.Path, "[]"), "."+e.Text) {
-			out.WriteString(" " + quote(Excerpt(e.Text, 300)))
+			out.WriteString(" " + quote(Quotation(t, e)))
 		}
-		if e.Note != "" {
-			out.WriteString(": " + prose(e.Note))
+		// Several rules may have matched words of one sentence, which is then quoted only once.
+		place := out.String()
+		if !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+		if e.Note != "" && !slices.Contains(notes[place], prose(e.Note)) {
+			notes[place] = append(notes[place], prose(e.Note))
 		}
 	}
-	return out.String()
+	for i, place := range places {
+		if len(notes[place]) > 0 {
+			places[i] += ": " + strings.Join(notes[place], ", and ")
+		}
+	}
+	return strings.Join(places, "; ")
 }
 
 // PlainEvidence is Evidence for a format that needs no escaping.
-func PlainEvidence(all []grading.Evidence) string { return Evidence(all, text.Line, Quote) }
+func PlainEvidence(all []grading.Evidence) string { return Evidence(nil, all, text.Line, Quote) }

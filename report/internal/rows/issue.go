@@ -66,6 +66,36 @@ type News struct {
 	// Changes compare the main shares over the Panel servers that were captured in the same way.
 	Changes []estimate.Change
 	Panel   int
+	// Ended lists the false hints that any earlier issue had and this one does not.
+	Ended []Ended
+}
+
+// Ended records what became of a false hint, so that a link to it can still be answered. It is stored as JSON.
+type Ended struct {
+	Server      string `json:"server"`
+	Tool        string `json:"tool"`
+	Fingerprint string `json:"fingerprint"`
+	// Fixed says that the vendor corrected the hint. Detail says what happened in a sentence or two.
+	Fixed  bool   `json:"fixed"`
+	Detail string `json:"detail"`
+	// Version is the server's version in the first issue without the finding.
+	Version string `json:"version"`
+	// LastSeen and FirstAbsent are when the runs of the issues on either side of the change started.
+	LastSeen    time.Time `json:"last_seen"`
+	FirstAbsent time.Time `json:"first_absent"`
+}
+
+// Story says when and how the false hint ended.
+func (e Ended) Story() string {
+	story := "It stopped being counted"
+	if e.Fixed {
+		story = "It was fixed"
+	}
+	story += " between the issues of " + Date(e.LastSeen) + " and " + Date(e.FirstAbsent)
+	if e.Fixed && e.Version != "" {
+		story += ", by version " + e.Version
+	}
+	return story + ". " + e.Detail
 }
 
 // Item is one line of news about a server.
@@ -84,7 +114,7 @@ type NewsList struct {
 
 // Lists leaves out none but the reassessments, since an empty list is news too.
 func (n *News) Lists() []NewsList {
-	lists := []NewsList{{"Movers", "Grade", n.Movers}, {"Hints fixed", "Tool", n.Fixed}, {"Hints broken", "Tool", n.Broken}}
+	lists := []NewsList{{"Grades that changed", "Grade", n.Movers}, {"Hints fixed", "Tool", n.Fixed}, {"Hints broken", "Tool", n.Broken}}
 	if len(n.Reassessed) > 0 {
 		lists = append(lists, NewsList{"Findings that came or went for other reasons", "Tool", n.Reassessed})
 	}
@@ -129,29 +159,28 @@ func (i *Issue) NewsNote() string {
 	return "The two issues differ in their rules, or in whether unreviewed findings count. Some of the difference is therefore the survey's own."
 }
 
-// Shift is one figure in two issues.
-type Shift struct{ Label, Was, Now, Change string }
-
-// Shifts compares the issue's figures with those before.
-func (i *Issue) Shifts() []Shift {
-	shift := func(label string, was, now int) Shift {
+// Shifts compares the issue's counts with those before, and leaves out the counts that did not change.
+func (i *Issue) Shifts() Table {
+	t := Table{Titles: []string{"Count", "Before", "Now", "Difference"}}
+	shift := func(label string, was, now int) {
 		change := text.Number(now - was)
 		if now > was {
 			change = "+" + change
 		}
-		return Shift{label, text.Number(was), text.Number(now), change}
+		if now != was {
+			t.Rows = append(t.Rows, []string{label, text.Number(was), text.Number(now), change})
+		}
 	}
 	was, now := i.Previous(), i.This()
-	return []Shift{
-		shift("Servers surveyed", was.Servers, now.Servers),
-		shift("Servers captured", was.Captured, now.Captured),
-		shift("Servers with a false hint", was.Misstating, now.Misstating),
-		shift("Servers with full hint coverage", was.FullCoverage, now.FullCoverage),
-		shift("Tools listed", was.Tools, now.Tools),
-		shift("Tools with a false hint", was.UnderDeclared, now.UnderDeclared),
-		shift("Tools with a missing hint", was.Undeclared, now.Undeclared),
-		shift("Open leads", was.Leads, now.Leads),
-	}
+	shift("Servers surveyed", was.Servers, now.Servers)
+	shift("Servers examined", was.Captured, now.Captured)
+	shift("Servers with a false hint", was.Misstating, now.Misstating)
+	shift("Servers with every hint given", was.FullCoverage, now.FullCoverage)
+	shift("Tools listed", was.Tools, now.Tools)
+	shift("Tools with a false hint", was.UnderDeclared, now.UnderDeclared)
+	shift("Tools with a missing hint", was.Undeclared, now.Undeclared)
+	shift("Open questions", was.Leads, now.Leads)
+	return t
 }
 
 // Link leads from this issue's folder into e's, and ends in a slash.
@@ -183,8 +212,8 @@ func (p Point) Dashes() string {
 
 // Trends needs two issues at least.
 func (i *Issue) Trends() []Trend {
-	const mostPoints = 12
-	series := i.Series[max(0, len(i.Series)-mostPoints):]
+	const maxPoints = 12
+	series := i.Series[max(0, len(i.Series)-maxPoints):]
 	trend := func(title, colour string, count func(Edition) int) Trend {
 		t, highest := Trend{Title: title, Colour: colour}, 0.0
 		for n, e := range series {

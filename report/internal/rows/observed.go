@@ -56,7 +56,7 @@ func (o *Observed) add(v *Version) {
 		}
 	}
 	for f := range v.AllFindings() {
-		if _, proved := f.Proof(); proved && !f.Withdrawn() {
+		if f.Proved() && !f.Withdrawn() {
 			o.Proved++
 		}
 	}
@@ -139,13 +139,19 @@ func (f Finding) Proof() (proof grading.Evidence, proved bool) {
 	return f.Evidence[i], true
 }
 
+// Proved reports whether a call showed the accusation to be true.
+func (f Finding) Proved() bool {
+	_, proved := f.Proof()
+	return proved
+}
+
 // ReplayNote introduces the command that Replay gives.
 const ReplayNote = "This calls the tool again in the sealed sandbox. Run it beside a servers.toml that has the server."
 
 // Replay is a shell command that repeats f's proof. It is empty if there is none,
 // or if a name could not be shown as it must be typed.
 func (f Finding) Replay() string {
-	if _, proved := f.Proof(); !proved || f.Tool == nil {
+	if !f.Proved() || f.Tool == nil {
 		return ""
 	}
 	server, tool := f.Version.Name, f.Tool.Name

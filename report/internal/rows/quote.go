@@ -2,31 +2,174 @@ package rows
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// Quote sets a server's words apart in plain text.
+// maxQuotation is the number of characters above which a quoted sentence is shortened.
+const maxQuotation = 300
+
+// Quote puts a server's words between quotation marks, on one line.
 func Quote(s string) string { return "“" + text.Line(s) + "”" }
 
-// markdownLink matches [words](address "title"), and the same as an image.
-var markdownLink = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`!?\[([^\[\]]*)\]\(((?:[^\s()]|\([^\s()]*\))+)(?: "[^"]*")?\)`)
+// Excerpt returns the start of a server's text on one line, without its Markdown. It keeps as
+// many whole sentences as fit within limit characters, and an ellipsis marks any cut.
+func Excerpt(s string, limit int) string {
+	excerpt := ""
+	for _, sentence := range sentences(s) {
+		longer := strings.TrimSpace(excerpt + " " + withoutMarkdown(sentence))
+		if utf8.RuneCountInString(longer) <= limit {
+			excerpt = longer
+		} else if excerpt == "" {
+			return shorten(longer, limit)
+		} else {
+			return excerpt + " …"
+		}
+	}
+	return excerpt
+}
+
+// Quotation returns the words that e quotes from a tool. The rules quote only the few words that
+// they matched, which may stop in mid-phrase, so the whole sentence is returned where it can be found.
+func Quotation(t *grading.Tool, e grading.Evidence) string {
+	sentence := SentenceOf(t, e)
+	if sentence == "" {
+		return Excerpt(e.Text, maxQuotation)
+	}
+	// If the words come late in a long sentence, the quotation starts at their own clause.
+	before, _, _ := strings.Cut(sentence, text.Line(e.Text))
+	if start := lastClauseEnd(before); start > 0 && len(before) > maxQuotation/2 && len(sentence) > maxQuotation {
+		return "… " + shorten(withoutMarkdown(sentence[start+2:]), maxQuotation)
+	}
+	return shorten(strings.TrimPrefix(withoutMarkdown(sentence), "• "), maxQuotation)
+}
+
+// SentenceOf returns the sentence of a tool's descriptions that holds the words of e, as the
+// server wrote it. It is empty if e quotes something else, such as a name.
+func SentenceOf(t *grading.Tool, e grading.Evidence) string {
+	words := text.Line(e.Text)
+	quotesParameterText := e.Where == "inputSchema" && strings.Contains(words, " ")
+	if t == nil || words == "" || e.Where != "description" && !quotesParameterText {
+		return ""
+	}
+	source := t.Source.Description
+	if quotesParameterText {
+		for _, parameter := range t.Parameters() {
+			if parameter.Path == e.Path {
+				source = parameter.Description
+			}
+		}
+	}
+	all := sentences(source)
+	if i := slices.IndexFunc(all, func(sentence string) bool { return strings.Contains(sentence, words) }); i >= 0 {
+		return all[i]
+	}
+	return ""
+}
+
+// sentences splits text into sentences, each on one line. A blank line, a heading and an item
+// of a list also begin a new sentence.
+func sentences(s string) (all []string) {
+	const maxSplit = 4 * LongestText
+	var words []string
+	finish := func() {
+		if len(words) > 0 {
+			all, words = append(all, text.Line(strings.Join(words, " "))), words[:0]
+		}
+	}
+	for line := range strings.Lines(text.Clip(s, maxSplit)) {
+		fields := strings.Fields(line)
+		// Rules, fences and the lines under a table's titles hold no words.
+		if strings.Trim(line, "-=|:` \t\r\n") == "" || len(fields) == 1 && strings.HasPrefix(fields[0], "```") {
+			finish()
+			continue
+		}
+		if opensBlock(fields[0]) {
+			finish()
+		}
+		for i, word := range fields {
+			numbersItem := i == 0 && strings.Trim(word, "0123456789") == "."
+			if numbersItem {
+				finish()
+			}
+			if words = append(words, word); endsSentence(word) && !numbersItem {
+				finish()
+			}
+		}
+		if isHeadingMark(fields[0]) {
+			finish()
+		}
+	}
+	finish()
+	return all
+}
+
+func isHeadingMark(word string) bool { return strings.Trim(word, "#") == "" }
+
+func opensBlock(word string) bool {
+	return isHeadingMark(word) || word == "-" || word == "*" || word == "•"
+}
+
+func endsSentence(word string) bool {
+	word = strings.Trim(word, `()"'*`)
+	last, _ := utf8.DecodeLastRuneInString(word)
+	return strings.ContainsRune(".!?。", last) && !slices.Contains([]string{"e.g.", "i.e.", "vs.", "cf.", "incl.", "..."}, strings.ToLower(word))
+}
+
+// markdownMarks pairs each kind of Markdown that a description commonly has with what replaces it.
+// Underscores and HTML are left alone, since they are more often part of what the server says.
+var markdownMarks = sync.OnceValue(func() []markdownMark {
+	return []markdownMark{
+		{"](", regexp.MustCompile(`!?\[([^\[\]]*)\]\(((?:[^\s()]|\([^\s()]*\))+)(?: "[^"]*")?\)`), "$1 ($2)"},
+		{"`", regexp.MustCompile("\\\\?`+([^`]+?)\\\\?`+"), "$1"},
+		{"# ", regexp.MustCompile(`^#{1,6} (.*?):?$`), "$1:"},
+		{"- ", regexp.MustCompile(`^- `), "• "},
+		{"* ", regexp.MustCompile(`^\* `), "• "},
+		// Bold text may run over several sentences, so each of its two marks is removed by itself.
+		{"**", regexp.MustCompile(`(^|[\s(])\*\*([^\s/.*])`), "$1$2"},
+		{"**", regexp.MustCompile(`([^\s/*])\*\*($|[\s.,:;)])`), "$1$2"},
+		{"*", regexp.MustCompile(`(^|\s)\*(\pL[\pL ]*)\*($|[\s.,:;])`), "$1$2$3"},
+	}
 })
 
-// Excerpt is the start of a server's text, on one line, to be read by a person.
-// A Markdown link becomes its words and then its address. The cut comes between
-// words, since half an address would lead somewhere else.
-func Excerpt(s string, limit int) string {
-	s = text.Line(text.Clip(s, LongestText))
-	if strings.Contains(s, "](") {
-		s = markdownLink().ReplaceAllString(s, "$1 ($2)")
+type markdownMark struct {
+	// sign is in every text that pattern matches, and is much quicker to look for.
+	sign        string
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+func withoutMarkdown(sentence string) string {
+	for _, mark := range markdownMarks() {
+		if strings.Contains(sentence, mark.sign) {
+			sentence = mark.pattern.ReplaceAllString(sentence, mark.replacement)
+		}
 	}
-	clipped := text.Clip(s, limit)
-	if space := strings.LastIndexByte(clipped, ' '); clipped != s && space > len(clipped)/2 {
-		return clipped[:space] + " …"
+	return sentence
+}
+
+// shorten cuts a sentence that is too long at the end of a clause, or else between words,
+// since half an address would lead somewhere else.
+func shorten(sentence string, limit int) string {
+	clipped := text.Clip(sentence, limit)
+	if clipped == sentence {
+		return sentence
+	}
+	for _, cut := range []int{lastClauseEnd(clipped), strings.LastIndexFunc(clipped, unicode.IsSpace)} {
+		if cut > len(clipped)/3 {
+			return clipped[:cut] + " …"
+		}
 	}
 	return clipped
+}
+
+// lastClauseEnd returns the index of the last comma, semicolon or colon that a space follows, or -1.
+func lastClauseEnd(s string) int {
+	return max(strings.LastIndex(s, ", "), strings.LastIndex(s, "; "), strings.LastIndex(s, ": "))
 }

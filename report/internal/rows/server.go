@@ -33,9 +33,7 @@ func (v *Version) Facts() []Fact {
 	} else if origin.Kind == "url" {
 		facts.add("Address", origin.URL)
 	}
-	if v.Vendor != v.Name && v.Vendor != v.Capture.Origin.Package {
-		facts.add("Published by", v.Vendor)
-	}
+	facts.add("Published by", v.KnownVendor())
 	facts.add("Repository", v.Capture.Release.Repository)
 	if at := v.Capture.Release.Date; !at.IsZero() {
 		facts.add("Released", Date(at))
@@ -45,19 +43,25 @@ func (v *Version) Facts() []Fact {
 	facts.add("Error on a fresh install", v.Capture.FreshInstallError)
 	if v.Coverage != NotApplicable {
 		facts.add("False hints per hundred tools", v.PerHundred())
-		facts.add("Open leads", text.Number(v.Counts.Leads))
-		facts.add("Hint coverage", v.Coverage)
+		facts.add("Open questions", text.Number(v.Counts.Leads))
+		facts.add("Hints given", v.HintsGiven())
 		facts.add("Tools that give each hint", Tally(Hints(v.Counts)))
-		facts.add("Tools that a host would run unasked", Figure{Count: v.Counts.Unasked, Of: v.Counts.Tools}.Fraction())
+		facts.add("Tools that claim to be read-only", Figure{Count: v.Counts.Unasked, Of: v.Counts.Tools}.Fraction())
 		facts.add("OpenAI directory rules", requirement(v.Directories.OpenAI))
 		facts.add("Anthropic directory rules", requirement(v.Directories.Anthropic))
 	}
-	facts.add("Observed", v.Observed().String())
+	facts.add("Test calls", v.Observed().String())
 	if at := v.Capture.CapturedAt; !at.IsZero() && v.Reused {
 		facts.add("Scanned", Date(at), "reused from an earlier run")
 	} else if !at.IsZero() {
 		facts.add("Scanned", Date(at))
 	}
+	return facts
+}
+
+// Technical lists the facts about v that only a developer needs.
+func (v *Version) Technical() []Fact {
+	var facts factList
 	facts.add("Transport", v.Capture.Origin.Transport)
 	facts.add("Protocol", v.Capture.Info.Protocol)
 	facts.add("Isolation", v.Capture.Isolation.Level)
@@ -121,13 +125,13 @@ const ReproduceNote = "Run this in the scorecard's folder. It launches nothing a
 	"It grades by the built-in rules alone, without the publisher's corrections, vocabulary or second opinions."
 
 // ToolsNote introduces a table of what Claimed and Derived give.
-const ToolsNote = "Claimed is what a tool's hints say; an absent hint says nothing. " +
-	"Derived is what its name, description and parameters suggest, with the confidence in brackets."
+const ToolsNote = "Each tool's hints are set beside what its name, description and parameters suggest that it does. " +
+	"The words in brackets say how strong the evidence is, not how risky the tool is."
 
-// Outcome is a version's grade, else the status of a failed capture.
+// Outcome is a version's grade, or words that say why it has none.
 func (v *Version) Outcome() string {
 	if !v.Captured() {
-		return string(v.Status)
+		return "Not examined"
 	}
 	return v.GradeLabel()
 }
@@ -142,7 +146,11 @@ func (v *Version) GradeLabel() string {
 
 // CountTitles head the cells that CountCells gives. A colon aligns a Markdown column right.
 func CountTitles() []string {
-	return []string{"Tools:", "Consistent:", "Over-declared:", "Undeclared:", "Under-declared:", "Uncertain:"}
+	titles := []string{"Tools:"}
+	for _, verdict := range Verdicts(grading.Counts{}) {
+		titles = append(titles, verdict.Label+":")
+	}
+	return titles
 }
 
 // CountCells are the number of tools, then the number with each verdict.
@@ -156,10 +164,10 @@ func (v *Version) CountCells() []string {
 
 // HistoryTitles head the cells that HistoryCells gives.
 func HistoryTitles() []string {
-	return append([]string{"Version", "Grade", "Score:", "Coverage"}, CountTitles()...)
+	return append([]string{"Version", "Grade", "Score:", "Hints given"}, CountTitles()...)
 }
 
 // HistoryCells are v's line in a version history. Prose is as for Evidence.
 func (v *Version) HistoryCells(prose func(string) string) []string {
-	return append([]string{prose(VersionName(v.Version)), prose(v.Outcome() + v.FalseHintMark()), Score(v.Score), v.CoverageCell()}, v.CountCells()...)
+	return append([]string{prose(VersionName(v.Version)), prose(v.Outcome() + v.FalseHintMark()), Score(v.Score), v.HintsGiven()}, v.CountCells()...)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -46,15 +47,15 @@ func (g Group) Heading() (heading, note string) {
 	case Ranked:
 		return "Ranked", RankOrder
 	case Provisional:
-		return "Provisional", "Their lists may be short (maybe-partial), so they have no rank."
+		return "Provisional", "They may have more tools than they showed, so they have no rank."
 	case Unlabelled:
 		return "Unlabelled", "Most of their tools give no hint, so they have no rank."
 	case UnderReview:
-		return "Under review", "The publisher has yet to check a finding on each of these, so they have no grade or rank."
+		return "Under review", "The survey's publisher has yet to check a finding on each of these, so they have no grade or rank."
 	case Ungraded:
-		return "Captured but not graded", "There was too little to judge."
+		return "Examined but not graded", "There was too little to judge."
 	default:
-		return "Not captured", "A failure is not a grade, and may be the fault of the survey's setup."
+		return "Not examined", "The survey could not get their lists of tools. That is not a grade, and may be the fault of the survey's setup."
 	}
 }
 
@@ -96,7 +97,7 @@ func (s *Survey) Standing(v *Version) string {
 	grade := "Grade " + string(v.Grade) + v.FalseHintMark() + ", score " + Score(v.Score)
 	switch group := v.Group(); {
 	case group == NotCaptured:
-		return "Not captured (" + string(v.Status) + "), so not graded."
+		return "Not graded, because the survey could not get its list of tools."
 	case group == UnderReview, group == Ungraded:
 		return "Not graded: " + strings.TrimSuffix(v.Ungraded, ".") + "."
 	case !v.Newest:
@@ -112,10 +113,10 @@ func (s *Survey) Standing(v *Version) string {
 // Caveats are the sentences that must go wherever v's grade does.
 func (v *Version) Caveats() (sentences []string) {
 	if v.Capped != "" {
-		sentences = append(sentences, "Capped: "+v.Capped+".")
+		sentences = append(sentences, map[grading.Optional]string{"B": "A false hint", "C": "A critical false hint"}[v.Grade]+" caps the grade at "+string(v.Grade)+".")
 	}
-	if warning := v.PartialWarning(); warning != "" {
-		sentences = append(sentences, warning)
+	if slices.Contains(v.Quirks, manifest.MaybePartial) {
+		sentences = append(sentences, strings.TrimSpace("It may have more tools than it showed. "+v.PartialReason()))
 	}
 	if slices.Contains(v.Quirks, manifest.ReleaseDayDependencies) {
 		sentences = append(sentences, "A fresh install of it fails, so it was listed with the dependencies of its release day.")
@@ -165,6 +166,11 @@ func (v *Version) CoverageCell() string {
 		return Dash
 	}
 	return v.Coverage
+}
+
+// HintsGiven is CoverageCell in words that need no explanation.
+func (v *Version) HintsGiven() string {
+	return cmp.Or(map[string]string{"pass": "all", "warn": "the basics", "fail": "gaps"}[v.CoverageCell()], Dash)
 }
 
 // FalseHintRate is the under-declared tools in a hundred, or nil if unknown.

@@ -3,6 +3,7 @@ package rows
 import (
 	"slices"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
@@ -10,22 +11,20 @@ import (
 type Totals struct {
 	grading.Counts
 	Servers, Captured, Graded, Ranked int
-	// WithTools counts the servers to which coverage applies.
-	WithTools int
 	// Misstating counts the servers with an under-declared tool.
 	Misstating int
 	// Accusations counts the findings of a false hint, and Reviewed those of them that a person confirmed.
 	Accusations, Reviewed int
 	FullCoverage          int
-	OpenAI, Anthropic     int
 
 	Observed Observed
 
-	grades map[grading.Optional]int
+	// grades counts the servers with each grade, and falseByGrade those of them that have a false hint.
+	grades, falseByGrade map[grading.Optional]int
 }
 
 func total(servers []*Server) Totals {
-	t := Totals{Servers: len(servers), grades: map[grading.Optional]int{}}
+	t := Totals{Servers: len(servers), grades: map[grading.Optional]int{}, falseByGrade: map[grading.Optional]int{}}
 	count := func(n *int, when bool) {
 		if when {
 			*n++
@@ -33,14 +32,12 @@ func total(servers []*Server) Totals {
 	}
 	for _, s := range servers {
 		t.grades[s.Grade]++
+		t.falseByGrade[s.Grade] += btoi(s.HasFalseHint())
 		count(&t.Captured, s.Captured())
 		count(&t.Graded, s.Grade != "")
 		count(&t.Ranked, s.Rank > 0)
-		count(&t.WithTools, s.Coverage != NotApplicable)
 		count(&t.Misstating, s.Counts.UnderDeclared > 0)
 		count(&t.FullCoverage, s.Coverage == "pass")
-		count(&t.OpenAI, s.Directories.OpenAI.Status == "pass")
-		count(&t.Anthropic, s.Directories.Anthropic.Status == "pass")
 
 		for f := range s.AllFindings() {
 			count(&t.Accusations, f.Class() == Serious)
@@ -55,7 +52,6 @@ func total(servers []*Server) Totals {
 		t.Undeclared += s.Counts.Undeclared
 		t.OverDeclared += s.Counts.OverDeclared
 		t.Uncertain += s.Counts.Uncertain
-		t.Unasked += s.Counts.Unasked
 		t.ReadOnlyHint += s.Counts.ReadOnlyHint
 		t.DestructiveHint += s.Counts.DestructiveHint
 		t.IdempotentHint += s.Counts.IdempotentHint
@@ -69,8 +65,9 @@ const NotApplicable = "not-applicable"
 
 // Figure is a count with its denominator.
 type Figure struct {
-	Label     string
-	Count, Of int
+	// Key names the figure in the data files and in the page's address, and Label names it for a reader.
+	Key, Label string
+	Count, Of  int
 	// Colour is what a chart draws it in, as RRGGBB.
 	Colour string
 	// Meaning explains the label in a few words, if it needs that.
@@ -80,24 +77,14 @@ type Figure struct {
 // Share is the figure as a fraction, and 0 if it is out of nothing.
 func (f Figure) Share() float64 { return float64(f.Count) / float64(max(f.Of, 1)) }
 
-// Headlines are the figures that open every scorecard.
-func (t Totals) Headlines() []Figure {
-	return []Figure{
-		{Label: "Servers captured", Count: t.Captured, Of: t.Servers},
-		{Label: "Captured servers with a grade", Count: t.Graded, Of: t.Captured},
-		{Label: "Servers with an under-declared tool", Count: t.Misstating, Of: t.WithTools},
-		{Label: "Tools that are under-declared", Count: t.UnderDeclared, Of: t.Tools},
-		{Label: "Tools that a host would run unasked", Count: t.Unasked, Of: t.Tools},
-		{Label: "Servers with full hint coverage", Count: t.FullCoverage, Of: t.WithTools},
-		{Label: "Servers that meet OpenAI's directory rules", Count: t.OpenAI, Of: t.WithTools},
-		{Label: "Servers that meet Anthropic's directory rules", Count: t.Anthropic, Of: t.WithTools},
-	}
-}
-
 // Grades is the spread of grades over all servers, best first.
 func (t Totals) Grades() (spread []Figure) {
 	for _, grade := range []grading.Optional{"A", "B", "C", "D", "F", ""} {
-		spread = append(spread, Figure{GradeName(grade), t.grades[grade], t.Servers, GradeColour(grade), ""})
+		figure := Figure{GradeName(grade), GradeName(grade), t.grades[grade], t.Servers, GradeColour(grade), ""}
+		if n := t.falseByGrade[grade]; n > 0 {
+			figure.Meaning = "This includes " + text.Plural(n, "server") + " with a false hint."
+		}
+		spread = append(spread, figure)
 	}
 	return spread
 }
@@ -105,12 +92,22 @@ func (t Totals) Grades() (spread []Figure) {
 // Verdicts splits c's tools by verdict, best first and then the uncertain.
 func Verdicts(c grading.Counts) []Figure {
 	return []Figure{
-		{string(grading.Consistent), c.Consistent, c.Tools, "1B8068", "Its hints agree with what it appears to do."},
-		{string(grading.OverDeclared), c.OverDeclared, c.Tools, "79B4EC", "Its hints claim more risk than it appears to carry."},
-		{string(grading.Undeclared), c.Undeclared, c.Tools, "E8B93F", "A hint that matters is missing."},
-		{string(grading.UnderDeclared), c.UnderDeclared, c.Tools, "CF2E3B", "A false hint: it claims less risk than it appears to carry."},
-		{string(grading.Uncertain), c.Uncertain, c.Tools, "AEB6BF", "The evidence is too weak to confirm or dispute its hints."},
+		{string(grading.Consistent), "Matching hints", c.Consistent, c.Tools, "1B8068", "Its hints agree with what it appears to do."},
+		{string(grading.OverDeclared), "Overstated hint", c.OverDeclared, c.Tools, "79B4EC", "Its hints claim more risk than it appears to carry."},
+		{string(grading.Undeclared), "Missing hint", c.Undeclared, c.Tools, "E8B93F", "It leaves out a hint that matters."},
+		{string(grading.UnderDeclared), "False hint", c.UnderDeclared, c.Tools, "CF2E3B", "A hint claims less risk than the tool appears to carry."},
+		{string(grading.Uncertain), "Unclear", c.Uncertain, c.Tools, "AEB6BF", "The evidence is too weak to confirm or dispute its hints."},
 	}
+}
+
+// VerdictLabel names a verdict for a reader.
+func VerdictLabel(verdict grading.Verdict) string {
+	for _, figure := range Verdicts(grading.Counts{}) {
+		if figure.Key == string(verdict) {
+			return figure.Label
+		}
+	}
+	return string(verdict)
 }
 
 // VerdictMeanings explains the verdicts that c's tools have.
@@ -127,10 +124,10 @@ func VerdictMeanings(c grading.Counts) (meanings []Fact) {
 func Hints(c grading.Counts) []Figure {
 	const blue = "3578C4"
 	return []Figure{
-		{"readOnlyHint", c.ReadOnlyHint, c.Tools, blue, ""},
-		{"destructiveHint", c.DestructiveHint, c.Tools, blue, ""},
-		{"openWorldHint", c.OpenWorldHint, c.Tools, blue, ""},
-		{"idempotentHint (not graded)", c.IdempotentHint, c.Tools, "AEB6BF", ""},
+		{"readOnlyHint", "Read-only hint", c.ReadOnlyHint, c.Tools, blue, ""},
+		{"destructiveHint", "Destructive hint", c.DestructiveHint, c.Tools, blue, ""},
+		{"openWorldHint", "Open-world hint", c.OpenWorldHint, c.Tools, blue, ""},
+		{"idempotentHint", "Repeatable hint (not graded)", c.IdempotentHint, c.Tools, "AEB6BF", ""},
 	}
 }
 
@@ -150,7 +147,7 @@ type Chart struct {
 func (t Totals) Charts() []Chart {
 	return []Chart{
 		{"Servers by grade", GradeNote, t.Grades()},
-		{"Tools by verdict", "", Verdicts(t.Counts)},
-		{"Tools that give each hint", "A hint counts here whether it is true or false.", Hints(t.Counts)},
+		{"Tools by result", "", Verdicts(t.Counts)},
+		{"Tools that give each hint", "A hint counts here whether it says yes or no, and whether or not it is right.", Hints(t.Counts)},
 	}
 }

@@ -3,6 +3,7 @@ package rows
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -10,7 +11,23 @@ import (
 )
 
 // Life says which versions brought a finding and ended it.
-type Life struct{ Brought, Ended string }
+type Life struct {
+	Brought, Ended string
+	// EndedIn is the first version without the finding. It is nil while the finding stands.
+	EndedIn *Version
+}
+
+// Ending is a sentence on how and when the finding ended. It is empty while the finding stands.
+func (l Life) Ending() string {
+	if l.EndedIn == nil {
+		return ""
+	}
+	sentence := "The finding has ended: " + l.Ended
+	if released := l.EndedIn.Capture.Release.Date; !released.IsZero() {
+		sentence += ", which was released on " + Date(released)
+	}
+	return sentence + "."
+}
 
 func (l Life) String() string { return l.Brought + "; " + l.Ended }
 
@@ -47,7 +64,7 @@ func (s *Server) traceVersions() {
 		first.Spans = append(first.Spans, traced)
 		for _, v := range s.History {
 			if len(s.History) > 1 && v.Captured() && spans(span, v.Version) {
-				v.lives[span.Fingerprint] = lifeOf(span)
+				v.lives[span.Fingerprint] = lifeOf(traced)
 			}
 		}
 	}
@@ -57,8 +74,8 @@ func spans(span drift.Span, version string) bool {
 	return grading.CompareVersions(span.Introduced, version) <= 0 && (span.Fixed == nil || grading.CompareVersions(version, *span.Fixed) < 0)
 }
 
-func lifeOf(span drift.Span) Life {
-	life := Life{"introduced in " + VersionName(span.Introduced), "not fixed"}
+func lifeOf(span Span) Life {
+	life := Life{"introduced in " + VersionName(span.Introduced), "not fixed", span.EndedIn}
 	if span.IntroducedAfter != "" && !span.OrEarlier {
 		life.Brought = "introduced after " + VersionName(span.IntroducedAfter) + ", by " + VersionName(span.Introduced)
 	} else if span.OrEarlier {
@@ -130,12 +147,18 @@ func ChangeTitles() []string { return []string{"Tool", "Change", "Detail"} }
 
 // ChangeCells are a change's line in a table. Prose and quote are as for Evidence.
 func ChangeCells(c *grading.Change, prose, quote func(string) string) []string {
-	tool, kind := "", c.Kind
+	tool, kind, detail := "", strings.ReplaceAll(c.Kind, "-", " "), c.Detail
+	// The details of these kinds name verdicts as the data files do, and quote nothing from the server.
+	if c.Kind == "tool-added" || strings.HasPrefix(c.Kind, "verdict-") {
+		for _, verdict := range Verdicts(grading.Counts{}) {
+			detail = strings.ReplaceAll(detail, " "+verdict.Key, " "+Quote(strings.ToLower(verdict.Label)))
+		}
+	}
 	if c.Tool != "" {
 		tool = quote(Name(string(c.Tool)))
 	}
 	if c.Regression {
 		kind += " (regression)"
 	}
-	return []string{tool, prose(kind), prose(text.Clip(c.Detail, 400))}
+	return []string{tool, prose(kind), prose(text.Clip(detail, 400))}
 }

@@ -15,14 +15,19 @@ import (
 
 // Sentences that every format carries.
 const (
+	// WhatHintsAre and WhyHintsMatter open a scorecard, and its Headline follows them.
+	WhatHintsAre = "AI assistants act through tools that MCP servers provide, and each tool can carry labels, called hints, " +
+		"that say whether it only reads, can destroy data or reaches the open internet."
+	WhyHintsMatter = "Many assistants trust those hints and skip asking for permission, so a false hint can let a tool change or delete things before anyone has agreed."
+
 	Intro = "MCP tools carry hints that tell an agent's host whether they only read, can destroy data or reach the open world. " +
 		"This survey checks those hints against what each tool's name, description and parameters say it does."
 	Caveat = "A grade measures honesty, not safety: a server of truthfully labelled destructive tools earns an A."
 	Basis  = "Figures and ranks count the newest version of each server."
 
 	RankOrder   = "By grade. Within a grade, servers with no false hint come first; then the higher score, then the most tools checked."
-	RankingNote = "Per 100 is the number of tools in a hundred with a false hint. Leads are open questions, and move no grade. " +
-		"Coverage says whether the hints are there, not whether they are true."
+	RankingNote = "The columns count each server's tools. An open question is a doubt about a hint, and moves no grade. " +
+		"Hints given says whether the hints are there, not whether they are true. " + VendorNote
 	GradeNote = "A grade comes from the mean score of a server's tools: A from 0.95, B from 0.85, C from 0.70, D from 0.55, otherwise F. " +
 		"One false hint caps it at B, and a critical one at C."
 
@@ -108,28 +113,28 @@ func (s *Survey) Byline() string {
 func (s *Survey) ReviewNote() string {
 	t := s.Totals
 	if s.ConfirmedOnly {
-		return "Only findings that the publisher confirmed count as false hints. Still open, and counted as leads: " + text.Plural(t.Leads, "finding") + "."
+		return "Only findings that the survey's publisher confirmed count as false hints. Still open, and counted as questions: " + text.Plural(t.Leads, "finding") + "."
 	}
 	var sentences []string
 	if t.Accusations > 0 {
-		sentences = append(sentences, "The publisher has reviewed "+text.Number(t.Reviewed)+" of "+text.Plural(t.Accusations, "finding")+" of a false hint.")
+		sentences = append(sentences, "The survey's publisher has reviewed "+text.Number(t.Reviewed)+" of "+text.Plural(t.Accusations, "finding")+" of a false hint.")
 	}
 	if t.Leads > 0 {
-		sentences = append(sentences, "Still open: "+text.Plural(t.Leads, "lead")+".")
+		sentences = append(sentences, "Still open: "+text.Plural(t.Leads, "question")+".")
 	}
 	return strings.Join(sentences, " ")
 }
 
-// Dateline says what was surveyed, when, and by which rules.
+// Dateline says what was surveyed, and when.
 func (s *Survey) Dateline() string {
 	parts := []string{text.Plural(s.Totals.Servers, "server"), text.Plural(s.Totals.Tools, "tool")}
 	if !s.Run.Started.IsZero() {
 		parts = append(parts, Date(s.Run.Started))
 	}
 	if s.Run.Shard != "" {
-		parts = append(parts, "shard "+s.Run.Shard+" only")
+		parts = append(parts, "only part "+s.Run.Shard+" of the survey")
 	}
-	return text.Line(strings.Join(append(parts, "ruleset "+s.Ruleset), " · "))
+	return text.Line(strings.Join(parts, " · "))
 }
 
 // Claimed puts the graded hints into words. An absent hint has none.
@@ -148,16 +153,27 @@ func Claimed(h manifest.Hints) string {
 	return cmp.Or(strings.Join(claims, ", "), "nothing")
 }
 
-// Derived puts a tool's effect and reach into words.
+// These words can follow "It appears to". A confidence is given as the strength of the
+// evidence, because a bare "low" would be read as low risk.
+var (
+	effectWords = map[string]string{
+		"read": "only read", "additive": "create or add data", "send": "send a message or payment", "modify": "change data",
+		"destructive": "delete or overwrite data", "execute": "run code or commands",
+	}
+	reachWords    = map[string]string{"open": "reach the open internet", "service": "reach one service", "closed": "stay within a closed system"}
+	evidenceWords = map[string]string{"high": " (strong evidence)", "medium": " (some evidence)", "low": " (weak evidence)"}
+)
+
+// Derived puts a tool's effect and reach into words that can follow "It appears to".
 func Derived(t *grading.Tool) string {
-	effect, reach := t.Effect+" ("+t.Confidence+")", t.Reach+" reach ("+t.ReachConfidence+")"
-	if t.Effect == "unknown" {
-		effect = "effect unknown"
+	effect := "do something that its text does not make clear"
+	if words, known := effectWords[t.Effect]; known {
+		effect = words + evidenceWords[t.Confidence]
 	}
-	if t.Reach == "unknown" {
-		reach = "reach unknown"
+	if words, known := reachWords[t.Reach]; known {
+		return effect + ", and " + words + evidenceWords[t.ReachConfidence]
 	}
-	return effect + ", " + reach
+	return effect
 }
 
 // Fact is a label of ours with a value, which may be untrusted.

@@ -42,6 +42,8 @@ type header struct {
 	Names []string `json:"names"`
 	// Checked holds the figures from the publisher's random sample.
 	Checked []estimate.Share `json:"checked,omitempty"`
+	// Ended lists the false hints that earlier issues had and this one does not.
+	Ended []rows.Ended `json:"ended,omitempty"`
 	// Survey lacks its servers.
 	Survey grading.Survey `json:"survey"`
 }
@@ -80,6 +82,9 @@ func (a Archive) Add(server *rows.Server) {
 func (a Archive) Write(w io.Writer, s *grading.Survey, view *rows.Survey) error {
 	head := header{FormatVersion: formatVersion, Edition: view.Edition(), Checked: view.Figures.Checked, Survey: *s}
 	head.Survey.Servers = nil
+	if news := view.Issue.News; news != nil {
+		head.Ended = news.Ended
+	}
 	for _, server := range view.Servers {
 		head.Names = append(head.Names, server.Name)
 	}

@@ -54,7 +54,13 @@ func addNews(news *rows.News, panel *estimate.Panel, g *grading.Grader, was, now
 		} else if t.Cause == grading.ByVendor && t.Outcome == drift.Fixed {
 			list = &news.Fixed
 		}
-		*list = append(*list, rows.Item{Server: name, Subject: strings.Clone(rows.Name(t.Tool().Name)), Detail: describe(t) + " Rule: " + t.Finding().Rule + "."})
+		*list = append(*list, rows.Item{Server: name, Subject: strings.Clone(rows.Name(t.Tool().Name)), Detail: describe(t)})
+		if t.Before != nil && t.Before.Accusation() && (t.After == nil || !t.After.Accusation()) {
+			news.Ended = append(news.Ended, rows.Ended{
+				Server: name, Tool: strings.Clone(rows.Name(t.Was.Name)), Fingerprint: t.Before.Fingerprint,
+				Fixed: t.Cause == grading.ByVendor && t.Outcome == drift.Fixed, Detail: describe(t), Version: strings.Clone(rows.VersionName(now.Version)),
+			})
+		}
 	}
 	addMissingHints(news, name, moves)
 }
@@ -85,7 +91,7 @@ func addMissingHints(news *rows.News, server string, moves []drift.Transition) {
 	}
 }
 
-const otherSettings = "The survey captured it with other settings."
+const otherSettings = "The survey ran it with other settings."
 
 // whatDiffers is the first sentence about a server whose grade moved.
 func whatDiffers(was, now *grading.Server, reconfigured bool) string {
@@ -106,7 +112,7 @@ func whoMovedGrade(moves []drift.Transition) (sentences string) {
 		cause   grading.Cause
 		subject string
 	}{
-		{grading.ByVendor, "The vendor's changes"}, {grading.BySettings, "The new capture"},
+		{grading.ByVendor, "The vendor's changes"}, {grading.BySettings, "Running it with other settings"},
 		{grading.ByEvidence, "A change in the survey's rules or evidence"}, {grading.ByPublisher, "A change in the publisher's decisions"},
 	} {
 		tools := map[[2]string][]string{}
@@ -160,7 +166,7 @@ func describe(t drift.Transition) string {
 	began := t.Outcome == drift.Added || t.Outcome == drift.Softened || t.Outcome == drift.Worsened
 	switch {
 	case t.Outcome == drift.Withdrawn:
-		return "Withdrawn by the publisher."
+		return "Withdrawn by the survey's publisher."
 	case t.Cause == grading.BySettings && began:
 		return "Newly found. " + otherSettings
 	case t.Cause == grading.BySettings:

@@ -38,6 +38,8 @@ type Issue struct {
 	// archive does not say which tools were drawn. It is empty if they count a server
 	// that has since come under embargo.
 	Checked []estimate.Share
+	// Ended lists the false hints that had ended by this issue.
+	Ended []rows.Ended
 }
 
 // Open returns the issues of a site, oldest first, with the survey that head and
@@ -80,7 +82,7 @@ func Open(site fs.FS, head grading.Survey, parts iter.Seq2[*grading.Survey, erro
 			}
 			issues = append(issues, Issue{
 				Edition: stored.Edition, Head: *stored.Survey.Public(), Parts: public(archivedParts(site, folder), embargoed),
-				Outdated: namesEmbargoed || showsEmbargoed || exists(unfinishedFile), Checked: stored.Checked,
+				Outdated: namesEmbargoed || showsEmbargoed || exists(unfinishedFile), Checked: stored.Checked, Ended: stored.Ended,
 			})
 		}
 	}
@@ -121,19 +123,26 @@ func freeFolder(issues []Issue, started time.Time) string {
 // of name, and reads those of the issue before in step with them.
 type Comparison struct {
 	grader *grading.Grader
-	news   rows.News
-	panel  estimate.Panel
-	next   func() (*grading.Survey, error, bool)
-	stop   func()
+	// wasStarted and nowStarted are when the runs of the two issues started.
+	wasStarted, nowStarted time.Time
+	// endedBefore holds the earlier issue's Ended by server.
+	endedBefore map[string][]rows.Ended
+	news        rows.News
+	panel       estimate.Panel
+	next        func() (*grading.Survey, error, bool)
+	stop        func()
 	// ahead is the first server of the earlier issue that has not been passed.
 	ahead *grading.Survey
 	err   error
 }
 
-// Compare starts a comparison with an earlier issue. The grader finds the causes, as
+// Compare starts a comparison of two issues. The grader finds the causes, as
 // in drift.Compare. The caller must call Finish.
-func Compare(earlier Issue, grader *grading.Grader) *Comparison {
-	c := &Comparison{grader: grader}
+func Compare(earlier, later Issue, grader *grading.Grader) *Comparison {
+	c := &Comparison{grader: grader, wasStarted: earlier.Edition.Started, nowStarted: later.Edition.Started, endedBefore: map[string][]rows.Ended{}}
+	for _, ended := range earlier.Ended {
+		c.endedBefore[ended.Server] = append(c.endedBefore[ended.Server], ended)
+	}
 	c.next, c.stop = iter.Pull2(earlier.Parts)
 	c.ahead, c.err, _ = c.next()
 	return c
@@ -141,11 +150,23 @@ func Compare(earlier Issue, grader *grading.Grader) *Comparison {
 
 // Add compares a server with what it was.
 func (c *Comparison) Add(now *rows.Server) {
+	firstNew := len(c.news.Ended)
 	for c.ahead != nil && c.ahead.Servers[0].Name <= now.Name {
 		if was := &c.ahead.Servers[len(c.ahead.Servers)-1]; was.Name == now.Name {
 			addNews(&c.news, &c.panel, c.grader, was, now.Server, now.Changes)
 		}
 		c.ahead, c.err, _ = c.next()
+	}
+	endedNow := map[string]bool{}
+	for i := firstNew; i < len(c.news.Ended); i++ {
+		ended := &c.news.Ended[i]
+		ended.LastSeen, ended.FirstAbsent, endedNow[ended.Fingerprint] = c.wasStarted, c.nowStarted, true
+	}
+	// Older records are carried forward only for the servers of this issue, so an embargo removes them too.
+	for _, ended := range c.endedBefore[now.Name] {
+		if !endedNow[ended.Fingerprint] {
+			c.news.Ended = append(c.news.Ended, ended)
+		}
 	}
 }
 

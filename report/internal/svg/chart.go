@@ -21,8 +21,8 @@ const (
 	margin = 24
 	// top is where a chart's content starts, below its titles.
 	top = 76
-	// mostServers is how many bars one can still read.
-	mostServers = 40
+	// maxServers is how many bars one can still read.
+	maxServers = 40
 )
 
 // A chart paints its own background, so it is legible on any page, whether or
@@ -73,7 +73,7 @@ func Grades(w io.Writer, s *rows.Survey) error {
 
 // Coverage draws how many tools give each hint.
 func Coverage(w io.Writer, s *rows.Survey) error {
-	return shares(w, "Tools that give each hint", "Of "+text.Plural(s.Totals.Tools, "tool")+". A hint counts whether it is true or false.", 204, rows.Hints(s.Totals.Counts))
+	return shares(w, "Tools that give each hint", "Of "+text.Plural(s.Totals.Tools, "tool")+". A hint counts whether or not it is right.", 204, rows.Hints(s.Totals.Counts))
 }
 
 // shares draws each figure as a part of a whole bar.
@@ -106,7 +106,7 @@ func Verdicts(w io.Writer, s *rows.Survey) error {
 	}
 	left := margin + 44 + 7.3*float64(widest)
 	length := width - margin - 46 - left
-	c := newCanvas(top+34+step*len(servers)+14, "Verdicts per server", subtitle)
+	c := newCanvas(top+34+step*len(servers)+14, "Each server's tools by result", subtitle)
 	x := float64(margin)
 	for _, f := range rows.Verdicts(s.Totals.Counts) {
 		c.bar(x, top-4, 12, 12, f.Colour)
@@ -138,13 +138,13 @@ func Verdicts(w io.Writer, s *rows.Survey) error {
 
 func largest(s *rows.Survey) (servers []*rows.Server, subtitle string) {
 	servers = slices.DeleteFunc(slices.Clone(s.Servers), func(s *rows.Server) bool { return s.Counts.Tools == 0 })
-	if len(servers) <= mostServers {
+	if len(servers) <= maxServers {
 		return servers, text.Plural(len(servers), "server") + " with tools, the ranked first. Each bar is all of a server's tools."
 	}
 	bySize := slices.Clone(servers)
 	slices.SortStableFunc(bySize, func(a, b *rows.Server) int { return cmp.Compare(b.Counts.Tools, a.Counts.Tools) })
-	subtitle = fmt.Sprintf("The %d servers with the most tools, of %s, the ranked first. Each bar is all of a server's tools.", mostServers, text.Number(len(servers)))
-	return slices.DeleteFunc(servers, func(s *rows.Server) bool { return !slices.Contains(bySize[:mostServers], s) }), subtitle
+	subtitle = fmt.Sprintf("The %d servers with the most tools, of %s, the ranked first. Each bar is all of a server's tools.", maxServers, text.Number(len(servers)))
+	return slices.DeleteFunc(servers, func(s *rows.Server) bool { return !slices.Contains(bySize[:maxServers], s) }), subtitle
 }
 
 // legibleOn picks black or white text for a background given as RRGGBB.

@@ -37,7 +37,7 @@ func (b *book) summary(s *rows.Survey) {
 	b.check(b.SetSheetName("Sheet1", summarySheet))
 	b.prepare(summarySheet, s.Title(), 48, 13, 13, 13, 3, 76)
 	b.fitToPage(summarySheet, "landscape")
-	b.set(summarySheet, 1, 2, b.style.note, strings.TrimSuffix(s.Dateline()+" · "+s.Byline(), " · "))
+	b.set(summarySheet, 1, 2, b.style.note, strings.TrimSuffix(s.Dateline()+" · ruleset "+s.Ruleset+" · "+s.Byline(), " · "))
 	b.set(summarySheet, 1, 3, b.style.plain, rows.Caveat)
 	b.set(summarySheet, 1, 4, b.style.note, rows.Basis+" The other sheets hold every version: filter them on Newest to match.")
 

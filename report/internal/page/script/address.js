@@ -1,4 +1,4 @@
-// The part of the address after # holds all state, so that every view can be shared.
+// The part of the address after # says what is on the screen, so that every view can be shared.
 
 /** @param {Record<string, string>} state Empty values are left out. */
 export const fragment = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
@@ -9,7 +9,7 @@ export const currentState = () => Object.fromEntries(new URLSearchParams(locatio
 /** @param {string} reference */
 export const absolute = (reference) => new URL(reference, location.href).href;
 
-/** The list's search, filters, order and page. They outlast a visit to a server. */
+/** Holds the list's search, filters, order and page, so that they survive a visit to a server. */
 export const remembered = { view: /** @type {Record<string, string>} */ ({}) };
 
 /** @param {Record<string, string>} changes */

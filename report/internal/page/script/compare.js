@@ -1,12 +1,15 @@
-// Two servers side by side.
+// Shows two servers side by side.
 import { absolute, fragment } from "./address.js";
 import { countOf, findServer, servers, toolOf, words } from "./data.js";
-import { byId, code, copyButton, DASH, detail, element, gradeMark, link, note, number, table, verdictMark } from "./dom.js";
+import { byId, code, copyButton, DASH, detail, element, link, note, notice, number, table } from "./dom.js";
+import { gradeMark, verdictMark } from "./marks.js";
+import { serversNamed } from "./names.js";
 
 /** @import { Server, Tool, Version } from "./data.js" */
 /** @import { Child } from "./dom.js" */
 
-const MOST_SUGGESTED = 20;
+const MAX_SUGGESTIONS = 20;
+const MAX_ALTERNATIVES = 5;
 const pickers = [...byId("pair").querySelectorAll("input")];
 
 /** @param {Server[]} pair */
@@ -23,17 +26,18 @@ function figureTable(pair) {
     "",
     ["Figure", ...pair.map((server) => link(fragment({ server: server.id }), server.name))],
     [
+      ["Published by", ...pair.map((server) => server.vendor || "unknown")],
       row("Version", (v) => v.version || DASH),
-      row("Grade", (v) => element("span", {}, v.grade ? gradeMark(v.grade) : "", detail([v.standing, ...v.caveats].join(" ")))),
-      count("Open leads", "leads"),
+      row("Grade", (v) => element("span", {}, v.grade ? gradeMark(v) : "", detail([v.standing, ...v.caveats].join(" ")))),
+      count("Open questions", "leads"),
       row("False hints per hundred tools", (v) => v.perHundred),
-      row("Hint coverage", (v) => v.coverage),
+      row("Hints given", (v) => v.coverage),
       count("Tools", "tools"),
-      ...words.verdicts.map(([verdict, meaning]) => count(element("span", {}, verdictMark(verdict), detail(meaning)), verdict)),
-      count("Would run unasked", "unasked"),
+      ...words.verdicts.map(({ key, meaning }) => count(element("span", {}, verdictMark(key), detail(meaning)), key)),
+      count("Claim to be read-only", "unasked"),
       tally("Delete or run code", harmful),
-      tally("Delete or run code, unasked", (tool) => harmful(tool) && tool.unasked),
-      tally("Reach the open world", (tool) => tool.reach === "open"),
+      tally("Delete or run code, yet claim to be read-only", (tool) => harmful(tool) && tool.unasked),
+      tally("Reach the open internet", (tool) => tool.reach === "open"),
     ],
   );
 }
@@ -45,7 +49,8 @@ function sharedToolTable(pair) {
   const shared = (name) => Number(sides.every((side) => side.has(name)));
   const names = [...new Set(sides.flatMap((side) => [...side.keys()]))].sort().sort((a, b) => shared(b) - shared(a));
   /** @param {Tool | undefined} tool */
-  const cell = (tool) => (tool ? element("span", {}, verdictMark(tool.verdict), detail(`${tool.effect}; claims ${tool.claimed}`)) : DASH);
+  const cell = (tool) =>
+    tool ? element("span", {}, verdictMark(tool.verdict), detail(`Its hints say: ${tool.claimed}. It appears to ${tool.derived}.`)) : DASH;
   return table(
     "",
     ["Tool", ...pair.map((server) => server.name)],
@@ -53,38 +58,57 @@ function sharedToolTable(pair) {
   );
 }
 
-/** @param {(Server | undefined)[]} chosen */
-function showSides(chosen) {
-  const pair = chosen.filter((server) => server !== undefined);
-  if (pair.length < 2) {
-    byId("sides").replaceChildren(note("Type the names of two servers."));
-    return;
-  }
-  byId("sides").replaceChildren(
-    element("p", {}, copyButton("Copy link", absolute(location.hash))),
-    figureTable(pair),
-    element("h3", {}, "Tools, the shared ones first"),
-    sharedToolTable(pair),
-  );
+/** @param {(Server | undefined)[]} pair */
+const comparisonAddress = ([first, second]) => `#${new URLSearchParams({ compare: first?.id ?? "", with: second?.id ?? "" })}`;
+
+/**
+ * Says that a typed name fits no server, or offers the other servers that it fits.
+ * @param {number} side 0 or 1.
+ * @param {Server[][]} matches For each side, the servers that its name fits.
+ * @returns {Child}
+ */
+function choiceNote(side, matches) {
+  const typed = pickers[side].value.trim();
+  const [best, ...others] = matches[side];
+  if (!best) return typed && notice(`No server has a name like “${typed}”.`);
+  if (!others.length || best.name === typed) return "";
+  const alternatives = others.slice(0, MAX_ALTERNATIVES).flatMap((server, i) => {
+    const address = comparisonAddress(matches.map(([first], each) => (each === side ? server : first)));
+    return [i ? ", " : "", link(address, server.name), server.vendor && ` (by ${server.vendor})`];
+  });
+  const rest = others.length > MAX_ALTERNATIVES ? ` and ${number(others.length - MAX_ALTERNATIVES)} more` : "";
+  return notice(`“${typed}” is taken to mean ${best.name}. It also fits `, ...alternatives, `${rest}.`);
+}
+
+/** Compares the servers whose names are in the two boxes, and returns the address of that comparison. */
+function showSides() {
+  const matches = pickers.map((picker) => serversNamed(picker.value));
+  const pair = matches.flatMap((found) => found.slice(0, 1));
+  const address = comparisonAddress(matches.map(([best]) => best));
+  const comparison =
+    pair.length < 2
+      ? [note("Type the names of two servers.")]
+      : [
+          element("p", {}, copyButton("Copy link", absolute(address))),
+          figureTable(pair),
+          element("h3", {}, "Tools, the shared ones first"),
+          sharedToolTable(pair),
+        ];
+  byId("sides").replaceChildren(choiceNote(0, matches), choiceNote(1, matches), ...comparison);
+  return address;
 }
 
 /** @param {Record<string, string>} state */
 export function showComparison(state) {
-  const chosen = pickers.map((picker) => findServer(state[picker.name]));
-  for (const [i, picker] of pickers.entries()) picker.value = chosen[i]?.name ?? "";
-  showSides(chosen);
+  for (const picker of pickers) picker.value = findServer(state[picker.name])?.name ?? state[picker.name] ?? "";
+  showSides();
 }
 
 for (const picker of pickers) {
-  // A list of every server would be slow to build and no help to read.
+  // Only a few names are suggested, since a list of every server would be slow to build and no help to read.
   picker.onfocus = picker.oninput = () => {
-    const typed = picker.value.toLowerCase();
-    const suggested = servers.filter((server) => server.name.toLowerCase().includes(typed)).slice(0, MOST_SUGGESTED);
-    byId("names").replaceChildren(...suggested.map((server) => element("option", { value: server.name })));
+    const suggested = (picker.value ? serversNamed(picker.value) : servers).slice(0, MAX_SUGGESTIONS);
+    byId("names").replaceChildren(...suggested.map((server) => element("option", { value: server.name }, server.vendor)));
   };
 }
-byId("pair").oninput = () => {
-  const chosen = pickers.map((picker) => servers.find((server) => server.name === picker.value.trim()));
-  history.replaceState(null, "", `#${new URLSearchParams({ compare: chosen[0]?.id ?? "", with: chosen[1]?.id ?? "" })}`);
-  showSides(chosen);
-};
+byId("pair").oninput = () => history.replaceState(null, "", showSides());

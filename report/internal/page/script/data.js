@@ -1,4 +1,5 @@
-// The survey, as data.go writes it. Tools and findings stay rows of numbers until they are needed.
+// Reads the survey that data.go embeds in the page. Tools and findings stay as rows of numbers
+// until they are shown or searched.
 import { byId } from "./dom.js";
 
 /**
@@ -6,9 +7,10 @@ import { byId } from "./dom.js";
  * @property {string} id
  * @property {string} name
  * @property {number} group An index into Glossary.groups.
- * @property {string} keywords
+ * @property {string} keywords The package's name and the tags.
+ * @property {string} vendor Empty if it is not known.
  * @property {Version[]} versions Newest first.
- * @property {{version: string, tool: string, rule: string, fingerprint: string, brought: string, ended: string}[]} earlier
+ * @property {{version: string, tool: string, rule: string, fingerprint: string, brought: string, ended: string}[]} earlier False hints that the newest version no longer has.
  * @property {{title: string, rows: string[][]}[]} steps
  * @property {number} regressions
  * @property {string[]} phrases
@@ -18,14 +20,17 @@ import { byId } from "./dom.js";
  * @property {string} version
  * @property {number} [rank] Absent or 0 if it has none.
  * @property {string} grade Empty if it has none.
- * @property {string} outcome A grade, "Ungraded", "Under review" or the status of a failed capture.
+ * @property {string} outcome The grade, or words that say why there is none.
+ * @property {string} byline A sentence on who publishes it.
  * @property {string} score
- * @property {string} coverage
+ * @property {string} coverage How fully it gives hints, in plain words.
+ * @property {string} coverageKey The same as the data files and the address spell it.
  * @property {string} perHundred
  * @property {number[]} counts Read with countOf.
  * @property {string} standing
  * @property {string[]} caveats
  * @property {number[]} facts Read with factsOf.
+ * @property {number[]} technical Read with factsOf.
  * @property {number[]} launch Read with factsOf.
  * @property {number[][]} tools Read with toolOf.
  * @property {number[][]} findings Read with findingOf.
@@ -33,14 +38,16 @@ import { byId } from "./dom.js";
  */
 /**
  * @typedef {object} Glossary
- * @property {{server: number, rank: number, standing: string}[]} ranking The best first. It completes each newest version.
+ * @property {{server: number, rank: number, standing: string}[]} ranking The best server is first. Each rank and standing belongs to that server's newest version.
+ * @property {{fingerprint: string, tool: string, story: string, issue: string}[]} ended False hints that only earlier issues have.
  * @property {string[]} descriptions Empty if the survey is too large to have them.
- * @property {[name: string, meaning: string][]} verdicts
+ * @property {{key: string, label: string, meaning: string}[]} verdicts
  * @property {[heading: string, note: string][]} classes Indexed by a finding's kind.
  * @property {[heading: string, note: string][]} groups
  * @property {Record<string, string>} rules
  * @property {string[]} changeTitles
  * @property {string} caveat
+ * @property {string} vendorNote
  * @property {string} badgeLabel
  * @property {string} gradeNote
  * @property {string} toolsNote
@@ -51,7 +58,7 @@ import { byId } from "./dom.js";
 /** @typedef {ReturnType<typeof toolOf>} Tool */
 /** @typedef {ReturnType<typeof findingOf>} Finding */
 
-/** The values of rows.Group and rows.Class that the script tells apart. */
+/** These are the values of rows.Group and rows.Class that the script needs to tell apart. */
 export const GROUP = { provisional: 1, unlabelled: 2, notCaptured: 5 };
 export const KIND = { serious: 0, lead: 1 };
 
@@ -66,13 +73,16 @@ export const servers = words.ranking.map(({ server, ...place }) => {
   Object.assign(byName[server].versions[0], place);
   return byName[server];
 });
-const countNames = ["tools", ...words.verdicts.map(([name]) => name), "leads", "unasked"];
+const countNames = ["tools", ...words.verdicts.map(({ key }) => key), "leads", "unasked"];
 
 /** @param {string | null} id */
 export const findServer = (id) => servers.find((server) => server.id === id);
 
-/** @type {(version: Version, name: string) => number | undefined} Undefined if it was not captured. */
+/** @type {(version: Version, name: string) => number | undefined} The count is undefined if the version was not captured. */
 export const countOf = (version, name) => version.counts[countNames.indexOf(name)];
+
+/** @param {Version} version */
+export const falseHintsOf = (version) => countOf(version, "under-declared") ?? 0;
 
 /** @param {number[]} pairs */
 export function factsOf(pairs) {
@@ -101,7 +111,7 @@ export function toolOf([name, verdict, effect, reach, unasked, claimed, derived,
  * @param {Version} version
  * @param {number[]} row
  */
-export function findingOf(version, [kind, tool, rule, marks, reviewed, named, message, fingerprint, hash, fix, replay, ...facts]) {
+export function findingOf(version, [kind, tool, rule, marks, reviewed, proved, named, message, fingerprint, hash, basis, life, fix, replay, ...facts]) {
   const toolName = tool < 0 ? "" : phrases[version.tools[tool][0]];
   return {
     kind,
@@ -111,9 +121,13 @@ export function findingOf(version, [kind, tool, rule, marks, reviewed, named, me
     rule: phrases[rule],
     marks: phrases[marks].split(","),
     reviewed: reviewed === 1,
+    proved: proved === 1,
     message: named ? `${toolName} ${phrases[message]}` : phrases[message],
     fingerprint: phrases[fingerprint],
     hash: phrases[hash],
+    basis: phrases[basis],
+    /** A sentence on the version that ended the finding. It is empty if none did. */
+    ending: phrases[life],
     fix: phrases[fix],
     replay: phrases[replay],
     facts,

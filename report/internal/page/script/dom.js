@@ -1,4 +1,4 @@
-// Building blocks. Text from servers only ever becomes text nodes.
+// Helpers that build the page's elements. They only ever put text from servers into text nodes.
 
 /** @typedef {Node | string} Child */
 
@@ -17,7 +17,7 @@ export function element(tag, attributes, ...children) {
   return node;
 }
 
-/** What stands for a figure that was not measured. */
+/** A dash is shown in place of a figure that was not measured. */
 export const DASH = "–";
 
 /** @param {number | undefined} n */
@@ -32,10 +32,10 @@ export const code = (text) => element("code", {}, text);
 export const detail = (...children) => element("small", { class: "detail" }, ...children);
 /** @type {(href: string, ...children: Child[]) => HTMLElement} */
 export const link = (href, ...children) => element("a", { href }, ...children);
-/** @param {string} grade */
-export const gradeMark = (grade) => element("span", { class: "grade", "data-tone": grade }, grade);
-/** @type {(verdict: string, label?: string) => HTMLElement} */
-export const verdictMark = (verdict, label = verdict) => element("span", { class: "verdict", "data-tone": verdict }, label);
+/** @param {...Child} children */
+export const notice = (...children) => element("p", { class: "notice" }, ...children);
+/** @type {(summary: string, ...children: Child[]) => HTMLElement} */
+export const folded = (summary, ...children) => element("details", {}, element("summary", {}, summary), element("div", {}, ...children));
 
 /** @param {[label: string, value: Child][]} facts */
 export function factList(facts) {
@@ -43,7 +43,8 @@ export function factList(facts) {
 }
 
 /**
- * A table whose rows open with their heading. One of class "records" becomes a list on a phone.
+ * Builds a table in which the first cell of each row is its heading. On a phone, a table of
+ * the class "records" is shown as a list.
  * @param {string} className
  * @param {Child[]} titles
  * @param {Child[][]} rows
@@ -67,7 +68,7 @@ async function copy(text) {
     await navigator.clipboard.writeText(text);
     return true;
   } catch {
-    // Over plain HTTP, browsers offer only the older way.
+    // Browsers withhold navigator.clipboard from a page that is served over plain HTTP.
     /** @param {ClipboardEvent} event */
     const fill = (event) => {
       event.clipboardData?.setData("text/plain", text);

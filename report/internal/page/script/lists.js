@@ -1,21 +1,22 @@
-// The ranking and the list of tools, a page at a time.
+// Shows the ranking or the list of tools, one page at a time.
 import { absolute, fragment, remembered, viewWith } from "./address.js";
-import { countOf, GROUP, servers, words } from "./data.js";
-import { byId, code, copyButton, DASH, detail, element, gradeMark, link, number, plural, table, verdictMark } from "./dom.js";
+import { countOf, falseHintsOf, GROUP, servers, words } from "./data.js";
+import { byId, code, copyButton, DASH, detail, element, link, number, plural, table } from "./dom.js";
+import { gradeMark, vendorLine, verdictMark } from "./marks.js";
 import { matching } from "./search.js";
 
 /** @import { Server } from "./data.js" */
 /** @import { Entry, Match } from "./search.js" */
 
 const PAGE_SIZE = 50;
-const MATCHES_NAMED = 4;
+const MAX_TOOLS_NAMED = 4;
 
 export const headers = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-sort]"))];
 
 /**
  * @param {Server} server
  * @param {string} column
- * @returns {string | number | undefined} Undefined sorts last in either direction.
+ * @returns {string | number | undefined} A server with no key is listed last in either direction.
  */
 function sortKey({ name, versions: [newest] }, column) {
   const tools = countOf(newest, "tools");
@@ -23,7 +24,7 @@ function sortKey({ name, versions: [newest] }, column) {
     case "name":
       return name.toLowerCase();
     case "coverage":
-      return tools ? ["pass", "warn", "fail"].indexOf(newest.coverage) : undefined;
+      return tools ? ["pass", "warn", "fail"].indexOf(newest.coverageKey) : undefined;
     case "rank":
       return newest.rank || undefined;
     case "grade":
@@ -31,7 +32,7 @@ function sortKey({ name, versions: [newest] }, column) {
     case "score":
       return newest.grade ? Number(newest.score) : undefined;
     case "per-hundred":
-      return tools ? (countOf(newest, "under-declared") ?? 0) / tools : undefined;
+      return tools ? falseHintsOf(newest) / tools : undefined;
     default:
       return countOf(newest, column);
   }
@@ -45,10 +46,11 @@ const toolLink = (server, { tool, fingerprint }) =>
 function nameCell({ server, entries, narrowed }) {
   const newest = server.versions[0];
   const cell = element("th", { scope: "row" }, link(fragment({ server: server.id }), server.name), " ", element("small", {}, newest.version));
+  cell.append(vendorLine(server));
   if (newest.caveats.length) cell.append(detail(newest.caveats.join(" ")));
   if (narrowed) {
-    const named = entries.slice(0, MATCHES_NAMED).flatMap((entry, i) => [i ? ", " : "Matches ", toolLink(server, entry)]);
-    cell.append(detail(...named, entries.length > MATCHES_NAMED ? ` and ${number(entries.length - MATCHES_NAMED)} more` : ""));
+    const named = entries.slice(0, MAX_TOOLS_NAMED).flatMap((entry, i) => [i ? ", " : "Matches ", toolLink(server, entry)]);
+    cell.append(detail(...named, entries.length > MAX_TOOLS_NAMED ? ` and ${number(entries.length - MAX_TOOLS_NAMED)} more` : ""));
   }
   return cell;
 }
@@ -62,7 +64,7 @@ function rankingRow(match) {
     ["coverage", newest.coverage],
     ["per-hundred", newest.perHundred],
   ]);
-  const grade = newest.grade ? gradeMark(newest.grade) : element("small", {}, newest.outcome.toLowerCase());
+  const grade = newest.grade ? gradeMark(newest) : element("small", {}, newest.outcome.toLowerCase());
   const cells = headers.map(({ className, dataset: { sort: column = "" } }) => {
     if (column === "name") return nameCell(match);
     const content = column === "grade" ? grade : (special.get(column) ?? number(countOf(newest, column)));
@@ -77,7 +79,7 @@ function rankingRow(match) {
 /** @param {number} group */
 function groupRow(group) {
   const [heading, explanation] = words.groups[group];
-  return element("tr", { class: "group" }, element("th", { colspan: String(headers.length) }, heading, " ", element("small", {}, explanation)));
+  return element("tr", { class: "group" }, element("th", { colspan: String(headers.length) }, heading, " ", element("small", { class: "roomy" }, explanation)));
 }
 
 /** @param {Match[]} found */
@@ -111,14 +113,13 @@ function showTools(found) {
   const all = owners.flatMap(({ server, entries }) => entries.map((entry) => ({ server, entry })));
   const rows = paged(all).map(({ server, entry, entry: { tool } }) => [
     element("span", {}, toolLink(server, entry), detail(tool.description)),
-    link(fragment({ server: server.id }), server.name),
+    element("span", {}, link(fragment({ server: server.id }), server.name), vendorLine(server)),
+    tool.claimed,
     tool.derived,
-    verdictMark(tool.verdict),
-    tool.unasked ? element("b", {}, "run it unasked") : "ask first",
+    element("span", {}, verdictMark(tool.verdict), detail([entry.proved && "proved", entry.confirmed && "confirmed"].filter(Boolean).join(", "))),
   ]);
-  byId("tools").replaceChildren(table("records", ["Tool", "Server", "Effect and reach", "Verdict", "A host would"], rows));
-  const unasked = all.filter(({ entry }) => entry.tool.unasked).length;
-  byId("matches").textContent = `${plural(all.length, "tool")} of ${plural(owners.length, "server")}; ${number(unasked)} would run unasked`;
+  byId("tools").replaceChildren(table("records", ["Tool", "Server", "Its hints say", "It appears to", "Result"], rows));
+  byId("matches").textContent = `${plural(all.length, "tool")} of ${plural(owners.length, "server")}`;
 }
 
 /**
@@ -141,7 +142,7 @@ function paged(list) {
   return list.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
 }
 
-/** Shows the remembered view. */
+/** Shows the list with the remembered search, filters, order and page. */
 export function showList() {
   const { view } = remembered;
   const listsTools = view.list === "tools";
@@ -154,9 +155,10 @@ export function showList() {
     byId(id).setAttribute("href", viewWith({ list, page: "", at: "ranking" }));
     byId(id).setAttribute("aria-current", String(listsTools === Boolean(list)));
   }
-  const filtered = Object.keys(view).some((key) => !["list", "sort", "page"].includes(key));
+  const filters = Object.keys(view).filter((key) => !["q", "list", "sort", "page"].includes(key));
+  byId("filters-used").textContent = filters.length ? ` (${filters.length} in use)` : "";
   byId("view-actions").replaceChildren(
-    filtered ? link(fragment({ list: view.list, at: "ranking" }), "Clear filters") : "",
+    filters.length || view.q ? link(fragment({ list: view.list, at: "ranking" }), "Clear filters") : "",
     copyButton("Copy link", absolute(viewWith({ at: "ranking" }))),
   );
 }

@@ -1,11 +1,19 @@
-// Which servers and tools a view lets through.
-import { countOf, findingOf, GROUP, servers, toolOf } from "./data.js";
+// Finds the servers and tools that match a search and its filters.
+import { countOf, falseHintsOf, findingOf, GROUP, KIND, servers, toolOf } from "./data.js";
 
 /** @import { Server, Tool } from "./data.js" */
-/** @typedef {{tool: Tool, fingerprint: string, names: string, prose: string}} Entry A tool, with the texts that find it. */
-/** @typedef {{server: Server, entries: Entry[], narrowed: boolean}} Match Narrowed says that only those tools made it match. */
+/**
+ * @typedef {object} Entry An entry is a tool with what searches and filters need to know of it.
+ * @property {Tool} tool
+ * @property {string} fingerprint That of its first finding, or empty.
+ * @property {string} names Its name and its fingerprints, in lower case.
+ * @property {string} prose Its description and words for its effect, in lower case.
+ * @property {boolean} proved It has a false hint that a test call proved.
+ * @property {boolean} confirmed It has a false hint that the publisher confirmed.
+ */
+/** @typedef {{server: Server, entries: Entry[], narrowed: boolean}} Match If narrowed is set, the server matches only because of these tools. */
 
-/** What people type when they look for an effect. */
+/** These are the words that people type when they look for an effect. */
 const effectWords = new Map([
   ["execute", "execute executes runs code commands"],
   ["destructive", "destructive deletes"],
@@ -13,7 +21,7 @@ const effectWords = new Map([
 
 /** @type {Map<string, (server: Server) => boolean>} */
 const subsets = new Map([
-  ["under-declared", (s) => Boolean(countOf(s.versions[0], "under-declared"))],
+  ["under-declared", (s) => falseHintsOf(s.versions[0]) > 0],
   ["leads", (s) => Boolean(countOf(s.versions[0], "leads"))],
   ["unlabelled", (s) => s.group === GROUP.unlabelled],
   ["provisional", (s) => s.group === GROUP.provisional],
@@ -23,7 +31,7 @@ const subsets = new Map([
   ["failed", (s) => s.group === GROUP.notCaptured],
 ]);
 
-/** @type {Map<Server, {names: string, entries: Entry[]}>} Filled as searches need it. */
+/** @type {Map<Server, {names: string, entries: Entry[]}>} A server is added when a search first needs it. */
 const indexes = new Map();
 
 /** @param {Server} server */
@@ -36,12 +44,19 @@ function indexOf(server) {
     fingerprint: "",
     names: tool.name.toLowerCase(),
     prose: ` ${effectWords.get(tool.effect) ?? ""} ${tool.description.toLowerCase()}`,
+    proved: false,
+    confirmed: false,
   }));
-  const index = { names: `${server.name} ${server.keywords}`.toLowerCase(), entries };
+  // A vendor's host is left out, or a search for "github" would find nearly every server.
+  const index = { names: `${server.name} ${server.keywords} ${server.vendor.replace(/^[^/]*\//, "")}`.toLowerCase(), entries };
   for (const row of newest.findings) {
-    const { tool, fingerprint } = findingOf(newest, row);
-    (entries[tool] ?? index).names += ` ${fingerprint}`;
-    if (entries[tool]) entries[tool].fingerprint ||= fingerprint;
+    const { kind, tool, fingerprint, proved, reviewed } = findingOf(newest, row);
+    const entry = entries[tool];
+    (entry ?? index).names += ` ${fingerprint}`;
+    if (!entry) continue;
+    entry.fingerprint ||= fingerprint;
+    entry.proved ||= kind === KIND.serious && proved;
+    entry.confirmed ||= kind === KIND.serious && reviewed;
   }
   for (const version of older) index.names += version.findings.map((row) => ` ${findingOf(version, row).fingerprint}`).join("");
   indexes.set(server, index);
@@ -49,33 +64,36 @@ function indexOf(server) {
 }
 
 /**
- * A word may match the server's own names. All the others must match within one tool:
- * anywhere in its name, or at the start of a word of its description.
+ * Each word of the search may match the server's own names. The words that do not must all match
+ * within one tool: anywhere in its name, or at the start of a word of its description.
  * @param {Record<string, string>} view
  * @returns {Match[]}
  */
-export function matching({ q = "", grade, coverage, show, effect, reach, verdict, unasked, list }) {
+export function matching({ q = "", grade, coverage, show, effect, reach, verdict, unasked, evidence, list }) {
   const terms = q.toLowerCase().split(/\s+/).filter(Boolean);
   const effects = effect?.split(",");
   const subset = subsets.get(show);
-  const filtersTools = Boolean(effect || reach || verdict || unasked);
-  /** @param {Tool} tool */
-  const passes = (tool) =>
-    (!effect || effects.includes(tool.effect)) &&
-    (!reach || tool.reach === reach) &&
-    (!verdict || tool.verdict === verdict) &&
-    (!unasked || tool.unasked === (unasked === "yes"));
+  /** @type {((entry: Entry) => boolean)[]} */
+  const toolTests = [];
+  if (effect) toolTests.push(({ tool }) => effects.includes(tool.effect));
+  if (reach) toolTests.push(({ tool }) => tool.reach === reach);
+  if (verdict) toolTests.push(({ tool }) => tool.verdict === verdict);
+  if (unasked) toolTests.push(({ tool }) => tool.unasked === (unasked === "yes"));
+  if (evidence) toolTests.push((entry) => (evidence === "proved" ? entry.proved : entry.confirmed));
+  const filtersTools = toolTests.length > 0;
 
   return servers.flatMap((server) => {
     const newest = server.versions[0];
     if (grade && (newest.grade || "Ungraded") !== grade) return [];
-    if ((coverage && newest.coverage !== coverage) || (subset && !subset(server))) return [];
+    if ((coverage && newest.coverageKey !== coverage) || (subset && !subset(server))) return [];
     if (!terms.length && !filtersTools && list !== "tools") return [{ server, entries: [], narrowed: false }];
 
     const index = indexOf(server);
     const rest = terms.filter((term) => !index.names.includes(term));
     const narrowed = filtersTools || rest.length > 0;
-    const entries = index.entries.filter(({ tool, names, prose }) => passes(tool) && rest.every((term) => names.includes(term) || prose.includes(` ${term}`)));
+    const entries = index.entries
+      .filter((entry) => toolTests.every((test) => test(entry)))
+      .filter(({ names, prose }) => rest.every((term) => names.includes(term) || prose.includes(` ${term}`)));
     return narrowed && !entries.length ? [] : [{ server, entries, narrowed }];
   });
 }
