@@ -11,8 +11,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
-// document writes blocks of Markdown with a blank line between them. Its
-// methods take Markdown, not text. A write error surfaces in Flush.
+// document writes blocks of Markdown with a blank line between them. Unless
+// they say otherwise, its methods take Markdown and escape nothing. Flush reports any write error.
 type document struct {
 	*bufio.Writer
 	survey  *rows.Survey
@@ -29,7 +29,7 @@ func (d *document) put(parts ...string) {
 	}
 }
 
-// gap ends the block before, if there is one.
+// gap writes the blank line that ends the previous block, if there is one.
 func (d *document) gap() {
 	if d.started {
 		d.put("\n")
@@ -64,8 +64,8 @@ func (d *document) text(s string) {
 	}
 }
 
-// archiveNote warns the reader of an issue's permanent copy. Up leads from the
-// document to its own issue's folder.
+// archiveNote warns the reader of an issue's permanent copy. up is the relative
+// path from the document to its own issue's folder.
 func (d *document) archiveNote(up string) {
 	if issue := d.survey.Issue; issue != nil && issue.Top != "" {
 		d.paragraph(rows.ArchiveNote, " See the [latest issue](", up, issue.Top, "scorecard.md).")
@@ -91,7 +91,7 @@ func escaped(facts []rows.Fact) []rows.Fact {
 	return facts
 }
 
-// prose is untrusted text, cut to a length that a page can bear.
+// prose escapes untrusted text, and shortens it if it is very long.
 func prose(s string) string { return md.Text(text.Clip(s, rows.LongestText)) }
 
 func toolName(name string) string { return md.Code(rows.Name(name)) }

@@ -15,7 +15,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
-// In a folder, lists stop at these lengths and point to the files that go on.
+// In a folder, lists stop at these lengths and link to the files that have the rest.
 // That keeps a survey of any size small enough for GitHub to render.
 const (
 	maxRanked = 250
@@ -83,7 +83,7 @@ func (d scorecard) chart(file, description string) {
 	}
 }
 
-// server names a server, as a link if it has a page.
+// server returns a server's name, as a link if the server has a page.
 func (d scorecard) server(name string) string {
 	label := md.Text(rows.Name(name))
 	if server := d.survey.Find(name); server != nil && d.inFolder {
@@ -92,7 +92,7 @@ func (d scorecard) server(name string) string {
 	return label
 }
 
-// shorten returns the part of a list that is shown, and says what is left out.
+// shorten returns the part of a list that is shown. If that is not all of it, it writes a note that says so.
 func shorten[T any](d scorecard, list []T, limit int) []T {
 	if !d.inFolder || len(list) <= limit {
 		return list
@@ -189,7 +189,7 @@ func (d scorecard) ranking() {
 }
 
 func (d scorecard) graded(servers []*rows.Server) {
-	// One more column would scroll out of sight on GitHub.
+	// The table has no room for more columns, since GitHub would scroll them out of sight.
 	d.table("Rank:", "Server", "Grade", "Open questions:", "Score:", "Hints given", "Tools:", "False hint:", "False per 100:", "Missing hint:")
 	var caveats []rows.Fact
 	for _, s := range servers {

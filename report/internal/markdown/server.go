@@ -12,15 +12,15 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
-// Pages are the servers' pages, which belong in the folder servers. A page opens
-// with its server's rank, so the rest of it waits until that is known.
+// Pages writes the files of the folder "servers". A page opens with its server's rank, so the
+// rest of the page is kept in a temporary file until the ranks are known.
 type Pages struct {
 	head   *rows.Survey
 	bodies *spool.Spool
 	spans  map[string]spool.Span
 }
 
-// NewPages takes a survey that needs no servers.
+// NewPages reads only the run's details from head, which may lack its servers.
 func NewPages(head *rows.Survey, scratch *spool.Scratch) *Pages {
 	return &Pages{head, scratch.New(), map[string]spool.Span{}}
 }
@@ -62,7 +62,7 @@ func (p *Pages) Write(w io.Writer, s *rows.Survey, server *rows.Server) error {
 	d.text(strings.Join(server.Caveats(), " "))
 	d.text(s.Byline())
 	d.archiveNote("../")
-	_, _ = d.Write(body) // Flush reports it.
+	_, _ = d.Write(body) // Flush reports any error.
 	return d.Flush()
 }
 
@@ -134,7 +134,7 @@ func (d serverPage) findings() {
 	}
 }
 
-// inFull gives a finding a heading of its own.
+// inFull writes a finding under a heading of its own.
 func (d serverPage) inFull(f rows.Finding) {
 	heading := about(f) + ": " + f.Rule
 	if f.Proved() {
@@ -177,7 +177,8 @@ func (d serverPage) byRule(findings []rows.Finding) {
 	}
 }
 
-// details have values in Markdown. The last is what a correction must quote.
+// details lists the facts about f, with their values in Markdown. The last fact holds the
+// fingerprint and the tool's hash, which a decision must quote.
 func details(f rows.Finding) []rows.Fact {
 	identity := rows.Fact{Label: "Fingerprint", Value: md.Code(f.Fingerprint)}
 	if f.Tool != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Text is s as one line of prose, safe anywhere that inline text may stand.
+// Text returns s as one line of prose, which is safe wherever Markdown allows inline text.
 //
 // GitHub finds addresses, mentions, references, emoji and mathematics after it
 // has undone escapes, so a word that could be one of those becomes a code span.
@@ -20,13 +20,13 @@ func Text(s string) string {
 		if out.Len() > 0 {
 			out.WriteByte(' ')
 		}
-		if !active(word) {
+		if !becomesMarkup(word) {
 			escape(&out, word)
 			continue
 		}
 		opened := strings.TrimLeft(word, `("'“`)
 		// In a Markdown link, only the address is set as code.
-		if words, address, linked := strings.Cut(opened, "]("); linked && !active(words) {
+		if words, address, linked := strings.Cut(opened, "]("); linked && !becomesMarkup(words) {
 			opened = address
 		}
 		core := strings.TrimRight(opened, `)"'”.,;`)
@@ -37,9 +37,9 @@ func Text(s string) string {
 	return out.String()
 }
 
-// active reports whether a renderer might turn part of word into a link, an
+// becomesMarkup reports whether a renderer might turn part of word into a link, an
 // emoji or a formula.
-func active(word string) bool {
+func becomesMarkup(word string) bool {
 	for i := range len(word) {
 		before, after := word[:i], word[i+1:]
 		switch word[i] {
@@ -67,7 +67,7 @@ func active(word string) bool {
 }
 
 func escape(out *strings.Builder, word string) {
-	// What opens a block does so only in the first word, after any digits.
+	// A character such as - or . can open a block only in the first word, after any digits.
 	opener := -1
 	if out.Len() == 0 {
 		opener = len(word) - len(strings.TrimLeft(word, "0123456789"))
@@ -77,7 +77,7 @@ func escape(out *strings.Builder, word string) {
 		var special bool
 		switch c {
 		case '|':
-			// An entity means the same inside and outside a table.
+			// A pipe is written as an entity, which means the same inside and outside a table.
 			out.WriteString("&#124;")
 			continue
 		case '\\', '`', '*', '[', ']', '<', '>', '&', '~', '#', '{', '}':
@@ -85,7 +85,7 @@ func escape(out *strings.Builder, word string) {
 		case '_':
 			special = i == 0 || last || !alphanumeric(word[i-1]) || !alphanumeric(word[i+1])
 		case '!':
-			special = last // or a link that follows would be an image
+			special = last // Otherwise a link that follows would become an image.
 		case '-', '+', '=', ':', '(':
 			special = i == 0 && opener == 0
 		case '.', ')':
@@ -98,7 +98,7 @@ func escape(out *strings.Builder, word string) {
 	}
 }
 
-// Code is s as a code span on one line, or empty if s is blank.
+// Code returns s as a code span on one line, or nothing if s is blank.
 func Code(s string) string { return span(text.Line(s)) }
 
 func span(s string) string {
@@ -108,19 +108,19 @@ func span(s string) string {
 	if !strings.Contains(s, "`") {
 		return "`" + s + "`"
 	}
-	ticks := strings.Repeat("`", longestTicks(s)+1)
+	ticks := strings.Repeat("`", longestBacktickRun(s)+1)
 	return ticks + " " + s + " " + ticks
 }
 
-// Block is s as a fenced block that ends in a line break. It must start a line
+// Block returns s as a fenced block that ends in a line break. It must start a line
 // outside any list or quotation. The language is trusted, and may be empty.
 func Block(language, s string) string {
 	s = strings.TrimRight(text.Visible(s), "\n")
-	fence := strings.Repeat("`", max(3, longestTicks(s)+1))
+	fence := strings.Repeat("`", max(3, longestBacktickRun(s)+1))
 	return fence + language + "\n" + s + "\n" + fence + "\n"
 }
 
-// Row is one line of a table. Its cells are Markdown already, such as the
+// Row returns one line of a table. Its cells are Markdown already, such as the
 // results of Text and Code.
 func Row(cells ...string) string {
 	var out strings.Builder
@@ -132,8 +132,8 @@ func Row(cells ...string) string {
 			if !found {
 				break
 			}
-			// Some parsers pair backslashes off before they look for an escaped
-			// pipe. One too many in a code span is better than a broken span.
+			// Some parsers read backslashes in pairs before they look for an escaped pipe, so an odd
+			// number is made even. That shows an extra backslash in a code span, but keeps the span whole.
 			if (len(before)-len(strings.TrimRight(before, `\`)))%2 == 1 {
 				out.WriteByte('\\')
 			}
@@ -146,8 +146,8 @@ func Row(cells ...string) string {
 	return out.String()
 }
 
-// Header is the first two lines of a table. A title that ends in a colon loses
-// it, and its column is aligned right.
+// Header returns the first two lines of a table. If a title ends in a colon, the colon is
+// removed and the column is aligned right.
 func Header(titles ...string) string {
 	names, rules := make([]string, len(titles)), make([]string, len(titles))
 	for i, title := range titles {
@@ -161,7 +161,7 @@ func Header(titles ...string) string {
 	return Row(names...) + Row(rules...)
 }
 
-func longestTicks(s string) (longest int) {
+func longestBacktickRun(s string) (longest int) {
 	run := 0
 	for i := range len(s) {
 		if run++; s[i] != '`' {

@@ -13,17 +13,17 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
-// These types mirror the typedefs in script/data.js. Tools and findings are most
-// of a large page, so they are rows of numbers, and their texts are phrases.
+// These types mirror the typedefs in script/data.js. Tools and findings make up most
+// of a large page, so each is written as a row of numbers, in which a text is a phrase.
 
-// phrase is an index into the texts that the servers bring, taken in order.
+// A phrase stands for a text. It is an index into the Phrases of all the servers, joined in order.
 type phrase = int
 
 type server struct {
 	ID    string     `json:"id"`
 	Name  string     `json:"name"`
 	Group rows.Group `json:"group"`
-	// Keywords are its package's name and its tags.
+	// Keywords holds the package's name and the tags, for searches.
 	Keywords string `json:"keywords"`
 	Vendor   string `json:"vendor"`
 	// Versions are newest first.
@@ -31,7 +31,7 @@ type server struct {
 	Earlier     []earlier `json:"earlier"`
 	Steps       []step    `json:"steps"`
 	Regressions int       `json:"regressions"`
-	// Phrases are those that this server is the first to use.
+	// Phrases holds the texts that no earlier server has used.
 	Phrases []string `json:"phrases"`
 }
 
@@ -44,8 +44,8 @@ type version struct {
 	CoverageKey string `json:"coverageKey"`
 	Byline      string `json:"byline"`
 	PerHundred  string `json:"perHundred"`
-	// Counts are the tools, the tools with each verdict, the leads, and the tools
-	// that would run unasked. They are empty if it was not captured.
+	// Counts gives the numbers of tools, tools with each verdict, leads, and tools
+	// that claim to be read-only. Counts is empty if the version was not captured.
 	Counts    []int    `json:"counts"`
 	Standing  string   `json:"standing"`
 	Caveats   []string `json:"caveats"`
@@ -110,7 +110,7 @@ type verdict struct {
 
 // place is where a server stands in the ranking.
 type place struct {
-	// Server counts the servers in the order in which they are written.
+	// Server is the server's index in the page's JSON array.
 	Server   int    `json:"server"`
 	Rank     int    `json:"rank"`
 	Standing string `json:"standing"`
@@ -120,19 +120,19 @@ type place struct {
 // descriptions, which would double its size.
 const maxDescribed = 50_000
 
-// Page collects the data of index.html, which is one JSON array: the servers in
-// order of name, and last the glossary, which has their ranking.
+// Page collects the data of index.html, which is one JSON array. The array holds the
+// servers in order of name and ends with the glossary, which has their ranking.
 type Page struct {
 	head    *rows.Survey
 	servers *spool.Spool
 	// positions gives each server's place in the array, by its file name.
 	positions map[string]int
-	// tools counts those of the newest versions.
+	// tools counts the tools of the newest versions that have been added.
 	tools                 int
 	phrases, descriptions phrasebook
 }
 
-// New takes a survey that needs no servers.
+// New returns an empty page. It reads only the run's details from head, which may lack its servers.
 func New(head *rows.Survey, scratch *spool.Scratch) *Page {
 	return &Page{head: head, servers: scratch.New(), positions: map[string]int{}}
 }
@@ -205,7 +205,7 @@ func endedHints(issue *rows.Issue) []ended {
 	return all
 }
 
-// phrasebook numbers texts, so that one which recurs is written once.
+// A phrasebook gives each text a number, so that a text that recurs is written only once.
 type phrasebook struct {
 	index map[string]phrase
 	next  phrase
@@ -214,7 +214,7 @@ type phrasebook struct {
 }
 
 func (b *phrasebook) phrase(s string) phrase {
-	// Most texts never recur. Forgetting them all now and then keeps memory flat.
+	// Most texts never recur, so the index is emptied when it is full. That bounds its memory.
 	const maxRemembered = 20_000
 	if p, known := b.index[s]; known {
 		return p
@@ -222,13 +222,13 @@ func (b *phrasebook) phrase(s string) phrase {
 	if b.index == nil || len(b.index) == maxRemembered {
 		b.index = map[string]phrase{}
 	}
-	s = strings.Clone(s) // Otherwise it could keep a whole capture file in memory.
+	s = strings.Clone(s) // The original may point into a capture's file, and would keep it in memory.
 	b.index[s], b.unwritten = b.next, append(b.unwritten, line(s))
 	b.next++
 	return b.next - 1
 }
 
-// facts alternates labels and values.
+// facts returns the phrases of each label and its value in turn.
 func (b *phrasebook) facts(facts []rows.Fact) []phrase {
 	pairs := make([]phrase, 0, 2*len(facts))
 	for _, fact := range facts {
@@ -312,13 +312,14 @@ func (p *Page) tool(t *grading.Tool) [9]int {
 	}
 }
 
-// finding is told the index of its tool, or -1.
+// finding returns the row that findingOf reads in script/data.js. tool is the index of the
+// finding's tool, or -1 for a finding on the whole server.
 func (b *phrasebook) finding(f rows.Finding, tool int) []int {
 	hash := ""
 	if f.Tool != nil {
 		hash = f.Tool.Hash
 	}
-	// Without the tool's name, most messages are the same.
+	// The tool's name is stored apart, because many messages then share one phrase.
 	message, named := f.Predicate()
 	life, _ := f.Life()
 	return append([]int{

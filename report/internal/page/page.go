@@ -1,6 +1,6 @@
-// Package page writes index.html: one file that asks for nothing else. The
-// overview is plain HTML; a script builds the ranking and the servers' details
-// from embedded JSON, so that only what is on screen costs the browser anything.
+// Package page writes index.html, a single file that loads no other. The opening and the
+// figures are plain HTML. A script builds the ranking and the servers' details from embedded
+// JSON, so that the browser lays out only what is on the screen.
 package page
 
 import (
@@ -64,7 +64,8 @@ func (p *Page) Write(w io.Writer, s *rows.Survey) error {
 	if err != nil {
 		return err
 	}
-	// A browser hashes what it parsed, and parsing drops carriage returns.
+	// The content security policy holds hashes of the style and the script. A browser drops
+	// carriage returns before it hashes them, so they must be dropped here too.
 	style, code := strings.ReplaceAll(styleSheet, "\r", "")+palette(s), strings.ReplaceAll(script, "\r", "")
 	view := overview{
 		Survey: s, Tables: parquet.Tables(), Worst: s.WorstCases(),
@@ -89,8 +90,8 @@ func (p *Page) Write(w io.Writer, s *rows.Survey) error {
 	return out.Flush()
 }
 
-// bundle joins the script's modules into one, so their top-level names must all
-// differ. Each comes after those that it needs while loading.
+// bundle joins the script's modules into one, so no two of them may declare the same top-level
+// name. A module is listed after the modules that it uses while it loads.
 func bundle() (string, error) {
 	var joined strings.Builder
 	imports := regexp.MustCompile(`(?ms)^import .*?;\r?\n`)
@@ -104,7 +105,7 @@ func bundle() (string, error) {
 	return joined.String(), nil
 }
 
-// contactLink is the publisher's contact as a web or mail address, or empty.
+// contactLink returns the publisher's contact as a web or mail address, or nothing if it is neither.
 func contactLink(contact string) string {
 	switch {
 	case strings.HasPrefix(contact, "https://"), strings.HasPrefix(contact, "http://"), strings.HasPrefix(contact, "mailto:"):
@@ -115,6 +116,7 @@ func contactLink(contact string) string {
 	return ""
 }
 
+// digest returns the hash by which a content security policy allows source.
 func digest(source string) string {
 	sum := sha256.Sum256([]byte(source))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"

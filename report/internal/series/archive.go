@@ -32,7 +32,7 @@ const (
 	formatVersion = 1
 )
 
-// ErrUnreadable marks an archive that is damaged, or too new.
+// ErrUnreadable marks an archive that is damaged or has a newer format.
 var ErrUnreadable = errors.New("cannot read an earlier issue")
 
 type header struct {
@@ -44,11 +44,11 @@ type header struct {
 	Checked []estimate.Share `json:"checked,omitempty"`
 	// Ended lists the false hints that earlier issues had and this one does not.
 	Ended []rows.Ended `json:"ended,omitempty"`
-	// Survey lacks its servers.
+	// Survey has no servers, since they follow as entries.
 	Survey grading.Survey `json:"survey"`
 }
 
-// entry adds to a server what its JSON leaves out.
+// entry holds one version of a server, with the parts that the server's own JSON leaves out.
 type entry struct {
 	Server  grading.Server    `json:"server"`
 	Capture manifest.Manifest `json:"capture"`
@@ -78,7 +78,7 @@ func (a Archive) Add(server *rows.Server) {
 	}
 }
 
-// Write stores the survey s, once its servers have been added. view is s arranged.
+// Write stores the survey s, once its servers have been added. view must have been made from s.
 func (a Archive) Write(w io.Writer, s *grading.Survey, view *rows.Survey) error {
 	head := header{FormatVersion: formatVersion, Edition: view.Edition(), Checked: view.Figures.Checked, Survey: *s}
 	head.Survey.Servers = nil
@@ -97,7 +97,7 @@ func (a Archive) Write(w io.Writer, s *grading.Survey, view *rows.Survey) error 
 		if err != nil {
 			return err
 		}
-		_, _ = lines.Write(append(line, '\n')) // Close reports it.
+		_, _ = lines.Write(append(line, '\n')) // Close reports any error.
 	}
 	return lines.Close()
 }

@@ -67,8 +67,8 @@ func addNews(news *rows.News, panel *estimate.Panel, g *grading.Grader, was, now
 
 func gradeLabel(s *grading.Server) string { return (&rows.Version{Server: s}).GradeLabel() }
 
-// addMissingHints gives a server one line for the hints that it added and one for
-// those that it dropped, because either tends to happen to all its tools at once.
+// addMissingHints adds one line of news for the hints that a server added, and one for the hints
+// that it dropped. A line for each tool would be noise, since a vendor usually changes them all at once.
 func addMissingHints(news *rows.News, server string, moves []drift.Transition) {
 	added, dropped := map[*grading.Tool]bool{}, map[*grading.Tool]bool{}
 	for _, t := range moves {
@@ -93,7 +93,7 @@ func addMissingHints(news *rows.News, server string, moves []drift.Transition) {
 
 const otherSettings = "The survey ran it with other settings."
 
-// whatDiffers is the first sentence about a server whose grade moved.
+// whatDiffers returns a sentence on what is different about a server whose grade moved.
 func whatDiffers(was, now *grading.Server, reconfigured bool) string {
 	switch {
 	case was.ManifestHash == now.ManifestHash:
@@ -106,7 +106,8 @@ func whatDiffers(was, now *grading.Server, reconfigured bool) string {
 	return "Its tools changed."
 }
 
-// whoMovedGrade gives a sentence for each cause, with the findings that it added and cleared.
+// whoMovedGrade returns a sentence for each cause of a changed grade, which counts the
+// findings that the cause added and cleared.
 func whoMovedGrade(moves []drift.Transition) (sentences string) {
 	for _, each := range []struct {
 		cause   grading.Cause
@@ -216,8 +217,8 @@ func relabelled(t drift.Transition) bool {
 	return rows.Claimed(t.Was.Declared) != rows.Claimed(t.Now.Declared)
 }
 
-// whatWasEdited names a new parameter if the finding rests on one, which is how a
-// hint most often becomes false.
+// whatWasEdited says what changed in a tool. It names a new parameter if the finding rests on
+// one, because that is how a hint most often becomes false.
 func whatWasEdited(t drift.Transition) string {
 	if t.Was.Hash == t.Now.Hash {
 		return "The tools beside it changed"

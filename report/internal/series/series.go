@@ -24,7 +24,7 @@ const (
 	unfinishedFile = "mcpsurvey-unfinished.json"
 )
 
-// Issue is one published run, as it may be published now.
+// Issue is one published run, without the servers that are now under embargo.
 type Issue struct {
 	// Edition has no totals yet if the issue is New.
 	Edition rows.Edition
@@ -42,9 +42,9 @@ type Issue struct {
 	Ended []rows.Ended
 }
 
-// Open returns the issues of a site, oldest first, with the survey that head and
-// parts make as one of them. It replaces an issue of the same run. The embargoed
-// servers are left out of every issue. Nothing is written.
+// Open returns the issues of a site, oldest first. They include a new issue for the survey that
+// head and parts make up, which replaces any issue of the same run. The embargoed servers are
+// left out of every issue. Open writes nothing.
 func Open(site fs.FS, head grading.Survey, parts iter.Seq2[*grading.Survey, error], embargoed []string) (issues []Issue, err error) {
 	folders, err := fs.ReadDir(site, issuesFolder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -109,7 +109,7 @@ func public(parts iter.Seq2[*grading.Survey, error], embargoed []string) iter.Se
 	}
 }
 
-// freeFolder names an issue by its day, with a number if that day has one already.
+// freeFolder names an issue's folder after its day, and adds a number if that name is taken.
 func freeFolder(issues []Issue, started time.Time) string {
 	day := path.Join(issuesFolder, started.UTC().Format("2006-01-02"))
 	folder := day
@@ -131,7 +131,7 @@ type Comparison struct {
 	panel       estimate.Panel
 	next        func() (*grading.Survey, error, bool)
 	stop        func()
-	// ahead is the first server of the earlier issue that has not been passed.
+	// ahead is the next server of the earlier issue. It has been read, but not yet compared.
 	ahead *grading.Survey
 	err   error
 }
@@ -148,7 +148,7 @@ func Compare(earlier, later Issue, grader *grading.Grader) *Comparison {
 	return c
 }
 
-// Add compares a server with what it was.
+// Add compares a server with the same server in the earlier issue.
 func (c *Comparison) Add(now *rows.Server) {
 	firstNew := len(c.news.Ended)
 	for c.ahead != nil && c.ahead.Servers[0].Name <= now.Name {

@@ -18,7 +18,7 @@ func Badge(w io.Writer, server *rows.Server) error {
 	if mark := server.FalseHintMark(); mark != "" {
 		value, valueWidth = value+mark, valueWidth+7*len(mark)
 	}
-	// Out of context, a bare grade would pass for one on the whole server.
+	// The server may have more tools than it listed, and a badge is seen without that warning.
 	if server.Group() == rows.Provisional {
 		value, valueWidth = value+" (provisional)", valueWidth+88
 	}

@@ -21,7 +21,7 @@ const (
 	margin = 24
 	// top is where a chart's content starts, below its titles.
 	top = 76
-	// maxServers is how many bars one can still read.
+	// maxServers is the most bars that a chart can have and still be read.
 	maxServers = 40
 )
 
@@ -42,7 +42,7 @@ func newCanvas(height int, title, subtitle string) *canvas {
 	return c
 }
 
-// Attributes for canvas.text.
+// These are attributes for canvas.text.
 const (
 	ink    = ` class="ink" fill="#1f2328"`
 	muted  = ` class="muted" fill="#59636e"`
@@ -95,14 +95,14 @@ func shares(w io.Writer, title, subtitle string, labelWidth float64, figures []r
 	return c.finish(w)
 }
 
-// Verdicts draws each server's tools by verdict, in rank order. Of many servers
-// it draws those with the most tools.
+// Verdicts draws each server's tools by verdict, in rank order. If there are more
+// than maxServers, it draws those with the most tools.
 func Verdicts(w io.Writer, s *rows.Survey) error {
-	const step, thickness, longestName = 22, 16, 31
+	const step, thickness, maxNameWidth = 22, 16, 31
 	servers, subtitle := largest(s)
 	widths, widest := runewidth.Condition{}, 0 // The default condition depends on the locale.
 	for _, server := range servers {
-		widest = max(widest, min(widths.StringWidth(rows.Name(server.Name)), longestName))
+		widest = max(widest, min(widths.StringWidth(rows.Name(server.Name)), maxNameWidth))
 	}
 	left := margin + 44 + 7.3*float64(widest)
 	length := width - margin - 46 - left
@@ -116,7 +116,7 @@ func Verdicts(w io.Writer, s *rows.Survey) error {
 	c.text(width-margin, top+24, muted+right, "tools")
 	for i, server := range servers {
 		y := float64(top + 34 + step*i)
-		c.text(left-36, y+12.5, ink+right, widths.Truncate(rows.Name(server.Name), longestName, "…"))
+		c.text(left-36, y+12.5, ink+right, widths.Truncate(rows.Name(server.Name), maxNameWidth, "…"))
 		c.bar(left-28, y, 20, thickness, server.GradeColour())
 		c.text(left-18, y+12, ` fill="#fff" font-size="11"`+centre+bold, cmp.Or(string(server.Grade), "–"))
 		x := left
@@ -136,6 +136,7 @@ func Verdicts(w io.Writer, s *rows.Survey) error {
 	return c.finish(w)
 }
 
+// largest returns the servers that Verdicts draws, with a subtitle that says how they were chosen.
 func largest(s *rows.Survey) (servers []*rows.Server, subtitle string) {
 	servers = slices.DeleteFunc(slices.Clone(s.Servers), func(s *rows.Server) bool { return s.Counts.Tools == 0 })
 	if len(servers) <= maxServers {

@@ -8,7 +8,7 @@ import (
 )
 
 // Trend draws how the shares of false and missing hints moved from issue to
-// issue. Each has a scale of its own, since one is many times the other.
+// issue. Each share has its own scale, since missing hints are many times more common.
 func Trend(w io.Writer, s *rows.Survey) error {
 	const labelHeight, plotHeight, gap = 34, 70, 22
 	lines := s.Issue.Trends()
