@@ -24,8 +24,8 @@ type Table struct {
 
 	row reflect.Type
 	key []string
-	// A table's rows come either from each version as it is graded, or at the end
-	// from the summary of the survey. One of these is nil.
+	// Exactly one of these is set. A table with stream gets rows from each version as it is
+	// graded. A table with write is written at the end, from the survey's summary.
 	stream func(io.Writer) (add func(keyedVersion) error, finish func() error)
 	write  func(io.Writer, *rows.Survey) error
 }
@@ -67,8 +67,9 @@ func versionTable[Row any](name string, appendRows func([]Row, keyedVersion) []R
 	}}
 }
 
-// writeRows hands over two rows at a time. Given more, parquet-go v0.32 can write an
-// empty value in place of a null, as it does for the last of null, value, null.
+// writeRows passes the library two rows at a time, to avoid a bug in parquet-go v0.32. Given
+// three or more rows, such as null, value, null, it can write an empty value in place of the
+// last null.
 func writeRows[Row any](out *parquet.GenericWriter[Row], all []Row) error {
 	for pair := range slices.Chunk(all, 2) {
 		if _, err := out.Write(pair); err != nil {
@@ -78,7 +79,7 @@ func writeRows[Row any](out *parquet.GenericWriter[Row], all []Row) error {
 	return nil
 }
 
-// Writer writes the tables. One with no rows is still a whole file.
+// Writer writes the tables. A table with no rows is still written as a valid file.
 type Writer struct {
 	head    *rows.Survey
 	streams map[string]*stream
@@ -92,7 +93,8 @@ type stream struct {
 	err    error
 }
 
-// NewWriter takes a survey that needs no servers.
+// NewWriter returns a writer for the survey that head describes. The servers come later,
+// through Add, so head need not have any.
 func NewWriter(head *rows.Survey, scratch *spool.Scratch) *Writer {
 	w := &Writer{head, map[string]*stream{}}
 	for _, table := range Tables() {
@@ -128,11 +130,11 @@ func (w *Writer) Write(out io.Writer, s *rows.Survey, table Table) error {
 	return err
 }
 
-// rowsPerGroup bounds memory, since a row group is held until it is complete.
+// rowsPerGroup limits memory use, since a row group stays in memory until it is complete.
 const rowsPerGroup = 16 << 10
 
-// smallWindow is zstd with a window the size of a page. The stock codec sets
-// aside 16 MB.
+// smallWindow is the zstd codec with a window about the size of a Parquet page. It saves
+// memory, because the library's own codec reserves 16 MB.
 type smallWindow struct {
 	compress.Codec
 	encoder *zstd.Encoder
@@ -144,7 +146,7 @@ func (c smallWindow) Encode(dst, src []byte) ([]byte, error) {
 
 // options are shared by all the tables, so that there is only one encoder.
 var options = sync.OnceValue(func() []parquet.WriterOption {
-	// These options are constants, and valid.
+	// NewWriter fails only on invalid options, and these are constants.
 	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
 	schemaVersion := strconv.Itoa(grading.SchemaVersion)
 	return []parquet.WriterOption{
@@ -153,7 +155,8 @@ var options = sync.OnceValue(func() []parquet.WriterOption {
 		parquet.KeyValueMetadata("mcpsurvey.schema_version", schemaVersion),
 		parquet.CreatedBy("mcpsurvey", schemaVersion, "tables"),
 		parquet.DataPageStatistics(false),
-		// Bounds would copy whole texts into the footer, and help no query.
+		// A page's minimum and maximum values would copy long texts into the file's footer,
+		// and would speed up no query.
 		parquet.SkipPageBounds("description"), parquet.SkipPageBounds("raw_json"), parquet.SkipPageBounds("message"),
 	}
 })

@@ -24,7 +24,8 @@ func runRows(s *rows.Survey) []runRow {
 	}}
 }
 
-// keyedVersion is a version with the columns that lead to it and to its tools.
+// keyedVersion is a version of a server, with the key columns for its rows and the ids of its
+// tools.
 type keyedVersion struct {
 	*rows.Version
 	key     serverKey
@@ -116,7 +117,8 @@ func findingRows(all []findingRow, v keyedVersion) []findingRow {
 		t, id := &v.Tools[i], v.toolIDs[i]
 		each(t.Findings, id, findingRow{serverKey: v.key, ToolID: id, Tool: new(label(t.Name)), ToolHash: t.Hash})
 	}
-	// The prefix keeps these apart from the identifier of a tool named like a rule.
+	// The prefix keeps a finding's id from being equal to the id of a tool that has the same
+	// name as the rule.
 	each(v.Findings, "server "+v.ID, findingRow{serverKey: v.key})
 	return all
 }
