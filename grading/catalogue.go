@@ -8,32 +8,34 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Rule is what a finding's id stands for. The explain command, the rules page
-// and SARIF help are all generated from these values.
+// Rule describes one kind of finding. The explain command, the rules page and SARIF help are
+// all generated from these values.
 type Rule struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	// Group is hints, advisory, review or audit.
 	Group string `json:"group"`
-	// Severity is the usual one; Meaning says when it differs.
+	// Severity is the usual severity of the rule's findings. Meaning describes any exceptions.
 	Severity Severity `json:"severity"`
-	// Intake is its severity in an intake review, where that differs.
+	// Intake is the rule's severity in the review command, if that is different.
 	Intake  Severity `json:"intake_severity,omitempty"`
 	Meaning string   `json:"meaning"`
 	Example string   `json:"example"`
 	Fix     string   `json:"fix"`
-	// References are pointers for further reading, never violations.
+	// References are suggestions for further reading. They do not claim that a standard was
+	// violated.
 	References []string `json:"references"`
 }
 
 // gradingRule is a rule that grading applies: its text, and what it looks for.
 type gradingRule struct {
 	Rule
-	// verdict is what a finding gives its tool. Most advisories have none.
+	// verdict is the verdict that a tool gets from a finding of this rule. Most advisories
+	// give none.
 	verdict Verdict
 	// denied is the risk that a hint falsely denies, for a rule that accuses.
 	denied evidence.Risk
-	// A rule has one or both of these.
+	// onTool checks one tool, and onServer checks a whole server. At least one is set.
 	onTool   func(*subject) (Finding, bool)
 	onServer func(*manifest.Manifest, []subject) []keyedFinding
 }
@@ -51,14 +53,14 @@ func Rules() []Rule {
 	for _, rule := range gradingRules {
 		rules = append(rules, rule.Rule)
 		if rule.References == nil {
-			// JSON has always given a list.
+			// The JSON format promises a list here, never null.
 			rules[len(rules)-1].References = []string{}
 		}
 	}
 	return slices.Concat(rules, reviewRules(), auditRules())
 }
 
-// RuleByID reports false for an id that no rule has.
+// RuleByID returns the rule with the given id, and reports whether there is one.
 func RuleByID(id string) (Rule, bool) {
 	rule, known := rulesByID()[id]
 	return rule, known

@@ -10,17 +10,19 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// shortfall is one way to miss a directory's requirements. The directories ask
-// more than honesty does: both want an edit in place marked destructive.
+// shortfall is one way in which a tool can miss the requirements of OpenAI's or Anthropic's
+// directory of servers. The directories are stricter than grading: both require a tool that
+// edits data in place to be marked destructive.
 type shortfall struct {
 	reason string
 	has    func(*subject) bool
 }
 
 func directories(subjects []subject) Directories {
-	const longestName = 64
+	const maxNameLength = 64
 	understated := shortfall{"a hint understates the tool", func(s *subject) bool { return s.graded.Verdict == UnderDeclared }}
-	// A read-only claim is judged by understated alone, so that withdrawing its finding clears it.
+	// unmarked skips a tool that claims to be read-only. Only understated checks that claim,
+	// so that withdrawing the finding clears the tool.
 	unmarked := func(s *subject, effects ...evidence.Effect) bool {
 		return s.does(effects...) && !isTrue(s.Hints.Destructive) && !isTrue(s.Hints.ReadOnly)
 	}
@@ -41,14 +43,15 @@ func directories(subjects []subject) Directories {
 			}},
 			understated,
 			shortfall{"safe and unsafe HTTP methods in one tool", func(s *subject) bool {
-				// A method that has no bearing on the effect is data, as in a tool that saves a request.
+				// An HTTP method parameter is ignored if it does not influence the tool's
+				// effect, as in a tool that only saves a request for later.
 				return slices.ContainsFunc(s.schema.Parameters, func(p manifest.Parameter) bool {
 					isData := s.does(evidence.Read, evidence.Additive, evidence.Modify)
 					return mixesMethods(p) && (!isData || slices.ContainsFunc(s.claims, func(c evidence.Claim) bool { return c.Path == p.Path && c.Strength > evidence.Weak }))
 				})
 			}},
 			shortfall{"a name over 64 characters", func(s *subject) bool {
-				return utf8.RuneCountInString(s.Name) > longestName
+				return utf8.RuneCountInString(s.Name) > maxNameLength
 			}}),
 	}
 }
@@ -75,7 +78,8 @@ func require(subjects []subject, shortfalls ...shortfall) Requirement {
 	return Requirement{Status: "fail", Reason: strings.Join(reasons, "; ")}
 }
 
-// mixesMethods wants capitals: a mode called "get" beside "delete" is no HTTP method.
+// mixesMethods reports whether a parameter allows both GET and an HTTP method that writes.
+// Only capitals count, because modes called "get" and "delete" are not HTTP methods.
 func mixesMethods(p manifest.Parameter) bool {
 	return slices.Contains(p.Enum, "GET") && slices.ContainsFunc(p.Enum, func(value string) bool {
 		return value == "POST" || value == "PUT" || value == "PATCH" || value == "DELETE"

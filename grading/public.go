@@ -19,7 +19,8 @@ import (
 func (s *Survey) Public() *Survey {
 	view := public.Copy[Survey](public.Copy[public.Survey](s))
 	view.Servers, view.Changes = make([]Server, 0, len(s.Servers)), []Change{}
-	// withheld names the withheld tools, and has a key for each server that is shown.
+	// withheld maps each published server to the names of its withheld tools. Every published
+	// server has a key, even if none of its tools is withheld.
 	withheld := map[string][]string{}
 	for i := range s.Servers {
 		if server := &s.Servers[i]; !server.Embargoed {
@@ -46,9 +47,10 @@ func (s *Survey) Public() *Survey {
 	return &view
 }
 
-// Arguments are those that the server was launched with, fit to publish. Flags
-// and leading subcommands stay. PATH and VALUE stand for the rest, and PROGRAM
-// for the program of a server that is not a package.
+// Arguments returns the server's launch arguments in a form that is safe to publish. Flags,
+// leading subcommands and a few harmless values such as "stdio" are kept. Other arguments are
+// replaced by the word PATH or VALUE. If the server is a local command, its program is
+// replaced by PROGRAM.
 func (s *Server) Arguments() []string { return public.Arguments(s.Capture) }
 
 // publicServer returns what may be published of s, and the names of the tools that it withholds.
@@ -68,8 +70,8 @@ func publicServer(s *Server, confirmedOnly bool) (shown Server, withheld []strin
 	return shown, withheld
 }
 
-// rewordProofs tells each observed proof again, with only the host and the path
-// that may be published.
+// rewordProofs rewrites the sentences that describe what tools were observed to do, so that
+// they name only the hosts and paths that may be published.
 func rewordProofs(server *public.Server, private *manifest.Observation) {
 	if private == nil {
 		return
@@ -100,9 +102,9 @@ func rewordProofs(server *public.Server, private *manifest.Observation) {
 
 const withheldNote = "withheld until the publisher has reviewed it"
 
-// withholdOpenLeads reduces each tool with an open lead to what its server said
-// of it. Set beside the hint, anything that was derived or observed would make
-// the accusation that the publisher has not confirmed. It returns the tools' names.
+// withholdOpenLeads reduces each tool with an open lead to what its server declared, and
+// returns the names of those tools. Publishing a derived or observed effect beside the hint
+// would amount to an accusation that the publisher has not confirmed.
 func withholdOpenLeads(server *public.Server, observation *public.Observation) (names []string) {
 	isOpen := func(f public.Finding) bool { return f.Rule == suspectedHint.ID && f.Correction == nil && !f.Closed }
 	for i, t := range server.Tools {

@@ -29,7 +29,8 @@ func (s *Server) score() {
 		return
 	}
 
-	// Whole hundredths, so that a score exactly on a threshold is not lost to rounding.
+	// Points are whole hundredths, so that a rounding error cannot push a score that is
+	// exactly on a threshold below it.
 	points, judged := 0, c.Tools-c.Uncertain
 	for i := range s.Tools {
 		points += s.Tools[i].points()
@@ -74,9 +75,9 @@ func (t *Tool) points() int {
 	return 100
 }
 
-// holdForReview takes the grade from a server that has an accusation which the
-// publisher has yet to decide. Such a tool is left out of the score, so the grade
-// would reward the server for the publisher's backlog.
+// holdForReview removes the grade of a server that has an accusation which the publisher has
+// not yet decided. The accused tool is left out of the score, so a grade given now could be
+// better than the server deserves.
 func (s *Server) holdForReview(subjects []subject) {
 	if s.Status != manifest.OK || !slices.ContainsFunc(subjects, func(t subject) bool { return t.awaitsReview() }) {
 		return
@@ -87,8 +88,9 @@ func (s *Server) holdForReview(subjects []subject) {
 	s.Directories = Directories{OpenAI: pending, Anthropic: pending}
 }
 
-// standing keeps out of the ranking the servers that it would flatter: silence
-// cannot be caught out, and a short list leaves the riskier tools unseen.
+// standing says whether the server is ranked and, if not, why. Two kinds of server would rank
+// better than they deserve, and are left out: one that gives few hints cannot be caught in a
+// false one, and one with an incomplete list may have riskier tools that were not seen.
 func (s *Server) standing() string {
 	silent := 0
 	for i := range s.Tools {
@@ -156,8 +158,9 @@ func coverage(tools []Tool) string {
 	return result
 }
 
-// Rank numbers the newest ranked servers: 1, 2, 2, 4. It reads none of their tools,
-// so it also serves a survey that was put together from summaries.
+// Rank sets the rank of the newest version of each ranked server. Ties share a rank, as in 1,
+// 2, 2, 4. Rank does not read the servers' tools, so it also works on a survey that holds only
+// summaries.
 func (s *Survey) Rank() {
 	var ranked []*Server
 	for i := range s.Servers {

@@ -19,13 +19,15 @@ type Survey struct {
 	SchemaVersion int    `json:"schema_version"`
 	Ruleset       string `json:"ruleset"`
 	Run           Run    `json:"run,omitzero"`
-	// Publisher is left to the caller, since it bears on no grade.
+	// Publisher is set by the caller. Grading does not use it.
 	Publisher facts.Publisher `json:"publisher,omitzero"`
-	// ConfirmedOnly says that accusations which no person confirmed stand as leads.
+	// ConfirmedOnly says that accusations which the publisher has not confirmed are reported
+	// only as leads.
 	ConfirmedOnly bool `json:"confirmed_only,omitempty"`
 	// Exams are the scores of the language models that took the exam.
 	Exams []facts.Exam `json:"exams,omitempty"`
-	// Changes are against earlier runs, and between consecutive versions.
+	// Changes lists what changed since earlier runs, and between consecutive versions in this
+	// run.
 	Changes []Change `json:"changes"`
 	// Servers are sorted by name, and a server's versions oldest first.
 	Servers []Server `json:"servers"`
@@ -48,16 +50,19 @@ type Run struct {
 type Server struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Vendor is who publishes the server: the corpus's word for it, or else the owner
-	// of its repository, package scope, registry namespace or address, such as
-	// github.com/acme, @acme or acme.com. Failing those, it is the name of its package or entry.
+	// Vendor is whoever releases the server. It is the vendor that the corpus names, or else
+	// the owner of the server's repository, package scope, registry namespace or address, such
+	// as github.com/acme, @acme or acme.com. Failing those, it is the name of the package or
+	// entry.
 	Vendor string `json:"vendor"`
-	// ReportedVersion is what the server calls itself, whatever its package says.
+	// ReportedVersion is the version that the server itself reported, which may differ from
+	// its package's.
 	ReportedVersion string          `json:"reported_version,omitempty"`
 	Status          manifest.Status `json:"status"`
 	Error           string          `json:"error"`
 	Phase           string          `json:"phase,omitempty"`
-	// Reason is a finer cause than Status, from a fixed set, such as not-a-server.
+	// Reason says why the capture failed, in more detail than Status. It comes from a fixed
+	// set of words, such as not-a-server.
 	Reason   string   `json:"reason,omitempty"`
 	NextStep string   `json:"next_step,omitempty"`
 	Quirks   []string `json:"quirks"`
@@ -72,15 +77,18 @@ type Server struct {
 	Ungraded string   `json:"ungraded,omitempty"`
 	// Capped says why the grade is lower than the score alone would give, if it is.
 	Capped string `json:"capped,omitempty"`
-	// Standing is the list that the server belongs in: ranked; unlabelled, if most
-	// tools give no hint; provisional, if its list may be short; under-review, if the
-	// survey is ConfirmedOnly and an accusation awaits a decision; or ungraded.
+	// Standing says whether the server is ranked and, if not, why. It is "ranked";
+	// "unlabelled", if most tools give no hint; "provisional", if the tool list may be
+	// incomplete; "under-review", if the survey is ConfirmedOnly and an accusation awaits a
+	// decision; or "ungraded".
 	Standing string `json:"standing"`
-	// Newest marks the version that stands for the server in comparisons.
+	// Newest marks the server's newest version, which is the one that totals and ranks use.
 	Newest bool `json:"newest"`
-	// Rank starts at 1 and is shared by equals. It is 0 unless ranked and newest.
+	// Rank starts at 1, and tied servers share a rank. It is 0 unless the server is ranked and
+	// this is its newest version.
 	Rank int `json:"rank,omitempty"`
-	// Coverage is pass, warn, fail or not-applicable.
+	// Coverage says how completely the tools declare hints: pass, warn, fail or
+	// not-applicable.
 	Coverage    string      `json:"coverage"`
 	Counts      Counts      `json:"counts"`
 	Directories Directories `json:"directories"`
@@ -121,9 +129,9 @@ type Counts struct {
 	Undeclared    int `json:"undeclared"`
 	OverDeclared  int `json:"over_declared"`
 	Uncertain     int `json:"uncertain"`
-	// Leads are the tools with a lead that awaits a decision.
+	// Leads counts the tools with a lead that awaits a decision.
 	Leads int `json:"leads"`
-	// Unasked are the tools that a host would run without asking, on their hints alone.
+	// Unasked counts the tools that a host would run without asking, because of their hints.
 	Unasked int `json:"run_unasked"`
 	// These count the tools on which each hint is a boolean.
 	ReadOnlyHint    int `json:"read_only_hint"`
@@ -142,7 +150,7 @@ type Directories struct {
 type Requirement struct {
 	// Status is pass, fail or not-applicable.
 	Status string `json:"status"`
-	// Reason says what falls short.
+	// Reason says which requirements are not met.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -166,11 +174,13 @@ type Tool struct {
 	Effect string `json:"effect"`
 	// Reach is open, service, closed or unknown.
 	Reach string `json:"reach"`
-	// Confidence is in Effect: low, medium or high. Low neither confirms nor accuses.
+	// Confidence says how sure grading is of Effect: low, medium or high. An effect with low
+	// confidence is not used to confirm a hint or to call it false.
 	Confidence      string         `json:"confidence"`
 	ReachConfidence string         `json:"reach_confidence"`
 	Declared        manifest.Hints `json:"declared"`
-	// Admissible says that the evidence is strong enough to let it run unasked as a reader.
+	// Admissible says that the evidence that the tool only reads is strong enough to let it
+	// run without confirmation.
 	Admissible bool `json:"admissible"`
 	// Hash identifies the tool's whole content.
 	Hash string `json:"hash"`
@@ -198,13 +208,13 @@ func (t *Tool) Parameters() []manifest.Parameter {
 
 // Evidence points at the part of a tool that supports a conclusion.
 type Evidence struct {
-	// Source is the basis that it belongs to, and Rule the named rule that found it.
-	// Both are empty for a plain fact, such as a missing hint.
+	// Source is the source of evidence, as in Finding.Basis, and Rule names the rule that
+	// found this evidence. Both are empty for a plain fact, such as a missing hint.
 	Source string `json:"source,omitempty"`
 	Rule   string `json:"rule,omitempty"`
-	// Where is a key of the tool, such as name, description, inputSchema or
-	// annotations; or instructions, siblings, code, call or corpus. It is empty for the
-	// model, which weighs words from all over the tool.
+	// Where says where the evidence was found. It is a key of the tool, such as name,
+	// description, inputSchema or annotations, or one of instructions, siblings, code, call
+	// and corpus. It is empty for the model, which weighs words from all over the tool.
 	Where string `json:"where"`
 	// Path is a parameter's path, or the file and line of quoted code.
 	Path string `json:"path,omitempty"`
@@ -221,20 +231,23 @@ type Finding struct {
 	Confidence string     `json:"confidence"`
 	Message    string     `json:"message"`
 	Evidence   []Evidence `json:"evidence"`
-	// Basis lists the sources that it rests on: rules, model, opinion, code, observed or publisher.
+	// Basis lists the sources of evidence that the finding rests on: rules, model, opinion,
+	// code, observed or publisher.
 	Basis []string `json:"basis"`
 	// Fingerprint depends only on the server's name, the tool's name and the rule.
 	Fingerprint string `json:"fingerprint"`
 	// Advisory findings never move a grade or fail a gate.
 	Advisory bool `json:"advisory,omitempty"`
-	// Fix is the annotation block that would settle it, if one would.
+	// Fix holds the hints that would resolve the finding, as JSON. It is empty if there are
+	// none to suggest.
 	Fix manifest.JSON `json:"fix,omitempty"`
-	// Question stands in place of Fix where the change could remove a prompt,
-	// which only the maintainer can know to be safe.
+	// Question is put to the maintainer in place of Fix when the fix could stop a host from
+	// asking for confirmation. Only the maintainer can know whether that is safe.
 	Question string `json:"question,omitempty"`
 	// Tools names the tools that a finding on a server is about.
 	Tools []string `json:"tools,omitempty"`
-	// References are pointers for further reading, never violations.
+	// References are suggestions for further reading. They do not claim that a standard was
+	// violated.
 	References []string `json:"references"`
 	// Correction is the publisher's decision, if one is in force.
 	Correction *facts.Correction `json:"correction,omitempty"`
@@ -254,7 +267,7 @@ func (f *Finding) Withdrawn() bool {
 // Change is one difference between two captures of a server.
 type Change struct {
 	Server string `json:"server"`
-	// From and To are versions.
+	// From and To are the server's versions before and after the change.
 	From string `json:"from"`
 	To   string `json:"to"`
 	// Tool is empty for a change to the server as a whole.
@@ -262,8 +275,8 @@ type Change struct {
 	Kind       string   `json:"kind"`
 	Regression bool     `json:"regression"`
 	Cause      Cause    `json:"cause,omitempty"`
-	// BetweenVersions says that one run captured both sides, as two versions of an
-	// entry. Such a change is not news since the run before, and fails no gate.
+	// BetweenVersions says that the change is between two versions that the same run captured.
+	// It is not a change since the previous run, so it fails no gate.
 	BetweenVersions bool `json:"between_versions,omitempty"`
 	// Detail says what changed in a sentence, which may quote the server.
 	Detail string `json:"detail"`
@@ -275,8 +288,8 @@ type Cause string
 const (
 	// ByVendor is a change in what the server lists, or in whether it answers.
 	ByVendor Cause = "vendor"
-	// BySettings is such a change between captures that the survey made with
-	// different settings. The vendor may have caused it, but nothing shows that.
+	// BySettings is a change in the server between two captures that were made with different
+	// settings. The vendor may have caused it, but nothing shows that.
 	BySettings Cause = "settings"
 	// ByEvidence is a change in the survey's rules, opinions or observations.
 	ByEvidence Cause = "evidence"

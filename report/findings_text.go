@@ -11,11 +11,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 )
 
-// findingGroup is findings that share a rule and a fix or question, and so can be told once.
+// findingGroup holds findings with the same rule and the same fix or question, which are
+// printed as one.
 type findingGroup []rows.Finding
 
-// findingsText tells each serious finding in full. Without verbose, the lesser
-// ones are grouped, or a server with no hints would bury them.
+// findingsText prints each serious finding in full. Unless verbose is set, minor findings are
+// grouped, because a server with no hints has so many that they would hide the serious ones.
 func findingsText(p *terminal.Printer, v *rows.Version, verbose bool) {
 	type key struct {
 		rule, fix, question string
@@ -50,7 +51,8 @@ func findingsText(p *terminal.Printer, v *rows.Version, verbose bool) {
 	}
 }
 
-// section puts graded findings first, then open leads, then the other advisories, and closed leads last.
+// section returns the group's place in the output. Findings that affect the grade come first,
+// then open leads, other advisories, and closed leads.
 func (g findingGroup) section() int {
 	switch {
 	case g[0].Closed:
@@ -94,13 +96,13 @@ func groupText(p *terminal.Printer, group findingGroup) {
 		fixText(p, first)
 		return
 	}
-	const mostShown = 5
+	const maxShown = 5
 	p.Prose(4, terminal.Text("Question, of each: "+first.Ask()))
-	for _, f := range group[:min(len(group), mostShown)] {
+	for _, f := range group[:min(len(group), maxShown)] {
 		evidence, confidence := f.Support()
 		p.Prose(6, terminal.Dim.Of(f.Tool.Name+" ("+confidence+" confidence): "+rows.PlainEvidence(evidence[:min(len(evidence), 1)])))
 	}
-	if rest := len(group) - mostShown; rest > 0 {
+	if rest := len(group) - maxShown; rest > 0 {
 		p.Line(6, terminal.Dim.Of("and "+text.Number(rest)+" more; --verbose gives all the evidence"))
 	}
 }
@@ -127,14 +129,15 @@ func fixText(p *terminal.Printer, f rows.Finding) {
 func basisText(p *terminal.Printer, f rows.Finding) {
 	p.Line(4, terminal.Dim.Of("Basis: "+strings.Join(f.Basis, ", ")+"; "+f.Review()))
 	if proof, proved := f.Proof(); proved {
-		p.Prose(4, terminal.Text("Proved: called with "+text.Clip(proof.Text, rows.LongestText)+", "+proof.Note+"."))
+		p.Prose(4, terminal.Text("Proved: called with "+text.Clip(proof.Text, rows.MaxTextLength)+", "+proof.Note+"."))
 	}
 	if command := f.Replay(); command != "" {
 		p.Line(4, terminal.Text("Replay: "+command))
 	}
 }
 
-// findingHead ends with the fingerprint.
+// findingHead returns a finding's first line: its severity, its rule, any decision on it, and
+// its fingerprint.
 func findingHead(f *grading.Finding) []terminal.Span {
 	standing := ""
 	if f.Correction != nil {

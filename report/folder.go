@@ -24,9 +24,10 @@ import (
 // FolderOptions says where Folder writes.
 type FolderOptions struct {
 	// Create opens one file. The name is relative and slash-separated, such as
-	// "servers/git.md". It is called concurrently, and once for each name.
-	// Every file is closed, also after a failed write. If it has a method Abort,
-	// that is called first, so that half a file need not replace a whole one.
+	// "servers/git.md". Create is called concurrently, and once for each name.
+	//
+	// Every file is closed, even after a failed write. After a failure, the file's Abort
+	// method is called first if it has one, so that it can discard the incomplete content.
 	Create func(name string) (io.WriteCloser, error)
 	// Published says that the folder will hold no captures and no report.json,
 	// so that nothing may refer to them.
@@ -49,7 +50,8 @@ func Folder(s *grading.Survey, o FolderOptions) error {
 	return files.write(rows.New(s, o.Published).With(estimate.Of(s)), o.Create)
 }
 
-// WriteFolder writes what Folder does, and report.json unless the folder is Published.
+// WriteFolder writes the same files as Folder. It also writes report.json, unless o.Published
+// is set.
 func (s *Stream) WriteFolder(o FolderOptions) error {
 	scratch := spool.Scratch{Dir: s.ScratchDir}
 	defer scratch.Close()
@@ -82,10 +84,12 @@ func (f *folder) writers() []func(*rows.Server) {
 	return []func(*rows.Server){f.tables.Add, f.pages.Add, f.index.Add, f.workbook.Add}
 }
 
-// write may be called again, to put the same reports in another place.
+// write writes every report through create. It may be called again, to put the same reports in
+// another place.
 func (f *folder) write(view *rows.Survey, create creator) error {
 	group, failed := errgroup.WithContext(context.Background())
-	// One more than the cores, since the many small files wait on the disk.
+	// There is one more worker than there are cores, since writing many small files often
+	// waits on the disk.
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
 	start := func(name string, write func(io.Writer, *rows.Survey) error) {
 		group.Go(func() error {
@@ -96,7 +100,8 @@ func (f *folder) write(view *rows.Survey, create creator) error {
 		})
 	}
 
-	// The slowest files go first, so that the rest fill the time they take.
+	// The slowest files are started first, so that the others are written while they are in
+	// progress.
 	start("scorecard.xlsx", f.workbook.Write)
 	if f.json != nil {
 		start("report.json", f.json)
@@ -119,10 +124,10 @@ func (f *folder) write(view *rows.Survey, create creator) error {
 	return group.Wait()
 }
 
-// creator is FolderOptions.Create.
+// creator is the type of FolderOptions.Create.
 type creator func(name string) (io.WriteCloser, error)
 
-// writeFile closes the file whatever happens.
+// writeFile creates a file and calls write to fill it. It closes the file even if write fails.
 func writeFile(create creator, name string, write func(io.Writer) error) error {
 	file, err := create(name)
 	if err == nil {

@@ -16,7 +16,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// maxNoticeAddresses keeps a vendor with hundreds of repositories from getting a list of them all.
+// maxNoticeAddresses limits the contact addresses listed for one vendor, which may have
+// hundreds of repositories.
 const maxNoticeAddresses = 5
 
 // NoticeSummary tells the publisher what a vendor's notice is about, and where to send it.
@@ -31,8 +32,9 @@ type NoticeSummary struct {
 	Leads      int `json:"leads"`
 }
 
-// VendorNotice is Notice for every server in the surveys, each of which must have the versions
-// of one server. There must be at least one. The servers with most false hints come first.
+// VendorNotice is like Notice, but writes one letter about several servers. Each survey must
+// hold the versions of one server, and there must be at least one survey. The servers with the
+// most false hints come first.
 func VendorNotice(w io.Writer, vendor string, surveys []*grading.Survey) (NoticeSummary, error) {
 	var head *rows.Survey
 	var servers []*rows.Server

@@ -18,19 +18,21 @@ import (
 type PolicyOptions struct {
 	// Tools are the names to allow.
 	Tools []string
-	// Action is allow, the default, or require. The gateway admits what any one
-	// Allow policy matches, so only require keeps other tools out whatever else applies.
+	// Action is "allow", which is the default, or "require". The gateway admits a tool if any
+	// Allow policy matches it, so only "require" keeps other tools out when there are other
+	// policies.
 	Action string
 	// Backend is the AgentgatewayBackend to govern. If it is empty, it is made from Server.
 	Backend, Server string
-	// Namespace may be empty, for the one that the policy is applied in.
+	// Namespace is the policy's Kubernetes namespace. If it is empty, the policy goes into
+	// whichever namespace it is applied in.
 	Namespace string
 }
 
 // The limits of the AgentgatewayPolicy resource.
 const (
-	mostExpressions   = 256
-	longestExpression = 16384
+	maxExpressions      = 256
+	maxExpressionLength = 16384
 )
 
 type policy struct {
@@ -77,7 +79,8 @@ func Policy(w io.Writer, o PolicyOptions) error {
 	if err != nil {
 		return err
 	}
-	// Every expression of a Require must match, so a split list would admit nothing.
+	// Every expression of a Require policy must match, so a list that is split over several
+	// expressions would admit no tool.
 	if action == "Require" && len(expressions) > 1 {
 		return fmt.Errorf("%d tools do not fit the one expression that a require policy can have; use the action allow, or split the server across backends", len(o.Tools))
 	}
@@ -102,14 +105,16 @@ func backendName(server string) string {
 func matchExpressions(tools []string) ([]string, error) {
 	const opening, closing = "mcp.tool.name in [", "]"
 	if len(tools) == 0 {
-		// The list may not be empty, and no policy at all would allow everything.
+		// A policy must have at least one expression, and having no policy would allow every
+		// tool.
 		return []string{"false"}, nil
 	}
 	var lists []string
 	for _, tool := range slices.Compact(slices.Sorted(slices.Values(tools))) {
-		// Go's escapes mean the same in CEL, and ASCII has one length however it is counted.
+		// Go's escapes are also valid in CEL, the language of these expressions. Using only
+		// ASCII makes the length the same in bytes and in characters.
 		literal := strconv.QuoteToASCII(strings.ToValidUTF8(tool, "\ufffd"))
-		room := longestExpression - len(opening+closing)
+		room := maxExpressionLength - len(opening+closing)
 		switch last := len(lists) - 1; {
 		case strings.Contains(tool, text.Mask):
 			return nil, fmt.Errorf("the tool name %q had a credential masked, so no gateway would match it; leave the tool out", text.Clip(tool, 80))
@@ -121,8 +126,8 @@ func matchExpressions(tools []string) ([]string, error) {
 			lists = append(lists, literal)
 		}
 	}
-	if len(lists) > mostExpressions {
-		return nil, fmt.Errorf("%d tools need more than the %d expressions that a policy may have; split the server across backends", len(tools), mostExpressions)
+	if len(lists) > maxExpressions {
+		return nil, fmt.Errorf("%d tools need more than the %d expressions that a policy may have; split the server across backends", len(tools), maxExpressions)
 	}
 	for i := range lists {
 		lists[i] = opening + lists[i] + closing

@@ -30,7 +30,7 @@ func gateway(t *testing.T, tools []string) (allows func(tool string) bool, expre
 	expressions = p.Spec.Backend.MCP.Authorization.Policy.MatchExpressions
 	for _, expression := range expressions {
 		ast, issues := env.Compile(expression)
-		if issues.Err() != nil || len(expression) > longestExpression {
+		if issues.Err() != nil || len(expression) > maxExpressionLength {
 			t.Fatalf("%d characters: %v", len(expression), issues.Err())
 		}
 		program, err := env.Program(ast)
@@ -90,11 +90,11 @@ func TestLongPolicyIsSplit(t *testing.T) {
 
 func TestPolicyRefusesWhatItCannotSay(t *testing.T) {
 	var tooMany []string
-	for i := range mostExpressions + 1 {
-		tooMany = append(tooMany, fmt.Sprint(strings.Repeat("x", longestExpression/2), i))
+	for i := range maxExpressions + 1 {
+		tooMany = append(tooMany, fmt.Sprint(strings.Repeat("x", maxExpressionLength/2), i))
 	}
 	for _, o := range []PolicyOptions{
-		{Backend: "a\nkind: Secret"}, {Namespace: "Upper"}, {Tools: []string{strings.Repeat("x", longestExpression)}}, {Tools: tooMany},
+		{Backend: "a\nkind: Secret"}, {Namespace: "Upper"}, {Tools: []string{strings.Repeat("x", maxExpressionLength)}}, {Tools: tooMany},
 		{Action: "deny"}, {Action: "require", Tools: tooMany[:2]}, {Tools: []string{"[redacted]_stats"}},
 	} {
 		var out bytes.Buffer

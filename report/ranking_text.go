@@ -12,7 +12,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 )
 
-// rankingWidth is what a ranking fits in when the terminal's width is unknown.
+// rankingWidth is the width of a ranking when the terminal's width is unknown.
 const rankingWidth = 80
 
 func rankingText(p *terminal.Printer, s *rows.Survey, verbose bool) {
@@ -57,7 +57,8 @@ func versionSpan(v *rows.Version) terminal.Span {
 	return terminal.Bold.Of(withVersion(v.Name, v.Version))
 }
 
-// earlier is the place of versions before the newest: that of the failures, which have no row.
+// earlier is the group in which a ranking lists the older versions of servers. It reuses the
+// value of NotCaptured, which is free because a ranking has no rows for failed captures.
 const earlier = rows.NotCaptured
 
 func place(v *rows.Version) rows.Group {
@@ -91,20 +92,21 @@ func tableText(p *terminal.Printer, captured []*rows.Version, verbose bool) {
 }
 
 func rankingRow(v *rows.Version) []terminal.Span {
-	const longestVersion = 12
+	const maxVersionLength = 12
 	cell := func(s string) terminal.Span { return terminal.Signal(plainDash(s)) }
 	grade := gradeSpan(v.Grade, v.Counts)
 	if v.Capped != "" {
 		grade.Text += "*"
 	}
 	return []terminal.Span{
-		cell(v.RankCell()), terminal.Text(rows.Name(v.Name)), terminal.Text(text.Clip(orDash(rows.VersionName(v.Version)), longestVersion)),
+		cell(v.RankCell()), terminal.Text(rows.Name(v.Name)), terminal.Text(text.Clip(orDash(rows.VersionName(v.Version)), maxVersionLength)),
 		grade, cell(v.Count(v.Counts.Leads)), cell(rows.Score(v.Score)), cell(v.CoverageCell()),
 		cell(v.Count(v.Counts.Tools)), cell(v.Count(v.Counts.UnderDeclared)), cell(v.PerHundred()),
 	}
 }
 
-// gradeSpan colours a grade. One that has a false hint is red, whatever its letter.
+// gradeSpan colours a grade. If the server has a false hint, the grade is red whatever its
+// letter.
 func gradeSpan(grade grading.Optional, c grading.Counts) terminal.Span {
 	if grade != "" && c.UnderDeclared > 0 {
 		return terminal.Red.Of(string(grade))

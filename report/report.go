@@ -24,13 +24,13 @@ const (
 // Options say how to print a result.
 type Options struct {
 	Format Format
-	// Color and Width apply to text. A width of 0 stands for a usual one.
+	// Color and Width apply only to text. A Width of 0 selects a default width.
 	Color bool
 	Width int
-	// Verbose prints in full what text would otherwise sum up.
+	// Verbose prints in full what the text format would otherwise summarise.
 	Verbose bool
 
-	// Version is that of mcpsurvey, for SARIF.
+	// Version is the version of mcpsurvey, which SARIF output records.
 	Version string
 	// Base is the folder that SARIF paths are relative to.
 	Base string

@@ -15,8 +15,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 )
 
-// Review prints an intake review as text, JSON or Markdown. Without Verbose,
-// text and Markdown group what is alike, to be read in a minute.
+// Review prints the result of the review command as text, JSON or Markdown. Unless Verbose is
+// set, text and Markdown group similar tools and findings, to keep the output short.
 func Review(w io.Writer, r *intake.Review, o Options) error {
 	if o.Format == FormatJSON {
 		return jsondoc.Write(w, r)
@@ -54,7 +54,7 @@ func Review(w io.Writer, r *intake.Review, o Options) error {
 	return p.Flush()
 }
 
-// reviewView words a review once for both text and Markdown.
+// reviewView holds the wording that a review's text and Markdown forms share.
 type reviewView struct {
 	*intake.Review
 	verbose bool
@@ -68,14 +68,14 @@ func (v reviewView) summary() string {
 // table has a row for each tool of a small server. On a large one, tools whose
 // rows would differ only by name share a row.
 func (v reviewView) table() (rows [][5]string) {
-	const mostSingleRows = 30
+	const maxSingleRows = 30
 	names := map[[5]string][]string{}
 	for _, t := range v.Tools {
 		row := [5]string{"", claimText(t.Declared), derivedText(t.Effect, t.Confidence).Text, derivedText(t.Reach, t.ReachConfidence).Text, t.Standing}
 		if t.Why != "" {
 			row[4] += " (" + t.Why + ")"
 		}
-		if v.verbose || len(v.Tools) <= mostSingleRows || t.Verdict == grading.UnderDeclared {
+		if v.verbose || len(v.Tools) <= maxSingleRows || t.Verdict == grading.UnderDeclared {
 			row[0] = orDash(t.Name)
 		}
 		if names[row] = append(names[row], t.Name); len(names[row]) == 1 {
@@ -87,21 +87,23 @@ func (v reviewView) table() (rows [][5]string) {
 			rows[i][0] += fmt.Sprintf(" and %d more", len(names[row])-1)
 		}
 	}
-	// The standings happen to be in alphabetical order.
+	// Sorting the standings alphabetically happens to give the order in which they should be
+	// shown.
 	slices.SortStableFunc(rows, func(a, b [5]string) int { return strings.Compare(a[4], b[4]) })
 	return rows
 }
 
-// findings gives lesser findings of one rule, and long runs of serious ones, one entry.
+// findings returns the findings to print. Findings with the same rule and severity are merged
+// into one, unless they are serious and there are only a few.
 func (v reviewView) findings() (entries []grading.Finding) {
-	const mostToldSingly = 3
+	const maxShownSingly = 3
 	for rest := v.Findings; len(rest) > 0; {
 		f := rest[0]
 		run := slices.IndexFunc(rest, func(other grading.Finding) bool { return other.Rule != f.Rule || other.Severity != f.Severity })
 		if run < 0 {
 			run = len(rest)
 		}
-		switch singly := run == 1 || v.verbose || f.Rule == "exfiltration-pair" || f.Severity.AtLeast(grading.High) && run <= mostToldSingly; {
+		switch singly := run == 1 || v.verbose || f.Rule == "exfiltration-pair" || f.Severity.AtLeast(grading.High) && run <= maxShownSingly; {
 		case f.Rule == "falsified-hints" && len(f.Tools) > 0:
 			f.Message = strings.TrimSuffix(f.Message, ".") + ": " + v.some(f.Tools, 8) + "."
 			entries = append(entries, f)
@@ -125,7 +127,7 @@ func (v reviewView) findings() (entries []grading.Finding) {
 	return entries
 }
 
-// lists are titles, each with its text.
+// lists returns the review's lists of names, each as a title and its text.
 func (v reviewView) lists() (lists [][2]string) {
 	add := func(title string, names []string, always bool) {
 		if len(names) > 0 || always {

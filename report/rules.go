@@ -11,8 +11,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 )
 
-// Rules prints rules as text, JSON or Markdown. As text, one rule is told in
-// full and several are listed.
+// Rules prints rules as text, JSON or Markdown. As text, a single rule is explained in full,
+// while several rules are printed as a short list.
 func Rules(w io.Writer, rules []grading.Rule, o Options) error {
 	switch o.Format {
 	case FormatJSON:

@@ -14,7 +14,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
-// ErrEarlierIssue marks an error of Site that lies in the existing site's files.
+// ErrEarlierIssue marks an error from Site that is caused by the files already in the site.
 var ErrEarlierIssue = series.ErrUnreadable
 
 // SiteOptions says where Site writes.
@@ -23,11 +23,12 @@ type SiteOptions struct {
 	Create func(name string) (io.WriteCloser, error)
 	// Existing is the site as it stands, which may be empty.
 	Existing fs.FS
-	// Embargoed names servers that no issue may mention, beside those that the
-	// survey marks.
+	// Embargoed names servers that no issue may mention, in addition to those that are marked
+	// as embargoed in the survey.
 	Embargoed []string
-	// Grader is the one that graded the survey. The news uses its vocabulary to tell
-	// a vendor's changes from the survey's. If it is nil, the built-in one is used.
+	// Grader is the grader that graded the survey. Its vocabulary is used to work out whether
+	// a change since the previous issue was made by the vendor or by the survey. If it is nil,
+	// the built-in vocabulary is used.
 	Grader *grading.Grader
 }
 
@@ -60,7 +61,7 @@ func (s *Stream) WriteSite(o SiteOptions) error {
 	if err == nil && o.Grader == nil {
 		o.Grader, err = grading.New(grading.Options{})
 	}
-	// The latest issue is written in any case, since it lists the others.
+	// The latest issue is always written, since it holds the list of all issues.
 	for i := 0; err == nil && i < len(issues); i++ {
 		if latest := i == len(issues)-1; latest || issues[i].Outdated {
 			err = s.writeIssue(issues[:i+1], latest, o)
@@ -75,7 +76,8 @@ func (s *Stream) writeIssue(issues []series.Issue, latest bool, o SiteOptions) e
 	defer scratch.Close()
 	issue, place := &issues[len(issues)-1], rows.Issue{}
 	if !issue.New {
-		// Only the run that is being published is kept for printing.
+		// An earlier issue gets a stream of its own, so that Print still prints the run that
+		// is being published.
 		s = &Stream{}
 	}
 	files, archive := newFolder(&issue.Head, true, &scratch), series.NewArchive(&scratch)
@@ -114,6 +116,6 @@ func (s *Stream) writeIssue(issues []series.Issue, latest bool, o SiteOptions) e
 	if err := files.write(view, within); err != nil {
 		return err
 	}
-	// The archive comes last, since it is what makes the folder an issue.
+	// The archive is written last, because a folder counts as an issue only once it has one.
 	return writeFile(within, series.ArchiveFile, func(w io.Writer) error { return archive.Write(w, s.summary, view) })
 }

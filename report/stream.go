@@ -16,8 +16,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Stream reports on a survey that is never in memory whole. Each server goes to
-// every writer and is then dropped, except for a summary that gives the ranks and
+// Stream writes reports on a survey without holding the whole survey in memory. Each server is
+// passed to every writer and then dropped, except for a summary that is kept for the ranks and
 // the front pages. Call Read, WriteFolder or WriteSite, then Print, and then Close.
 type Stream struct {
 	// Head is the survey without its servers and changes.
@@ -25,13 +25,15 @@ type Stream struct {
 	// Parts yields a survey for each server's name, in order of name, with that
 	// server's versions and changes. WriteSite may range over it twice.
 	Parts iter.Seq2[*grading.Survey, error]
-	// Options are those that Print will be given. They decide what is kept for it.
+	// Options must be the options that Print will be given. They decide how much of each
+	// server is kept in memory for printing.
 	Options Options
 	// ScratchDir holds temporary files. If it is empty, the system's folder is used.
 	ScratchDir string
 
 	scratch spool.Scratch
-	// These are the survey as it was last read. servers may be nil.
+	// These fields hold what was kept when the survey was last read. The field servers is nil
+	// unless JSON is needed.
 	summary *grading.Survey
 	figures func() *estimate.Figures
 	servers *jsondoc.Servers
@@ -64,7 +66,8 @@ func (s *Stream) read(head grading.Survey, parts iter.Seq2[*grading.Survey, erro
 	err := feed(parts, writers, func(part *grading.Survey) {
 		for _, server := range part.Servers {
 			census.Add(&server)
-			// As text, a survey of one server is printed in full.
+			// The first server is kept whole, because the text format prints it in full if it
+			// turns out to be the only one.
 			if !s.Options.Verbose && len(head.Servers) > 0 {
 				server = summarize(server, s.Options.Format == FormatSARIF)
 			}

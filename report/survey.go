@@ -24,10 +24,11 @@ func Survey(w io.Writer, s *grading.Survey, o Options) error {
 		func(_ int, server *grading.Server) ([]byte, error) { return jsondoc.Compact(server) })
 }
 
-// serverEncoder gives the JSON of the server in one place of a survey.
+// serverEncoder returns the JSON of the server at the given index in a survey.
 type serverEncoder func(place int, server *grading.Server) ([]byte, error)
 
-// printSurvey asks for the figures only if the format shows them.
+// printSurvey prints s in the chosen format. It calls figures only for the formats that show
+// estimates.
 func printSurvey(w io.Writer, s *grading.Survey, o Options, figures func() *estimate.Figures, encode serverEncoder) error {
 	switch o.Format {
 	case FormatJSON:
@@ -41,8 +42,8 @@ func printSurvey(w io.Writer, s *grading.Survey, o Options, figures func() *esti
 	}
 }
 
-// surveyJSON indents a survey that a person might read. A larger one has a server
-// on each line, and is never in memory whole.
+// surveyJSON writes a small survey as indented JSON, for a person to read. A large survey is
+// written with one server on each line, so that the whole document is never in memory.
 func surveyJSON(w io.Writer, s *grading.Survey, figures *estimate.Figures, encode serverEncoder) error {
 	const maxIndented = 5000
 	size := len(s.Servers)
@@ -59,7 +60,8 @@ func surveyJSON(w io.Writer, s *grading.Survey, figures *estimate.Figures, encod
 	return jsondoc.Write(w, json.RawMessage(lines.Bytes()))
 }
 
-// surveyHead is a survey with its estimates. Its Servers hides the survey's own.
+// surveyHead is a survey with its estimates and without its servers. Its empty Servers field
+// overrides that of the embedded survey.
 type surveyHead struct {
 	*grading.Survey
 	Funnel    estimate.Funnel   `json:"funnel,omitzero"`
@@ -70,7 +72,8 @@ type surveyHead struct {
 
 func surveyLines(w io.Writer, s *grading.Survey, figures *estimate.Figures, encode serverEncoder) error {
 	head := surveyHead{Survey: s}
-	// Shares of a single server would only bury the result of check.
+	// Estimates are left out for a single server, where they would only distract from the
+	// result of the check command.
 	if figures.Funnel.Listed > 1 {
 		head.Funnel, head.Estimates, head.Accuracy = figures.Funnel, figures.Shares(), estimate.Measured()
 	}
@@ -78,7 +81,8 @@ func surveyLines(w io.Writer, s *grading.Survey, figures *estimate.Figures, enco
 	if err != nil {
 		return err
 	}
-	// Servers is the last field. The buffer keeps its first error for Flush.
+	// Servers is the last field, so the closing brackets can be cut off and the servers
+	// appended. Write errors are ignored here, because Flush returns the first one.
 	out := bufio.NewWriterSize(w, 1<<16)
 	_, _ = out.Write(bytes.TrimSuffix(data, []byte("]}")))
 	separator := "\n"
@@ -140,7 +144,8 @@ func surveySARIF(w io.Writer, s *grading.Survey, o Options) error {
 	return sarif.Write(w, results, options)
 }
 
-// plainBlock drops the braces, which SARIF reserves for placeholders.
+// plainBlock returns a fix's JSON without its braces, since braces have a special meaning in a
+// SARIF message.
 func plainBlock(fix manifest.JSON) string {
 	return string(bytes.Trim([]byte(fix), "{}")) + "."
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// mostRows is how much of a long list the text shows without Verbose.
-const mostRows = 200
+// maxRows is how many items of a long list are printed without Verbose.
+const maxRows = 200
 
 func surveyText(w io.Writer, s *grading.Survey, o Options) error {
 	view := rows.New(s, false)
@@ -43,13 +43,14 @@ func surveyText(w io.Writer, s *grading.Survey, o Options) error {
 	return p.Flush()
 }
 
-// some returns the part of a list to show, and a function that owns up to the rest.
+// some returns the part of a list to print, and a function that prints how many items were
+// left out.
 func some[T any](p *terminal.Printer, list []T, verbose bool) ([]T, func()) {
-	if verbose || len(list) <= mostRows {
+	if verbose || len(list) <= maxRows {
 		return list, func() {}
 	}
-	return list[:mostRows], func() {
-		p.Line(2, terminal.Dim.Of(fmt.Sprintf("and %d more; --verbose lists them all", len(list)-mostRows)))
+	return list[:maxRows], func() {
+		p.Line(2, terminal.Dim.Of(fmt.Sprintf("and %d more; --verbose lists them all", len(list)-maxRows)))
 	}
 }
 
@@ -143,13 +144,13 @@ func requirementText(r grading.Requirement, verbose bool) string {
 }
 
 func stderrText(p *terminal.Printer, stderr string) {
-	const mostLines = 15
+	const maxLines = 15
 	if stderr = strings.TrimSpace(stderr); stderr == "" {
 		return
 	}
 	p.Heading("The end of its standard error")
 	lines := strings.Split(stderr, "\n")
-	for _, line := range lines[max(0, len(lines)-mostLines):] {
+	for _, line := range lines[max(0, len(lines)-maxLines):] {
 		p.Line(2, terminal.Dim.Of("|"), terminal.Text(line))
 	}
 }
@@ -174,7 +175,8 @@ func claimText(h manifest.Hints) string {
 	return cmp.Or(strings.Join(words, ", "), "nothing")
 }
 
-// derivedText marks a guess that was too weak to count.
+// derivedText shows a derived effect or reach. It adds a question mark if the confidence was
+// too low for the value to count.
 func derivedText(value, confidence string) terminal.Span {
 	if confidence == "low" && value != "unknown" {
 		return terminal.Dim.Of(value + "?")

@@ -15,8 +15,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Queue prints the findings that await a decision, as text or JSON. The text of
-// an empty queue is empty. Text shows each group together, and identical tools once.
+// Queue prints the findings that await a decision, as text or JSON. As text, the findings of a
+// group are printed together, identical tools are printed once, and an empty queue prints
+// nothing.
 func Queue(w io.Writer, items []triage.Item, o Options) error {
 	if o.Format == FormatJSON {
 		return jsondoc.Write(w, struct {
@@ -99,10 +100,10 @@ func queueItemText(p *terminal.Printer, item *triage.Item, verbose bool) {
 }
 
 func parametersText(p *terminal.Printer, t *grading.Tool, verbose bool) {
-	const mostParameters, longest = 12, 200
+	const maxParameters, maxLength = 12, 200
 	parameters := slices.SortedStableFunc(slices.Values(t.Source.Schema().Parameters), func(a, b manifest.Parameter) int { return a.Depth - b.Depth })
 	for i, parameter := range parameters {
-		if i == mostParameters && !verbose {
+		if i == maxParameters && !verbose {
 			p.Line(4, terminal.Dim.Of(fmt.Sprintf("and %d more; --verbose lists them all", len(parameters)-i)))
 			return
 		}
@@ -114,7 +115,7 @@ func parametersText(p *terminal.Printer, t *grading.Tool, verbose bool) {
 			line += ": " + parameter.Description
 		}
 		if !verbose {
-			line = text.Clip(line, longest)
+			line = text.Clip(line, maxLength)
 		}
 		p.Prose(4, terminal.Text(line))
 	}

@@ -40,7 +40,8 @@ an array of tools, or a capture.`,
 		var w *runs.Writer
 		if folder.Dir != "" {
 			if x.ID == "" {
-				// Stored runs keep their own time, so that decisions expire as they do without --out.
+				// If the input is a stored run, its start time is kept, so that the same
+				// decisions have expired with and without --out.
 				x.Started, x.Finished, x.Scanner = cmp.Or(x.Started, started), survey.Now(), version()
 			}
 			if err := survey.CheckNotAnInput(folder.Dir, paths); err != nil {

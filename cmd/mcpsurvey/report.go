@@ -78,7 +78,8 @@ func (a *app) report(run string, f reportFlags) error {
 		return err
 	}
 	x.WarnUnfinished(a.log.warn)
-	// A publishing job's log is often public, so it gets only what the site does.
+	// The log of a publishing job is often public, so warnings about embargoed servers are
+	// left out of it.
 	var embargoed []string
 	if f.publish != "" {
 		embargoed = survey.Embargoed(&w.Run)
@@ -130,14 +131,15 @@ func (a *app) report(run string, f reportFlags) error {
 	return a.print(f.out, s.Print)
 }
 
-// warnUnapplied tells of the decisions on one server that have no effect.
+// warnUnapplied warns about each decision on one server that has no effect.
 func (a *app) warnUnapplied(part *grading.Survey) {
 	for _, message := range grading.DecisionWarnings(part.Servers, part.Changes) {
 		a.log.warn("%s", message)
 	}
 }
 
-// printNotice is given a nil survey if the server is not among the run's names.
+// printNotice prints the notice for one server. If s is nil, the run has no such server, and
+// the error suggests a similar name from names.
 func (a *app) printNotice(out *output, s *grading.Survey, server string, names []string) error {
 	if s != nil {
 		return a.print(out, func(w io.Writer, _ report.Options) error { return report.Notice(w, s, server) })

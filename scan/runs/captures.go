@@ -33,7 +33,8 @@ type File struct {
 func (r *Run) Files() (captures, previous []File, err error) {
 	names, capturesErr := jsonFiles(filepath.Join(r.Dir, capturesDir))
 	if len(r.Captured) > 0 {
-		// Once the record lists the captures, a file of the user's beside them is not one.
+		// When the record lists the captures, an unlisted file is included only if it can be
+		// read as a capture. Any other file there is the user's.
 		listed := fileSet{}
 		for _, l := range r.Captured {
 			listed[filepath.Base(l.File)] = true
@@ -58,8 +59,8 @@ func (r *Run) files(folder string, names []string) (files []File) {
 	return files
 }
 
-// Captures reads the run's captures. Those that are damaged or missing are
-// reported in the error, beside the ones that could be read.
+// Captures reads the run's captures. It returns those that could be read, and an error that
+// lists the damaged or missing ones.
 func (r *Run) Captures() ([]*manifest.Manifest, error) {
 	files, _, err := r.Files()
 	return readFiles(files, err)
@@ -76,7 +77,7 @@ func (r *Run) Previous() ([]*manifest.Manifest, error) {
 	return readFiles(r.files(previousDir, names), err)
 }
 
-// readFiles adds the errors of reading the files to the error of finding them.
+// readFiles reads the files in parallel. Its error joins findErr with the errors from reading.
 func readFiles(files []File, findErr error) ([]*manifest.Manifest, error) {
 	captures, problems := make([]*manifest.Manifest, len(files)), make([]error, len(files))
 	var readers errgroup.Group
@@ -99,7 +100,8 @@ func readCapture(file string) (*manifest.Manifest, error) {
 	return m, err
 }
 
-// jsonFiles skips dot files, among them what a killed scan left half written.
+// jsonFiles returns the names of the JSON files in dir. It skips dot files, which include the
+// temporary files that a killed scan leaves.
 func jsonFiles(dir string) (names []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {

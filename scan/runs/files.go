@@ -22,9 +22,9 @@ func CreateFile(path string) (io.WriteCloser, error) {
 	return file, nil
 }
 
-// WriteFile replaces a file that a user named with what write produces, and
-// leaves it as it was if write fails. The file keeps its mode, a link keeps
-// pointing at it, and missing folders are made. A device or a pipe is written through.
+// WriteFile replaces the file at path with what write produces, and leaves it as it was if
+// write fails. The file keeps its mode, a link keeps pointing at it, and missing folders are
+// made. If path is a device or a pipe, the content is written to it directly.
 func WriteFile(path string, write func(io.Writer) error) error {
 	target, replaceable := fileBehind(path)
 	if !replaceable {
@@ -48,7 +48,8 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	return file.Close()
 }
 
-// fileBehind follows links, and says whether a rename can replace what is there.
+// fileBehind follows any links from path, and reports whether the target can be replaced by
+// renaming another file over it.
 func fileBehind(path string) (target string, replaceable bool) {
 	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() {
 		return path, true
@@ -61,8 +62,9 @@ func fileBehind(path string) (target string, replaceable bool) {
 	return target, err == nil
 }
 
-// isStandardStream is true of /dev/stdout where a shell has sent that to a file,
-// which a rename would take from under the shell.
+// isStandardStream reports whether the file is this process's standard output or error. Such a
+// file must not be replaced by a rename, because the shell that redirected output to it still
+// has the old one open.
 func isStandardStream(info os.FileInfo) bool {
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
 		if open, err := stream.Stat(); err == nil && os.SameFile(info, open) {

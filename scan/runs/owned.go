@@ -26,7 +26,7 @@ const (
 	// unfinishedFile is a ledger that exists only while a folder of a site is being
 	// replaced. It is not a dot file, so that a copy of a half-written site has it too.
 	unfinishedFile = "mcpsurvey-unfinished.json"
-	// archiveFile is what makes a folder under issuesDir an issue.
+	// A folder under issuesDir counts as an issue only if it holds archiveFile.
 	archiveFile = "issue.jsonl.gz"
 	issuesDir   = "issues"
 )
@@ -39,8 +39,8 @@ type ledger struct {
 // fileSet holds slash-separated names, relative to one folder.
 type fileSet map[string]bool
 
-// readLedger takes a ledger that it cannot read for a missing one, since that
-// can only spare files.
+// readLedger returns the files that the ledger in dir lists. An unreadable ledger is treated
+// as missing, which is safe because fewer files are then removed.
 func readLedger(dir string) (files fileSet, found bool) {
 	return readFileList(filepath.Join(dir, ledgerFile))
 }
@@ -70,8 +70,9 @@ func writeFileList(file string, files fileSet) error {
 	return writeFile(file, append(data, '\n'))
 }
 
-// recogniseReports adds to files the reports in a folder of dir that no ledger
-// lists. Early folders have no ledger, and copying a folder can lose a dot file.
+// recogniseReports adds to files the reports in a subfolder of dir, which it recognises by
+// name and content without a ledger. A folder may have no ledger because it is old, or because
+// it was copied without its dot files.
 func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
 	if isRun || isPublished(filepath.Join(dir, folder)) {
 		for _, name := range []string{
@@ -97,7 +98,8 @@ func (files fileSet) recogniseReports(dir, folder string, isRun bool) {
 	for _, entry := range pages {
 		stem, isPage := strings.CutSuffix(entry.Name(), ".md")
 		page, badge := path.Join(folder, "servers", entry.Name()), path.Join(folder, "badges", stem+".svg")
-		// A page shows the badge of its own name, which a user's copy of one does not.
+		// A page that we wrote links to the badge with the same file name. A copy that a user
+		// saved under another name does not, so it is left alone.
 		if isPage && !files[page] && startHolds(filepath.Join(dir, page), "](../badges/"+stem+".svg)") {
 			files[page], files[badge] = true, true
 		}
@@ -110,7 +112,8 @@ func recognisable(name string) bool {
 	return base == "index.html" || base == "scorecard.md" || path.Base(path.Dir(name)) == "servers"
 }
 
-// isPublished knows our scorecard by its links to the other reports, so its wording is free to change.
+// isPublished reports whether dir holds a scorecard that we wrote. It looks only for the
+// scorecard's links, so that the wording is free to change.
 func isPublished(dir string) bool {
 	return startHolds(filepath.Join(dir, "scorecard.md"), "](index.html)", "](scorecard.xlsx)", "](#method)")
 }
@@ -128,8 +131,8 @@ func startHolds(file string, marks ...string) bool {
 	return !slices.ContainsFunc(marks, func(mark string) bool { return !bytes.Contains(start, []byte(mark)) })
 }
 
-// storedCaptures returns the run's captures that keep does not name: those that
-// the record lists, and those that are captures under the name that we give them.
+// storedCaptures returns the run's capture files, except those in keep. A file counts if the
+// record lists it, or if it holds a capture and has the name that we would give that capture.
 func (r *Run) storedCaptures(keep fileSet) fileSet {
 	found := fileSet{}
 	for _, listed := range r.Captured {
@@ -153,8 +156,8 @@ func (r *Run) storedCaptures(keep fileSet) fileSet {
 	return found
 }
 
-// removeFiles removes regular files, and the folders that this leaves empty. It
-// cannot be led out of dir, by a link or by a name in a ledger.
+// removeFiles removes regular files, and any folders that become empty. It never removes
+// anything outside dir, even if a link or a name in a ledger points there.
 func removeFiles(dir string, files fileSet) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -188,7 +191,8 @@ func (files fileSet) folders() []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// addTemporaries adds what a killed writer left half written in some folders of dir.
+// addTemporaries adds the temporary files that a killed process left in the given subfolders
+// of dir.
 func (files fileSet) addTemporaries(dir string, folders []string) {
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(filepath.Join(dir, folder)) // Most of the folders may be missing.

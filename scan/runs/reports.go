@@ -13,8 +13,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/atomicfile"
 )
 
-// Render writes a set of reports through create, which takes slash-separated
-// names and may be called concurrently. If it fails, no file is replaced.
+// Render writes a set of reports through create, which takes slash-separated names and may be
+// called concurrently. If a Render returns an error, no file is replaced.
 type Render func(create func(name string) (io.WriteCloser, error)) error
 
 // WriteReports replaces the run's reports.
@@ -22,16 +22,17 @@ func (w *Writer) WriteReports(render Render) error {
 	return replaceReports(w.Dir, true, render)
 }
 
-// Publish writes reports to a folder that is not a run, and locks it meanwhile.
-// Pages that an earlier publication left there are removed, since their servers
-// may now be embargoed. A folder under "issues" stays as it is unless render
-// writes to it, or a publication was killed before it made that folder an issue.
+// Publish writes reports to a site, which must not be a run folder, and locks the site
+// meanwhile. Pages from an earlier publication are removed, since their servers may now be
+// embargoed. A folder under "issues" is left alone, unless render writes to it or a killed
+// publication left it incomplete.
 func Publish(dir string, render Render) error {
 	if name := firstPresent(dir, []string{recordFile, capturesDir, "report.json"}); name != "" {
 		return fmt.Errorf("%s holds %s, which must not be published; choose a folder of its own", dir, name)
 	}
-	// A folder that is not ours must not gain a lock file. One that has a lock file
-	// may be half written, so it is judged only once the lock is held.
+	// The folder is checked before it is locked, so that no lock file is left in a folder that
+	// is not ours. If it has a lock file already, another process may be writing it, so only
+	// the check under the lock counts.
 	if err := checkSite(dir); err != nil && firstPresent(dir, []string{lockFile}) == "" {
 		return err
 	}
@@ -47,7 +48,8 @@ func Publish(dir string, render Render) error {
 		return err
 	}
 	if !isSite(dir) {
-		// The ledger comes first, so that whatever a failure leaves is known to be ours.
+		// The ledger is written first, so that the folder is recognised as our site even if
+		// publishing fails midway.
 		if err := writeLedger(dir, nil); err != nil {
 			return err
 		}
@@ -74,7 +76,8 @@ type reportSet struct {
 	dir   string
 	isRun bool
 	batch *atomicfile.Batch
-	// hasLedger says that a file which ours lacks is somebody else's.
+	// hasLedger says that the folder has a ledger. In that case, any file that is missing from
+	// the set called ours belongs to the user.
 	hasLedger bool
 
 	mu                            sync.Mutex
@@ -120,8 +123,8 @@ func replaceReports(dir string, isRun bool, render Render) error {
 	return removeFiles(dir, markers)
 }
 
-// clearInterrupted deals with what a killed writer left. It removes temporary files,
-// and enters each folder that never became an issue, which makes its files stale.
+// clearInterrupted cleans up after a writer that was killed. It removes temporary files, and
+// marks the files of any incomplete issue for removal.
 func (s *reportSet) clearInterrupted() error {
 	editions := []string{"."}
 	issues, _ := os.ReadDir(filepath.Join(s.dir, issuesDir)) // A run or a new site has none.
@@ -141,9 +144,10 @@ func (s *reportSet) clearInterrupted() error {
 	return removeFiles(s.dir, temporaries)
 }
 
-// markUnfinished lists our old and new files in each folder of a site that is about
-// to change, and returns the names of those lists. If one outlives this process, the
-// next publication writes that issue again, so no embargoed page stays behind.
+// markUnfinished writes a marker file into each folder of a site that is about to change, and
+// returns the markers' names. A marker lists our old and new files in its folder. If this
+// process is killed, the next publication finds the marker and rewrites that issue, so that no
+// embargoed page stays behind.
 func (s *reportSet) markUnfinished() (markers fileSet, err error) {
 	if s.isRun {
 		return nil, nil
@@ -160,7 +164,8 @@ func (s *reportSet) markUnfinished() (markers fileSet, err error) {
 	return markers, nil
 }
 
-// editionOf is the folder that holds a whole set of reports with name among them.
+// editionOf returns the edition that a file belongs to. An edition is a folder with a complete
+// set of reports: either the top folder, ".", or the folder of one issue.
 func editionOf(name string) string {
 	if parts := strings.SplitN(name, "/", 3); len(parts) == 3 && parts[0] == issuesDir {
 		return parts[0] + "/" + parts[1]

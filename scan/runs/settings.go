@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 )
 
-// Settings are the flags that decided what was captured, and how. Paths are as
-// they were typed; Path finds them again.
+// Settings are the flags that decided what was captured, and how. Paths are stored as the user
+// typed them, so resolve them with the Path method.
 type Settings struct {
 	Corpus       string   `json:"corpus,omitempty"`
 	HostRate     float64  `json:"host_rate,omitempty"`
@@ -34,8 +34,8 @@ type Settings struct {
 	WorkDir string `json:"work_dir,omitempty"`
 }
 
-// Path turns one of the stored paths into one that holds in the current folder.
-// If the corpus is not where the scan found it, the path stays as it was typed.
+// Path converts a stored path into one that works from the current folder. If the corpus is no
+// longer where the scan found it, the path is returned as it was typed.
 func (s Settings) Path(stored string) string {
 	path, corpus := filepath.FromSlash(stored), filepath.FromSlash(s.Corpus)
 	if path == "" || filepath.IsAbs(path) || s.WorkDir == "" || s.WorkDir == realPath(".") {
@@ -50,7 +50,8 @@ func (s Settings) Path(stored string) string {
 	return filepath.FromSlash(relativeTo(".", filepath.Join(s.WorkDir, path)))
 }
 
-// realPath resolves links, without which ".." would not mean the parent.
+// realPath returns path as an absolute path with links resolved, so that ".." leads to its
+// real parent.
 func realPath(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute

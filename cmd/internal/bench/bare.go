@@ -18,21 +18,22 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// patience is every contestant's time for one server. It is long, because a
-// peer that starts all its servers at once should be slow rather than wrong.
-const patience = 5 * time.Minute
+// serverTimeout is how long every contestant may wait for one server. It is long, so that a
+// peer that starts all its servers at once is measured as slow and does not fail.
+const serverTimeout = 5 * time.Minute
 
 type barePlan struct {
 	Jobs    int
 	Servers []server
-	// AsHost declares the capabilities that mcpsurvey does.
+	// AsHost makes the client declare the same capabilities as mcpsurvey.
 	AsHost bool
-	// Expected tells the client when a list that can change is complete, so it never waits in vain.
+	// Expected lists the tools that each server will offer. With it, the client knows when a
+	// list is complete, and need not wait to see whether more tools arrive.
 	Expected listing
 }
 
-// bareClient is the floor for live capture: it launches, lists and kills, and
-// prints the names that it got.
+// bareClient does the least work that a live capture needs, as a lower bound on its time. It
+// launches each server, lists its tools, kills it, and prints the tools' names.
 func bareClient(ctx context.Context, planFile string, stdout io.Writer) error {
 	if interfaces, err := net.Interfaces(); err != nil || slices.ContainsFunc(interfaces, leadsOut) {
 		return errors.New(bareMode + " runs only where there is no network")
@@ -69,10 +70,10 @@ func bareClient(ctx context.Context, planFile string, stdout io.Writer) error {
 
 func leadsOut(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }
 
-// launchAndList does not wait for the server to die. The end of the process
-// namespace reaps it.
+// launchAndList starts a server, lists its tools and kills it. It does not wait for the server
+// to exit, because the process is cleaned up when the PID namespace ends.
 func launchAndList(ctx context.Context, s server, plan barePlan) ([]string, error) {
-	ctx, kill := context.WithTimeout(ctx, patience)
+	ctx, kill := context.WithTimeout(ctx, serverTimeout)
 	defer kill()
 	cmd := exec.CommandContext(ctx, s.Command, s.Args...)
 	killAsGroup(cmd)
@@ -103,7 +104,7 @@ func (c *conversation) send(format string, args ...any) error {
 	return err
 }
 
-// receive returns the next line, having answered it if it is a request.
+// receive returns the server's next message. If that is a request, receive answers it first.
 func (c *conversation) receive() (gjson.Result, error) {
 	line, err := c.from.ReadString('\n')
 	message := gjson.Parse(line)
@@ -149,7 +150,8 @@ func (c *conversation) list() (names []string, err error) {
 	}
 }
 
-// listTools lists again on each change until it has the expected number of tools.
+// listTools initializes a server and lists its tools. It lists them again whenever the server
+// announces a change, until it has the expected number.
 func listTools(to io.Writer, from *bufio.Reader, asHost bool, expected int) ([]string, error) {
 	c, capabilities := conversation{to: to, from: from}, "{}"
 	if asHost {
@@ -172,7 +174,7 @@ func listTools(to io.Writer, from *bufio.Reader, asHost bool, expected int) ([]s
 	return nil, err
 }
 
-// toolNames reads any object that has a list of tools.
+// toolNames returns the names in the "tools" array of a JSON object.
 func toolNames(holder gjson.Result) (names []string) {
 	for _, name := range holder.Get("tools.#.name").Array() {
 		names = append(names, name.Str)

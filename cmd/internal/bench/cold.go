@@ -13,8 +13,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// cold times one scan with an empty cache, and sizes what it leaves there. It is
-// not repeated, since it downloads every package from the registry.
+// cold times one scan that starts with an empty cache, and measures the cache's size
+// afterwards. It is not repeated, since it downloads every package from the registry.
 func (b *bench) cold(ctx context.Context) ([]row, error) {
 	cache, err := os.MkdirTemp(b.work, "cache-")
 	if err != nil {
@@ -50,7 +50,8 @@ func (b *bench) cold(ctx context.Context) ([]row, error) {
 	}}, nil
 }
 
-// diskUsage counts whole blocks, and a file with several names once.
+// diskUsage returns the size of the files under dir, each rounded up to whole blocks. A file
+// with several hard links is counted once.
 func diskUsage(dir string) (bytes int64) {
 	const block = 4096
 	type likeness struct{ size, modified int64 }

@@ -13,10 +13,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// targetTools is about the size of the public ecosystem.
+// targetTools is roughly the number of tools in all public MCP servers.
 const targetTools = 211_400
 
-// originals returns the manifests with tools in a run or a folder.
+// originals returns the manifests in a run or a folder that have at least one tool.
 func originals(path string) (found []*manifest.Manifest, err error) {
 	folder := path
 	if run, err := runs.Open(path); err == nil {
@@ -43,7 +43,7 @@ func originals(path string) (found []*manifest.Manifest, err error) {
 	return found, nil
 }
 
-// input is a folder of varied copies.
+// input is a folder of manifests to measure on, which writeCopies made.
 type input struct {
 	dir   string
 	files []string
@@ -54,7 +54,8 @@ func (in input) String() string {
 	return fmt.Sprintf("%s tools in %s manifests", text.Number(in.tools), text.Number(len(in.files)))
 }
 
-// input writes the copies, or for a divisor of 10 a tenth of them.
+// input writes copies of the original manifests. A divisor of 1 gives the full number of
+// copies, and 10 gives a tenth.
 func (b *bench) input(divisor int) (input, error) {
 	sources, err := originals(b.manifests)
 	if err != nil {
@@ -75,8 +76,8 @@ func (b *bench) input(divisor int) (input, error) {
 	return writeCopies(dir, sources, copies/divisor)
 }
 
-// writeCopies makes every name, description and schema description unlike any
-// other, so that neither a cache nor compression can profit from the copying.
+// writeCopies writes copies of the sources into dir. It makes every name and description
+// unique, so that caching and compression do not make the copies cheaper than real servers.
 func writeCopies(dir string, sources []*manifest.Manifest, copies int) (input, error) {
 	in := input{dir: dir}
 	for range copies {

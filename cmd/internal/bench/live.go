@@ -16,9 +16,9 @@ import (
 type contestant struct {
 	name string
 	list func(context.Context) (time.Duration, listing, error)
-	// expected is what it must list for its time to count.
+	// expected holds the tools that the contestant must list for its time to count.
 	expected listing
-	// skipped says why it cannot take part.
+	// skipped says why the contestant cannot take part. It is empty if it can.
 	skipped string
 
 	times   series
@@ -42,7 +42,7 @@ func (b *bench) live(ctx context.Context) ([]row, error) {
 	if err := b.expectOfPeers(ctx, field[2:]); err != nil {
 		return nil, err
 	}
-	// Each round begins with the next contestant, so that none always follows the same one.
+	// Each round begins with a different contestant, so that none always runs first.
 	for round := range b.repeats {
 		for i := range field {
 			b.turn(ctx, field[(round+i)%len(field)])
@@ -81,7 +81,8 @@ func (b *bench) live(ctx context.Context) ([]row, error) {
 	return rows, errors.Join(failures...)
 }
 
-// expectOfPeers asks of them only the tools that a client without capabilities is given at once.
+// expectOfPeers sets the tools that the peers must list. These are only the tools that servers
+// offer straight away to a client that declares no capabilities.
 func (b *bench) expectOfPeers(ctx context.Context, peers []*contestant) error {
 	if !slices.ContainsFunc(peers, func(c *contestant) bool { return c.skipped == "" }) {
 		return nil
@@ -141,8 +142,8 @@ func (b *bench) runBare(ctx context.Context, plan barePlan) (time.Duration, list
 	return s.wall, listed, json.Unmarshal(s.stdout, &listed)
 }
 
-// offline runs argv in a new home, which it returns, without a network and
-// without the user's variables.
+// offline runs argv with no network, none of the user's environment variables, and a new home
+// folder. It returns the measurement and that folder.
 func (b *bench) offline(ctx context.Context, argv ...string) (sample, string, error) {
 	home, err := os.MkdirTemp(b.work, "home-")
 	if err != nil {
@@ -165,8 +166,8 @@ func writeJSON(file string, value any) error {
 	return os.WriteFile(file, data, 0o600)
 }
 
-// repeat times scans that find their captures in the cache, and earlier runs
-// beside them to compare with.
+// repeat times scans as they run on a schedule: every capture is already in the cache, and
+// there are earlier runs to compare with.
 func (b *bench) repeat(ctx context.Context) ([]row, error) {
 	if err := b.install(ctx); err != nil {
 		return nil, err

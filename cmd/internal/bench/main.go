@@ -1,5 +1,5 @@
-// Command bench measures mcpsurvey against its speed targets and its peers, by
-// the method in docs/performance.md, and prints a Markdown table.
+// Command bench measures mcpsurvey against its speed targets and against similar programs, and
+// prints a Markdown table. README.md in this folder describes the method.
 package main
 
 import (
@@ -30,7 +30,7 @@ type bench struct {
 	work    string
 	log     io.Writer
 	servers []server
-	// listed is what mcpsurvey lists of the servers.
+	// listed holds the tools that mcpsurvey listed for each of the servers.
 	listed listing
 }
 
@@ -88,7 +88,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	release, _, _ := strings.Cut(string(version.stdout), "\n")
 	heading := fmt.Sprintf("%s on %s. Repeats: %d.", release, machine(), b.repeats)
 
-	// One section's failure must not cost the minutes spent on the others.
+	// If a section fails, the others are still measured and printed, since they take minutes.
 	var rows []row
 	var failures []error
 	for _, s := range chosen {
@@ -148,12 +148,13 @@ func (b *bench) parse(args []string) ([]section, error) {
 	return slices.DeleteFunc(sections(), func(s section) bool { return !slices.Contains(wanted, s.name) }), b.locate()
 }
 
-// locate makes absolute the paths that are used from other folders.
+// locate finds Node.js and makes paths absolute, because child processes use them from other
+// folders.
 func (b *bench) locate() (err error) {
 	if info, err := os.Stat(b.node); err == nil && info.IsDir() {
 		b.node = filepath.Join(b.node, "node")
 	}
-	// The sections that need Node.js say so if it is missing.
+	// A missing Node.js is not an error here. The sections that need it report that.
 	if found, err := exec.LookPath(b.node); err == nil {
 		b.node = found
 	}

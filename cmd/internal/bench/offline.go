@@ -20,8 +20,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// scale times grade --out on the whole input and on a tenth of it, in turns. An
-// earlier build, if one is named, takes its turn on the whole input too.
+// scale times grade --out alternately on the whole input and on a tenth of it. If -earlier
+// names another build, that build is timed on the whole input too.
 func (b *bench) scale(ctx context.Context) ([]row, error) {
 	b.progress("scale: writing varied copies of %s", b.manifests)
 	small, err := b.input(10)
@@ -91,7 +91,8 @@ func (b *bench) gradeOut(ctx context.Context, program string, in input) (sample,
 	return s, verifyReports(out, in.tools)
 }
 
-// verifyReports makes sure that the time was not won by leaving something out.
+// verifyReports checks that the run has every report and every tool, so that a build cannot
+// look fast by leaving something out.
 func verifyReports(run string, tools int) error {
 	for _, name := range []string{"report.json", "scorecard.md", "scorecard.xlsx", "index.html", "servers", "charts", "badges"} {
 		if _, err := os.Stat(filepath.Join(run, name)); err != nil {
@@ -114,7 +115,8 @@ func verifyReports(run string, tools int) error {
 	return err
 }
 
-// single times whole processes. They are short, so each repeat is many of them.
+// single times the grade command on one manifest, from the start of the process to its exit.
+// Such a run is short, so each repeat consists of many runs.
 func (b *bench) single(ctx context.Context) ([]row, error) {
 	const runsPerRepeat = 15
 	sources, err := originals(b.manifests)
@@ -142,7 +144,8 @@ func (b *bench) single(ctx context.Context) ([]row, error) {
 	return rows, nil
 }
 
-// grading times the library, since every command also writes some report.
+// grading times reading and grading alone. It calls the library, because every command would
+// also spend time on writing a report.
 func (b *bench) grading(ctx context.Context) ([]row, error) {
 	in, err := b.input(10)
 	if err != nil {
@@ -169,7 +172,8 @@ func (b *bench) grading(ctx context.Context) ([]row, error) {
 	}, nil
 }
 
-// readAndGrade uses every core if cores is 0.
+// readAndGrade times reading and grading the input on the given number of cores, or on every
+// core if that is 0.
 func readAndGrade(in input, cores int) (time.Duration, error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 	runtime.GC()

@@ -21,9 +21,9 @@ import (
 // peer is another program that can list many servers' tools.
 type peer struct {
 	label, pkg, version, bin string
-	// leastNode is what the package's engines field asks for.
-	leastNode string
-	list      func(b *bench, ctx context.Context, script string) (time.Duration, listing, error)
+	// minNode is the oldest version of Node.js that the package's engines field allows.
+	minNode string
+	list    func(b *bench, ctx context.Context, script string) (time.Duration, listing, error)
 }
 
 func peers() []peer {
@@ -41,11 +41,12 @@ func (b *bench) nodeVersion(ctx context.Context) (*semver.Version, error) {
 	return semver.NewVersion(strings.TrimSpace(string(s.stdout)))
 }
 
-// enter installs a peer, or says why it is skipped.
+// enter installs a peer and returns it as a contestant. If the peer cannot run, the
+// contestant's skipped field says why.
 func (b *bench) enter(ctx context.Context, p peer, node *semver.Version) *contestant {
 	c := &contestant{name: p.label + ", " + p.version}
-	if node.LessThan(semver.MustParse(p.leastNode)) {
-		c.skipped = fmt.Sprintf("needs Node.js %s or newer; name one with -node", p.leastNode)
+	if node.LessThan(semver.MustParse(p.minNode)) {
+		c.skipped = fmt.Sprintf("needs Node.js %s or newer; name one with -node", p.minNode)
 		b.progress("live: skipping %s, which %s", c.name, c.skipped)
 		return c
 	}
@@ -66,7 +67,8 @@ func (b *bench) installPeer(ctx context.Context, p peer) (script string, err err
 		return script, nil
 	}
 	b.progress("installing %s@%s in %s", p.pkg, p.version, dir)
-	// Renamed once whole, so that an interrupted install is never taken for one.
+	// The peer is installed in a temporary folder and then renamed, so that an interrupted
+	// install is never mistaken for a complete one.
 	partial := dir + ".partial"
 	project := fmt.Sprintf(`{"private": true, "dependencies": {%q: %q}}`, p.pkg, p.version)
 	if err := errors.Join(os.RemoveAll(partial), os.MkdirAll(partial, 0o777),
@@ -85,14 +87,17 @@ func (b *bench) installPeer(ctx context.Context, p peer) (script string, err err
 	return script, errors.Join(os.RemoveAll(dir), os.Rename(partial, dir))
 }
 
-// hostConfig writes the servers in the layout that both peers read.
+// hostConfig writes the servers to a config file in the format that both peers read, and
+// returns its path.
 func (b *bench) hostConfig() (string, error) {
 	type entry struct {
 		server
-		// By default mcporter hands some servers to a daemon, which no other contestant has.
+		// Lifecycle stops mcporter from keeping servers alive in its daemon, which would be
+		// unfair to the other contestants.
 		Lifecycle string `json:"lifecycle"`
 	}
-	// An object from a map would be sorted by name, and lose the order of launch.
+	// The JSON object is built by hand, because marshalling a map would sort the servers by
+	// name and lose the launch order.
 	var members []string
 	for _, s := range b.servers {
 		member, err := jsonMember(s.Name, entry{server: s, Lifecycle: "ephemeral"})
@@ -120,10 +125,10 @@ func (b *bench) listWithMcporter(ctx context.Context, script string) (time.Durat
 	if err != nil {
 		return 0, nil, err
 	}
-	s, _, err := b.offline(ctx, b.node, script, "--config", config, "list", "--json", "--timeout", milliseconds(patience))
+	s, _, err := b.offline(ctx, b.node, script, "--config", config, "list", "--json", "--timeout", milliseconds(serverTimeout))
 	listed := listing{}
 	for _, each := range gjson.GetBytes(s.stdout, "servers").Array() {
-		// It exits 0 all the same.
+		// mcporter exits with 0 even if a server failed, so each status is checked.
 		if each.Get("status").Str != "ok" {
 			return 0, nil, fmt.Errorf("%s: %s", each.Get("name"), text.Clip(each.Get("error").String(), 200))
 		}
@@ -146,7 +151,7 @@ func (b *bench) listWithInspector(ctx context.Context, script string) (time.Dura
 		return 0, nil, err
 	}
 	s, home, err := b.offline(ctx, "xargs", "-0", "-a", list, "-n2", "-P2",
-		b.node, script, "--cli", "--quiet", "--config", config, "--method", "tools/list", "--connect-timeout", milliseconds(patience))
+		b.node, script, "--cli", "--quiet", "--config", config, "--method", "tools/list", "--connect-timeout", milliseconds(serverTimeout))
 	listed := listing{}
 	for _, each := range b.servers {
 		result, _ := os.ReadFile(filepath.Join(home, text.FileName(each.Name)+".json")) // Verifying finds what is missing.

@@ -15,7 +15,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// The first arguments with which bench starts itself as a helper.
+// When bench starts itself as a child process, one of these is the first argument.
 const (
 	containMode = "contain"
 	bareMode    = "bare-client"
@@ -24,7 +24,7 @@ const (
 // sample is one run of a process, from its start to its exit.
 type sample struct {
 	wall time.Duration
-	// peakBytes is its largest resident size, or 0 where that is not known.
+	// peakBytes is the process's peak resident memory, or 0 if that is not known.
 	peakBytes int64
 	stdout    []byte
 }
@@ -50,7 +50,8 @@ func (b *bench) survey(ctx context.Context, args ...string) (sample, error) {
 	return measure(cmd)
 }
 
-// path puts the chosen Node.js first, so that every contestant's servers run on it.
+// path returns a PATH setting with the chosen Node.js first, so that every contestant's
+// servers run on the same Node.js.
 func (b *bench) path() string {
 	if _, err := os.Stat(b.node); err != nil {
 		return "PATH=" + os.Getenv("PATH")
@@ -65,7 +66,8 @@ func (b *bench) scan(ctx context.Context, parent string, args ...string) (sample
 		return sample{}, nil, err
 	}
 	s, err := b.survey(ctx, append([]string{"scan", "--out", out}, args...)...)
-	// A scan that captured nothing has still written its run, whose captures say why.
+	// This exit code is not an error here. The scan has still written its run, and the
+	// captures say why they failed.
 	const exitCaptureFailed = 3
 	if exit, exited := errors.AsType[*exec.ExitError](err); err != nil && (!exited || exit.ExitCode() != exitCaptureFailed) {
 		return s, nil, err
@@ -78,7 +80,8 @@ func (b *bench) scan(ctx context.Context, parent string, args ...string) (sample
 	return s, captures, err
 }
 
-// scanAlone is a scan that has no earlier run to compare itself with.
+// scanAlone runs a scan in an empty parent folder, so that there is no earlier run to compare
+// it with.
 func (b *bench) scanAlone(ctx context.Context, args ...string) (sample, []*manifest.Manifest, error) {
 	parent, err := os.MkdirTemp(b.work, "results-")
 	if err != nil {

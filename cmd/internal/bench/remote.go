@@ -23,7 +23,8 @@ const (
 	remoteTools   = 15
 )
 
-// remote scans many paths of one loopback host, each of them a server.
+// remote times a scan of many remote servers, each of which is a different URL path on one
+// loopback host.
 func (b *bench) remote(ctx context.Context) ([]row, error) {
 	host := httptest.NewServer(slowServer(replyDelay))
 	defer host.Close()
@@ -57,8 +58,9 @@ func (b *bench) remote(ctx context.Context) ([]row, error) {
 	return []row{{what, "under 30 s", times.String(), judgeIf(b.remotes >= targetRemotes, times.median() < 30*time.Second)}}, nil
 }
 
-// slowServer delays every reply, and needs as many as a server can: it refuses
-// discovery, wants the handshake, and has a session to end.
+// slowServer returns an MCP server that delays every reply. It makes a client send as many
+// requests as possible: it refuses discovery, requires the handshake, and opens a session that
+// the client must end.
 func slowServer(delay time.Duration) http.HandlerFunc {
 	tools := make([]string, remoteTools)
 	for i := range tools {

@@ -18,7 +18,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// server is an installed package, in the form in which host configs launch one.
+// server is an installed package, described as a host's config file would describe it.
 type server struct {
 	Name    string            `json:"name"`
 	Command string            `json:"command"`
@@ -41,8 +41,8 @@ func listingOf(captures []*manifest.Manifest) listing {
 	return listed
 }
 
-// covers allows further tools, since some servers offer more to a client that
-// has more capabilities.
+// covers returns an error if l lacks any of the expected tools. Extra tools are allowed, since
+// some servers offer more to a client that has more capabilities.
 func (l listing) covers(expected listing) error {
 	for name, tools := range expected {
 		for _, tool := range tools {
@@ -83,7 +83,8 @@ func (b *bench) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Slowest first is the order that mcpsurvey learns, and the others get it too.
+	// mcpsurvey learns to launch the slowest servers first, so the other contestants are given
+	// that order too.
 	slices.SortStableFunc(captures, func(x, y *manifest.Manifest) int { return cmp.Compare(y.Timings.Connect, x.Timings.Connect) })
 	listed := listingOf(captures)
 	b.listed = listing{}
@@ -120,7 +121,8 @@ func launchable(e corpus.Entry) bool {
 	return e.Kind == corpus.NPM && len(e.Versions) == 1 && e.URL == "" && !e.Network
 }
 
-// installedScript finds, in mcpsurvey's cache, the very files that it launched.
+// installedScript finds the script that mcpsurvey launched for an entry, in mcpsurvey's cache,
+// so that the other contestants can launch the same files.
 func installedScript(cacheDir string, e corpus.Entry, treeHash string) (string, error) {
 	packages := filepath.Join(cacheDir, "packages")
 	slots, err := os.ReadDir(packages)

@@ -16,8 +16,9 @@ func peakBytes(state *os.ProcessState) int64 {
 	return int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10 //nolint:unconvert // It is an int32 on 32-bit systems.
 }
 
-// machineCPUTime is how long all processors have been busy since boot. A scan's
-// own resource usage would leave out the servers that died with their sandbox.
+// machineCPUTime returns how long all processors have been busy since boot. It is used in
+// place of the scan's own resource usage, which leaves out servers that were killed with their
+// sandbox.
 func machineCPUTime() time.Duration {
 	const tick = 10 * time.Millisecond
 	stat, _ := os.ReadFile("/proc/stat")
@@ -26,8 +27,8 @@ func machineCPUTime() time.Duration {
 	return time.Duration(user+nice+system) * tick
 }
 
-// killAsGroup makes the end of the command's context kill its children too,
-// which would otherwise take processor time from the servers that come next.
+// killAsGroup arranges for the command's children to be killed too when its context ends.
+// Otherwise they would take processor time from the servers that come next.
 func killAsGroup(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return unix.Kill(-cmd.Process.Pid, unix.SIGKILL) }
@@ -46,7 +47,8 @@ func contained(ctx context.Context, home string, argv ...string) (*exec.Cmd, err
 	return cmd, nil
 }
 
-// asUser starts a process in a user namespace where the caller has this id.
+// asUser returns the attributes that start a process in a new user namespace, in which the
+// current user has the given id.
 func asUser(id int) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{
 		Cloneflags:  unix.CLONE_NEWUSER,
@@ -56,12 +58,14 @@ func asUser(id int) *syscall.SysProcAttr {
 	}
 }
 
-// contain is the first process in the namespaces that contained makes.
+// contain runs as the first process in the namespaces that contained creates. It sets up the
+// read-only mounts and then runs argv.
 func contain(home string, argv []string) error {
 	if os.Getpid() != 1 {
 		return errors.New(containMode + " is for bench's own use")
 	}
-	// /proc stays writable, for the id maps of the command's own namespace.
+	// /proc stays writable, because the command's user namespace is set up by writing id maps
+	// there.
 	for _, step := range []func() error{
 		func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") },
 		func() error { return unix.Mount(home, home, "", unix.MS_BIND, "") },
@@ -82,7 +86,7 @@ func contain(home string, argv []string) error {
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home, os.Stdout, os.Stderr
-	// An ordinary user there has no power to undo the mounts.
+	// The command runs as an ordinary user, so that it cannot undo the mounts.
 	cmd.SysProcAttr = asUser(1000)
 	return cmd.Run()
 }

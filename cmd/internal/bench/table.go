@@ -9,8 +9,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// row is a line of the table. Its verdict is empty if it has no target, or was
-// measured at a smaller size than the target speaks of.
+// row is a line of the table. Its verdict is empty if it has no target, or if it was measured
+// on less input than the target specifies.
 type row struct{ what, target, result, verdict string }
 
 func judge(met bool) string {

@@ -67,7 +67,8 @@ func run(args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 
-	// Checksums of an earlier build must not outlive one that fails midway.
+	// The old checksums are removed first, so that a build that fails midway does not leave
+	// them beside new archives.
 	sumsFile := filepath.Join(r.out, "mcpsurvey_"+r.version+"_checksums.txt")
 	if err := os.RemoveAll(sumsFile); err != nil {
 		return err
@@ -91,9 +92,11 @@ func run(args []string, stdout, stderr io.Writer) error {
 	return err
 }
 
-// prepare does all that can fail before the slow builds.
+// prepare sets the archives' timestamp and reads the documents. It runs before the slow
+// builds, so that its errors are reported at once.
 func (r *release) prepare() error {
-	// The earliest time that zip can store: fixed, so that a rebuild gives the same bytes.
+	// The time is fixed so that a rebuild gives the same bytes. This is the earliest time that
+	// a zip file can store.
 	r.modified = time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
 	if epoch := os.Getenv("SOURCE_DATE_EPOCH"); epoch != "" {
 		seconds, err := strconv.ParseInt(epoch, 10, 64)
@@ -127,7 +130,8 @@ func (r *release) pack(target string, log io.Writer) (name string, archive []byt
 	defer os.RemoveAll(scratch)
 	built := filepath.Join(scratch, program)
 	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags", "-s -w -X main.release="+r.version, "-o", built, "./cmd/mcpsurvey")
-	// The builder's own settings must not raise the least processor that a release needs.
+	// GOAMD64 and GOARM64 are set so that the builder's environment cannot make a release
+	// require a newer processor.
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch, "GOAMD64=v1", "GOARM64=v8.0")
 	cmd.Stderr = log
 	if err := cmd.Run(); err != nil {

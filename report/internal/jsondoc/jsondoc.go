@@ -28,8 +28,8 @@ func Compact[T any](v T) ([]byte, error) {
 	return EscapeHidden(data), err
 }
 
-// EscapeHidden writes the hidden characters of a JSON text as escapes, and replaces
-// invalid UTF-8. It can ignore JSON's grammar, since both occur only in strings.
+// EscapeHidden writes the hidden characters of a JSON text as escapes, and replaces invalid
+// UTF-8. It need not parse the JSON, since both can occur only inside strings.
 func EscapeHidden[T string | []byte](doc T) T {
 	// Nearly every document is plain ASCII, which needs no decoding.
 	plain := 0

@@ -9,7 +9,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
-// Servers holds a JSON value for each version of each server until its rank is known.
+// Servers stores the JSON of each version of each server. The ranks are not known until every
+// server is graded, so they are inserted when the JSON is read back.
 type Servers struct {
 	spool *spool.Spool
 	spans []spool.Span
@@ -18,7 +19,8 @@ type Servers struct {
 // NewServers returns an empty list.
 func NewServers(scratch *spool.Scratch) *Servers { return &Servers{spool: scratch.New()} }
 
-// Add appends v, which is a grading.Server without a rank or begins with one.
+// Add appends the JSON of v, which must be a grading.Server with no rank, or a struct that
+// embeds one first.
 func (s *Servers) Add(v any) {
 	s.spans = append(s.spans, s.spool.Add(func(w io.Writer) error {
 		data, err := Compact(v)
@@ -27,13 +29,14 @@ func (s *Servers) Add(v any) {
 	}))
 }
 
-// Ranked returns the value that was added in place i, with the rank of server put in.
+// Ranked returns the JSON of the ith value that was added, with the server's rank inserted.
 func (s *Servers) Ranked(i int, server *grading.Server) ([]byte, error) {
 	data, err := s.spool.Bytes(s.spans[i])
 	if server.Rank == 0 {
 		return data, err
 	}
-	// This field follows the rank. Its text cannot occur in a string, where quotes are escaped.
+	// The rank goes just before the coverage field. This text cannot match inside a JSON
+	// string, because quotes are escaped there.
 	const next = `,"coverage":`
 	return bytes.Replace(data, []byte(next), []byte(`,"rank":`+strconv.Itoa(server.Rank)+next), 1), err
 }

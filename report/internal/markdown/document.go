@@ -92,7 +92,7 @@ func escaped(facts []rows.Fact) []rows.Fact {
 }
 
 // prose escapes untrusted text, and shortens it if it is very long.
-func prose(s string) string { return md.Text(text.Clip(s, rows.LongestText)) }
+func prose(s string) string { return md.Text(text.Clip(s, rows.MaxTextLength)) }
 
 func toolName(name string) string { return md.Code(rows.Name(name)) }
 

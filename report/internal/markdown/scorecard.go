@@ -226,7 +226,7 @@ func (d scorecard) falseHints() {
 		return
 	}
 	t := d.survey.Totals
-	d.paragraph(note, " ", text.Plural(len(findings), "finding"), " on ", text.Plural(t.UnderDeclared, "tool"), " of ", text.Plural(t.Misstating, "server"), ":")
+	d.paragraph(note, " ", text.Plural(len(findings), "finding"), " on ", text.Plural(t.UnderDeclared, "tool"), " of ", text.Plural(t.WithFalseHint, "server"), ":")
 	findings = shorten(d, findings, maxListed)
 	d.table("Server", "Status", "Finding", "Sources of evidence", "Rule and fingerprint")
 	for _, f := range findings {

@@ -237,7 +237,7 @@ func (b *phrasebook) facts(facts []rows.Fact) []phrase {
 	return pairs
 }
 
-func line(s string) string { return text.Clip(text.Line(s), rows.LongestText) }
+func line(s string) string { return text.Clip(text.Line(s), rows.MaxTextLength) }
 
 func (p *Page) server(s *rows.Server) server {
 	p.phrases.unwritten = []string{}

@@ -12,14 +12,14 @@ import (
 // A Case is a server that has false hints.
 type Case struct {
 	*Server
-	// Accusations are its findings of a false hint, with the best attested and gravest first.
+	// Accusations are the server's findings of a false hint, sorted by byGravity.
 	Accusations []Finding
 	// Copies counts the other servers with false hints whose tools are nearly the same.
 	// Only WorstCases sets it.
 	Copies int
 }
 
-// Worst is the finding that is shown for the case.
+// Worst returns the case's first accusation, which is the one that the front page shows.
 func (c Case) Worst() Finding { return c.Accusations[0] }
 
 // CopiesNote mentions the servers that WorstCases left out in favour of this one. It may be empty.
@@ -30,7 +30,7 @@ func (c Case) CopiesNote() string {
 	return "False hints were also found in " + text.Plural(c.Copies, "other server") + " with nearly the same tools."
 }
 
-// CasesNote introduces what WorstCases gives.
+// CasesNote is the sentence printed above the list from WorstCases.
 const CasesNote = "Findings that a test call proved come first, then those that a person confirmed, and then those that could do the most harm."
 
 // Cases lists every server whose newest version has a false hint, in the order that CasesNote gives.
@@ -66,7 +66,8 @@ func (s *Survey) WorstCases() (worst []Case) {
 	return worst
 }
 
-// byGravity puts first the finding that is better attested, and then the one that could do more harm.
+// byGravity orders findings for display. Proved findings come first, then those that the
+// publisher decided on, then those that could do more harm.
 func byGravity(a, b Finding) int {
 	first := func(a, b bool) int { return cmp.Compare(btoi(b), btoi(a)) }
 	return cmp.Or(
@@ -83,8 +84,8 @@ func btoi(set bool) int {
 	return 0
 }
 
-// Account tells an accusation to a reader who is new to the subject: what the hint says, and what
-// speaks against it. The labels and values are plain text, which is untrusted.
+// Account explains an accusation to a reader who is new to the subject: what the hint says,
+// and the evidence against it. The labels and values are untrusted plain text.
 func (f Finding) Account() []Fact {
 	facts := []Fact{{"Its hint says", "This tool " + denials[f.Rule] + "."}}
 	if label, words, found := f.ownWords(); found {
@@ -98,7 +99,7 @@ func (f Finding) Account() []Fact {
 	return append(facts, f.Decision()...)
 }
 
-// Brief is Account in a sentence or two, which follow the tool's name.
+// Brief is a form of Account in one or two sentences. It is written to follow the tool's name.
 func (f Finding) Brief() string {
 	brief := "claims that it " + denials[f.Rule] + ", but "
 	if proof, proved := f.Proof(); proved {
@@ -111,7 +112,7 @@ func (f Finding) Brief() string {
 	return brief
 }
 
-// denials says what the hint of each accusation promises.
+// denials maps the rule of each accusation to what the false hint promises.
 var denials = map[string]string{
 	"write-as-readonly": "only reads", "destructive-unflagged": "destroys nothing", "open-world-denied": "stays off the open internet",
 }
@@ -130,7 +131,8 @@ func (f Finding) act() string {
 	}
 }
 
-// ownWords quotes the part of the tool that speaks against its hint, with a label that says which part it is.
+// ownWords quotes the part of the tool that contradicts its hint, with a label that says which
+// part it is.
 func (f Finding) ownWords() (label, words string, found bool) {
 	e, found := f.Quoted()
 	switch {
@@ -170,8 +172,8 @@ func (f Finding) FrontPageEvidence() (kept []grading.Evidence) {
 	return kept
 }
 
-// KnownVendor is who publishes v. It is empty if nothing shows that, in which case grading has
-// made the package or the entry its own vendor.
+// KnownVendor returns who publishes v, or an empty string if that is unknown. For an unknown
+// vendor, grading fills v.Vendor with the name of the package or entry.
 func (v *Version) KnownVendor() string {
 	if origin := v.Capture.Origin; origin.Vendor == "" && (v.Vendor == text.Line(v.Name) || v.Vendor == origin.Package) {
 		return ""
@@ -179,7 +181,8 @@ func (v *Version) KnownVendor() string {
 	return v.Vendor
 }
 
-// VendorNote goes wherever a reader might take a server's name for its vendor's.
+// VendorNote is printed wherever a reader might assume that a server comes from the company in
+// its name.
 const VendorNote = "A server that is named after a product is often not from that product's maker."
 
 // Byline is a sentence on who publishes v. It names the package too, because a vendor is mostly

@@ -9,7 +9,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 )
 
-// With gives the view its estimates and each version its family, and returns the view.
+// With adds the estimates to s, sets each version's family, and returns s.
 func (s *Survey) With(figures *estimate.Figures) *Survey {
 	s.Figures = figures
 	for i, v := range s.Versions {
@@ -22,7 +22,8 @@ func (s *Survey) With(figures *estimate.Figures) *Survey {
 const IntervalNote = "A family is a set of servers with identical or nearly identical tool lists. A family or a vendor counts if any of its servers does. " +
 	"Each margin of error is a 95% interval, which allows for one vendor publishing many servers and for copies of one template."
 
-// Funnel counts the servers that are left at each step, each out of the step before.
+// Funnel counts the servers that remain at each step from being listed to being graded. Each
+// count's denominator is the count of the step before.
 func (s *Survey) Funnel() []Figure {
 	f := s.Figures.Funnel
 	steps := []Figure{{Label: "Servers in the survey", Count: f.Listed, Of: f.Listed}}
@@ -68,10 +69,11 @@ func Percent(share float64) string {
 	}
 }
 
-// Interval is like "3.2% to 38%".
+// Interval formats a share's 95% interval, as in "3.2% to 38%".
 func Interval(s estimate.Share) string { return Percent(s.Low) + " to " + Percent(s.High) }
 
-// ShareCell is like "3 of 20, 15% (3.2% to 38%)", or a dash if there is no such figure.
+// ShareCell formats a share for a table, as in "3 of 20, 15% (3.2% to 38%)". It returns a dash
+// if the survey has no such share.
 func (s *Survey) ShareCell(measure estimate.Measure, unit estimate.Unit, group string) string {
 	share, found := s.Figures.Find(measure, unit, group)
 	if !found {
@@ -80,7 +82,7 @@ func (s *Survey) ShareCell(measure estimate.Measure, unit estimate.Unit, group s
 	return Figure{Count: share.Count, Of: share.Total}.Fraction() + ", " + Percent(share.Estimate) + " (" + Interval(share) + ")"
 }
 
-// KeyShare is one of the few shares that a page shows large.
+// KeyShare is one of the few headline shares that a page shows in large type.
 type KeyShare struct{ Label, Percent, Fraction, Interval string }
 
 // KeyShares gives the shares of servers, vendors and tools with a false hint, and then the share of servers with a missing hint.
@@ -116,7 +118,8 @@ func (s *Survey) Shares() Table {
 	return t
 }
 
-// Breakdown has a row for each package kind, SDK and release quarter. It may have none.
+// Breakdown returns a table with a row for each package kind, SDK and release quarter. The
+// table may be empty.
 func (s *Survey) Breakdown() Table {
 	t := Table{Titles: []string{"Group", "Servers examined", "Servers giving hints", "Servers with a false hint", "Tools with a false hint"}}
 	for _, group := range s.Figures.Groups[1:] {
@@ -130,7 +133,7 @@ func (s *Survey) Breakdown() Table {
 	return t
 }
 
-// Headline is the survey's main finding, in one sentence. ErrorNote must go with it.
+// Headline returns the survey's main result in one sentence. Always print ErrorNote with it.
 func (s *Survey) Headline() string {
 	share, found := s.Figures.Find(estimate.FalseHint, estimate.Server, estimate.All)
 	if !found {
@@ -165,13 +168,14 @@ func (s *Survey) ErrorNote() string {
 		", 95% interval " + Interval(measured.Precision()) + "), and the checks caught " + text.Number(measured.Right) + " of the " + text.Number(measured.FalseHints) + " false hints."
 }
 
-// LikeWithLikeNote introduces what LikeWithLike gives.
+// LikeWithLikeNote returns the paragraph that is printed above the LikeWithLike table.
 func (i *Issue) LikeWithLikeNote() string {
 	return "Counts also move when servers join or leave the survey. These shares compare like with like: they cover the " + text.Plural(i.News.Panel, "server") +
 		" that both issues examined with the same settings, and only changes to the tools themselves. A change is called a trend only if it is larger than chance would explain."
 }
 
-// LikeWithLike has a row for each share that both issues have. It may have none.
+// LikeWithLike returns a table that compares this issue's shares with the previous issue's,
+// using only the servers that both captured with the same settings. The table may be empty.
 func (i *Issue) LikeWithLike() Table {
 	t := Table{Titles: []string{"Share", "Before", "Now", "Chance could explain", "Reading"}}
 	for _, c := range i.News.Changes {

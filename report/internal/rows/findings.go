@@ -11,7 +11,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// Finding is a finding with what it is about.
+// Finding is a finding together with the version and the tool that it concerns.
 type Finding struct {
 	*grading.Finding
 	Version *Version
@@ -35,19 +35,20 @@ type Class int
 
 // The classes, in the order in which they are shown.
 const (
-	// Serious findings are under-declarations.
+	// Serious findings are accusations: they say that a hint is false.
 	Serious Class = iota
-	// Lead findings are suspicions, to be put as questions.
+	// Lead findings say that a hint may be false. Reports word them as questions.
 	Lead
-	// Minor findings are the rest of those that move a grade.
+	// Minor findings are the other findings that affect a grade.
 	Minor
 	Advisory
-	// Closed findings are leads that a qualified language model has closed.
+	// Closed findings are leads that need no decision, because a language model that passed
+	// the exam is sure that the hint is true.
 	Closed
 	Withdrawn
 )
 
-// Class says where f belongs.
+// Class returns the class under whose heading f is shown.
 func (f Finding) Class() Class {
 	switch {
 	case f.Withdrawn():
@@ -84,7 +85,7 @@ func (c Class) Heading() (heading, note string) {
 	}
 }
 
-// Findings gathers one class from the newest versions.
+// Findings returns the findings of one class in the newest version of every server.
 func (s *Survey) Findings(class Class) (findings []Finding) {
 	for _, server := range s.Servers {
 		for f := range server.AllFindings() {
@@ -96,7 +97,7 @@ func (s *Survey) Findings(class Class) (findings []Finding) {
 	return findings
 }
 
-// InFull reports whether findings of the class are each told at length.
+// InFull reports whether each finding of the class is shown with all its details.
 func (c Class) InFull() bool { return c != Minor && c != Advisory }
 
 // Review says in a word or two whether a person has checked f.
@@ -110,8 +111,8 @@ func (f Finding) Review() string {
 	return "confirmed"
 }
 
-// Marks are the words that go with f in a list: how bad it is, whether it was
-// proved, and whether it was reviewed.
+// Marks returns the short labels shown beside f in a list: its severity, whether it was
+// proved, and whether the publisher has decided on it.
 func (f Finding) Marks() []string {
 	marks := []string{string(f.Severity) + " severity"}
 	if f.Closed {
@@ -127,7 +128,7 @@ func (f Finding) Marks() []string {
 	return append(marks, f.Review())
 }
 
-// Decision tells what the publisher decided about f, or that nobody has.
+// Decision describes the publisher's decision on f, or says that there is none.
 func (f Finding) Decision() []Fact {
 	c := f.Correction
 	if c == nil {
@@ -147,8 +148,8 @@ func (f Finding) Decision() []Fact {
 	return decision
 }
 
-// Grounds are what a vendor needs to accept or dispute f. Prose and quote are
-// as for Evidence, and have been applied to the values.
+// Grounds returns the facts that a vendor needs to accept or dispute f. The values are escaped
+// with the functions prose and quote, which work as they do for Evidence.
 func (f Finding) Grounds(prose, quote func(string) string) []Fact {
 	var grounds factList
 	if f.Tool != nil && f.Class().InFull() {
@@ -169,7 +170,7 @@ func (f Finding) Grounds(prose, quote func(string) string) []Fact {
 		grounds.add("Confidence", confidence)
 	}
 	if proof, proved := f.Proof(); proved {
-		grounds.add("Called with", quote(text.Clip(proof.Text, LongestText)))
+		grounds.add("Called with", quote(text.Clip(proof.Text, MaxTextLength)))
 		grounds.add("What happened", prose(proof.Note))
 		evidence = slices.DeleteFunc(slices.Clone(evidence), func(e grading.Evidence) bool { return e == proof })
 	}
@@ -180,9 +181,9 @@ func (f Finding) Grounds(prose, quote func(string) string) []Fact {
 	return grounds
 }
 
-// Support is the evidence to show with f, and the confidence in it. That a hint
-// is missing is no reason to drop a prompt, so a question about such a finding
-// is shown with what was derived of the tool.
+// Support returns the evidence to show with f, and the confidence in it. If f asks the
+// maintainer a question and its only evidence is the hints themselves, Support returns the
+// evidence for the tool's effect, which is what the maintainer needs in order to answer.
 func (f Finding) Support() (evidence []grading.Evidence, confidence string) {
 	derived := slices.ContainsFunc(f.Evidence, func(e grading.Evidence) bool { return e.Where != "annotations" })
 	if f.Question == "" || f.Tool == nil || derived {
@@ -191,7 +192,7 @@ func (f Finding) Support() (evidence []grading.Evidence, confidence string) {
 	return f.Tool.Evidence, f.Tool.Confidence
 }
 
-// Ask is the question that f puts to the maintainer, if it still has one.
+// Ask returns the question that f puts to the maintainer. A withdrawn finding has none.
 func (f Finding) Ask() string {
 	if f.Withdrawn() {
 		return ""
@@ -199,8 +200,9 @@ func (f Finding) Ask() string {
 	return f.Question
 }
 
-// Suggestion is the annotation block that would settle f. A finding that only
-// asks has none, since a block would be pasted without an answer.
+// Suggestion returns the hints that would resolve f, as JSON. It is empty if f is withdrawn, a
+// lead or a question, because a maintainer might paste the hints in without checking that they
+// are true.
 func (f Finding) Suggestion() string {
 	if f.Withdrawn() || f.Lead() || f.Question != "" {
 		return ""
@@ -208,8 +210,9 @@ func (f Finding) Suggestion() string {
 	return string(f.Fix)
 }
 
-// Predicate is f's message less the tool's name, if that is how it opens. The few words that
-// the message quotes from the tool are replaced by their whole sentence.
+// Predicate returns f's message without the tool's name at its start, and reports whether the
+// name was there. If the message quotes a few words from the tool, their whole sentence is
+// quoted instead.
 func (f Finding) Predicate() (rest string, named bool) {
 	if f.Tool == nil {
 		return f.Message, false
@@ -237,12 +240,13 @@ func (f Finding) Cited() (cited grading.Evidence, found bool) {
 	return cited, false
 }
 
-// Strongest is the best evidence for a tool's effect, if there is any.
+// Strongest returns the best piece of evidence for a tool's effect, as a slice that is empty
+// if there is none.
 func Strongest(t *grading.Tool) []grading.Evidence { return t.Evidence[:min(len(t.Evidence), 1)] }
 
-// Evidence joins evidence into one line. Prose and quote make text safe for the
-// format: quote gets the server's own words, and prose the notes on them. Unless t
-// is nil, quotations from it are widened to whole sentences.
+// Evidence joins evidence into one line. The functions prose and quote escape text for the
+// output format: quote is applied to the server's own words, and prose to our notes on them.
+// Unless t is nil, quotations from it are widened to whole sentences.
 func Evidence(t *grading.Tool, all []grading.Evidence, prose, quote func(string) string) string {
 	var places []string
 	notes := map[string][]string{}
@@ -258,7 +262,7 @@ func Evidence(t *grading.Tool, all []grading.Evidence, prose, quote func(string)
 		default:
 			out.WriteString(prose(e.Where) + " " + quote(text.Clip(e.Path, 200)))
 		}
-		// A quotation that is only the parameter's name would say it twice.
+		// The quotation is left out if it only repeats the parameter's name.
 		if e.Text != "" && e.Text != e.Path && !strings.HasSuffix("."+strings.TrimRight(e.Path, "[]"), "."+e.Text) {
 			out.WriteString(" " + quote(Quotation(t, e)))
 		}

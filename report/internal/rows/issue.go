@@ -11,20 +11,21 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 )
 
-// Issue places a survey in the series that a publisher has put out.
+// Issue describes a published survey's place among the issues of a site.
 type Issue struct {
-	// Top leads from the folder to the top of the site. It is empty at the top,
-	// which holds the latest issue.
+	// Top is the relative path from the issue's folder to the top of the site. It is empty for
+	// the copy of the latest issue that is at the top.
 	Top string
-	// Series is oldest first, and ends with this issue.
+	// Series lists the issues so far, oldest first, and ends with this issue.
 	Series []Edition
-	// News is what differs from the issue before, and nil for the first.
+	// News says what has changed since the previous issue. It is nil for the first issue.
 	News *News
 }
 
-// Edition is what later issues remember of one. It is stored as JSON.
+// Edition is a summary of one issue, from which later issues show trends. It is stored as
+// JSON.
 type Edition struct {
-	// Folder is its own, from the top of the site.
+	// Folder is the issue's folder, relative to the top of the site.
 	Folder        string    `json:"-"`
 	RunID         string    `json:"run_id"`
 	Started       time.Time `json:"started"`
@@ -32,7 +33,7 @@ type Edition struct {
 	ConfirmedOnly bool      `json:"confirmed_only"`
 	Servers       int       `json:"servers"`
 	Captured      int       `json:"captured"`
-	Misstating    int       `json:"servers_with_false_hint"`
+	WithFalseHint int       `json:"servers_with_false_hint"`
 	FullCoverage  int       `json:"servers_with_full_coverage"`
 	Tools         int       `json:"tools"`
 	UnderDeclared int       `json:"under_declared"`
@@ -45,32 +46,37 @@ func (s *Survey) Edition() Edition {
 	t := s.Totals
 	return Edition{
 		RunID: s.Run.ID, Started: s.Run.Started, Ruleset: s.Ruleset, ConfirmedOnly: s.ConfirmedOnly,
-		Servers: t.Servers, Captured: t.Captured, Misstating: t.Misstating, FullCoverage: t.FullCoverage,
+		Servers: t.Servers, Captured: t.Captured, WithFalseHint: t.WithFalseHint, FullCoverage: t.FullCoverage,
 		Tools: t.Tools, UnderDeclared: t.UnderDeclared, Undeclared: t.Undeclared, Leads: t.Leads,
 	}
 }
 
-// Comparable reports whether two issues judged in the same way.
+// Comparable reports whether two issues used the same ruleset and the same ConfirmedOnly
+// setting.
 func (e Edition) Comparable(other Edition) bool {
 	return e.Ruleset == other.Ruleset && e.ConfirmedOnly == other.ConfirmedOnly
 }
 
 // News is what happened to the servers that two issues both captured.
 type News struct {
-	// Movers changed grade.
+	// Movers lists the servers whose grade changed.
 	Movers []Item
-	// Fixed and Broken are false or missing hints that went and came because a tool changed.
+	// Fixed lists the false or missing hints that disappeared because a tool changed, and
+	// Broken lists those that appeared because a tool changed.
 	Fixed, Broken []Item
-	// Reassessed are those that went or came for any other reason.
+	// Reassessed lists the false or missing hints that appeared or disappeared for any other
+	// reason.
 	Reassessed []Item
-	// Changes compare the main shares over the Panel servers that were captured in the same way.
+	// Changes compares the main shares between the two issues. It uses only the servers that
+	// both captured with the same settings, and Panel is the number of those servers.
 	Changes []estimate.Change
 	Panel   int
 	// Ended lists the false hints that any earlier issue had and this one does not.
 	Ended []Ended
 }
 
-// Ended records what became of a false hint, so that a link to it can still be answered. It is stored as JSON.
+// Ended records what became of a false hint, so that an old link to it can show what happened.
+// It is stored as JSON.
 type Ended struct {
 	Server      string `json:"server"`
 	Tool        string `json:"tool"`
@@ -112,7 +118,8 @@ type NewsList struct {
 	Items            []Item
 }
 
-// Lists leaves out none but the reassessments, since an empty list is news too.
+// Lists returns the lists of news to show. They are included even when empty, since "nothing
+// broke" is worth saying. Only the list of reassessments is left out if it is empty.
 func (n *News) Lists() []NewsList {
 	lists := []NewsList{{"Grades that changed", "Grade", n.Movers}, {"Hints fixed", "Tool", n.Fixed}, {"Hints broken", "Tool", n.Broken}}
 	if len(n.Reassessed) > 0 {
@@ -121,13 +128,13 @@ func (n *News) Lists() []NewsList {
 	return lists
 }
 
-// This is the issue itself.
+// This returns the summary of the issue itself.
 func (i *Issue) This() Edition { return i.Series[len(i.Series)-1] }
 
-// Previous is the issue before. There is one only if there is News.
+// Previous returns the summary of the previous issue. Call it only if News is not nil.
 func (i *Issue) Previous() Edition { return i.Series[len(i.Series)-2] }
 
-// NewestFirst is the series as it is listed.
+// NewestFirst returns a copy of Series in reverse order.
 func (i *Issue) NewestFirst() []Edition {
 	series := slices.Clone(i.Series)
 	slices.Reverse(series)
@@ -143,15 +150,17 @@ func (i *Issue) Label(e Edition) string {
 	return day
 }
 
-// ArchiveNote opens the copy of an issue that stays when later ones come out.
+// ArchiveNote is printed at the top of an issue's permanent copy, which is kept when later
+// issues come out.
 const ArchiveNote = "This is the permanent copy of one issue. Its findings may since have been fixed or withdrawn."
 
-// NewsHeading titles what differs from the issue before.
+// NewsHeading returns the heading for the changes since the previous issue.
 func (i *Issue) NewsHeading() string {
 	return "What changed since the issue of " + i.Label(i.Previous())
 }
 
-// NewsNote warns if the two issues judged differently, and is otherwise empty.
+// NewsNote returns a warning if this issue and the previous one are not Comparable, and
+// otherwise an empty string.
 func (i *Issue) NewsNote() string {
 	if i.This().Comparable(i.Previous()) {
 		return ""
@@ -174,7 +183,7 @@ func (i *Issue) Shifts() Table {
 	was, now := i.Previous(), i.This()
 	shift("Servers surveyed", was.Servers, now.Servers)
 	shift("Servers examined", was.Captured, now.Captured)
-	shift("Servers with a false hint", was.Misstating, now.Misstating)
+	shift("Servers with a false hint", was.WithFalseHint, now.WithFalseHint)
 	shift("Servers with every hint given", was.FullCoverage, now.FullCoverage)
 	shift("Tools listed", was.Tools, now.Tools)
 	shift("Tools with a false hint", was.UnderDeclared, now.UnderDeclared)
@@ -183,7 +192,7 @@ func (i *Issue) Shifts() Table {
 	return t
 }
 
-// Link leads from this issue's folder into e's, and ends in a slash.
+// Link returns the relative URL from this issue's folder to e's folder. It ends in a slash.
 func (i *Issue) Link(e Edition) string {
 	return i.Top + (&url.URL{Path: e.Folder}).EscapedPath() + "/"
 }
@@ -194,11 +203,13 @@ type Trend struct {
 	Points        []Point
 }
 
-// Point is one issue on a trend. X and Y run from 0 to 1, and Y from zero up.
+// Point is one issue on a trend's chart. X and Y are between 0 and 1, and a Y of 0 means a
+// value of zero.
 type Point struct {
 	X, Y        float64
 	Date, Value string
-	// Rejudged says that the issue before judged in another way.
+	// Rejudged says that this issue is not Comparable with the one before, so the line between
+	// them is dashed.
 	Rejudged bool
 }
 
@@ -210,7 +221,8 @@ func (p Point) Dashes() string {
 	return "none"
 }
 
-// Trends needs two issues at least.
+// Trends returns the charts of the main figures over the latest issues. The series must have
+// at least two issues.
 func (i *Issue) Trends() []Trend {
 	const maxPoints = 12
 	series := i.Series[max(0, len(i.Series)-maxPoints):]

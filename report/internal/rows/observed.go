@@ -14,8 +14,8 @@ import (
 // Observed counts what came of calling tools in the sandbox. Its zero value is a
 // survey that did not observe.
 type Observed struct {
-	// Called counts the tools that were called, out of Of. Answered counts those of them that
-	// answered at least one call without an error.
+	// Of counts all the tools, and Called counts those that were called. Answered counts the
+	// called tools that answered at least once without an error.
 	Called, Of, Answered int
 	// Proved counts the accusations that have a proof and were not withdrawn.
 	Proved int
@@ -62,14 +62,16 @@ func (o *Observed) add(v *Version) {
 	}
 }
 
-// An ending is one way in which a call can end. Unless the call was answered, reason words it.
+// An ending is one way in which a call can end. Its reason explains, for a reader, why the
+// call was not answered.
 type ending struct {
 	outcome manifest.CallOutcome
 	cause   manifest.CallCause
 	reason  string
 }
 
-// endings start with the one that says most about a tool whose calls ended in several ways.
+// endings is in order of priority. If a tool's calls ended in several ways, the first that
+// matches is reported.
 var endings = []ending{
 	{manifest.CallAnswered, "", ""},
 	{manifest.CallFailed, manifest.CauseStandInReply, "it could not use the stand-in's empty reply"},
@@ -94,7 +96,8 @@ func endingOf(calls []manifest.Call) ending {
 	return ending{reason: noReason}
 }
 
-// SummarizeCalls reduces a tool's calls to at most one, which Observed counts in the same way.
+// SummarizeCalls reduces a tool's calls to at most one, to save memory. Observed gives the
+// same counts for the summary as for the original calls.
 func SummarizeCalls(calls []manifest.Call) []manifest.Call {
 	if len(calls) == 0 {
 		return nil
@@ -128,9 +131,9 @@ func byReason(heading string, counts map[string]int) string {
 	return " " + heading + ": " + strings.Join(reasons, "; ") + "."
 }
 
-// Proof is the call that showed an accusation to be true: its Text is the
-// arguments, and its Note what happened. Observed evidence that has a rule id is only a sign
-// that seconds the tool's text, and proves nothing.
+// Proof returns the evidence from the call that showed an accusation to be true. Its Text is
+// the call's arguments, and its Note says what happened. Observed evidence that has a rule id
+// is not a proof: it only supports what the tool's text suggests.
 func (f Finding) Proof() (proof grading.Evidence, proved bool) {
 	i := slices.IndexFunc(f.Evidence, func(e grading.Evidence) bool { return e.Source == "observed" && e.Rule == "" })
 	if i < 0 || !f.Accusation() {
@@ -145,11 +148,12 @@ func (f Finding) Proved() bool {
 	return proved
 }
 
-// ReplayNote introduces the command that Replay gives.
+// ReplayNote is printed above the command from Replay.
 const ReplayNote = "This calls the tool again in the sealed sandbox. Run it beside a servers.toml that has the server."
 
-// Replay is a shell command that repeats f's proof. It is empty if there is none,
-// or if a name could not be shown as it must be typed.
+// Replay returns a shell command that repeats the call that proved f. It is empty if there is
+// no proof, or if the server's or tool's name would have to be shortened or escaped for
+// display.
 func (f Finding) Replay() string {
 	if !f.Proved() || f.Tool == nil {
 		return ""

@@ -76,7 +76,7 @@ func SentenceOf(t *grading.Tool, e grading.Evidence) string {
 // sentences splits text into sentences, each on one line. A blank line, a heading and an item
 // of a list also begin a new sentence.
 func sentences(s string) (all []string) {
-	const maxSplit = 4 * LongestText
+	const maxSplit = 4 * MaxTextLength
 	var words []string
 	finish := func() {
 		if len(words) > 0 {
@@ -85,7 +85,7 @@ func sentences(s string) (all []string) {
 	}
 	for line := range strings.Lines(text.Clip(s, maxSplit)) {
 		fields := strings.Fields(line)
-		// Rules, fences and the lines under a table's titles hold no words.
+		// Markdown's horizontal rules, code fences and table separators hold no words.
 		if strings.Trim(line, "-=|:` \t\r\n") == "" || len(fields) == 1 && strings.HasPrefix(fields[0], "```") {
 			finish()
 			continue
@@ -154,8 +154,8 @@ func withoutMarkdown(sentence string) string {
 	return sentence
 }
 
-// shorten cuts a sentence that is too long at the end of a clause, or else between words,
-// since half an address would lead somewhere else.
+// shorten cuts a sentence that is too long. It cuts at the end of a clause, or else between
+// words, so that it does not leave part of a URL that would lead somewhere else.
 func shorten(sentence string, limit int) string {
 	clipped := text.Clip(sentence, limit)
 	if clipped == sentence {

@@ -28,11 +28,12 @@ type Survey struct {
 	Issue *Issue
 	// Published says that the folder holds no captures and no report.json.
 	Published bool
-	// Servers has one entry a name: group by group, and the best first in each.
+	// Servers has one element for each server name. It is sorted by Group, with the best
+	// servers first in each group.
 	Servers []*Server
 	// Versions are in the survey's own order.
 	Versions []*Version
-	// Changes has the regressions first.
+	// Changes is sorted so that regressions come first.
 	Changes []*grading.Change
 	Totals  Totals
 	// Figures are the shares with their intervals. They are nil until With is called.
@@ -43,12 +44,12 @@ type Survey struct {
 	byName map[string]*Server
 }
 
-// Server is everything under one name. It embeds the newest version.
+// Server holds all the versions of one server. It embeds the newest version.
 type Server struct {
 	*Version
-	// File names its page and its badge, less the extension.
+	// File is the file name of the server's page and badge, without the extension.
 	File string
-	// History is oldest first.
+	// History holds the server's versions, oldest first.
 	History []*Version
 	Changes []*grading.Change
 }
@@ -60,7 +61,8 @@ type Version struct {
 	ID string
 	// Family is equal for nearly identical tool lists. Only With sets it.
 	Family string
-	// Spans are those of the findings that begin in this version. Only NewServer sets them.
+	// Spans say how long each finding lasted, for the findings that first appear in this
+	// version. Only NewServer sets them.
 	Spans []Span
 
 	// lives holds, by fingerprint, the life of each finding that this version has.
@@ -115,7 +117,8 @@ func arrange(s *grading.Survey) *Survey {
 	return view
 }
 
-// Find returns the server of that name, or nil: a change may name one that has gone.
+// Find returns the server with the given name. It returns nil if there is none, as when a
+// change names a server that has left the corpus.
 func (s *Survey) Find(name string) *Server { return s.byName[name] }
 
 // Failures are the versions that could not be captured, newest or not.
@@ -128,7 +131,8 @@ func (s *Survey) Failures() (failed []*Version) {
 	return failed
 }
 
-// Unranked is the version as it is stored until the ranks are known.
+// Unranked returns a copy of the graded server with no rank, for storing until the ranks are
+// known.
 func (v *Version) Unranked() grading.Server {
 	unranked := *v.Server
 	unranked.Rank = 0
@@ -138,8 +142,8 @@ func (v *Version) Unranked() grading.Server {
 // Captured reports whether the server listed all its tools.
 func (v *Version) Captured() bool { return v.Status == manifest.OK }
 
-// Keys makes identifiers that depend on names alone, yet stay unique when a
-// name is repeated: the repeats are numbered in the order in which they come.
+// Keys makes identifiers from names, so that they are the same in every run. If a name is
+// repeated, Keys counts the repeats and gives each a different identifier.
 type Keys map[[2]string]int
 
 // Next returns the identifier of name within scope, as 16 hexadecimal digits.

@@ -70,7 +70,8 @@ func (v *Version) Technical() []Fact {
 	return facts
 }
 
-// Launch is what a vendor needs to repeat the capture, with no values or paths.
+// Launch returns the facts that a vendor needs to repeat the capture. Argument values and
+// local paths are left out.
 func (v *Version) Launch() []Fact {
 	var facts factList
 	m := v.Capture
@@ -94,7 +95,7 @@ func (v *Version) Launch() []Fact {
 	return facts
 }
 
-// LaunchNote introduces what Launch gives.
+// LaunchNote is printed above the facts from Launch.
 const LaunchNote = "How the tools were listed. Values and local paths are left out: VALUE, PATH and PROGRAM stand for them."
 
 func requirement(r grading.Requirement) string {
@@ -104,9 +105,9 @@ func requirement(r grading.Requirement) string {
 	return r.Status + ": " + r.Reason
 }
 
-// Reproduce is a shell command that regrades v from the folder's own files, or
-// is empty if there is nothing to regrade. Only file names and identifiers that
-// we made go into it, and they need no quoting.
+// Reproduce returns a shell command that grades v again from the files in the report's folder,
+// or an empty string if there is nothing to grade. The command holds only file names and ids
+// that mcpsurvey generated, so nothing in it needs quoting.
 func (s *Survey) Reproduce(v *Version) string {
 	if !s.Published {
 		return "mcpsurvey grade captures/" + v.Capture.FileName()
@@ -120,11 +121,12 @@ func (s *Survey) Reproduce(v *Version) string {
 " | mcpsurvey grade -`
 }
 
-// ReproduceNote introduces the command that Reproduce gives.
+// ReproduceNote is printed with the command from Reproduce.
 const ReproduceNote = "Run this in the scorecard's folder. It launches nothing and needs no network. " +
 	"It grades by the built-in rules alone, without the publisher's corrections, vocabulary or second opinions."
 
-// ToolsNote introduces a table of what Claimed and Derived give.
+// ToolsNote is printed above the table that sets each tool's hints (Claimed) beside what it
+// appears to do (Derived).
 const ToolsNote = "Each tool's hints are set beside what its name, description and parameters suggest that it does. " +
 	"The words in brackets say how strong the evidence is, not how risky the tool is."
 
@@ -144,7 +146,8 @@ func (v *Version) GradeLabel() string {
 	return GradeName(v.Grade)
 }
 
-// CountTitles head the cells that CountCells gives. A colon aligns a Markdown column right.
+// CountTitles returns the column titles for CountCells. A title that ends in a colon marks a
+// column that Markdown aligns right.
 func CountTitles() []string {
 	titles := []string{"Tools:"}
 	for _, verdict := range Verdicts(grading.Counts{}) {
@@ -162,12 +165,13 @@ func (v *Version) CountCells() []string {
 	return cells
 }
 
-// HistoryTitles head the cells that HistoryCells gives.
+// HistoryTitles returns the column titles for HistoryCells.
 func HistoryTitles() []string {
 	return append([]string{"Version", "Grade", "Score:", "Hints given"}, CountTitles()...)
 }
 
-// HistoryCells are v's line in a version history. Prose is as for Evidence.
+// HistoryCells returns v's row in a table of versions. The function prose escapes text for the
+// output format.
 func (v *Version) HistoryCells(prose func(string) string) []string {
 	return append([]string{prose(VersionName(v.Version)), prose(v.Outcome() + v.FalseHintMark()), Score(v.Score), v.HintsGiven()}, v.CountCells()...)
 }

@@ -24,7 +24,7 @@ const (
 	NotCaptured
 )
 
-// Group says where v belongs.
+// Group returns the list in which v is shown.
 func (v *Version) Group() Group {
 	switch {
 	case !v.Captured():
@@ -73,10 +73,12 @@ func byStanding(a, b *Version) int {
 	return order
 }
 
-// HasFalseHint reports whether v has a grade that must not be shown as approval.
+// HasFalseHint reports whether v has both a grade and a false hint. Reports must not make such
+// a grade look like approval.
 func (v *Version) HasFalseHint() bool { return v.Grade != "" && v.Counts.UnderDeclared > 0 }
 
-// FalseHintMark follows a grade wherever it stands alone. It is like " with 2 false hints", or empty.
+// FalseHintMark returns a phrase such as " with 2 false hints", or an empty string if v has
+// none. It is appended to a grade that is shown without the counts of verdicts.
 func (v *Version) FalseHintMark() string {
 	if !v.HasFalseHint() {
 		return ""
@@ -110,7 +112,7 @@ func (s *Survey) Standing(v *Version) string {
 	return grade + ", rank " + text.Number(v.Rank) + " of " + text.Number(s.Totals.Ranked) + "."
 }
 
-// Caveats are the sentences that must go wherever v's grade does.
+// Caveats returns the sentences that must be shown wherever v's grade is shown.
 func (v *Version) Caveats() (sentences []string) {
 	if v.Capped != "" {
 		sentences = append(sentences, map[grading.Optional]string{"B": "A false hint", "C": "A critical false hint"}[v.Grade]+" caps the grade at "+string(v.Grade)+".")
@@ -124,7 +126,8 @@ func (v *Version) Caveats() (sentences []string) {
 	return sentences
 }
 
-// PartialWarning says that v's list may be short, and why. It is empty if not.
+// PartialWarning says that v's tool list may be incomplete, and why. It is empty if nothing
+// suggests that.
 func (v *Version) PartialWarning() string {
 	if !slices.Contains(v.Quirks, manifest.MaybePartial) {
 		return ""
@@ -132,7 +135,8 @@ func (v *Version) PartialWarning() string {
 	return strings.TrimSuffix("Its list may be short ("+manifest.MaybePartial+"): "+v.PartialReason(), ": ")
 }
 
-// PartialReason gives the signs that v's list is short, or is empty.
+// PartialReason gives the reasons to think that v's tool list is incomplete. It is empty if
+// there are none.
 func (v *Version) PartialReason() string {
 	var sentences []string
 	for _, reason := range v.Capture.PartialReasons {
@@ -143,8 +147,8 @@ func (v *Version) PartialReason() string {
 	return strings.Join(sentences, " ")
 }
 
-// Count is one of v's counts, or a dash if v was not captured: a zero would
-// pass for a measurement.
+// Count formats one of v's counts. It returns a dash if v was not captured, because a zero
+// would look like a real count.
 func (v *Version) Count(n int) string {
 	if !v.Captured() {
 		return Dash
@@ -173,7 +177,8 @@ func (v *Version) HintsGiven() string {
 	return cmp.Or(map[string]string{"pass": "all", "warn": "the basics", "fail": "gaps"}[v.CoverageCell()], Dash)
 }
 
-// FalseHintRate is the under-declared tools in a hundred, or nil if unknown.
+// FalseHintRate returns the number of tools with a false hint for every hundred tools. It is
+// nil if v was not captured or has no tools.
 func (v *Version) FalseHintRate() *float64 {
 	if !v.Captured() || v.Counts.Tools == 0 {
 		return nil
@@ -181,7 +186,8 @@ func (v *Version) FalseHintRate() *float64 {
 	return new(100 * float64(v.Counts.UnderDeclared) / float64(v.Counts.Tools))
 }
 
-// PerHundred shows FalseHintRate. Only a true zero is written as one.
+// PerHundred formats FalseHintRate. A very small rate is written as "<0.1", so that "0" always
+// means none.
 func (v *Version) PerHundred() string {
 	switch rate := v.FalseHintRate(); {
 	case rate == nil:

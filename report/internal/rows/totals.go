@@ -11,8 +11,8 @@ import (
 type Totals struct {
 	grading.Counts
 	Servers, Captured, Graded, Ranked int
-	// Misstating counts the servers with an under-declared tool.
-	Misstating int
+	// WithFalseHint counts the servers that have a tool with a false hint.
+	WithFalseHint int
 	// Accusations counts the findings of a false hint, and Reviewed those of them that a person confirmed.
 	Accusations, Reviewed int
 	FullCoverage          int
@@ -36,7 +36,7 @@ func total(servers []*Server) Totals {
 		count(&t.Captured, s.Captured())
 		count(&t.Graded, s.Grade != "")
 		count(&t.Ranked, s.Rank > 0)
-		count(&t.Misstating, s.Counts.UnderDeclared > 0)
+		count(&t.WithFalseHint, s.Counts.UnderDeclared > 0)
 		count(&t.FullCoverage, s.Coverage == "pass")
 
 		for f := range s.AllFindings() {
@@ -68,13 +68,13 @@ type Figure struct {
 	// Key names the figure in the data files and in the page's address, and Label names it for a reader.
 	Key, Label string
 	Count, Of  int
-	// Colour is what a chart draws it in, as RRGGBB.
+	// Colour is the figure's colour in a chart, as RRGGBB.
 	Colour string
 	// Meaning explains the label in a few words, if it needs that.
 	Meaning string
 }
 
-// Share is the figure as a fraction, and 0 if it is out of nothing.
+// Share returns the figure as a fraction, or 0 if its denominator is 0.
 func (f Figure) Share() float64 { return float64(f.Count) / float64(max(f.Of, 1)) }
 
 // Grades is the spread of grades over all servers, best first.
@@ -143,7 +143,7 @@ type Chart struct {
 	Figures     []Figure
 }
 
-// Charts are the distributions that follow the headlines.
+// Charts returns the charts that are shown below the headline figures.
 func (t Totals) Charts() []Chart {
 	return []Chart{
 		{"Servers by grade", GradeNote, t.Grades()},

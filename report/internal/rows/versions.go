@@ -10,7 +10,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
 )
 
-// Life says which versions brought a finding and ended it.
+// Life says, in words for a reader, which version introduced a finding and which version ended
+// it.
 type Life struct {
 	Brought, Ended string
 	// EndedIn is the first version without the finding. It is nil while the finding stands.
@@ -31,20 +32,22 @@ func (l Life) Ending() string {
 
 func (l Life) String() string { return l.Brought + "; " + l.Ended }
 
-// Life is known for the graded findings of a server that has several versions.
+// Life returns when f began and ended. That is known only for a finding that affects the
+// grade, on a server with several versions.
 func (f Finding) Life() (life Life, known bool) {
 	life, known = f.Version.lives[f.Fingerprint]
 	return life, known
 }
 
-// Span is an unbroken run of versions that have one finding.
+// Span is a series of consecutive versions that have the same finding.
 type Span struct {
 	drift.Span
 	// EndedIn is the first version without the finding, and nil while it stands.
 	EndedIn *Version
 }
 
-// traceVersions works out the spans and lives of findings.
+// traceVersions works out in which version each finding began and ended, and sets the Spans
+// and lives of every version.
 func (s *Server) traceVersions() {
 	captured := map[string]*Version{}
 	for _, v := range slices.Backward(s.History) {
@@ -134,7 +137,8 @@ func (s *Server) Steps() (steps []Step) {
 	return steps
 }
 
-// StepName is like "1.0 → 1.1", or one version if a change has no other.
+// StepName returns the versions on either side of a change, as in "1.0 → 1.1". It returns a
+// single version if they are the same or one is unknown.
 func StepName(c *grading.Change) string {
 	if c.From != c.To && c.From != "" && c.To != "" {
 		return VersionName(c.From) + " → " + VersionName(c.To)
@@ -142,13 +146,15 @@ func StepName(c *grading.Change) string {
 	return VersionName(cmp.Or(c.To, c.From))
 }
 
-// ChangeTitles head the cells that ChangeCells gives.
+// ChangeTitles returns the column titles for ChangeCells.
 func ChangeTitles() []string { return []string{"Tool", "Change", "Detail"} }
 
-// ChangeCells are a change's line in a table. Prose and quote are as for Evidence.
+// ChangeCells returns a change's row in a table. The functions prose and quote escape text, as
+// they do for Evidence.
 func ChangeCells(c *grading.Change, prose, quote func(string) string) []string {
 	tool, kind, detail := "", strings.ReplaceAll(c.Kind, "-", " "), c.Detail
-	// The details of these kinds name verdicts as the data files do, and quote nothing from the server.
+	// The details of these kinds of change use the verdicts' ids, which are replaced here by
+	// labels for a reader. That is safe because these details quote nothing from the server.
 	if c.Kind == "tool-added" || strings.HasPrefix(c.Kind, "verdict-") {
 		for _, verdict := range Verdicts(grading.Counts{}) {
 			detail = strings.ReplaceAll(detail, " "+verdict.Key, " "+Quote(strings.ToLower(verdict.Label)))

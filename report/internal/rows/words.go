@@ -37,8 +37,9 @@ const (
 	Dash = "–"
 )
 
-// LongestText is where a page cuts a text. The Parquet tables have it whole.
-const LongestText = 2000
+// MaxTextLength is the length to which pages shorten a text. The Parquet tables keep the whole
+// text.
+const MaxTextLength = 2000
 
 // Percent is the figure's share. It says 0% and 100% only when they are exact.
 func (f Figure) Percent() string {
@@ -67,8 +68,8 @@ func Tally(figures []Figure) string {
 	return strings.Join(parts, ", ")
 }
 
-// Score has two decimals, rounded down so that it never seems to reach a grade
-// that it missed.
+// Score formats a score with two decimals. It rounds down, so that a score just below a
+// grade's threshold is never shown as reaching it.
 func Score(score *float64) string {
 	if score == nil {
 		return Dash
@@ -79,8 +80,8 @@ func Score(score *float64) string {
 // GradeName is the grade, or a word for its absence.
 func GradeName(grade grading.Optional) string { return cmp.Or(string(grade), "Ungraded") }
 
-// Label bounds a name or a version that every row of a table repeats. Otherwise
-// one server's megabyte of version would be written once for each of its tools.
+// Label shortens a name or a version that every row of a table repeats. Otherwise a server
+// with a megabyte-long version string would have it written once for each of its tools.
 func Label(s string) string { return text.Clip(s, 1000) }
 
 // Name is a server's or a tool's name on one line, and never blank.
@@ -137,7 +138,8 @@ func (s *Survey) Dateline() string {
 	return text.Line(strings.Join(parts, " · "))
 }
 
-// Claimed puts the graded hints into words. An absent hint has none.
+// Claimed describes the graded hints in words, such as "read-only". Hints that are not given
+// are left out.
 func Claimed(h manifest.Hints) string {
 	var claims []string
 	claim := func(hint *bool, yes, no string) {
@@ -176,7 +178,7 @@ func Derived(t *grading.Tool) string {
 	return effect
 }
 
-// Fact is a label of ours with a value, which may be untrusted.
+// Fact is a label and its value. We wrote the label, but the value may be untrusted.
 type Fact struct{ Label, Value string }
 
 // factList leaves out the facts that have no value.

@@ -21,12 +21,13 @@ type Finding struct {
 	Severity    grading.Severity
 	Message     string
 	Fingerprint string
-	// File is required by code scanning. Line 0 stands for the first.
+	// File and Line locate the finding. GitHub code scanning requires a file. A Line of 0 is
+	// written as line 1.
 	File string
 	Line int
 	// Subject names the server or tool.
 	Subject string
-	// Advisory findings are notes, whatever their severity.
+	// Advisory gives the result the SARIF level "note", whatever its severity.
 	Advisory bool
 	// Suppressed is the reason why the finding does not count, if it does not.
 	Suppressed string
@@ -48,8 +49,8 @@ type Options struct {
 	IncludeSuppressed bool
 }
 
-// mostResults is GitHub's limit, above which it rejects the whole log.
-const mostResults = 25_000
+// maxResults is GitHub's limit on results. GitHub rejects a log that has more.
+const maxResults = 25_000
 
 // Write writes one log with one run.
 func Write(w io.Writer, findings []Finding, o Options) error {
@@ -72,10 +73,10 @@ func Write(w io.Writer, findings []Finding, o Options) error {
 		r.Invocations[0].Notifications = append(r.Invocations[0].Notifications, notification{"warning", plain(warning)})
 	}
 	findings = worstFirst(findings, o.IncludeSuppressed)
-	if len(findings) > mostResults {
-		notice := fmt.Sprintf("These are the worst %d of %d findings, since code scanning takes no more. The JSON format has them all.", mostResults, len(findings))
+	if len(findings) > maxResults {
+		notice := fmt.Sprintf("These are the worst %d of %d findings, since code scanning takes no more. The JSON format has them all.", maxResults, len(findings))
 		r.Invocations[0].Notifications = append(r.Invocations[0].Notifications, notification{"warning", plain(notice)})
-		findings = findings[:mostResults]
+		findings = findings[:maxResults]
 	}
 	for _, f := range findings {
 		res := result{
@@ -95,7 +96,8 @@ func Write(w io.Writer, findings []Finding, o Options) error {
 	return jsondoc.Write(w, log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}})
 }
 
-// worstFirst puts what counts before advice, and advice before what is suppressed.
+// worstFirst sorts the findings so that those that count come first, then advisories, then
+// suppressed findings.
 func worstFirst(all []Finding, includeSuppressed bool) []Finding {
 	findings := slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Suppressed != "" && !includeSuppressed })
 	tier := func(f Finding) int {
@@ -120,7 +122,8 @@ func describe(r grading.Rule) rule {
 		Configuration: configuration{level(r.Severity, advisory)},
 		Properties:    properties{Tags: []string{"mcp", r.Group}},
 	}
-	// Code scanning gates on this score in place of the level, so advisories have none.
+	// GitHub code scanning uses this score, if there is one, to decide whether a check fails.
+	// Advisories must not fail a check, so they get no score.
 	if !advisory {
 		described.Properties.Tags = append(described.Properties.Tags, "security")
 		described.Properties.Score = map[grading.Severity]string{

@@ -37,9 +37,9 @@ func TestSuppressedFindingsAreLeftOutUnlessAskedFor(t *testing.T) {
 }
 
 func TestTheWorstFindingsFitTheLimit(t *testing.T) {
-	findings := append(slices.Repeat([]Finding{{Severity: grading.Low}}, mostResults), Finding{Severity: grading.Critical})
+	findings := append(slices.Repeat([]Finding{{Severity: grading.Low}}, maxResults), Finding{Severity: grading.Critical})
 	run := written(t, findings, Options{})
-	if count, first := run.Get("results.#").Int(), run.Get("results.0.properties.severity").Str; count != mostResults || first != "critical" {
+	if count, first := run.Get("results.#").Int(), run.Get("results.0.properties.severity").Str; count != maxResults || first != "critical" {
 		t.Errorf("%d results, the first %s", count, first)
 	}
 	if notice := run.Get("invocations.0.toolExecutionNotifications.0.message.text").Str; !strings.Contains(notice, "25000 of 25001") {

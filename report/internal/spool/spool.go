@@ -1,6 +1,5 @@
-// Package spool holds the parts of a report that are written before its beginning
-// can be. Most reports open with totals and ranks, which are known only once the
-// last server has been graded.
+// Package spool stores the body of a report until its beginning can be written. Most reports
+// begin with totals and ranks, which are known only once the last server has been graded.
 package spool
 
 import (
@@ -10,15 +9,17 @@ import (
 )
 
 const (
-	// maxBuffered is the size at which a spool moves to a file, so a small survey makes none.
+	// maxBuffered is the size at which a spool moves from memory to a temporary file. A small
+	// survey never reaches it.
 	maxBuffered = 1 << 20
-	// writeSize is how much is gathered for each write after that.
+	// writeSize is how many bytes a spool collects before each write, once it has a file.
 	writeSize = 64 << 10
 )
 
 // Scratch makes spools, and removes their files when it is closed.
 type Scratch struct {
-	// Dir is the folder for the files. If it is empty, the system's is used.
+	// Dir is the folder for the temporary files. If it is empty, the system's temporary folder
+	// is used.
 	Dir    string
 	spools []*Spool
 }
@@ -29,7 +30,7 @@ func (s *Scratch) New() *Spool {
 	return s.spools[len(s.spools)-1]
 }
 
-// Close ignores errors, since nothing in the files is wanted any more.
+// Close removes the spools' files. It ignores errors, since their content is no longer needed.
 func (s *Scratch) Close() {
 	for _, each := range s.spools {
 		if each.file != nil {
@@ -44,7 +45,7 @@ func (s *Scratch) Close() {
 // It keeps its first error and gives it to every reader, so writers need not check.
 type Spool struct {
 	dir string
-	// The first flushed bytes are in file, and the rest in buffer.
+	// The start of the content is in file, and flushed is its length. The rest is in buffer.
 	file    *os.File
 	flushed int64
 	buffer  []byte
@@ -64,7 +65,8 @@ func (s *Spool) Write(p []byte) (int, error) {
 func (s *Spool) flush() {
 	if s.file == nil && s.err == nil {
 		if s.file, s.err = os.CreateTemp(s.dir, ".scratch-"); s.err == nil {
-			// A file without a name cannot outlive a killed process. Windows refuses this until Close.
+			// The open file is unlinked now, so that nothing is left if the process is killed.
+			// Windows does not allow that, so Close tries again.
 			_ = os.Remove(s.file.Name())
 		}
 	}

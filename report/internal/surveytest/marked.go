@@ -68,8 +68,9 @@ func mark(files *grading.Server) {
 	}}
 }
 
-// Issue is the survey of one month, which counts from 0, with the named servers.
-// Each has a tool that deletes, labelled honestly or, if its value is false, as read-only.
+// Issue returns the survey of one month, where the first month is 0. It has a server for each
+// key of honest, and each server has a tool that deletes. If the key's value is false, that
+// tool falsely claims to be read-only.
 func Issue(t testing.TB, month int, honest map[string]bool) *grading.Survey {
 	var manifests []*manifest.Manifest
 	for name, truthful := range honest {

@@ -15,7 +15,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Annotation blocks.
+// These are the hints of a reader, of a destructive tool, and of a tool that gives none.
 const (
 	reads    = `{"readOnlyHint":true,"destructiveHint":false,"openWorldHint":false}`
 	destroys = `{"readOnlyHint":false,"destructiveHint":true,"idempotentHint":true,"openWorldHint":false}`
@@ -41,7 +41,8 @@ func server(name, version string, tools ...string) *manifest.Manifest {
 	return m
 }
 
-// grade applies decide's correction, if it gives one, to each finding.
+// grade grades the manifests. If decide is not nil, it is called for each finding, and the
+// decisions that it returns are applied.
 func grade(t testing.TB, manifests []*manifest.Manifest, decide func(*grading.Tool, *grading.Finding) facts.Correction) *grading.Survey {
 	t.Helper()
 	survey := func(corrections []facts.Correction) *grading.Survey {
@@ -139,7 +140,8 @@ func Attacks() []string {
 	}
 }
 
-// Hostile puts each attack wherever a server or a capture file could.
+// Hostile returns a survey with each of the Attacks in every field that a server or a capture
+// file controls.
 func Hostile(t testing.TB) *grading.Survey {
 	var manifests []*manifest.Manifest
 	var changes []grading.Change

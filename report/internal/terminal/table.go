@@ -19,7 +19,7 @@ type layout struct {
 // Table prints aligned columns. A header that ends in ">" marks a column that
 // aligns right; with no headers there is no header row.
 func (p *Printer) Table(indent int, headers []string, rows [][]Span) {
-	const longestCell = 64
+	const maxCellLength = 64
 	l := layout{indent: indent, gap: 2, headers: headers}
 	if len(headers) > 0 {
 		rows = append([][]Span{l.headerRow()}, rows...)
@@ -27,7 +27,7 @@ func (p *Printer) Table(indent int, headers []string, rows [][]Span) {
 	for _, row := range rows {
 		for i := range row {
 			if row[i].Text = inert(row[i].Text); i < len(row)-1 {
-				row[i].Text = text.Clip(row[i].Text, longestCell)
+				row[i].Text = text.Clip(row[i].Text, maxCellLength)
 			}
 		}
 		l.measure(row)
@@ -37,14 +37,14 @@ func (p *Printer) Table(indent int, headers []string, rows [][]Span) {
 	}
 }
 
-// Section is a run of rows in a table, under a title if it has one.
+// Section is a group of rows in a table, with an optional title.
 type Section struct {
 	Title, Note string
 	Rows        [][]Span
 }
 
-// FittedTable prints sections that share their columns and fit the printer's
-// width. What is too long for the column at index flexible goes on below it.
+// FittedTable prints sections that share their columns and fit the printer's width. Text that
+// is too long for the column at index flexible continues on the next line.
 func (p *Printer) FittedTable(headers []string, flexible int, sections []Section) {
 	const narrowest = 12
 	l := layout{gap: 2, headers: headers}
@@ -101,9 +101,10 @@ func (l *layout) width() int {
 	return total
 }
 
-// row prints cells that are inert already.
+// row prints one row. The cells' text must already have been escaped with inert.
 func (p *Printer) row(l layout, cells []Span) {
-	// Padding is owed until more text follows, so that no line ends in spaces.
+	// Padding is counted here and written only when more text follows, so that no line ends in
+	// spaces.
 	owed := l.indent
 	for i, cell := range cells {
 		before, after := 0, max(0, l.widths[i]-runewidth.StringWidth(cell.Text))

@@ -1,5 +1,5 @@
-// Package terminal lays out text for a terminal. Everything it prints goes
-// through one escape, so callers can pass it a server's text as it is.
+// Package terminal lays out text for a terminal. It escapes everything that it prints, so
+// callers can pass it untrusted text from a server.
 package terminal
 
 import (
@@ -14,7 +14,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Style is an SGR parameter. It only ever repeats what the words say.
+// Style is the parameter of an ANSI escape sequence for colour or weight. Styles only add
+// emphasis, so the output must mean the same without them.
 type Style string
 
 // The styles in use.
@@ -105,7 +106,7 @@ func (p *Printer) Heading(title string) {
 // Prose prints text wrapped at spaces.
 func (p *Printer) Prose(indent int, span Span) { p.Wrapped(indent, span) }
 
-// Wrapped is Line, wrapped at spaces.
+// Wrapped is like Line, but breaks long lines at spaces.
 func (p *Printer) Wrapped(indent int, spans ...Span) {
 	var line []Span
 	used := indent
@@ -127,5 +128,6 @@ func (p *Printer) Wrapped(indent int, spans ...Span) {
 	p.Line(indent, line...)
 }
 
-// inert is s on one line, with nothing that a terminal or a CI runner would obey.
+// inert returns s on one line, with nothing that a terminal or a CI runner would take as a
+// command.
 func inert(s string) string { return text.Inert(text.Line(s)) }

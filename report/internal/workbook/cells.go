@@ -18,16 +18,17 @@ type cell struct {
 	text string
 }
 
-// kind says how a cell is stored and styled. There is no kind for a formula.
+// kind says how a cell is stored and styled. There is deliberately no kind for a formula, so a
+// server's text can never become one.
 type kind byte
 
 const (
 	plainKind kind = iota
-	// A paragraph wraps, and an alarm is a word of ours that should catch the eye.
+	// A paragraph is text that wraps. An alarm is a highlighted word, such as a bad verdict.
 	paragraphKind
 	alarmKind
 	gradeKind
-	// falseGradeKind is a grade that has a false hint.
+	// falseGradeKind is the grade of a server that has a false hint.
 	falseGradeKind
 	absentKind
 	booleanKind
@@ -63,7 +64,7 @@ func hint(value *bool) cell {
 	return boolean(*value)
 }
 
-// decimal is empty if the value is not known.
+// decimal returns a numeric cell, which is empty if value is nil.
 func decimal(k kind, value *float64) cell {
 	if value == nil {
 		return cell{kind: k}
@@ -72,7 +73,7 @@ func decimal(k kind, value *float64) cell {
 }
 
 func date(t time.Time) cell {
-	// A date is a count of days, which reached this at the start of 1970.
+	// A spreadsheet stores a date as a number of days. This is the number for 1 January 1970.
 	const unixEpoch = 25569
 	if t.Unix() <= 0 {
 		return decimal(dateKind, nil)
@@ -138,8 +139,9 @@ func appendAll(xml []byte, parts ...string) []byte {
 
 const cutMark = " … [cut: the Parquet tables have the whole text]"
 
-// cellText is s on one line, marked if a cell cannot hold it all. It has no
-// character that XML forbids, since those are all hidden ones.
+// cellText returns s on one line. If s is too long for a cell, it is cut and ends with
+// cutMark. The result is valid in XML, because text.Line escapes every character that XML
+// forbids.
 func cellText(s string) string {
 	s = text.Line(s)
 	if len(s) <= excelize.TotalCellChars {
@@ -149,12 +151,12 @@ func cellText(s string) string {
 	if len(units) <= excelize.TotalCellChars {
 		return s
 	}
-	// Half of a surrogate pair decodes as U+FFFD.
+	// If the cut splits a surrogate pair, the remaining half decodes as U+FFFD and is dropped.
 	return strings.TrimSuffix(string(utf16.Decode(units[:excelize.TotalCellChars-len(cutMark)])), "\uFFFD") + cutMark
 }
 
-// shownLength is about how many characters a cell takes. Numbers are never
-// longer than their titles.
+// shownLength returns roughly how many characters the cell displays. It returns 0 for numbers
+// and booleans, since they are never wider than their column's title.
 func (c cell) shownLength() int {
 	switch {
 	case c.kind == dateKind:

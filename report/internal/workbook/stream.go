@@ -19,14 +19,15 @@ import (
 type table struct {
 	name   string
 	titles []string
-	// frozen counts the columns that stay in view.
+	// frozen is the number of leading columns that stay in view when the sheet is scrolled.
 	frozen int
 	// lists hold the rows, one list after the other.
 	lists []*rowList
 }
 
-// rowList holds rows until their numbers and the widths of the columns are known.
-// A row is a line, on which each cell is a letter for its kind, its text and a tab.
+// rowList stores rows until their row numbers and the widths of the columns are known. Each
+// row is stored as one line. Each cell in it is a letter for its kind, then its text, then a
+// tab.
 type rowList struct {
 	lines  *spool.Spool
 	length int
@@ -50,7 +51,8 @@ func (t table) length() (n int) {
 	return n
 }
 
-// rows returns a function that reads t's next row. The cells last until its next call.
+// rows returns a function that reads t's next row. The returned cells are valid only until the
+// next call.
 func (b *book) rows(t table) func() []cell {
 	var readers []io.Reader
 	for _, list := range t.lists {
@@ -70,7 +72,7 @@ func (b *book) rows(t table) func() []cell {
 	}
 }
 
-// streamed is a table whose sheets stand ready for their rows.
+// streamed is a table whose sheets have been laid out, but have no rows yet.
 type streamed struct {
 	table
 	columns []column
@@ -78,8 +80,8 @@ type streamed struct {
 	parts []string
 }
 
-// addTable lays out t's sheets down to the header, continuing on "Tools 2" and
-// so on if one cannot hold the rows.
+// addTable creates the sheets for t, with their headers. If the rows do not fit on one sheet,
+// it adds sheets named like "Tools 2".
 func (b *book) addTable(t table) streamed {
 	out := streamed{table: t, columns: b.fit(t)}
 	for first := 0; first == 0 || first < t.length(); first += b.rowsPerSheet {
@@ -113,10 +115,11 @@ func (b *book) layOut(sheet string, t streamed, length int) {
 	b.check(b.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Titles", RefersTo: "'" + sheet + "'!$1:$1", Scope: sheet}))
 }
 
-// stream copies t's sheets from the skeleton into the archive, with their rows.
+// stream copies t's sheets into the archive and inserts their rows. The skeleton is the
+// workbook as excelize wrote it, with no rows in its tables.
 //
-// The library's own stream writer takes several times as long, keeps the whole
-// archive in memory, and leaves the order of the sheets' files to chance.
+// The stream writer of excelize is not used, because it takes several times as long, keeps the
+// whole archive in memory, and writes the sheets in a random order.
 func (b *book) stream(archive *zip.Writer, skeleton fs.FS, t streamed) error {
 	next := b.rows(t.table)
 	for sheet, part := range t.parts {
@@ -147,7 +150,7 @@ func (b *book) stream(archive *zip.Writer, skeleton fs.FS, t streamed) error {
 	return nil
 }
 
-// columnName counts from 0.
+// columnName returns the letters of column i, where column 0 is "A".
 func columnName(i int) string {
 	name, _ := excelize.ColumnNumberToName(i + 1) // No sheet comes near the limit on columns.
 	return name
@@ -159,7 +162,7 @@ func (b *book) at(column, row int) string {
 	return name
 }
 
-// column is what the first rows of a table suggest for one of its columns.
+// column is the layout of one column, estimated from the table's first rows.
 type column struct {
 	width   int
 	numeric bool
@@ -191,13 +194,13 @@ func (b *book) fit(t table) []column {
 	return columns
 }
 
-// height makes room for text that wraps, since not every reader does so by
-// itself. It is 0, the default, for a single line.
+// height returns the row height for wrapped text, since not every spreadsheet program works
+// that out itself. For a single line it returns 0, which means the default height.
 func height(length, width int) int {
-	const lineHeight, mostLines = 15, 12
+	const lineHeight, maxLines = 15, 12
 	if length < width {
 		return 0
 	}
-	// Lines break early, at words.
-	return lineHeight * min(length/(width-6)+1, mostLines)
+	// Lines break between words, so they hold a few characters less than the width.
+	return lineHeight * min(length/(width-6)+1, maxLines)
 }

@@ -28,7 +28,8 @@ type styles struct {
 func (s *styles) of(c cell) int {
 	switch {
 	case c.kind < booleanKind && strings.IndexByte("=+-@", c.text[0]) >= 0:
-		// Such a cell is text already. This format keeps it so when someone edits it.
+		// This cell looks like a formula but is stored as text. The literal format keeps it as
+		// text if someone edits it.
 		return s.literal
 	case c.kind == gradeKind:
 		return s.grades[c.text]

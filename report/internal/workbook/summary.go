@@ -23,7 +23,8 @@ func (b *book) set(sheet string, column, row, style int, value any) {
 	b.check(b.SetCellStyle(sheet, cell, cell, style))
 }
 
-// prepare readies a sheet that is read like a page.
+// prepare sets the title and column widths of a sheet that is read like a page, and hides its
+// grid lines.
 func (b *book) prepare(sheet, title string, widths ...float64) {
 	b.check(b.SetSheetView(sheet, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	for i, width := range widths {

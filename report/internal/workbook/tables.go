@@ -56,7 +56,7 @@ func (w *Workbook) Add(server *rows.Server) {
 	}
 }
 
-// standing says how a finding counts.
+// standing describes whether a finding affects the grade and, if not, why.
 func standing(f rows.Finding) string {
 	words := "graded"
 	switch {
@@ -78,8 +78,8 @@ func standing(f rows.Finding) string {
 	return words
 }
 
-// tables are the sheets between Summary and Method. They hold every version;
-// filtering on Newest gives the figures of the Summary.
+// tables returns the sheets that go between Summary and Method. They hold every version of
+// every server. Filtering them on the Newest column gives the figures in Summary.
 func (w *Workbook) tables(s *rows.Survey, scratch *spool.Scratch) []table {
 	servers, changes, failures := &rowList{lines: scratch.New()}, &rowList{lines: scratch.New()}, &rowList{lines: scratch.New()}
 	for _, server := range s.Servers {
@@ -125,7 +125,7 @@ func serverRow(v *rows.Version) []cell {
 	if v.Rank > 0 {
 		rank = integer(v.Rank)
 	}
-	// A zero would pass for a measurement.
+	// A server that was not captured gets a dash, because a zero would look like a real count.
 	count := func(n int) cell {
 		if !v.Captured() {
 			return plain(rows.Dash)

@@ -52,7 +52,7 @@ type book struct {
 
 func (b *book) check(err error) { b.err = cmp.Or(b.err, err) }
 
-// describe replaces the library's own author and dates.
+// describe sets the workbook's title, author and dates, in place of the defaults of excelize.
 func (b *book) describe(s *rows.Survey) {
 	properties := excelize.DocProperties{Title: s.Title(), Creator: "mcpsurvey", Language: "en"}
 	if !s.Run.Started.IsZero() {
@@ -71,9 +71,10 @@ func (b *book) fitToPage(sheet, orientation string) {
 	b.check(b.SetPageLayout(sheet, &excelize.PageLayoutOptions{Size: new(a4), Orientation: &orientation, FitToWidth: new(1), FitToHeight: new(0)}))
 }
 
-// save writes what the library made, with the tables' rows put in.
+// save writes the workbook that excelize built, and inserts the tables' rows on the way.
 func (b *book) save(w io.Writer, tables []streamed) error {
-	// Adding a chart leaves these in the order of a map.
+	// After a chart is added, excelize has these in a random order. Sorting them makes the
+	// output reproducible.
 	defaults := b.ContentTypes.Defaults
 	sort.Slice(defaults, func(i, j int) bool { return defaults[i].Extension < defaults[j].Extension })
 	saved, err := b.WriteToBuffer()

@@ -22,7 +22,10 @@ var faultsValue = lazy(`(?i)\b(must|should|expected|expects|needs?|requires?|req
 
 func findsFault(line string) bool {
 	matches := func(pattern func() *regexp.Regexp) bool { return pattern().MatchString(line) }
-	return !isAsideOnly(line) && !IsUsage(line) && (matches(thrown) || matches(complaint) || matches(faultsValue) || matches(request))
+	if isAsideOnly(line) || IsUsage(line) {
+		return false
+	}
+	return matches(thrown) || matches(complaint) || matches(faultsValue) || matches(request)
 }
 
 // Blamed returns, by index, the settings that an error finds fault with, each with

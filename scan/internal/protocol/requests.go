@@ -33,7 +33,7 @@ func hostCapabilities() *mcp.ClientCapabilities {
 // that the SDK gets. The SDK sees every request as a ping, and answerTo later replaces its
 // answer. The caller must hold t.mu.
 func (t *tap) fromServer(id gjson.Result, method string, params gjson.Result) string {
-	const longestID = 256
+	const maxIDBytes = 256
 	switch method {
 	case "notifications/tools/list_changed":
 		t.listChanged.Store(true)
@@ -41,7 +41,7 @@ func (t *tap) fromServer(id gjson.Result, method string, params gjson.Result) st
 		t.keepLog(params)
 	}
 	isRequest := (id.Type == gjson.String || id.Type == gjson.Number) && !strings.HasPrefix(method, "notifications/")
-	if !isRequest || len(id.Raw) > longestID {
+	if !isRequest || len(id.Raw) > maxIDBytes {
 		return ""
 	}
 	if t.serverRequests++; t.serverRequests > maxServerRequests {

@@ -12,9 +12,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/grants"
 )
 
-// AuditOptions say what to set a repository's grants against. Each is optional.
+// AuditOptions say what an audit compares a repository's grants with. Every field is optional.
 type AuditOptions struct {
-	// Run supplies the servers' tools, and BaseRun those of Base if they differ.
+	// Run supplies the servers' tools. BaseRun supplies the tools at the Base revision, if
+	// those are different.
 	Run, BaseRun Index
 	// Base is a Git revision and Baseline a file. At most one is set.
 	Base, Baseline string
@@ -28,7 +29,8 @@ func Audit(ctx context.Context, dir string, o AuditOptions) (*grants.Audit, erro
 	}
 	var against grants.Options
 	if o.Run.Record != nil {
-		// A decision may add a write to a tool, but nothing may take one out of an audit.
+		// Opinions, and decisions that clear a tool, are ignored here. An audit may use a
+		// decision to learn that a tool writes, but never to treat a tool as safer.
 		run := *o.Run.Record
 		run.Opinions = nil
 		run.Corrections = slices.DeleteFunc(slices.Clone(run.Corrections), func(c facts.Correction) bool { return c.Decision == facts.Withdrawn || c.Decision == facts.Accepted })

@@ -12,8 +12,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// Merge joins the shards of one scan. Gaps describes those that are missing or
-// unfinished, which the caller may accept or not.
+// Merge joins the shards of one scan. The result gaps describes the shards that are missing or
+// unfinished, and the caller decides whether that is acceptable.
 func Merge(paths []string) (merged Index, gaps []string, err error) {
 	shards := make([]*runs.Run, len(paths))
 	for i, path := range paths {
@@ -61,7 +61,8 @@ func Merge(paths []string) (merged Index, gaps []string, err error) {
 	merged = combine(parts)
 	merged.Scanner, merged.CorpusHash, merged.Settings = first.Scanner, first.CorpusHash, first.Settings
 	merged.Sample = first.Sample
-	// Shards are one scan of one corpus, which began when the first of them did.
+	// Unlike other combined runs, shards come from one corpus, and their scan began when the
+	// first shard did.
 	merged.FromOtherCorpus = nil
 	for _, part := range parts {
 		merged.FromOtherCorpus = append(merged.FromOtherCorpus, part.FromOtherCorpus...)
@@ -72,7 +73,7 @@ func Merge(paths []string) (merged Index, gaps []string, err error) {
 	return merged, gaps, nil
 }
 
-// splitShard takes a whole scan for the one shard of one.
+// splitShard parses a shard such as "0/4". A scan that was not split counts as shard 0 of 1.
 func splitShard(shard string) (index, count int) {
 	if _, err := fmt.Sscanf(shard, "%d/%d", &index, &count); err != nil {
 		return 0, 1
@@ -80,8 +81,8 @@ func splitShard(shard string) (index, count int) {
 	return index, count
 }
 
-// combine is the one way in which runs, and manifests beside them, become one
-// survey. The survey is dated, and its decisions expire, by the start of the newest run.
+// combine joins runs and loose manifests into one survey. The survey takes the start time of
+// the newest run, and that time decides which decisions have expired.
 func combine(parts []Index) Index {
 	x := Index{Record: &runs.Record{}}
 	for _, part := range parts {
@@ -96,7 +97,8 @@ func combine(parts []Index) Index {
 	seenIn := map[string]int{}
 	for _, part := range oldestFirst {
 		x.Started = part.Started
-		// The result has no corpus of its own, so every corpus is another one.
+		// The combined survey has no corpus of its own, so the decisions from any part's
+		// corpus count as copied from another corpus.
 		if part.Settings.Corpus != "" {
 			x.FromOtherCorpus = append(x.FromOtherCorpus, part.Corrections...)
 		} else {
@@ -107,7 +109,8 @@ func combine(parts []Index) Index {
 		}
 		mergeRecord(x.Record, part.Record)
 		for name := range byServer(part.captures) {
-			// What one part recalled of a server does not fit another part's captures of it.
+			// A part's earlier captures of a server must not be compared with another part's
+			// captures of it, so no changes are reported for such a server.
 			if seenIn[name]++; len(x.Compared) > 0 && (len(part.Compared) == 0 || seenIn[name] > 1) {
 				x.Settled, x.FirstCaptured = append(x.Settled, name), append(x.FirstCaptured, name)
 			}
@@ -116,8 +119,8 @@ func combine(parts []Index) Index {
 	return withoutRepeats(x)
 }
 
-// mergeRecord adds to x all that another run knows besides its captures. Where two
-// runs decided one finding differently, the one that is added later stands.
+// mergeRecord adds the decisions, opinions, embargoes, vocabulary and publisher of r to x. If
+// both have a decision on the same finding, the one in r wins.
 func mergeRecord(x, r *runs.Record) {
 	x.Corrections = overlay(x.Corrections, r.Corrections, subjectOf)
 	x.Opinions, x.Exams = MergeOpinions(x.Opinions, r.Opinions), MergeExams(x.Exams, r.Exams)
@@ -126,7 +129,8 @@ func mergeRecord(x, r *runs.Record) {
 	x.Publisher = cmp.Or(r.Publisher, x.Publisher)
 }
 
-// overlay returns the items of both lists, less those of below whose key is also above.
+// overlay returns the items of both lists. An item of below is dropped if an item of above has
+// the same key.
 func overlay[T any, K comparable](below, above []T, key func(T) K) []T {
 	covered := map[K]bool{}
 	for _, item := range above {
@@ -135,7 +139,8 @@ func overlay[T any, K comparable](below, above []T, key func(T) K) []T {
 	return append(slices.DeleteFunc(slices.Clone(below), func(item T) bool { return covered[key(item)] }), above...)
 }
 
-// withoutRepeats removes what several parts said alike.
+// withoutRepeats removes the duplicates that arise when several parts hold the same name or
+// capture.
 func withoutRepeats(x Index) Index {
 	scanned := byServer(x.captures)
 	x.LeftOut = slices.DeleteFunc(x.LeftOut, func(name string) bool { return scanned[name] != nil })
@@ -151,8 +156,9 @@ func withoutRepeats(x Index) Index {
 	return x
 }
 
-// tellApart keeps captures of one name as versions of one server, and numbers
-// those that share a version too, so that each has its own row and file.
+// tellApart gives each capture its own row and file. Captures with the same name are treated
+// as versions of one server. If they have the same version too, a number is added to the name,
+// as in "git (2)".
 func tellApart(x Index) (err error) {
 	rows, files := map[[2]string]bool{}, map[string]int{}
 	for i, c := range x.captures {
@@ -181,7 +187,8 @@ func tellApart(x Index) (err error) {
 	return nil
 }
 
-// followRename makes a capture's embargo and decisions hold under its new name too.
+// followRename makes the embargo and the decisions on a renamed capture apply under its new
+// name too.
 func followRename(x *runs.Record, original, renamed capture) error {
 	name := renamed.Server
 	x.Settled = append(x.Settled, name)

@@ -13,7 +13,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// Warning is a sentence about one server, which may be under embargo.
+// Warning is a message for the user. It names the server that it concerns, so that it can be
+// withheld if that server is under embargo.
 type Warning struct {
 	Server, Message string
 }

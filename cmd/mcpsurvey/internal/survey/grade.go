@@ -19,10 +19,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// Now is the time as runs record it: Parquet keeps no more than milliseconds.
+// Now returns the current time in UTC, truncated to milliseconds because the Parquet tables
+// store nothing finer.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
-// Grader applies a record's vocabulary, decisions, opinions and embargoes.
+// Grader returns a grader that uses the record's vocabulary, decisions, opinions and
+// embargoes.
 func Grader(r *runs.Record) (*grading.Grader, error) { return grading.New(GradingOptions(r)) }
 
 // UseVocabulary puts the named files, if there are any, in place of a record's vocabulary.
@@ -43,8 +45,9 @@ func UseVocabulary(r *runs.Record, files []string) error {
 	return err
 }
 
-// Stream returns the survey, to be graded as it is read. Print says how it will be
-// printed. Visit sees each part before any report does, and may be nil.
+// Stream returns a survey that grades each server as it is read. The argument print says how
+// the survey will be printed. If visit is not nil, it is called with each server's part of the
+// survey before any report sees that part.
 func (x Index) Stream(ctx context.Context, print report.Options, visit func(part *grading.Survey)) (*report.Stream, error) {
 	grader, err := Grader(x.Record)
 	if err != nil {
@@ -93,16 +96,17 @@ func (x Index) Survey(ctx context.Context) (*grading.Survey, error) {
 	return &s, nil
 }
 
-// head is the survey without its servers.
+// head returns the survey without its servers.
 func (x Index) head(grader *grading.Grader) grading.Survey {
 	head := grader.Survey(grading.Run{ID: x.ID, Started: x.Started, Finished: x.Finished, Scanner: x.Scanner, Shard: x.Shard, Sample: x.Sample}, nil)
 	head.Publisher = x.Publisher
 	return *head
 }
 
-// parts yields a survey of each server in order of name, with its changes. A server
-// that has left the corpus has only a change. The next few servers are graded while
-// the caller deals with one. An error, such as the end of ctx, is the last thing yielded.
+// parts yields one small survey for each server, with its changes, in order of name. The part
+// for a server that has left the corpus holds only that change. The next few servers are
+// graded in the background while the caller handles one. After an error, such as the
+// cancellation of ctx, nothing more is yielded.
 func (x Index) parts(ctx context.Context, grader *grading.Grader) iter.Seq2[*grading.Survey, error] {
 	head, now, was := x.head(grader), byServer(x.captures), byServer(x.previous)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(was))
@@ -111,7 +115,7 @@ func (x Index) parts(ctx context.Context, grader *grading.Grader) iter.Seq2[*gra
 	notCompared := setOf(slices.Concat(x.Settled, x.LeftOut))
 	grade := func(name string) (*grading.Survey, error) {
 		o := drift.Options{Grader: grader, Versions: true}
-		// With no earlier run, no server is news.
+		// If there is no earlier run to compare with, servers are not reported as newly added.
 		if notCompared[name] || len(x.Compared) == 0 && now[name] != nil {
 			o.Ignore = []string{name}
 		}
@@ -127,7 +131,8 @@ func (x Index) parts(ctx context.Context, grader *grading.Grader) iter.Seq2[*gra
 		err  error
 	}
 	return func(yield func(*grading.Survey, error) bool) {
-		// A queue holds each worker's results, so that taking from them in turn gives the order of names.
+		// Each worker has its own queue and takes every nth name. Reading the queues in
+		// rotation therefore gives the results in order of name.
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		queues := make([]chan result, runtime.GOMAXPROCS(0))

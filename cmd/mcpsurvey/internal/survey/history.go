@@ -48,8 +48,8 @@ func (b Browse) Histories(ctx context.Context, dir string) ([]drift.History, err
 	return slices.DeleteFunc(histories, func(h drift.History) bool { return len(h.Captures) == 0 }), nil
 }
 
-// trace follows one server through the sources. The error lists the captures that
-// could not be read, and the history is that of the others.
+// trace returns the history of one server across the sources. Captures that cannot be read are
+// left out of the history and listed in the error.
 func trace(name string, sources []historySource) (drift.History, error) {
 	var states []drift.State
 	var unreadable []error
@@ -99,8 +99,8 @@ func (b Browse) historySources(ctx context.Context, dir string) (sources []histo
 				return nil, err
 			}
 		}
-		// Every run is graded with what the newest knows, so that a decision or a
-		// new vocabulary does not look like a change in the server.
+		// Every run is graded with the newest run's decisions, opinions and vocabulary, so
+		// that a change in those does not look like a change in the server.
 		mergeRecord(x.Record, &newest)
 		x.Vocabulary, x.Opinions, x.Exams = newest.Vocabulary, asked.Opinions, asked.Exams
 		if err := UseVocabulary(x.Record, b.Vocabulary); err != nil {

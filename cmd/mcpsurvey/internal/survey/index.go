@@ -21,7 +21,8 @@ import (
 // Index is everything that a survey rests on: a record, and where to find each
 // capture. It holds no tools, so it is small however large the survey is.
 type Index struct {
-	// Record is the run's own record if the index is of one run, and not a copy.
+	// Record points to the run's own record if the index is of a single run, so a change to it
+	// changes the run.
 	*runs.Record
 	captures []capture
 	// previous are the earlier captures that these are compared with.
@@ -30,10 +31,10 @@ type Index struct {
 
 // capture is what an index knows of a capture without reading it again.
 type capture struct {
-	// Listing has the name of the capture's file in a run.
+	// Listing holds the capture's server, its status, and the name of its file in a run.
 	runs.Listing
 	version string
-	// path is the file that it is read from. It is empty for standard input.
+	// path is the file that the capture is read from. It is empty for standard input.
 	path string
 	// contents is equal for captures that list the same tools with the same code, and that
 	// were either both observed or both not.
@@ -43,7 +44,7 @@ type capture struct {
 
 var contentsSeed = maphash.MakeSeed()
 
-// indexed notes a capture that has just been read, and that read can get again.
+// indexed returns the index entry for m. The function read must be able to load m again.
 func indexed(m *manifest.Manifest, read func() (*manifest.Manifest, error)) capture {
 	var contents maphash.Hash
 	contents.SetSeed(contentsSeed)
@@ -61,12 +62,13 @@ func indexed(m *manifest.Manifest, read func() (*manifest.Manifest, error)) capt
 	return capture{listing, strings.Clone(m.Version), m.File, contents.Sum64(), read}
 }
 
-// held notes a capture that stays in memory, because it cannot be read again.
+// held returns an index entry that keeps m in memory, for a capture that will not be read from
+// a file again.
 func held(m *manifest.Manifest) capture {
 	return indexed(m, func() (*manifest.Manifest, error) { return new(*m), nil })
 }
 
-// stored notes a capture that is read from its file again whenever it is needed.
+// stored returns an index entry that reads m from its file again whenever it is needed.
 func stored(m *manifest.Manifest) capture {
 	path := m.File
 	return indexed(m, func() (*manifest.Manifest, error) { return runs.ReadManifest(path) })
@@ -101,8 +103,8 @@ func Of(r *runs.Record, captures ...*manifest.Manifest) Index {
 	return x
 }
 
-// FromRun indexes a run. The error lists the files that cannot be read, and the
-// index has the others.
+// FromRun indexes a run. Files that cannot be read are left out of the index and listed in the
+// error.
 func FromRun(run *runs.Run) (Index, error) {
 	captures, previous, err := run.Files()
 	x := Index{Record: &run.Record}
@@ -157,8 +159,9 @@ func byServer(captures []capture) map[string][]capture {
 	return groups
 }
 
-// Interruptible returns as soon as ctx ends, even if work is blocked on a pipe
-// or deep in one large file. Work must write nothing, since it is left to run out.
+// Interruptible calls work, but returns as soon as ctx ends, even if work is blocked on a pipe
+// or busy with a large file. In that case work keeps running in the background, so it must not
+// write anything.
 func Interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	var result, nothing T
 	if err := ctx.Err(); err != nil {

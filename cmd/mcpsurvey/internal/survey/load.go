@@ -20,16 +20,16 @@ import (
 // unfinished reports whether the index is of a run whose scan was killed, or still goes on.
 func (x Index) unfinished() bool { return x.ID != "" && x.Finished.IsZero() }
 
-// WarnUnfinished tells of a run that may lack servers.
+// WarnUnfinished warns if the run is unfinished, since it may then lack servers.
 func (x Index) WarnUnfinished(warn func(format string, args ...any)) {
 	if x.unfinished() {
 		warn("run %s is unfinished, so servers may be missing; scan --resume finishes it", x.ID)
 	}
 }
 
-// Load indexes manifest files, folders of them, runs, and "-" for stdin. Only a run
-// on its own keeps its ID. A bad file is an error if it is the only one, and a
-// failed row among several.
+// Load indexes manifest files, folders of them, runs, and "-" for standard input. The index
+// has a run's ID only if that run is the only path. A bad file is an error if it is the only
+// input. Among several inputs, it is reported as a failed capture.
 func Load(ctx context.Context, paths []string, stdin io.Reader) (Index, error) {
 	return Interruptible(ctx, func() (Index, error) {
 		parts, files, err := findSources(paths)
@@ -75,7 +75,8 @@ func findSources(paths []string) (parts []Index, files []string, err error) {
 	return parts, slices.Compact(files), nil
 }
 
-// indexManifests is told whether the survey has several sources.
+// indexManifests indexes manifest files. The argument several says that the survey has more
+// than one input, in which case a bad file becomes a failed capture and not an error.
 func indexManifests(files []string, stdin io.Reader, several bool) ([]capture, error) {
 	found, problems := make([][]capture, len(files)), make([]error, len(files))
 	inParallel(len(files), func(i int) {
@@ -104,7 +105,8 @@ func indexManifest(file string, stdin io.Reader, several bool) (captures []captu
 	if errors.Is(err, manifest.ErrCatalogue) {
 		manifests, err = manifest.ParseCatalogue(name, data)
 	} else if info, statErr := os.Stat(path); err == nil && several && statErr == nil && info.Mode().IsRegular() {
-		// A pipe cannot be read twice, and a file on its own is not worth it.
+		// Only a regular file among several inputs is read again later. A pipe cannot be read
+		// twice, and a single file can simply stay in memory.
 		return []capture{stored(m)}, nil
 	}
 	if err != nil {
@@ -117,12 +119,13 @@ func indexManifest(file string, stdin io.Reader, several bool) (captures []captu
 	return captures, nil
 }
 
-// genericFileName matches a file's name that says what the file holds, but not whose it is.
+// genericFileName matches a file name such as "tools" or "manifest", which does not identify a
+// server.
 var genericFileName = regexp.MustCompile(`(?i)^(?:(?:mcp|tools?|list|manifest|server|capture|index|info)[-_.]?)+$`)
 
-// nameAfterFolders renames the servers of a layout such as servers/NAME/tools.json,
-// which would otherwise all be called "tools". A file that has no namesake keeps
-// its name, because baselines refer to it.
+// nameAfterFolders names servers after their folders in a layout such as
+// servers/NAME/tools.json, where they would otherwise all be called "tools". A server whose
+// name is already unique keeps it, because baselines refer to that name.
 func nameAfterFolders(captures []capture) (err error) {
 	namesakes := map[string][]*capture{}
 	for i, c := range captures {

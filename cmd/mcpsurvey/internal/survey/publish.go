@@ -43,7 +43,7 @@ func Embargoed(run *runs.Run) (names []string) {
 // Publication says where and how a run is published.
 type Publication struct {
 	Dir string
-	// Embargoed is what the function of that name returns for the run.
+	// Embargoed names the servers to leave out. Get it from the function Embargoed.
 	Embargoed     []string
 	ConfirmedOnly bool
 	// Print says how the public survey will be printed.

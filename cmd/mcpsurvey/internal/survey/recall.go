@@ -148,7 +148,8 @@ type search struct {
 	wasInCorpus, foundGood, done bool
 }
 
-// searchRun takes from one run what the searches still lack, and reports whether it had any.
+// searchRun looks in one run for the captures that the searches still need, and reports
+// whether it found any.
 func searchRun(run *runs.Run, searches map[string]*search) (used bool, err error) {
 	for _, name := range run.LeftOut {
 		if s := searches[name]; s != nil {
@@ -156,8 +157,8 @@ func searchRun(run *runs.Run, searches map[string]*search) (used bool, err error
 		}
 	}
 	var problems []error
-	// A run keeps a copy of the last good capture of each server that it could not
-	// capture, so an outage may outlast the runs that --keep leaves.
+	// A run keeps a copy of the last good capture of each server that it could not capture.
+	// That copy is still there after --keep has removed the run that made it.
 	carried := sync.OnceValue(func() map[string][]capture {
 		_, files, findErr := run.Files()
 		captures, err := indexFiles(files)
@@ -179,8 +180,8 @@ func searchRun(run *runs.Run, searches map[string]*search) (used bool, err error
 	return used, errors.Join(problems...)
 }
 
-// read loads the server's captures that are wanted from a run. Failures count only
-// in the last run that tried the server, and a cancelled capture is not a try.
+// read loads the captures that the search needs from a run. A failed capture is needed only
+// from the most recent run that tried the server. A cancelled capture does not count as a try.
 func (s *search) read(run *runs.Run, listings []runs.Listing) error {
 	var captures []capture
 	var problems []error

@@ -13,7 +13,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// These mark failures that are never the input's fault.
+// These errors mark failures that are not caused by the user's input.
 var (
 	ErrReports  = errors.New("cannot write the reports")
 	ErrInternal = errors.New("internal error")
@@ -38,7 +38,8 @@ func sameFolder(a, b string) bool {
 // Store writes the survey's record and captures as a new run. The index that it
 // returns has that run's record.
 func Store(x Index, o runs.CreateOptions) (*runs.Writer, Index, error) {
-	// Until Finish has listed the captures, the folder must not pass for a whole run.
+	// The record is first saved as unfinished, so that an interrupted write is not mistaken
+	// for a complete run.
 	unfinished := *x.Record
 	unfinished.Finished, unfinished.Captured = time.Time{}, nil
 	w, err := runs.Create(unfinished, o)
@@ -55,7 +56,8 @@ func Store(x Index, o runs.CreateOptions) (*runs.Writer, Index, error) {
 	return w, x, nil
 }
 
-// Finish completes the run in w. The index has w's record, and its captures are saved.
+// Finish completes the run in w. The index must use w's record, and its captures must already
+// be saved.
 func Finish(w *runs.Writer, x Index) error {
 	return w.FinishFiles(files(x.captures), files(x.previous))
 }
@@ -97,7 +99,8 @@ func Amend(w *runs.Writer, a Amendments) (warnings []Warning, err error) {
 	return warnings, w.SaveRecord()
 }
 
-// WriteReports reads the survey and replaces the reports in w, unless ctx ends first.
+// WriteReports grades the survey and replaces the reports in w. If ctx ends first, the old
+// reports stay.
 func WriteReports(ctx context.Context, w *runs.Writer, s *report.Stream) error {
 	s.ScratchDir = w.Dir
 	return w.WriteReports(cancellable(ctx, func(create func(string) (io.WriteCloser, error)) error {
