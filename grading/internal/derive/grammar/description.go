@@ -169,7 +169,8 @@ func (p *Passage) joins(first, previous, j int) (joins, adjacent bool) {
 // index is verb, and the verbs after a colon or in brackets, as in "Manage keys: list, create
 // or revoke".
 func (d *Description) list(p *Passage, verb int) {
-	listing := p.Tokens[0].Gap == lex.Bullet && verb < len(p.Tokens)
+	// An item such as "You can adjust the total" tells the caller what to do.
+	listing := p.Tokens[0].Gap == lex.Bullet && verb < len(p.Tokens) && !p.Spells(0, "you")
 	for j := 0; j < min(len(p.Tokens), maxSentenceWords) && !p.Is(j, lex.Negation); j++ {
 		t := &p.Tokens[j]
 		opens := t.Gap == lex.Colon || t.Aside || p.Is(j-1, lex.Purpose|lex.Subordinator)

@@ -58,7 +58,7 @@ func (p *Passage) QuoteAround(i int) evidence.Quote {
 	for last < i+5 && p.attached(last+1) && !p.Tokens[last+1].Aside && !p.Is(last+1, lex.Conjunction|lex.Subordinator) {
 		last++
 	}
-	for last > i && p.Is(last, lex.Determiner|lex.Preposition|lex.Of) {
+	for last > i && p.Is(last, lex.Determiner|lex.Preposition|lex.Of|lex.Negation) {
 		last--
 	}
 	return p.Quote(first, last)

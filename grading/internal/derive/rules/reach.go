@@ -72,6 +72,12 @@ var callerPicksHost = &Rule{
 		if p == nil {
 			return sign{}
 		}
+		// A host with a port is an address to connect to, unless the tool only keeps it as a setting.
+		port := t.find(func(p *grammar.Parameter) bool { return p.Top && len(p.Words.Tokens) == 1 && p.Words.Spells(0, "port") })
+		keepsAddress := t.writes() && t.Name.IndexAny(0, "connection", "config", "profile", "setting", "host", "server", "rule", "record", "source") >= 0
+		if port != nil && p.Words.SpellsAny(0, "host", "hostname") && !keepsAddress {
+			return reachAt(p.Quote(), evidence.Open, evidence.Strong)
+		}
 		// The claim is weak, because a parameter named "domain" or "target" is as often a
 		// label as a host.
 		return reachAt(p.Quote(), evidence.Open, evidence.Weak)
