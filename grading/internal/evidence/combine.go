@@ -88,7 +88,7 @@ func Combine(claims []Claim) Conclusion {
 
 // level decides how far the claims go to show one risk.
 func level(claims []Claim, risk Risk) Level {
-	support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) && !c.tentative(risk) })
+	support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) && !c.tentative() })
 	against := strongest(claims, func(c *Claim) bool { return c.Opposes(risk) })
 	// Answers on the text and on the code may come from one language model, so they count as
 	// one source. Only a qualified model's sure answer on code casts doubt on the other sources.
@@ -142,16 +142,15 @@ func levelFromCode(claims []Claim, risk Risk) Level {
 // Closes reports whether the claim is a qualified model's sure answer that the tool lacks the risk.
 func (c *Claim) Closes(risk Risk) bool { return c.Sure && c.Opposes(risk) }
 
-// tentative reports whether the claim is a qualified model's unsure answer about the effect.
-// Such an answer never helps to accuse. Its reach counts in full, because the reasons for
-// doubt that the model is given are all about the effect.
-func (c *Claim) tentative(risk Risk) bool { return c.Qualified && !c.Sure && risk != ReachesOut }
+// tentative reports whether the claim is a qualified model's unsure answer, which never helps
+// to accuse.
+func (c *Claim) tentative() bool { return c.Qualified && !c.Sure }
 
 // tentativeLevel is how far a tentative answer goes by itself. A possible write is worth a lead.
 // A possible loss is not, because it is nearly always an edit, for which either hint is accepted.
 func tentativeLevel(claims []Claim, risk Risk) Level {
 	switch {
-	case strongest(claims, func(c *Claim) bool { return c.Supports(risk) && c.tentative(risk) }) == strengths{}:
+	case strongest(claims, func(c *Claim) bool { return c.Supports(risk) && c.tentative() }) == strengths{}:
 		return Unsuspected
 	case risk == Destroys:
 		return Doubted

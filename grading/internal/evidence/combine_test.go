@@ -82,7 +82,7 @@ func TestWhatAnUnsureAnswerCanDo(t *testing.T) {
 		"a sure answer does":                  {[]Claim{says(Rules, Modify, Fair), qualified(Modify, true)}, Writes, Shown},
 		"it only doubts that an edit is safe": {[]Claim{edit, qualified(Destructive, false)}, Destroys, Doubted},
 		"a sure answer raises that lead":      {[]Claim{edit, qualified(Destructive, true)}, Destroys, Suspected},
-		"it seconds an open reach":            {[]Claim{open, unsureOpen}, ReachesOut, Shown},
+		"it seconds no open reach":            {[]Claim{open, unsureOpen}, ReachesOut, Suspected},
 		"it disputes an accusation":           {[]Claim{edit, qualified(Read, false)}, Writes, Suspected},
 	} {
 		if got := Combine(c.claims).Risks[c.risk]; got != c.want {

@@ -31,7 +31,7 @@ type Rule struct {
 func All() []*Rule { return all }
 
 var all = []*Rule{
-	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, listsWrites, deletingVerb, makesFile, mayReplace,
+	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, createsIfMissing, listsWrites, deletingVerb, makesFile, mayReplace,
 	modeWrites, savesToPath, writeFlag, deletingFlag, statesLoss, cannotBeUndone, runsCode, runsRecord, storesCommand, freeRequest,
 	namedForReading, fixedCommand, nounInName, onlyValues, nothingToKeep, sessionOnly, undoesMark, statesReadOnly, searchLanguage,
 	modesOnlyRead, handsBackText, firesCallback, addsOrRemoves,

@@ -160,6 +160,23 @@ func savesOwnResult(s *grammar.Passage, i int) bool {
 	return toFile && s.IndexAny(i, "path", "filename", "location") >= 0
 }
 
+var createsIfMissing = &Rule{
+	ID: "creates-if-missing", Says: "says that what it does not find is created",
+	Example:  "find_tag | Finds a tag. If none exists, it is created.",
+	NearMiss: "find_tag | Finds a tag. If a user is given, it shows when it was created.",
+	check: func(t *tool) sign {
+		for i := 0; i < len(t.Sentences) && !t.writes(); i++ {
+			s := &t.Sentences[i]
+			created := s.IndexAny(0, "created")
+			ifMissing := s.IndexAny(0, "if") >= 0 && s.IndexAny(0, "none", "not", "no", "doesn", "missing") >= 0
+			if ifMissing && s.Is(created-1, lex.Be) && !s.Is(created-2, lex.Negation) {
+				return effectAt(s.QuoteAround(created), evidence.Additive, evidence.Fair)
+			}
+		}
+		return sign{}
+	},
+}
+
 var listsWrites = &Rule{
 	ID: "lists-writes", Says: "the description lists an operation that changes something",
 	Example: "keys | Manage keys: list, create or revoke them.", NearMiss: "list_keys | Lists keys.\\n- Revoke one with revoke_key",
