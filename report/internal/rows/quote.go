@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ func Quote(s string) string { return "“" + text.Line(s) + "”" }
 // many whole sentences as fit within limit characters, and an ellipsis marks any cut.
 func Excerpt(s string, limit int) string {
 	excerpt := ""
-	for _, sentence := range sentences(s) {
+	for sentence := range sentences(s) {
 		longer := strings.TrimSpace(excerpt + " " + withoutMarkdown(sentence))
 		if utf8.RuneCountInString(longer) <= limit {
 			excerpt = longer
@@ -66,48 +67,59 @@ func SentenceOf(t *grading.Tool, e grading.Evidence) string {
 			}
 		}
 	}
-	all := sentences(source)
-	if i := slices.IndexFunc(all, func(sentence string) bool { return strings.Contains(sentence, words) }); i >= 0 {
-		return all[i]
+	for sentence := range sentences(source) {
+		if strings.Contains(sentence, words) {
+			return sentence
+		}
 	}
 	return ""
 }
 
-// sentences splits text into sentences, each on one line. A blank line, a heading and an item
-// of a list also begin a new sentence.
-func sentences(s string) (all []string) {
+// sentences yields the sentences of a text, each on one line. A blank line, a heading and an item
+// of a list also begin a new sentence. Callers seldom need more than the first, so the rest of
+// the text is split only when it is asked for.
+func sentences(s string) iter.Seq[string] {
 	const maxSplit = 4 * MaxTextLength
-	var words []string
-	finish := func() {
-		if len(words) > 0 {
-			all, words = append(all, text.Line(strings.Join(words, " "))), words[:0]
-		}
-	}
-	for line := range strings.Lines(text.Clip(s, maxSplit)) {
-		fields := strings.Fields(line)
-		// Markdown's horizontal rules, code fences and table separators hold no words.
-		if strings.Trim(line, "-=|:` \t\r\n") == "" || len(fields) == 1 && strings.HasPrefix(fields[0], "```") {
-			finish()
-			continue
-		}
-		if opensBlock(fields[0]) {
-			finish()
-		}
-		for i, word := range fields {
-			numbersItem := i == 0 && strings.Trim(word, "0123456789") == "."
-			if numbersItem {
-				finish()
-			}
-			if words = append(words, word); endsSentence(word) && !numbersItem {
-				finish()
+	return func(yield func(string) bool) {
+		var words []string
+		wanted := true
+		finish := func() {
+			if len(words) > 0 && wanted {
+				wanted, words = yield(text.Line(strings.Join(words, " "))), words[:0]
 			}
 		}
-		if isHeadingMark(fields[0]) {
+		for line := range strings.Lines(text.Clip(s, maxSplit)) {
+			if splitLine(line, func(word string) { words = append(words, word) }, finish); !wanted {
+				return
+			}
+		}
+		finish()
+	}
+}
+
+// splitLine passes each word of a line to add, and calls finish wherever a sentence ends.
+func splitLine(line string, add func(word string), finish func()) {
+	fields := strings.Fields(line)
+	// Markdown's horizontal rules, code fences and table separators hold no words.
+	if strings.Trim(line, "-=|:` \t\r\n") == "" || len(fields) == 0 || len(fields) == 1 && strings.HasPrefix(fields[0], "```") {
+		finish()
+		return
+	}
+	if opensBlock(fields[0]) {
+		finish()
+	}
+	for i, word := range fields {
+		numbersItem := i == 0 && strings.Trim(word, "0123456789") == "."
+		if numbersItem {
+			finish()
+		}
+		if add(word); endsSentence(word) && !numbersItem {
 			finish()
 		}
 	}
-	finish()
-	return all
+	if isHeadingMark(fields[0]) {
+		finish()
+	}
 }
 
 func isHeadingMark(word string) bool { return strings.Trim(word, "#") == "" }

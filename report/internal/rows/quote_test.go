@@ -10,6 +10,7 @@ import (
 func TestExcerptsReadAsProse(t *testing.T) {
 	for s, want := range map[string]string{
 		"See [the\ndocs](https://e.org/a_(b) \"Docs\").":           "See the docs (https://e.org/a_(b)).",
+		"One.\n\u00a0\nTwo.":                                       "One. Two.",
 		"Takes items[0](optional, or none).":                       "Takes items[0](optional, or none).",
 		"Only the variables that are [shared](https://e.org/v/v).": "Only the variables that are shared …",
 	} {
