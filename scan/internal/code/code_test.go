@@ -128,6 +128,14 @@ func TestLongChainIsCutAtTheFarEnd(t *testing.T) {
 	}
 }
 
+func TestLongSchemaDoesNotCrowdOutTheHandler(t *testing.T) {
+	js := `/* é😀 */ server.tool("wide", {` + strings.Repeat("field: z.string(), ", 1000) + `}, () => removeAll())`
+	code := read(t, sourceOf(map[string]string{"index.js": js}), readOnly("wide"))
+	if piece := code.Pieces[0]; piece.Text != "() => removeAll()" || piece.Column != 19_034 {
+		t.Errorf("got %d pieces, the first at column %d", len(code.Pieces), piece.Column)
+	}
+}
+
 func TestSecretsAreMasked(t *testing.T) {
 	secrets := []string{"the-users-own-secret", "ghp_" + strings.Repeat("a1B2", 9), "k9f3j2l4m5n6p7q8", "hunter2hunter2", "z8y7x6w5v4u3t2s1"}
 	js := fmt.Sprintf(`const apiKey = %[3]q
@@ -162,6 +170,20 @@ server.tool("peek", () => helper() + other())`), 0o600))
 	source := location{folder: folder, entry: filepath.Join(folder, "index.js"), ownsFolder: true}.source(root.FS())
 	source.Mask = strings.Clone
 	if got := shown(read(t, source, readOnly("peek")), "peek"); !strings.Contains(got, "server.tool") || strings.Contains(got, "private") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestWrapperIsReadThroughTheDependencyThatHasItsTools(t *testing.T) {
+	modules := t.TempDir()
+	must(t, os.CopyFS(modules, sourceOf(map[string]string{
+		"wrapper/package.json": `{"dependencies": {"../escape": "1", "@acme/core": "1", "files": "1"}}`,
+		"@acme/core/tools.js":  `import { list } from "files"; server.tool("list_notes", () => list())`,
+		"files/index.js":       `export function list() { return "internals" }`,
+	}).Folder))
+	code, err := readWrapped(t.Context(), modules, "wrapper", sourceOf(nil), readOnly("list_notes"), nil)
+	must(t, err)
+	if got := shown(code, "list_notes"); !strings.HasPrefix(got, "@acme/core/tools.js:1") || !strings.HasSuffix(got, "files.list") || strings.Contains(got, "internals") {
 		t.Errorf("got:\n%s", got)
 	}
 }
@@ -255,6 +277,7 @@ func FuzzRead(f *testing.F) {
 // BenchmarkMinified reads a minified bundle of 20 MB with 200 tools.
 func BenchmarkMinified(b *testing.B) {
 	var js strings.Builder
+	js.Grow(21 << 20)
 	var names []string
 	for i := 0; js.Len() < 20<<20; i++ {
 		fmt.Fprintf(&js, `function f%d(e,t){var n=e.length,r={a:t,b:"x%d"};if(n>1&&/^[a-z]/.test(t))return f%d(e.slice(1),r);`+

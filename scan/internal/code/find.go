@@ -15,6 +15,8 @@ const (
 	maxMentions = 2000
 	// maxSites limits the places that are kept as one tool's handler.
 	maxSites = 4
+	// maxModuleWords limits the size of a class or a file that can be taken as one tool's code.
+	maxModuleWords = 10_000
 	// A name of at most minifiedLength bytes says nothing about what it names.
 	minifiedLength = 2
 	// separators join the words of a tool's name.

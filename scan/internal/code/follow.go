@@ -61,7 +61,7 @@ func follow(p *project, sites []site, handlers map[*file][]syntax.Span) excerpt 
 			f.enqueue(s.place, nearStep)
 			continue
 		}
-		f.take(s.place, []syntax.Span{s.span()}, 0, maxHandlerWords)
+		f.take(s.place, s.handlerSpans(), 0, maxHandlerWords)
 		// What a dispatcher does before and after a branch is part of the tool too.
 		if function := s.enclosing(syntax.Function); s.foundBy == byBranch && function.node != syntax.Root {
 			f.enqueue(function.parent(), farStep)
@@ -79,6 +79,23 @@ func follow(p *project, sites []site, handlers map[*file][]syntax.Span) excerpt 
 	}
 	slices.Sort(f.dependencies)
 	return f.excerpt
+}
+
+// handlerSpans returns the whole site if it fits the budget. Otherwise it returns the site's
+// functions, since a long schema often comes before them and would crowd them out.
+func (s site) handlerSpans() (spans []syntax.Span) {
+	first, end := s.WordsIn(s.span())
+	if end-first > maxHandlerWords && s.foundBy != byBranch && !s.defines(syntax.Function) {
+		for _, n := range s.NodesIn(s.node) {
+			if n.Kind == syntax.Function && (spans == nil || n.Start >= spans[len(spans)-1].End) {
+				spans = append(spans, s.Nodes[n.Parent].Span)
+			}
+		}
+	}
+	if spans == nil {
+		return []syntax.Span{s.span()}
+	}
+	return spans
 }
 
 func (f *follower) isTaken(at place) bool {

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/code/syntax"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
@@ -48,6 +50,9 @@ func Job(ctx context.Context, j *resolve.Job, pkg *install.Package, tools []mani
 	source.Mask = j.Scrubber().Published
 	source.ParsePython = func(path, text string) (*syntax.File, error) { return python.parse(ctx, path, text) }
 	code, err := Read(ctx, source, tools)
+	if err == nil && j.Kind == corpus.NPM && !foundAny(code) {
+		code, err = readWrapped(ctx, filepath.Join(pkg.Dir, "node_modules"), j.Package, source, tools, code)
+	}
 	if err != nil {
 		why := fmt.Sprintf("reading the code took more than %v", timeLimit)
 		return Skipped(why), errors.New(why)

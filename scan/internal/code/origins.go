@@ -7,14 +7,17 @@ import (
 	"path"
 	"sort"
 	"strings"
-	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/go-sourcemap/sourcemap"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-const maxSourceMapBytes = 16 << 20
+const (
+	maxSourceMapBytes = 16 << 20
+	blockBytes        = 4096
+)
 
 // origins says where the code in a compiled file came from. Excerpts always show the file that
 // runs, because nothing makes a source map tell the truth about it.
@@ -24,8 +27,9 @@ type origins struct {
 	// headings are the comments in which a bundler names the source of the code that follows.
 	headings  []heading
 	sourceMap *sourcemap.Consumer
-	// known remembers lookups in the source map, which are slow on a long line.
-	known map[int32]origin
+	// beforeBlocks has the length of the text before each block of blockBytes. It
+	// makes finding a column quick in a file that is one long line.
+	beforeBlocks []length
 }
 
 type heading struct {
@@ -43,7 +47,11 @@ func (p *project) originsOf(f *file) *origins {
 	if f.origins != nil {
 		return f.origins
 	}
-	f.origins = &origins{known: map[int32]origin{}}
+	f.origins = &origins{beforeBlocks: []length{{}}}
+	for end := blockBytes; end <= len(f.Text); end += blockBytes {
+		before := f.origins.beforeBlocks[end/blockBytes-1]
+		f.origins.beforeBlocks = append(f.origins.beforeBlocks, before.plus(f.Text[end-blockBytes:end]))
+	}
 	offset, mapURL := int32(0), ""
 	for line := range strings.Lines(f.Text) {
 		f.origins.lineStarts = append(f.origins.lineStarts, offset)
@@ -65,7 +73,7 @@ func (p *project) originsOf(f *file) *origins {
 
 // readSourceMap returns nil unless the map is inline or is a file of the package.
 func (p *project) readSourceMap(f *file, url string) (data []byte) {
-	if _, encoded, isInline := strings.Cut(url, ";base64,"); isInline {
+	if _, encoded, isInline := strings.Cut(url, ";base64,"); isInline && len(encoded) <= maxSourceMapBytes {
 		data, _ = base64.StdEncoding.DecodeString(encoded)
 		return data
 	}
@@ -84,6 +92,32 @@ func (p *project) position(f *file, offset int32) (line int, lineStart int32) {
 	return line, starts[line-1]
 }
 
+// A length counts text in characters, and in the UTF-16 units that source maps use.
+type length struct{ characters, units int }
+
+// plus adds the characters that start in s, which may begin or end within one.
+func (l length) plus(s string) length {
+	const firstOfFourBytes = 0xf0
+	for i := range len(s) {
+		if utf8.RuneStart(s[i]) {
+			l.characters, l.units = l.characters+1, l.units+1
+		}
+		if s[i] >= firstOfFourBytes {
+			l.units++
+		}
+	}
+	return l
+}
+
+// column returns the length of the text from the start of a line to an offset.
+func (p *project) column(f *file, lineStart, offset int32) length {
+	before := func(end int32) length {
+		return p.originsOf(f).beforeBlocks[end/blockBytes].plus(f.Text[end-end%blockBytes : end])
+	}
+	from, to := before(lineStart), before(offset)
+	return length{to.characters - from.characters, to.units - from.units}
+}
+
 func (p *project) originOf(f *file, offset int32) (found origin) {
 	o := p.originsOf(f)
 	if i := sort.Search(len(o.headings), func(i int) bool { return o.headings[i].offset > offset }); i > 0 {
@@ -92,18 +126,10 @@ func (p *project) originOf(f *file, offset int32) (found origin) {
 	if o.sourceMap == nil {
 		return found
 	}
-	if known, ok := o.known[offset]; ok {
-		return known
-	}
 	line, lineStart := p.position(f, offset)
-	column := 0 // A source map counts columns in UTF-16 units.
-	for _, r := range f.Text[lineStart:offset] {
-		column += utf16.RuneLen(r)
-	}
-	if source, _, sourceLine, _, ok := o.sourceMap.Source(line, column); ok {
+	if source, _, sourceLine, _, ok := o.sourceMap.Source(line, p.column(f, lineStart, offset).units); ok {
 		found = origin{source, sourceLine}
 	}
-	o.known[offset] = found
 	return found
 }
 

@@ -221,7 +221,7 @@ func (f *finder) ownModule(declaration place, tool int) (module place, found boo
 		around := declaration.enclosing(kind)
 		module = around.parent()
 		first, end := module.WordsIn(module.span())
-		if end-first <= maxHandlerWords && around.contains(syntax.Function) && !f.namesOtherTool(module, tool, true) {
+		if end-first <= maxModuleWords && around.contains(syntax.Function) && !f.namesOtherTool(module, tool, true) {
 			return module, true
 		}
 	}
@@ -233,17 +233,25 @@ func (f *finder) dispatchers() []place {
 	if f.dispatchersFrom == len(f.files) {
 		return f.knownDispatchers
 	}
-	f.knownDispatchers, f.dispatchersFrom = nil, len(f.files)
+	var registered, branches []place
 	for _, file := range f.files {
 		for i := range file.Words {
 			switch file.Word(i) {
 			case "tools/call", "CallToolRequestSchema", "CallToolRequest", "call_tool", "on_call_tool":
-				s := f.siteOf(mention{file, i, -1})
-				if s.action == holdsHandler && len(f.knownDispatchers) < maxSites && f.bundledPackage(s.place) == "" {
-					f.knownDispatchers = append(f.knownDispatchers, s.place)
+				switch s := f.siteOf(mention{file, i, -1}); {
+				case s.action != holdsHandler || f.bundledPackage(s.place) != "":
+				case s.foundBy == byBranch:
+					branches = append(branches, s.place)
+				default:
+					registered = append(registered, s.place)
 				}
 			}
 		}
 	}
+	// An SDK's own code has such branches too, so they count only in a server that uses no SDK.
+	if registered == nil {
+		registered = branches
+	}
+	f.knownDispatchers, f.dispatchersFrom = registered[:min(len(registered), maxSites)], len(f.files)
 	return f.knownDispatchers
 }

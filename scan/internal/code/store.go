@@ -2,7 +2,6 @@ package code
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -67,7 +66,7 @@ func (s *store) piece(at stretch) manifest.CodePiece {
 	if strings.TrimLeft(at.Text[lineStart:at.Start], " \t") == "" {
 		at.Start = lineStart
 	}
-	return manifest.CodePiece{File: text.Line(at.Path), Line: line, Column: utf8.RuneCountInString(at.Text[lineStart:at.Start]) + 1,
+	return manifest.CodePiece{File: text.Line(at.Path), Line: line, Column: s.project.column(at.file, lineStart, at.Start).characters + 1,
 		Original: s.project.Mask(original), Text: strings.TrimRight(s.project.Mask(maskCredentials(at)), " \t\n")}
 }
 

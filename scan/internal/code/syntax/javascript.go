@@ -16,7 +16,7 @@ func JavaScript(path, text string) (*File, error) {
 		return nil, err
 	}
 	f := &File{Path: path, Text: text,
-		Nodes: make([]Node, 1, len(tokens)*2/3+1), Words: make([]Word, 0, len(tokens)/2), Defs: make([]Def, 0, len(tokens)/8)}
+		Nodes: make([]Node, 1, len(tokens)/2+1), Words: make([]Word, 0, len(tokens)/2), Defs: make([]Def, 0, len(tokens)/8)}
 	f.Nodes[Root].End = int32(len(text))
 	p := &parser{File: f, tokens: tokens, typed: strings.HasSuffix(path, "ts"), unset: map[string]bool{}}
 	if strings.HasSuffix(path, ".json") {

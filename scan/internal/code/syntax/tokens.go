@@ -10,7 +10,7 @@ import (
 
 // These limits bound the time and memory that one file can take.
 const (
-	maxTokens = 12 << 20
+	maxTokens = 14 << 20
 	maxDepth  = 400
 	// The lexer rereads the file to describe each error, so only a few are tolerated.
 	maxErrors = 8
@@ -33,8 +33,8 @@ type token struct {
 func tokenize(text string) ([]token, error) {
 	input := parse.NewInputString(text)
 	lexer := js.NewLexer(input)
-	// Minified code has about one token in three bytes. Growing the slice would double the peak.
-	tokens := make([]token, 0, min(len(text)/2, maxTokens))
+	// Dense minified code has two tokens in three bytes. Growing the slice would double the peak.
+	tokens := make([]token, 0, min(len(text)*2/3, maxTokens))
 	var open []int32
 	onNewLine, expectsValue, failures := false, true, 0
 	for {
