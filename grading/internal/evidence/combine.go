@@ -1,5 +1,7 @@
 package evidence
 
+import "slices"
+
 // Level is how far the claims go to show that a tool has a risk.
 type Level uint8
 
@@ -91,9 +93,13 @@ func level(claims []Claim, risk Risk) Level {
 	support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) && !c.tentative() })
 	against := strongest(claims, func(c *Claim) bool { return c.Opposes(risk) })
 	// Answers on the text and on the code may come from one language model, so they count as
-	// one source. Only a qualified model's sure answer on code casts doubt on the other sources.
-	support[Opinion], support[Code] = max(support[Opinion], min(support[Code], Fair)), 0
-	if against[Code] == Strong {
+	// one source. An answer on code adds weight only if it is sure, and casts doubt only if the
+	// model is qualified.
+	if support[Code] > Weak {
+		support[Opinion] = Fair
+	}
+	support[Code] = 0
+	if slices.ContainsFunc(claims, func(c Claim) bool { return c.Source == Code && c.Qualified && c.Opposes(risk) }) {
 		against[Opinion] = Fair
 	}
 	sources, total := 0, Strength(0)
@@ -135,8 +141,14 @@ func level(claims []Claim, risk Risk) Level {
 // levelFromCode is what a reading of the code shows by itself. A strong claim is a qualified
 // model's sure answer.
 func levelFromCode(claims []Claim, risk Risk) Level {
-	support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) })
-	return [...]Level{Weak: Suspected, Fair: Suspected, Strong: Shown}[support[Code]]
+	switch support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) })[Code]; {
+	case support == 0:
+		return Unsuspected
+	case support < Strong, risk == ReachesOut && withEffect(claims, Execute)[Code] > 0:
+		// Any tool that runs the caller's code could be said to reach out, so that alone does not accuse.
+		return Suspected
+	}
+	return Shown
 }
 
 // Closes reports whether the claim is a qualified model's sure answer that the tool lacks the risk.
