@@ -217,7 +217,7 @@ func (f *finder) addNamedFunctions(candidates [][]site, names map[string][]int) 
 			}
 		}
 		for _, tool := range tools {
-			if len(candidates[tool]) < 2*maxMentions && at.contains(syntax.Function) {
+			if len(candidates[tool]) < 2*maxMentions && at.containsFunction() {
 				candidates[tool] = append(candidates[tool], functionSite(at))
 			}
 		}

@@ -206,7 +206,7 @@ func (f *follower) take(at place, spans []syntax.Span, distance, limit int) {
 func (f *follower) followWord(from place, i, distance int) (last int) {
 	if from.isCalled(i) || from.hasMember(i) {
 		isOutsideFunctions := !from.holds(from.wordPlace(i).enclosing(syntax.Function).parent())
-		if isOutsideFunctions && from.kind() != syntax.Branch && from.contains(syntax.Function) {
+		if isOutsideFunctions && from.kind() != syntax.Branch && from.containsFunction() {
 			distance += schemaStep
 		}
 	}

@@ -66,9 +66,9 @@ func (at place) holds(other place) bool {
 	return at.file == other.file && at.span().Holds(other.span())
 }
 
-// contains reports whether a node of the given kind lies anywhere within this place.
-func (at place) contains(kind syntax.NodeKind) bool {
-	return slices.ContainsFunc(at.NodesIn(at.node), func(n syntax.Node) bool { return n.Kind == kind })
+// containsFunction reports whether a function lies anywhere within this place.
+func (at place) containsFunction() bool {
+	return slices.ContainsFunc(at.NodesIn(at.node), func(n syntax.Node) bool { return n.Kind == syntax.Function })
 }
 
 // defines reports whether this place is the item that defines a function or a class.
@@ -166,12 +166,13 @@ func (p *project) parse(name string, size int64) (*syntax.File, error) {
 	source := strings.ReplaceAll(strings.ToValidUTF8(string(text.Decode(data)), "\ufffd"), "\r\n", "\n")
 	firstLine, _, _ := strings.Cut(source, "\n")
 	isScript := strings.HasPrefix(firstLine, "#!")
+	isNodeScript := isScript && strings.Contains(firstLine, "node")
 	switch isPython := path.Ext(name) == ".py" || isScript && strings.Contains(firstLine, "python"); {
 	case isPython && size > maxPythonBytes, isTable(name) && size > maxTableBytes:
 		return nil, errors.New("it is too long")
 	case isPython:
 		return p.ParsePython(name, source)
-	case !isSource(name) && !isTable(name) && !(isScript && strings.Contains(firstLine, "node")):
+	case !isSource(name) && !isTable(name) && !isNodeScript:
 		return nil, errors.New("it is not JavaScript, TypeScript or Python")
 	case isScript:
 		source = "//" + source[len("#!"):]

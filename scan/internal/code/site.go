@@ -72,7 +72,7 @@ func (s site) declaresTool() bool {
 }
 
 // hasOwnCode reports whether the site holds statements, and does not merely refer to some.
-func (s site) hasOwnCode() bool { return s.foundBy == byBranch || s.contains(syntax.Function) }
+func (s site) hasOwnCode() bool { return s.foundBy == byBranch || s.containsFunction() }
 
 func functionSite(at place) site {
 	s := site{place: at, foundBy: byFunction, action: holdsHandler, shape: shape{foundBy: byFunction}}
@@ -155,7 +155,7 @@ func (f *finder) actionOf(at place) action {
 	if known {
 		return found
 	}
-	if at.contains(syntax.Function) {
+	if at.containsFunction() {
 		found = holdsHandler
 	}
 	first, end := at.WordsIn(at.span())
@@ -221,7 +221,7 @@ func (f *finder) ownModule(declaration place, tool int) (module place, found boo
 		around := declaration.enclosing(kind)
 		module = around.parent()
 		first, end := module.WordsIn(module.span())
-		if end-first <= maxModuleWords && around.contains(syntax.Function) && !f.namesOtherTool(module, tool, true) {
+		if end-first <= maxModuleWords && around.containsFunction() && !f.namesOtherTool(module, tool, true) {
 			return module, true
 		}
 	}
