@@ -13,7 +13,7 @@ import (
 
 // Revision must be raised by any change that alters the excerpts of the same package. That
 // retires reusable captures, and stops diff from comparing old hashes with new ones.
-const Revision = 1
+const Revision = 2
 
 // These are the reasons that a tool has no excerpt.
 const (

@@ -116,6 +116,14 @@ server.tool("twice", () => 2)`})
 	}
 }
 
+func TestHandlerComesBeforeTheRowThatNamesIt(t *testing.T) {
+	js := "function erase() { removeAll() }\nserver.addTool({ name: 'wipe_notes', handler: erase })"
+	code := read(t, sourceOf(map[string]string{"index.js": js}), readOnly("wipe_notes"))
+	if _, pieces := code.Excerpt("wipe_notes"); len(pieces) != 2 || pieces[0].Line != 1 {
+		t.Errorf("got %+v", pieces)
+	}
+}
+
 func TestLongChainIsCutAtTheFarEnd(t *testing.T) {
 	var js strings.Builder
 	js.WriteString(`server.tool("deep", () => step0())` + "\n")

@@ -78,7 +78,26 @@ func follow(p *project, sites []site, handlers map[*file][]syntax.Span) excerpt 
 		}
 	}
 	slices.Sort(f.dependencies)
+	if !sites[0].hasOwnCode() && sites[0].action == holdsHandler {
+		// The site only names its handler, which is what a reader wants to see first.
+		if i := slices.IndexFunc(f.parts, func(p part) bool { return p.isCallable() && sites[0].passes(p.place) }); i > 0 {
+			handler := f.parts[i]
+			f.parts = slices.Insert(slices.Delete(f.parts, i, i+1), 0, handler)
+		}
+	}
 	return f.excerpt
+}
+
+// passes reports whether the site names a function without calling it.
+func (s site) passes(function place) bool {
+	name, _ := function.WordsIn(function.span())
+	first, end := s.WordsIn(s.span())
+	for i := first; i < end; i++ {
+		if s.Word(i) == function.Word(name) && s.Words[i].Kind != syntax.String && !s.isCalled(i) {
+			return true
+		}
+	}
+	return false
 }
 
 // handlerSpans returns the whole site if it fits the budget. Otherwise it returns the site's
