@@ -22,7 +22,7 @@ type Tool = grammar.Text
 // Source is a user's vocabulary file, in TOML.
 type Source = lexicon.Source
 
-// Result is what the two sources say of one tool.
+// Result holds the claims that the rules and the linear model make about one tool.
 type Result struct {
 	Claims []evidence.Claim
 	rules.Exposure

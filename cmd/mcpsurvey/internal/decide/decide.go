@@ -177,7 +177,8 @@ func (s *Session) Accept(ctx context.Context, names []string, r Remarks) ([]fact
 			}
 			var standing []target
 			for _, f := range tool.Findings {
-				// The acceptance itself takes the place of a finding that was added.
+				// A finding that the publisher added earlier needs no withdrawal, because saving the
+				// acceptance overwrites that decision.
 				replaced := f.Correction != nil && cmp.Or(f.Correction.Origin, f.Correction).SameSubject(accepted.Correction)
 				if (f.Accusation() || f.Lead()) && !f.Withdrawn() && !replaced {
 					standing = append(standing, target{server: server.Name, tool: tool.Name, toolHash: tool.Hash, Finding: f})
