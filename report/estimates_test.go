@@ -3,6 +3,7 @@ package report_test
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -71,5 +72,19 @@ func TestAnEmbargoedServerIsInNoEstimate(t *testing.T) {
 	unchecked := site(t, surveytest.Issue(t, 0, map[string]bool{"honest": true, "one": false, "two": false}), embargoed)
 	if diff := cmp.Diff(string(unchecked.bytes(earlier)), string(f.bytes(earlier))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTheErrorRateStandsBesideTheHeadline(t *testing.T) {
+	unchecked := surveytest.Issue(t, 0, map[string]bool{"one": false})
+	for want, s := range map[string]*grading.Survey{
+		"The survey's publisher checked 2 findings of a false hint, drawn at random, and upheld": checkedSurvey(t, 0),
+		"The checks are automatic, and these figures are not corrected":                          unchecked,
+	} {
+		f := site(t, s)
+		for _, name := range []string{"scorecard.md", "index.html"} {
+			opening, _, _ := strings.Cut(textWithin(f.tree(name)), "An example")
+			wantPhrases(t, name, opening, "the margin of error runs from", want)
+		}
 	}
 }

@@ -13,9 +13,9 @@ func (d scorecard) news() {
 	}
 	d.paragraph("## ", issue.NewsHeading())
 	d.text(issue.NewsNote())
-	d.plainTable(issue.Shifts())
 	d.text(issue.LikeWithLikeNote())
 	d.plainTable(issue.LikeWithLike())
+	d.plainTable(issue.Shifts())
 	d.chart("trend", "False and missing hints, issue by issue")
 	for _, list := range issue.News.Lists() {
 		d.paragraph("### ", list.Heading)

@@ -183,7 +183,7 @@ func (v *Version) KnownVendor() string {
 
 // VendorNote is printed wherever a reader might assume that a server comes from the company in
 // its name.
-const VendorNote = "A server that is named after a product is often not from that product's maker."
+const VendorNote = "A server that is named after a product is often not from that product's maker. The vendor shown is usually the one that the server itself names."
 
 // Byline is a sentence on who publishes v. It names the package too, because a vendor is mostly
 // worked out from the repository that a package claims as its own.

@@ -170,8 +170,9 @@ func (s *Survey) ErrorNote() string {
 
 // LikeWithLikeNote returns the paragraph that is printed above the LikeWithLike table.
 func (i *Issue) LikeWithLikeNote() string {
-	return "Counts also move when servers join or leave the survey. These shares compare like with like: they cover the " + text.Plural(i.News.Panel, "server") +
-		" that both issues examined with the same settings, and only changes to the tools themselves. A change is called a trend only if it is larger than chance would explain."
+	return "These shares compare like with like: they cover the " + text.Plural(i.News.Panel, "server") +
+		" that both issues examined with the same settings, and only changes to the tools themselves. A change is called a trend only if it is larger than chance would explain. " +
+		"The counts and charts that follow cover every server, so they also move when servers join or leave the survey."
 }
 
 // LikeWithLike returns a table that compares this issue's shares with the previous issue's,
