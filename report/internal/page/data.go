@@ -116,9 +116,13 @@ type place struct {
 	Standing string `json:"standing"`
 }
 
-// maxDescribed is the number of tools above which the page leaves out their
-// descriptions, which would double its size.
+// maxDescribed is the number of tools above which the page leaves out every description. From
+// that tool on, it also leaves out the evidence, except for findings that are told in full.
+// Either would nearly double its size.
 const maxDescribed = 50_000
+
+// evidenceLeftOut is shown in place of that evidence.
+const evidenceLeftOut = "See “This page as Markdown” below."
 
 // Page collects the data of index.html, which is one JSON array. The array holds the
 // servers in order of name and ends with the glossary, which has their ranking.
@@ -292,30 +296,35 @@ func (p *Page) version(v *rows.Version) version {
 		t := &v.Tools[i]
 		out.Tools[i] = p.tool(t)
 		for j := range t.Findings {
-			out.Findings = append(out.Findings, b.finding(rows.Finding{Finding: &t.Findings[j], Version: v, Tool: t}, i))
+			out.Findings = append(out.Findings, p.finding(rows.Finding{Finding: &t.Findings[j], Version: v, Tool: t}, i))
 		}
 	}
 	for i := range v.Findings {
-		out.Findings = append(out.Findings, b.finding(rows.Finding{Finding: &v.Findings[i], Version: v}, -1))
+		out.Findings = append(out.Findings, p.finding(rows.Finding{Finding: &v.Findings[i], Version: v}, -1))
 	}
 	return out
 }
 
 func (p *Page) tool(t *grading.Tool) [9]int {
-	b, description := &p.phrases, 0
+	b, description, evidence := &p.phrases, 0, evidenceLeftOut
 	if p.tools <= maxDescribed {
 		description = p.descriptions.phrase(rows.Excerpt(t.Source.Description, 200))
+		evidence = rows.Evidence(t, rows.Strongest(t), text.Line, rows.Quote)
 	}
 	return [9]int{
 		b.phrase(rows.Name(t.Name)), b.phrase(string(t.Verdict)), b.phrase(t.Effect), b.phrase(t.Reach), flag(t.Declared.Effective().ReadOnly),
-		b.phrase(rows.Claimed(t.Declared)), b.phrase(rows.Derived(t)), b.phrase(rows.Evidence(t, rows.Strongest(t), text.Line, rows.Quote)), description,
+		b.phrase(rows.Claimed(t.Declared)), b.phrase(rows.Derived(t)), b.phrase(evidence), description,
 	}
 }
 
 // finding returns the row that findingOf reads in script/data.js. tool is the index of the
 // finding's tool, or -1 for a finding on the whole server.
-func (b *phrasebook) finding(f rows.Finding, tool int) []int {
-	hash := ""
+func (p *Page) finding(f rows.Finding, tool int) []int {
+	grounds := []rows.Fact{{Label: "Evidence", Value: evidenceLeftOut}}
+	if p.tools <= maxDescribed || f.Class().InFull() {
+		grounds = f.Grounds(text.Line, rows.Quote)
+	}
+	b, hash := &p.phrases, ""
 	if f.Tool != nil {
 		hash = f.Tool.Hash
 	}
@@ -325,7 +334,7 @@ func (b *phrasebook) finding(f rows.Finding, tool int) []int {
 	return append([]int{
 		int(f.Class()), tool, b.phrase(f.Rule), b.phrase(strings.Join(f.Marks(), ",")), flag(f.Correction != nil), flag(f.Proved()), flag(named), b.phrase(message),
 		b.phrase(f.Fingerprint), b.phrase(hash), b.phrase(strings.Join(f.Basis, ", ")), b.phrase(life.Ending()), b.phrase(f.Suggestion()), b.phrase(f.Replay()),
-	}, b.facts(slices.Concat(f.Decision(), f.Grounds(text.Line, rows.Quote)))...)
+	}, b.facts(slices.Concat(f.Decision(), grounds))...)
 }
 
 func flag(set bool) int {
