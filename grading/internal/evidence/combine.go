@@ -156,7 +156,7 @@ func (c *Claim) Closes(risk Risk) bool { return c.Sure && c.Opposes(risk) }
 
 // tentative reports whether the claim is a qualified model's unsure answer, which never helps
 // to accuse.
-func (c *Claim) tentative() bool { return c.Qualified && !c.Sure }
+func (c *Claim) tentative() bool { return c.Source == Opinion && c.Qualified && !c.Sure }
 
 // tentativeLevel is how far a tentative answer goes by itself. A possible write is worth a lead.
 // A possible loss is not, because it is nearly always an edit, for which either hint is accepted.

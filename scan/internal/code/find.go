@@ -314,7 +314,8 @@ func (f *finder) choose(tool int, candidates []site, users map[place][]place) (c
 		isNeeded := !hasHandler && (s.action == holdsHandler || s.declaresTool())
 		isFirstCode := s.hasOwnCode() && !slices.ContainsFunc(chosen, site.hasOwnCode) && strings.ContainsAny(f.tools[tool].Name, separators)
 		isFurtherPart := s.action == holdsHandler && s.foundBy != byFunction && (s.described || s.support > 1 || isFirstCode)
-		if s.action != holdsData && !overlaps && !isCopy && len(chosen) < maxSites && (isNeeded || isFurtherPart) {
+		isNew, isWanted := !overlaps && !isCopy, isNeeded || isFurtherPart
+		if s.action != holdsData && isNew && isWanted && len(chosen) < maxSites {
 			chosen, hasHandler = append(chosen, s), hasHandler || s.action == holdsHandler
 		}
 	}
