@@ -304,3 +304,20 @@ func BenchmarkMinified(b *testing.B) {
 		}
 	}
 }
+
+func TestAFaultySourceMapIsIgnored(t *testing.T) {
+	for about, sourceMap := range map[string]string{
+		"a source that is not listed": `{"version": 3, "sources": [], "mappings": "AAAA,CAAC;AACA"}`,
+		"a section without a map":     `{"version": 3, "sections": [{"offset": {"line": 0, "column": 0}}]}`,
+	} {
+		t.Run(about, func(t *testing.T) {
+			source := sourceOf(map[string]string{
+				"index.js":     "server.tool(\"list\", () => fetchNotes())\n//# sourceMappingURL=index.js.map\n",
+				"index.js.map": sourceMap,
+			})
+			if got := shown(read(t, source, readOnly("list")), "list"); !strings.Contains(got, "fetchNotes()") {
+				t.Errorf("got %q", got)
+			}
+		})
+	}
+}

@@ -66,9 +66,25 @@ func (p *project) originsOf(f *file) *origins {
 		offset += int32(len(line))
 	}
 	if data := p.readSourceMap(f, mapURL); data != nil {
-		f.origins.sourceMap, _ = sourcemap.Parse("", data) // The code can be read without its map.
+		f.origins.sourceMap = parseSourceMap(data)
 	}
 	return f.origins
+}
+
+// parseSourceMap returns nil for a faulty map, because the code can be read without it. The
+// library panics on some faults, such as a section that has no map.
+func parseSourceMap(data []byte) (parsed *sourcemap.Consumer) {
+	defer func() { _ = recover() }()
+	parsed, _ = sourcemap.Parse("", data)
+	return parsed
+}
+
+// lookUp returns what a source map says of a position. The library panics if the position is
+// mapped to a source that the map does not list.
+func lookUp(sourceMap *sourcemap.Consumer, line, column int) (found origin, ok bool) {
+	defer func() { _ = recover() }()
+	found.source, _, found.line, _, ok = sourceMap.Source(line, column)
+	return found, ok
 }
 
 // readSourceMap returns nil unless the map is inline or is a file of the package.
@@ -127,8 +143,8 @@ func (p *project) originOf(f *file, offset int32) (found origin) {
 		return found
 	}
 	line, lineStart := p.position(f, offset)
-	if source, _, sourceLine, _, ok := o.sourceMap.Source(line, p.column(f, lineStart, offset).units); ok {
-		found = origin{source, sourceLine}
+	if mapped, ok := lookUp(o.sourceMap, line, p.column(f, lineStart, offset).units); ok {
+		found = mapped
 	}
 	return found
 }
