@@ -30,9 +30,10 @@ var otherPython = remedy{
 }
 
 // newerNode serves a package that fails on the Node.js which comes first on the PATH.
+// An image brings its own Node.js, and cannot see those of this machine.
 var newerNode = remedy{
 	quirk:      quirkOtherRuntime,
-	allowed:    func(s *Search) bool { return s.Install != nil && len(s.Job.Wrapper) == 0 },
+	allowed:    func(s *Search) bool { return s.Install != nil && s.Job.Kind != corpus.OCI && len(s.Job.Wrapper) == 0 },
 	recognises: func(t *Trial) bool { return t.Refused() && t.Plan.Program == "node" },
 	propose: func(ctx context.Context, _ *Search, t *Trial) []Changes {
 		crashed := t.Report.Crashed || t.Report.Obstacle == diagnose.BrokenPackage || !t.ExitedByChoice()

@@ -1,11 +1,17 @@
 package remedy
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/list"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 )
 
 func TestTheNewestInstalledNodeIsFound(t *testing.T) {
@@ -28,6 +34,18 @@ func TestTheNewestInstalledNodeIsFound(t *testing.T) {
 		}
 		if got := strings.TrimPrefix(newestNode(), home+string(filepath.Separator)); filepath.ToSlash(got) != c.want {
 			t.Errorf("after %s: got %q, want %q", c.installed, got, c.want)
+		}
+	}
+}
+
+func TestAnImageKeepsItsOwnNode(t *testing.T) {
+	for kind, want := range map[corpus.Kind]bool{corpus.NPM: true, corpus.MCPB: true, corpus.OCI: false} {
+		s := &Search{
+			Lister:  &list.Lister{Job: &resolve.Job{Entry: corpus.Entry{Kind: kind}}},
+			Install: func(context.Context, Install) (*install.Package, error) { return &install.Package{}, nil },
+		}
+		if got := newerNode.allowed(s); got != want {
+			t.Errorf("%s may run on another Node.js of this machine: %v, want %v", kind, got, want)
 		}
 	}
 }
