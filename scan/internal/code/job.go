@@ -1,6 +1,7 @@
 package code
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ func Job(ctx context.Context, j *resolve.Job, pkg *install.Package, tools []mani
 	defer root.Close()
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	python := &interpreter{spec: sandbox.Spec{Program: where.python, Args: syntax.PythonArgs(), Visible: where.visible, Mode: j.Sandbox, Stderr: io.Discard}}
+	python := &interpreter{spec: sandbox.Spec{Program: cmp.Or(where.python, "python3"), Args: syntax.PythonArgs(), Mode: j.Sandbox, Stderr: io.Discard}}
 	defer python.close()
 
 	source := where.source(root.FS())

@@ -22,13 +22,12 @@ type location struct {
 	files []string
 	// ownsFolder says that all the source in folder belongs to the server.
 	ownsFolder bool
-	// python is the interpreter that parses Python, and visible is what it needs to read.
-	python  string
-	visible []string
+	// python, if set, is the interpreter to parse Python with. It is never part of the package,
+	// because it does not run in the entry's wrapper.
+	python string
 }
 
 func locate(j *resolve.Job, pkg *install.Package) (where location, found bool) {
-	where.python = "python3"
 	switch {
 	case pkg == nil:
 		where.entry = entryOf(j.Cwd, j.Command, j.Args)
@@ -36,7 +35,6 @@ func locate(j *resolve.Job, pkg *install.Package) (where location, found bool) {
 		return where, where.entry != ""
 	case j.Kind == corpus.PyPI:
 		where.folder, where.files, where.python = pkg.PythonFiles(j.Package)
-		where.visible = pkg.Visible
 		return where, len(where.files) > 0
 	case j.Kind == corpus.NPM:
 		where.folder = filepath.Join(pkg.Dir, "node_modules", filepath.FromSlash(j.Package))

@@ -11,7 +11,8 @@ import (
 )
 
 // PythonFiles returns the folder that holds an installed PyPI project, the project's own Python
-// files within that folder, and the interpreter that runs them.
+// files within that folder, and the interpreter that the environment rests on, if that is known.
+// Unlike the environment's own Python, that interpreter loads nothing from the install.
 func (p *Package) PythonFiles(name string) (folder string, files []string, python string) {
 	packages, _ := venvLayout()
 	lists, _ := fs.Glob(os.DirFS(p.Dir), packages+"/*.dist-info/RECORD")
@@ -28,5 +29,5 @@ func (p *Package) PythonFiles(name string) (folder string, files []string, pytho
 		}
 		folder = filepath.Join(p.Dir, path.Dir(path.Dir(list)))
 	}
-	return folder, files, venvPython(p.Dir)
+	return folder, files, basePython(p.Dir)
 }

@@ -118,9 +118,9 @@ func (e *environment) pipInstall(ctx context.Context, options ...string) (outcom
 		[]string{"pip", "install", "--no-compile-bytecode", "--link-mode=hardlink", "--python=" + e.venv()}, options, []string{"--"}, e.requirements)...)
 }
 
-// basePython returns the interpreter outside the cache that the environment links to, if it does.
-func (e *environment) basePython() string {
-	if base, err := os.Readlink(venvPython(e.dir)); err == nil && filepath.IsAbs(base) {
+// basePython returns the interpreter outside the cache that the environment in dir links to, if it does.
+func basePython(dir string) string {
+	if base, err := os.Readlink(venvPython(dir)); err == nil && filepath.IsAbs(base) {
 		return base
 	}
 	return ""
