@@ -54,6 +54,9 @@ func (s *scanner) installAndLaunch(ctx context.Context, l *list.Lister, pinnedKe
 	defer installs.release()
 	plain, _ := installs.get(ctx, remedy.Install{}) // The search meets the error again.
 	keys := reuseKeys{pinnedKey, s.installKey(j, plain)}
+	if plain != nil && plain.LaunchesUnpinned {
+		keys.pinned = ""
+	}
 	if m = s.reusable(j, keys.install); m != nil {
 		s.store(keys, m, true)
 	} else {

@@ -211,6 +211,23 @@ func TestAPinnedReleaseIsReusedWithoutItsInstall(t *testing.T) {
 	}
 }
 
+func TestAPinnedBundleFollowsTheUnpinnedPackageThatItLaunches(t *testing.T) {
+	r := newRegistry(t)
+	r.adjust = func(_ install.Request, pkg *install.Package) error {
+		pkg.LaunchesUnpinned = true
+		return nil
+	}
+	entry := npm("launcher", "ok")
+	entry.Versions = []string{"1.0.0"}
+	r.run(t, Options{}, entry)
+	if !r.run(t, Options{}, entry)[0].Reused {
+		t.Error("not reused, although nothing has changed")
+	}
+	if r.tree = "a newer release"; r.run(t, Options{}, entry)[0].Reused {
+		t.Error("reused despite a newer release")
+	}
+}
+
 func TestReleaseDayDependencies(t *testing.T) {
 	const moved = "ModuleNotFoundError: No module named 'kit.quick'"
 	crash := func(said string) []string { return []string{"crash", "-say", said} }

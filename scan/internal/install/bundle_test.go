@@ -96,6 +96,10 @@ func TestBundlePrograms(t *testing.T) {
 	if p.Version != "3" || p.Program != "node" || !strings.HasSuffix(p.Args[0], "inner/cli.js") || p.Args[1] != "stdio" || len(p.Visible) != 2 {
 		t.Errorf("a bundle that runs npx: %+v", p)
 	}
+	latest := installed(t, c, bundleOf(t, `{"server": {"mcp_config": {"command": "npx", "args": ["-y", "inner"]}}}`))
+	if p.LaunchesUnpinned || !latest.LaunchesUnpinned {
+		t.Errorf("unpinned with a version: %v, and without one: %v", p.LaunchesUnpinned, latest.LaunchesUnpinned)
+	}
 }
 
 func TestUVRunCommandOfABundle(t *testing.T) {

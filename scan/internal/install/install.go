@@ -166,7 +166,7 @@ func (c *Cache) installLaunched(ctx context.Context, p *Package, r Request) erro
 	p.release = func() { inner.Release(); releaseBundle() }
 	p.Program, p.Args, p.Path, p.Visible = inner.Program, inner.Args, inner.Path, append(p.Visible, inner.Visible...)
 	p.Copy, p.TreeHash, p.damaged, p.misfit = p.Copy+inner.Copy, joinHashes(p.TreeHash, inner.TreeHash), inner.damaged, inner.misfit
-	p.Built, p.Buildable = inner.Built, inner.Buildable
+	p.Built, p.Buildable, p.Note, p.LaunchesUnpinned = inner.Built, inner.Buildable, inner.Note, !c.Pinned(r)
 	inner.Installed.Bytes += p.Installed.Bytes
 	p.Installed = inner.Installed
 	return nil

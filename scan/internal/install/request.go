@@ -62,6 +62,9 @@ type Package struct {
 	Installed manifest.Installed
 	// Note says why a newer release was passed over, if one was.
 	Note string
+	// LaunchesUnpinned says that a bundle starts a registry's package without naming an exact
+	// version, so the server can change while the bundle stays the same.
+	LaunchesUnpinned bool
 	// Cached says that this call installed nothing.
 	Cached bool
 	// Built says that part of the install was built from source. Buildable says
