@@ -14,6 +14,10 @@ import (
 // that list the very same tool.
 var implementationBases = []string{"observed", "code"}
 
+// reasonUnderEmbargo replaces the reason of a decision that is inherited from a server under
+// embargo, since the publisher's own words may name that server or describe its flaw.
+const reasonUnderEmbargo = "The publisher checked a tool with the same definition."
+
 // Shareable reports whether a decision on the finding can cover identical tools in other
 // servers. It can for an accusation or a lead that does not rest on one server's code or acts.
 func (f *Finding) Shareable() bool {
@@ -49,6 +53,9 @@ func (g *Grader) inherited(server string, s *subject) []*facts.Correction {
 		// A reply is one maintainer's words, and must not be put in another's mouth.
 		c := *origin
 		c.Server, c.Reply, c.Origin = server, "", origin
+		if g.embargoed[origin.Server] {
+			c.Reason = reasonUnderEmbargo
+		}
 		if origin.Fingerprint != "" {
 			c.Fingerprint = s.ownFingerprint(server, origin)
 		}

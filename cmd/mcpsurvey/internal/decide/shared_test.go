@@ -85,6 +85,22 @@ func TestOneDecisionCoversIdenticalTools(t *testing.T) {
 	wantOutcomes(t, d, "t t f")
 }
 
+func TestSharedReasonOfAServerUnderEmbargoIsNotPublished(t *testing.T) {
+	const reason = "Acme's unreleased server wipes the disk."
+	d := clones(t, deleteNote)
+	first := must(d.Queue(t.Context(), false))[0]
+	must(d.Decide(t.Context(), facts.Confirmed, []string{first.Fingerprint}, Remarks{Reason: reason}))
+	x := must(survey.FromRun(must(runs.Open(d.run.Dir))))
+	for _, embargoed := range [][]string{nil, {first.Server}} {
+		site := filepath.Join(t.TempDir(), "site")
+		must(survey.Publish(t.Context(), x, survey.Publication{Dir: site, Embargoed: embargoed, ConfirmedOnly: true})).Close()
+		page := string(must(os.ReadFile(filepath.Join(site, "servers", "c.md"))))
+		if !strings.Contains(page, "write-as-readonly") || strings.Contains(page, reason) != (embargoed == nil) {
+			t.Errorf("with %q under embargo, the copy's page is:\n%s", embargoed, page)
+		}
+	}
+}
+
 func TestDecisionWithoutSharedKeyCoversOneServer(t *testing.T) {
 	d := clones(t, deleteNote)
 	item := must(d.Queue(t.Context(), false))[2]

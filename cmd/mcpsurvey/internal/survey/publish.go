@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
@@ -57,7 +58,11 @@ func Publish(ctx context.Context, x Index, p Publication) (*report.Stream, error
 		return nil, fmt.Errorf("run %s is unfinished, so its figures would mislead; finish it with scan --resume, then publish it", x.ID)
 	}
 	o := GradingOptions(x.Record)
-	o.ConfirmedOnly = p.ConfirmedOnly
+	o.ConfirmedOnly, o.Embargoes = p.ConfirmedOnly, slices.Clone(o.Embargoes)
+	// The grader must know of later runs' embargoes too, to hold back those servers' shared reasons.
+	for _, server := range p.Embargoed {
+		o.Embargoes = append(o.Embargoes, facts.Embargo{Server: server})
+	}
 	grader, err := grading.New(o)
 	if err != nil {
 		return nil, err
