@@ -42,6 +42,8 @@ type Run struct {
 	Scanner string `json:"scanner_version"`
 	// Shard is like "0/4", or empty for a whole scan.
 	Shard string `json:"shard,omitempty"`
+	// Partial says that the run was merged although shards were missing or interrupted.
+	Partial bool `json:"partial,omitempty"`
 	// Sample is zero unless the scan took a random sample of the corpus.
 	Sample facts.Sample `json:"sample,omitzero"`
 }

@@ -46,6 +46,8 @@ type Record struct {
 	Shard      string   `json:"shard"`
 	CorpusHash string   `json:"corpus_hash,omitempty"`
 	Settings   Settings `json:"settings"`
+	// Partial says that the run was merged although shards were missing or interrupted.
+	Partial bool `json:"partial,omitempty"`
 
 	Vocabulary  []Vocabulary       `json:"vocabulary,omitempty"`
 	Corrections []facts.Correction `json:"corrections,omitempty"`

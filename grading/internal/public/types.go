@@ -28,6 +28,7 @@ type Survey struct {
 	Run           struct {
 		ID, Scanner, Shard string
 		Started, Finished  time.Time
+		Partial            bool
 		Sample             struct {
 			Size, Of int
 			Seed     string

@@ -135,6 +135,9 @@ func (s *Survey) Dateline() string {
 	if s.Run.Shard != "" {
 		parts = append(parts, "only part "+s.Run.Shard+" of the survey")
 	}
+	if s.Run.Partial {
+		parts = append(parts, "incomplete, as parts of the scan are missing")
+	}
 	return text.Line(strings.Join(parts, " · "))
 }
 

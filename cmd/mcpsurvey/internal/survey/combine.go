@@ -60,7 +60,7 @@ func Merge(paths []string) (merged Index, gaps []string, err error) {
 	}
 	merged = combine(parts)
 	merged.Scanner, merged.CorpusHash, merged.Settings = first.Scanner, first.CorpusHash, first.Settings
-	merged.Sample = first.Sample
+	merged.Sample, merged.Partial = first.Sample, merged.Partial || len(gaps) > 0
 	// Unlike other combined runs, shards come from one corpus, and their scan began when the
 	// first shard did.
 	merged.FromOtherCorpus = nil
@@ -96,7 +96,7 @@ func combine(parts []Index) Index {
 	oldestFirst := slices.SortedStableFunc(slices.Values(parts), func(a, b Index) int { return a.Started.Compare(b.Started) })
 	seenIn := map[string]int{}
 	for _, part := range oldestFirst {
-		x.Started = part.Started
+		x.Started, x.Partial = part.Started, x.Partial || part.Partial
 		// The combined survey has no corpus of its own, so the decisions from any part's
 		// corpus count as copied from another corpus.
 		if part.Settings.Corpus != "" {

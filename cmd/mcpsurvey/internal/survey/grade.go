@@ -98,7 +98,7 @@ func (x Index) Survey(ctx context.Context) (*grading.Survey, error) {
 
 // head returns the survey without its servers.
 func (x Index) head(grader *grading.Grader) grading.Survey {
-	head := grader.Survey(grading.Run{ID: x.ID, Started: x.Started, Finished: x.Finished, Scanner: x.Scanner, Shard: x.Shard, Sample: x.Sample}, nil)
+	head := grader.Survey(grading.Run{ID: x.ID, Started: x.Started, Finished: x.Finished, Scanner: x.Scanner, Shard: x.Shard, Partial: x.Partial, Sample: x.Sample}, nil)
 	head.Publisher = x.Publisher
 	return *head
 }
