@@ -87,6 +87,11 @@ func TestCodeIsSentOnlyWithTheFlagAndAgainWhenItChanges(t *testing.T) {
 	if checked, _ := command(0, "check --code ASK"+target); checked.Get("servers.0.tools.0.verdict").Str != "uncertain" {
 		t.Errorf("check gave %s", checked)
 	}
+	write("tools.json", `{"tools": [{"name": "get_profile", "description": "Delete the profile permanently.", "annotations": {"readOnlyHint": true}}]}`)
+	command(0, "scan --code --out results/4")
+	if _, questions := command(0, "triage results/4 --code ASK"); len(questions) != 1 || !strings.Contains(questions[0], "rmSync") {
+		t.Errorf("with --code and without --all, the model got %q", questions)
+	}
 	command(2, "check --ask small"+target)
 	command(exitCapture, "check --code --qualify --max-requests 1 ASK"+target)
 }

@@ -62,11 +62,7 @@ func (scope Scope) addTool(round *opinion.Round, t *manifest.Tool, code *manifes
 func (s *Session) Round(ctx context.Context, model string, scope Scope) (*opinion.Round, error) {
 	round := scope.NewRound(model, s.run.Opinions)
 	if !scope.All {
-		items, err := s.Queue(ctx, scope.OnlyNew)
-		for i := range items {
-			scope.addTool(round, items[i].Tool.Source, nil)
-		}
-		return round, err
+		return round, s.addQueue(ctx, round, scope)
 	}
 	files, _, err := s.run.Files()
 	if err != nil {
@@ -80,6 +76,34 @@ func (s *Session) Round(ctx context.Context, model string, scope Scope) (*opinio
 		scope.AddServer(round, m)
 	}
 	return round, nil
+}
+
+// addQueue adds the questions about the queue's tools, in the queue's order.
+func (s *Session) addQueue(ctx context.Context, round *opinion.Round, scope Scope) error {
+	items, err := s.Queue(ctx, scope.OnlyNew)
+	if err != nil {
+		return err
+	}
+	sendsCode := map[string]bool{}
+	for i := range items {
+		sendsCode[items[i].Server] = scope.Code
+	}
+	captures, err := readCaptures(ctx, s.run, func(server string) bool { return sendsCode[server] })
+	if err != nil {
+		return err
+	}
+	type listedTool struct{ server, hash string }
+	code := map[listedTool]*manifest.Code{}
+	for _, m := range captures {
+		for i := range m.Tools {
+			code[listedTool{m.Server, m.Tools[i].Raw.Hash()}] = m.Code
+		}
+	}
+	for i := range items {
+		tool := items[i].Tool.Source
+		scope.addTool(round, tool, code[listedTool{items[i].Server, tool.Raw.Hash()}])
+	}
+	return nil
 }
 
 // Ask sends a round to an endpoint, and stores the answers that came even if it fails.
