@@ -85,6 +85,7 @@ func (s *Session) save(ctx context.Context, choose chooser) (written []facts.Cor
 		return nil, err
 	}
 	defer w.Close()
+	choose = keepingShared(ctx, choose)
 	var edits []corpus.CorrectionEdit
 	if s.CorpusFile != "" {
 		edits, err = s.saveInCorpus(ctx, choose)

@@ -101,6 +101,20 @@ func TestSharedReasonOfAServerUnderEmbargoIsNotPublished(t *testing.T) {
 	}
 }
 
+func TestExceptionForTheServerThatStoresASharedDecision(t *testing.T) {
+	d, because := clones(t, deleteNote, tool("list_notes", "List all notes.")), Remarks{Reason: "Its code differs."}
+	a := []string{must(d.Queue(t.Context(), false))[0].Fingerprint}
+	must(d.Decide(t.Context(), facts.Confirmed, a, Remarks{}))
+	must(d.Accept(t.Context(), []string{"a/list_notes"}, Remarks{}))
+	wantOutcomes(t, d, "ft ft ft")
+
+	d.options.ThisServer = true
+	must(d.Decide(t.Context(), facts.Withdrawn, a, because))
+	wantOutcomes(t, d, "tt ft ft")
+	must(d.Add(t.Context(), "a/list_notes", "destructive", "", because))
+	wantOutcomes(t, d, "tf ft ft")
+}
+
 func TestDecisionWithoutSharedKeyCoversOneServer(t *testing.T) {
 	d := clones(t, deleteNote)
 	item := must(d.Queue(t.Context(), false))[2]

@@ -1,0 +1,62 @@
+package decide
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/scan/runs"
+)
+
+// keepingShared extends a chooser so that an exception for one copy of a tool leaves the other
+// copies decided. An exception for the server that stores the shared decision writes over that
+// decision, so the decision moves to another copy.
+func keepingShared(ctx context.Context, choose chooser) chooser {
+	return func(run *runs.Run) ([]corpus.CorrectionEdit, error) {
+		edits, err := choose(run)
+		var displaced []facts.Correction
+		for _, edit := range edits {
+			old := edit.Replaces
+			storesShared := old != nil && old.Shared && old.Origin == nil
+			if storesShared && !edit.Correction.Shared && edit.Correction.Decision != old.Decision {
+				displaced = append(displaced, *old)
+			}
+		}
+		if err != nil || len(displaced) == 0 {
+			return edits, err
+		}
+		taken := corpus.ApplyEdits(run.Corrections, edits)
+		for server := range gradedServers(ctx, run, &err) {
+			displaced = slices.DeleteFunc(displaced, func(old facts.Correction) bool {
+				moved, inherits := inheritedBy(server, old)
+				if !inherits || slices.ContainsFunc(taken, moved.SameSubject) {
+					return false
+				}
+				edits = append(edits, corpus.CorrectionEdit{Correction: moved})
+				return true
+			})
+			if len(displaced) == 0 {
+				break
+			}
+		}
+		return edits, err
+	}
+}
+
+// inheritedBy rewrites another server's shared decision so that this server can store it.
+func inheritedBy(server *grading.Server, shared facts.Correction) (c facts.Correction, inherits bool) {
+	c = shared
+	c.Server, c.Reply = server.Name, ""
+	if shared.Fingerprint == "" {
+		return c, slices.ContainsFunc(server.Tools, func(t grading.Tool) bool { return t.Hash == shared.ToolHash })
+	}
+	for _, f := range server.AllFindings() {
+		if own := f.Correction; own != nil && own.Origin != nil && own.Origin.SameSubject(shared) {
+			c.Fingerprint = own.Fingerprint
+			return c, true
+		}
+	}
+	return c, false
+}
