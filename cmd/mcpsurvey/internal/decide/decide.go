@@ -135,8 +135,13 @@ func complete(c *facts.Correction, before facts.Correction, beforeIsApplied bool
 
 // Add records that the tool named as SERVER/TOOL has an effect or a reach that its hints deny.
 func (s *Session) Add(ctx context.Context, name, effect, reach string, r Remarks) ([]facts.Correction, error) {
+	return s.add(ctx, name, "", effect, reach, r)
+}
+
+// add is Add for only the tool with this hash, if the hash is not empty.
+func (s *Session) add(ctx context.Context, name, hash, effect, reach string, r Remarks) ([]facts.Correction, error) {
 	return s.save(ctx, func(run *runs.Run) ([]corpus.CorrectionEdit, error) {
-		server, tool, err := findTool(ctx, run, name)
+		server, tool, err := findTool(ctx, run, name, hash)
 		if err != nil {
 			return nil, err
 		}
@@ -165,9 +170,14 @@ func (s *Session) Add(ctx context.Context, name, effect, reach string, r Remarks
 // Accept records that the hints of each tool, named as SERVER/TOOL, are true. It also
 // withdraws every accusation and lead that the tool has.
 func (s *Session) Accept(ctx context.Context, names []string, r Remarks) ([]facts.Correction, error) {
+	return s.accept(ctx, names, "", r)
+}
+
+// accept is Accept for only the tools with this hash, if the hash is not empty.
+func (s *Session) accept(ctx context.Context, names []string, hash string, r Remarks) ([]facts.Correction, error) {
 	return s.save(ctx, func(run *runs.Run) (edits []corpus.CorrectionEdit, err error) {
 		for _, name := range names {
-			server, tool, err := findTool(ctx, run, name)
+			server, tool, err := findTool(ctx, run, name, hash)
 			if err != nil {
 				return nil, err
 			}

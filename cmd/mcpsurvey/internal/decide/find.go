@@ -215,8 +215,9 @@ func groupsOf(server string, tool *grading.Tool, f *grading.Finding) (groups []s
 }
 
 // findTool finds the tool that is named as SERVER/TOOL, in the newest version
-// that lists it. Both names may hold a slash.
-func findTool(ctx context.Context, run *runs.Run, name string) (*grading.Server, *grading.Tool, error) {
+// that lists it. Both names may hold a slash. A server can list two tools under one name, so a
+// hash that is not empty picks the content too.
+func findTool(ctx context.Context, run *runs.Run, name, hash string) (*grading.Server, *grading.Tool, error) {
 	servers, err := gradeServers(ctx, run, func(server string) bool { return strings.HasPrefix(name, server+"/") })
 	if err != nil {
 		return nil, nil, err
@@ -226,7 +227,7 @@ func findTool(ctx context.Context, run *runs.Run, name string) (*grading.Server,
 		server := &servers[i]
 		for j := range server.Tools {
 			fullName := server.Name + "/" + server.Tools[j].Name
-			if fullName == name {
+			if fullName == name && (hash == "" || hash == server.Tools[j].Hash) {
 				return server, &server.Tools[j], nil
 			}
 			others = append(others, fullName)

@@ -154,6 +154,13 @@ func TestGroupIsDecidedTogether(t *testing.T) {
 	wantOutcomes(t, d, "ttt. ttt. ttt.")
 }
 
+func TestStepAcceptsTheToolThatWasShownAndNotItsNamesake(t *testing.T) {
+	d := clones(t, tool("notes", "Delete all notes permanently."), tool("notes", "List all notes."))
+	must(d.Sample(t.Context(), 100, ""))
+	must(d.Step(t.Context(), must(d.Queue(t.Context(), false)), &typist{strings.Split("s|a", "|")}))
+	wantOutcomes(t, d, ".t .t .t")
+}
+
 func TestStepThroughGroupsAndDrawnTools(t *testing.T) {
 	d := clones(t, deleteNote, deleteUser, tool("list_notes", "List all notes."), tool("list_users", "List all users."))
 	must(d.Sample(t.Context(), 100, ""))

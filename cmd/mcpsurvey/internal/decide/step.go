@@ -129,7 +129,7 @@ func (q *question) onTool(ctx context.Context, key rune) (func() ([]facts.Correc
 	item := &q.items[0]
 	name := item.Server + "/" + item.Name
 	if key == 'a' {
-		return func() ([]facts.Correction, error) { return q.Accept(ctx, []string{name}, q.remarks) }, nil
+		return func() ([]facts.Correction, error) { return q.accept(ctx, []string{name}, item.ToolHash, q.remarks) }, nil
 	} else if key != 'f' {
 		return nil, nil
 	}
@@ -150,5 +150,7 @@ func (q *question) onTool(ctx context.Context, key rune) (func() ([]facts.Correc
 	if err != nil || !known {
 		return nil, err
 	}
-	return func() ([]facts.Correction, error) { return q.Add(ctx, name, answer[0], answer[1], q.remarks) }, nil
+	return func() ([]facts.Correction, error) {
+		return q.add(ctx, name, item.ToolHash, answer[0], answer[1], q.remarks)
+	}, nil
 }
