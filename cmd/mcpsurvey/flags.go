@@ -46,6 +46,17 @@ func choiceFlag[T ~string](flags *pflag.FlagSet, value *T, name, usage string, o
 	}}, name, usage)
 }
 
+// singleFlag adds a text flag that refuses a second, different value, which would otherwise
+// silently take the place of the first.
+func singleFlag(flags *pflag.FlagSet, value *string, name, usage string) {
+	flags.Var(parsed[string]{value, "string", func(s string) (string, error) {
+		if *value != "" && *value != s {
+			return "", errors.New("it was already given with another value; use one command for each")
+		}
+		return s, nil
+	}}, name, usage)
+}
+
 // countFlag adds a flag that takes a whole number from 1 up. The value stays 0 if the flag is
 // not given.
 func countFlag(flags *pflag.FlagSet, value *int, name, usage string) {
