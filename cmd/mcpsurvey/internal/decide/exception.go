@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -33,6 +34,10 @@ func keepingShared(ctx context.Context, choose chooser) chooser {
 				moved, inherits := inheritedBy(server, old)
 				if !inherits || slices.ContainsFunc(taken, moved.SameSubject) {
 					return false
+				}
+				// The reason may describe a server that must not be named yet.
+				if slices.Contains(survey.Embargoed(run), old.Server) {
+					moved.Reason = confirmedReason
 				}
 				edits = append(edits, corpus.CorrectionEdit{Correction: moved})
 				return true

@@ -115,6 +115,21 @@ func TestExceptionForTheServerThatStoresASharedDecision(t *testing.T) {
 	wantOutcomes(t, d, "tf ft ft")
 }
 
+func TestMovedDecisionLeavesBehindAReasonUnderEmbargo(t *testing.T) {
+	d := clones(t, deleteNote)
+	a := []string{must(d.Queue(t.Context(), false))[0].Fingerprint}
+	must(d.Decide(t.Context(), facts.Confirmed, a, Remarks{Reason: "Server a wipes the disk."}))
+	embargoed := strings.Replace(string(must(os.ReadFile(d.CorpusFile))), "command", "embargo = true\ncommand", 1)
+	if err := os.WriteFile(d.CorpusFile, []byte(embargoed), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d.options.ThisServer = true
+	must(d.Decide(t.Context(), facts.Withdrawn, a, Remarks{Reason: "Its code differs."}))
+	if got := graded(t, d).Servers[1].Tools[0].Findings[0].Correction; got == nil || got.Reason != confirmedReason {
+		t.Errorf("the copy has %+v", got)
+	}
+}
+
 func TestDecisionWithoutSharedKeyCoversOneServer(t *testing.T) {
 	d := clones(t, deleteNote)
 	item := must(d.Queue(t.Context(), false))[2]
