@@ -227,7 +227,7 @@ func TestNewsGivesTheTrueCause(t *testing.T) {
 	}
 	for _, c := range []struct{ heading, server, want string }{
 		{"Hints broken", "saves", "gained the parameter “filename”"},
-		{"Movers", "saves", "added 1 false hint (take_snapshot)"},
+		{"Grades that changed", "saves", "added 1 false hint (take_snapshot)"},
 		{"Findings that came or went", "swaps", "another false hint took its place"},
 	} {
 		if got := newsRows(t, c.heading)[c.server]; !strings.Contains(got, c.want) {
