@@ -187,6 +187,12 @@ func TestConfirmedOnlyHoldsAServerWithAnOpenAccusationForReview(t *testing.T) {
 	wantPhrases(t, "a confirmed finding's page", textWithin(site(t, s).tree("servers/shell.md")), "Grade F", "appears to run")
 }
 
+func TestAVendorThatTheCorpusNamesIsPublishedAlthoughItIsTheServersName(t *testing.T) {
+	m := readOnlyTools("acme", "list_notes", "List all notes.")
+	m.Origin.Vendor = "acme"
+	wantPhrases(t, "the site's page", textWithin(site(t, gradeWith(t, grading.Options{}, m)).tree("servers/acme.md")), "Published by acme.", "!not known")
+}
+
 func TestAPackageThatIsBrokenOnAFreshInstallIsSaidToBe(t *testing.T) {
 	m := readOnlyTools("notes", "list_notes", "List all notes.")
 	m.Origin.Kind, m.Quirks, m.FreshInstallError = "pypi", []string{manifest.ReleaseDayDependencies}, "No module named ada"

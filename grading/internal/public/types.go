@@ -134,8 +134,8 @@ type Capture struct {
 	Error string
 
 	Origin struct {
-		Kind, Requested, TreeHash, Transport string
-		Credentials                          bool
+		Kind, Requested, TreeHash, Transport, Vendor string
+		Credentials                                  bool
 		// These three have no local path, private host or argument value.
 		Package, URL string
 		Command      []string
