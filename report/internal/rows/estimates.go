@@ -92,11 +92,19 @@ func (s *Survey) KeyShares() (shares []KeyShare) {
 			shares = append(shares, KeyShare{label, Percent(share.Estimate), Figure{Count: share.Count, Of: share.Total}.Fraction(), Interval(share)})
 		}
 	}
-	add(estimate.FalseHint, estimate.Server, "of the servers that give hints have a false hint")
-	add(estimate.FalseHint, estimate.Vendor, "of the vendors that give hints have a false hint")
-	add(estimate.FalseHint, estimate.Tool, "of the tools that give hints have a false hint")
+	add(estimate.FalseHint, estimate.Server, "of the servers that give hints have "+s.countedFinding())
+	add(estimate.FalseHint, estimate.Vendor, "of the vendors that give hints have "+s.countedFinding())
+	add(estimate.FalseHint, estimate.Tool, "of the tools that give hints have "+s.countedFinding())
 	add(estimate.MissingHint, estimate.Server, "of the servers examined have a missing hint")
 	return shares
+}
+
+// countedFinding names what the shares of false hints count.
+func (s *Survey) countedFinding() string {
+	if s.ConfirmedOnly {
+		return "a confirmed false hint"
+	}
+	return "a false hint"
 }
 
 // A Table has titles and cells of plain text, which is untrusted.
@@ -139,11 +147,7 @@ func (s *Survey) Headline() string {
 	if !found {
 		return "No server that this survey examined gives a hint, so none can give a false one."
 	}
-	finding := "a false hint"
-	if s.ConfirmedOnly {
-		finding = "a confirmed false hint"
-	}
-	return "Of " + text.Plural(share.Total, "server") + " giving hints, this survey found " + text.Number(share.Count) + " with " + finding +
+	return "Of " + text.Plural(share.Total, "server") + " giving hints, this survey found " + text.Number(share.Count) + " with " + s.countedFinding() +
 		": that is " + Percent(share.Estimate) + ", and the margin of error runs from " + Interval(share) + "."
 }
 
