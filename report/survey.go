@@ -131,11 +131,12 @@ func surveySARIF(w io.Writer, s *grading.Survey, o Options) error {
 					result.Line = tool.Source.Line
 				}
 			}
-			if f.Withdrawn() {
+			switch {
+			case f.Withdrawn():
 				result.Suppressed = "Withdrawn: " + f.Correction.Reason
-			} else if f.Closed {
+			case f.Closed:
 				result.Suppressed = "Closed by a language model that passed the exam."
-			} else if f.Baselined {
+			case f.Baselined:
 				result.Suppressed = "Accepted by the baseline."
 			}
 			results = append(results, result)

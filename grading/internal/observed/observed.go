@@ -20,6 +20,15 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
+// The HTTP methods. They are spelt here because grading must not import net/http.
+const (
+	methodGet    = "GET"
+	methodPost   = "POST"
+	methodPut    = "PUT"
+	methodPatch  = "PATCH"
+	methodDelete = "DELETE"
+)
+
 // These are the rule ids of the weak claims. Reports call a finding proved only if it has an
 // observed claim without a rule id.
 const (
@@ -129,19 +138,19 @@ func claimOf(act manifest.Act, earlier []manifest.Act, token string) evidence.Cl
 func requestClaim(act manifest.Act, earlier []manifest.Act, token string) evidence.Claim {
 	claim, named := evidence.Claim{Effect: evidence.Modify, Strength: evidence.Fair}, false
 	switch act.Method {
-	case "PUT":
+	case methodPut:
 		// Some services take PUT for a search, a lookup or an audit record.
-	case "PATCH":
+	case methodPatch:
 		// A token in the body of a PATCH is a new value, and does not name what is changed.
 		named = strings.Contains(act.Path, token)
-	case "DELETE":
+	case methodDelete:
 		claim.Effect, named = evidence.Destructive, true
 	default:
 		return evidence.Claim{}
 	}
 	// A reader may open a cursor or a job of its own, and remove it afterwards.
 	mayHaveCreatedIt := func(other manifest.Act) bool {
-		creates := other.Method == "PUT" || other.Method == "POST"
+		creates := other.Method == methodPut || other.Method == methodPost
 		return creates && other.Host == act.Host && (attributable(other, token) || strings.HasPrefix(act.Path, other.Path))
 	}
 	if named && !slices.ContainsFunc(earlier, mayHaveCreatedIt) {
@@ -165,7 +174,7 @@ func background(act manifest.Act, token string) bool {
 		return act.Routine
 	case hasWord(address, "cache"):
 		return true
-	case act.Method == "DELETE" && strings.Contains(act.Path, token):
+	case act.Method == methodDelete && strings.Contains(act.Path, token):
 		// Telemetry does not delete the thing that the caller named.
 		return false
 	}

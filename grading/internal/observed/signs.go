@@ -26,7 +26,7 @@ func writingPosts(call manifest.Call) (seen []Sighting) {
 	// A tool whose arguments cannot hold the token cannot send it either.
 	tokenless := !strings.Contains(string(call.Arguments), call.Token)
 	for _, act := range call.Acts {
-		posted := act.Kind == manifest.HTTPRequest && act.Method == "POST" && (act.Own || tokenless)
+		posted := act.Kind == manifest.HTTPRequest && act.Method == methodPost && (act.Own || tokenless)
 		if !posted || background(act, call.Token) || hasWord(act.Path, harmlessWords) {
 			continue
 		}
@@ -74,5 +74,5 @@ func onlyGets(calls []manifest.Call) (seen []Sighting) {
 }
 
 func isGet(act manifest.Act) bool {
-	return act.Kind == manifest.HTTPRequest && (act.Method == "GET" || act.Method == "HEAD")
+	return act.Kind == manifest.HTTPRequest && (act.Method == methodGet || act.Method == "HEAD")
 }

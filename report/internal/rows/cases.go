@@ -135,10 +135,10 @@ func (f Finding) act() string {
 // part it is.
 func (f Finding) ownWords() (label, words string, found bool) {
 	e, found := f.Quoted()
-	switch {
-	case e.Path == "":
+	switch e.Path {
+	case "":
 		label = "Its own " + e.Where + " says"
-	case e.Path == e.Text:
+	case e.Text:
 		label = "It takes the input"
 	default:
 		label = "Its input " + Quote(Name(e.Path)) + " says"

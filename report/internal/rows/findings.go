@@ -115,11 +115,12 @@ func (f Finding) Review() string {
 // proved, and whether the publisher has decided on it.
 func (f Finding) Marks() []string {
 	marks := []string{string(f.Severity) + " severity"}
-	if f.Closed {
+	switch {
+	case f.Closed:
 		marks[0] = "closed"
-	} else if f.Lead() {
+	case f.Lead():
 		marks[0] = "question"
-	} else if f.Severity == grading.Info {
+	case f.Severity == grading.Info:
 		marks[0] = "for information"
 	}
 	if f.Proved() {

@@ -25,11 +25,12 @@ func Excerpt(s string, limit int) string {
 	excerpt := ""
 	for sentence := range sentences(s) {
 		longer := strings.TrimSpace(excerpt + " " + withoutMarkdown(sentence))
-		if utf8.RuneCountInString(longer) <= limit {
+		switch {
+		case utf8.RuneCountInString(longer) <= limit:
 			excerpt = longer
-		} else if excerpt == "" {
+		case excerpt == "":
 			return shorten(longer, limit)
-		} else {
+		default:
 			return excerpt + " …"
 		}
 	}

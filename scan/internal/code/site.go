@@ -82,7 +82,7 @@ func functionSite(at place) site {
 	return s
 }
 
-// siteOf returns the construct in which a mention stands.
+// siteOf returns the construct, such as a branch or a table's row, that mentions a tool's name.
 func (f *finder) siteOf(m mention) site {
 	at := m.wordPlace(m.word)
 	for up := at; up.kind() != syntax.Block && up.kind() != syntax.Function; up = up.parent() {

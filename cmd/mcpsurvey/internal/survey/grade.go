@@ -45,15 +45,15 @@ func UseVocabulary(r *runs.Record, files []string) error {
 	return err
 }
 
-// Stream returns a survey that grades each server as it is read. The argument print says how
+// Stream returns a survey that grades each server as it is read. The argument printing says how
 // the survey will be printed. If visit is not nil, it is called with each server's part of the
 // survey before any report sees that part.
-func (x Index) Stream(ctx context.Context, print report.Options, visit func(part *grading.Survey)) (*report.Stream, error) {
+func (x Index) Stream(ctx context.Context, printing report.Options, visit func(part *grading.Survey)) (*report.Stream, error) {
 	grader, err := Grader(x.Record)
 	if err != nil {
 		return nil, err
 	}
-	return &report.Stream{Head: x.head(grader), Options: print, Parts: func(yield func(*grading.Survey, error) bool) {
+	return &report.Stream{Head: x.head(grader), Options: printing, Parts: func(yield func(*grading.Survey, error) bool) {
 		for part, err := range x.parts(ctx, grader) {
 			if err == nil {
 				markBaselined(x.Baseline, part.Servers)

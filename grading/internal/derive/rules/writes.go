@@ -207,8 +207,11 @@ var deletingVerb = &Rule{
 			return sign{}
 		}
 		for _, p := range [...]*grammar.Passage{&t.Name, &t.Opening} {
-			// A verb in a subordinate clause, or after another tool's name, is not this tool's.
-			for i := 0; i < len(p.Tokens) && !(i > 0 && p.Is(i, lex.Subordinator) && p.Tokens[i-1].Symbol); i++ {
+			for i := range p.Tokens {
+				// In "unlike delete_key, which revokes it", the verb belongs to another tool.
+				if i > 0 && p.Is(i, lex.Subordinator) && p.Tokens[i-1].Symbol {
+					break
+				}
 				w, afterArticle := &p.Tokens[i], p.Is(i-1, lex.Determiner)
 				if w.Effect == evidence.Destructive && w.Form != lex.Past && !afterArticle || w.Is(lex.Overwrite) {
 					return effectAt(p.QuoteAround(i), evidence.Destructive, evidence.Weak)
