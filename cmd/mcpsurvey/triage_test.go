@@ -156,7 +156,7 @@ func TestOnlyASureModelThatPassedTheExamClosesALead(t *testing.T) {
 			}
 			command("report results/second --publish site --confirmed-only")
 			page := readText(t, "site/servers/notes.md")
-			if closedOnSite := strings.Contains(page, "Closed leads") && strings.Contains(page, `says "facts at a glance"`); closedOnSite != c.closes {
+			if closedOnSite := strings.Contains(page, "Questions closed by a language model") && strings.Contains(page, "says “facts at a glance”"); closedOnSite != c.closes {
 				t.Errorf("the published page is\n%s", page)
 			}
 			if published := strings.Contains(readText(t, "site/scorecard.md"), "of 204 answers were right"); published != (c.flags != "") {
