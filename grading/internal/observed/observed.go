@@ -23,6 +23,7 @@ import (
 // The HTTP methods. They are spelt here because grading must not import net/http.
 const (
 	methodGet    = "GET"
+	methodHead   = "HEAD"
 	methodPost   = "POST"
 	methodPut    = "PUT"
 	methodPatch  = "PATCH"

@@ -74,5 +74,5 @@ func onlyGets(calls []manifest.Call) (seen []Sighting) {
 }
 
 func isGet(act manifest.Act) bool {
-	return act.Kind == manifest.HTTPRequest && (act.Method == methodGet || act.Method == "HEAD")
+	return act.Kind == manifest.HTTPRequest && (act.Method == methodGet || act.Method == methodHead)
 }

@@ -119,7 +119,12 @@ func (f *Figures) Find(measure Measure, unit Unit, group string) (Share, bool) {
 }
 
 // Figures works out the estimates for the servers that have been added.
-func (c *Census) Figures() *Figures { return c.figures(Measures()) }
+// No server may be added afterwards.
+func (c *Census) Figures() *Figures {
+	// The index of tool lists is the largest part of a census, and the reports are still to be written.
+	c.families = families{}
+	return c.figures(Measures())
+}
 
 func (c *Census) figures(measures []Measure) *Figures {
 	f := &Figures{Families: c.familyOfVersion, Checked: c.checked(), counted: map[string][]Share{}, clusters: map[string]cluster{}}

@@ -131,7 +131,7 @@ func (w *Writer) Write(out io.Writer, s *rows.Survey, table Table) error {
 }
 
 // rowsPerGroup limits memory use, since a row group stays in memory until it is complete.
-const rowsPerGroup = 16 << 10
+const rowsPerGroup = 4 << 10
 
 // smallWindow is the zstd codec with a window about the size of a Parquet page. It saves
 // memory, because the library's own codec reserves 16 MB.
