@@ -20,9 +20,11 @@ build:
 test:
 	go test $(TESTFLAGS) ./...
 
+# Each checkout has its own lint cache. A shared one reports findings under the paths of whichever
+# checkout filled it, and once that checkout is gone, its nolint comments no longer apply.
 lint:
 	go vet -tags e2e ./...
-	golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" golangci-lint run
 	cd report/internal/page/script && tsc -p . && biome check --error-on-warnings .
 	tsc --allowJs --checkJs --noEmit --strict --module nodenext --types node --typeRoots "$$NODE_TYPES" scan/internal/install/*.cjs
 	biome lint --error-on-warnings scan/internal/install/*.cjs
