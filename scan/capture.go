@@ -3,6 +3,7 @@ package scan
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
 	"golang.org/x/time/rate"
@@ -106,26 +107,43 @@ func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifes
 
 // readCode fills in m.Code, and reports whether it finished.
 func (s *scanner) readCode(ctx context.Context, j *resolve.Job, plan start.Plan, m *manifest.Manifest) bool {
-	release, err := s.readers.Acquire(ctx)
-	defer release()
-	if err == nil {
-		m.Code, err = code.Job(ctx, j, plan.Package, m.Tools)
-	}
-	if err != nil && ctx.Err() == nil {
-		s.warn("reading "+j.Name, "reading the code of "+j.Name+": "+err.Error())
-	}
-	return err == nil
+	m.Code = code.Skipped("mcpsurvey failed while reading it") // This stands if the stage panics.
+	return s.optionalStage(ctx, "reading the code of "+j.Name, func() error {
+		release, err := s.readers.Acquire(ctx)
+		defer release()
+		if err == nil {
+			m.Code, err = code.Job(ctx, j, plan.Package, m.Tools)
+		}
+		return err
+	})
 }
 
 // observe fills in m.Observation, and reports whether it finished.
 func (s *scanner) observe(ctx context.Context, j *resolve.Job, plan start.Plan, m *manifest.Manifest) bool {
-	options := observe.Options{Only: s.Observe.Tools, ClientVersion: s.Version}
-	if s.Observe.First != nil {
-		options.First = s.Observe.First(m)
+	observation := &manifest.Observation{Skipped: "mcpsurvey failed while observing it"} // This stands if the stage panics.
+	finished := s.optionalStage(ctx, "observing "+j.Name, func() (err error) {
+		options := observe.Options{Only: s.Observe.Tools, ClientVersion: s.Version}
+		if s.Observe.First != nil {
+			options.First = s.Observe.First(m)
+		}
+		observation, err = observe.Job(ctx, s.launcher, j, plan, m, options)
+		return err
+	})
+	m.Observation = observation
+	return finished && !observe.CutShort(observation)
+}
+
+// optionalStage runs a stage that adds to a capture, and reports whether it finished. An error or
+// a panic is only a warning, because it must not cost the server its list of tools.
+func (s *scanner) optionalStage(ctx context.Context, doing string, stage func() error) (finished bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.warn(doing, fmt.Sprintf("%s: internal error: %v", doing, cause))
+		}
+	}()
+	err := stage()
+	if err != nil && ctx.Err() == nil {
+		s.warn(doing, doing+": "+err.Error())
 	}
-	var err error
-	if m.Observation, err = observe.Job(ctx, s.launcher, j, plan, m, options); err != nil && ctx.Err() == nil {
-		s.warn("observing "+j.Name, "observing "+j.Name+": "+err.Error())
-	}
-	return err == nil && !observe.CutShort(m.Observation)
+	return err == nil
 }

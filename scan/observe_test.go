@@ -132,3 +132,25 @@ func TestAnInterruptedObservationIsACancelledCapture(t *testing.T) {
 		t.Errorf("got %+v, %v", captures[0], err)
 	}
 }
+
+func TestAPanicInAnOptionalStageKeepsTheListedTools(t *testing.T) {
+	t.Parallel()
+	var warnings []string
+	s := newScanner(Options{
+		Code: true, Observe: &ObserveOptions{First: func(*manifest.Manifest) []string { panic("a bug") }},
+		Progress: func(e Event) {
+			if e.Kind == "warning" && strings.Contains(e.Message, "internal error") {
+				warnings = append(warnings, e.Message)
+			}
+		},
+	})
+	close(s.readers) // Waiting for a turn to read the code now panics.
+	captures, err := s.survey(t.Context(), []corpus.Entry{observable(t, "writers")})
+	m := captures[0]
+	if err != nil || m.Status != manifest.OK || len(m.Tools) == 0 || len(warnings) != 2 {
+		t.Fatalf("got %s with %d tools, %v, and the warnings %q", m.Status, len(m.Tools), err, warnings)
+	}
+	if m.Code.Skipped != "mcpsurvey failed while reading it" || m.Observation.Skipped != "mcpsurvey failed while observing it" {
+		t.Errorf("got %+v and %+v", m.Code, m.Observation)
+	}
+}

@@ -29,13 +29,7 @@ func Skipped(why string) *manifest.Code {
 
 // Job reads the code behind the tools that a launched server listed. pkg is nil for a command.
 // It always returns a record. An error means that another attempt might do better.
-func Job(ctx context.Context, j *resolve.Job, pkg *install.Package, tools []manifest.Tool) (code *manifest.Code, err error) {
-	defer func() {
-		// A file that makes the parser panic must not cost the server its list of tools.
-		if cause := recover(); cause != nil {
-			code, err = Skipped("mcpsurvey failed while reading it"), fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+func Job(ctx context.Context, j *resolve.Job, pkg *install.Package, tools []manifest.Tool) (*manifest.Code, error) {
 	if !slices.ContainsFunc(tools, lowersRisk) {
 		return Skipped("no tool has hints that lower risk"), nil
 	}
@@ -56,7 +50,7 @@ func Job(ctx context.Context, j *resolve.Job, pkg *install.Package, tools []mani
 	source := where.source(root.FS())
 	source.Mask = j.Scrubber().Published
 	source.ParsePython = func(path, text string) (*syntax.File, error) { return python.parse(ctx, path, text) }
-	code, err = Read(ctx, source, tools)
+	code, err := Read(ctx, source, tools)
 	if err == nil && j.Kind == corpus.NPM && !foundAny(code) {
 		code, err = readWrapped(ctx, filepath.Join(pkg.Dir, "node_modules"), j.Package, source, tools, code)
 	}
