@@ -26,8 +26,13 @@ func FileName(s string) string {
 	if name == s {
 		return name
 	}
+	return name + "--" + ShortHash(s, 6)
+}
+
+// ShortHash returns the first size bytes of the SHA-256 of s, in hexadecimal. Size is at most 32.
+func ShortHash(s string, size int) string {
 	sum := sha256.Sum256([]byte(s))
-	return name + "--" + hex.EncodeToString(sum[:6])
+	return hex.EncodeToString(sum[:size])
 }
 
 func windowsDevice(name string) bool {

@@ -10,21 +10,20 @@ import (
 // untrusted server or registry listing asks for it.
 func SteersRuntime(name string) bool {
 	name = strings.ToUpper(name)
-	among := func(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 	startsWithAny := func(list string) bool {
 		return slices.ContainsFunc(strings.Fields(list), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	first, _, _ := strings.Cut(name, "_")
 	last := name[strings.LastIndexByte(name, '_')+1:]
 	switch {
-	case among(first, "LD DYLD"), startsWithAny("MCPSURVEY NPM_CONFIG_"),
-		among(name, "PATH HOME USER USERNAME HOSTNAME PWD SHELL ENV IFS TMPDIR TMP TEMP LANG TZ CLASSPATH"):
+	case OneOf(first, "LD DYLD"), startsWithAny("MCPSURVEY NPM_CONFIG_"),
+		OneOf(name, "PATH HOME USER USERNAME HOSTNAME PWD SHELL ENV IFS TMPDIR TMP TEMP LANG TZ CLASSPATH"):
 		return true
-	case among(last, "TOKEN SECRET PASSWORD"), strings.HasSuffix(name, "_API_KEY"):
+	case OneOf(last, "TOKEN SECRET PASSWORD"), strings.HasSuffix(name, "_API_KEY"):
 		return false
 	}
-	return among(first, "NODE NPM BUN DENO ELECTRON UV PIP VIRTUAL CONDA JAVA JDK DOTNET COMPLUS CORECLR GEM BUNDLE LUA BASH GIT SSH SUDO "+
+	return OneOf(first, "NODE NPM BUN DENO ELECTRON UV PIP VIRTUAL CONDA JAVA JDK DOTNET COMPLUS CORECLR GEM BUNDLE LUA BASH GIT SSH SUDO "+
 		"SSL OPENSSL CURL REQUESTS XDG DBUS LC GLIBC GCONV MALLOC DOCKER CONTAINER CONTAINERS") ||
 		startsWithAny("PYTHON PERL RUBY") ||
-		among(last, "PROXY OPTIONS OPTS PRELOAD ASKPASS COMMAND CMD SHELL") || strings.HasSuffix(name, "LIBRARY_PATH")
+		OneOf(last, "PROXY OPTIONS OPTS PRELOAD ASKPASS COMMAND CMD SHELL") || strings.HasSuffix(name, "LIBRARY_PATH")
 }
