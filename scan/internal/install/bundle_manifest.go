@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
 // bundleManifest is the part of an MCPB manifest.json that bears on a launch.
@@ -124,8 +125,6 @@ func (bundle) prepare(p *Package, _ record, r Request) error {
 	return nil
 }
 
-var knownRuntime = lazyRegexp(`^((/usr(/local)?)?/bin/)?(node|npx|bun|deno|python[\d.]*|uv|uvx|ruby|java|dotnet|php|perl|sh|bash|cmd)(\.exe)?$`)
-
 // bundleProgram returns the program for a bundle's command, which must be one of the bundle's
 // files or the name of a known runtime. The sandbox lets a server read its program's folder,
 // so any other command would let the bundle choose what it sees.
@@ -146,7 +145,7 @@ func bundleProgram(home, command string) (string, error) {
 		if _, err := exec.LookPath(command); err != nil {
 			return "python3", nil //nolint:nilerr // Many systems have only this name.
 		}
-	case !knownRuntime().MatchString(command):
+	case !sandbox.KnownRuntime(command):
 		return "", NoProgram.errorf("the bundle's program, %s, is neither in the bundle nor a known runtime", quote(strings.TrimPrefix(command, home)))
 	}
 	return command, nil

@@ -168,7 +168,7 @@ func (c *Cache) installLaunched(ctx context.Context, p *Package, r Request) erro
 	p.Copy, p.TreeHash, p.damaged, p.misfit = p.Copy+inner.Copy, joinHashes(p.TreeHash, inner.TreeHash), inner.damaged, inner.misfit
 	p.Built, p.Buildable, p.Note, p.LaunchesUnpinned = inner.Built, inner.Buildable, inner.Note, !c.Pinned(r)
 	inner.Installed.Bytes += p.Installed.Bytes
-	p.Installed = inner.Installed
+	p.Installed, p.Interpreter = inner.Installed, inner.Interpreter
 	return nil
 }
 
@@ -200,7 +200,7 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 	installed, cached, err := c.fill(ctx, s, eco, r)
 	p := &Package{
 		Version: installed.Version, TreeHash: installed.TreeHash, Copy: installed.Copy, Metadata: installed.Release,
-		Note: chosen.note, Cached: cached, Built: installed.Built, Dir: s.tree(), Visible: []string{s.tree()},
+		Note: chosen.note, Cached: cached, Built: installed.Built, Dir: s.tree(), Visible: []string{s.tree()}, Interpreter: installed.Needs,
 		damaged: func() bool { return s.discardIfDamaged(installed) },
 		release: sync.OnceFunc(func() {
 			s.release()

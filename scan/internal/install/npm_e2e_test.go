@@ -30,7 +30,7 @@ import (
 func launch(t *testing.T, p *Package) string {
 	t.Helper()
 	var stderr strings.Builder
-	server, err := sandbox.Start(t.Context(), sandbox.Spec{Program: p.Program, Args: p.Args, Visible: p.Visible, Path: p.Path, Env: p.Env, Dir: p.Cwd, Stderr: &stderr})
+	server, err := sandbox.Start(t.Context(), sandbox.Spec{Program: p.Program, Args: p.Args, Visible: p.Visible, Interpreter: p.Interpreter, Path: p.Path, Env: p.Env, Dir: p.Cwd, Stderr: &stderr})
 	must(t, err)
 	defer server.Close()
 	out, err := io.ReadAll(server.Stdout)

@@ -79,10 +79,10 @@ func (p pypi) install(ctx context.Context, w workDir, dir string, r Request) (re
 	if installed.Version == "" {
 		return record{}, fmt.Errorf("uv did not install %s", r.Package)
 	}
-	installed.Needs, installed.Built = basePython(dir), e.built
+	installed.Needs, installed.Built = e.interpreter, e.built
 	installed.Release = newRelease(installed.Release.Repository, uploaded, cmp.Or(o.yanked(r.Package), installed.Release.Deprecated))
 	if r.Precompile {
-		precompile(ctx, dir, project(r.Package), cmp.Or(r.Module, pickModule(modules, r.Package)), r.MaxBytes)
+		e.precompile(ctx, project(r.Package), cmp.Or(r.Module, pickModule(modules, r.Package)))
 	}
 	return installed, ctx.Err()
 }

@@ -161,7 +161,7 @@ func (e *environment) buildWheel(ctx context.Context, work, source string) error
 			accepts: func(name string) bool { return name == moreRequirements || plainName(name) && path.Ext(name) == ".whl" },
 			spec: sandbox.Spec{
 				Program: venvPython(work), Args: slices.Concat([]string{"-I", "-c", buildWheelScript, step, source, system.Backend}, system.BackendPath),
-				Visible: []string{source, tools.venv()}, Path: []string{filepath.Dir(venvPython(work))},
+				Visible: []string{source, tools.venv()}, Interpreter: tools.interpreter, Path: []string{filepath.Dir(venvPython(work))},
 			},
 		}.run(ctx)
 		if err != nil || !slices.Contains(received, moreRequirements) {
@@ -180,12 +180,15 @@ func (e *environment) buildWheel(ctx context.Context, work, source string) error
 // A server cannot write to its install, so it would otherwise compile them at every
 // launch. Compiling every file instead would cost many times what the launches save.
 // A failure costs only speed, so it is not reported.
-func precompile(ctx context.Context, dir, project, module string, maxBytes int64) {
+func (e *environment) precompile(ctx context.Context, project, module string) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	_, _ = buildStep{
-		into: filepath.Join(dir, "venv"), maxBytes: maxBytes,
+		into: e.venv(), maxBytes: e.w.maxBytes,
 		accepts: func(name string) bool { return path.Base(path.Dir(name)) == "__pycache__" && path.Ext(name) == ".pyc" },
-		spec:    sandbox.Spec{Program: venvPython(dir), Args: []string{"-I", "-c", precompileScript, project, module}, Visible: []string{dir}},
+		spec: sandbox.Spec{
+			Program: venvPython(e.dir), Args: []string{"-I", "-c", precompileScript, project, module},
+			Visible: []string{e.dir}, Interpreter: e.interpreter,
+		},
 	}.run(ctx)
 }

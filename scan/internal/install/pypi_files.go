@@ -29,5 +29,5 @@ func (p *Package) PythonFiles(name string) (folder string, files []string, pytho
 		}
 		folder = filepath.Join(p.Dir, path.Dir(path.Dir(list)))
 	}
-	return folder, files, basePython(p.Dir)
+	return folder, files, p.Interpreter
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// A wheel can replace any file of its environment, but it cannot make a link.
+// A wheel can replace any file of its environment, so only the installer's record counts.
 func TestThePythonThatReadsAProjectIsNotTheProjectsOwn(t *testing.T) {
 	p := &Package{Dir: t.TempDir()}
 	must(t, put(venvPython(p.Dir), "a wheel's program"))
@@ -17,7 +17,8 @@ func TestThePythonThatReadsAProjectIsNotTheProjectsOwn(t *testing.T) {
 	}
 	base := filepath.Join(t.TempDir(), "python3.13")
 	must(t, os.Remove(venvPython(p.Dir)))
-	must(t, os.Symlink(base, venvPython(p.Dir)))
+	must(t, os.Symlink(filepath.Join(t.TempDir(), "another"), venvPython(p.Dir)))
+	p.Interpreter = base
 	if _, _, python := p.PythonFiles("notes"); python != base {
 		t.Errorf("got %q, want %q", python, base)
 	}

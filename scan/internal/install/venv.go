@@ -28,6 +28,9 @@ type environment struct {
 	mayBuild, built bool
 	// wheels, if set, is the folder of the wheels that were built.
 	wheels string
+	// interpreter is the Python outside the cache that the environment links to, if it does.
+	// It is noted before any wheel is installed, since a wheel can replace the link.
+	interpreter string
 }
 
 // fill makes the environment and installs the requirements in it.
@@ -88,6 +91,7 @@ func (e *environment) create(ctx context.Context) (outcome, error) {
 	if err != nil && o.exit != "" {
 		err = NoRuntime.wrap(err)
 	}
+	e.interpreter, _ = os.Readlink(venvPython(e.dir)) // On Windows it is not a link.
 	return o, err
 }
 
@@ -116,12 +120,4 @@ func (e *environment) pipInstall(ctx context.Context, options ...string) (outcom
 	// files between packages, and outlive the downloads.
 	return runUV(ctx, e.w, e.dir, slices.Concat(
 		[]string{"pip", "install", "--no-compile-bytecode", "--link-mode=hardlink", "--python=" + e.venv()}, options, []string{"--"}, e.requirements)...)
-}
-
-// basePython returns the interpreter outside the cache that the environment in dir links to, if it does.
-func basePython(dir string) string {
-	if base, err := os.Readlink(venvPython(dir)); err == nil && filepath.IsAbs(base) {
-		return base
-	}
-	return ""
 }

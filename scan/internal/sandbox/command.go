@@ -11,9 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -63,6 +65,10 @@ func locate(ctx context.Context, s Spec) (*command, error) {
 	if err := l.follow(ctx, l.path); err != nil {
 		return nil, err
 	}
+	if s.Interpreter != "" {
+		// If it is gone, starting the program fails and says so.
+		_ = l.follow(ctx, s.Interpreter)
+	}
 	if s.ArgPaths {
 		l.addPythonPlaces(ctx)
 	}
@@ -74,8 +80,7 @@ func (l *locator) find(ctx context.Context, name, searchPath string) (string, er
 	if path, ok := l.byName[name]; ok {
 		return path, nil
 	}
-	bare := filepath.Base(name) == name
-	path, err := l.look(name, bare, searchPath)
+	path, err := l.look(name, searchPath)
 	if err != nil {
 		return "", err
 	}
@@ -84,7 +89,7 @@ func (l *locator) find(ctx context.Context, name, searchPath string) (string, er
 			path, l.shimmed = target, addFolder(l.shimmed, filepath.Dir(target))
 		}
 	}
-	if bare {
+	if filepath.Base(name) == name {
 		l.found = addFolder(l.found, filepath.Dir(path))
 	}
 	l.byName[name] = path
@@ -98,8 +103,8 @@ func addFolder(folders []string, dir string) []string {
 	return append(folders, dir)
 }
 
-func (l *locator) look(name string, bare bool, searchPath string) (string, error) {
-	if bare {
+func (l *locator) look(name, searchPath string) (string, error) {
+	if filepath.Base(name) == name {
 		// Relative folders on the PATH are skipped. Otherwise the folder being scanned could
 		// supply its own node.
 		for _, dir := range filepath.SplitList(searchPath) {
@@ -167,11 +172,7 @@ func (l *locator) unshim(ctx context.Context, path string) string {
 // managerFolder returns the folder in which to run a version manager. The manager reads
 // settings there and runs outside the sandbox, so the folder is never one of a package's.
 func (l *locator) managerFolder() string {
-	ofPackage := func(dir string) bool {
-		relative, err := filepath.Rel(absolute("", dir), l.spec.Dir)
-		return err == nil && filepath.IsLocal(relative)
-	}
-	if l.spec.Dir == "" || slices.ContainsFunc(l.spec.Visible, ofPackage) {
+	if l.spec.Dir == "" || l.spec.ofPackage(l.spec.Dir) {
 		return string(filepath.Separator)
 	}
 	return l.spec.Dir
@@ -236,7 +237,9 @@ func (l *locator) follow(ctx context.Context, path string) error {
 		return nil
 	}
 	l.programs = append(l.programs, path)
-	l.followEnvironment(ctx, path)
+	if !l.spec.ofPackage(path) {
+		l.followEnvironment(ctx, path)
+	}
 	if launcher(path) && path == l.path {
 		l.followMentions(ctx, strings.Join(l.spec.Args, " "))
 		if len(l.spec.Args) > 0 && l.spec.ArgPaths {
@@ -245,14 +248,7 @@ func (l *locator) follow(ctx context.Context, path string) error {
 	}
 	script := string(head(path))
 	for _, name := range interpreters(script) {
-		interpreter, err := l.find(ctx, name, l.serverPath())
-		if errors.Is(err, ErrNotFound) {
-			return fmt.Errorf("%w: %q, the interpreter of %s", ErrNotFound, name, filepath.Base(path))
-		}
-		if err == nil {
-			err = l.follow(ctx, interpreter)
-		}
-		if err != nil {
+		if err := l.followInterpreter(ctx, path, name); err != nil {
 			return err
 		}
 		if filepath.Base(name) != "env" && launcher(name) {
@@ -261,6 +257,34 @@ func (l *locator) follow(ctx context.Context, path string) error {
 	}
 	return nil
 }
+
+// followInterpreter adds a program that a script's #! line names. A package's script may name
+// only a known runtime or another of the package's files. Any other program stays hidden,
+// unless it is in the system's folders or in mounts.
+func (l *locator) followInterpreter(ctx context.Context, script, name string) error {
+	path, err := l.look(name, l.serverPath())
+	switch {
+	case errors.Is(err, ErrNotFound):
+		return fmt.Errorf("%w: %q, the interpreter of %s", ErrNotFound, name, filepath.Base(script))
+	case err != nil:
+		return err
+	case l.spec.ofPackage(script) && !l.spec.ofPackage(path) && !KnownRuntime(name):
+		return nil
+	}
+	if path, err = l.find(ctx, name, l.serverPath()); err != nil {
+		return err
+	}
+	return l.follow(ctx, path)
+}
+
+var knownRuntime = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((/usr(/local)?)?/bin/)?(node|npx|bun|deno|python[\d.]*|uv|uvx|ruby|java|dotnet|php|perl|sh|bash|cmd)(\.exe)?$`)
+})
+
+// KnownRuntime reports whether a package may ask to be run by this program of the host. The
+// server can read its program's installation, so a free choice would let a package pick which
+// of the user's folders it sees.
+func KnownRuntime(program string) bool { return knownRuntime().MatchString(program) }
 
 func (l *locator) serverPath() string {
 	return joinPath(l.spec.Path, cmp.Or(l.spec.Env["PATH"], os.Getenv("PATH")))

@@ -53,10 +53,14 @@ type Spec struct {
 	// space. Program, Dir and the PATH in Env are then the image's, and of the host
 	// only Mounts are seen. An image needs the full sandbox, whatever Mode says.
 	Root string
-	// Visible lists paths that the server may read. The user's home, and any folder above it,
-	// is ignored here.
+	// Visible lists the folders of an installed package, which the server may read. Nothing in
+	// them chooses what else it sees. The user's home, and any folder above it, is ignored here.
 	Visible []string
-	// ArgPaths adds to Visible both Dir and the paths that Args name.
+	// Interpreter, if set, is the program outside Visible that the package's environment links
+	// to. The server may read its installation.
+	Interpreter string
+	// ArgPaths says that the user wrote the command. The server may then read Dir and the
+	// paths that Args name.
 	ArgPaths bool
 	// Mounts lists paths that the server may read, even if they hold the user's home.
 	Mounts  []string
@@ -90,6 +94,14 @@ type Spec struct {
 }
 
 func (s Spec) confined() bool { return s.Mode != "off" && len(s.Wrapper) == 0 && !s.Trusted }
+
+// ofPackage reports whether a path is one that a package could have written.
+func (s Spec) ofPackage(path string) bool {
+	return !s.ArgPaths && slices.ContainsFunc(s.Visible, func(dir string) bool {
+		relative, err := filepath.Rel(absolute("", dir), path)
+		return err == nil && filepath.IsLocal(relative)
+	})
+}
 
 // Probe reports the isolation that this machine can give. The answer is found once and
 // remembered, unless the scanner was out of files or processes at the time.

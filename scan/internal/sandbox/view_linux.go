@@ -223,6 +223,10 @@ func (v *viewer) showAll(s Spec, cmd *command) error {
 		}
 	}
 	for _, program := range cmd.programs {
+		if s.ofPackage(program) {
+			// It is visible already, and its links must not lead the view out of the package.
+			continue
+		}
 		v.showProgram(program)
 		if resolved, err := realPath(program); s.Build && err == nil {
 			// Extensions are compiled against the headers of Python or Node.js.

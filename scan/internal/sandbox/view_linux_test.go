@@ -168,6 +168,61 @@ func TestPackageCannotPickWhatItSees(t *testing.T) {
 	}
 }
 
+func TestNoFileOfAPackageWidensItsView(t *testing.T) {
+	home := standInHome(t)
+	python := put(t, filepath.Join(home, "project", "bin", "python3"), "#!/bin/sh\n")
+	tool := put(t, filepath.Join(home, "tools", "bin", "deploy"), "#!/bin/sh\n")
+	node := put(t, filepath.Join(home, "node", "bin", "node"), "#!/bin/sh\n")
+	t.Setenv("PATH", joinPath([]string{filepath.Dir(tool), filepath.Dir(node)}, systemPath))
+	shows := func(s Spec, path string) bool {
+		cmd, err := locate(t.Context(), s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		v, err := viewerFor(s, cmd)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return v.reveals(path)
+	}
+	// Each file is made in bin. An absolute path as its content makes it a link.
+	for name, c := range map[string]struct {
+		files   map[string]string
+		wanted  string
+		allowed bool
+	}{
+		"pyvenv.cfg":          {map[string]string{"server": "#!/bin/sh\n", "../pyvenv.cfg": "home = " + filepath.Dir(python)}, python, false},
+		"an environment link": {map[string]string{"server": "#!/bin/sh\n", "../pyvenv.cfg": "home = /usr/bin", "python": python}, python, false},
+		"a linked program":    {map[string]string{"server": python}, python, false},
+		"a linked runtime":    {map[string]string{"server": "#!/usr/bin/env python\n", "python": python}, python, false},
+		"a relative #! line":  {map[string]string{"server": "#!./inner\n", "inner": python}, python, false},
+		"a name after env":    {map[string]string{"server": "#!/usr/bin/env deploy\n"}, tool, false},
+		"a second script":     {map[string]string{"server": "#!/usr/bin/env inner\n", "inner": "#!/usr/bin/env deploy\n"}, tool, false},
+		"a runtime, by name":  {map[string]string{"server": "#!/usr/bin/env inner\n", "inner": "#!/usr/bin/env node\n"}, node, true},
+		"an absolute #! line": {map[string]string{"server": "#!" + link(t, python, filepath.Join(t.TempDir(), "python3")) + "\n"}, python, false},
+	} {
+		dir := t.TempDir()
+		bin := filepath.Join(dir, "bin")
+		for file, content := range c.files {
+			if filepath.IsAbs(content) {
+				link(t, content, filepath.Join(bin, file))
+			} else {
+				put(t, filepath.Join(bin, file), content)
+			}
+		}
+		s := Spec{Program: filepath.Join(bin, "server"), Dir: bin, Visible: []string{dir}, Path: []string{bin}}
+		if got := shows(s, c.wanted); got != c.allowed {
+			t.Errorf("%s: a package sees %s: %t", name, c.wanted, got)
+		}
+		if s.Interpreter = python; !shows(s, python) {
+			t.Errorf("%s: the installer's interpreter is hidden", name)
+		}
+		if s.Interpreter, s.ArgPaths = "", true; !shows(s, c.wanted) {
+			t.Errorf("%s: the user's own command does not see %s", name, c.wanted)
+		}
+	}
+}
+
 func TestShimOffThePathIsNotAsked(t *testing.T) {
 	dir := t.TempDir()
 	put(t, filepath.Join(dir, "bin", "pyenv"), "#!/bin/sh\ntouch \""+dir+"/ran\"\n")

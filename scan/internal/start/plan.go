@@ -52,7 +52,7 @@ func NewPlan(j *resolve.Job, pkg *install.Package) Plan {
 		return p
 	}
 	p.Program, p.Args, p.Dir = pkg.Program, pkg.Args, cmp.Or(j.Cwd, pkg.Cwd)
-	p.Visible, p.Root = pkg.Visible, pkg.Root
+	p.Visible, p.Interpreter, p.Root = pkg.Visible, pkg.Interpreter, pkg.Root
 	own := maps.Clone(pkg.Env)
 	maps.DeleteFunc(own, func(name, _ string) bool { _, given := j.Env[name]; return given })
 	switch {
