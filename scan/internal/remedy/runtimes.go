@@ -3,10 +3,13 @@ package remedy
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
+	"strings"
 	"sync"
+
+	"golang.org/x/mod/semver"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
@@ -39,18 +42,28 @@ var newerNode = remedy{
 		crashed := t.Report.Crashed || t.Report.Obstacle == diagnose.BrokenPackage || !t.ExitedByChoice()
 		changes := t.Changes
 		if t.Report.Obstacle == diagnose.OldRuntime || crashed && t.Plan.Package.Misfit(ctx) != "" {
-			changes.Node = newestNode()
+			changes.Node = newestNode(defaultNodeVersion(ctx))
 		}
 		return []Changes{changes}
 	},
 }
 
-var nodeVersionInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:node[-@]?(\d+)$|[/\\]v?(\d+)\.\d+\.\d+[/\\])`) })
+var nodeVersionInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:node[-@]?(\d+)$|[/\\]v?(\d+\.\d+\.\d+)[/\\])`) })
 
-// newestNode returns the highest version of Node.js that is installed beside the
-// default one, or "". Distributions name such a program as in node22, and version
-// managers keep each in a folder that is named after its version.
-func newestNode() (newest string) {
+// defaultNodeVersion returns the version of the Node.js that comes first on the PATH, such
+// as "v22.1.0", or "" if it does not say.
+func defaultNodeVersion(ctx context.Context) string {
+	node := exec.CommandContext(ctx, "node", "--version")
+	// A version manager chooses by the working folder, and for a package it is asked in this one.
+	node.Dir = string(filepath.Separator)
+	version, _ := node.Output()
+	return strings.TrimSpace(string(version))
+}
+
+// newestNode returns the installed Node.js with the highest version above the given
+// one, or "". Distributions name such a program as in node22, and version managers
+// keep each in a folder that is named after its version.
+func newestNode(above string) (newest string) {
 	var patterns []string
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		if filepath.IsAbs(dir) {
@@ -62,7 +75,6 @@ func newestNode() (newest string) {
 			patterns = append(patterns, filepath.Join(home, manager, "bin", "node"))
 		}
 	}
-	highest := 0
 	for _, pattern := range patterns {
 		programs, _ := filepath.Glob(pattern)
 		for _, program := range programs {
@@ -71,8 +83,8 @@ func newestNode() (newest string) {
 			if match == nil || err != nil {
 				continue
 			}
-			if major, _ := strconv.Atoi(match[1] + match[2]); major > highest {
-				highest, newest = major, resolved
+			if version := "v" + match[1] + match[2]; semver.Compare(version, above) > 0 {
+				above, newest = version, resolved
 			}
 		}
 	}
