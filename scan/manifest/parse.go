@@ -42,7 +42,7 @@ func Parse(file string, data []byte) (*Manifest, error) {
 	isCapture := top["format_version"].Exists() && top["status"].Exists()
 	switch {
 	case isCapture:
-		if err := m.readCapture(root); err != nil {
+		if err := m.readCapture(doc, top); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 		maxDepth = maxStoredDepth
@@ -146,7 +146,8 @@ func parseTools(lines *lineCounter, list gjson.Result, maxDepth int) (tools []To
 		}
 		entry.Raw = CutDeep(entry.Raw, maxDepth)
 		tool, offset := parseTool(entry)
-		tool.TooDeep = strings.Contains(entry.Raw, cutMarker)
+		// The marker starts with a quotation mark, which makes it slow to search for in JSON.
+		tool.TooDeep = strings.Contains(entry.Raw, "mcpsurvey") && strings.Contains(entry.Raw, cutMarker)
 		tool.Line = lines.lineAt(offset)
 		note(tool.Name == "", "unnamed-tool")
 		note(names[tool.Name], "duplicate-tool-name")
@@ -191,18 +192,14 @@ func shapeError(file string, top map[string]gjson.Result) error {
 }
 
 // readCapture decodes everything but the tools, which are most of the file.
-func (m *Manifest) readCapture(root gjson.Result) error {
-	if version := member(root, "format_version"); version.Int() > FormatVersion {
-		return fmt.Errorf("capture format %d was %w", version.Int(), ErrNewerFormat)
+func (m *Manifest) readCapture(doc string, top map[string]gjson.Result) error {
+	if version := top["format_version"].Int(); version > FormatVersion {
+		return fmt.Errorf("capture format %d was %w", version, ErrNewerFormat)
 	}
-	var fields []string
-	root.ForEach(func(key, value gjson.Result) bool {
-		if key.Str != "tools" {
-			fields = append(fields, key.Raw+":"+value.Raw)
-		}
-		return true
-	})
-	if err := json.Unmarshal([]byte("{"+strings.Join(fields, ",")+"}"), m); err != nil {
+	if tools := top["tools"]; tools.Exists() {
+		doc = doc[:tools.Index] + "[]" + doc[tools.Index+len(tools.Raw):]
+	}
+	if err := json.Unmarshal([]byte(doc), m); err != nil {
 		return fmt.Errorf("damaged capture (%w); scan the server again", err)
 	}
 	known := []Status{OK, InstallFailed, LaunchFailed, NeedsConfig, Exited, Timeout, AuthRequired,

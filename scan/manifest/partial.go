@@ -48,12 +48,17 @@ var loaderPatterns = sync.OnceValue(func() (p struct{ name, description, elsewhe
 func (t *Tool) loadsTools() bool {
 	const openingBytes = 240
 	name, description := text.Clip(t.Name, openingBytes), t.Description[:min(len(t.Description), openingBytes)]
-	return mayLoadTools(name+" "+description) && matchesLoader(name, description)
+	return (mayLoadTools(name) || mayLoadTools(description)) && matchesLoader(name, description)
 }
 
 // mayLoadTools is a quick test that lets most tools skip the slow patterns. It must accept
 // every text that the patterns accept, in any letter case.
 func mayLoadTools(s string) bool {
+	// Most texts lack the word "tool", and need not be put in lower case. A capital after a small
+	// letter starts a new word, so every spelling of it has one of these two parts.
+	if !strings.Contains(s, "ool") && !strings.Contains(s, "TO") {
+		return false
+	}
 	s = strings.ToLower(s)
 	hasAny := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })

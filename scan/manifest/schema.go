@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -71,13 +70,13 @@ func (t *Tool) Schema() Schema {
 		schema.Unreviewable = "it gives neither a type nor properties"
 	}
 	schema.Parameters = make([]Parameter, 0, len(w.places))
-	for _, path := range slices.Sorted(maps.Keys(w.places)) {
-		p := w.places[path]
+	for _, p := range w.places {
 		slices.Sort(p.Enum)
 		slices.Sort(p.Constraints)
 		p.Enum, p.Constraints = slices.Compact(p.Enum), slices.Compact(p.Constraints)
 		schema.Parameters = append(schema.Parameters, *p)
 	}
+	slices.SortFunc(schema.Parameters, func(a, b Parameter) int { return strings.Compare(a.Path, b.Path) })
 	return schema
 }
 
@@ -119,8 +118,7 @@ func (w *walker) walk(node gjson.Result, p *Parameter, depth int) {
 	}
 	var ref string
 	var properties, required gjson.Result
-	var items [2]gjson.Result
-	var values [2]gjson.Result
+	var items, values [2]gjson.Result
 	var branches [5]gjson.Result
 	members(node, func(key string, value gjson.Result) {
 		switch key {

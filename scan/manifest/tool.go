@@ -117,8 +117,9 @@ func (t *Tool) readAnnotations(annotations gjson.Result, snakeCase bool) {
 		if key == "title" && t.Title == "" {
 			t.Title = value.Str
 		}
+		bare := strings.ReplaceAll(strings.ReplaceAll(key, "_", ""), "-", "")
 		for i, hint := range hintKeys {
-			switch {
+			switch short := strings.TrimSuffix(hint, "Hint"); {
 			case key == hint, snakeCase && key == snakeCaseHintKeys[i]:
 				*slots[i] = nil
 				if value.IsBool() {
@@ -126,23 +127,18 @@ func (t *Tool) readAnnotations(annotations gjson.Result, snakeCase bool) {
 				} else if value.Type != gjson.Null {
 					t.InvalidHints = append(t.InvalidHints, hint+" is not a boolean")
 				}
-			case key == strings.TrimSuffix(hint, "Hint") && member(value, "state").Exists():
+			case key == short && member(value, "state").Exists():
 				// An actlint capture writes each hint as an object with a state.
 				if state := scalar(member(value, "state")); state == "true" || state == "false" {
 					*slots[i] = new(state == "true")
 				}
-			case misspells(key, hint):
+			case strings.EqualFold(bare, hint), strings.EqualFold(bare, short):
 				t.InvalidHints = append(t.InvalidHints, key+" should be spelt "+hint)
 			}
 		}
 	})
 	slices.Sort(t.InvalidHints)
 	t.InvalidHints = slices.Compact(t.InvalidHints)
-}
-
-func misspells(key, hint string) bool {
-	key = strings.ReplaceAll(strings.ReplaceAll(key, "_", ""), "-", "")
-	return strings.EqualFold(key, hint) || strings.EqualFold(key, strings.TrimSuffix(hint, "Hint"))
 }
 
 // members visits an object's members in order, and nothing for any other value.
