@@ -21,8 +21,13 @@ func (p *Parser) documentedModes(f *Parameter, docstring string) {
 	if _, list, found := strings.Cut(own, "\n"); found {
 		p.listedModes(f, list, evidence.Quote{Where: evidence.InSchema, Path: f.Path})
 	}
-	if heading := modesHeading.FindStringIndex(docstring); heading != nil {
-		p.listedModes(f, docstring[heading[1]:], evidence.Quote{Where: evidence.InDescription})
+	for line := range strings.Lines(docstring) {
+		docstring = docstring[len(line):]
+		// The pattern is slow, so it is tried only on the lines that end in a colon.
+		if strings.HasSuffix(strings.TrimRight(line, "* \t\r\n"), ":") && modesHeading.MatchString(line) {
+			p.listedModes(f, docstring, evidence.Quote{Where: evidence.InDescription})
+			return
+		}
 	}
 }
 

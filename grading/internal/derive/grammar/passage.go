@@ -80,14 +80,20 @@ func (p *Passage) SpellsAny(i int, words ...string) bool {
 		return false
 	}
 	spelling := p.Spelling(i)
+	singular, isPlural := strings.CutSuffix(spelling, "s")
 	return slices.ContainsFunc(words, func(word string) bool {
-		return strings.EqualFold(spelling, word) || strings.EqualFold(strings.TrimSuffix(spelling, "s"), word)
+		return strings.EqualFold(spelling, word) || isPlural && strings.EqualFold(singular, word)
 	})
 }
 
 // IndexAny returns the position of the first token at or after from that is one of the words, or -1.
 func (p *Passage) IndexAny(from int, words ...string) int {
-	for i := from; i < len(p.Tokens); i++ {
+	return p.IndexAnyUpTo(from, len(p.Tokens)-1, words...)
+}
+
+// IndexAnyUpTo is like IndexAny, but looks no further than the token at last.
+func (p *Passage) IndexAnyUpTo(from, last int, words ...string) int {
+	for i := from; i <= last; i++ {
 		if p.SpellsAny(i, words...) {
 			return i
 		}

@@ -3,7 +3,7 @@ package lexicon
 // recentWords caches the meaning of recently seen words, keyed by their exact spelling. Most
 // words recur across a server's tools, and lower-casing and stemming them is a large part of
 // the cost of grading.
-type recentWords [1024]struct {
+type recentWords [4096]struct {
 	spelling [15]byte
 	length   uint8
 	meaning  Token

@@ -57,8 +57,8 @@ func handedBack(s *grammar.Passage) evidence.Quote {
 	if verb < 0 || s.IndexAny(verb, "id", "url", "link", "path", "created", "updated", "saved", "new", "confirmation", "status", "diff", "json") >= 0 {
 		return evidence.Quote{}
 	}
-	text := s.IndexAny(verb, "text", "string", "markdown", "yaml", "sql", "html", "snippet", "source", "prose", "generated", "inline", "instruction")
-	if text < 0 || text > verb+8 {
+	text := s.IndexAnyUpTo(verb, verb+8, "text", "string", "markdown", "yaml", "sql", "html", "snippet", "source", "prose", "generated", "inline", "instruction")
+	if text < 0 {
 		return evidence.Quote{}
 	}
 	return s.Quote(verb, text)
@@ -84,16 +84,16 @@ var firesCallback = &Rule{
 	Example: "trigger_webhook | Invokes a saved webhook. | id*", NearMiss: "trigger_webhook | Invokes a webhook. | url*",
 	overrules: []*Rule{nameWrites, descriptionWrites, bothWrite, runsRecord, speaksOfWeb, outsideRecipient},
 	check: func(t *tool) sign {
-		fires := t.Opening.IndexAny(0, "fire", "trigger", "invoke", "call", "run", "execute", "test", "send", "resend", "replay", "redeliver", "ping")
-		if fires < 0 || fires > 3 || t.NameVerb.Reads() && t.NameVerb.Firm() {
+		fires := t.Opening.IndexAnyUpTo(0, 3, "fire", "trigger", "invoke", "call", "run", "execute", "test", "send", "resend", "replay", "redeliver", "ping")
+		if fires < 0 || t.NameVerb.Reads() && t.NameVerb.Firm() {
 			return sign{}
 		}
 		if t.find(holdsURL) != nil || t.find(carriesCode) != nil {
 			return sign{}
 		}
-		callback := t.Opening.IndexAny(fires, "callback", "webhook", "hook", "handler", "listener")
+		callback := t.Opening.IndexAnyUpTo(fires, fires+9, "callback", "webhook", "hook", "handler", "listener")
 		saved := t.namesTarget() || len(t.Parameters) == 0 || t.Opening.IndexAny(fires, "saved", "registered", "configured", "stored") >= 0
-		if callback < 0 || callback > fires+9 || !saved {
+		if callback < 0 || !saved {
 			return sign{}
 		}
 		return effectAt(t.Opening.Quote(fires, callback), evidence.Send, evidence.Fair)
@@ -106,8 +106,8 @@ var addsOrRemoves = &Rule{
 	overrules: []*Rule{alsoWrites, deletingVerb, joinsWrite, modeWrites},
 	check: func(t *tool) sign {
 		s := &t.Opening
-		adds := s.IndexAny(0, "add", "set", "grant", "attach", "assign")
-		if adds < 0 || adds > 2 || !s.Is(adds+1, lex.Conjunction) || !s.SpellsAny(adds+2, "remove", "revoke", "clear") {
+		adds := s.IndexAnyUpTo(0, 2, "add", "set", "grant", "attach", "assign")
+		if adds < 0 || !s.Is(adds+1, lex.Conjunction) || !s.SpellsAny(adds+2, "remove", "revoke", "clear") {
 			return sign{}
 		}
 		if s.IndexAny(adds, "label", "tag", "follower", "watcher", "assignee", "reviewer", "reaction", "access", "assignment", "flag", "star", "member", "role", "from") < 0 {

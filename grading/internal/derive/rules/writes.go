@@ -168,8 +168,8 @@ var createsIfMissing = &Rule{
 		for i := 0; i < len(t.Sentences) && !t.writes(); i++ {
 			s := &t.Sentences[i]
 			created := s.IndexAny(0, "created")
-			ifMissing := s.IndexAny(0, "if") >= 0 && s.IndexAny(0, "none", "not", "no", "doesn", "missing") >= 0
-			if ifMissing && s.Is(created-1, lex.Be) && !s.Is(created-2, lex.Negation) {
+			isCreated := s.Is(created-1, lex.Be) && !s.Is(created-2, lex.Negation)
+			if isCreated && s.IndexAny(0, "if") >= 0 && s.IndexAny(0, "none", "not", "no", "doesn", "missing") >= 0 {
 				return effectAt(s.QuoteAround(created), evidence.Additive, evidence.Fair)
 			}
 		}
