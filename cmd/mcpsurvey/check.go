@@ -55,17 +55,12 @@ it sees the current folder, has no network, and gets only the variables that
 			return err
 		}
 		record.Baseline = g.accepted()
-		s, err := grade(cmd.Context(), survey.Of(record, capture), nil, out, g.see)
-		if err != nil {
-			return err
-		}
-		defer s.Close()
 		if capture.Status != manifest.OK {
 			// The advice that a failed capture carries names keys of the corpus, which check
 			// does not have.
 			defer a.log.note("With check, the settings are flags: --env, --header, --mount, --network, --allow-private and --timeout.")
 		}
-		return a.conclude(s, nil, g, out)
+		return a.gradeAndConclude(survey.Of(record, capture), nil, g, out)
 	}
 	return cmd
 }

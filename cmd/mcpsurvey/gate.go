@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -30,6 +29,8 @@ type gate struct {
 	baselineFile, writeBaseline string
 	failOnRegression            bool
 	minCaptured                 float64
+	// keep is how many runs --keep leaves, or 0 to remove none.
+	keep int
 
 	baseline *survey.Baseline
 
@@ -95,28 +96,28 @@ func (g *gate) see(part *grading.Survey) {
 	}
 }
 
-// grade grades a survey and shows each server to visit. Unless w is nil, it also writes
-// the run's reports. The caller must close the result, which is ready to be printed.
-func grade(ctx context.Context, x survey.Index, w *runs.Writer, o *output, visit func(*grading.Survey)) (*report.Stream, error) {
-	s, err := x.Stream(ctx, o.Options, visit)
+// gradeAndConclude grades a survey, writes its reports unless w is nil, and concludes.
+func (a *app) gradeAndConclude(x survey.Index, w *runs.Writer, g *gate, o *output) error {
+	s, err := x.Report(a.ctx, w, o.Options, g.see)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if w == nil {
-		err = s.Read()
-	} else {
-		err = survey.WriteReports(ctx, w, s)
-	}
-	if err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
+	defer s.Close()
+	return a.conclude(s, x.LeftOut, w, g, o)
 }
 
 // conclude prints a survey that the gate has seen, and returns the error, if any, that
-// sets the exit code.
-func (a *app) conclude(s *report.Stream, leftOut []string, g *gate, o *output) error {
+// sets the exit code. w holds the survey's run, or is nil if none was written.
+func (a *app) conclude(s *report.Stream, leftOut []string, w *runs.Writer, g *gate, o *output) error {
+	captureErr := g.captured()
+	// Old runs are removed only if this one captured enough servers, so that a few bad nights
+	// cannot push out the last good run.
+	if g.keep > 0 && captureErr == nil {
+		a.prune(w, g.keep)
+	}
+	if w != nil {
+		defer a.noteFiles(w.Dir)
+	}
 	for _, name := range leftOut {
 		g.unseen[name] = true
 	}
@@ -127,7 +128,6 @@ func (a *app) conclude(s *report.Stream, leftOut []string, g *gate, o *output) e
 				g.baselineFile, entry.Fingerprint, entry.Rule, entry.Tool, entry.Server)
 		}
 	}
-	captureErr := g.captured()
 	// The baseline is not rewritten after a failed capture, because it would lose findings
 	// that are still accepted.
 	if g.writeBaseline != "" && captureErr == nil {

@@ -52,15 +52,7 @@ an array of tools, or a capture.`,
 			}
 			defer w.Close()
 		}
-		s, err := grade(a.ctx, x, w, out, g.see)
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		if w != nil {
-			defer a.noteFiles(w.Dir)
-		}
-		return a.conclude(s, x.LeftOut, g, out)
+		return a.gradeAndConclude(x, w, g, out)
 	}
 	return cmd
 }

@@ -41,5 +41,9 @@ func (a *app) browse(servers, vocabulary []string) survey.Browse {
 
 // gradeSome grades the named servers at path, or all of them if none is named.
 func (a *app) gradeSome(path string, servers, vocabulary []string) (*grading.Survey, error) {
-	return a.browse(servers, vocabulary).Survey(a.ctx, path)
+	x, err := a.browse(servers, vocabulary).Load(a.ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return x.Survey(a.ctx)
 }

@@ -21,7 +21,7 @@ have written. The shards are left as they are.`,
 		Args:    wantArgs(1, -1),
 	}
 	out, g := surveyOutputFlags(cmd), gateFlags(cmd, never)
-	schedule := scheduleFlags(cmd, g)
+	comparison := scheduleFlags(cmd, g)
 	var folder runs.CreateOptions
 	var allowPartial bool
 	folderFlags(cmd, &folder, "write the joined run to this `DIR`")
@@ -30,14 +30,14 @@ have written. The shards are left as they are.`,
 		if folder.Dir == "" {
 			return errors.New("merge needs --out DIR, the folder for the joined run")
 		}
-		if err := errors.Join(g.open(), schedule.Open(folder.Dir), survey.CheckNotAnInput(folder.Dir, paths)); err != nil {
+		if err := errors.Join(g.open(), comparison.Open(folder.Dir), survey.CheckNotAnInput(folder.Dir, paths)); err != nil {
 			return err
 		}
 		x, err := a.joinShards(paths, allowPartial)
 		if err != nil {
 			return err
 		}
-		if x, err = schedule.RecallForMerge(x, folder.Dir); err != nil {
+		if x, err = comparison.RecallForMerge(x, folder.Dir); err != nil {
 			a.log.warn("not every earlier run can be read: %v", err)
 		}
 		x.Baseline = g.accepted()
@@ -46,12 +46,7 @@ have written. The shards are left as they are.`,
 			return err
 		}
 		defer w.Close()
-		s, err := grade(a.ctx, x, w, out, g.see)
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		return a.concludeRun(w, s, schedule, g, out)
+		return a.gradeAndConclude(x, w, g, out)
 	}
 	return cmd
 }

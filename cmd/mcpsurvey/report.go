@@ -92,7 +92,7 @@ func (a *app) report(run string, f reportFlags) error {
 	var names []string
 	var noticed *grading.Survey
 	serversOf := map[string][]string{}
-	s, err := grade(a.ctx, x, w, f.out, func(part *grading.Survey) {
+	s, err := x.Report(a.ctx, w, f.out.Options, func(part *grading.Survey) {
 		if len(part.Servers) == 0 || slices.Contains(embargoed, part.Servers[0].Name) {
 			return
 		}

@@ -29,10 +29,10 @@ const (
 // scanJob holds the flags of one scan command, and the run that it has opened.
 type scanJob struct {
 	*app
-	out      *output
-	gate     *gate
-	schedule *schedule
-	folder   runs.CreateOptions
+	out        *output
+	gate       *gate
+	comparison *survey.Comparison
+	folder     runs.CreateOptions
 	// settings are the flags that the run stores, so that a resumed scan can use them again.
 	settings                    runs.Settings
 	timeout                     time.Duration
@@ -61,7 +61,7 @@ fails is a row with a cause, not an error. Ctrl-C keeps what has finished.`,
 		Args: wantArgs(0, 1),
 	}
 	j := &scanJob{app: a, record: &runs.Record{}, out: surveyOutputFlags(cmd), gate: gateFlags(cmd, never), folder: runs.CreateOptions{Parent: defaultResults}}
-	j.schedule = scheduleFlags(cmd, j.gate)
+	j.comparison = scheduleFlags(cmd, j.gate)
 	folderFlags(cmd, &j.folder, "write the run to this `DIR` (default results/<UTC time>, named in results/latest)")
 	flags := cmd.Flags()
 	flags.StringArrayVar(&j.settings.Only, "only", nil, "scan the entry with this `NAME` (repeatable)")
@@ -113,7 +113,7 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	if err := errors.Join(j.gate.open(), j.schedule.Open(j.folder.Dir)); err != nil {
+	if err := errors.Join(j.gate.open(), j.comparison.Open(j.folder.Dir)); err != nil {
 		return err
 	}
 	c, entries, err := j.entries()
@@ -134,7 +134,7 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	if err != nil {
 		return exitf(exitScanner, "%w; what was captured is kept, and %s", err, howToFinish)
 	}
-	if x, err = j.schedule.RecallForScan(x, j.writer.Dir); err != nil {
+	if x, err = j.comparison.RecallForScan(x, j.writer.Dir); err != nil {
 		j.log.warn("not every earlier run can be read: %v", err)
 	}
 	// If Ctrl-C stopped the capturing, the reports are still written. If the first Ctrl-C
@@ -145,7 +145,7 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 	}
 	var s *report.Stream
 	if err = survey.Finish(j.writer, x); err == nil {
-		s, err = grade(ctx, x, j.writer, j.out, func(part *grading.Survey) {
+		s, err = x.Report(ctx, j.writer, j.out.Options, func(part *grading.Survey) {
 			j.warnUnapplied(part)
 			j.gate.see(part)
 		})
@@ -158,7 +158,7 @@ func (j *scanJob) run(cmd *cobra.Command) error {
 		defer j.noteFiles(j.writer.Dir)
 		return errors.Join(j.print(j.out, s.Print), exitf(exitInterrupted, "interrupted; %s", howToFinish))
 	}
-	return j.concludeRun(j.writer, s, j.schedule, j.gate, j.out)
+	return j.conclude(s, x.LeftOut, j.writer, j.gate, j.out)
 }
 
 // reopen opens an earlier run to resume it. The run's stored settings apply, except where a
@@ -174,11 +174,11 @@ func (j *scanJob) reopen(cmd *cobra.Command) (err error) {
 	}
 	j.settings = survey.Resumed(w.Settings, j.settings, cmd.Flags().Changed)
 	j.timeout, _ = time.ParseDuration(j.settings.Timeout) // If none is stored, the corpus's timeout applies.
-	if stored := j.settings.Previous; stored != "" && j.schedule.Previous == "" {
+	if stored := j.settings.Previous; stored != "" && j.comparison.Previous == "" {
 		if _, err := runs.Open(stored); err != nil && stored != survey.NoPrevious {
 			j.log.warn("the run that --previous named cannot be compared with any more: %v", err)
 		} else {
-			j.schedule.Previous = stored
+			j.comparison.Previous = stored
 		}
 	}
 	return nil
@@ -212,7 +212,7 @@ func (j *scanJob) begin(c *corpus.Corpus) (err error) {
 	survey.UseCorpus(r, c, "")
 	r.Baseline = j.gate.accepted()
 	stored.Corpus, stored.CacheDir = filepath.ToSlash(stored.Corpus), filepath.ToSlash(stored.CacheDir)
-	stored.Previous = filepath.ToSlash(j.schedule.Previous)
+	stored.Previous = filepath.ToSlash(j.comparison.Previous)
 	stored.WorkDir, _ = os.Getwd() // If this fails, paths are used as they were typed.
 	if j.writer == nil {
 		r.Started, r.Scanner, r.Shard, r.CorpusHash, r.Settings = survey.Now(), version(), j.shard, c.Hash, stored

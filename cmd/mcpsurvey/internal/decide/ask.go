@@ -88,7 +88,11 @@ func (s *Session) addQueue(ctx context.Context, round *opinion.Round, scope Scop
 	for i := range items {
 		sendsCode[items[i].Server] = scope.Code
 	}
-	captures, err := readCaptures(ctx, s.run, func(server string) bool { return sendsCode[server] })
+	x, err := index(s.run)
+	if err != nil {
+		return err
+	}
+	captures, err := x.Only(func(server string) bool { return sendsCode[server] }).Manifests()
 	if err != nil {
 		return err
 	}

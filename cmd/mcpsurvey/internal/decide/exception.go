@@ -28,8 +28,12 @@ func keepingShared(ctx context.Context, choose chooser) chooser {
 		if err != nil || len(displaced) == 0 {
 			return edits, err
 		}
+		x, err := survey.FromRun(run)
+		if err != nil {
+			return nil, err
+		}
 		taken := corpus.ApplyEdits(run.Corrections, edits)
-		for server := range gradedServers(ctx, run, &err) {
+		for server := range x.Servers(ctx, &err) {
 			displaced = slices.DeleteFunc(displaced, func(old facts.Correction) bool {
 				moved, inherits := inheritedBy(server, old)
 				if !inherits || slices.ContainsFunc(taken, moved.SameSubject) {

@@ -17,7 +17,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
-	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
@@ -129,39 +128,26 @@ func eachValue(table *parquet.File, columnName string, visit func(row int, value
 	return nil
 }
 
+// index indexes a run's captures. It reads none of them, unless the run is unfinished, because
+// its record then does not list them.
+func index(run *runs.Run) (survey.Index, error) {
+	if len(run.Captured) == 0 {
+		return survey.FromRun(run)
+	}
+	return survey.Listed(run), nil
+}
+
 // gradeServers grades every version of the wanted servers.
 func gradeServers(ctx context.Context, run *runs.Run, wanted func(server string) bool) ([]grading.Server, error) {
-	grader, err := grading.New(survey.GradingOptions(&run.Record))
+	x, err := index(run)
 	if err != nil {
 		return nil, err
 	}
-	captures, err := readCaptures(ctx, run, wanted)
-	if err != nil {
-		return nil, err
-	}
-	graded, err := grader.SurveyContext(ctx, grading.Run{}, captures)
+	graded, err := x.Only(wanted).Survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return graded.Servers, nil
-}
-
-func readCaptures(ctx context.Context, run *runs.Run, wanted func(server string) bool) (captures []*manifest.Manifest, err error) {
-	if len(run.Captured) == 0 {
-		// The record of an unfinished run does not list its captures.
-		captures, err = run.Captures()
-		return slices.DeleteFunc(captures, func(m *manifest.Manifest) bool { return !wanted(m.Server) }), err
-	}
-	for _, listing := range run.Captured {
-		if wanted(listing.Server) {
-			capture, err := run.Capture(listing)
-			if err = cmp.Or(ctx.Err(), err); err != nil {
-				return nil, err
-			}
-			captures = append(captures, capture)
-		}
-	}
-	return captures, nil
 }
 
 // targetsIn indexes the servers' findings by fingerprint and by group. It looks beyond the

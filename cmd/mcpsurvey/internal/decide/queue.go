@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"iter"
 	"slices"
 
 	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
-	"github.com/mcpsurvey/mcpsurvey/report"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
@@ -30,11 +28,14 @@ func (s *Session) Queue(ctx context.Context, onlyNew bool) ([]triage.Item, error
 			s.options.Warn("the queue shows the run's own copy of the decisions, because the corpus does not load: %v", err)
 		}
 	}
+	x, err := survey.FromRun(&run)
+	if err != nil {
+		return nil, err
+	}
 	// Only the servers that can be in the queue are kept in memory.
 	o := triage.Options{Opinions: run.Opinions, OnlyDrawn: s.onlyDrawn}
 	kept := map[string]bool{}
-	var err error
-	for server := range gradedServers(ctx, &run, &err) {
+	for server := range x.Servers(ctx, &err) {
 		if mayBeQueued(server) {
 			o.Servers, kept[server.Name] = append(o.Servers, *server), true
 		}
@@ -61,32 +62,6 @@ func mayBeQueued(server *grading.Server) bool {
 		}
 	}
 	return len(server.Decisions) > 0 || slices.ContainsFunc(server.Tools, func(t grading.Tool) bool { return t.Check.Drawn })
-}
-
-// gradedServers grades the run one server at a time, and yields each version. If it has to
-// stop early, it stores the reason in failure.
-func gradedServers(ctx context.Context, run *runs.Run, failure *error) iter.Seq[*grading.Server] {
-	return func(yield func(*grading.Server) bool) {
-		var stream *report.Stream
-		x, err := survey.FromRun(run)
-		if err == nil {
-			stream, err = x.Stream(ctx, report.Options{}, nil)
-		}
-		if *failure = err; err != nil {
-			return
-		}
-		defer stream.Close()
-		for part, err := range stream.Parts {
-			if *failure = err; err != nil {
-				return
-			}
-			for i := range part.Servers {
-				if !yield(&part.Servers[i]) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // gradePrevious grades the run's copies of the wanted servers' earlier captures.

@@ -3,6 +3,7 @@ package decide
 import (
 	"context"
 
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
 )
@@ -19,9 +20,13 @@ func (s *Session) Sample(ctx context.Context, size int, seed string) (facts.Draw
 		return facts.Draw{}, err
 	}
 	defer w.Close()
+	x, err := survey.FromRun(&w.Run)
+	if err != nil {
+		return facts.Draw{}, err
+	}
 	old := w.Draw
 	w.Draw = facts.Draw{}
-	if w.Draw = triage.Draw(gradedServers(ctx, &w.Run, &err), size, seed); err != nil {
+	if w.Draw = triage.Draw(x.Servers(ctx, &err), size, seed); err != nil {
 		return old, err
 	}
 	if old.Size > 0 {

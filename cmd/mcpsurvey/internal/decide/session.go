@@ -170,10 +170,9 @@ func (s *Session) writeReports(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stream, err := x.Stream(ctx, report.Options{}, nil)
-	if err != nil {
-		return err
+	stream, err := x.Report(ctx, w, report.Options{}, nil)
+	if err == nil {
+		stream.Close()
 	}
-	defer stream.Close()
-	return survey.WriteReports(ctx, w, stream)
+	return err
 }

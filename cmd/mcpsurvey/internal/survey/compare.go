@@ -118,16 +118,8 @@ type Browse struct {
 	Warn func(format string, args ...any)
 }
 
-// Survey grades the run or the manifests at path. It does not compare them with earlier runs.
-func (b Browse) Survey(ctx context.Context, path string) (*grading.Survey, error) {
-	x, err := b.load(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	return x.Survey(ctx)
-}
-
-func (b Browse) load(ctx context.Context, path string) (x Index, err error) {
+// Load indexes the run or the manifests at path, without the captures of earlier runs.
+func (b Browse) Load(ctx context.Context, path string) (x Index, err error) {
 	if run, openErr := runs.Open(path); openErr != nil {
 		x, err = Load(ctx, []string{path}, b.Stdin)
 	} else if x, err = Interruptible(ctx, func() (Index, error) { return FromRun(run) }); x.Record != nil && err != nil {
@@ -138,7 +130,7 @@ func (b Browse) load(ctx context.Context, path string) (x Index, err error) {
 		return x, err
 	}
 	x.WarnUnfinished(b.Warn)
-	x.Compared, x.previous = nil, nil
-	x.captures = slices.DeleteFunc(x.captures, func(c capture) bool { return len(b.Servers) > 0 && !slices.Contains(b.Servers, c.Server) })
+	x.Compared = nil
+	x = x.Only(func(server string) bool { return len(b.Servers) == 0 || slices.Contains(b.Servers, server) })
 	return x, UseVocabulary(x.Record, b.Vocabulary)
 }

@@ -68,6 +68,47 @@ func (x Index) Stream(ctx context.Context, printing report.Options, visit func(p
 	}}, nil
 }
 
+// Report grades the survey as Stream does. Unless w is nil, it also replaces the reports in w.
+// The caller must close the result, which is ready to be printed.
+func (x Index) Report(ctx context.Context, w *runs.Writer, printing report.Options, visit func(part *grading.Survey)) (*report.Stream, error) {
+	s, err := x.Stream(ctx, printing, visit)
+	if err != nil {
+		return nil, err
+	}
+	if w == nil {
+		err = s.Read()
+	} else {
+		err = WriteReports(ctx, w, s)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Servers grades one server at a time, and yields each of its versions. If it has to stop
+// early, it stores the reason in failure.
+func (x Index) Servers(ctx context.Context, failure *error) iter.Seq[*grading.Server] {
+	x.previous = nil // The changes are not wanted, so the earlier captures need not be graded.
+	return func(yield func(*grading.Server) bool) {
+		stream, err := x.Stream(ctx, report.Options{}, nil)
+		if *failure = err; err != nil {
+			return
+		}
+		for part, err := range stream.Parts {
+			if *failure = err; err != nil {
+				return
+			}
+			for i := range part.Servers {
+				if !yield(&part.Servers[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // markBaselined marks the findings that the run's gate accepts.
 func markBaselined(b runs.Baseline, servers []grading.Server) {
 	for i := range servers {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/drift"
-	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
@@ -76,7 +75,7 @@ type historySource struct {
 func (b Browse) historySources(ctx context.Context, dir string) (sources []historySource, err error) {
 	found, unreadable := runs.ListWithoutOpinions(dir)
 	if len(found) == 0 {
-		x, err := b.load(ctx, dir)
+		x, err := b.Load(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
@@ -89,13 +88,9 @@ func (b Browse) historySources(ctx context.Context, dir string) (sources []histo
 	}
 	newest := found[0].Record
 	for _, run := range slices.Backward(found) {
-		x := Index{Record: &run.Record}
-		// A finished run's record lists its captures, so only the wanted ones need be read.
-		for _, listing := range run.Captured {
-			x.captures = append(x.captures, capture{Listing: listing, read: func() (*manifest.Manifest, error) { return run.Capture(listing) }})
-		}
+		x := Listed(run)
 		if x.unfinished() {
-			if x, err = b.load(ctx, run.Dir); err != nil {
+			if x, err = b.Load(ctx, run.Dir); err != nil {
 				return nil, err
 			}
 		}
