@@ -55,24 +55,16 @@ func (ask *directAsk) check(cmd *cobra.Command) error {
 
 // askDirectly adds a model's opinions on a capture to a record in memory. A question left
 // unanswered is an error, because a gate would otherwise pass on evidence that it never got.
-func (a *app) askDirectly(ctx context.Context, ask *directAsk, record *runs.Record, capture *manifest.Manifest) error {
+func (a *app) askDirectly(ask *directAsk, record *runs.Record, capture *manifest.Manifest) error {
 	if ask.model == "" || capture.Status != manifest.OK {
 		return nil
 	}
 	scope := decide.Scope{Exam: ask.qualify, Code: *ask.code}
 	round := scope.NewRound(ask.model, record.Opinions)
 	scope.AddServer(round, capture)
-	a.log.warnOfMissingCode(round)
-	a.log.noteCost(round)
-
-	o := ask.Options
-	progress, done := a.log.counter("asking " + ask.model)
-	o.Key, o.Progress = os.Getenv(opinion.KeyVariable), progress
-	err := round.Ask(ctx, o)
-	done()
+	a.log.announce(round)
+	err := a.send(ask.model, ask.Options, round.Ask)
 	switch left := round.Cost().Requests; {
-	case errors.Is(err, opinion.ErrEndpoint):
-		return exitError{err, exitCapture}
 	case err != nil:
 		return err
 	case left > 0:
@@ -86,4 +78,33 @@ func (a *app) askDirectly(ctx context.Context, ask *directAsk, record *runs.Reco
 		a.log.note("%s", text.Line(exam.Summary()))
 	}
 	return nil
+}
+
+// announce says what a round is about to cost, and whether it lacks the code of any tool.
+func (l *logger) announce(round *opinion.Round) {
+	switch {
+	case round.WithoutCode > 0 && round.WithCode == 0:
+		l.warn("no code is stored for any of these tools, so the model gets only their text; scan --code stores the code of launched servers")
+	case round.WithoutCode > 0:
+		l.note("No code is stored for %s, for which the model gets only the text.", text.Plural(round.WithoutCode, "tool"))
+	}
+	cost := round.Cost()
+	requests := text.Plural(cost.Requests, "request")
+	if cost.ExamRequests > 0 {
+		requests += fmt.Sprintf(" (%d for the exam)", cost.ExamRequests)
+	}
+	l.note("%s to %s: about %s tokens in and %s out, plus any thinking.",
+		requests, text.Line(round.Model), text.Number(cost.InputTokens), text.Number(cost.OutputTokens))
+}
+
+// send calls ask with the user's key for the endpoint, and shows the progress of its questions.
+func (a *app) send(model string, o opinion.Options, ask func(context.Context, opinion.Options) error) error {
+	defer a.log.startBar()()
+	o.Key = os.Getenv(opinion.KeyVariable)
+	o.Progress = func(done, total int) { a.log.count("asking "+model, done, total) }
+	err := ask(a.ctx, o)
+	if errors.Is(err, opinion.ErrEndpoint) {
+		return exitError{err, exitCapture}
+	}
+	return err
 }

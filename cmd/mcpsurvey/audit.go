@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +50,7 @@ git, to read that revision.`,
 	flags.BoolVar(&f.failOnDrift, "fail-on-drift", false, "exit 1 if the grants have widened")
 	failOnFlag(cmd, &f.failOn)
 	vocabularyFlag(flags, &f.vocabulary)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		// An empty value usually comes from an unset variable in a CI script, and must not
 		// silently turn a check off.
 		for _, name := range []string{"run", "base", "base-run", "baseline", "save-baseline"} {
@@ -62,7 +61,7 @@ git, to read that revision.`,
 		if err := f.check(); err != nil {
 			return err
 		}
-		return a.audit(cmd.Context(), append(args, ".")[0], f, out)
+		return a.audit(append(args, ".")[0], f, out)
 	}
 	return cmd
 }
@@ -79,7 +78,7 @@ func (f *auditFlags) check() error {
 	return nil
 }
 
-func (a *app) audit(ctx context.Context, dir string, f *auditFlags, out *output) error {
+func (a *app) audit(dir string, f *auditFlags, out *output) error {
 	o := survey.AuditOptions{Base: f.base, Baseline: f.baseline}
 	var err error
 	if f.run != "" {
@@ -91,7 +90,7 @@ func (a *app) audit(ctx context.Context, dir string, f *auditFlags, out *output)
 	if err != nil {
 		return err
 	}
-	audit, err := survey.Audit(ctx, dir, o)
+	audit, err := survey.Audit(a.ctx, dir, o)
 	if err != nil {
 		return err
 	}

@@ -43,13 +43,13 @@ it sees the current folder, has no network, and gets only the variables that
 		if err != nil {
 			return err
 		}
-		capture, err := a.capture(cmd.Context(), t)
+		capture, err := a.capture(t)
 		// An interrupted capture must not replace a good one.
-		if err = cmp.Or(err, cmd.Context().Err()); err == nil && captureFile != "" {
+		if err = cmp.Or(err, a.ctx.Err()); err == nil && captureFile != "" {
 			capture, err = saveCapture(captureFile, capture)
 		}
 		if err == nil {
-			err = a.askDirectly(cmd.Context(), ask, record, capture)
+			err = a.askDirectly(ask, record, capture)
 		}
 		if err != nil {
 			return err

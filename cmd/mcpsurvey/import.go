@@ -46,7 +46,7 @@ on standard error.`,
 	flags.Lookup("updated-since").DefValue = ""
 	flags.Var(parsed[string]{&o.Into, "FILE", outputPath}, "into", "merge into this corpus, keeping its edits and comments")
 	allowPrivate := flags.Bool("allow-private", false, "let server cards be fetched from private and loopback addresses")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if o.Into != "" && out.file != "" && out.Format == report.FormatText {
 			return errors.New("--into writes the corpus in place; leave out -o")
 		}
@@ -57,7 +57,7 @@ on standard error.`,
 		defer o.Client.CloseIdleConnections()
 		o.SiteClient = scan.HTTPClient(scan.Options{AllowPrivate: *allowPrivate, AllowLoopback: typedLoopback(args[0]), Version: version()})
 		defer o.SiteClient.CloseIdleConnections()
-		result, err := importer.Import(cmd.Context(), args[0], o)
+		result, err := importer.Import(a.ctx, args[0], o)
 		if errors.Is(err, scan.ErrBlocked) {
 			return fmt.Errorf("%w; add --allow-private if you trust the site", err)
 		} else if err != nil {

@@ -47,18 +47,13 @@ func (l *logger) write(level slog.Level, prefix, message string, attrs ...slog.A
 	fmt.Fprintln(l.out, text.Inert(prefix+message))
 }
 
-// progress returns the handler for a scan's events, and a function to call when it ends.
-func (l *logger) progress() (handle func(scan.Event), done func()) { return l.event, l.startBar() }
-
-// counter is like progress, for work that reports only how many items are done.
-func (l *logger) counter(activity string) (handle func(done, total int), done func()) {
-	return func(done, total int) {
-		if l.bar != nil {
-			l.drawBar(activity, done, total)
-		} else if total > 0 {
-			l.write(slog.LevelInfo, fmt.Sprintf("[%d/%d] ", done, total), activity, slog.Int("done", done), slog.Int("total", total))
-		}
-	}, l.startBar()
+// count reports the progress of work that tells only how many items are done.
+func (l *logger) count(activity string, done, total int) {
+	if l.bar != nil {
+		l.drawBar(activity, done, total)
+	} else if total > 0 {
+		l.write(slog.LevelInfo, fmt.Sprintf("[%d/%d] ", done, total), activity, slog.Int("done", done), slog.Int("total", total))
+	}
 }
 
 // startBar starts a progress bar if the output is a terminal, and returns a function that

@@ -62,17 +62,17 @@ one that ` + loginFileVariable + ` names.`,
 	flags.BoolVar(&j.options.AllowPrivate, "allow-private", false, "let the server and its issuer be on private and loopback addresses")
 	flags.BoolVar(&j.forget, "forget", false, "remove the saved tokens of NAME")
 	timeoutFlag(flags, &j.wait, "time to finish signing in (default 5m)")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return j.run(cmd.Context(), args[0]) }
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return j.run(args[0]) }
 	return cmd
 }
 
-func (j *loginJob) run(ctx context.Context, name string) error {
+func (j *loginJob) run(name string) error {
 	o := j.options
 	if o.File = loginFile(); o.File == "" {
 		return fmt.Errorf("there is no settings folder for the tokens; name a file in %s", loginFileVariable)
 	}
 	if j.forget {
-		return scan.Logout(ctx, o.File, name)
+		return scan.Logout(j.ctx, o.File, name)
 	}
 	c, err := corpus.Load(j.corpusFile, corpus.Options{})
 	if err != nil {
@@ -83,7 +83,7 @@ func (j *loginJob) run(ctx context.Context, name string) error {
 		return err
 	}
 	o.Version, o.Visit, o.ClientSecret = version(), j.visit, os.Getenv(clientSecretVariable)
-	ctx, cancel := context.WithTimeout(ctx, j.wait)
+	ctx, cancel := context.WithTimeout(j.ctx, j.wait)
 	defer cancel()
 	capture, err := scan.Login(ctx, entries[0], o)
 	switch {

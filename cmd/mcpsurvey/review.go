@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -62,17 +61,17 @@ catalogue lacks. Hold and decline exit 1.`,
 		if err := j.ask.check(cmd); err != nil {
 			return err
 		}
-		return j.run(cmd.Context(), args)
+		return j.run(args)
 	}
 	return cmd
 }
 
-func (j *reviewJob) run(ctx context.Context, paths []string) error {
+func (j *reviewJob) run(paths []string) error {
 	catalogue, err := j.loadCatalogue(j.catalogue, j.vocabulary)
 	if err != nil {
 		return err
 	}
-	server, err := j.gradeCandidate(ctx, paths)
+	server, err := j.gradeCandidate(paths)
 	if err != nil {
 		return err
 	}
@@ -110,7 +109,7 @@ func (j *reviewJob) run(ctx context.Context, paths []string) error {
 	return exitf(exitGate, "the verdict is %s", r.Verdict)
 }
 
-func (j *reviewJob) gradeCandidate(ctx context.Context, paths []string) (*grading.Server, error) {
+func (j *reviewJob) gradeCandidate(paths []string) (*grading.Server, error) {
 	x, captures := survey.Of(&runs.Record{}), make([]*manifest.Manifest, 1)
 	var err error
 	if len(paths) > 0 {
@@ -118,14 +117,14 @@ func (j *reviewJob) gradeCandidate(ctx context.Context, paths []string) (*gradin
 			captures, err = x.Manifests()
 		}
 	} else if err = survey.UseVocabulary(x.Record, j.vocabulary); err == nil {
-		captures[0], err = j.capture(ctx, j.target)
+		captures[0], err = j.capture(j.target)
 	}
 	if err != nil {
 		return nil, err
 	}
 	capture, err := candidate.Pick(captures, j.server)
 	if err == nil {
-		err = j.askDirectly(ctx, j.ask, x.Record, capture)
+		err = j.askDirectly(j.ask, x.Record, capture)
 	}
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
+	err := root.Execute()
 	if _, explained := errors.AsType[exitError](err); errors.Is(err, context.Canceled) && !explained {
 		err = errors.New("interrupted")
 	}

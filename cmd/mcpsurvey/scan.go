@@ -251,10 +251,9 @@ func (j *scanJob) capture(c *corpus.Corpus, entries []corpus.Entry) (x survey.In
 
 // scanEntries captures the entries, and shows its progress.
 func (j *scanJob) scanEntries(entries []corpus.Entry, o scan.Options) ([]*manifest.Manifest, error) {
-	progress, done := j.log.progress()
-	defer done()
+	defer j.log.startBar()()
 	o.Progress = func(e scan.Event) {
-		progress(e)
+		j.log.event(e)
 		// A finished capture has been saved, and the reports read it from its file. Only its
 		// name is needed from now on, so the scan's memory does not grow with the tools.
 		if e.Capture != nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -65,9 +64,9 @@ token in ` + service.TokenVariable + `, which only a loopback address can do wit
 			}
 		}
 		if cmd.Flags().Changed("a2a") {
-			return a.serveA2A(cmd.Context(), s, address)
+			return a.serveA2A(s, address)
 		}
-		if err := s.ServeMCP(cmd.Context(), a.stdin, a.stdout); err != nil {
+		if err := s.ServeMCP(a.ctx, a.stdin, a.stdout); err != nil {
 			return exitf(exitScanner, "the connection to the host failed: %w", err)
 		}
 		return nil
@@ -75,14 +74,14 @@ token in ` + service.TokenVariable + `, which only a loopback address can do wit
 	return cmd
 }
 
-func (a *app) serveA2A(ctx context.Context, s *service.Service, address string) error {
+func (a *app) serveA2A(s *service.Service, address string) error {
 	token := strings.TrimSpace(os.Getenv(service.TokenVariable))
 	listener, err := service.Listen(address, token)
 	if err != nil {
 		return fmt.Errorf("--a2a: %w", err)
 	}
 	a.log.note("The A2A agent is at http://%s", listener.Addr())
-	if err := s.ServeA2A(ctx, listener, token); err != nil {
+	if err := s.ServeA2A(a.ctx, listener, token); err != nil {
 		return exitf(exitScanner, "the A2A agent failed: %w", err)
 	}
 	return nil

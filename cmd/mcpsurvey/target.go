@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"net/url"
 	"strings"
 	"time"
@@ -38,7 +37,7 @@ func targetFlags(cmd *cobra.Command) *target {
 
 // capture lists the target's tools. If the server fails, the result is a manifest with a
 // failure status, not an error.
-func (a *app) capture(ctx context.Context, t *target) (*manifest.Manifest, error) {
+func (a *app) capture(t *target) (*manifest.Manifest, error) {
 	entry, err := t.Entry(corpus.Options{})
 	if err != nil {
 		return nil, err
@@ -51,7 +50,7 @@ func (a *app) capture(ctx context.Context, t *target) (*manifest.Manifest, error
 			a.log.event(e)
 		}
 	}
-	captures, err := scan.Run(ctx, []corpus.Entry{entry}, options)
+	captures, err := scan.Run(a.ctx, []corpus.Entry{entry}, options)
 	if err != nil {
 		return nil, exitError{err, exitScanner}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -76,31 +77,11 @@ func (j *triageJob) askModel() error {
 	if err != nil {
 		return err
 	}
-	j.log.warnOfMissingCode(round)
-	j.log.noteCost(round)
+	j.log.announce(round)
 	if j.ask.requests != "" {
 		return j.writeRequests(round)
 	}
 	return j.askEndpoint(round)
-}
-
-func (l *logger) warnOfMissingCode(round *opinion.Round) {
-	switch {
-	case round.WithoutCode > 0 && round.WithCode == 0:
-		l.warn("no code is stored for any of these tools, so the model gets only their text; scan --code stores the code of launched servers")
-	case round.WithoutCode > 0:
-		l.note("No code is stored for %s, for which the model gets only the text.", text.Plural(round.WithoutCode, "tool"))
-	}
-}
-
-func (l *logger) noteCost(round *opinion.Round) {
-	cost := round.Cost()
-	requests := text.Plural(cost.Requests, "request")
-	if cost.ExamRequests > 0 {
-		requests += fmt.Sprintf(" (%d for the exam)", cost.ExamRequests)
-	}
-	l.note("%s to %s: about %s tokens in and %s out, plus any thinking.",
-		requests, text.Line(round.Model()), text.Number(cost.InputTokens), text.Number(cost.OutputTokens))
 }
 
 func (j *triageJob) askEndpoint(round *opinion.Round) error {
@@ -108,16 +89,11 @@ func (j *triageJob) askEndpoint(round *opinion.Round) error {
 	if o.MaxRequests == 0 && !j.ask.all && !j.ask.qualify {
 		o.MaxRequests = defaultQueueRequests
 	}
-	progress, done := j.log.counter("asking " + j.ask.model)
-	o.Key, o.Progress = os.Getenv(opinion.KeyVariable), progress
-	err := j.session.Ask(j.ctx, round, o)
-	done()
+	err := j.send(round.Model, o, func(ctx context.Context, o opinion.Options) error { return j.session.Ask(ctx, round, o) })
 	if err == nil || len(round.Opinions) > 0 {
 		j.noteAnswers(round)
 	}
-	if errors.Is(err, opinion.ErrEndpoint) {
-		return exitError{err, exitCapture}
-	} else if left := round.Cost().Requests - round.CutOff; err == nil && left > 0 {
+	if left := round.Cost().Requests - round.CutOff; err == nil && left > 0 {
 		j.log.warn("no opinion yet on %s; ask again, or raise --max-requests", text.Plural(left, "tool"))
 	}
 	return err

@@ -142,7 +142,7 @@ func (s *Session) Store(ctx context.Context, round *opinion.Round) error {
 // store also records the model's score, once the result of the exam is settled.
 func (s *Session) store(w *runs.Writer, round *opinion.Round) error {
 	w.Opinions = survey.MergeOpinions(w.Opinions, round.Opinions)
-	if exam, settled := s.Exam(round.Model()); settled && !slices.Contains(w.Exams, exam) {
+	if exam, settled := s.Exam(round.Model); settled && !slices.Contains(w.Exams, exam) {
 		w.Exams = survey.MergeExams(w.Exams, []facts.Exam{exam})
 	} else if len(round.Opinions) == 0 {
 		return nil

@@ -37,7 +37,7 @@ func (r *Round) WriteRequests(w io.Writer, o Options) (written int, err error) {
 	room := maxBatchBytes
 	for _, q := range questions {
 		_, common.ResponseFormat = q.tool.prompt()
-		line, err := json.Marshal(batchRequest{q.id, "POST", "/v1/chat/completions", request{r.model, q.tool.messages(), common}})
+		line, err := json.Marshal(batchRequest{q.id, "POST", "/v1/chat/completions", request{r.Model, q.tool.messages(), common}})
 		if err != nil {
 			return 0, err
 		}
@@ -115,7 +115,7 @@ func (r *Round) ReadAnswers(name string, data []byte) (b Batch, err error) {
 		return b, nil
 	case b.Unmatched.Lines > 0:
 		return b, fmt.Errorf("%s:%d: neither this line nor any other answers a request to %q about this run; give the run and the --ask MODEL that the requests were written with",
-			name, b.Unmatched.FirstLine, r.model)
+			name, b.Unmatched.FirstLine, r.Model)
 	case b.Damaged.Lines > 0:
 		return b, fmt.Errorf("%s:%d: %s; give the batch's output file, which has one JSON object on each line", name, b.Damaged.FirstLine, b.Damaged.Detail)
 	}

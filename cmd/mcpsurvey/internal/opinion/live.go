@@ -46,7 +46,7 @@ type Options struct {
 // Ask sends the unanswered questions to the endpoint. The round keeps the answers that came
 // before any error.
 func (r *Round) Ask(ctx context.Context, o Options) error {
-	c, err := newClient(r.model, o)
+	c, err := newClient(r.Model, o)
 	if err != nil {
 		return err
 	}

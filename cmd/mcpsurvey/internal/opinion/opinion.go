@@ -29,6 +29,7 @@ type question struct {
 
 // Round is a set of questions for one model, with the answers that have come so far.
 type Round struct {
+	Model string
 	// Opinions are the new opinions, including the answers to the exam. An answer that could
 	// not be used is kept as an empty opinion, so that its tool is not asked about again.
 	Opinions []facts.Opinion
@@ -36,7 +37,6 @@ type Round struct {
 	// WithCode and WithoutCode count the tools given to AddCode that had an excerpt and that had none.
 	WithCode, WithoutCode int
 
-	model     string
 	questions []*question
 	byID      map[string]*question
 	// covered holds the hashes of the tools that have an opinion by the model, or a question.
@@ -56,7 +56,7 @@ type Counts struct {
 // NewRound starts a round with no questions. The model is not asked again about a tool on
 // which it has an opinion in known.
 func NewRound(model string, known []facts.Opinion) *Round {
-	r := &Round{model: model, byID: map[string]*question{}, covered: map[string]bool{}}
+	r := &Round{Model: model, byID: map[string]*question{}, covered: map[string]bool{}}
 	for _, opinion := range known {
 		if opinion.Model == model {
 			r.covered[opinion.ToolHash] = true
@@ -65,14 +65,11 @@ func NewRound(model string, known []facts.Opinion) *Round {
 	return r
 }
 
-// Model returns the name of the model that is asked.
-func (r *Round) Model() string { return r.model }
-
 // Add adds a question about a tool.
 func (r *Round) Add(t *manifest.Tool) { r.add(present(t), t.Raw.Hash()) }
 
 func (r *Round) add(tool shownTool, hash string) *question {
-	id := requestID(r.model, tool)
+	id := requestID(r.Model, tool)
 	q := r.byID[id]
 	if q == nil {
 		q = &question{id: id}
@@ -140,7 +137,7 @@ func (r *Round) record(q *question, reply completion) {
 		r.Dropped += len(q.awaiting)
 	}
 	for _, hash := range q.awaiting {
-		opinion.ToolHash, opinion.Model = hash, r.model
+		opinion.ToolHash, opinion.Model = hash, r.Model
 		r.Opinions = append(r.Opinions, opinion)
 	}
 	q.awaiting = nil
