@@ -17,11 +17,11 @@ import (
 )
 
 type reportFlags struct {
-	out                     *output
-	corpus, publish, notice string
-	vocabulary              []string
-	confirmedOnly           bool
-	notices                 string
+	out             *output
+	corpus, publish string
+	notice, notices string
+	vocabulary      []string
+	confirmedOnly   bool
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -89,8 +89,6 @@ func (a *app) report(run string, f reportFlags) error {
 			a.log.warn("%s", warning.Message)
 		}
 	}
-	var names []string
-	var noticed *grading.Survey
 	serversOf := map[string][]string{}
 	s, err := x.Report(a.ctx, w, f.out.Options, func(part *grading.Survey) {
 		if len(part.Servers) == 0 || slices.Contains(embargoed, part.Servers[0].Name) {
@@ -99,9 +97,6 @@ func (a *app) report(run string, f reportFlags) error {
 		a.warnUnapplied(part)
 		newest := &part.Servers[len(part.Servers)-1]
 		serversOf[newest.Vendor] = append(serversOf[newest.Vendor], strings.Clone(newest.Name))
-		if names = append(names, part.Servers[0].Name); part.Servers[0].Name == f.notice {
-			noticed = part
-		}
 	})
 	if err != nil {
 		return err
@@ -116,7 +111,7 @@ func (a *app) report(run string, f reportFlags) error {
 		return a.print(f.out, func(w io.Writer, o report.Options) error { return report.Notices(w, notices, o) })
 	}
 	if f.notice != "" {
-		return a.printNotice(f.out, noticed, f.notice, names)
+		return a.printNotice(x, f.notice, f.out)
 	}
 	if f.publish != "" {
 		s.Close()
@@ -138,13 +133,16 @@ func (a *app) warnUnapplied(part *grading.Survey) {
 	}
 }
 
-// printNotice prints the notice for one server. If s is nil, the run has no such server, and
-// the error suggests a similar name from names.
-func (a *app) printNotice(out *output, s *grading.Survey, server string, names []string) error {
-	if s != nil {
+// printNotice prints the notice for one server.
+func (a *app) printNotice(x survey.Index, server string, out *output) error {
+	s, err := x.Only(func(name string) bool { return name == server }).Survey(a.ctx)
+	if err != nil {
+		return err
+	}
+	if len(s.Servers) > 0 {
 		return a.print(out, func(w io.Writer, _ report.Options) error { return report.Notice(w, s, server) })
 	}
-	if near := text.Suggest(server, names); near != "" {
+	if near := text.Suggest(server, x.Names()); near != "" {
 		return fmt.Errorf("--notice: the run has no server named %q; did you mean %q?", server, near)
 	}
 	return fmt.Errorf("--notice: the run has no server named %q", server)

@@ -41,6 +41,17 @@ func Embargoed(run *runs.Run) (names []string) {
 	return slices.Compact(names)
 }
 
+// WithEmbargoes returns an index in which these servers are under embargo too, and leaves the run
+// as it is. The grader must know of every embargo, to hold back those servers' shared reasons.
+func (x Index) WithEmbargoes(servers []string) Index {
+	x.Record = new(*x.Record)
+	x.Embargoes = slices.Clone(x.Embargoes)
+	for _, server := range servers {
+		x.Embargoes = append(x.Embargoes, facts.Embargo{Server: server})
+	}
+	return x
+}
+
 // Publication says where and how a run is published.
 type Publication struct {
 	Dir string
@@ -57,12 +68,8 @@ func Publish(ctx context.Context, x Index, p Publication) (*report.Stream, error
 	if x.unfinished() {
 		return nil, fmt.Errorf("run %s is unfinished, so its figures would mislead; finish it with scan --resume, then publish it", x.ID)
 	}
-	o := GradingOptions(x.Record)
-	o.ConfirmedOnly, o.Embargoes = p.ConfirmedOnly, slices.Clone(o.Embargoes)
-	// The grader must know of later runs' embargoes too, to hold back those servers' shared reasons.
-	for _, server := range p.Embargoed {
-		o.Embargoes = append(o.Embargoes, facts.Embargo{Server: server})
-	}
+	o := GradingOptions(x.WithEmbargoes(p.Embargoed).Record)
+	o.ConfirmedOnly = p.ConfirmedOnly
 	grader, err := grading.New(o)
 	if err != nil {
 		return nil, err
