@@ -73,7 +73,7 @@ func (a *app) report(run string, f reportFlags) error {
 	if err != nil {
 		return err
 	}
-	warnings, err := survey.Amend(w, survey.Amendments{Corpus: f.corpus, Vocabulary: f.vocabulary, Publishing: f.publish != ""})
+	warnings, err := survey.Amend(w, survey.Amendments{Corpus: f.corpus, Vocabulary: f.vocabulary, Publishing: f.publish != "" || f.notice != "" || f.notices != ""})
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (a *app) report(run string, f reportFlags) error {
 	}
 	defer s.Close()
 	if f.notices != "" {
-		notices, err := x.WriteNotices(a.ctx, f.notices, serversOf)
+		notices, err := x.WithEmbargoes(survey.Embargoed(&w.Run)).WriteNotices(a.ctx, f.notices, serversOf)
 		if err != nil {
 			return fmt.Errorf("--notices: %w", err)
 		}
@@ -111,7 +111,7 @@ func (a *app) report(run string, f reportFlags) error {
 		return a.print(f.out, func(w io.Writer, o report.Options) error { return report.Notices(w, notices, o) })
 	}
 	if f.notice != "" {
-		return a.printNotice(x, f.notice, f.out)
+		return a.printNotice(x.WithEmbargoes(survey.Embargoed(&w.Run)), f.notice, f.out)
 	}
 	if f.publish != "" {
 		s.Close()

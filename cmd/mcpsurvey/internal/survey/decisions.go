@@ -125,7 +125,7 @@ func addNewEmbargoes(r *runs.Record) ([]Warning, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return []Warning{{Message: file + ", which the run was scanned from, is not there, so any embargo added since the scan is unknown; name the corpus with --corpus"}}, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("%w\nnothing was published, because the corpus may have new embargoes; correct it, or name another with --corpus", err)
+		return nil, fmt.Errorf("%w\nnothing was published and no notice was written, because the corpus may have new embargoes; correct it, or name another with --corpus", err)
 	}
 	r.Embargoes = mergeEmbargoes(r.Embargoes, c.Embargoes)
 	return nil, nil

@@ -74,7 +74,8 @@ type Amendments struct {
 	// Corpus and Vocabulary name files whose content replaces what the run has.
 	Corpus     string
 	Vocabulary []string
-	// Publishing adds the embargoes that the run's own corpus has gained since the scan.
+	// Publishing adds the embargoes that the run's own corpus has gained since the scan. It is
+	// for anything that others will read, which is a site or a notice.
 	Publishing bool
 }
 
