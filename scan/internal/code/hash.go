@@ -3,24 +3,19 @@ package code
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/code/syntax"
 )
 
-type hashPatterns struct{ formatting, release *regexp.Regexp }
-
-var patterns = sync.OnceValue(func() hashPatterns {
-	return hashPatterns{
-		// Between words, a formatter or a bundler may change comments, spaces, quotes, optional
-		// punctuation and the keywords that declare.
-		formatting: regexp.MustCompile(`(?s)(?://|#)[^\n]*|/\*.*?\*/|\b(?:const|let|var|export)\b|[\s"'` + "`" + `,;()\\]`),
-		// Each release changes its own version number, and may rename its chunks.
-		release: regexp.MustCompile(`\bv?\d+\.\d+\.\d+(?:-[\w.]+)?$|^\.\.?/.*\.[cm]?js$`),
-	}
-})
+var (
+	// Between words, a formatter or a bundler may change comments, spaces, quotes, optional
+	// punctuation and the keywords that declare.
+	formatting = text.LazyRegexp(`(?s)(?://|#)[^\n]*|/\*.*?\*/|\b(?:const|let|var|export)\b|[\s"'` + "`" + `,;()\\]`)
+	// Each release changes its own version number, and may rename its chunks.
+	releaseMark = text.LazyRegexp(`\bv?\d+\.\d+\.\d+(?:-[\w.]+)?$|^\.\.?/.*\.[cm]?js$`)
+)
 
 // hash identifies what an excerpt does. It ignores formatting and comments, and numbers the
 // package's variables in order of appearance, so that renaming one changes nothing.
@@ -44,7 +39,7 @@ func withoutFormatting(gap string) string {
 	if gap == "." {
 		return gap
 	}
-	return patterns().formatting.ReplaceAllString(gap, "")
+	return formatting().ReplaceAllString(gap, "")
 }
 
 func (p *project) canonicalWord(in part, i int, numbers map[*syntax.Def]int) string {
@@ -57,7 +52,7 @@ func (p *project) canonicalWord(in part, i int, numbers map[*syntax.Def]int) str
 	case kind == syntax.String || kind == syntax.Fragment:
 		word = strings.NewReplacer(`\"`, `"`, `\'`, `'`).Replace(word)
 		if strings.Count(word, ".") != len("...") { // An IP address is not a version.
-			word = patterns().release.ReplaceAllString(word, "")
+			word = releaseMark().ReplaceAllString(word, "")
 		}
 		return "<" + word + ">"
 	case kind != syntax.Name:

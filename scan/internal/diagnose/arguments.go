@@ -112,7 +112,7 @@ func flagsDescribedBy(line, usage string) (flags []string) {
 func RequiredValues(output string) (args []string) {
 	const maxValues = 4
 	for _, name := range positionalsIn(meaningful(output)) {
-		if len(args) < maxValues && !oneOf(asVariable(name), "COMMAND SUBCOMMAND CMD OPTIONS FLAGS ARGS") {
+		if len(args) < maxValues && !text.OneOf(asVariable(name), "COMMAND SUBCOMMAND CMD OPTIONS FLAGS ARGS") {
 			args = append(args, argumentValue(asVariable(name), output))
 		}
 	}
@@ -180,9 +180,9 @@ func argumentValue(name, usage string) string {
 		return "stdio"
 	case last == "PORT":
 		return "8080"
-	case oneOf(last, "DIR DIRS DIRECTORY DIRECTORIES FOLDER ROOT WORKSPACE REPOSITORY VAULT"), last == "PATH" && !strings.Contains(name, "DB") && !strings.Contains(name, "FILE"):
+	case text.OneOf(last, "DIR DIRS DIRECTORY DIRECTORIES FOLDER ROOT WORKSPACE REPOSITORY VAULT"), last == "PATH" && !strings.Contains(name, "DB") && !strings.Contains(name, "FILE"):
 		return "."
-	case example != "" && (isAddress(name) || oneOf(last, "DB DATABASE CONNECTION VALUE")):
+	case example != "" && (isAddress(name) || text.OneOf(last, "DB DATABASE CONNECTION VALUE")):
 		return example
 	}
 	return Placeholder(name)

@@ -69,7 +69,7 @@ func variablesInCode(files fs.FS, dir string) iter.Seq[string] {
 				return fs.SkipAll
 			case entry.Name() == "node_modules":
 				return fs.SkipDir
-			case !oneOf(path.Ext(file), ".js .mjs .cjs"):
+			case !text.OneOf(path.Ext(file), ".js .mjs .cjs"):
 				return nil
 			}
 			code := readStart(files, file, bytesLeft)

@@ -3,6 +3,8 @@ package diagnose
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 var (
@@ -74,7 +76,7 @@ func flagsToTry(line string, given []string) []string {
 		long = short
 	}
 	return slices.DeleteFunc(long, func(flag string) bool {
-		return hasFlag(given, flag) || oneOf(flag, "--help -h --version -v -V --verbose --debug --log-level") || strings.HasPrefix(flag, "--trace")
+		return hasFlag(given, flag) || text.OneOf(flag, "--help -h --version -v -V --verbose --debug --log-level") || strings.HasPrefix(flag, "--trace")
 	})
 }
 
@@ -87,7 +89,7 @@ func withValue(flag, usage string) [][]string {
 		return [][]string{valued}
 	case isSwitch(flag):
 		return [][]string{bare}
-	case isCredentialOrAddress(name), oneOf(lastWord(name), valueWords):
+	case isCredentialOrAddress(name), text.OneOf(lastWord(name), valueWords):
 		return [][]string{valued}
 	}
 	return [][]string{bare, valued}
@@ -95,7 +97,7 @@ func withValue(flag, usage string) [][]string {
 
 func isSwitch(flag string) bool {
 	first, _, _ := strings.Cut(asVariable(flag), "_")
-	return oneOf(first, switchWords) || reducingFlag().MatchString(flag)
+	return text.OneOf(first, switchWords) || reducingFlag().MatchString(flag)
 }
 
 // mentionsOf returns what follows each mention of a flag in usage.

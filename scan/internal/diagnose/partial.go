@@ -104,7 +104,7 @@ func (g Given) followsAdviceIn(line string) bool {
 		actual, isSet := g.Env[name]
 		// If the advice names no value, any value follows it, except one that turns a switch
 		// off.
-		matches := strings.EqualFold(actual, value) || value == "" && !oneOf(strings.ToLower(actual), "false 0 no off")
+		matches := strings.EqualFold(actual, value) || value == "" && !text.OneOf(strings.ToLower(actual), "false 0 no off")
 		if isSet && matches || strings.Contains(arguments, " "+strings.TrimSpace(name+" "+value)+" ") {
 			followed++
 		}

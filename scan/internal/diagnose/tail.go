@@ -3,10 +3,10 @@
 package diagnose
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/scrub"
 )
 
@@ -75,6 +75,5 @@ func End(s string, limit int) string {
 	return strings.ToValidUTF8(s, "")
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+// lazy is a short name, because this package is mostly patterns.
+var lazy = text.LazyRegexp

@@ -110,7 +110,7 @@ func choice(passage string, s Setting) string {
 	for _, match := range listOfChoices().FindAllStringSubmatch(passage, -1) {
 		first := match[1] + match[3]
 		switch {
-		case s.Name == "", oneOf(strings.ToLower(first), notAChoice), first == s.Name:
+		case s.Name == "", text.OneOf(strings.ToLower(first), notAChoice), first == s.Name:
 		case strings.Contains(passage, "stdio"):
 			return "stdio"
 		default:
@@ -152,7 +152,7 @@ func exampleURL(passage string, s Setting) string {
 		}
 	}
 	switch suffix := domainSuffix().FindStringSubmatch(passage); {
-	case suffix != nil && oneOf(lastWord(asVariable(s.Name)), "HOST HOSTNAME DOMAIN"):
+	case suffix != nil && text.OneOf(lastWord(asVariable(s.Name)), "HOST HOSTNAME DOMAIN"):
 		return filler + "." + suffix[1]
 	case suffix != nil:
 		return "https://" + filler + "." + suffix[1]

@@ -43,7 +43,7 @@ func variables(lines []string) []string {
 		if i+1 < len(lines) && strings.HasPrefix(strings.ToLower(lines[i+1]), "field required") && fieldName().MatchString(line) {
 			likely = append(likely, strings.ToUpper(line))
 		}
-		if isAsideOnly(line) || oneOf(strings.TrimSuffix(line, ":"), usageHeadings) {
+		if isAsideOnly(line) || text.OneOf(strings.TrimSuffix(line, ":"), usageHeadings) {
 			continue
 		}
 		// In "--token TOKEN" and "--env value", neither word is about the environment.
@@ -67,7 +67,7 @@ func variables(lines []string) []string {
 			case strings.Contains(name, "="), errorCode().MatchString(name):
 			case compound && isCredentialOrAddress(name) && (i-askedAt <= listLength || complaint().MatchString(line)):
 				likely = append(likely, name)
-			case compound && asked, listed, name == subject && !oneOf(name, "ERROR FATAL MCP"),
+			case compound && asked, listed, name == subject && !text.OneOf(name, "ERROR FATAL MCP"),
 				asked && len(name) > len("KEY") && isCredentialOrAddress(name) && usedAsVariable:
 				others = append(others, name)
 			}
@@ -92,25 +92,23 @@ func appendVariable(names []string, name string) []string {
 
 func lastWord(name string) string { return name[strings.LastIndexByte(name, '_')+1:] }
 
-func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
-
 const (
 	addressWords  = "URL URI ENDPOINT DSN WEBHOOK"
 	usageHeadings = "USAGE NAME SYNOPSIS DESCRIPTION COMMAND COMMANDS SUBCOMMANDS TOPICS FLAGS OPTIONS ARGUMENTS ARGS POSITIONALS EXAMPLE EXAMPLES VERSION NOTES ALIASES"
 )
 
 func isAddress(name string) bool {
-	return oneOf(lastWord(name), addressWords) || strings.HasSuffix(name, "CONNECTION_STRING")
+	return text.OneOf(lastWord(name), addressWords) || strings.HasSuffix(name, "CONNECTION_STRING")
 }
 
 // IsToken reports whether a variable is named like a credential that works by itself.
-func IsToken(name string) bool { return oneOf(lastWord(name), "TOKEN KEY PAT") }
+func IsToken(name string) bool { return text.OneOf(lastWord(name), "TOKEN KEY PAT") }
 
 // isCredentialOrAddress reports whether a variable is named like a credential or an address.
 func isCredentialOrAddress(name string) bool {
 	last := lastWord(name)
-	return text.SecretName(last) && !oneOf(last, "AUTH AUTHORIZATION") || isAddress(name) ||
-		oneOf(last, "ID SID HOST HOSTNAME DOMAIN SUBDOMAIN USER USERNAME EMAIL ACCOUNT ORG TENANT PROJECT REGION DATABASE")
+	return text.SecretName(last) && !text.OneOf(last, "AUTH AUTHORIZATION") || isAddress(name) ||
+		text.OneOf(last, "ID SID HOST HOSTNAME DOMAIN SUBDOMAIN USER USERNAME EMAIL ACCOUNT ORG TENANT PROJECT REGION DATABASE")
 }
 
 // Placeholder returns an obviously made-up value of the shape that the variable's name
@@ -126,12 +124,12 @@ func Placeholder(name string) string {
 	case address && strings.Contains(name, "MYSQL"):
 		return "mysql://localhost/placeholder"
 	case name == "DSN", address && slices.ContainsFunc(strings.Split(name, "_"), func(word string) bool {
-		return oneOf(word, "DATABASE DB PG POSTGRES POSTGRESQL CONNECTION")
+		return text.OneOf(word, "DATABASE DB PG POSTGRES POSTGRESQL CONNECTION")
 	}):
 		return "postgresql://localhost/placeholder"
 	case address:
 		return "https://placeholder.invalid"
-	case oneOf(last, "HOST HOSTNAME DOMAIN"):
+	case text.OneOf(last, "HOST HOSTNAME DOMAIN"):
 		return "placeholder.invalid"
 	case last == "EMAIL":
 		return "placeholder@placeholder.invalid"

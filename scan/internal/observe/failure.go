@@ -1,25 +1,20 @@
 package observe
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	invalidArguments = lazy(`(?i)-32602|validat(ion|ing)|invalid[ _](argument|param|input|type|union|enum)|unknown tool|(argument|parameter|field|property)\S* (\S+ )?(is|are) required|missing required`)
-	errorOpening     = lazy(`(?i)^\W*((\w+ ){0,2}\w*(error|exception)\W*:|error\b|failed to\b|(unable to|could not)\b)|^\s*❌`)
-	untrusted        = lazy(`(?i)CERTIFICATE_VERIFY_FAILED|certificate verify|self.signed cert|unable to (get local issuer|verify the first)|unknown (certificate )?authority|UnknownIssuer`)
-	badCredential    = lazy(`(?i)credential|api.?key|(access|auth\w*|api).?token|password|authenticat|unauthori[sz]ed|\b(log|sign)(ged|ed)? ?in\b`)
+	invalidArguments = text.LazyRegexp(`(?i)-32602|validat(ion|ing)|invalid[ _](argument|param|input|type|union|enum)|unknown tool|(argument|parameter|field|property)\S* (\S+ )?(is|are) required|missing required`)
+	errorOpening     = text.LazyRegexp(`(?i)^\W*((\w+ ){0,2}\w*(error|exception)\W*:|error\b|failed to\b|(unable to|could not)\b)|^\s*❌`)
+	untrusted        = text.LazyRegexp(`(?i)CERTIFICATE_VERIFY_FAILED|certificate verify|self.signed cert|unable to (get local issuer|verify the first)|unknown (certificate )?authority|UnknownIssuer`)
+	badCredential    = text.LazyRegexp(`(?i)credential|api.?key|(access|auth\w*|api).?token|password|authenticat|unauthori[sz]ed|\b(log|sign)(ged|ed)? ?in\b`)
 )
 
 // reportsError reports whether the text of a result is an error message. Many tools catch their

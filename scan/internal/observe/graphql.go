@@ -1,16 +1,13 @@
 package observe
 
 import (
-	"regexp"
-	"sync"
-
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // graphQLToken matches a string, a comment, a name or a bracket.
-var graphQLToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s:""".*?""")|"(?:[^"\\]|\\.)*"|#.*|\w+|[{}()]`)
-})
+var graphQLToken = text.LazyRegexp(`(?s:""".*?""")|"(?:[^"\\]|\\.)*"|#.*|\w+|[{}()]`)
 
 // mutationIn returns the first field of the GraphQL mutation that a request's
 // body asks to run, or "". Of several operations, only the one named is run.

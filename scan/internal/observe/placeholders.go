@@ -66,6 +66,6 @@ func wantedVariables(errorText string, env, placeholders map[string]string) map[
 // namesSwitch reports whether a variable turns a feature on or off. Setting one could let a
 // tool do what the entry's own settings forbid, and the tool would then be accused unfairly.
 func namesSwitch(name string) bool {
-	switches := strings.Fields("allow allowed enable enabled disable disabled permit mode readonly only write writes unsafe dangerous")
-	return slices.ContainsFunc(text.Words(name), func(word string) bool { return slices.Contains(switches, word) })
+	const switches = "allow allowed enable enabled disable disabled permit mode readonly only write writes unsafe dangerous"
+	return slices.ContainsFunc(text.Words(name), func(word string) bool { return text.OneOf(word, switches) })
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 const (
@@ -49,7 +49,7 @@ func trim(s string) string {
 	return strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(s), byteOrderMark))
 }
 
-var stringOrNonFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"?|NaN|-?Infinity`) })
+var stringOrNonFinite = text.LazyRegexp(`"(?:[^"\\]|\\.)*"?|NaN|-?Infinity`)
 
 // withFiniteNumbers puts null in place of the NaN and Infinity that Python's
 // encoder writes and JSON does not have.

@@ -1,8 +1,6 @@
 package record
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"net/url"
@@ -56,8 +54,7 @@ func checksum(j *resolve.Job) string {
 	for _, mount := range j.Mounts {
 		values = append(values, filepath.Base(mount))
 	}
-	sum := sha256.Sum256([]byte(withoutPasswords(strings.Join(values, "\x00"), j.Secrets)))
-	return hex.EncodeToString(sum[:2])
+	return text.ShortHash(withoutPasswords(strings.Join(values, "\x00"), j.Secrets), 2)
 }
 
 // withoutPasswords masks the secrets that are short enough to be in a dictionary, because even

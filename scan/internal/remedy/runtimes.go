@@ -5,13 +5,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/mod/semver"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 )
 
@@ -48,7 +47,7 @@ var newerNode = remedy{
 	},
 }
 
-var nodeVersionInPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:node[-@]?(\d+)$|[/\\]v?(\d+\.\d+\.\d+)[/\\])`) })
+var nodeVersionInPath = text.LazyRegexp(`(?:node[-@]?(\d+)$|[/\\]v?(\d+\.\d+\.\d+)[/\\])`)
 
 // defaultNodeVersion returns the version of the Node.js that comes first on the PATH, such
 // as "v22.1.0", or "" if it does not say.

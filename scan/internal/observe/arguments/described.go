@@ -2,9 +2,7 @@ package arguments
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
@@ -16,15 +14,11 @@ const maxProseBytes = 2000
 
 func opening(prose string) string { return prose[:min(len(prose), maxProseBytes)] }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	mentionedExtension = lazy(`(?:^|[\s'"(*\x60])(\.[a-z][a-z0-9]{1,9})\b`)
+	mentionedExtension = text.LazyRegexp(`(?:^|[\s'"(*\x60])(\.[a-z][a-z0-9]{1,9})\b`)
 	// Each group of mentionedType is named after the extension of the type that it matches. Formats
 	// in which tools often answer, such as JSON, count only if the word "file" follows.
-	mentionedType = lazy(`\b(?:(?P<xlsx>xlsx|excel|workbook|worksheet|spreadsheet)|(?P<docx>docx|word (?:document|file))|(?P<pdf>pdf)|(?P<csv>csv)|` +
+	mentionedType = text.LazyRegexp(`\b(?:(?P<xlsx>xlsx|excel|workbook|worksheet|spreadsheet)|(?P<docx>docx|word (?:document|file))|(?P<pdf>pdf)|(?P<csv>csv)|` +
 		`(?P<png>png|image)|(?P<jpg>jpe?g)|(?P<svg>svg)|(?P<zip>zip)|(?P<ipynb>ipynb|jupyter)|(?P<toml>toml)|` +
 		`(?P<json>json file)|(?P<yaml>ya?ml file)|(?P<xml>xml file)|(?P<html>html file)|(?P<md>markdown file))s?\b`)
 )
@@ -45,13 +39,13 @@ func extensionIn(prose string) string {
 
 var (
 	// fieldList matches "List of dicts with: name, size (optional)" and "each item has keys 'a' and 'b'".
-	fieldList = lazy(`(?i)\b(?:dicts?|dictionar(?:y|ies)|objects?|each(?: \w+)?),? (?:each )?(?:(?:must|should) )?(?:with|has|have|contains?|containing)` +
+	fieldList = text.LazyRegexp(`(?i)\b(?:dicts?|dictionar(?:y|ies)|objects?|each(?: \w+)?),? (?:each )?(?:(?:must|should) )?(?:with|has|have|contains?|containing)` +
 		`(?: the)?(?: following)?(?: keys| fields| properties)?:?\s+((?:\([^)]*\)|[^.\n])+)`)
 	// fieldExample matches `[{"name": "a", "size": 1}]` and `{name, size}`.
-	fieldExample = lazy(`\{([^{}]*[,:][^{}]*)\}`)
-	fieldEnd     = lazy(`,? and |,`)
-	fieldName    = lazy(`^\W*([A-Za-z_]\w*)`)
-	remark       = lazy(`\([^)]*\)`)
+	fieldExample = text.LazyRegexp(`\{([^{}]*[,:][^{}]*)\}`)
+	fieldEnd     = text.LazyRegexp(`,? and |,`)
+	fieldName    = text.LazyRegexp(`^\W*([A-Za-z_]\w*)`)
+	remark       = text.LazyRegexp(`\([^)]*\)`)
 )
 
 // fieldsIn returns the required fields that the prose gives for the objects in a list.
