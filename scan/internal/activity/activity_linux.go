@@ -1,7 +1,6 @@
 package activity
 
 import (
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -12,31 +11,30 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
 // maxProcesses bounds the work that a server which forks wildly can cause.
 const maxProcesses = 64
 
-func control(pipe io.Writer, use func(fd int)) {
-	if conn, ok := pipe.(syscall.Conn); ok {
-		if raw, err := conn.SyscallConn(); err == nil {
-			_ = raw.Control(func(fd uintptr) { use(int(fd)) })
-		}
-	}
-}
-
 // Unread reports whether input is known to be waiting in the pipe.
 func Unread(stdin io.Writer) (unread bool) {
-	control(stdin, func(fd int) {
-		waiting, err := unix.IoctlGetInt(fd, unix.TIOCINQ)
-		unread = err == nil && waiting > 0
-	})
+	if conn, ok := stdin.(syscall.Conn); ok {
+		if raw, err := conn.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) {
+				waiting, err := unix.IoctlGetInt(int(fd), unix.TIOCINQ)
+				unread = err == nil && waiting > 0
+			})
+		}
+	}
 	return unread
 }
 
 // Watcher samples one server.
 type Watcher struct {
-	pipe string
+	// root is the id of the process that is watched with all its descendants. It is empty if
+	// they cannot be seen.
 	root string
 	// last and idle are from the previous sample.
 	last    map[string]usage
@@ -50,19 +48,17 @@ type usage struct {
 	starved time.Duration
 }
 
-// Watch returns a Watcher for the server whose standard input is the pipe stdin. It finds the
-// child process under which that pipe is read, and watches it with all its descendants.
-func Watch(stdin io.Writer) *Watcher {
-	w := &Watcher{}
-	control(stdin, func(fd int) { w.pipe, _ = os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd)) })
-	return w
+// Watch returns a Watcher for a server.
+func Watch(server *sandbox.Process) *Watcher {
+	// Some kernels do not list a process's children, and every server would then seem idle.
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
+		return &Watcher{}
+	}
+	return &Watcher{root: strconv.Itoa(server.WardenPID())}
 }
 
 // Sample reports on the time since the last call.
 func (w *Watcher) Sample() Sample {
-	if w.root == "" && w.pipe != "" {
-		w.root = w.find()
-	}
 	if w.root == "" {
 		return Sample{}
 	}
@@ -91,23 +87,6 @@ func (w *Watcher) Sample() Sample {
 	}
 	w.last, w.idle, w.samples = now, sample.Idle, w.samples+1
 	return sample
-}
-
-func (w *Watcher) find() string {
-	reads := func(pid string) bool {
-		link, _ := os.Readlink("/proc/" + pid + "/fd/0")
-		return link == w.pipe
-	}
-	ours := children("self")
-	if i := slices.IndexFunc(ours, reads); i >= 0 {
-		return ours[i]
-	}
-	for _, child := range slices.Backward(ours) {
-		if slices.ContainsFunc(tree(child), reads) {
-			return child
-		}
-	}
-	return ""
 }
 
 func tree(root string) []string {

@@ -2,7 +2,11 @@
 
 package activity
 
-import "io"
+import (
+	"io"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+)
 
 // Unread reports whether input is known to be waiting in the pipe.
 func Unread(io.Writer) bool { return false }
@@ -10,8 +14,8 @@ func Unread(io.Writer) bool { return false }
 // Watcher samples one server.
 type Watcher struct{}
 
-// Watch observes the child of this process that reads from stdin.
-func Watch(io.Writer) *Watcher { return &Watcher{} }
+// Watch returns a Watcher for a server.
+func Watch(*sandbox.Process) *Watcher { return &Watcher{} }
 
 // Sample reports on the time since the last call.
 func (*Watcher) Sample() Sample { return Sample{} }

@@ -76,6 +76,9 @@ func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, th
 	return p.spawn(ctx, plan, theirs, trees)
 }
 
+// WardenPID returns the id of the process from which all of the server's processes descend.
+func (c *child) WardenPID() int { return c.warden.Process.Pid }
+
 // spawn starts a warden and waits until it has started the server. If that
 // fails, nothing is left to release.
 func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, trees []*os.File) error {

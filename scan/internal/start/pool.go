@@ -57,7 +57,7 @@ func (p *Pool) admit(ctx context.Context) (endTurn, leave func(), err error) {
 // supervise watches the server until ctx ends. It ends the server's turn once the server is
 // idle, and gives back to its clock the time that it spent waiting for a processor.
 func (p *Pool) supervise(ctx context.Context, s *Server) {
-	watcher, c := activity.Watch(s.Stdin), s.Clock
+	watcher, c := activity.Watch(s.Process), s.Clock
 	refundable := maxRefunds * c.Left()
 	started := time.Now()
 	for sampled, busy := started, started; clock.Sleep(ctx, sampleEvery) == nil; {
