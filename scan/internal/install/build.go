@@ -65,28 +65,17 @@ func (b buildStep) receive(ctx context.Context, stream io.Reader) (received []st
 		return nil, err
 	}
 	defer u.close()
-	for archive := tar.NewReader(stream); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return received, nil
-		} else if err != nil {
-			return nil, err
-		}
-		name, err := cleanName(header.Name)
-		if err == nil {
-			name, err = u.locate(name)
-		}
-		if err := cmp.Or(err, u.charge(header.Size)); err != nil {
-			return nil, err
-		}
+	err = u.readTar(stream, func(name string, header *tar.Header, content io.Reader) error {
 		if header.Typeflag != tar.TypeReg || !b.accepts(name) {
-			continue
+			return nil
 		}
-		if err := u.file(name, fs.FileMode(header.Mode), archive); err != nil {
-			return nil, errors.Join(err, u.remove(name))
+		if err := u.file(name, fs.FileMode(header.Mode), content); err != nil {
+			return errors.Join(err, u.remove(name))
 		}
 		received = append(received, name)
-	}
+		return nil
+	})
+	return received, err
 }
 
 var compilerError = lazyRegexp(`(?m)\bfatal error: .*|\b(?:error|getaddrinfo)\b:? (?:can't find|E[A-Z_]+ ).*`)

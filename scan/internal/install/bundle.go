@@ -204,10 +204,7 @@ func unzipEntry(u *unpacker, entry *zip.File) (located string, err error) {
 	if path.IsAbs(written) {
 		return "", Unsafe.errorf("it holds a file outside its own folder, %s", quote(written))
 	}
-	if located, err = cleanName(written); err == nil {
-		located, err = u.locate(located)
-	}
-	if err != nil || located == "." {
+	if located, err = u.locate(written); err != nil || located == "." {
 		return "", err
 	}
 	if entry.Mode().IsDir() || strings.HasSuffix(written, "/") {

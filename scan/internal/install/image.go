@@ -249,41 +249,25 @@ func unpackImage(u *unpacker, img v1.Image) error {
 
 // applyLayer unpacks a layer over the layers before it. A whiteout entry deletes files from
 // those earlier layers only, wherever it appears in its own archive.
-func applyLayer(u *unpacker, content io.Reader) error {
+func applyLayer(u *unpacker, layer io.Reader) error {
 	const whiteout, opaque = ".wh.", ".wh..wh..opq"
 	own := map[string]bool{}
-	for archive := tar.NewReader(content); ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		located, err := cleanName(header.Name)
-		if err == nil {
-			located, err = u.locate(located)
-		}
-		if err := cmp.Or(err, u.charge(header.Size)); err != nil {
-			return err
-		}
+	return u.readTar(layer, func(located string, header *tar.Header, content io.Reader) error {
 		switch hidden, hides := strings.CutPrefix(path.Base(located), whiteout); {
 		case located == ".":
+			return nil
 		case path.Base(located) == opaque:
-			err = removeLower(u, path.Dir(located), own, true)
+			return removeLower(u, path.Dir(located), own, true)
 		case hides && (hidden == "" || hidden == "." || hidden == ".."):
-			err = Unsafe.errorf("it holds a whiteout that names no file, %s", quote(header.Name))
+			return Unsafe.errorf("it holds a whiteout that names no file, %s", quote(header.Name))
 		case hides:
-			err = removeLower(u, path.Join(path.Dir(located), hidden), own, false)
-		default:
-			for above := located; !own[above]; above = path.Dir(above) {
-				own[above] = true
-			}
-			err = addEntry(u, located, header, archive)
+			return removeLower(u, path.Join(path.Dir(located), hidden), own, false)
 		}
-		if err != nil {
-			return err
+		for above := located; !own[above]; above = path.Dir(above) {
+			own[above] = true
 		}
-	}
+		return addEntry(u, located, header, content)
+	})
 }
 
 // addEntry unpacks one entry of a layer. It skips devices and pipes, because the sandbox

@@ -1,6 +1,8 @@
 package install
 
 import (
+	"archive/tar"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -62,16 +64,6 @@ func (u *unpacker) charge(bytes int64) error {
 	return u.ctx.Err()
 }
 
-// cleanName cleans a name from an archive, and refuses one that leads out through "..". A
-// leading slash means the archive's own root.
-func cleanName(name string) (string, error) {
-	clean := path.Clean(strings.TrimLeft(name, "/"))
-	if clean != "." && !filepath.IsLocal(clean) {
-		return "", Unsafe.errorf("it holds a file outside its own folder, %s", quote(name))
-	}
-	return clean, nil
-}
-
 // follow returns name with every link in it replaced by its target. What does not exist is kept as written.
 func (u *unpacker) follow(name string) (string, error) {
 	const maxLinks, maxDepth = 40, 256
@@ -96,8 +88,14 @@ func (u *unpacker) follow(name string) (string, error) {
 	return located, nil
 }
 
-// locate resolves the links in the folders above name. It does not follow name itself.
-func (u *unpacker) locate(name string) (string, error) {
+// locate cleans a name from an archive, and resolves the links in the folders above it. It does
+// not follow the name itself. A leading slash means the archive's own root, and a name that leads
+// out through ".." is refused.
+func (u *unpacker) locate(written string) (string, error) {
+	name := path.Clean(strings.TrimLeft(written, "/"))
+	if !filepath.IsLocal(name) {
+		return "", Unsafe.errorf("it holds a file outside its own folder, %s", quote(written))
+	}
 	if dir := path.Dir(name); dir != u.parent.written {
 		located, err := u.follow(dir)
 		if err != nil {
@@ -106,6 +104,25 @@ func (u *unpacker) locate(name string) (string, error) {
 		u.parent.written, u.parent.located = dir, located
 	}
 	return path.Join(u.parent.located, path.Base(name)), nil
+}
+
+// readTar locates each entry of a tar archive, charges it to the quota, and passes it to unpack.
+func (u *unpacker) readTar(stream io.Reader, unpack func(located string, header *tar.Header, content io.Reader) error) error {
+	for archive := tar.NewReader(stream); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		located, err := u.locate(header.Name)
+		if err := cmp.Or(err, u.charge(header.Size)); err != nil {
+			return err
+		}
+		if err := unpack(located, header, archive); err != nil {
+			return err
+		}
+	}
 }
 
 // remove deletes a located name, with all that is under it.
@@ -164,10 +181,7 @@ func (u *unpacker) symlink(located, target string) error {
 }
 
 func (u *unpacker) hardLink(located, target string) error {
-	target, err := cleanName(target)
-	if err == nil {
-		target, err = u.locate(target)
-	}
+	target, err := u.locate(target)
 	if err != nil || target == located {
 		return err
 	}
