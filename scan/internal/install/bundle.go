@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
@@ -64,10 +66,9 @@ func (b bundle) resolve(ctx context.Context, w workDir, r Request) (resolution, 
 func (bundle) open(ctx context.Context, w workDir, r Request) (*os.File, string, error) {
 	location := r.Bundle
 	if isURL(location) {
-		// If the address was not pinned, resolve has already downloaded the file.
-		if location = downloadedBundle(w, r.Version); !exists(location) {
-			var err error
-			if location, err = fetchBundle(ctx, w, r); err != nil {
+		// The file is kept, because an address that is not pinned is opened by resolve and again by install.
+		if location = filepath.Join(w.dir, text.ShortHash(r.Bundle+r.SHA256, 16)+".mcpb"); !exists(location) {
+			if err := download(ctx, r.Client, r.Bundle, location); err != nil {
 				return nil, "", err
 			}
 		}
@@ -81,44 +82,22 @@ func (bundle) open(ctx context.Context, w workDir, r Request) (*os.File, string,
 	if err != nil {
 		return nil, "", err
 	}
-	digest, err := copyBundle(io.Discard, file, r)
+	digest, err := hashBundle(file, r)
 	if err != nil {
 		return nil, "", errors.Join(err, file.Close())
 	}
 	return file, digest, nil
 }
 
-func downloadedBundle(w workDir, digest string) string {
-	return filepath.Join(w.dir, strings.TrimPrefix(digest, digestPrefix)+".mcpb")
-}
-
-func fetchBundle(ctx context.Context, w workDir, r Request) (string, error) {
-	body, err := download(ctx, r.Client, r.Bundle)
-	if err != nil {
-		return "", err
-	}
-	defer body.Close()
-	file, err := os.CreateTemp(w.dir, "download-")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(file.Name())
-	digest, err := copyBundle(file, body, r)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return "", err
-	}
-	return downloadedBundle(w, digest), os.Rename(file.Name(), downloadedBundle(w, digest))
-}
-
-// copyBundle copies a bundle and returns its digest. It fails if the bundle is too large, or
-// is not the one that the request pins.
-func copyBundle(to io.Writer, from io.Reader, r Request) (digest string, err error) {
+// hashBundle returns a bundle's digest. It fails if the bundle is too large, or is not the one
+// that the request pins.
+func hashBundle(file io.Reader, r Request) (digest string, err error) {
 	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(to, hash), io.LimitReader(from, maxBundleBytes+1))
+	size, err := io.Copy(hash, io.LimitReader(file, maxBundleBytes+1))
 	sum, wanted := hex.EncodeToString(hash.Sum(nil)), cmp.Or(r.SHA256, strings.TrimPrefix(r.Version, digestPrefix))
 	switch {
 	case err != nil:
-		return "", downloadError(err)
+		return "", err
 	case size > maxBundleBytes:
 		return "", Unsafe.errorf("the bundle is larger than %s", text.FormatSize(maxBundleBytes))
 	case wanted != "" && sum != wanted:
@@ -141,7 +120,7 @@ func (b bundle) install(ctx context.Context, w workDir, dir string, r Request) (
 	if err != nil {
 		return record{}, err
 	}
-	installed := record{Version: text.Clip(text.Line(m.Version), 80), TreeHash: digest, Release: newRelease(m.repository(), time.Time{}, "")}
+	installed := record{Version: text.Clip(text.Line(m.Version), 80), TreeHash: digest, Release: newRelease(repositoryField(gjson.ParseBytes(m.Repository)), time.Time{}, "")}
 	// An archive that was made on Windows marks no file as executable.
 	for _, program := range []string{m.Server.EntryPoint, m.launch().Command} {
 		if program = strings.TrimPrefix(program, "${__dirname}"); fileInside(home, path.Join(".", program)) {

@@ -71,8 +71,6 @@ func readBundleManifest(dir string) (*bundleManifest, error) {
 
 func nodePlatform() string { return strings.Replace(runtime.GOOS, "windows", "win32", 1) }
 
-func (m *bundleManifest) repository() string { return repositoryField(gjson.ParseBytes(m.Repository)) }
-
 // choosesRuntime matches the variables that decide which runtime is found. The sandbox lets
 // the server read that runtime's folders, so a bundle may not set them.
 var choosesRuntime = lazyRegexp(`(?i)^(PATH|(PYENV|NODENV|RBENV|(ASDF|MISE)_\w+)_VERSION)$`)

@@ -10,28 +10,37 @@ import (
 	"net/url"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/atomicfile"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 )
 
-// download returns the body at an address. Its errors never quote the address, which may hold
-// a credential.
-func download(ctx context.Context, client *http.Client, address string) (io.ReadCloser, error) {
+// download saves the bundle at an address as the file at path. It stops one byte past the size
+// limit. Its errors never quote the address, which may hold a credential.
+func download(ctx context.Context, client *http.Client, address, path string) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, errors.New("the address is not a valid URL")
+		return errors.New("the address is not a valid URL")
 	}
 	// Without this header, Go would decompress a file that is served with gzip encoding, and
 	// its checksum would change.
 	request.Header.Set("Accept-Encoding", "identity")
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, downloadError(err)
+		return downloadError(err)
 	}
+	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		return nil, statusReason(response.StatusCode).errorf("the download was answered with %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return statusReason(response.StatusCode).errorf("the download was answered with %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	return response.Body, nil
+	file, err := atomicfile.Create(path, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if _, err := io.Copy(file, io.LimitReader(response.Body, maxBundleBytes+1)); err != nil {
+		return downloadError(err)
+	}
+	return file.Close()
 }
 
 func statusReason(status int) Reason {
