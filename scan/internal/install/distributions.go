@@ -34,66 +34,73 @@ func venvPython(dir string) string {
 	return filepath.Join(dir, programs, "python")
 }
 
+// A distribution is the files of one installed project.
+type distribution struct {
+	// folder is the environment's folder of packages, and files are slash paths from there.
+	folder string
+	files  []string
+}
+
 // readDistributions describes the environment in dir from its RECORD files, which
-// list each installed file with its hash. The version, programs and modules are
-// those of the named project. The modules are the ones that "python -m" can start.
-func readDistributions(dir, name string) (r record, modules []string, err error) {
+// list each installed file with its hash. The version, programs and files are
+// those of the named project.
+func readDistributions(dir, name string) (r record, own distribution, err error) {
 	packages, programs := venvLayout()
 	tree := os.DirFS(dir)
 	lists, err := fs.Glob(tree, packages+"/*.dist-info/RECORD")
 	if err != nil {
-		return r, nil, err
+		return r, own, err
 	}
 	hash := sha256.New()
 	r.Programs = map[string]string{}
 	for _, list := range lists {
 		data, err := fs.ReadFile(tree, list)
 		if err != nil {
-			return r, nil, err
+			return r, own, err
 		}
-		reader := csv.NewReader(strings.NewReader(string(data)))
+		reader := csv.NewReader(bytes.NewReader(data))
 		reader.FieldsPerRecord = 3
 		rows, err := reader.ReadAll()
 		if err != nil {
-			return r, nil, fmt.Errorf("reading %s: %w", text.Line(list), err)
+			return r, own, fmt.Errorf("reading %s: %w", text.Line(list), err)
 		}
-		info := path.Base(path.Dir(list))
-		distribution, version, _ := strings.Cut(strings.TrimSuffix(info, ".dist-info"), "-")
-		own := project(distribution) == name
-		if own {
-			metadata, _ := readInside(dir, path.Join(path.Dir(list), "METADATA"))
-			r.Version, r.Release = version, readCoreMetadata(metadata)
-		}
-		fmt.Fprintf(hash, "%q\n", info)
-		slices.SortFunc(rows, slices.Compare)
-		var ownFiles []string
-		for _, row := range rows {
-			if own {
-				ownFiles = append(ownFiles, row[0])
-			}
-			switch file := path.Join(path.Dir(path.Dir(list)), row[0]); {
-			case path.Dir(file) == programs:
-				if own && fileInside(dir, file) {
+		site, info := path.Split(path.Dir(list))
+		if written, version, _ := strings.Cut(strings.TrimSuffix(info, ".dist-info"), "-"); project(written) == name {
+			metadata, _ := readInside(dir, path.Join(site, info, "METADATA"))
+			r.Version, r.Release, own.folder = version, readCoreMetadata(metadata), filepath.Join(dir, site)
+			for _, row := range rows {
+				own.files = append(own.files, row[0])
+				if file := path.Join(site, row[0]); path.Dir(file) == programs && fileInside(dir, file) {
 					r.Programs[strings.TrimSuffix(path.Base(file), ".exe")] = file
 				}
-			case path.Dir(row[0]) != info:
-				// Programs and metadata files are left out of the hash, because uv writes some
-				// of them itself.
+			}
+		}
+		fmt.Fprintf(hash, "%q\n", info)
+		for _, row := range slices.SortedFunc(slices.Values(rows), slices.Compare) {
+			// Programs and metadata files are left out of the hash, because uv writes some of
+			// them itself.
+			if path.Dir(path.Join(site, row[0])) != programs && path.Dir(row[0]) != info {
 				fmt.Fprintf(hash, "%q %q\n", row[0], row[1])
 			}
 		}
-		modules = append(modules, runnableModules(dir, path.Dir(path.Dir(list)), ownFiles)...)
 	}
 	r.TreeHash = fmt.Sprintf("sha256:%x", hash.Sum(nil))
-	return r, modules, nil
+	return r, own, nil
 }
 
-// runnableModules returns the packages among a project's files that have a __main__.py.
-// If there are none, it returns the modules that are named like a server and that
-// check whether they are run as __main__. The files are relative to the folder site in dir.
-func runnableModules(dir, site string, files []string) []string {
+// PythonFiles returns the folder that holds an installed PyPI project, the project's own Python
+// files within that folder, and the package's Interpreter.
+func (p *Package) PythonFiles(name string) (folder string, files []string, python string) {
+	_, own, _ := readDistributions(p.Dir, project(name))
+	return own.folder, slices.DeleteFunc(own.files, func(file string) bool { return path.Ext(file) != ".py" || !fs.ValidPath(file) }), p.Interpreter
+}
+
+// runnableModules returns the modules that "python -m" can start. These are the packages that
+// have a __main__.py. If there are none, they are the modules that are named like a server and
+// that check whether they are run as __main__.
+func (d distribution) runnableModules() []string {
 	var packages, modules []string
-	for _, file := range files {
+	for _, file := range slices.Sorted(slices.Values(d.files)) {
 		stem, isPython := strings.CutSuffix(file, ".py")
 		module := strings.ReplaceAll(stem, "/", ".")
 		if !isPython || !moduleName().MatchString(module) {
@@ -102,7 +109,7 @@ func runnableModules(dir, site string, files []string) []string {
 		if pkg, isMain := strings.CutSuffix(module, ".__main__"); isMain {
 			packages = append(packages, pkg)
 		} else if name := path.Base(stem); name == "main" || serverLikeness(name, "") > 0 {
-			if code, _ := readInside(dir, path.Join(site, file)); bytes.Contains(code, []byte("__main__")) {
+			if code, _ := readInside(d.folder, file); bytes.Contains(code, []byte("__main__")) {
 				modules = append(modules, module)
 			}
 		}

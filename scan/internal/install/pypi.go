@@ -72,7 +72,7 @@ func (p pypi) install(ctx context.Context, w workDir, dir string, r Request) (re
 	if err != nil {
 		return record{}, err
 	}
-	installed, modules, err := readDistributions(dir, project(r.Package))
+	installed, own, err := readDistributions(dir, project(r.Package))
 	if err != nil {
 		return record{}, err
 	}
@@ -82,7 +82,7 @@ func (p pypi) install(ctx context.Context, w workDir, dir string, r Request) (re
 	installed.Needs, installed.Built = e.interpreter, e.built
 	installed.Release = newRelease(installed.Release.Repository, uploaded, cmp.Or(o.yanked(r.Package), installed.Release.Deprecated))
 	if r.Precompile {
-		e.precompile(ctx, project(r.Package), cmp.Or(r.Module, pickModule(modules, r.Package)))
+		e.precompile(ctx, project(r.Package), cmp.Or(r.Module, pickModule(own.runnableModules(), r.Package)))
 	}
 	return installed, ctx.Err()
 }
@@ -115,7 +115,8 @@ func (pypi) prepare(p *Package, installed record, r Request) error {
 	if ReasonFor(err) != NotAServer {
 		return err
 	}
-	_, modules, readErr := readDistributions(p.Dir, project(r.Package))
+	_, own, readErr := readDistributions(p.Dir, project(r.Package))
+	modules := own.runnableModules()
 	if module := pickModule(modules, r.Package); module != "" {
 		p.Program, p.Args = venvPython(p.Dir), []string{"-m", module}
 		return nil
