@@ -78,7 +78,7 @@ func (b buildStep) receive(ctx context.Context, stream io.Reader) (received []st
 	return received, err
 }
 
-var compilerError = lazyRegexp(`(?m)\bfatal error: .*|\b(?:error|getaddrinfo)\b:? (?:can't find|E[A-Z_]+ ).*`)
+var compilerError = text.LazyRegexp(`(?m)\bfatal error: .*|\b(?:error|getaddrinfo)\b:? (?:can't find|E[A-Z_]+ ).*`)
 
 // buildComplaint picks the line of a build's log that best explains its failure: a
 // missing header, tool or network if the log names one, and otherwise its last line.

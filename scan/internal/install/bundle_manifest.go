@@ -73,7 +73,7 @@ func nodePlatform() string { return strings.Replace(runtime.GOOS, "windows", "wi
 
 // choosesRuntime matches the variables that decide which runtime is found. The sandbox lets
 // the server read that runtime's folders, so a bundle may not set them.
-var choosesRuntime = lazyRegexp(`(?i)^(PATH|(PYENV|NODENV|RBENV|(ASDF|MISE)_\w+)_VERSION)$`)
+var choosesRuntime = text.LazyRegexp(`(?i)^(PATH|(PYENV|NODENV|RBENV|(ASDF|MISE)_\w+)_VERSION)$`)
 
 // launch returns the bundle's command, with this platform's overrides applied. A bundle that
 // gives no command is started by its entry point.
@@ -158,7 +158,7 @@ type substitution struct {
 	pkg *Package
 }
 
-var bundleVariable = lazyRegexp(`\$\{([^{}]*)\}`)
+var bundleVariable = text.LazyRegexp(`\$\{([^{}]*)\}`)
 
 // expandArguments fills in a command's arguments. An unset setting disappears, and
 // takes the flag before it along, since that flag would swallow the next argument.

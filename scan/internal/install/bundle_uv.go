@@ -97,14 +97,14 @@ type pythonProject struct {
 }
 
 // A requirement from an index has no URL, path or option.
-var plainRequirement = lazyRegexp(`^([A-Za-z0-9][\w.-]*) *(\[[\w., -]*\])?( *[(<>=!~][\w .,*+!<>=~()-]*)? *(;[\w .,'"<>=!~()-]*)?$`)
+var plainRequirement = text.LazyRegexp(`^([A-Za-z0-9][\w.-]*) *(\[[\w., -]*\])?( *[(<>=!~][\w .,*+!<>=~()-]*)? *(;[\w .,'"<>=!~()-]*)?$`)
 
 func fromIndex(requirement string) bool {
 	parts := plainRequirement().FindStringSubmatch(strings.TrimSpace(requirement))
 	return parts != nil && !archiveName().MatchString(parts[1])
 }
 
-var pythonVersion = lazyRegexp(`^3(\.\d+){0,2}$`)
+var pythonVersion = text.LazyRegexp(`^3(\.\d+){0,2}$`)
 
 // install makes the project's environment beside the bundle in dir, and adds it to the record.
 func (run *uvRun) install(ctx context.Context, w workDir, dir string, r Request, installed *record) error {

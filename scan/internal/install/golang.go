@@ -21,6 +21,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // golang builds programs with go install. Without cgo, a build runs nothing that a module supplies.
@@ -184,7 +186,7 @@ func (golang) run(ctx context.Context, w workDir, dir string, args ...string) (o
 
 // goNotice matches the lines of Go's log that report no failure. Some of them quote the
 // module's author.
-var goNotice = lazyRegexp(`^go: (downloading |warning: |module \S+ is deprecated)`)
+var goNotice = text.LazyRegexp(`^go: (downloading |warning: |module \S+ is deprecated)`)
 
 // goError finds the reason for a failure in the go command's log. It has to match words,
 // because Go gives no error codes.

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gofrs/flock"
+
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
@@ -273,11 +275,11 @@ func (c *Cache) fill(ctx context.Context, s slot, eco ecosystem, r Request) (ins
 	if installed, ok := s.installed(); ok {
 		return installed, true, nil
 	}
-	unlock, err := s.lockBuild(ctx)
-	if err != nil {
+	building := flock.New(filepath.Join(s.dir, buildLock))
+	if _, err := building.TryLockContext(ctx, lockRetry); err != nil {
 		return record{}, false, err
 	}
-	defer unlock()
+	defer building.Close()
 	if installed, ok := s.installed(); ok {
 		return installed, true, nil
 	}

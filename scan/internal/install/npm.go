@@ -19,6 +19,8 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 //go:embed nospawn.cjs
@@ -39,10 +41,10 @@ type npm struct {
 }
 
 var (
-	npmName    = lazyRegexp(`^(@[A-Za-z0-9~][\w.~-]*/[\w.~-]*\w[\w.~-]*|[A-Za-z0-9][\w.~-]*)$`)
-	npmVersion = lazyRegexp(`^[\w^~<>=*][\w^~<>=*|.+ -]*$`)
+	npmName    = text.LazyRegexp(`^(@[A-Za-z0-9~][\w.~-]*/[\w.~-]*\w[\w.~-]*|[A-Za-z0-9][\w.~-]*)$`)
+	npmVersion = text.LazyRegexp(`^[\w^~<>=*][\w^~<>=*|.+ -]*$`)
 	// Installers treat a name or version with one of these endings as a local file.
-	archiveName = lazyRegexp(`(?i)\.(tgz|tar|tar.gz|whl|zip)$`)
+	archiveName = text.LazyRegexp(`(?i)\.(tgz|tar|tar.gz|whl|zip)$`)
 )
 
 func (*npm) check(r *Request) (exact bool, err error) {

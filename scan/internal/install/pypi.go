@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 type pypi struct{}
@@ -15,11 +17,11 @@ type pypi struct{}
 const pep440 = `v?\d[A-Za-z0-9.!+_-]*`
 
 var (
-	pypiName   = lazyRegexp(`^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?(\[[A-Za-z0-9][\w.,-]*\])?$`)
-	pypiExact  = lazyRegexp(`^(?:== *)?(` + pep440 + `)$`)
-	pypiRange  = lazyRegexp(`^( *(~=|==|!=|<=?|>=?) *` + pep440 + `\*? *(,|$))+$`)
-	moduleName = lazyRegexp(`^[\pL_][\pL\d_]*(\.[\pL_][\pL\d_]*)*$`)
-	separators = lazyRegexp(`[-_.]+`)
+	pypiName   = text.LazyRegexp(`^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?(\[[A-Za-z0-9][\w.,-]*\])?$`)
+	pypiExact  = text.LazyRegexp(`^(?:== *)?(` + pep440 + `)$`)
+	pypiRange  = text.LazyRegexp(`^( *(~=|==|!=|<=?|>=?) *` + pep440 + `\*? *(,|$))+$`)
+	moduleName = text.LazyRegexp(`^[\pL_][\pL\d_]*(\.[\pL_][\pL\d_]*)*$`)
+	separators = text.LazyRegexp(`[-_.]+`)
 )
 
 // project strips the extras from a name and gives it its PEP 503 spelling.

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // uv has no command that lists releases, and only uv knows the user's indexes and
@@ -21,9 +23,9 @@ import (
 const futurePython = "3.99"
 
 var (
-	highestAvailable = lazyRegexp(`only [\w.-]+(?:<=|==)(` + pep440 + `) is available`)
-	finalRelease     = lazyRegexp(`^[\d.!]+(\.post\d+)?$`)
-	firstVersion     = lazyRegexp(`[\d.]+`)
+	highestAvailable = text.LazyRegexp(`only [\w.-]+(?:<=|==)(` + pep440 + `) is available`)
+	finalRelease     = text.LazyRegexp(`^[\d.!]+(\.post\d+)?$`)
+	firstVersion     = text.LazyRegexp(`[\d.]+`)
 )
 
 // compile has uv resolve one requirement without its dependencies, among the releases that
@@ -82,10 +84,7 @@ func newestWheels(ctx context.Context, w workDir, pkg, pythonVersion string, spe
 // installed. uv names it when it is asked for one that cannot exist.
 func highestListed(ctx context.Context, w workDir, pkg string) string {
 	o, _ := compile(ctx, w, project(pkg)+">99999999!0", "")
-	if highest := highestAvailable().FindStringSubmatch(oneLine(o.log)); highest != nil {
-		return highest[1]
-	}
-	return ""
+	return o.find(highestAvailable())
 }
 
 // resolve gives the newest release. Unless "latest" was asked for by name, one that

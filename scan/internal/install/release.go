@@ -5,10 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
@@ -70,15 +68,11 @@ func joinHashes(a, b string) string { return fmt.Sprintf("sha256:%x", sha256.Sum
 // repositoryField reads the field of that name in package.json or a bundle's manifest: an address, or an object with one.
 func repositoryField(field gjson.Result) string { return cmp.Or(field.Str, field.Get("url").Str) }
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
 	// scpAddress matches "git@host:owner/name", with or without ssh:// in front.
-	scpAddress = lazyRegexp(`^(?:ssh://)?[\w.-]+@([\w.-]+):([^/\d].*)$`)
+	scpAddress = text.LazyRegexp(`^(?:ssh://)?[\w.-]+@([\w.-]+):([^/\d].*)$`)
 	// forgeShorthand matches npm's "owner/name" and "gitlab:owner/name".
-	forgeShorthand = lazyRegexp(`^(?:(github|gitlab|bitbucket):)?([\w-]+/[\w.-]+)$`)
+	forgeShorthand = text.LazyRegexp(`^(?:(github|gitlab|bitbucket):)?([\w-]+/[\w.-]+)$`)
 )
 
 // repositoryURL returns a repository's web address without credentials, or nothing if the text

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,15 @@ func (o outcome) mentions(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool {
 		return strings.Contains(o.log, phrase) || strings.Contains(unwrapped, phrase)
 	})
+}
+
+// find returns what the pattern's groups match in the log, also across a wrapped line. It is
+// empty if the pattern does not match.
+func (o outcome) find(pattern *regexp.Regexp) string {
+	if match := pattern.FindStringSubmatch(oneLine(o.log)); match != nil {
+		return strings.Join(match[1:], "")
+	}
+	return ""
 }
 
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
@@ -86,11 +96,8 @@ func (t *tail) Write(data []byte) (int, error) {
 // failure turns an installer's complaint into an error of one short line that is safe to
 // store.
 func failure(program string, o outcome, lines []string) error {
-	cause := oneLine(strings.Join(lines, " "))
-	if cause == "" {
-		cause = o.exit
-	}
-	return fmt.Errorf("%s failed: %s", program, text.Clip(text.Line(maskCredentials(cause)), maxCauseLength))
+	cause := errors.New(cmp.Or(oneLine(strings.Join(lines, " ")), o.exit))
+	return fmt.Errorf("%s failed: %w", program, maskedError{cause})
 }
 
 // maskCredentials hides what registry settings may carry: the user part and

@@ -94,14 +94,6 @@ func (s slot) release() { _ = s.lock.Close() }
 
 func (s slot) tree() string { return filepath.Join(s.dir, "tree") }
 
-func (s slot) lockBuild(ctx context.Context) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(s.dir, buildLock))
-	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return nil, err
-	}
-	return func() { _ = lock.Close() }, nil
-}
-
 func readRecord(dir string) (record, bool) {
 	var r record
 	data, err := os.ReadFile(filepath.Join(dir, recordFile))

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // defaultPython returns the interpreter to ask uv for. One is always named, because otherwise
@@ -102,46 +104,31 @@ func (o outcome) lacksWheels() bool {
 
 // uv has no error codes, so these facts have to be read from its messages.
 var (
-	pythonNeeded   = lazyRegexp(`does not satisfy Python(>=?3[\d.]*\d(?:, ?<=?\d[\d.]*\d|, ?<\d)?)`)
-	yankNotice     = lazyRegexp("`([^`=]+)==[^`]+` is yanked(?: \\(reason: \"(.*?)\"\\))?")
-	notInIndex     = lazyRegexp(`([\w.-]+)\S* was not found in the package registry|there (?:is no version|are no versions) of ([\w.-]+)`)
-	wheelTags      = lazyRegexp("with the following Python (?:ABI|implementation|version) tags?: ((?:`\\w+`(?:, )?)+)")
-	filteredByDate = lazyRegexp("`(\\w[\\w.-]*)`\\s+was\\s+filtered\\s+by\\s+`exclude-newer`")
-	cpythonTag     = lazyRegexp("`cp3(\\d+)`")
+	pythonNeeded   = text.LazyRegexp(`does not satisfy Python(>=?3[\d.]*\d(?:, ?<=?\d[\d.]*\d|, ?<\d)?)`)
+	yankNotice     = text.LazyRegexp("`([^`=]+)==[^`]+` is yanked(?: \\(reason: \"(.*?)\"\\))?")
+	notInIndex     = text.LazyRegexp(`([\w.-]+)\S* was not found in the package registry|there (?:is no version|are no versions) of ([\w.-]+)`)
+	wheelTags      = text.LazyRegexp("with the following Python (?:ABI|implementation|version) tags?: ((?:`\\w+`(?:, )?)+)")
+	filteredByDate = text.LazyRegexp("`(\\w[\\w.-]*)` was filtered by `exclude-newer`")
+	cpythonTag     = text.LazyRegexp("`cp3(\\d+)`")
 )
 
 // tooNewProject names a project that has no fitting release before the date given to uv, if that is why uv failed.
-func (o outcome) tooNewProject() string {
-	if match := filteredByDate().FindStringSubmatch(o.log); match != nil {
-		return match[1]
-	}
-	return ""
-}
+func (o outcome) tooNewProject() string { return o.find(filteredByDate()) }
 
 // neededPython is the range of interpreters that uv lacked, if that is why it failed.
-func (o outcome) neededPython() string {
-	if needed := pythonNeeded().FindStringSubmatch(oneLine(o.log)); needed != nil {
-		return needed[1]
-	}
-	return ""
-}
+func (o outcome) neededPython() string { return o.find(pythonNeeded()) }
 
 // wheelPythons lists the versions of Python that a release has wheels for, newest
 // first, if uv failed because it has none for the version in use.
 func (o outcome) wheelPythons() (versions []string) {
-	for _, tag := range cpythonTag().FindAllStringSubmatch(wheelTags().FindString(oneLine(o.log)), -1) {
+	for _, tag := range cpythonTag().FindAllStringSubmatch(o.find(wheelTags()), -1) {
 		versions = slices.Insert(versions, 0, "3."+tag[1])
 	}
 	return versions
 }
 
 // missingProject names the project, or the project of the release, that the index lacks.
-func (o outcome) missingProject() string {
-	if missing := notInIndex().FindStringSubmatch(oneLine(o.log)); missing != nil {
-		return project(missing[1] + missing[2])
-	}
-	return ""
-}
+func (o outcome) missingProject() string { return project(o.find(notInIndex())) }
 
 // yanked returns the notice with which uv installed a yanked release of pkg.
 func (o outcome) yanked(pkg string) string {
