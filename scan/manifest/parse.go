@@ -224,6 +224,11 @@ func (m *Manifest) Encode() ([]byte, error) {
 		return nil, fmt.Errorf("encode the capture of %q: %w", m.Server, err)
 	}
 	out.Truncate(out.Len() - len("}\n"))
+	size := len(`,"tools":[` + "\n]}\n")
+	for i := range m.Tools {
+		size += len(",\n") + len(m.Tools[i].Raw)
+	}
+	out.Grow(size)
 	out.WriteString(`,"tools":[`)
 	for i, tool := range m.Tools {
 		if i > 0 {
