@@ -2,8 +2,10 @@ package grading
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -48,19 +50,23 @@ var hiddenText = &gradingRule{
 }
 
 // mayHide is a quick test of a tool's raw JSON, which saves decoding the strings of most
-// tools. A hidden character appears in JSON either as itself or as an escape, so text with
-// neither has none.
+// tools. A hidden character appears in JSON either as itself or as an escape.
 func mayHide(raw string) bool {
-	for i := range len(raw) {
-		if b := raw[i]; b == '\\' && i+1 < len(raw) && strings.IndexByte("ubf", raw[i+1]) >= 0 {
+	for i, r := range raw {
+		if r == '\\' && mayEscapeHidden(raw[i+1:]) || r > '~' && text.Hidden(r) {
 			return true
-		} else if b > '~' && utf8.RuneStart(b) {
-			if r, _ := utf8.DecodeRuneInString(raw[i:]); text.Hidden(r) {
-				return true
-			}
 		}
 	}
 	return false
+}
+
+// mayEscapeHidden reports whether the text after a backslash may spell a hidden character.
+func mayEscapeHidden(escape string) bool {
+	if digits, isCode := strings.CutPrefix(escape, "u"); isCode {
+		code, _ := strconv.ParseUint(digits[:min(len(digits), 4)], 16, 16) // Bad digits give 0, which is hidden.
+		return text.Hidden(rune(code)) || utf16.IsSurrogate(rune(code))
+	}
+	return strings.HasPrefix(escape, "b") || strings.HasPrefix(escape, "f")
 }
 
 // hiddenIn quotes the first hidden character in content with the text around it, and gives the
