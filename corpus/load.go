@@ -3,7 +3,6 @@ package corpus
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -102,8 +101,7 @@ func (l *loader) load(data []byte) (*Corpus, *doc.Editor, error) {
 	}
 	if !l.DecisionsOnly {
 		slices.Sort(l.digests)
-		sum := sha256.Sum256([]byte(strings.Join(l.digests, "\n")))
-		l.corpus.Hash = hex.EncodeToString(sum[:])
+		l.corpus.Hash = text.ShortHash(strings.Join(l.digests, "\n"), sha256.Size)
 	}
 	return &l.corpus, editor, nil
 }

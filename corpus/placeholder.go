@@ -1,14 +1,14 @@
 package corpus
 
 import (
-	"regexp"
 	"slices"
-	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // placeholderWord matches the word that import writes, alone or inside a value
 // such as "https://placeholder.invalid" or "--token=placeholder".
-var placeholderWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\w-]|mcpsurvey-)placeholder(?:$|[^\w-])`) })
+var placeholderWord = text.LazyRegexp(`(?:^|[^\w-]|mcpsurvey-)placeholder(?:$|[^\w-])`)
 
 // IsPlaceholder reports whether value, one of the entry's arguments or the value
 // of one of its variables, was made up because a server requires something there.

@@ -5,9 +5,10 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-var mailAddress = lazyRegexp(`^(?:mailto:)?[^\s@:<>"]+@[^\s@:<>"/]+\.[^\s@:<>"/]+$`)
+var mailAddress = text.LazyRegexp(`^(?:mailto:)?[^\s@:<>"]+@[^\s@:<>"/]+\.[^\s@:<>"/]+$`)
 
 func (l *loader) readPublisher(table *doc.Node) {
 	l.subject = "[publisher]"

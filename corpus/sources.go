@@ -5,28 +5,23 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // This file reads what names a Go program, an image or a bundle.
 
 const digestPrefix = "sha256:"
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	goPath    = lazyRegexp(`^[a-z0-9][a-z0-9-]*(?:\.[a-z0-9-]+)+(?:/\.?[\w~+-]+(?:\.[\w~+-]+)*)*$`)
-	imageTag  = lazyRegexp(`^\w[\w.-]{0,127}$`)
-	sha256Hex = lazyRegexp(`^[0-9a-f]{64}$`)
+	goPath    = text.LazyRegexp(`^[a-z0-9][a-z0-9-]*(?:\.[a-z0-9-]+)+(?:/\.?[\w~+-]+(?:\.[\w~+-]+)*)*$`)
+	imageTag  = text.LazyRegexp(`^\w[\w.-]{0,127}$`)
+	sha256Hex = text.LazyRegexp(`^[0-9a-f]{64}$`)
 	// The groups are the repository with any registry, the tag and the digest.
-	imageReference = lazyRegexp(`^((?:[A-Za-z0-9][A-Za-z0-9.-]*(?::\d+)?/)?[a-z0-9][a-z0-9._-]*(?:/[a-z0-9][a-z0-9._-]*)*)` +
+	imageReference = text.LazyRegexp(`^((?:[A-Za-z0-9][A-Za-z0-9.-]*(?::\d+)?/)?[a-z0-9][a-z0-9._-]*(?:/[a-z0-9][a-z0-9._-]*)*)` +
 		`(?::(\w[\w.-]{0,127}))?(?:@sha256:([0-9a-f]{64}))?$`)
 )
 

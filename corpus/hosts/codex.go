@@ -8,6 +8,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 func codex() dialect {
@@ -68,7 +69,7 @@ func (r *reader) codexMode(f *hostconfig.File) {
 			continue
 		}
 		first, written = cmp.Or(first, n), append(written, n.Key+" = "+hostconfig.Shown(n.Text))
-		if slices.Contains(strings.Fields(setting.known), n.Text) {
+		if text.OneOf(n.Text, setting.known) {
 			values = append(values, strings.TrimPrefix(r.take(n).Text, ":"))
 		}
 	}

@@ -1,8 +1,6 @@
 package hosts
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
@@ -65,10 +63,7 @@ func maskCode(rules secret.Rules, s string) string {
 }
 
 // digest returns a short hash of s. Callers must mask the secrets in s first.
-func digest(s string) string {
-	sum := sha256.Sum256([]byte(s))
-	return hex.EncodeToString(sum[:16])
-}
+func digest(s string) string { return text.ShortHash(s, 16) }
 
 // digestOf returns the digest of the text that masked produces. Format 1 masked fewer secrets,
 // so the digest that it would have stored is also computed, and is recorded in FormerDigests

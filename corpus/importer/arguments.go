@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/vars"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // words spells an argument as it stands on a command line.
@@ -56,6 +57,6 @@ const valueNouns = "URL URI ENDPOINT HOST PORT DOMAIN DSN DB DATABASE PATH PATHS
 func (v input) isBareFlag() bool {
 	describesValue := v.givesValue() || v.Format != "" || v.ValueHint != "" || v.Example != ""
 	name := vars.Name(v.Name)
-	namesValue := secret.Named(v.Name) || slices.Contains(strings.Fields(valueNouns), name[strings.LastIndex(name, "_")+1:])
+	namesValue := secret.Named(v.Name) || text.OneOf(name[strings.LastIndex(name, "_")+1:], valueNouns)
 	return !describesValue && !namesValue && !v.Secret && !strings.HasSuffix(v.Name, "=")
 }

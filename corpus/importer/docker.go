@@ -2,13 +2,12 @@ package importer
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/launcher"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // dockerServers reads Docker's catalogue, or the server.yaml of one server in it.
@@ -73,9 +72,7 @@ func (d dockerServer) image(reference string) registryPackage {
 }
 
 // dockerReference matches a setting, as in {{server.setting|filter}}, or a secret's variable, as in ${TOKEN}.
-var dockerReference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\{\{\s*[\w-]+\.([A-Za-z_][\w.-]*)([^{}]*)\}\}|\$\{([A-Za-z_]\w*)\}|\$([A-Z_][A-Z0-9_]*)`)
-})
+var dockerReference = text.LazyRegexp(`\{\{\s*[\w-]+\.([A-Za-z_][\w.-]*)([^{}]*)\}\}|\$\{([A-Za-z_]\w*)\}|\$([A-Z_][A-Z0-9_]*)`)
 
 // value rewrites Docker's references in a value as the registry's variables.
 func (d dockerServer) value(name, written string) input {

@@ -1,8 +1,6 @@
 package importer
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
@@ -95,9 +93,9 @@ const receiptPrefix = "# imported "
 
 func (e *entry) id() string {
 	if e.publisher != "" {
-		return shortDigest(e.publisher+"\n"+e.name, 6)
+		return text.ShortHash(e.publisher+"\n"+e.name, 6)
 	}
-	return shortDigest(e.name, 6)
+	return text.ShortHash(e.name, 6)
 }
 
 func (e *entry) receipt() receipt {
@@ -138,10 +136,5 @@ func valueDigest(n *doc.Node) string {
 	if n == nil {
 		return ""
 	}
-	return shortDigest(n.Canonical(func(_, value string) string { return value }), 3)
-}
-
-func shortDigest(s string, bytes int) string {
-	sum := sha256.Sum256([]byte(s))
-	return hex.EncodeToString(sum[:bytes])
+	return text.ShortHash(n.Canonical(func(_, value string) string { return value }), 3)
 }

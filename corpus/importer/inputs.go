@@ -2,15 +2,14 @@ package importer
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/vars"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 const (
@@ -35,7 +34,7 @@ type input struct {
 	Variables map[string]input `json:"variables"`
 }
 
-var templateName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\{[A-Za-z_][\w.-]*\}`) })
+var templateName = text.LazyRegexp(`\$?\{[A-Za-z_][\w.-]*\}`)
 
 // A filler chooses the values of one package's or remote's inputs.
 type filler struct {

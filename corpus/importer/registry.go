@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -21,7 +19,7 @@ import (
 
 const streamableHTTP = "streamable-http"
 
-var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./@+-]*$`) })
+var plainName = text.LazyRegexp(`^[\w./@+-]*$`)
 
 // A registryServer is a server.json. Server cards and the servers of catalogues are put into this form too.
 type registryServer struct {

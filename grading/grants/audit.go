@@ -2,8 +2,6 @@ package grants
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -72,8 +70,8 @@ func (a *auditor) findings() []Finding {
 		}
 		rule, _ := grading.RuleByID(check.rule)
 		for _, f := range check.run(a) {
-			sum := sha256.Sum256([]byte(strings.Join([]string{rule.ID, f.File, string(f.Host), string(f.Server), string(f.Tool), f.detail}, "\x00")))
-			f.Rule, f.Fingerprint = rule.ID, hex.EncodeToString(sum[:8])
+			identity := []string{rule.ID, f.File, string(f.Host), string(f.Server), string(f.Tool), f.detail}
+			f.Rule, f.Fingerprint = rule.ID, text.ShortHash(strings.Join(identity, "\x00"), 8)
 			f.Severity, f.Drift = cmp.Or(f.Severity, rule.Severity), f.Drift || check.drift
 			if !seen[f.Fingerprint] {
 				seen[f.Fingerprint] = true

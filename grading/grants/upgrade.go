@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // Baselines of format 1 cover fewer files and keys than format 2, and record some rules
@@ -17,7 +18,7 @@ func format1Reads(file string) bool {
 	const files = `.mcp.json .claude/settings.json .claude/settings.local.json claude_desktop_config.json .cursor/mcp.json
 		.cursor/permissions.json .vscode/mcp.json .codex/config.toml .codex/hooks.json .gemini/settings.json .cline/mcp.json
 		cline_mcp_settings.json .roo/mcp.json`
-	return strings.HasPrefix(file, ".github/workflows") || slices.Contains(strings.Fields(files), strings.ToLower(file))
+	return strings.HasPrefix(file, ".github/workflows") || text.OneOf(strings.ToLower(file), files)
 }
 
 func format1Skips(r facts.Rule) bool {

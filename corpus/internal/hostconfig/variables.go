@@ -2,9 +2,7 @@ package hostconfig
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
@@ -18,9 +16,7 @@ type translator struct {
 	project string
 }
 
-var anyReference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{[^{}]*\}|\$(?:env:)?[A-Za-z_]\w*|%[A-Z_][A-Z0-9_]{2,}%`)
-})
+var anyReference = text.LazyRegexp(`\$\{[^{}]*\}|\$(?:env:)?[A-Za-z_]\w*|%[A-Z_][A-Z0-9_]{2,}%`)
 
 func (t translator) pairs(table *doc.Node, isEnv bool) []Pair {
 	var pairs []Pair

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/google/shlex"
 
@@ -137,7 +135,7 @@ const (
 func (r flagRole) takesValue() bool { return r != unknownFlag && r != harmlessFlag && r != localFlag }
 
 func roleOf(registry, flag string) flagRole {
-	in := func(list string) bool { return slices.Contains(strings.Fields(list), flag) }
+	in := func(list string) bool { return text.OneOf(flag, list) }
 	switch npm := registry == NPM; {
 	case in("-y --yes -q --quiet --silent -s --bun --prefer-online --prefer-offline --ignore-scripts --ignore-existing --no-update-notifier " +
 		"--isolated -n --no-cache --refresh --no-progress --native-tls -U --upgrade -v --verbose"):
@@ -201,7 +199,7 @@ func parseArgs(registry string, args []string, dropDashes bool) (Package, error)
 		spec, p.Bin = specs[0], args[0]
 	}
 	switch {
-	case patterns().local.MatchString(spec):
+	case localPath().MatchString(spec):
 		return Package{}, nil
 	case !p.readSpec(spec):
 		p.Address = spec
@@ -215,9 +213,9 @@ func parseArgs(registry string, args []string, dropDashes bool) (Package, error)
 }
 
 func (p *Package) readSpec(spec string) bool {
-	pattern := patterns().npmSpec
+	pattern := npmSpec()
 	if p.Registry == PyPI {
-		pattern, spec = patterns().pypiSpec, strings.ReplaceAll(spec, " ", "")
+		pattern, spec = pypiSpec(), strings.ReplaceAll(spec, " ", "")
 	}
 	m := pattern.FindStringSubmatch(spec)
 	if m == nil || !ValidName(p.Registry, m[1]) {
@@ -233,44 +231,32 @@ func (p *Package) readSpec(spec string) bool {
 // ValidName reports whether name can only be taken for a package in the
 // registry, and never for a flag, a path, an archive or an address.
 func ValidName(registry, name string) bool {
-	pattern := patterns().npmName
+	pattern := npmName()
 	if registry == PyPI {
-		pattern = patterns().pypiName
+		pattern = pypiName()
 	}
-	return len(name) <= 214 && pattern.MatchString(name) && !patterns().local.MatchString(name)
+	return len(name) <= 214 && pattern.MatchString(name) && !localPath().MatchString(name)
 }
 
 // Exact reports whether version names one release in the registry's notation.
 func Exact(registry, version string) bool {
-	pattern := patterns().npmVersion
+	pattern := npmVersion()
 	if registry == PyPI {
-		pattern = patterns().pypiVersion
+		pattern = pypiVersion()
 	}
-	return len(version) <= 128 && pattern.MatchString(version) && !patterns().local.MatchString(version)
+	return len(version) <= 128 && pattern.MatchString(version) && !localPath().MatchString(version)
 }
 
 // ValidBin reports whether name is a plain program name, without a folder.
-func ValidBin(name string) bool { return patterns().bin.MatchString(name) }
+func ValidBin(name string) bool { return programName().MatchString(name) }
 
-type patternSet struct {
-	npmName, npmVersion, npmSpec, pypiName, pypiVersion, pypiSpec, bin, local *regexp.Regexp
-	pypiRange, twoWords, python, interpreter, module                          *regexp.Regexp
-}
-
-var patterns = sync.OnceValue(func() patternSet {
-	return patternSet{
-		npmName:     regexp.MustCompile(`^(?:@[A-Za-z0-9][\w.-]*/\w|[A-Za-z0-9])[\w.-]*$`),
-		npmVersion:  regexp.MustCompile(`^v?\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?$`),
-		npmSpec:     regexp.MustCompile(`^(@?[^@]+)(@[\w^~<>=*][\w.^~<>=*|+ -]*)?$`),
-		pypiName:    regexp.MustCompile(`^[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?(?:\[\w[\w,.-]*\])?$`),
-		pypiVersion: regexp.MustCompile(`^v?(?:\d+!)?\d+(?:\.\d+)*(?:[._-]?(?:a|b|c|rc|alpha|beta|pre|preview|post|rev|dev)[._-]?\d*)*(?:\+[0-9A-Za-z.]+)?$`),
-		pypiSpec:    regexp.MustCompile(`^([^@=<>~!]+)(@latest|@v?\d[\w.!+-]*|[=<>~!][\w.=<>~!*,+-]+)?$`),
-		bin:         regexp.MustCompile(`^\w[\w.-]*$`),
-		local:       regexp.MustCompile(`^(?:[./~\\]|file:|[A-Za-z]:[\\/])|^[^:]*\.(?i:tgz|tar|tar\.gz|whl|zip)$`),
-		pypiRange:   regexp.MustCompile(`^(?:(?:[<>]=?|[=!~]=)v?\d[\w.!*+-]*,?)+$`),
-		twoWords:    regexp.MustCompile(`\w\s+\w`),
-		python:      regexp.MustCompile(`^(?:c?python[@-]?)?(3(?:\.\d+){0,2}t?|(?:(?:[<>]=?|[=!~]=)\d+(?:\.[\d*]+){0,2},?)+)$`),
-		interpreter: regexp.MustCompile(`^python(?:3(?:\.\d+)?)?$`),
-		module:      regexp.MustCompile(`^[A-Za-z_]\w*(?:\.\w+)*$`),
-	}
-})
+var (
+	npmName     = text.LazyRegexp(`^(?:@[A-Za-z0-9][\w.-]*/\w|[A-Za-z0-9])[\w.-]*$`)
+	npmVersion  = text.LazyRegexp(`^v?\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?$`)
+	npmSpec     = text.LazyRegexp(`^(@?[^@]+)(@[\w^~<>=*][\w.^~<>=*|+ -]*)?$`)
+	pypiName    = text.LazyRegexp(`^[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?(?:\[\w[\w,.-]*\])?$`)
+	pypiVersion = text.LazyRegexp(`^v?(?:\d+!)?\d+(?:\.\d+)*(?:[._-]?(?:a|b|c|rc|alpha|beta|pre|preview|post|rev|dev)[._-]?\d*)*(?:\+[0-9A-Za-z.]+)?$`)
+	pypiSpec    = text.LazyRegexp(`^([^@=<>~!]+)(@latest|@v?\d[\w.!+-]*|[=<>~!][\w.=<>~!*,+-]+)?$`)
+	programName = text.LazyRegexp(`^\w[\w.-]*$`)
+	localPath   = text.LazyRegexp(`^(?:[./~\\]|file:|[A-Za-z]:[\\/])|^[^:]*\.(?i:tgz|tar|tar\.gz|whl|zip)$`)
+)

@@ -3,6 +3,8 @@ package launcher
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // Listed is what can be kept of the words that a registry lists for a package's
@@ -86,7 +88,7 @@ func ReadListed(registry, name string, words []string) Listed {
 			if started = true; own && ValidBin(word) {
 				l.Bin = word
 			}
-		case slices.Contains(strings.Fields("npx uvx python python3 docker podman"), word), word == "run" && registry == OCI:
+		case text.OneOf(word, "npx uvx python python3 docker podman"), word == "run" && registry == OCI:
 		default:
 			started = true
 			if extras, same := names(registry, word, name); same {

@@ -3,6 +3,16 @@ package launcher
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+)
+
+var (
+	pypiRange     = text.LazyRegexp(`^(?:(?:[<>]=?|[=!~]=)v?\d[\w.!*+-]*,?)+$`)
+	twoWords      = text.LazyRegexp(`\w\s+\w`)
+	pythonRequest = text.LazyRegexp(`^(?:c?python[@-]?)?(3(?:\.\d+){0,2}t?|(?:(?:[<>]=?|[=!~]=)\d+(?:\.[\d*]+){0,2},?)+)$`)
+	interpreter   = text.LazyRegexp(`^python(?:3(?:\.\d+)?)?$`)
+	moduleName    = text.LazyRegexp(`^[A-Za-z_]\w*(?:\.\w+)*$`)
 )
 
 // Requirement returns a PyPI requirement in the form that uv takes, such as
@@ -12,14 +22,14 @@ func Requirement(written string) (string, bool) {
 	p := Package{Registry: PyPI}
 	written = strings.TrimSpace(written)
 	switch {
-	case patterns().local.MatchString(written), patterns().twoWords.MatchString(written), !p.readSpec(written):
+	case localPath().MatchString(written), twoWords().MatchString(written), !p.readSpec(written):
 		return "", false
 	case p.Version == "" || p.Version == "latest":
 		return p.Name, true
 	case Exact(PyPI, p.Version):
 		return p.Name + "==" + p.Version, true
 	}
-	return p.Name + p.Version, patterns().pypiRange.MatchString(p.Version)
+	return p.Name + p.Version, pypiRange().MatchString(p.Version)
 }
 
 // requirements reads the value of uvx's --with. Commas separate requirements
@@ -47,7 +57,7 @@ func requirements(list string) ([]string, bool) {
 // PythonVersion returns the version, such as "3.13", or the range, such as
 // ">=3.11", in a request for an interpreter. It reports false for a path.
 func PythonVersion(written string) (string, bool) {
-	m := patterns().python.FindStringSubmatch(strings.ReplaceAll(written, " ", ""))
+	m := pythonRequest().FindStringSubmatch(strings.ReplaceAll(written, " ", ""))
 	if m == nil {
 		return "", false
 	}
@@ -78,12 +88,12 @@ func ProjectFolder(command string, args []string) string {
 }
 
 // ValidModule reports whether name is a Python module's dotted name.
-func ValidModule(name string) bool { return patterns().module.MatchString(name) }
+func ValidModule(name string) bool { return moduleName().MatchString(name) }
 
 // Module recognises "python -m MODULE" in a program and its arguments, and
 // returns the arguments that follow. The module is empty for any other program.
 func Module(program string, args []string) (module string, rest []string) {
-	if !patterns().interpreter.MatchString(program) {
+	if !interpreter().MatchString(program) {
 		return "", args
 	}
 	rest = args

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // Credentials returns the credentials in a variable or a header, in every form in which a
@@ -94,7 +96,7 @@ func (c *collector) parts(name, value string) {
 
 func (c collector) sorted() []string {
 	c = slices.DeleteFunc(c, func(value string) bool {
-		return harmless(value) || oneOf(strings.ToLower(value), "enabled disabled required optional")
+		return harmless(value) || text.OneOf(strings.ToLower(value), "enabled disabled required optional")
 	})
 	slices.Sort(c)
 	if len(c) == 0 {
@@ -106,7 +108,7 @@ func (c collector) sorted() []string {
 // namesSetting reports whether the last word of a name marks it as an ordinary setting, as
 // MODE and REGION do.
 func namesSetting(name string) bool {
-	return oneOf(lastWord(name), `tool tools toolset toolsets features capabilities scopes services groups categories
+	return text.OneOf(lastWord(name), `tool tools toolset toolsets features capabilities scopes services groups categories
 		mode level format model region zone locale lang language timezone tz version transport accept type agent
 		user username pguser name database pgdatabase db schema table host pghost hostname domain port path dir directory folder file root
 		prefix suffix policy strategy backend header method provider timeout ttl limit`)

@@ -3,7 +3,8 @@ package secret
 import (
 	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // This file finds passwords in URLs and connection strings. It does not use a URL parser,
@@ -12,45 +13,37 @@ import (
 
 const password = "password"
 
-type databasePatterns struct {
-	scheme, nextURL, urlEnd, user, port, query, webHost *regexp.Regexp
-	// Each of these patterns captures the password in a group named "value".
-	driverDSN, oracleDSN, bareDSN, shortName *regexp.Regexp
-	passwordKey, neighbourKey, nextKey       *regexp.Regexp
-}
+const (
+	startPart   = `(?:^|[\s="'])`
+	nextURLPart = `[,;=|"' ][A-Za-z][\w+.:-]*://`
+	addressPart = `(?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+\.\d+\.\d+\.\d+|localhost)`
+	userPart    = `(?P<user>(?:\$\{[^}]*\}|[\w.@%+-])+)`
+)
 
-var databases = sync.OnceValue(func() databasePatterns {
-	const (
-		start   = `(?:^|[\s="'])`
-		nextURL = `[,;=|"' ][A-Za-z][\w+.:-]*://`
-		address = `(?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+\.\d+\.\d+\.\d+|localhost)`
-		user    = `(?P<user>(?:\$\{[^}]*\}|[\w.@%+-])+)`
-	)
-	return databasePatterns{
-		scheme:  regexp.MustCompile(`[A-Za-z][\w+.-]*://`),
-		nextURL: regexp.MustCompile(nextURL),
-		urlEnd:  regexp.MustCompile(`[\s"]|` + nextURL),
-		user:    regexp.MustCompile(`^(?:\$\{[^}]*\}|[^\s/:?"'\[])*:`),
-		port:    regexp.MustCompile(`^(?:\d{1,5}|\$?\{[^}]*\}|\$[A-Z_]+)(?:$|[/?#;,\s"'])`),
-		query:   regexp.MustCompile(`[?;][A-Za-z_][\w.-]+=`),
-		webHost: regexp.MustCompile(`@` + address + `(?::[\w{}$]+)?[/?#]`),
+var (
+	urlScheme = text.LazyRegexp(`[A-Za-z][\w+.-]*://`)
+	nextURL   = text.LazyRegexp(nextURLPart)
+	urlEnd    = text.LazyRegexp(`[\s"]|` + nextURLPart)
+	urlUser   = text.LazyRegexp(`^(?:\$\{[^}]*\}|[^\s/:?"'\[])*:`)
+	urlPort   = text.LazyRegexp(`^(?:\d{1,5}|\$?\{[^}]*\}|\$[A-Z_]+)(?:$|[/?#;,\s"'])`)
+	urlQuery  = text.LazyRegexp(`[?;][A-Za-z_][\w.-]+=`)
+	webHost   = text.LazyRegexp(`@` + addressPart + `(?::[\w{}$]+)?[/?#]`)
 
-		driverDSN: regexp.MustCompile(start + user + `:(?P<value>\S+)@(?:(?:tcp[46]?|unix|cloudsql[\w-]*)?\(|/\w)`),
-		oracleDSN: regexp.MustCompile(`(?:jdbc:oracle:\w+:|\b(?:sqlplus|sql|expdp|impdp) +(?:-\w+ +)*["']?)[\w$#]+/(?P<value>\S+)@|` +
-			start + `[\w$#]+/(?P<value>\S+)@(?://\w|[\w.-]+:\d{2,5}[/:])`),
-		bareDSN:   regexp.MustCompile(start + user + `:(?P<value>[^\s/]\S*)@(?:` + address + `(?:$|[\s"':/?])|[A-Za-z][\w.-]*(?::\d{2,5}\b|/\w))`),
-		shortName: regexp.MustCompile(`(?i)(?:^|[\s?&;_-])(?:pw|psw|pword)=(?P<value>[^\s"'&;|<>()$` + "`" + `]+)`),
+	// Each of these four patterns captures the password in a group named "value".
+	driverDSN = text.LazyRegexp(startPart + userPart + `:(?P<value>\S+)@(?:(?:tcp[46]?|unix|cloudsql[\w-]*)?\(|/\w)`)
+	oracleDSN = text.LazyRegexp(`(?:jdbc:oracle:\w+:|\b(?:sqlplus|sql|expdp|impdp) +(?:-\w+ +)*["']?)[\w$#]+/(?P<value>\S+)@|` +
+		startPart + `[\w$#]+/(?P<value>\S+)@(?://\w|[\w.-]+:\d{2,5}[/:])`)
+	bareDSN   = text.LazyRegexp(startPart + userPart + `:(?P<value>[^\s/]\S*)@(?:` + addressPart + `(?:$|[\s"':/?])|[A-Za-z][\w.-]*(?::\d{2,5}\b|/\w))`)
+	shortName = text.LazyRegexp(`(?i)(?:^|[\s?&;_-])(?:pw|psw|pword)=(?P<value>[^\s"'&;|<>()$` + "`" + `]+)`)
 
-		passwordKey:  regexp.MustCompile(`(?i)(^|[;?&\s"'=])(?:ssl)?(?:password|passwd|pwd) *= *`),
-		neighbourKey: regexp.MustCompile(`(?i)(?:^|[;?&\s"'=])(?:server|data source|host|driver|dsn|database|dbname|user|user id|username|uid) *=|://`),
-		nextKey:      regexp.MustCompile(`; *(?:[A-Za-z][\w ]* *=|$)`),
-	}
-})
+	passwordKey  = text.LazyRegexp(`(?i)(^|[;?&\s"'=])(?:ssl)?(?:password|passwd|pwd) *= *`)
+	neighbourKey = text.LazyRegexp(`(?i)(?:^|[;?&\s"'=])(?:server|data source|host|driver|dsn|database|dbname|user|user id|username|uid) *=|://`)
+	nextKey      = text.LazyRegexp(`; *(?:[A-Za-z][\w ]* *=|$)`)
+)
 
 func urlPasswords(s string, e extent) (spans []span) {
-	p := databases()
 	for from := 0; ; {
-		at := p.scheme.FindStringIndex(s[from:])
+		at := urlScheme().FindStringIndex(s[from:])
 		if at == nil {
 			return spans
 		}
@@ -59,9 +52,9 @@ func urlPasswords(s string, e extent) (spans []span) {
 		// that makes up the whole value.
 		whole := e == oneValue && from == 0 && !isWeb(scheme) && !strings.ContainsAny(s[:at[0]], " \t\n\"'")
 		rest := s[start:]
-		if end := p.urlEnd.FindStringIndex(rest); end != nil && !whole {
+		if end := urlEnd().FindStringIndex(rest); end != nil && !whole {
 			rest = rest[:end[0]]
-		} else if next := p.nextURL.FindStringIndex(rest); next != nil {
+		} else if next := nextURL().FindStringIndex(rest); next != nil {
 			rest = rest[:next[0]]
 		}
 		if begin, end := passwordIn(scheme, rest); begin < end {
@@ -72,14 +65,13 @@ func urlPasswords(s string, e extent) (spans []span) {
 }
 
 func isWeb(scheme string) bool {
-	return strings.Contains(scheme, "http") || oneOf(scheme, "ws:// wss://")
+	return strings.Contains(scheme, "http") || text.OneOf(scheme, "ws:// wss://")
 }
 
 // passwordIn returns the start and end of the password in rest, which is the part of a URL
 // after its scheme. Both are 0 if there is no password.
 func passwordIn(scheme, rest string) (begin, end int) {
-	p := databases()
-	user := p.user.FindString(rest)
+	user := urlUser().FindString(rest)
 	rest = rest[len(user):]
 	first := strings.IndexByte(rest, '@')
 	// In git@host:owner/name@revision, the colon starts a path.
@@ -88,13 +80,13 @@ func passwordIn(scheme, rest string) (begin, end int) {
 		return 0, 0
 	}
 	// What follows the colon may be a port, and the @ part of a path or a query.
-	if p.port.MatchString(rest) && (isWeb(scheme) || p.query.MatchString(rest[:first]) || strings.HasSuffix(rest[:first], "/")) {
+	if urlPort().MatchString(rest) && (isWeb(scheme) || urlQuery().MatchString(rest[:first]) || strings.HasSuffix(rest[:first], "/")) {
 		return 0, 0
 	}
-	if query := p.query.FindStringIndex(rest[first:]); query != nil && !reachesHost(rest[first+query[0]:]) {
+	if query := urlQuery().FindStringIndex(rest[first:]); query != nil && !reachesHost(rest[first+query[0]:]) {
 		rest = rest[:first+query[0]]
 	}
-	if host := p.webHost.FindStringIndex(rest); host != nil && isWeb(scheme) {
+	if host := webHost().FindStringIndex(rest); host != nil && isWeb(scheme) {
 		rest = rest[:host[0]+1]
 	}
 	return len(user), len(user) + strings.LastIndexByte(rest, '@')
@@ -114,10 +106,9 @@ func reachesHost(query string) bool {
 
 // dsnPasswords finds the passwords in connection strings that are not URLs.
 func dsnPasswords(s string, e extent) []span {
-	p := databases()
 	spans := keyedPasswords(s, e)
-	for _, pattern := range []*regexp.Regexp{p.driverDSN, p.oracleDSN, p.bareDSN, p.shortName} {
-		if pattern != p.shortName && !strings.Contains(s, "@") {
+	for _, pattern := range []*regexp.Regexp{driverDSN(), oracleDSN(), bareDSN(), shortName()} {
+		if pattern != shortName() && !strings.Contains(s, "@") {
 			continue
 		}
 		for _, m := range pattern.FindAllStringSubmatchIndex(s, -1) {
@@ -131,7 +122,7 @@ func dsnPasswords(s string, e extent) []span {
 			}
 			// A prefix such as "npm:" or "mailto:" looks like a user name before a password,
 			// but starts a package's or a mail address.
-			notUser := oneOf(strings.ToLower(user), "npm jsr github gitlab bitbucket gist pypi pkg mailto sip xmpp acct") || strings.HasPrefix(user, "git@")
+			notUser := text.OneOf(strings.ToLower(user), "npm jsr github gitlab bitbucket gist pypi pkg mailto sip xmpp acct") || strings.HasPrefix(user, "git@")
 			before := s[max(0, m[0]-1000):found.start]
 			inURL := strings.Contains(s[found.start-len(before)+strings.LastIndexAny(before, " \t\n\"")+1:found.end], "://")
 			if !notUser && !inURL && !strings.HasPrefix(s[found.end:], "@sha256:") {
@@ -146,9 +137,8 @@ func dsnPasswords(s string, e extent) []span {
 // .NET, JDBC and libpq. The value runs up to the separator that the string uses between its
 // settings.
 func keyedPasswords(s string, e extent) (spans []span) {
-	p := databases()
-	keys := p.passwordKey.FindAllStringSubmatchIndex(s, -1)
-	if len(keys) == 0 || !p.neighbourKey.MatchString(s) {
+	keys := passwordKey().FindAllStringSubmatchIndex(s, -1)
+	if len(keys) == 0 || !neighbourKey().MatchString(s) {
 		return nil
 	}
 	for i, m := range keys {
@@ -157,7 +147,7 @@ func keyedPasswords(s string, e extent) (spans []span) {
 			limit = keys[i+1][0]
 		}
 		value, separator := s[start:limit], s[m[2]:m[3]]
-		semicolons := separator == ";" || strings.HasSuffix(s[:m[2]], ";") || m[2] == 0 && p.nextKey.MatchString(value)
+		semicolons := separator == ";" || strings.HasSuffix(s[:m[2]], ";") || m[2] == 0 && nextKey().MatchString(value)
 		switch {
 		case e == freeText && !semicolons && separator != "?" && separator != "&" && !insideQuotes(s[:start]):
 			// This is an assignment in a shell command. The general finders handle those, and
@@ -170,7 +160,7 @@ func keyedPasswords(s string, e extent) (spans []span) {
 		case separator == "?" || separator == "&":
 			value, _, _ = strings.Cut(value, "&")
 		case semicolons:
-			if next := p.nextKey.FindStringIndex(value); next != nil {
+			if next := nextKey().FindStringIndex(value); next != nil {
 				value = value[:next[0]]
 			}
 		default:

@@ -2,9 +2,9 @@ package secret
 
 import (
 	"path"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // passwordFlags reads a command word by word to find passwords that follow one-letter flags. A
@@ -53,7 +53,7 @@ func (f *passwordFlags) next(word string) int {
 		return 0
 	case f.flag == "" && len(word) > 2 && strings.HasPrefix(word, "-p") && !portOrPath(word[2:]):
 		name, _, assigns := strings.Cut(word[1:], "=")
-		known := oneOf(name, "port path profile project proxy protocol plugin prefix pretty print0 pass passwd password pwd")
+		known := text.OneOf(name, "port path profile project proxy protocol plugin prefix pretty print0 pass passwd password pwd")
 		// A word such as -pageSize is a long flag, and not -p with a password. A password of
 		// letters alone more often starts with a capital.
 		camelCase := len(name) > 1 && plainWord(name[:2]) && plainWord(strings.ToLower(name))
@@ -68,15 +68,15 @@ func (f *passwordFlags) next(word string) int {
 
 func (f *passwordFlags) program(name string) {
 	switch {
-	case oneOf(name, "mysql mysqldump mysqladmin mysqlsh mysqlimport mysqlcheck mariadb mariadb-dump mariadb-admin"):
+	case text.OneOf(name, "mysql mysqldump mysqladmin mysqlsh mysqlimport mysqlcheck mariadb mariadb-dump mariadb-admin"):
 		f.flag, f.joinedOnly = "-p", true
-	case oneOf(name, "mongo mongosh mongodump mongorestore mongoexport mongoimport sshpass cypher-shell cqlsh"):
+	case text.OneOf(name, "mongo mongosh mongodump mongorestore mongoexport mongoimport sshpass cypher-shell cqlsh"):
 		f.flag, f.joinedOnly = "-p", false
-	case oneOf(name, "redis-cli valkey-cli"):
+	case text.OneOf(name, "redis-cli valkey-cli"):
 		f.flag, f.joinedOnly = "-a", false
-	case oneOf(name, "sqlcmd bcp mosquitto_pub mosquitto_sub"):
+	case text.OneOf(name, "sqlcmd bcp mosquitto_pub mosquitto_sub"):
 		f.flag, f.joinedOnly = "-P", false
-	case oneOf(name, "docker podman"):
+	case text.OneOf(name, "docker podman"):
 		f.container = true
 	case name == "login", name == "curl":
 		f.container = false
@@ -92,9 +92,7 @@ func portOrPath(s string) bool {
 
 // shellWord matches a separator between commands, a plain word, or a quoted word that contains
 // no command substitution. A one-letter flag may be joined to a quoted word.
-var shellWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[;&|()\n` + "`" + `]|(-[A-Za-z])?(?:'([^'\n]*)'|"((?:[^"\n$` + "`" + `]|\$[^("])*)")|[^\s;&|()<>"'` + "`" + `]+`)
-})
+var shellWord = text.LazyRegexp(`[;&|()\n` + "`" + `]|(-[A-Za-z])?(?:'([^'\n]*)'|"((?:[^"\n$` + "`" + `]|\$[^("])*)")|[^\s;&|()<>"'` + "`" + `]+`)
 
 // flagPasswords applies passwordFlags to each command of a shell line.
 func flagPasswords(s string) (spans []span) {

@@ -32,7 +32,7 @@ type Rules struct {
 func Named(name string) bool { return Rules{}.named(name) }
 
 func (r Rules) named(name string) bool {
-	if !text.SecretName(name) && (r.Format1 || !oneOf(lastWord(name), "pw psw pword")) {
+	if !text.SecretName(name) && (r.Format1 || !text.OneOf(lastWord(name), "pw psw pword")) {
 		return false
 	}
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '_' || r == '.' })
@@ -56,11 +56,11 @@ func (r Rules) Value(key, value string, replace Replacer) string {
 // Known replaces a value that is known to be a credential. It keeps a leading authentication
 // scheme such as "Bearer", and references to variables, which are not secrets themselves.
 func Known(key, value string, replace Replacer) string {
-	scheme := patterns().scheme.FindString(value)
+	scheme := authScheme().FindString(value)
 	if harmless(value[len(scheme):]) {
 		return value
 	}
-	if m := patterns().defaulted.FindStringSubmatch(value[len(scheme):]); m != nil {
+	if m := defaultedReference().FindStringSubmatch(value[len(scheme):]); m != nil {
 		return scheme + m[1] + Known(key, m[2], replace) + "}"
 	}
 	return scheme + replace(key, value[len(scheme):])
@@ -83,7 +83,7 @@ func ArgsOf(program string, args []string, replace Replacer) []string {
 		if i > 0 && at < 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "-") {
 			previous = strings.TrimLeft(args[i-1], "-")
 		}
-		pair := patterns().pair.FindStringSubmatch(arg)
+		pair := keyValuePair().FindStringSubmatch(arg)
 		switch at = flags.next(arg); {
 		case Named(previous):
 			out[i] = Known(previous, arg, replace)
@@ -137,7 +137,7 @@ const (
 
 func (r Rules) find(s string, e extent) []span {
 	var spans []span
-	for _, f := range patterns().finders {
+	for _, f := range finders() {
 		spans = append(spans, f.find(s, r)...)
 	}
 	if r.Format1 {
@@ -202,7 +202,7 @@ func harmless(value string) bool {
 	case "", "true", "false", "none", "null", "0", "1", "*", text.Mask:
 		return true
 	}
-	return text.Placeholder(value) || patterns().references.MatchString(value)
+	return text.Placeholder(value) || onlyReferences().MatchString(value)
 }
 
 // generated reports whether s looks like a random key rather than a name. A Git commit hash is
@@ -227,12 +227,14 @@ func generated(s string) bool {
 	return digitChanges >= 6 || digitChanges > 0 && 20*(digitChanges+caseChanges) >= 9*len(s)
 }
 
-type patternSet struct {
-	scheme, references, defaulted, pair *regexp.Regexp
-	finders                             []finder
-}
+var (
+	authScheme         = text.LazyRegexp(`^(?i:bearer|basic|token) +`)
+	onlyReferences     = text.LazyRegexp(`^(?:[A-Za-z-]{1,20}\pZ+\$\{\w+\}|\$\{\w+(?::-)?\}|\$[A-Z_]+|[:$])+$`)
+	defaultedReference = text.LazyRegexp(`^(\$\{\w+:-)([^{}]*)\}$`)
+	keyValuePair       = text.LazyRegexp(`(?s)^(-{0,2}([\w.-]+)(?:=|: *))([^/].*)$`)
+)
 
-var patterns = sync.OnceValue(func() patternSet {
+var finders = sync.OnceValue(func() []finder {
 	const (
 		key = `(?P<key>[\w.-]*(?i:secret|pass|credential|key|auth|cookie|token|pat|pwd|bearer|jwt|dsn|sig|mnemonic)[\w.-]*)`
 		// An unquoted value ends at shell syntax, and a quoted value may not contain a command
@@ -241,28 +243,22 @@ var patterns = sync.OnceValue(func() patternSet {
 		value = `(?:'(?P<value>[^']*)'|\\?"(?P<value>(?:[^"\\$` + "`" + `]|\$[^("])*)\\?"|(?P<value>(?:(?i:bearer|basic|token) +)?` + bare + `))`
 	)
 	notFlag := func(value string) bool { return value[0] != '-' }
-	return patternSet{
-		scheme:     regexp.MustCompile(`^(?i:bearer|basic|token) +`),
-		references: regexp.MustCompile(`^(?:[A-Za-z-]{1,20}\pZ+\$\{\w+\}|\$\{\w+(?::-)?\}|\$[A-Z_]+|[:$])+$`),
-		defaulted:  regexp.MustCompile(`^(\$\{\w+:-)([^{}]*)\}$`),
-		pair:       regexp.MustCompile(`(?s)^(-{0,2}([\w.-]+)(?:=|: *))([^/].*)$`),
-		finders: []finder{
-			{pattern: regexp.MustCompile(`://(?:\$\{[^}]*\}|[^\s/:@"'$])*:(?P<value>[^\s/"']+)@`), name: "password"},
-			{pattern: regexp.MustCompile(`(?i:https?|wss?)://(?P<value>[^\s/:@"']+):?@`), name: "token"},
-			{pattern: regexp.MustCompile(`\$\{` + key + `:-(?P<value>[^}]+)\}`)},
-			{pattern: regexp.MustCompile(key + `(?:=|\\?["']\s*:\s*|: +)` + value)},
-			{pattern: regexp.MustCompile(`(?:^|\s)--?` + key + ` +` + value), accept: notFlag},
-			{pattern: regexp.MustCompile(`\s(?:-u|--user) +["']?[\w.@-]+:(?P<value>` + bare + `)`), name: "password"},
-			{pattern: regexp.MustCompile(`\b(?i:bearer) +(?P<value>[\w.~+/=-]{8,})`), name: "token"},
-			{pattern: regexp.MustCompile(`\b(?P<value>(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|sk-|[sr]k_(?:live|test)_|sbp_|ntn_|npm_|hf_|AIza|AKIA)[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`), name: "token"},
-			{pattern: regexp.MustCompile(`(?i:https?|wss?)://[^\s"'?#]*?/(?P<value>[\w=-]{24,})`), name: "key", accept: generated},
-		},
+	return []finder{
+		{pattern: regexp.MustCompile(`://(?:\$\{[^}]*\}|[^\s/:@"'$])*:(?P<value>[^\s/"']+)@`), name: "password"},
+		{pattern: regexp.MustCompile(`(?i:https?|wss?)://(?P<value>[^\s/:@"']+):?@`), name: "token"},
+		{pattern: regexp.MustCompile(`\$\{` + key + `:-(?P<value>[^}]+)\}`)},
+		{pattern: regexp.MustCompile(key + `(?:=|\\?["']\s*:\s*|: +)` + value)},
+		{pattern: regexp.MustCompile(`(?:^|\s)--?` + key + ` +` + value), accept: notFlag},
+		{pattern: regexp.MustCompile(`\s(?:-u|--user) +["']?[\w.@-]+:(?P<value>` + bare + `)`), name: "password"},
+		{pattern: regexp.MustCompile(`\b(?i:bearer) +(?P<value>[\w.~+/=-]{8,})`), name: "token"},
+		{pattern: regexp.MustCompile(`\b(?P<value>(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|sk-|[sr]k_(?:live|test)_|sbp_|ntn_|npm_|hf_|AIza|AKIA)[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`), name: "token"},
+		{pattern: regexp.MustCompile(`(?i:https?|wss?)://[^\s"'?#]*?/(?P<value>[\w=-]{24,})`), name: "key", accept: generated},
 	}
 })
 
 // hasWord reports whether one of the words of name is in the list.
 func hasWord(name, list string) bool {
-	return slices.ContainsFunc(text.Words(name), func(word string) bool { return oneOf(word, list) })
+	return slices.ContainsFunc(text.Words(name), func(word string) bool { return text.OneOf(word, list) })
 }
 
 func lastWord(name string) string {
@@ -272,5 +268,3 @@ func lastWord(name string) string {
 	}
 	return words[len(words)-1]
 }
-
-func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
