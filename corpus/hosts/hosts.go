@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
@@ -120,7 +119,7 @@ func (r *reader) file(f *hostconfig.File) {
 }
 
 // load reads and parses a file, and reports whether it exists.
-func (r *reader) load(f *hostconfig.File, parse hostconfig.Parser) bool {
+func (r *reader) load(f *hostconfig.File, parse doc.Parser) bool {
 	found, err := f.Load(r.tree, parse)
 	r.err = cmp.Or(r.err, err)
 	dropIfTooLarge(f)
@@ -165,22 +164,10 @@ func (r *reader) finish(f *hostconfig.File) {
 }
 
 func dropIfTooLarge(f *hostconfig.File) {
-	if tooLarge(f.Root) {
+	if f.Root.Exceeds(maxValues) {
 		f.Root = nil
 		f.Problem(1, fmt.Sprintf("the file holds more than %d values; no configuration needs to", maxValues))
 	}
-}
-
-// tooLarge reports whether a document has more than maxValues values. It stops counting at the
-// limit, because YAML aliases can make the full count enormous.
-func tooLarge(root *doc.Node) bool {
-	count := 0
-	var exceeds func(*doc.Node) bool
-	exceeds = func(n *doc.Node) bool {
-		count++
-		return count > maxValues || slices.ContainsFunc(n.Children, exceeds)
-	}
-	return root != nil && exceeds(root)
 }
 
 func place(f *hostconfig.File, n *doc.Node) facts.Place {

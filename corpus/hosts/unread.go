@@ -114,16 +114,12 @@ func (r *reader) unreadFiles() {
 		for _, below := range []string{"/*.*", "/permissions/*.*", "/policies/*.*"} {
 			each(folder+below, func(name string) {
 				byName := permissionLike(name) || slices.Contains(text.Words(path.Base(name)), "mcp")
-				if parserFor(name) != nil && (byName || !isEditor) {
+				if doc.ParserFor(name) != nil && (byName || !isEditor) {
 					r.unreadFile(name, byName)
 				}
 			})
 		}
 	}
-}
-
-func parserFor(name string) hostconfig.Parser {
-	return map[string]hostconfig.Parser{".json": doc.JSON, ".jsonc": doc.JSON, ".toml": doc.TOML, ".yaml": doc.YAML, ".yml": doc.YAML}[strings.ToLower(path.Ext(name))]
 }
 
 // unreadFile records a whole file as unread, if suspect is true or the file has a key that is
@@ -134,8 +130,8 @@ func (r *reader) unreadFile(name string, suspect bool) {
 		return
 	}
 	content := mask(string(doc.Clean(data)))
-	if parse := parserFor(name); parse != nil {
-		if root, syntax := parse(data); syntax == nil && !tooLarge(root) {
+	if parse := doc.ParserFor(name); parse != nil {
+		if root, syntax := parse(data); syntax == nil && !root.Exceeds(maxValues) {
 			content, suspect = root.Canonical(maskValue), suspect || hasPermissionKey(root)
 		}
 	}
@@ -150,7 +146,7 @@ func hasPermissionKey(n *doc.Node) bool {
 
 func (r *reader) vscodeSettings(name string) {
 	data, found := r.readOther(name)
-	if root, syntax := doc.JSON(data); syntax != nil || tooLarge(root) {
+	if root, syntax := doc.JSON(data); syntax != nil || root.Exceeds(maxValues) {
 		r.unreadFile(name, true)
 	} else if found {
 		f := &hostconfig.File{Path: name, Host: facts.VSCode, Root: root}

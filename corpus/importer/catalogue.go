@@ -36,7 +36,7 @@ func (l *listing) addSaved(name string, data []byte) (bool, error) {
 	case syntax != nil:
 		// The file may be a host's config, whose reader reports its own errors.
 		return false, nil
-	case countValues(root, maxValuesPerByte*len(data)) > maxValuesPerByte*len(data) && len(data) > 0:
+	case len(data) > 0 && root.Exceeds(maxValuesPerByte*len(data)):
 		return false, fmt.Errorf("%s: its YAML aliases repeat far more than the file holds; write the values out", name)
 	}
 	servers := slices.Concat(dockerServers(root), toolHiveServers(root))
@@ -48,18 +48,6 @@ func (l *listing) addSaved(name string, data []byte) (bool, error) {
 
 // maxValuesPerByte bounds what YAML aliases may expand to. A file without aliases has at most one.
 const maxValuesPerByte = 10
-
-// countValues counts n and all below it, but stops once the count is past limit.
-func countValues(n *doc.Node, limit int) int {
-	count := 1
-	for _, child := range n.Children {
-		if count > limit {
-			break
-		}
-		count += countValues(child, limit-count)
-	}
-	return count
-}
 
 // readCatalogueFolder reads a checkout of a catalogue, which has a folder for
 // each server. The batch is nil if dir is not one.

@@ -7,10 +7,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
@@ -39,11 +39,9 @@ type Node struct {
 	Kind Kind
 	// Key is the value's name in its table.
 	Key string
-	// Text is the value as text, unless it is a list or a table.
+	// Text is the value as text, unless it is a list or a table. A date is given in UTC, in the
+	// form of RFC 3339.
 	Text string
-	// Time is a date's value in UTC. A date that was written without a zone is taken to be in
-	// UTC.
-	Time time.Time
 	// Children are a list's items or a table's values, in the file's order.
 	Children []*Node
 	Line     int
@@ -98,6 +96,17 @@ func (n *Node) True() bool { return n.Is(Bool) && n.Text == "true" }
 // False reports whether the value is the boolean false.
 func (n *Node) False() bool { return n.Is(Bool) && n.Text == "false" }
 
+// Exceeds reports whether n and the values below it number more than limit. It stops counting
+// at the limit, because YAML aliases can make the full count enormous.
+func (n *Node) Exceeds(limit int) bool {
+	var exceeds func(*Node) bool
+	exceeds = func(n *Node) bool {
+		limit--
+		return limit < 0 || slices.ContainsFunc(n.Children, exceeds)
+	}
+	return n != nil && exceeds(n)
+}
+
 // Canonical returns a spelling of the value that does not depend on its layout or on the order
 // of its keys. The function scalar may rewrite each scalar first, and is given the nearest key
 // above it.
@@ -121,6 +130,14 @@ func (n *Node) canonical(key string, scalar func(key, value string) string) stri
 		slices.Sort(parts)
 	}
 	return "(" + strings.Join(parts, ",") + ")"
+}
+
+// A Parser parses a file as it was saved.
+type Parser func([]byte) (*Node, *SyntaxError)
+
+// ParserFor returns the parser for a file's extension, or nil if there is none.
+func ParserFor(name string) Parser {
+	return map[string]Parser{".json": JSON, ".jsonc": JSON, ".toml": TOML, ".yaml": YAML, ".yml": YAML}[strings.ToLower(path.Ext(name))]
 }
 
 // SyntaxError says where a document stops making sense.

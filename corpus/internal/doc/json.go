@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"text/scanner"
 
 	"github.com/tailscale/hujson"
 )
@@ -41,40 +42,24 @@ func NonStandardLine(data []byte) int {
 	return 0
 }
 
-// skimJSON measures nesting before the recursive parser meets it.
+// skimJSON measures nesting before the recursive parser meets it. It returns the offset at
+// which the nesting becomes too deep, or -1. Go's scanner serves, because the strings and
+// comments of JSON end where Go's do.
 func skimJSON(data []byte) (empty bool, deepAt int) {
-	skipPast := func(from int, end string) int {
-		if at := bytes.Index(data[from:], []byte(end)); at >= 0 {
-			return from + at + len(end) - 1
-		}
-		empty = false
-		return len(data)
-	}
-	empty = true
-	for i, depth := 0, 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == ' ' || c == '\t' || c == '\n':
-			continue
-		case bytes.HasPrefix(data[i:], []byte("//")):
-			i = skipPast(i, "\n")
-			continue
-		case bytes.HasPrefix(data[i:], []byte("/*")):
-			i = skipPast(i+2, "*/")
-			continue
-		case c == '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-		case c == '[' || c == '{':
+	s := new(scanner.Scanner).Init(bytes.NewReader(data))
+	s.Mode = scanner.ScanStrings | scanner.ScanComments | scanner.SkipComments
+	s.Error = func(*scanner.Scanner, string) {} // The parser reports bad syntax.
+	token := s.Scan()
+	empty = token == scanner.EOF && s.ErrorCount == 0
+	for depth := 0; token != scanner.EOF; token = s.Scan() {
+		switch token {
+		case '[', '{':
 			if depth++; depth > maxDepth {
-				return false, i
+				return false, s.Offset
 			}
-		case c == ']' || c == '}':
+		case ']', '}':
 			depth--
 		}
-		empty = false
 	}
 	return empty, -1
 }
@@ -139,11 +124,11 @@ func jsonError(err error, data []byte) *SyntaxError {
 
 // Standard returns a document without its comments and trailing commas, or nil if it is no JSON.
 func Standard(data []byte) []byte {
-	// This also bounds the nesting, which hujson does not.
-	if _, syntax := JSON(data); syntax != nil {
+	data = append(Clean(data), '\n')
+	if _, deepAt := skimJSON(data); deepAt >= 0 {
 		return nil
 	}
-	standard, err := hujson.Standardize(append(Clean(data), '\n'))
+	standard, err := hujson.Standardize(data)
 	if err != nil || !json.Valid(standard) {
 		return nil
 	}

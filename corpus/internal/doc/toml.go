@@ -40,8 +40,7 @@ func tomlNode(value any, at *place, lines lineIndex) *Node {
 	case float64:
 		n.Kind, n.Text = Float, strconv.FormatFloat(v, 'f', -1, 64)
 	case time.Time:
-		n.Kind, n.Time = Time, zoneless(v)
-		n.Text = n.Time.Format(time.RFC3339)
+		n.Kind, n.Text = Time, zoneless(v).Format(time.RFC3339)
 	case []any:
 		n.Kind, n.Children = List, tomlItems(v, at, lines)
 	case []map[string]any:
@@ -82,8 +81,8 @@ func zoneless(t time.Time) time.Time {
 // tomlError rewords the library's error. It keeps the library's own message only if that
 // cannot quote a value, which could be a secret.
 func tomlError(err error, data []byte) *SyntaxError {
-	var parse toml.ParseError
-	if !errors.As(err, &parse) {
+	parse, ok := errors.AsType[toml.ParseError](err)
+	if !ok {
 		return &SyntaxError{Line: 1, Message: "this is not TOML"}
 	}
 	lines := strings.Split(string(data), "\n")

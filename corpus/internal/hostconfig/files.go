@@ -85,16 +85,12 @@ func find(t tree.Tree, places []File) ([]*File, error) {
 	var files []*File
 	finder := NewFinder(t)
 	for _, k := range places {
-		parse := doc.JSON
-		if path.Ext(k.Path) == ".toml" {
-			parse = doc.TOML
-		}
 		for _, name := range finder.Glob(k.Path) {
 			f := &File{Path: name, Host: k.Host, Servers: k.Servers}
 			if name != k.Path {
 				f.Usual = k.Path
 			}
-			if found, err := f.Load(t, parse); err != nil {
+			if found, err := f.Load(t, doc.ParserFor(k.Path)); err != nil {
 				return nil, err
 			} else if found {
 				files = append(files, f)
@@ -104,11 +100,8 @@ func find(t tree.Tree, places []File) ([]*File, error) {
 	return files, nil
 }
 
-// Parser is a parsing function of the doc package, such as doc.JSON.
-type Parser func([]byte) (*doc.Node, *doc.SyntaxError)
-
 // Load reads the file from t. What is wrong with the file itself goes into Problems.
-func (f *File) Load(t tree.Tree, parse Parser) (found bool, err error) {
+func (f *File) Load(t tree.Tree, parse doc.Parser) (found bool, err error) {
 	data, err := t.Read(f.Path)
 	var refusal tree.Refusal
 	switch {
@@ -124,7 +117,7 @@ func (f *File) Load(t tree.Tree, parse Parser) (found bool, err error) {
 	return true, nil
 }
 
-func (f *File) parse(data []byte, parse Parser) {
+func (f *File) parse(data []byte, parse doc.Parser) {
 	switch root, syntax := parse(data); {
 	case syntax != nil:
 		f.Problem(syntax.Line, syntax.Message)
