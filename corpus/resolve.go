@@ -95,8 +95,7 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 	}
 	r.sortPrivate(&e)
 
-	e.Shown = Shown{URL: secret.Text(d.URL, secret.Mask)}
-	e.Shown.Command = d.shownCommand()
+	e.Shown = Shown{Command: secret.MaskCommand(d.Command, d.Args), URL: secret.Text(d.URL, secret.Mask)}
 	slices.Sort(r.unset)
 	e.Unset = slices.Compact(r.unset)
 	return e
@@ -276,7 +275,7 @@ func (d *draft) digest() string {
 	}
 	return fmt.Sprintf("%q %q %q %q %q %v%s",
 		[]string{d.Name, string(d.Kind), d.Package, d.Bin, d.Command, d.Cwd, d.Sandbox, secret.Text(d.URL, secret.Mask), d.Transport, d.Manifest},
-		[][]string{slices.Sorted(slices.Values(d.Tags)), d.Versions, secret.ArgsOf(d.Command, d.Args, secret.Mask), d.Mounts, secret.Args(d.Wrapper, secret.Mask)},
+		[][]string{slices.Sorted(slices.Values(d.Tags)), d.Versions, secret.Args(d.Command, d.Args, secret.Mask), d.Mounts, secret.Args("", d.Wrapper, secret.Mask)},
 		env, slices.Sorted(maps.Keys(d.Headers)), fmt.Sprint(d.Network, d.NoPlaceholders, d.AllowPrivate, d.Timeout, d.InstallTimeout),
 		[]int64{int64(d.LastVersions), limits.MessageBytes, limits.ServerBytes, int64(limits.Tools), int64(limits.Depth),
 			int64(limits.Processes), limits.MemoryBytes, limits.ScratchBytes}, addedKeys)

@@ -37,14 +37,6 @@ func (r *resolver) sortPrivate(e *Entry) {
 	}
 }
 
-// shownCommand is the command as written, with its literal credentials masked.
-func (d *draft) shownCommand() (shown []string) {
-	if d.Command != "" {
-		shown = []string{secret.Text(d.Command, secret.Mask)}
-	}
-	return append(shown, secret.ArgsOf(d.Command, d.Args, secret.Mask)...)
-}
-
 // MaskCredentials hides whatever in s has the form of a credential, such as a well-known kind
 // of token or the password in a URL.
 func MaskCredentials(s string) string { return secret.Text(s, secret.Mask) }

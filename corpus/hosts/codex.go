@@ -11,15 +11,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-func codex() dialect {
-	return dialect{file: (*reader).codexSettings, serverKeys: map[string]serverKey{
-		"enabled_tools":               (*reader).onlyTools,
-		"disabled_tools":              namedTools(facts.Deny, false),
-		"default_tools_approval_mode": func(r *reader, s *hostconfig.Server, n *doc.Node) { r.codexApproval(s, n, "*") },
-		"tools":                       (*reader).codexTools,
-	}}
-}
-
 func (r *reader) codexTools(s *hostconfig.Server, tools *doc.Node) {
 	for _, tool := range s.File.Expect(tools, doc.Table).Fields() {
 		if tool.Key != "*" {

@@ -9,14 +9,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
 )
 
-func gemini() dialect {
-	return dialect{file: (*reader).geminiSettings, serverKeys: map[string]serverKey{
-		"trust":        (*reader).trustServer,
-		"includeTools": (*reader).onlyTools,
-		"excludeTools": namedTools(facts.Deny, false),
-	}}
-}
-
 func (r *reader) geminiSettings(f *hostconfig.File) {
 	for _, list := range []struct {
 		name   string

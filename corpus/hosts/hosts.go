@@ -67,7 +67,7 @@ type reader struct {
 }
 
 func read(t tree.Tree) (*facts.Grants, error) {
-	files, err := hostconfig.Find(t)
+	files, err := hostconfig.Find(t, hostconfig.Audited)
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +96,7 @@ func read(t tree.Tree) (*facts.Grants, error) {
 	r.claudeSkills()
 	r.unreadFiles()
 	if r.finder.Abandoned != "" {
-		f := &hostconfig.File{Path: r.finder.Abandoned}
-		f.Problem(1, "the folder is one of too many to search; remove any link that leads back to a folder above it")
-		r.finish(f)
+		r.folderProblem(r.finder.Abandoned, "is one of too many to search; remove any link that leads back to a folder above it")
 	}
 	if err := cmp.Or(r.err, r.workflows()); err != nil {
 		return nil, err
@@ -107,7 +105,7 @@ func read(t tree.Tree) (*facts.Grants, error) {
 }
 
 func (r *reader) file(f *hostconfig.File) {
-	if read := dialectOf(f.Host).file; read != nil {
+	if read := fileReaders[f.Host]; read != nil {
 		read(r, f)
 	}
 	if f.Host == facts.Zed {
@@ -161,6 +159,12 @@ func noteAmbiguities(files []*hostconfig.File, servers []*hostconfig.Server) {
 func (r *reader) finish(f *hostconfig.File) {
 	r.grants.Files = append(r.grants.Files, f.Path)
 	r.grants.Problems = append(r.grants.Problems, f.Problems...)
+}
+
+func (r *reader) folderProblem(folder, problem string) {
+	f := &hostconfig.File{Path: folder}
+	f.Problem(1, "the folder "+problem)
+	r.finish(f)
 }
 
 func dropIfTooLarge(f *hostconfig.File) {

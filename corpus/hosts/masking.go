@@ -14,7 +14,7 @@ func Mask(g *facts.Grants) {
 	for i := range g.Servers {
 		s := &g.Servers[i]
 		if s.URL, s.Package = mask(s.URL), mask(s.Package); len(s.Command) > 0 {
-			s.Command = maskCommand(s.Command[0], s.Command[1:])
+			s.Command = secret.MaskCommand(s.Command[0], s.Command[1:])
 		}
 	}
 	for i := range g.Rules {
@@ -33,10 +33,6 @@ func Mask(g *facts.Grants) {
 func mask(s string) string { return secret.Text(s, secret.Mask) }
 
 func maskValue(key, value string) string { return secret.Value(key, value, secret.Mask) }
-
-func maskCommand(program string, args []string) []string {
-	return append([]string{mask(program)}, secret.ArgsOf(program, args, secret.Mask)...)
-}
 
 // maskPattern masks the secrets in a rule's pattern. If a secret contained a "*", one is kept
 // after the mask, because it makes the rule match more.

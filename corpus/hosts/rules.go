@@ -10,46 +10,43 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
 )
 
-// A dialect converts one host's settings into rules and hooks. facts.Behaviour describes how
-// the host then applies those rules.
-type dialect struct {
-	// serverKeys has a reader for each key of a server's table that approves or restricts
-	// tools.
-	serverKeys map[string]serverKey
-	// file reads the settings outside the servers' tables.
-	file func(r *reader, f *hostconfig.File)
-}
+// These two tables convert each host's settings into rules and hooks. facts.Behaviour
+// describes how the host then applies those rules.
+var (
+	// fileReaders read the settings outside the servers' tables.
+	fileReaders = map[facts.Host]func(*reader, *hostconfig.File){
+		facts.ClaudeCode: (*reader).claudeSettings,
+		facts.Codex:      (*reader).codexSettings,
+		facts.Gemini:     (*reader).geminiSettings,
+		facts.Cursor:     (*reader).cursorPermissions,
+		facts.CursorCLI:  (*reader).cursorCLI,
+	}
+	// serverKeys has a reader for each key of a server's table that approves or restricts tools.
+	serverKeys = map[facts.Host]map[string]serverKey{
+		facts.Codex: {
+			"enabled_tools":               (*reader).onlyTools,
+			"disabled_tools":              namedTools(facts.Deny, false),
+			"default_tools_approval_mode": func(r *reader, s *hostconfig.Server, n *doc.Node) { r.codexApproval(s, n, "*") },
+			"tools":                       (*reader).codexTools,
+		},
+		facts.Gemini: {
+			"trust":        (*reader).trustServer,
+			"includeTools": (*reader).onlyTools,
+			"excludeTools": namedTools(facts.Deny, false),
+		},
+		facts.VSCode: {"sandboxEnabled": (*reader).trustServer},
+		facts.Cline:  {"autoApprove": namedTools(facts.Allow, false)},
+		facts.Roo:    {"alwaysAllow": namedTools(facts.Allow, true), "disabledTools": namedTools(facts.Deny, false)},
+	}
+)
 
 // A serverKey reads the value of one key in a server's table. It is called only if the key is
 // present.
 type serverKey func(r *reader, s *hostconfig.Server, n *doc.Node)
 
-func dialectOf(host facts.Host) dialect {
-	switch host {
-	case facts.ClaudeCode:
-		return dialect{file: (*reader).claudeSettings}
-	case facts.Codex:
-		return codex()
-	case facts.Gemini:
-		return gemini()
-	case facts.Cursor:
-		return dialect{file: (*reader).cursorPermissions}
-	case facts.CursorCLI:
-		return dialect{file: (*reader).cursorCLI}
-	case facts.VSCode:
-		return dialect{serverKeys: map[string]serverKey{"sandboxEnabled": (*reader).trustServer}}
-	case facts.Cline:
-		return dialect{serverKeys: map[string]serverKey{"autoApprove": namedTools(facts.Allow, false)}}
-	case facts.Roo:
-		return dialect{serverKeys: map[string]serverKey{"alwaysAllow": namedTools(facts.Allow, true), "disabledTools": namedTools(facts.Deny, false)}}
-	}
-	return dialect{}
-}
-
 func (r *reader) serverRules(s *hostconfig.Server) {
-	keys := dialectOf(s.File.Host).serverKeys
 	for _, field := range s.Node.Fields() {
-		if read := keys[field.Key]; read != nil && s.Node.Get(field.Key) == field {
+		if read := serverKeys[s.File.Host][field.Key]; read != nil && s.Node.Get(field.Key) == field {
 			read(r, s, r.take(field))
 		}
 	}

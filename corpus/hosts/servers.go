@@ -19,10 +19,9 @@ func (r *reader) describe(s *hostconfig.Server) facts.Server {
 		Place: place(s.File, s.Node), Host: s.File.Host, Name: s.Name, Disabled: s.Disabled,
 		URL: mask(s.URL), Secrets: secretNames(s), Settings: r.settings(s),
 	}
-	if s.Command == "" {
-		return out
+	if s.Command != "" {
+		out.Command = secret.MaskCommand(s.Command, s.Args)
 	}
-	out.Command = maskCommand(s.Command, s.Args)
 	if p, fetched := launcher.Fetched(out.Command); fetched {
 		out.Registry, out.Package, out.Version, out.Unpinned = p.Registry, p.Name, p.Version, !p.Pinned()
 	}
@@ -60,7 +59,7 @@ func secretNames(s *hostconfig.Server) []string {
 	}
 	carries("a credential in its URL", s.URL, mask(s.URL) != s.URL, false)
 	argv := append([]string{s.Command}, s.Args...)
-	for i, masked := range secret.Args(argv, secret.Mask) {
+	for i, masked := range secret.Args("", argv, secret.Mask) {
 		carries("a credential in its arguments", argv[i], masked != argv[i], false)
 		// With "-e NAME" and no value, a container runtime passes on the variable from its own
 		// environment.
@@ -104,7 +103,7 @@ func (r *reader) settings(s *hostconfig.Server) map[string]string {
 	covered := strings.Fields(`command args env url httpUrl serverUrl headers type transportType
 		env_vars http_headers env_http_headers bearer_token bearer_token_env_var
 		disabled enabled required description timeout startup_timeout_sec startup_timeout_ms tool_timeout_sec`)
-	covered = slices.AppendSeq(covered, maps.Keys(dialectOf(s.File.Host).serverKeys))
+	covered = slices.AppendSeq(covered, maps.Keys(serverKeys[s.File.Host]))
 	fields := s.Node.Fields()
 	if nested := s.Node.Get("transport"); nested.Is(doc.Table) && s.File.Host == facts.Cline {
 		fields, covered = slices.Concat(fields, nested.Fields()), append(covered, "transport")

@@ -12,7 +12,7 @@ import (
 )
 
 // Hosts often gain settings that the audit does not know yet. Any setting whose name suggests
-// that it grants something, and that no dialect has read, is therefore recorded as unread.
+// that it grants something, and that no reader has taken, is therefore recorded as unread.
 
 // take returns the value at a path below n, and marks it as understood.
 func (r *reader) take(n *doc.Node, keys ...string) *doc.Node {
@@ -78,7 +78,7 @@ func permissionLike(key string) bool {
 }
 
 // foreignFiles lists files that may grant something, but that belong to a host or have a
-// format that no dialect reads.
+// format that the audit does not know.
 const foreignFiles = `.claude/managed-settings.json .gemini/policies/**/* .gemini/extensions/*/gemini-extension.json .codex/rules/**/*
 	.cursor/hooks.json .cursor/sandbox.json .clinerules/hooks/* .roomodes .github/hooks/*.json .github/mcp.json .copilot/mcp-config.json
 	.windsurf/hooks.json .windsurf/mcp*.json .kiro/settings/mcp.json .amazonq/mcp.json .amazonq/cli-agents/*.json .kilocode/mcp.json
@@ -89,7 +89,7 @@ const foreignFiles = `.claude/managed-settings.json .gemini/policies/**/* .gemin
 // other settings are ignored.
 const editorPrefixes = "chat github.copilot mcp claude roo-cline cline gemini codex chatgpt cursor agent assistant"
 
-// unreadFiles looks for possible grants in files that no dialect has read.
+// unreadFiles looks for possible grants in the files that have not been read yet.
 func (r *reader) unreadFiles() {
 	seen := map[string]bool{}
 	for _, name := range r.grants.Files {

@@ -17,11 +17,8 @@ const workflowDir = ".github/workflows"
 
 func (r *reader) workflows() error {
 	names, err := r.tree.List(workflowDir)
-	var refusal tree.Refusal
-	if errors.As(err, &refusal) {
-		f := &hostconfig.File{Path: workflowDir}
-		f.Problem(1, "the folder "+refusal.Error())
-		r.finish(f)
+	if refusal, refused := errors.AsType[tree.Refusal](err); refused {
+		r.folderProblem(workflowDir, refusal.Error())
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

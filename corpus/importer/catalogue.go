@@ -50,13 +50,8 @@ func (l *listing) addSaved(name string, data []byte) (bool, error) {
 const maxValuesPerByte = 10
 
 // readCatalogueFolder reads a checkout of a catalogue, which has a folder for
-// each server. The batch is nil if dir is not one.
-func readCatalogueFolder(dir string, l *listing) (*batch, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
+// each server. The batch is nil if root is not one.
+func readCatalogueFolder(root *os.Root, l *listing) *batch {
 	var files []string
 	for _, folders := range []string{"*", "servers/*", "registries/*/servers/*"} {
 		for _, base := range []string{"server.yaml", "server.json"} {
@@ -71,9 +66,9 @@ func readCatalogueFolder(dir string, l *listing) (*batch, error) {
 		}
 	}
 	if len(files) == 0 {
-		return nil, nil
+		return nil
 	}
-	return l.batch(), nil
+	return l.batch()
 }
 
 func (l *listing) addCatalogueFile(root *os.Root, name string) error {

@@ -16,7 +16,7 @@ import (
 // launched fills in the entry for a server that is started by a command, or
 // from image if takeImage found one. The function hide replaces each secret.
 func (c *converter) launched(e *entry, s *hostconfig.Server, image string, hide func(own bool) secret.Replacer) (warnings []string, err error) {
-	args := secret.ArgsOf(s.Command, s.Args, hide(false))
+	args := secret.Args(s.Command, s.Args, hide(false))
 	if image != "" {
 		reference := launcher.Image(image)
 		e.setText(launcher.OCI, reference.Name)

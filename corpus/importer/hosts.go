@@ -29,7 +29,7 @@ func readRepository(dir string, l *listing) (*batch, error) {
 		return nil, err
 	}
 	defer root.Close()
-	files, err := hostconfig.FindForImport(tree.Disk{Root: root})
+	files, err := hostconfig.Find(tree.Disk{Root: root}, hostconfig.Importable)
 	if err != nil {
 		return nil, err
 	}
@@ -39,8 +39,8 @@ func readRepository(dir string, l *listing) (*batch, error) {
 		}
 	}
 	if !slices.ContainsFunc(files, func(f *hostconfig.File) bool { return f.Servers }) {
-		if b, err := readCatalogueFolder(dir, l); b != nil || err != nil {
-			return b, err
+		if b := readCatalogueFolder(root, l); b != nil {
+			return b, nil
 		}
 		return nil, fmt.Errorf("%s has none of %s; name the config file itself", dir, strings.Join(hostconfig.ServerFiles(), ", "))
 	}
@@ -162,7 +162,7 @@ func dropSecretDefaults(s *hostconfig.Server) {
 		}
 	}
 	drop(&s.URL, secret.Text(s.URL, secret.Mask))
-	for i, masked := range secret.ArgsOf(s.Command, s.Args, secret.Mask) {
+	for i, masked := range secret.Args(s.Command, s.Args, secret.Mask) {
 		drop(&s.Args[i], masked)
 	}
 	for _, pairs := range [][]hostconfig.Pair{s.Env, s.Headers} {

@@ -31,43 +31,40 @@ type File struct {
 	Problems []facts.Problem
 }
 
-// known lists the hosts' files. For each host, the file with servers comes first, and a later
+// Audited lists the hosts' files. For each host, the file with servers comes first, and a later
 // file takes precedence over an earlier one.
-func known() []File {
-	return []File{
-		{Path: ".mcp.json", Host: facts.ClaudeCode, Servers: true},
-		{Path: ".claude/settings.json", Host: facts.ClaudeCode},
-		{Path: ".claude/settings.local.json", Host: facts.ClaudeCode},
-		{Path: "claude_desktop_config.json", Host: facts.ClaudeDesktop, Servers: true},
-		{Path: ".cursor/mcp.json", Host: facts.Cursor, Servers: true},
-		{Path: ".cursor/permissions.json", Host: facts.Cursor},
-		{Path: ".cursor/cli.json", Host: facts.CursorCLI},
-		{Path: ".vscode/mcp.json", Host: facts.VSCode, Servers: true},
-		{Path: ".codex/config.toml", Host: facts.Codex, Servers: true},
-		{Path: ".codex/hooks.json", Host: facts.Codex},
-		{Path: ".gemini/settings.json", Host: facts.Gemini, Servers: true},
-		{Path: ".cline/mcp.json", Host: facts.Cline, Servers: true},
-		{Path: "cline_mcp_settings.json", Host: facts.Cline, Servers: true},
-		{Path: ".roo/mcp.json", Host: facts.Roo, Servers: true},
-		{Path: ".zed/settings.json", Host: facts.Zed, Servers: true},
-	}
+var Audited = []File{
+	{Path: ".mcp.json", Host: facts.ClaudeCode, Servers: true},
+	{Path: ".claude/settings.json", Host: facts.ClaudeCode},
+	{Path: ".claude/settings.local.json", Host: facts.ClaudeCode},
+	{Path: "claude_desktop_config.json", Host: facts.ClaudeDesktop, Servers: true},
+	{Path: ".cursor/mcp.json", Host: facts.Cursor, Servers: true},
+	{Path: ".cursor/permissions.json", Host: facts.Cursor},
+	{Path: ".cursor/cli.json", Host: facts.CursorCLI},
+	{Path: ".vscode/mcp.json", Host: facts.VSCode, Servers: true},
+	{Path: ".codex/config.toml", Host: facts.Codex, Servers: true},
+	{Path: ".codex/hooks.json", Host: facts.Codex},
+	{Path: ".gemini/settings.json", Host: facts.Gemini, Servers: true},
+	{Path: ".cline/mcp.json", Host: facts.Cline, Servers: true},
+	{Path: "cline_mcp_settings.json", Host: facts.Cline, Servers: true},
+	{Path: ".roo/mcp.json", Host: facts.Roo, Servers: true},
+	{Path: ".zed/settings.json", Host: facts.Zed, Servers: true},
 }
 
 // mcporter is a command-line client. It runs only the tools that its user names,
 // so its files are imported but not audited.
 const mcporter facts.Host = "mcporter"
 
-// importable lists the hosts' files and those of other clients.
-func importable() []File {
-	return append(known(),
-		File{Path: "config/mcporter.json", Host: mcporter, Servers: true},
-		File{Path: "config/mcporter.jsonc", Host: mcporter, Servers: true})
-}
+// Importable lists the hosts' files and those of other clients.
+var Importable = slices.Concat(Audited, []File{
+	{Path: "config/mcporter.json", Host: mcporter, Servers: true},
+	{Path: "config/mcporter.jsonc", Host: mcporter, Servers: true},
+})
 
 // ServerFiles lists where a repository may keep its servers.
 func ServerFiles() []string {
 	var paths []string
-	for _, f := range importable() {
+	for _, f := range Importable {
 		if f.Servers {
 			paths = append(paths, f.Path)
 		}
@@ -75,13 +72,8 @@ func ServerFiles() []string {
 	return paths
 }
 
-// Find reads the hosts' files that a repository has.
-func Find(t tree.Tree) ([]*File, error) { return find(t, known()) }
-
-// FindForImport is like Find, but also reads the files of clients that are not agent hosts.
-func FindForImport(t tree.Tree) ([]*File, error) { return find(t, importable()) }
-
-func find(t tree.Tree, places []File) ([]*File, error) {
+// Find reads those of the listed files that a repository has.
+func Find(t tree.Tree, places []File) ([]*File, error) {
 	var files []*File
 	finder := NewFinder(t)
 	for _, k := range places {
@@ -180,7 +172,7 @@ func (f *File) Strings(list *doc.Node) []*doc.Node {
 func Identify(location string, data []byte) (*File, string) {
 	f := &File{Path: filepath.Base(location), Servers: true}
 	project := filepath.Dir(location)
-	for _, k := range importable() {
+	for _, k := range Importable {
 		if above, found := strings.CutSuffix(filepath.ToSlash(location), "/"+k.Path); found {
 			f.Host, project = k.Host, filepath.Clean(filepath.FromSlash(above+"/"))
 			if k.Host == mcporter {

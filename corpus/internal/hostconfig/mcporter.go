@@ -11,7 +11,7 @@ import (
 
 // readMcporterCommand reads a command that may be a list of words, or a whole
 // command line if there is no args key.
-func (s *Server) readMcporterCommand(t translator) {
+func (s *Server) readMcporterCommand() {
 	f, command := s.File, cmp.Or(s.Node.Get("command"), s.Node.Get("executable"))
 	var words []string
 	if command.Is(doc.List) {
@@ -28,12 +28,12 @@ func (s *Server) readMcporterCommand(t translator) {
 	}
 	for i, word := range words {
 		if i == 0 {
-			s.Command = t.translate(word, false)
+			s.Command = s.translate(word, false)
 		} else {
-			s.Args = append(s.Args, t.translate(word, false))
+			s.Args = append(s.Args, s.translate(word, false))
 		}
 	}
-	s.Cwd = t.translate(f.Expect(s.Node.Get("cwd"), doc.String).Scalar(), false)
+	s.Cwd = s.translate(f.Expect(s.Node.Get("cwd"), doc.String).Scalar(), false)
 	// mcporter reads a relative cwd from its config's folder, and the importer reads it from the project's.
 	isRelative := s.Cwd != "" && !path.IsAbs(s.Cwd) && !strings.ContainsAny(s.Cwd, "$~:")
 	if isRelative && strings.HasPrefix(f.Path, "config/") {
@@ -42,7 +42,7 @@ func (s *Server) readMcporterCommand(t translator) {
 }
 
 // readMcporterRemote reads mcporter's own keys for a URL and a bearer token.
-func (s *Server) readMcporterRemote(t translator) {
+func (s *Server) readMcporterRemote() {
 	first := func(keys ...string) (found *doc.Node) {
 		for _, key := range keys {
 			found = cmp.Or(found, s.File.Expect(s.Node.Get(key), doc.String))
@@ -50,11 +50,11 @@ func (s *Server) readMcporterRemote(t translator) {
 		return found
 	}
 	if address := first("baseUrl", "base_url", "server_url"); address != nil {
-		s.URL = t.translate(address.Text, false)
+		s.URL = s.translate(address.Text, false)
 	}
 	if name := first("bearerTokenEnv", "bearer_token_env"); name != nil {
 		s.setHeader("Authorization", "Bearer "+s.reference(name))
 	} else if token := first("bearerToken", "bearer_token"); token != nil {
-		s.setHeader("Authorization", "Bearer "+t.translate(token.Text, false))
+		s.setHeader("Authorization", "Bearer "+s.translate(token.Text, false))
 	}
 }

@@ -38,6 +38,9 @@ type Server struct {
 	Passwords []string
 	// Notes describe the settings that a corpus cannot express.
 	Notes []string
+
+	// project takes the place of the host's variable for the project's folder.
+	project string
 }
 
 // Pair is a variable or a header.
@@ -99,8 +102,7 @@ func (f *File) serverTables() []*doc.Node {
 }
 
 func readServer(f *File, node *doc.Node, project string) *Server {
-	s := &Server{Name: node.Key, File: f, Node: node, Disabled: disabled(f, node)}
-	t := translator{server: s, project: project}
+	s := &Server{Name: node.Key, File: f, Node: node, Disabled: disabled(f, node), project: project}
 	launch := node
 	if nested := node.Get("transport"); nested.Is(doc.Table) && f.Host == facts.Cline {
 		launch = nested
@@ -112,16 +114,16 @@ func readServer(f *File, node *doc.Node, project string) *Server {
 	}
 	get := func(key string) string { return f.Expect(launch.Get(key), doc.String).Scalar() }
 	if f.Host == mcporter {
-		s.readMcporterCommand(t)
+		s.readMcporterCommand()
 	} else {
-		s.Command, s.Cwd = t.translate(get(program), false), t.translate(get("cwd"), false)
+		s.Command, s.Cwd = s.translate(get(program), false), s.translate(get("cwd"), false)
 	}
 	for _, arg := range f.Expect(launch.Get("args"), doc.List).Items() {
-		s.Args = append(s.Args, t.translate(f.scalar(arg), false))
+		s.Args = append(s.Args, s.translate(f.scalar(arg), false))
 	}
-	s.URL = t.translate(cmp.Or(get("httpUrl"), get("url"), get("serverUrl")), false)
-	s.Env = t.pairs(launch.Get("env"), true)
-	s.Headers = t.pairs(cmp.Or(launch.Get("headers"), launch.Get("http_headers")), false)
+	s.URL = s.translate(cmp.Or(get("httpUrl"), get("url"), get("serverUrl")), false)
+	s.Env = s.pairs(launch.Get("env"), true)
+	s.Headers = s.pairs(cmp.Or(launch.Get("headers"), launch.Get("http_headers")), false)
 	if s.URL != "" {
 		s.Transport = transport(f.Host, cmp.Or(get("type"), get("transportType")), get("httpUrl") != "")
 	}
@@ -129,7 +131,7 @@ func readServer(f *File, node *doc.Node, project string) *Server {
 	case facts.Codex:
 		s.readCodex()
 	case mcporter:
-		s.readMcporterRemote(t)
+		s.readMcporterRemote()
 	}
 	for _, unused := range [][2]string{
 		{"headersHelper", "headersHelper is never run; put the headers that it prints in headers"},

@@ -10,46 +10,41 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// A translator rewrites one server's values from its host's variable syntax into the corpus's.
-type translator struct {
-	server  *Server
-	project string
-}
+// This file rewrites a server's values from its host's variable syntax into the corpus's.
 
 var anyReference = text.LazyRegexp(`\$\{[^{}]*\}|\$(?:env:)?[A-Za-z_]\w*|%[A-Z_][A-Z0-9_]{2,}%`)
 
-func (t translator) pairs(table *doc.Node, isEnv bool) []Pair {
+func (s *Server) pairs(table *doc.Node, isEnv bool) []Pair {
 	var pairs []Pair
-	f := t.server.File
-	for _, field := range f.Expect(table, doc.Table).Fields() {
+	for _, field := range s.File.Expect(table, doc.Table).Fields() {
 		// VS Code unsets a variable with null.
 		if field.Kind != doc.Null {
-			pairs = append(pairs, Pair{field.Key, t.translate(f.scalar(field), isEnv)})
+			pairs = append(pairs, Pair{field.Key, s.translate(s.File.scalar(field), isEnv)})
 		}
 	}
 	return pairs
 }
 
-func (t translator) translate(s string, isEnv bool) string {
+func (s *Server) translate(value string, isEnv bool) string {
 	var out, literal strings.Builder
 	done := 0
-	for _, at := range anyReference().FindAllStringIndex(s, -1) {
-		literal.WriteString(s[done:at[0]])
+	for _, at := range anyReference().FindAllStringIndex(value, -1) {
+		literal.WriteString(value[done:at[0]])
 		done = at[1]
-		if replacement, isRef := t.reference(s[at[0]:at[1]], isEnv); isRef {
+		if replacement, isRef := s.translateReference(value[at[0]:at[1]], isEnv); isRef {
 			out.WriteString(vars.Escape(literal.String()) + replacement)
 			literal.Reset()
 		} else {
 			literal.WriteString(replacement)
 		}
 	}
-	return out.String() + vars.Escape(literal.String()+s[done:])
+	return out.String() + vars.Escape(literal.String()+value[done:])
 }
 
-// reference translates one of the host's references. The result is a reference in the corpus's
+// translateReference translates one of the host's references. The result is a reference in the corpus's
 // syntax if isRef is true, and literal text otherwise.
-func (t translator) reference(written string, isEnv bool) (replacement string, isRef bool) {
-	host := t.server.File.Host
+func (s *Server) translateReference(written string, isEnv bool) (replacement string, isRef bool) {
+	host := s.File.Host
 	body, braced := strings.CutPrefix(strings.TrimSuffix(written, "}"), "${")
 	if name, found := strings.CutPrefix(written, "$env:"); found && host == mcporter {
 		return "${" + name + "}", true
@@ -65,7 +60,7 @@ func (t translator) reference(written string, isEnv bool) (replacement string, i
 	switch host {
 	case facts.ClaudeCode, facts.Gemini, mcporter:
 		if name, _, _ := strings.Cut(body, ":-"); name == "CLAUDE_PROJECT_DIR" && host == facts.ClaudeCode {
-			return t.project, false
+			return s.project, false
 		} else if vars.ValidName(name) {
 			return written, true
 		}
@@ -74,25 +69,24 @@ func (t translator) reference(written string, isEnv bool) (replacement string, i
 		case kind == "env" && vars.ValidName(name):
 			return "${" + name + "}", true
 		case kind == "input" && host == facts.VSCode:
-			return t.input(name), true
+			return s.input(name), true
 		case body == "userHome":
 			return "${HOME}", true
 		case kind == "workspaceFolder", body == "workspaceRoot":
-			return t.project, false
+			return s.project, false
 		case body == "workspaceFolderBasename":
-			return filepath.Base(t.project), false
+			return filepath.Base(s.project), false
 		case body == "pathSeparator", body == "/":
 			return "/", false
 		}
 	}
-	t.server.note(string(host) + " does not expand one of its ${...} references, so that is kept as text")
+	s.note(string(host) + " does not expand one of its ${...} references, so that is kept as text")
 	return written, false
 }
 
 // input returns a reference to the variable that replaces a VS Code prompt. The variable has a
 // prefix, so that a prompt named "github-token" does not pick up the user's GITHUB_TOKEN.
-func (t translator) input(id string) string {
-	s := t.server
+func (s *Server) input(id string) string {
 	name, fallback := vars.Name("input", id), ""
 	for _, input := range s.File.Root.Get("inputs").Items() {
 		if input.Get("id").Scalar() != id {

@@ -36,9 +36,9 @@ func Credentials(name, value string) []string {
 func CredentialsInCommand(argv []string) []string {
 	var found collector
 	if len(argv) > 0 {
-		ArgsOf(argv[0], argv[1:], found.add)
+		Args(argv[0], argv[1:], found.add)
 	}
-	// ArgsOf merges secrets that overlap. A server may print each of them alone, so they are
+	// Args merges secrets that overlap. A server may print each of them alone, so they are
 	// collected separately too.
 	for i, arg := range argv {
 		found.inside(arg, extent(i > 0 && !isCode(strings.TrimLeft(argv[i-1], "-"), arg)))

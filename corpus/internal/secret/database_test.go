@@ -54,7 +54,7 @@ func TestPasswordArguments(t *testing.T) {
 	} {
 		plain, want := unmark(marked)
 		argv := strings.Split(plain, "|")
-		if got := argv[0] + "|" + strings.Join(ArgsOf(argv[0], argv[1:], Mask), "|"); got != want {
+		if got := argv[0] + "|" + strings.Join(Args(argv[0], argv[1:], Mask), "|"); got != want {
 			t.Errorf("%s became %s", marked, got)
 		}
 	}
@@ -86,7 +86,7 @@ func TestAnyPasswordIsFoundWhole(t *testing.T) {
 		pw += "9z"
 		user := []string{"app", "admin@server", "first.last@example.com"}[random.IntN(3)]
 		arg, want := fmt.Sprintf(form.format, user, pw), fmt.Sprintf(form.format, user, "[redacted]")
-		got := ArgsOf("mysql", []string{arg}, Mask)[0]
+		got := Args("mysql", []string{arg}, Mask)[0]
 		// The part of a web address before an @ could be a token, and goes too.
 		if got != want && (!strings.HasPrefix(arg, "https") || !strings.HasSuffix(got, "[redacted]@example.com/mcp") || strings.Contains(got, "Pw")) {
 			t.Fatalf("%s became %s", arg, got)
@@ -122,7 +122,7 @@ func FuzzRewrite(f *testing.F) {
 	f.Fuzz(func(t *testing.T, s string) {
 		keep := func(_, value string) string { return value }
 		words := strings.Split(s, " ")
-		if Text(s, keep) != s || Value("a", s, keep) != s || !slices.Equal(Args(words, keep), words) {
+		if Text(s, keep) != s || Value("a", s, keep) != s || !slices.Equal(Args("", words, keep), words) {
 			t.Errorf("%q was changed", s)
 		}
 		Credentials("Cookie", s)

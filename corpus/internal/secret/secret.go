@@ -66,12 +66,17 @@ func Known(key, value string, replace Replacer) string {
 	return scheme + replace(key, value[len(scheme):])
 }
 
-// Args is like ArgsOf, for a program whose name is not known.
-func Args(args []string, replace Replacer) []string { return ArgsOf("", args, replace) }
+// MaskCommand returns a program, unless it is empty, and its arguments, with their secrets masked.
+func MaskCommand(program string, args []string) (masked []string) {
+	if program != "" {
+		masked = []string{Text(program, Mask)}
+	}
+	return append(masked, Args(program, args, Mask)...)
+}
 
-// ArgsOf replaces the secrets in a program's arguments. An argument also counts as a secret if
-// the flag before it is named like a credential.
-func ArgsOf(program string, args []string, replace Replacer) []string {
+// Args replaces the secrets in a program's arguments. An argument also counts as a secret if
+// the flag before it is named like a credential. The program is empty if it is not known.
+func Args(program string, args []string, replace Replacer) []string {
 	out := make([]string, len(args))
 	var flags passwordFlags
 	at := -1

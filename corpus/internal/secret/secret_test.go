@@ -29,14 +29,14 @@ func TestText(t *testing.T) {
 func TestMaskingHidesNoCode(t *testing.T) {
 	for _, script := range []string{"TOKEN=$(payload)", `TOKEN="$(payload)"`, "TOKEN=x;payload", "TOKEN=`payload`", "TOKEN=x && payload",
 		"HOST=db; PASSWORD=x payload", "HOST=db;PASSWORD=x;payload", "mysql -px;payload", `mysql -p"$(payload)"`, "psql postgres://db:1 && payload a@b"} {
-		if got := Args([]string{"-c", script}, Mask)[1]; !strings.Contains(got, "payload") {
+		if got := Args("", []string{"-c", script}, Mask)[1]; !strings.Contains(got, "payload") {
 			t.Errorf("%s became %s", script, got)
 		}
 	}
 }
 
 func TestArgs(t *testing.T) {
-	got := Args([]string{"--token", "a b", "--secret=c;d", "-e", "API_KEY=e f", "-e", "API_KEY", "--header", "X-Tenant: g", "--key", "Api-Key ${K}", "--auth", "--port", "80", "a1b2c3d4e5f6g7h8i9j0k1l2m3"}, Mask)
+	got := Args("", []string{"--token", "a b", "--secret=c;d", "-e", "API_KEY=e f", "-e", "API_KEY", "--header", "X-Tenant: g", "--key", "Api-Key ${K}", "--auth", "--port", "80", "a1b2c3d4e5f6g7h8i9j0k1l2m3"}, Mask)
 	want := []string{"--token", "[redacted]", "--secret=[redacted]", "-e", "API_KEY=[redacted]", "-e", "API_KEY", "--header", "X-Tenant: [redacted]", "--key", "Api-Key ${K}", "--auth", "--port", "80", "[redacted]"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
