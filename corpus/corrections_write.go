@@ -113,7 +113,7 @@ func checkEntry(path, name, entry string, want []facts.Correction) error {
 		l.readCorrections(name, root.Get("server").Items()[0].Get("correction"))
 	}
 	if len(l.problems) > 0 {
-		return fmt.Errorf("%s was left as it is, because the entry of %q would not load with the decision: %s", path, name, l.problems[0].text)
+		return fmt.Errorf("%s was left as it is, because the entry of %q would not load with the decision: %s", path, name, l.problems[0].Message)
 	} else if !slices.Equal(l.corpus.Corrections, want) {
 		return fmt.Errorf("%s: the decision cannot be placed in the entry of %q; write that entry as a [[server]] table", path, name)
 	}

@@ -63,17 +63,12 @@ func parse(path string, data []byte, o Options) (*Corpus, *doc.Editor, error) {
 	return l.load(data)
 }
 
-type problem struct {
-	line int
-	text string
-}
-
 type loader struct {
 	Options
 	file, dir string
 	// subject names the entry or table that is being read, for use in error messages.
 	subject  string
-	problems []problem
+	problems []*doc.Problem
 	defaults *doc.Node
 	// names holds the line on which each name was first used.
 	names   map[string]int
@@ -87,17 +82,13 @@ func (l *loader) load(data []byte) (*Corpus, *doc.Editor, error) {
 	case syntax == nil:
 		l.readRoot(editor.Root)
 	case strings.HasPrefix(strings.TrimSpace(string(text.Decode(data))), "{"):
-		l.problems = []problem{{1, "this is JSON and a corpus is TOML; `mcpsurvey import` converts a host config, and `mcpsurvey grade` reads a tool list"}}
+		l.fail(&doc.Node{Line: 1}, "this is JSON and a corpus is TOML; `mcpsurvey import` converts a host config, and `mcpsurvey grade` reads a tool list")
 	default:
-		l.problems = []problem{{syntax.Line, syntax.Message}}
+		l.fail(&doc.Node{Line: syntax.Line}, "%s", syntax.Message)
 	}
-	if len(l.problems) > 0 {
-		slices.SortStableFunc(l.problems, func(a, b problem) int { return a.line - b.line })
-		lines := make([]string, len(l.problems))
-		for i, p := range l.problems {
-			lines[i] = fmt.Sprintf("%s:%d: %s", text.Line(l.file), p.line, p.text)
-		}
-		return nil, nil, errors.New(strings.Join(lines, "\n"))
+	slices.SortStableFunc(l.problems, func(a, b *doc.Problem) int { return a.Line - b.Line })
+	if err := errors.Join(convertAll(l.problems, func(p *doc.Problem) error { return p })...); err != nil {
+		return nil, nil, err
 	}
 	if !l.DecisionsOnly {
 		slices.Sort(l.digests)
@@ -108,8 +99,11 @@ func (l *loader) load(data []byte) (*Corpus, *doc.Editor, error) {
 
 // fail records a problem with a value, which is named by its key if it has one.
 func (l *loader) fail(at *doc.Node, format string, args ...any) {
-	parts := slices.DeleteFunc([]string{l.subject, text.Clip(at.Key, 60), fmt.Sprintf(format, args...)}, func(s string) bool { return s == "" })
-	l.problems = append(l.problems, problem{at.Line, text.Line(strings.Join(parts, ": "))})
+	message := fmt.Sprintf(format, args...)
+	if at.Key != "" {
+		message = text.Clip(at.Key, 60) + ": " + message
+	}
+	l.problems = append(l.problems, &doc.Problem{File: text.Line(l.file), Line: at.Line, Subject: text.Line(l.subject), Message: text.Line(message)})
 }
 
 func (l *loader) readRoot(root *doc.Node) {

@@ -281,3 +281,11 @@ func (v value) table(base map[string]string, example string, valid func(string) 
 	maps.Copy(own, base)
 	return own
 }
+
+// convertAll returns the result of convert for each item. It returns nil for an empty list.
+func convertAll[From, To any](items []From, convert func(From) To) (converted []To) {
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}

@@ -111,6 +111,15 @@ func TestCommands(t *testing.T) {
 	}
 }
 
+func TestReasonForSkippingDoesNotDependOnTheName(t *testing.T) {
+	for _, name := range []string{`a`, `a; b`, `a\": b`} {
+		r := importText(t, `{"mcpServers": {"`+name+`": {"url": "ftp://h.example"}}}`, Options{})
+		if len(r.Skipped) != 1 || r.Skipped[0].Text != "url: is not an HTTP address" {
+			t.Errorf("%s: skipped %q", name, r.Skipped)
+		}
+	}
+}
+
 func TestMcporter(t *testing.T) {
 	const file = "config/mcporter.json"
 	for _, source := range []string{".", file} {

@@ -170,14 +170,13 @@ func readFile(ctx context.Context, name string, r io.Reader, l *listing) (*batch
 // skipped, so that one bad entry cannot make the whole corpus invalid.
 func (b *batch) admit(e *entry) {
 	if err := validate("entry", []byte(e.table())); err != nil {
-		first, _, _ := strings.Cut(err.Error(), "\n")
-		// The line number and the advice are dropped, because they refer to a file that the
-		// user never sees.
-		first, _, _ = strings.Cut(first, "; ")
-		if _, cause, found := strings.Cut(first, `": `); found {
-			first = cause
+		cause := err.Error()
+		if first, found := errors.AsType[*doc.Problem](err); found {
+			// The place and the advice are dropped, because they refer to a file that the
+			// user never sees.
+			cause, _, _ = strings.Cut(first.Message, "; ")
 		}
-		b.skipped = append(b.skipped, Note{e.name, first})
+		b.skipped = append(b.skipped, Note{e.name, cause})
 		return
 	}
 	b.entries = append(b.entries, e)

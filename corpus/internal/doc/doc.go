@@ -133,23 +133,33 @@ func (n *Node) canonical(key string, scalar func(key, value string) string) stri
 }
 
 // A Parser parses a file as it was saved.
-type Parser func([]byte) (*Node, *SyntaxError)
+type Parser func([]byte) (*Node, *Problem)
 
 // ParserFor returns the parser for a file's extension, or nil if there is none.
 func ParserFor(name string) Parser {
 	return map[string]Parser{".json": JSON, ".jsonc": JSON, ".toml": TOML, ".yaml": YAML, ".yml": YAML}[strings.ToLower(path.Ext(name))]
 }
 
-// SyntaxError says where a document stops making sense.
-type SyntaxError struct {
-	Line    int
+// Problem says what is wrong at one line of a document.
+type Problem struct {
+	// File is empty in the problem that a parser returns, since a parser sees only the content.
+	File string
+	Line int
+	// Subject names the entry or table that has the problem, and may be empty.
+	Subject string
+	// Message gives the cause. Any advice follows it, after a semicolon.
 	Message string
 }
 
-func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+func (p *Problem) Error() string {
+	if p.Subject == "" {
+		return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
+	}
+	return fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Subject, p.Message)
+}
 
-func tooDeep(line int) *SyntaxError {
-	return &SyntaxError{Line: line, Message: fmt.Sprintf("values are nested more than %d deep", maxDepth)}
+func tooDeep(line int) *Problem {
+	return &Problem{Line: line, Message: fmt.Sprintf("values are nested more than %d deep", maxDepth)}
 }
 
 // pasteMark returns advice if the line has characters that copying from a web page or a chat

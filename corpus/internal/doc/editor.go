@@ -29,7 +29,7 @@ type change struct {
 }
 
 // NewEditor parses a TOML file as it was saved.
-func NewEditor(saved []byte) (*Editor, *SyntaxError) {
+func NewEditor(saved []byte) (*Editor, *Problem) {
 	root, syntax := TOML(saved)
 	if syntax != nil {
 		return nil, syntax

@@ -5,7 +5,7 @@ import "strings"
 // FrontMatter parses the YAML between the "---" lines that open a Markdown file, and returns
 // an empty table if there is none. Agent hosts accept front matter that is not quite YAML, so
 // a value that does not parse is kept as a String.
-func FrontMatter(data []byte) (*Node, *SyntaxError) {
+func FrontMatter(data []byte) (*Node, *Problem) {
 	lines := strings.Split(string(Clean(data)), "\n")
 	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
 	start := 0

@@ -15,7 +15,7 @@ import (
 
 // JSON parses a JSON file as it was saved, with any comments and trailing
 // commas. A file with no value in it is an empty table.
-func JSON(data []byte) (*Node, *SyntaxError) {
+func JSON(data []byte) (*Node, *Problem) {
 	data = append(Clean(data), '\n')
 	lines := indexLines(data)
 	empty, deepAt := skimJSON(data)
@@ -103,7 +103,7 @@ func jsonNode(v hujson.Value, lines lineIndex) *Node {
 	return n
 }
 
-func jsonError(err error, data []byte) *SyntaxError {
+func jsonError(err error, data []byte) *Problem {
 	line, column := 1, 1
 	// Without a position the error is still worth reporting, at the top.
 	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
@@ -114,12 +114,12 @@ func jsonError(err error, data []byte) *SyntaxError {
 	case pasteMark(lines[line-1]) != "":
 		cause = pasteMark(lines[line-1])
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return &SyntaxError{Line: line, Message: "the JSON ends too early; close every quote and bracket"}
+		return &Problem{Line: line, Message: "the JSON ends too early; close every quote and bracket"}
 	// hujson gives this error no type, and it only picks the advice.
 	case strings.Contains(err.Error(), "invalid literal") && strings.Contains(lines[line-1], `\`):
 		cause = `write each backslash in a path twice`
 	}
-	return &SyntaxError{Line: line, Message: fmt.Sprintf("not valid JSON at column %d; %s", column, cause)}
+	return &Problem{Line: line, Message: fmt.Sprintf("not valid JSON at column %d; %s", column, cause)}
 }
 
 // Standard returns a document without its comments and trailing commas, or nil if it is no JSON.

@@ -14,7 +14,7 @@ import (
 )
 
 // TOML parses a TOML file as it was saved.
-func TOML(data []byte) (*Node, *SyntaxError) {
+func TOML(data []byte) (*Node, *Problem) {
 	data = Clean(data)
 	lines := indexLines(data)
 	places, deepAt := outline(string(data))
@@ -80,10 +80,10 @@ func zoneless(t time.Time) time.Time {
 
 // tomlError rewords the library's error. It keeps the library's own message only if that
 // cannot quote a value, which could be a secret.
-func tomlError(err error, data []byte) *SyntaxError {
+func tomlError(err error, data []byte) *Problem {
 	parse, ok := errors.AsType[toml.ParseError](err)
 	if !ok {
-		return &SyntaxError{Line: 1, Message: "this is not TOML"}
+		return &Problem{Line: 1, Message: "this is not TOML"}
 	}
 	lines := strings.Split(string(data), "\n")
 	line := max(1, min(parse.Position.Line, len(lines)))
@@ -100,7 +100,7 @@ func tomlError(err error, data []byte) *SyntaxError {
 	default:
 		message, _, _ = strings.Cut(message, ", but got")
 	}
-	return &SyntaxError{Line: line, Message: text.Clip(text.Line(message), 200)}
+	return &Problem{Line: line, Message: text.Clip(text.Line(message), 200)}
 }
 
 // Quote spells s as a TOML string on one line, with nothing invisible in it.

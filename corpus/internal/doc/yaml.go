@@ -10,7 +10,7 @@ import (
 // YAML parses a file's first document. Every scalar except null becomes a String. Aliases
 // share their children, so a small file can make a huge tree: callers should look values up by
 // key, and not walk all of it.
-func YAML(data []byte) (*Node, *SyntaxError) {
+func YAML(data []byte) (*Node, *Problem) {
 	var root yaml.Node
 	if err := yaml.Unmarshal(Clean(data), &root); err != nil {
 		line := 1
@@ -24,7 +24,7 @@ func YAML(data []byte) (*Node, *SyntaxError) {
 				break
 			}
 		}
-		return nil, &SyntaxError{Line: line, Message: "not valid YAML; " + cause}
+		return nil, &Problem{Line: line, Message: "not valid YAML; " + cause}
 	}
 	if len(root.Content) == 0 {
 		return &Node{Kind: Table, Line: 1}, nil
