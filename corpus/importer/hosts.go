@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/hostconfig"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/tree"
@@ -33,18 +34,13 @@ func readRepository(dir string, l *listing) (*batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range files {
-		for i := range f.Problems {
-			f.Problems[i].File = filepath.Join(dir, f.Path)
-		}
-	}
 	if !slices.ContainsFunc(files, func(f *hostconfig.File) bool { return f.Servers }) {
 		if b := readCatalogueFolder(root, l); b != nil {
 			return b, nil
 		}
 		return nil, fmt.Errorf("%s has none of %s; name the config file itself", dir, strings.Join(hostconfig.ServerFiles(), ", "))
 	}
-	return convertHosts(files, project, l.options)
+	return convertHosts(files, project, l.options, func(path string) string { return filepath.Join(dir, path) })
 }
 
 func readConfig(name string, data []byte, o Options) (*batch, error) {
@@ -53,10 +49,7 @@ func readConfig(name string, data []byte, o Options) (*batch, error) {
 		return nil, err
 	}
 	f, project := hostconfig.Identify(location, data)
-	for i := range f.Problems {
-		f.Problems[i].File = name
-	}
-	b, err := convertHosts([]*hostconfig.File{f}, project, o)
+	b, err := convertHosts([]*hostconfig.File{f}, project, o, func(string) string { return name })
 	if err == nil && len(b.entries)+len(b.skipped) == 0 && o.Search == "" {
 		return nil, fmt.Errorf("%s lists no MCP servers; a host config has them under mcpServers, servers, mcp_servers or context_servers", name)
 	}
@@ -64,8 +57,9 @@ func readConfig(name string, data []byte, o Options) (*batch, error) {
 }
 
 // convertHosts makes entries from hosts' files. It fails on anything that it cannot
-// understand, because going on would silently leave servers out.
-func convertHosts(files []*hostconfig.File, project string, o Options) (*batch, error) {
+// understand, because going on would silently leave servers out. The function asGiven turns a
+// file's Path into the name by which the user knows the file.
+func convertHosts(files []*hostconfig.File, project string, o Options, asGiven func(path string) string) (*batch, error) {
 	if !o.UpdatedSince.IsZero() {
 		return nil, errors.New("a host config has no dates; --updated-since is for a registry")
 	}
@@ -73,7 +67,7 @@ func convertHosts(files []*hostconfig.File, project string, o Options) (*batch, 
 	var problems []error
 	for _, f := range files {
 		for _, p := range f.Problems {
-			problems = append(problems, fmt.Errorf("%s:%d: %s", p.File, p.Line, p.Message))
+			problems = append(problems, &doc.Problem{File: asGiven(f.Path), Line: p.Line, Message: p.Message})
 		}
 	}
 	if len(problems) > 0 {

@@ -120,6 +120,19 @@ func TestReasonForSkippingDoesNotDependOnTheName(t *testing.T) {
 	}
 }
 
+func TestProblemInAServerNamesTheFileAsItWasGiven(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, ".mcp.json")
+	if err := os.WriteFile(file, []byte(`{"mcpServers": {"a": {"command": "x", "args": 1}}}`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	for _, source := range []string{dir, file} {
+		if _, err := Import(t.Context(), source, Options{}); err == nil || !strings.HasPrefix(err.Error(), file+":1: args is") {
+			t.Errorf("%s: got %v", source, err)
+		}
+	}
+}
+
 func TestMcporter(t *testing.T) {
 	const file = "config/mcporter.json"
 	for _, source := range []string{".", file} {
