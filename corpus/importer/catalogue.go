@@ -32,7 +32,7 @@ func (l *listing) addSaved(name string, data []byte) (bool, error) {
 	extension := strings.ToLower(filepath.Ext(name))
 	switch {
 	case syntax != nil && (extension == ".yaml" || extension == ".yml"):
-		return false, fmt.Errorf("%s:%d: %s", name, syntax.Line, syntax.Message)
+		return false, &doc.Problem{File: name, Line: syntax.Line, Message: syntax.Message}
 	case syntax != nil:
 		// The file may be a host's config, whose reader reports its own errors.
 		return false, nil

@@ -15,15 +15,15 @@ import (
 
 // launched fills in the entry for a server that is started by a command, or
 // from image if takeImage found one. The function hide replaces each secret.
-func (c *converter) launched(e *entry, s *hostconfig.Server, image string, hide func(own bool) secret.Replacer) (warnings []string, err error) {
+func (c *converter) launched(e *entry, s *hostconfig.Server, image string, hide func(own bool) secret.Replacer) error {
 	args := secret.Args(s.Command, s.Args, hide(false))
 	if image != "" {
 		reference := launcher.Image(image)
 		e.setText(launcher.OCI, reference.Name)
 		e.setText("version", reference.Version)
 		e.setList("args", args)
-	} else if warnings, err = c.fillCommand(e, secret.Text(s.Command, hide(false)), args, s.Cwd); err != nil {
-		return nil, err
+	} else if err := c.fillCommand(e, secret.Text(s.Command, hide(false)), args, s.Cwd); err != nil {
+		return err
 	}
 	env := map[string]string{}
 	for _, pair := range s.Env {
@@ -35,15 +35,15 @@ func (c *converter) launched(e *entry, s *hostconfig.Server, image string, hide 
 	// The user should know which variables the server gets, since only the sandbox stops it
 	// from sending them elsewhere.
 	if names := variablesIn(append([]string{s.Command, s.Cwd}, s.Args...), s.Env); names != "" {
-		warnings = append(warnings, "a scan gives it your "+names)
+		e.warn("a scan gives it your " + names)
 	}
-	return warnings, nil
+	return nil
 }
 
-func (c *converter) fillCommand(e *entry, command string, args []string, writtenCwd string) (warnings []string, err error) {
+func (c *converter) fillCommand(e *entry, command string, args []string, writtenCwd string) error {
 	p, err := launcher.Parse(append([]string{command}, args...))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	cwd := c.project
 	if writtenCwd != "" {
@@ -57,10 +57,10 @@ func (c *converter) fillCommand(e *entry, command string, args []string, written
 		args[at] = strings.TrimSuffix(args[at], folder) + "."
 	}
 	if !isWithin(c.project, cwd) {
-		warnings = append(warnings, "its cwd is outside the project, and the server can read that folder")
+		e.warn("its cwd is outside the project, and the server can read that folder")
 	}
 	if program := launcher.Program(command); program == "docker" || program == "podman" {
-		warnings = append(warnings, `the sandbox keeps it from `+program+`; set sandbox = "off" if you trust the command`)
+		e.warn(`the sandbox keeps it from ` + program + `; set sandbox = "off" if you trust the command`)
 	}
 	// The version key takes no range, and a package that only runs one of the
 	// project's scripts is not the server. Such a command is kept as written.
@@ -69,7 +69,7 @@ func (c *converter) fillCommand(e *entry, command string, args []string, written
 		e.setText("command", command)
 		e.setList("args", args)
 		e.setText("cwd", cwd)
-		return warnings, nil
+		return nil
 	}
 	e.setText(p.Registry, p.Name)
 	e.setText("version", p.Version)
@@ -85,7 +85,7 @@ func (c *converter) fillCommand(e *entry, command string, args []string, written
 	if writtenCwd != "" || slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(arg, c.project) }) {
 		e.setText("cwd", cwd)
 	}
-	return warnings, nil
+	return nil
 }
 
 // resolvePath leaves a path that starts with a variable or "~" for the loader to expand.
@@ -106,11 +106,11 @@ func isWithin(folder, path string) bool {
 // leaves s alone for a command that an oci entry cannot express.
 func takeImage(s *hostconfig.Server) string {
 	container, ok := launcher.ParseContainer(append([]string{s.Command}, s.Args...))
-	if !ok || strings.Contains(container.Image, "$") || len(container.Values("--entrypoint")) > 0 {
+	if !ok || strings.Contains(container.Image, "$") || container.Has("--entrypoint") {
 		return ""
 	}
 	var env []hostconfig.Pair
-	for _, variable := range container.Values("-e", "--env") {
+	for _, variable := range container.Env {
 		name, value, given := strings.Cut(variable, "=")
 		// Docker takes the value for a bare name from its own environment, where it may be unset.
 		if at := slices.IndexFunc(s.Env, func(p hostconfig.Pair) bool { return p.Name == name }); !given && at >= 0 {
@@ -121,10 +121,10 @@ func takeImage(s *hostconfig.Server) string {
 		env = append(env, hostconfig.Pair{Name: name, Value: value})
 	}
 	s.Args, s.Env, s.Cwd = container.Args, env, ""
-	if len(container.Values("-v", "--volume", "--mount")) > 0 {
+	if container.Has("-v", "--volume", "--mount") {
 		s.Notes = append(s.Notes, "its volumes were left out, so the server will not find those folders")
 	}
-	if len(container.Values("--env-file")) > 0 {
+	if container.Has("--env-file") {
 		s.Notes = append(s.Notes, "--env-file is not read; put the variables that the server needs in env")
 	}
 	if !strings.Contains(container.Image, "/") {

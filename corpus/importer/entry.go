@@ -15,7 +15,7 @@ type entry struct {
 	name     string
 	comments []string
 	fields   []field
-	// warnings are for the user, and are not written.
+	// warnings are for the user to read before a scan.
 	warnings []string
 	// publisher names the site for an entry from a server card, where the site may choose any
 	// name. It is part of the receipt's id, so that a site cannot take over an entry that came
@@ -28,6 +28,8 @@ type field struct{ key, value string }
 
 // source is the key that says where the server comes from, such as npm or url. It is always set first.
 func (e *entry) source() string { return e.fields[0].key }
+
+func (e *entry) warn(warning string) { e.warnings = append(e.warnings, warning) }
 
 func (e *entry) setText(key, value string) {
 	if value != "" {

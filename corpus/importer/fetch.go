@@ -169,9 +169,9 @@ func (t transient) Unwrap() error { return t.error }
 func fetchPage(ctx context.Context, client *http.Client, address string) (*page, error) {
 	for attempt := 1; ; attempt++ {
 		p, err := getPage(ctx, client, address)
-		var again transient
+		again, retry := errors.AsType[transient](err)
 		switch {
-		case !errors.As(err, &again):
+		case !retry:
 			return p, err
 		case attempt == maxAttempts:
 			return nil, fmt.Errorf("%w (%d tries); check the address, or try later", err, attempt)
@@ -188,11 +188,10 @@ func fetchPage(ctx context.Context, client *http.Client, address string) (*page,
 
 func getPage(ctx context.Context, client *http.Client, address string) (*page, error) {
 	body, err := get(ctx, client, address, "application/json", maxPageBytes)
-	var status statusError
-	switch {
+	switch status, answered := errors.AsType[statusError](err); {
 	case errors.As(err, new(transient)):
 		return nil, err
-	case errors.As(err, &status) && status < http.StatusBadRequest:
+	case answered && status < http.StatusBadRequest:
 		return nil, fmt.Errorf("%w, and a redirect to another origin is not followed; give the address that it moved to, or %w", err, errNoRegistry)
 	case err != nil:
 		return nil, fmt.Errorf("%w; %w", err, errNoRegistry)

@@ -75,8 +75,12 @@ func convertHosts(files []*hostconfig.File, project string, o Options, asGiven f
 	}
 	c := converter{project: project, variables: map[string]string{}, names: map[string]bool{}, seen: map[string]bool{}}
 	for _, s := range servers {
-		if o.matches(s.Name) && !o.enough(len(c.entries)) {
-			c.convert(s)
+		if !o.matches(s.Name) || o.enough(len(c.entries)) {
+			continue
+		}
+		e := &entry{name: norm.NFC.String(text.Line(s.Name))}
+		if err := c.convert(e, s); err != nil {
+			c.skipped = append(c.skipped, Note{e.name, err.Error()})
 		}
 	}
 	return &c.batch, nil
@@ -94,9 +98,8 @@ type converter struct {
 	seen map[string]bool
 }
 
-func (c *converter) convert(s *hostconfig.Server) {
-	name := norm.NFC.String(text.Line(s.Name))
-	e := &entry{name: name}
+// convert fills in the entry for a server and adds it. An error says why the server is skipped.
+func (c *converter) convert(e *entry, s *hostconfig.Server) (err error) {
 	image := takeImage(s)
 	dropSecretDefaults(s)
 	var hidden []string
@@ -107,42 +110,34 @@ func (c *converter) convert(s *hostconfig.Server) {
 			return "${" + variable + "}"
 		}
 	}
-	var warnings []string
-	var err error
 	switch {
 	case s.Disabled:
 		err = errors.New("it is disabled in " + s.File.Path)
 	case s.Command != "" && (s.URL == "" || s.Transport == ""):
-		warnings, err = c.launched(e, s, image, hide)
+		err = c.launched(e, s, image, hide)
 	case s.URL != "":
-		warnings, err = remote(e, s, hide(false))
+		err = remote(e, s, hide(false))
 	default:
 		err = errors.New("it has neither a command nor a url")
 	}
 	if err != nil {
-		c.skipped = append(c.skipped, Note{name, err.Error()})
-		return
+		return err
 	}
 	if s.Startup > 0 {
 		e.setText("timeout", s.Startup.String())
 	}
-	same := fmt.Sprintf("%q %q", name, e.fields)
+	same := fmt.Sprintf("%q %q", e.name, e.fields)
 	if c.seen[same] {
-		return
+		return nil
 	}
 	c.seen[same] = true
 	if len(hidden) > 0 {
 		slices.Sort(hidden)
-		warnings = append(warnings, "a secret was left out; set "+strings.Join(slices.Compact(hidden), ", ")+" before scanning")
+		e.warn("a secret was left out; set " + strings.Join(slices.Compact(hidden), ", ") + " before scanning")
 	}
-	e.name = c.freeName(name, string(s.File.Host))
-	e.comments = slices.Concat([]string{"From " + s.File.Path}, warnings, s.Notes)
-	before := len(c.entries)
-	if c.admit(e); len(c.entries) > before {
-		for _, warning := range e.comments[1:] {
-			c.warnings = append(c.warnings, Note{e.name, warning})
-		}
-	}
+	e.name, e.warnings = c.freeName(e.name, string(s.File.Host)), append(e.warnings, s.Notes...)
+	e.comments = append([]string{"From " + s.File.Path}, e.warnings...)
+	return c.admit(e)
 }
 
 // dropSecretDefaults turns ${TOKEN:-secret} into ${TOKEN}. The secret cannot be replaced by
@@ -192,9 +187,9 @@ func (c *converter) variable(server, key, value string, own bool) string {
 	return name
 }
 
-func remote(e *entry, s *hostconfig.Server, hide secret.Replacer) (warnings []string, err error) {
+func remote(e *entry, s *hostconfig.Server, hide secret.Replacer) error {
 	if s.Transport != "" && s.Transport != "http" && s.Transport != "sse" {
-		return nil, fmt.Errorf("its transport is %s, and only stdio, HTTP and SSE can be surveyed", hostconfig.Shown(s.Transport))
+		return fmt.Errorf("its transport is %s, and only stdio, HTTP and SSE can be surveyed", hostconfig.Shown(s.Transport))
 	}
 	address := secret.Text(s.URL, hide)
 	headers := map[string]string{}
@@ -207,12 +202,12 @@ func remote(e *entry, s *hostconfig.Server, hide secret.Replacer) (warnings []st
 	}
 	e.setTable("headers", headers)
 	if names := variablesIn([]string{s.URL}, s.Headers); names != "" {
-		warnings = append(warnings, "a scan sends your "+names+" to "+destination(address))
+		e.warn("a scan sends your " + names + " to " + destination(address))
 	}
 	if host, _, _ := strings.Cut(destination(address), ":"); text.Loopback(host) {
-		warnings = append(warnings, "it is on this machine; add allow_private = true to scan it")
+		e.warn("it is on this machine; add allow_private = true to scan it")
 	}
-	return warnings, nil
+	return nil
 }
 
 func variablesIn(values []string, pairs []hostconfig.Pair) string {

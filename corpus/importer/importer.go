@@ -166,20 +166,23 @@ func readFile(ctx context.Context, name string, r io.Reader, l *listing) (*batch
 	return readConfig(name, data, l.options)
 }
 
-// admit adds e to the batch if the corpus loader accepts it, and otherwise lists it as
-// skipped, so that one bad entry cannot make the whole corpus invalid.
-func (b *batch) admit(e *entry) {
-	if err := validate("entry", []byte(e.table())); err != nil {
-		cause := err.Error()
-		if first, found := errors.AsType[*doc.Problem](err); found {
-			// The place and the advice are dropped, because they refer to a file that the
-			// user never sees.
-			cause, _, _ = strings.Cut(first.Message, "; ")
-		}
-		b.skipped = append(b.skipped, Note{e.name, cause})
-		return
+// admit adds e and its warnings to the batch if the corpus loader accepts it. Otherwise it
+// returns the cause, so that one bad entry cannot make the whole corpus invalid.
+func (b *batch) admit(e *entry) error {
+	err := validate("entry", []byte(e.table()))
+	if problem, found := errors.AsType[*doc.Problem](err); found {
+		// The place and the advice are dropped, because they refer to a file that the user
+		// never sees.
+		cause, _, _ := strings.Cut(problem.Message, "; ")
+		return errors.New(cause)
+	} else if err != nil {
+		return err
 	}
 	b.entries = append(b.entries, e)
+	for _, warning := range e.warnings {
+		b.warnings = append(b.warnings, Note{e.name, warning})
+	}
+	return nil
 }
 
 // validate loads a corpus with no variables set, so that the outcome is the same for everyone.

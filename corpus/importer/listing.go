@@ -172,8 +172,7 @@ func parseItem(raw json.RawMessage) *item {
 		server, err = gjson.ParseBytes(raw), json.Unmarshal(raw, &it.Server)
 	}
 	it.Server.readToolHiveData(server)
-	var mismatch *json.UnmarshalTypeError
-	if errors.As(err, &mismatch) {
+	if mismatch, found := errors.AsType[*json.UnmarshalTypeError](err); found {
 		it.malformed = cmp.Or(mismatch.Field, "item")
 	}
 	return it

@@ -222,17 +222,17 @@ func (m *merger) update(s *slot, e *entry) {
 	if len(kept) > 0 {
 		keep("the source changed " + strings.Join(kept, " and ") + ", and so did you")
 	}
-	if len(taken) == 0 {
-		if len(kept) == 0 {
-			m.Unchanged = append(m.Unchanged, e.name)
-			m.editor.Replace(s.receiptStart, s.receiptEnd, now.String()+"\n")
-		}
+	if len(taken) == 0 && len(kept) > 0 {
 		return
 	}
 	for _, key := range taken {
 		m.editor.Set(s.table, key, values[key], cmp.Or(s.table.Get("name"), s.table))
 	}
 	m.editor.Replace(s.receiptStart, s.receiptEnd, now.String()+"\n")
+	if len(taken) == 0 {
+		m.Unchanged = append(m.Unchanged, e.name)
+		return
+	}
 	if slices.Contains(taken, "version") && values["version"] != "" {
 		taken[slices.Index(taken, "version")] = "version to " + strings.Trim(values["version"], `"`)
 	}

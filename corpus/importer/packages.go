@@ -176,7 +176,7 @@ func (p registryPackage) env(e *entry, f filler, fromLauncher []string) map[stri
 		case vars.ValidName(v.Name) && !text.SteersRuntime(v.Name):
 			env[v.Name] = vars.Escape(value)
 		case v.Required:
-			e.warnings = append(e.warnings, "it requires "+text.Clip(v.Name, 60)+", which was left out as it is no plain name or could steer the runtime")
+			e.warn("it requires " + text.Clip(v.Name, 60) + ", which was left out as it is no plain name or could steer the runtime")
 		}
 	}
 	return env

@@ -48,22 +48,18 @@ func (s registryServer) convert(b *batch, source string, moreTags ...string) {
 	}
 	var reasons []string
 	for _, form := range s.forms() {
-		e, trial := &entry{name: s.Name}, &batch{}
-		if err := form.fill(e); err != nil {
-			reasons = append(reasons, err.Error())
-			continue
+		e := &entry{name: s.Name}
+		err := form.fill(e)
+		if err == nil {
+			e.setText("sandbox", "require")
+			e.setList("tags", append([]string{source, strings.Replace(e.source(), "url", "remote", 1)}, moreTags...))
+			e.setText("repository", s.Repository.webPage())
+			err = b.admit(e)
 		}
-		e.setText("sandbox", "require")
-		e.setList("tags", append([]string{source, strings.Replace(e.source(), "url", "remote", 1)}, moreTags...))
-		e.setText("repository", s.Repository.webPage())
-		if trial.admit(e); len(trial.entries) > 0 {
-			b.entries = append(b.entries, e)
-			for _, warning := range e.warnings {
-				b.warnings = append(b.warnings, Note{s.Name, warning})
-			}
+		if err == nil {
 			return
 		}
-		reasons = append(reasons, trial.skipped[0].Text)
+		reasons = append(reasons, err.Error())
 	}
 	b.skipped = append(b.skipped, Note{s.Name, cmp.Or(strings.Join(slices.Compact(reasons), "; "), "it lists no package and no remote")})
 }

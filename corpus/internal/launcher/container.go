@@ -14,22 +14,15 @@ type Container struct {
 	// Image is the reference as written, with any tag or digest.
 	Image string
 	Args  []string
-	// Options are those before the image, in order.
-	Options []Option
+	// Flags are those before the image, without their values.
+	Flags []string
+	// Env holds the values of -e and --env, each of which is NAME=value or NAME.
+	Env []string
 }
 
-// Option is a launcher's flag and its value, which is empty for a switch.
-type Option struct{ Flag, Value string }
-
-// Values returns the values of the options that have one of these flags.
-func (c Container) Values(flags ...string) []string {
-	var values []string
-	for _, option := range c.Options {
-		if slices.Contains(flags, option.Flag) {
-			values = append(values, option.Value)
-		}
-	}
-	return values
+// Has reports whether the command has any of these flags.
+func (c Container) Has(flags ...string) bool {
+	return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(c.Flags, flag) })
 }
 
 // ParseContainer reports false for a command that does not run an image.
@@ -61,7 +54,10 @@ func ParseContainer(argv []string) (Container, bool) {
 			// A short flag may be joined to its value, as in -eNAME=value.
 			flag, value = word[:2], word[2:]
 		}
-		c.Options = append(c.Options, Option{flag, value})
+		c.Flags = append(c.Flags, flag)
+		if flag == "-e" || flag == "--env" {
+			c.Env = append(c.Env, value)
+		}
 	}
 	return Container{}, false
 }
