@@ -7,11 +7,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/doc"
 )
 
-// correctionKeys returns the keys of a [[server.correction]] table, in the order in which
-// triage writes them.
-func correctionKeys() []string {
-	return []string{"tool", "fingerprint", "tool_hash", "decision", "effect", "reach", "reason", "reply", "expires", "shared"}
-}
+// correctionKeys are the keys of a [[server.correction]] table, in the order in which triage
+// writes them.
+var correctionKeys = []string{"tool", "fingerprint", "tool_hash", "decision", "effect", "reach", "reason", "reply", "expires", "shared"}
 
 func (l *loader) readCorrections(server string, list *doc.Node) {
 	if list != nil && !list.Is(doc.List) {
@@ -93,10 +91,10 @@ func (v value) correctionField(c *facts.Correction, key string) {
 	default:
 		if _, ofServer := findKey(key); ofServer {
 			v.fail("is a setting of the server; move it above the first [[server.correction]]")
-		} else if hint := didYouMean(key, correctionKeys()); hint != "" {
+		} else if hint := didYouMean(key, correctionKeys); hint != "" {
 			v.fail("unknown key%s", hint)
 		} else {
-			v.fail("unknown key; the keys here are %s", strings.Join(correctionKeys(), ", "))
+			v.fail("unknown key; the keys here are %s", strings.Join(correctionKeys, ", "))
 		}
 	}
 }

@@ -132,7 +132,7 @@ func writeCorrections(editor *doc.Editor, server *doc.Node, old, edited []facts.
 		default:
 			// Changing one value at a time keeps the comments and the spelling of the others.
 			was, now, last := correctionValues(old[i]), correctionValues(edited[i]), table.Children[len(table.Children)-1]
-			for _, key := range correctionKeys() {
+			for _, key := range correctionKeys {
 				if was[key] != now[key] {
 					editor.Set(table, key, now[key], last)
 				}
@@ -180,7 +180,7 @@ func correctionValues(c facts.Correction) map[string]string {
 
 func correctionPairs(c facts.Correction) (pairs []string) {
 	values := correctionValues(c)
-	for _, key := range correctionKeys() {
+	for _, key := range correctionKeys {
 		if values[key] != "" {
 			pairs = append(pairs, key+" = "+values[key])
 		}

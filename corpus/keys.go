@@ -138,11 +138,7 @@ func (l *loader) set(d *draft, field *doc.Node) bool {
 	case elsewhere != "":
 		l.fail(field, "unknown key; %s", elsewhere)
 	default:
-		names := make([]string, len(keys))
-		for i, k := range keys {
-			names[i] = k.name
-		}
-		l.unknownKey(field, names)
+		l.unknownKey(field, convertAll(keys, func(k key) string { return k.name }))
 	}
 	return len(l.problems) == before
 }

@@ -60,23 +60,6 @@ func parse(path string, data []byte, o Options) (*Corpus, *doc.Editor, error) {
 		return nil, nil, err
 	}
 	l := loader{Options: o, file: path, dir: dir}
-	return l.load(data)
-}
-
-type loader struct {
-	Options
-	file, dir string
-	// subject names the entry or table that is being read, for use in error messages.
-	subject  string
-	problems []*doc.Problem
-	defaults *doc.Node
-	// names holds the line on which each name was first used.
-	names   map[string]int
-	digests []string
-	corpus  Corpus
-}
-
-func (l *loader) load(data []byte) (*Corpus, *doc.Editor, error) {
 	editor, syntax := doc.NewEditor(data)
 	switch {
 	case syntax == nil:
@@ -95,6 +78,19 @@ func (l *loader) load(data []byte) (*Corpus, *doc.Editor, error) {
 		l.corpus.Hash = text.ShortHash(strings.Join(l.digests, "\n"), sha256.Size)
 	}
 	return &l.corpus, editor, nil
+}
+
+type loader struct {
+	Options
+	file, dir string
+	// subject names the entry or table that is being read, for use in error messages.
+	subject  string
+	problems []*doc.Problem
+	defaults *doc.Node
+	// names holds the line on which each name was first used.
+	names   map[string]int
+	digests []string
+	corpus  Corpus
 }
 
 // fail records a problem with a value, which is named by its key if it has one.

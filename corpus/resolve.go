@@ -60,7 +60,7 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 	if keepsCwd {
 		e.Cwd = cwd
 	}
-	e.Command, e.Args, e.Wrapper = r.program(cwd, d.Command), r.expandAll(d.Args), r.expandAll(d.Wrapper)
+	e.Command, e.Args, e.Wrapper = r.program(cwd, d.Command), convertAll(d.Args, r.expand), convertAll(d.Wrapper, r.expand)
 	if d.Kind == PyPI {
 		r.resolvePython(d, &e)
 	}
@@ -68,10 +68,7 @@ func (d *draft) resolve(dir string, o Options, fail func(key, message string)) E
 		e.Wrapper[0] = r.program(dir, d.Wrapper[0])
 	}
 	e.Env, e.Headers = r.expandMap(d.Env), r.expandMap(d.Headers)
-	e.Mounts = nil
-	for _, mount := range d.Mounts {
-		e.Mounts = append(e.Mounts, r.path(dir, mount))
-	}
+	e.Mounts = convertAll(d.Mounts, func(mount string) string { return r.path(dir, mount) })
 	// A server that "uv run --directory" starts has to read that folder. An entry
 	// with a cwd, as every imported command has, gets only the access that it names.
 	if project := launcher.ProjectFolder(e.Command, e.Args); project != "" && d.Cwd == "" {
@@ -115,14 +112,6 @@ func (r *resolver) expand(s string) string {
 		}
 		return value
 	})
-	return out
-}
-
-func (r *resolver) expandAll(list []string) []string {
-	var out []string
-	for _, s := range list {
-		out = append(out, r.expand(s))
-	}
 	return out
 }
 

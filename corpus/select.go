@@ -27,7 +27,8 @@ func (c *Corpus) Select(s Selection) ([]Entry, error) {
 	if s.Shard < 0 || s.Shards < 0 || s.Shard >= max(s.Shards, 1) {
 		return nil, fmt.Errorf("there is no shard %d of %d; shards count from 0", s.Shard, s.Shards)
 	}
-	s.Only, s.Tags = composed(s.Only), composed(s.Tags)
+	// The loader keeps names and tags in Unicode's composed form.
+	s.Only, s.Tags = convertAll(s.Only, norm.NFC.String), convertAll(s.Tags, norm.NFC.String)
 	var names, tags []string
 	var chosen []Entry
 	for _, e := range c.Entries {
@@ -45,14 +46,6 @@ func (c *Corpus) Select(s Selection) ([]Entry, error) {
 		return nil, errors.New("none of the named servers has one of those tags; select by name or by tag alone")
 	}
 	return slices.DeleteFunc(chosen, func(e Entry) bool { return s.Shards > 0 && shardOf(e.Name, s.Shards) != s.Shard }), nil
-}
-
-// composed puts words into Unicode's composed form, in which the loader keeps names and tags.
-func composed(words []string) (out []string) {
-	for _, word := range words {
-		out = append(out, norm.NFC.String(word))
-	}
-	return out
 }
 
 func unknown(relation string, asked, known []string) error {

@@ -98,11 +98,7 @@ func (v value) list(item func(value) string) []string {
 	if !v.node.Is(doc.List) {
 		return []string{item(v)}
 	}
-	var out []string
-	for _, n := range v.node.Items() {
-		out = append(out, item(v.child(n, "")))
-	}
-	return out
+	return convertAll(v.node.Items(), func(n *doc.Node) string { return item(v.child(n, "")) })
 }
 
 func (v value) args() []string {
