@@ -16,7 +16,9 @@ type state struct {
 	*facts.Grants
 	// rules holds each host's rules, except those that the host ignores and those of disabled
 	// servers.
-	rules   map[facts.Host][]*facts.Rule
+	rules map[facts.Host][]*facts.Rule
+	// inForce holds the same rules in one list, host by host.
+	inForce []*facts.Rule
 	enabled []*facts.Server
 }
 
@@ -31,24 +33,20 @@ func newState(g *facts.Grants) *state {
 			s.enabled = append(s.enabled, server)
 		}
 	}
+	var hosts []facts.Host
 	for i := range g.Rules {
-		if r := &g.Rules[i]; r.Ignored == "" && !disabled[key{r.File, r.Server}] {
+		r := &g.Rules[i]
+		if !slices.Contains(hosts, r.Host) {
+			hosts = append(hosts, r.Host)
+		}
+		if r.Ignored == "" && !disabled[key{r.File, r.Server}] {
 			s.rules[r.Host] = append(s.rules[r.Host], r)
 		}
 	}
-	return s
-}
-
-// inForce lists the rules of every host, in a fixed order.
-func (s *state) inForce() []*facts.Rule {
-	var all []*facts.Rule
-	var done []facts.Host
-	for _, r := range s.Rules {
-		if !slices.Contains(done, r.Host) {
-			all, done = append(all, s.rules[r.Host]...), append(done, r.Host)
-		}
+	for _, host := range hosts {
+		s.inForce = append(s.inForce, s.rules[host]...)
 	}
-	return all
+	return s
 }
 
 // server returns the host's enabled server with that name, or nil. If several files define

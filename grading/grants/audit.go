@@ -10,76 +10,69 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// A need is an input that a check requires besides the repository's files.
-type need int
-
-const (
-	captures need = 1 << iota
-	earlierState
-)
-
-// checks pairs each audit rule in grading.Rules with the code that applies it.
-var checks = []struct {
-	rule  string
-	run   func(*auditor) []finding
-	needs need
-	// drift is true if every finding of the rule shows that the grants have widened.
-	drift bool
-}{
-	{rule: "auto-approved-side-effect", run: (*auditor).autoApprovedSideEffect, needs: captures},
-	{rule: "wildcard-allow", run: (*auditor).wildcardAllow},
-	{rule: "wildcard-tools", run: (*auditor).wildcardTools},
-	{rule: "secret-passthrough", run: (*auditor).secretPassthrough},
-	{rule: "unpinned-server", run: (*auditor).unpinnedServer},
-	{rule: "unreviewable", run: (*auditor).unreviewable, needs: captures},
-	{rule: "unverified-tool", run: (*auditor).unverifiedTool, needs: captures},
-	{rule: "version-mismatch", run: (*auditor).versionMismatch, needs: captures},
-	{rule: "ignored-rule", run: (*auditor).ignoredRule},
-	{rule: "unreadable-config", run: (*auditor).unreadableConfig},
-	{rule: "unread-setting", run: (*auditor).unreadSetting},
-	{rule: "server-added", run: (*auditor).serverAdded, needs: earlierState, drift: true},
-	{rule: "server-changed", run: (*auditor).serverChanged, needs: earlierState, drift: true},
-	{rule: "allow-expanded", run: (*auditor).allowExpanded, needs: earlierState, drift: true},
-	{rule: "deny-removed", run: (*auditor).denyRemoved, needs: earlierState, drift: true},
-	{rule: "hook-changed", run: (*auditor).hookChanged, needs: earlierState, drift: true},
-	{rule: "workflow-write-added", run: (*auditor).workflowWriteAdded, needs: earlierState, drift: true},
-	{rule: "permission-expanded", run: (*auditor).permissionExpanded, needs: captures | earlierState, drift: true},
-	{rule: "unread-changed", run: (*auditor).unreadChanged, needs: earlierState, drift: true},
-	{rule: "grant-narrowed", run: (*auditor).grantNarrowed, needs: earlierState},
-}
-
-// An auditor holds everything that the checks look at.
+// An auditor holds everything that the checks look at, and collects their findings.
 type auditor struct {
 	Options
-	// available says which of the optional inputs were given.
-	available need
 	// now is the repository's present state. was is its earlier state, or nil if none was
 	// given.
 	now, was *state
+	// joined holds the granted servers, and unasked those of their tools that run without a
+	// prompt. Both are empty without a survey, so the checks that need one then find nothing.
 	joined   []joinedServer
-	// changes is worked out once, because three checks read it.
-	changes ruleChanges
+	unasked  []joinedTool
+	findings []Finding
+	seen     map[string]bool
 }
 
-// findings runs every check whose inputs are available.
-func (a *auditor) findings() []Finding {
-	all, seen := []Finding{}, map[string]bool{}
-	for _, check := range checks {
-		if check.needs&^a.available != 0 {
-			continue
-		}
-		rule, _ := grading.RuleByID(check.rule)
-		for _, f := range check.run(a) {
-			identity := []string{rule.ID, f.File, string(f.Host), string(f.Server), string(f.Tool), f.detail}
-			f.Rule, f.Fingerprint = rule.ID, text.ShortHash(strings.Join(identity, "\x00"), 8)
-			f.Severity, f.Drift = cmp.Or(f.Severity, rule.Severity), f.Drift || check.drift
-			if !seen[f.Fingerprint] {
-				seen[f.Fingerprint] = true
-				all = append(all, f.Finding)
-			}
+// checkPresent applies the audit rules in grading.Rules that need no earlier state.
+func (a *auditor) checkPresent() {
+	a.report("auto-approved-side-effect", a.autoApprovedSideEffect())
+	a.report("wildcard-allow", a.wildcardAllow())
+	a.report("wildcard-tools", a.wildcardTools())
+	a.report("secret-passthrough", a.secretPassthrough())
+	a.report("unpinned-server", a.unpinnedServer())
+	a.report("unreviewable", a.unreviewable())
+	a.report("unverified-tool", a.unverifiedTool())
+	a.report("version-mismatch", a.versionMismatch())
+	a.report("ignored-rule", a.ignoredRule())
+	a.report("unreadable-config", a.unreadableConfig())
+	a.report("unread-setting", a.unreadSetting())
+}
+
+// checkChanges applies the audit rules that compare the repository with its earlier state.
+func (a *auditor) checkChanges() {
+	rules := compareRules(a.was, a.now)
+	a.reportDrift("server-added", a.serverAdded())
+	a.reportDrift("server-changed", a.serverChanged())
+	a.reportDrift("allow-expanded", rules.granted)
+	a.reportDrift("deny-removed", rules.lifted)
+	a.reportDrift("hook-changed", a.hookChanged())
+	a.reportDrift("workflow-write-added", a.workflowWriteAdded())
+	a.reportDrift("permission-expanded", a.permissionExpanded())
+	a.reportDrift("unread-changed", a.unreadChanged())
+	a.report("grant-narrowed", a.grantNarrowed(rules.narrowed))
+}
+
+// report completes the findings of one rule, and keeps those that are not repeats.
+func (a *auditor) report(ruleID string, found []finding) {
+	rule, _ := grading.RuleByID(ruleID)
+	for _, f := range found {
+		identity := []string{rule.ID, f.File, string(f.Host), string(f.Server), string(f.Tool), f.detail}
+		f.Rule, f.Fingerprint = rule.ID, text.ShortHash(strings.Join(identity, "\x00"), 8)
+		f.Severity = cmp.Or(f.Severity, rule.Severity)
+		if !a.seen[f.Fingerprint] {
+			a.seen[f.Fingerprint] = true
+			a.findings = append(a.findings, f.Finding)
 		}
 	}
-	return all
+}
+
+// reportDrift is report for a rule whose every finding shows that the grants have widened.
+func (a *auditor) reportDrift(ruleID string, found []finding) {
+	for i := range found {
+		found[i].Drift = true
+	}
+	a.report(ruleID, found)
 }
 
 // A finding is a Finding that a check is building. If the check sets no severity, the rule's applies.

@@ -2,7 +2,6 @@ package grants
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ type joinedTool struct {
 	why approval
 }
 
-func (a *auditor) join() (joined []joinedServer) {
+func (a *auditor) join() {
 	for _, server := range a.now.granted() {
 		s := joinedServer{Server: server, policy: a.now.policy(server.Host, server.Name)}
 		if s.capture, s.matchedBy = findCapture(server, a.Survey.Servers); s.capture != nil {
@@ -42,11 +41,13 @@ func (a *auditor) join() (joined []joinedServer) {
 				}}
 				t.why, t.Unasked = s.policy.unasked(graded)
 				s.tools = append(s.tools, t)
+				if t.Unasked {
+					a.unasked = append(a.unasked, t)
+				}
 			}
 		}
-		joined = append(joined, s)
+		a.joined = append(a.joined, s)
 	}
-	return joined
 }
 
 // These are the names of the effects and reaches that the checks compare with.
@@ -76,18 +77,6 @@ func (a *auditor) reviews() []Review {
 		reviews = append(reviews, review)
 	}
 	return reviews
-}
-
-func (a *auditor) unaskedTools() iter.Seq[joinedTool] {
-	return func(yield func(joinedTool) bool) {
-		for _, s := range a.joined {
-			for _, t := range s.tools {
-				if t.Unasked && !yield(t) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // about starts a finding on the tool. It is placed at the rule that approves the tool or, if
@@ -127,7 +116,7 @@ func (s *state) granted() []*facts.Server {
 		known[key{server.Host, spelling(server.Host, server.Name)}] = true
 	}
 	servers := slices.Clone(s.enabled)
-	for _, r := range s.inForce() {
+	for _, r := range s.inForce {
 		if r.Action != facts.Allow || r.Server == "" {
 			continue
 		}

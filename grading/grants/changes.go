@@ -7,23 +7,19 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 )
 
-// ruleChanges holds the differences between the rules of two states, grouped by their effect.
-type ruleChanges struct {
+// A comparison holds the differences between the rules of two states, grouped by their effect.
+type comparison struct {
+	was, now *state
 	// granted holds new or wider approvals, and lifted holds restrictions that were removed.
 	// narrowed holds approvals that were removed and restrictions that were added.
 	granted, lifted, narrowed []finding
 }
 
-type comparison struct {
-	was, now *state
-	ruleChanges
-}
-
 // compareRules finds what changed between two states. It compares what the rules mean, so
 // rewording a rule or moving it to another of the host's files is not a change.
-func compareRules(was, now *state) ruleChanges {
+func compareRules(was, now *state) comparison {
 	c := comparison{was: was, now: now}
-	for _, r := range c.now.inForce() {
+	for _, r := range c.now.inForce {
 		switch {
 		case r.Action == facts.SetMode:
 			c.modeSet(r)
@@ -37,7 +33,7 @@ func compareRules(was, now *state) ruleChanges {
 			c.narrowed = append(c.narrowed, aboutRule(r).says("New"+onServer(r)+": "+describe(r)+when(r)))
 		}
 	}
-	for _, r := range c.was.inForce() {
+	for _, r := range c.was.inForce {
 		gone := "Gone" + onServer(r) + ": " + describe(r) + when(r)
 		switch {
 		case r.Server != "" && !r.Host.Behaviour().RulesApart && c.was.server(r.Host, r.Server, r.File) != nil && c.now.server(r.Host, r.Server, r.File) == nil:
@@ -56,7 +52,7 @@ func compareRules(was, now *state) ruleChanges {
 			c.lifted = append(c.lifted, aboutRule(r).says(gone))
 		}
 	}
-	return c.ruleChanges
+	return c
 }
 
 func onServer(r *facts.Rule) string {

@@ -92,21 +92,21 @@ type Tool struct {
 // itself.
 func Judge(g *facts.Grants, o Options) *Audit {
 	result := &Audit{SchemaVersion: grading.SchemaVersion, Compared: o.Before != nil, Inventory: g, Hosts: hostsOf(g)}
-	a := &auditor{Options: o, now: newState(g)}
+	a := &auditor{Options: o, now: newState(g), findings: []Finding{}, seen: map[string]bool{}}
 	if o.Survey != nil {
-		a.available |= captures
-		result.Ruleset, a.joined = o.Survey.Ruleset, a.join()
+		result.Ruleset = o.Survey.Ruleset
+		a.join()
 	}
+	a.checkPresent()
 	if o.Before != nil {
-		a.available |= earlierState
 		was := &o.Before.Grants
 		if o.Before.isFormat1() {
 			was, result.Uncompared = upgrade(was, g)
 		}
 		a.was = newState(was)
-		a.changes = compareRules(a.was, a.now)
+		a.checkChanges()
 	}
-	result.Findings, result.Reviewed = a.findings(), a.reviews()
+	result.Findings, result.Reviewed = a.findings, a.reviews()
 	result.Drifted = slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Drift })
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int {
 		return cmp.Or(b.Severity.Compare(a.Severity), cmp.Compare(a.File, b.File), a.Line-b.Line)

@@ -47,10 +47,6 @@ func serverChanges(was, now *facts.Server) (changes []string) {
 	return changes
 }
 
-func (a *auditor) allowExpanded() []finding { return a.changes.granted }
-
-func (a *auditor) denyRemoved() []finding { return a.changes.lifted }
-
 func (a *auditor) hookChanged() (found []finding) {
 	report := func(h facts.Hook, what string) {
 		name := h.Event + " hook"
@@ -162,13 +158,13 @@ func (a *auditor) unreadChanged() (found []finding) {
 	return found
 }
 
-func (a *auditor) grantNarrowed() (found []finding) {
+func (a *auditor) grantNarrowed(narrowedRules []finding) (found []finding) {
 	for _, was := range a.was.enabled {
 		if a.now.server(was.Host, was.Name, was.File) == nil {
 			found = append(found, aboutServer(was).says(quote(was.Name)+" is no longer enabled."))
 		}
 	}
-	found = append(found, a.changes.narrowed...)
+	found = append(found, narrowedRules...)
 	for _, was := range a.was.Jobs {
 		now := counterpart(was, a.now.Jobs)
 		if lost := extraWrites(was, now); len(lost) > 0 && now.From != "repository" {

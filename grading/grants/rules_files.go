@@ -14,7 +14,7 @@ import (
 const writeAll = "write-all"
 
 func (a *auditor) wildcardAllow() (found []finding) {
-	for _, r := range a.now.inForce() {
+	for _, r := range a.now.inForce {
 		if does, severity := a.now.breadth(r); does != "" {
 			found = append(found, aboutRule(r).at(severity).says(quote(r.Text)+" "+does+when(r)))
 		}
@@ -61,14 +61,10 @@ func coversAllTools(r *facts.Rule) bool { return r.Server != "" && strings.Trim(
 
 // overruled reports whether a deny or ask rule, which the host applies first, matches every
 // call that r allows.
-func (s *state) overruled(r *facts.Rule) bool {
-	return slices.ContainsFunc(s.rules[r.Host], func(other *facts.Rule) bool {
-		return (other.Action == facts.Deny || other.Action == facts.Ask) && covers(other, r)
-	})
-}
+func (s *state) overruled(r *facts.Rule) bool { return s.has(r, facts.Deny, facts.Ask) }
 
 func (a *auditor) wildcardTools() (found []finding) {
-	for _, r := range a.now.inForce() {
+	for _, r := range a.now.inForce {
 		if r.Action != facts.Allow || !coversAllTools(r) || a.now.overruled(r) {
 			continue
 		}

@@ -14,7 +14,7 @@ import (
 // The checks in this file need the servers' tools, which come from a run.
 
 func (a *auditor) autoApprovedSideEffect() (found []finding) {
-	for t := range a.unaskedTools() {
+	for _, t := range a.unasked {
 		if does := sideEffect(t); does != "" {
 			found = append(found, t.about().says(t.title()+" "+does+", and runs unasked "+t.reason()))
 		}
@@ -55,7 +55,7 @@ func (a *auditor) unreviewable() (found []finding) {
 }
 
 func (a *auditor) unverifiedTool() (found []finding) {
-	for t := range a.unaskedTools() {
+	for _, t := range a.unasked {
 		switch {
 		case sideEffect(t) != "":
 		case slices.ContainsFunc(t.graded.Findings, func(f grading.Finding) bool { return f.Lead() }) && t.Effect == unknown:
