@@ -21,8 +21,7 @@ func FrontMatter(data []byte) (*Node, *Problem) {
 	for end < len(lines) && (!isFence(lines[end]) || lines[end][0] != '-') {
 		end++
 	}
-	if whole, syntax := YAML([]byte(strings.Join(lines[start:end], "\n"))); syntax == nil && whole.Is(Table) {
-		shiftLines(whole, start, map[*Node]bool{})
+	if whole, syntax := yamlBelow(start, []byte(strings.Join(lines[start:end], "\n"))); syntax == nil && whole.Is(Table) {
 		return whole, nil
 	}
 	for from := start; from < end; {
@@ -32,8 +31,7 @@ func FrontMatter(data []byte) (*Node, *Problem) {
 		}
 		block := strings.Join(lines[from:to], "\n")
 		key, value, isPair := strings.Cut(block, ":")
-		if parsed, syntax := YAML([]byte(block)); syntax == nil && parsed.Is(Table) {
-			shiftLines(parsed, from, map[*Node]bool{})
+		if parsed, syntax := yamlBelow(from, []byte(block)); syntax == nil && parsed.Is(Table) {
 			root.Children = append(root.Children, parsed.Children...)
 		} else if key = strings.Trim(key, " \t\"'"); isPair && !strings.ContainsAny(key, " \n") {
 			root.Children = append(root.Children, &Node{Kind: String, Key: key, Text: strings.TrimSpace(value), Line: from + 1})
@@ -41,17 +39,4 @@ func FrontMatter(data []byte) (*Node, *Problem) {
 		from = to
 	}
 	return root, nil
-}
-
-// shiftLines adds to the line number of every value under n. YAML aliases share their values,
-// so done keeps any from being shifted twice.
-func shiftLines(n *Node, by int, done map[*Node]bool) {
-	if done[n] {
-		return
-	}
-	done[n] = true
-	n.Line += by
-	for _, child := range n.Children {
-		shiftLines(child, by, done)
-	}
 }
