@@ -54,15 +54,13 @@ func fileAndLine(p facts.Place) string { return fmt.Sprintf("%s:%d", p.File, p.L
 // auditSummary returns a sentence that counts the findings, and notes. The notes say what was
 // not checked, so that a reader does not take a lack of findings for a pass.
 func auditSummary(a *grants.Audit) (counts string, notes []string) {
+	bySeverity := map[grading.Severity]int{}
+	for _, f := range a.Findings {
+		bySeverity[f.Severity]++
+	}
 	var parts []string
 	for _, severity := range []grading.Severity{grading.Critical, grading.High, grading.Medium, grading.Low, grading.Info} {
-		n := 0
-		for _, f := range a.Findings {
-			if f.Severity == severity {
-				n++
-			}
-		}
-		if n > 0 {
+		if n := bySeverity[severity]; n > 0 {
 			parts = append(parts, fmt.Sprint(n, " ", severity))
 		}
 	}
@@ -103,10 +101,7 @@ func auditText(p *terminal.Printer, a *grants.Audit) {
 		}
 		p.Table(2, table.headers, rows)
 	}
-	fixes := map[string]string{}
-	for _, rule := range grading.Rules() {
-		fixes[rule.ID] = rule.Fix
-	}
+	advised := map[string]bool{}
 	for _, section := range auditSections(a) {
 		p.Heading(section.title)
 		for _, f := range section.findings {
@@ -114,9 +109,9 @@ func auditText(p *terminal.Printer, a *grants.Audit) {
 			p.Prose(4, terminal.Text(f.Message))
 			// Each rule's fix is printed only once. No fix is printed for drift, which someone
 			// has to accept or reject.
-			if fix := fixes[f.Rule]; fix != "" && section.title == findingsTitle {
-				p.Prose(4, terminal.Dim.Of("Fix: "+fix))
-				delete(fixes, f.Rule)
+			if rule, _ := grading.RuleByID(f.Rule); rule.Fix != "" && section.title == findingsTitle && !advised[f.Rule] {
+				p.Prose(4, terminal.Dim.Of("Fix: "+rule.Fix))
+				advised[f.Rule] = true
 			}
 		}
 	}
