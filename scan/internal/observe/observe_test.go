@@ -141,6 +141,14 @@ func TestATroublesomeToolCostsOnlyItself(t *testing.T) {
 	}
 }
 
+func TestAnAnswerThatIsTooLongSaysSo(t *testing.T) {
+	t.Parallel()
+	call := run(t, serverWith(t, "floods_output"), Options{})["floods_output"].Calls[0]
+	if call.Error != "the server sent a message of more than 16 MB" {
+		t.Errorf("got %+v", call)
+	}
+}
+
 // shortTempDir leaves room for a socket's name.
 func shortTempDir(t *testing.T) string {
 	dir, err := os.MkdirTemp("", "o")

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // ErrClosed says that the server hung up before it answered.
@@ -93,7 +95,20 @@ type LimitError struct {
 	Max   int64
 }
 
-func (e *LimitError) Error() string { return fmt.Sprintf("the server passed a limit of %d", e.Max) }
+func (e *LimitError) Error() string {
+	switch e.Limit {
+	case MessageBytes:
+		return "the server sent a message of more than " + text.FormatSize(e.Max)
+	case ServerBytes:
+		return "the server sent more than " + text.FormatSize(e.Max) + " in all"
+	case Tools:
+		return fmt.Sprintf("the server lists more than %d tools", e.Max)
+	case EmptyPages:
+		return fmt.Sprintf("the server sent more than %d pages in a row without a new tool", e.Max)
+	default:
+		return fmt.Sprintf("the server printed more than %d lines that answer nothing", e.Max)
+	}
+}
 
 // detail shortens a server's text for an error. It makes a copy, so that the error does not
 // keep a huge message in memory.

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/install"
@@ -185,19 +184,10 @@ func explainStatus(j *resolve.Job, t *remedy.Trial, err *protocol.StatusError) f
 }
 
 func explainLimit(err *protocol.LimitError) failure {
-	f := failure{status: manifest.TooLarge, nextStep: "Tell the server's maintainers."}
-	raise := func(key string) string { return "If you trust the server, raise " + key + " in its entry." }
-	switch err.Limit {
-	case protocol.MessageBytes:
-		f.cause, f.nextStep = "the server sent a message of more than "+text.FormatSize(err.Max), raise("max_message")
-	case protocol.ServerBytes:
-		f.cause, f.nextStep = "the server sent more than "+text.FormatSize(err.Max)+" in all", raise("max_bytes")
-	case protocol.Tools:
-		f.cause, f.nextStep = fmt.Sprintf("the server lists more than %d tools", err.Max), raise("max_tools")
-	case protocol.EmptyPages:
-		f.cause = fmt.Sprintf("the server sent more than %d pages in a row without a new tool", err.Max)
-	case protocol.StrayLines:
-		f.cause = fmt.Sprintf("the server printed more than %d lines that answer nothing", err.Max)
+	f := failure{status: manifest.TooLarge, cause: err.Error(), nextStep: "Tell the server's maintainers."}
+	keys := map[protocol.Limit]string{protocol.MessageBytes: "max_message", protocol.ServerBytes: "max_bytes", protocol.Tools: "max_tools"}
+	if key := keys[err.Limit]; key != "" {
+		f.nextStep = "If you trust the server, raise " + key + " in its entry."
 	}
 	return f
 }
