@@ -59,12 +59,7 @@ func (l *Lister) Visit(ctx context.Context, o *Outcome, route web.Options) (endS
 	defer c.Stop()
 	route.URL, route.OnCookie = l.Job.URL, o.Scrub.AddCookie
 	route.AllowPrivate, route.AllowLoopback = l.Job.AllowPrivate, l.AllowLoopback
-	for handshake := (protocol.Handshake{}); ; handshake = *o.Retry {
-		if o.Listing, endSession = l.overHTTP(timed, route, l.options(c, handshake)); o.Retry == nil || timed.Err() != nil {
-			break
-		}
-		endSession()
-	}
+	o.Listing, endSession = l.overHTTPWithRetries(timed, route, l.options(c))
 	if o.Err != nil && ctx.Err() != nil {
 		o.Err = context.Canceled
 	}

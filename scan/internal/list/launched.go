@@ -69,8 +69,8 @@ func (l *Lister) converse(ctx context.Context, server *start.Server, handshake p
 	defer reading.Wait()
 	defer server.Close()
 
-	started, options := time.Now(), l.options(server.Clock, handshake)
-	options.Launched, options.Listed = true, server.EndTurn
+	started, options := time.Now(), l.options(server.Clock)
+	options.Handshake, options.Launched, options.Listed = handshake, true, server.EndTurn
 	if server.URL == "" {
 		o.Listing, o.LoggedURL = l.onStdio(ctx, server, options)
 		defer o.Close()

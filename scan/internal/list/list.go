@@ -110,8 +110,17 @@ func (l *Lister) overHTTP(ctx context.Context, route web.Options, o protocol.Opt
 	}
 }
 
-func (l *Lister) options(c *clock.Clock, handshake protocol.Handshake) protocol.Options {
-	limits := l.Job.Limits
-	return protocol.Options{Version: l.Version, Handshake: handshake, Clock: c, Lease: l.Lease,
-		Limits: protocol.Limits{MessageBytes: limits.MessageBytes, ServerBytes: limits.ServerBytes, Tools: limits.Tools, Depth: limits.Depth}}
+// overHTTPWithRetries is overHTTP, repeated for as long as another handshake may fare better.
+func (l *Lister) overHTTPWithRetries(ctx context.Context, route web.Options, o protocol.Options) (listing *protocol.Listing, endSession func()) {
+	for {
+		if listing, endSession = l.overHTTP(ctx, route, o); listing.Retry == nil || ctx.Err() != nil {
+			return listing, endSession
+		}
+		endSession()
+		o.Handshake = *listing.Retry
+	}
+}
+
+func (l *Lister) options(c *clock.Clock) protocol.Options {
+	return protocol.Options{Version: l.Version, Limits: l.Job.Limits, Clock: c, Lease: l.Lease}
 }

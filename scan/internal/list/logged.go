@@ -56,13 +56,9 @@ func (l *Lister) followLog(ctx context.Context, server *start.Server) (listing *
 func (l *Lister) visitLogged(ctx context.Context, server *start.Server, address string) *protocol.Listing {
 	ctx, cancel := context.WithTimeout(ctx, visitTimeout)
 	defer cancel()
-	for handshake := (protocol.Handshake{}); ; {
-		options := l.options(server.Clock, handshake)
-		options.Launched = true
-		listing, endSession := l.overHTTP(ctx, web.Options{URL: address, Relay: server.Dial, OnCookie: server.Scrub.AddCookie}, options)
-		if endSession(); listing.Retry == nil || ctx.Err() != nil {
-			return listing
-		}
-		handshake = *listing.Retry
-	}
+	options := l.options(server.Clock)
+	options.Launched = true
+	listing, endSession := l.overHTTPWithRetries(ctx, web.Options{URL: address, Relay: server.Dial, OnCookie: server.Scrub.AddCookie}, options)
+	endSession()
+	return listing
 }

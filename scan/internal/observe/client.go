@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
@@ -41,7 +42,7 @@ func (c *client) connect(ctx context.Context, server Server, o Options) error {
 		Version: o.ClientVersion, Handshake: protocol.HandshakeFor(server.Listed), SealedFolder: sandbox.WorkFolder,
 		Clock: limit, Lease: protocol.NewMemory().Lease(),
 		// A session may make thousands of calls, so only the size of each answer is limited.
-		Limits: protocol.Limits{MessageBytes: 16 << 20, ServerBytes: math.MaxInt64, Tools: len(server.Listed.Tools), Depth: manifest.DefaultMaxDepth},
+		Limits: corpus.Limits{MessageBytes: 16 << 20, ServerBytes: math.MaxInt64, Tools: len(server.Listed.Tools), Depth: manifest.DefaultMaxDepth},
 	}
 	if server.Endpoint == "" {
 		pipes := protocol.Pipes{Stdin: c.process.Stdin, Stdout: c.process.Stdout, Stray: io.Discard, Unread: func() bool { return false }}

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // ErrClosed says that the server hung up before it answered.
@@ -77,38 +75,14 @@ type MalformedError struct {
 
 func (e *MalformedError) Error() string { return e.Problem }
 
-// Limit identifies a bound on what a server may send.
-type Limit int
-
-// These are the limits that a server can exceed.
-const (
-	MessageBytes Limit = iota + 1
-	ServerBytes
-	Tools
-	EmptyPages
-	StrayLines
-)
-
-// LimitError says that the server sent more than Max of something.
+// LimitError says that the server sent more of something than a limit allows.
 type LimitError struct {
-	Limit Limit
-	Max   int64
+	Problem string
+	// Key is the corpus key that raises the limit. It is empty if the limit is fixed.
+	Key string
 }
 
-func (e *LimitError) Error() string {
-	switch e.Limit {
-	case MessageBytes:
-		return "the server sent a message of more than " + text.FormatSize(e.Max)
-	case ServerBytes:
-		return "the server sent more than " + text.FormatSize(e.Max) + " in all"
-	case Tools:
-		return fmt.Sprintf("the server lists more than %d tools", e.Max)
-	case EmptyPages:
-		return fmt.Sprintf("the server sent more than %d pages in a row without a new tool", e.Max)
-	default:
-		return fmt.Sprintf("the server printed more than %d lines that answer nothing", e.Max)
-	}
-}
+func (e *LimitError) Error() string { return e.Problem }
 
 // detail shortens a server's text for an error. It makes a copy, so that the error does not
 // keep a huge message in memory.

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -25,17 +26,12 @@ const (
 	PhaseList    = "list"
 )
 
-// Limits bound what a server may send. None may be zero.
-type Limits struct {
-	MessageBytes, ServerBytes int64
-	Tools, Depth              int
-}
-
 // Options are the settings of one listing.
 type Options struct {
 	// Version is the scanner's version, which the handshake tells to the server.
-	Version   string
-	Limits    Limits
+	Version string
+	// Limits bound what a server may send. MessageBytes, ServerBytes, Tools and Depth must be set.
+	Limits    corpus.Limits
 	Handshake Handshake
 	// ProbeWait is how long a server may ignore server/discover once it has read it.
 	ProbeWait time.Duration

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -52,7 +53,7 @@ func (t *tap) pages(session *mcp.ClientSession) ([]manifest.Tool, error) {
 			t.note("repeated-cursor")
 			return all.tools, nil
 		case emptyPages > maxEmptyPages:
-			return all.tools, &LimitError{EmptyPages, maxEmptyPages}
+			return all.tools, &LimitError{Problem: fmt.Sprintf("the server sent more than %d pages in a row without a new tool", maxEmptyPages)}
 		}
 		followed[cursor] = true
 	}
@@ -112,7 +113,7 @@ func (s *toolSet) add(list gjson.Result) error {
 		return room >= 0
 	})
 	if room < 0 {
-		return &LimitError{Tools, int64(s.tap.Limits.Tools)}
+		return &LimitError{fmt.Sprintf("the server lists more than %d tools", s.tap.Limits.Tools), "max_tools"}
 	}
 	if junk {
 		s.tap.note("invalid-tool")

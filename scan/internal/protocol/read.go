@@ -37,10 +37,10 @@ func (t *tap) readLine(r *bufio.Reader, before int) (string, error) {
 // the message's length so far, and latest is the number of new bytes.
 func (t *tap) charge(size int64, latest int) error {
 	if limit := t.Limits.MessageBytes; size > limit {
-		return t.fail(&LimitError{MessageBytes, limit})
+		return t.fail(&LimitError{"the server sent a message of more than " + text.FormatSize(limit), "max_message"})
 	}
 	if limit := t.Limits.ServerBytes; t.received.Add(int64(latest)) > limit {
-		return t.fail(&LimitError{ServerBytes, limit})
+		return t.fail(&LimitError{"the server sent more than " + text.FormatSize(limit) + " in all", "max_bytes"})
 	}
 	return t.Lease.grow(t.ctx, t.kept.Load()+size, t.Clock.Pause)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"sync/atomic"
@@ -92,7 +93,7 @@ func (f *stdoutFilter) next() (string, error) {
 	}
 	if len(forward) == 0 {
 		if f.strayLines++; f.strayLines > maxStrayLines {
-			return "", f.tap.fail(&LimitError{StrayLines, maxStrayLines})
+			return "", f.tap.fail(&LimitError{Problem: fmt.Sprintf("the server printed more than %d lines that answer nothing", maxStrayLines)})
 		}
 		return "", err
 	}

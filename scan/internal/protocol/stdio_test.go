@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 )
 
@@ -24,7 +25,7 @@ const answer = `{"jsonrpc":"2.0","id":3,"result":{"tools":[{"name":"a}\"{"}]}}`
 func filter(t *testing.T, output string) (forwarded string, tap *tap) {
 	ctx, c := clock.Start(t.Context(), time.Hour)
 	defer c.Stop()
-	tap = newTap(ctx, Options{Limits: Limits{MessageBytes: 1 << 16, ServerBytes: 1 << 17, Depth: 200}, Clock: c, Lease: NewMemory().Lease()})
+	tap = newTap(ctx, Options{Limits: corpus.Limits{MessageBytes: 1 << 16, ServerBytes: 1 << 17, Depth: 200}, Clock: c, Lease: NewMemory().Lease()})
 	for i, method := range []string{methodDiscover, methodInitialize, methodList} {
 		id, _ := jsonrpc.MakeID(float64(i + 1))
 		tap.send(jsonrpc.Request{ID: id, Method: method})

@@ -185,9 +185,8 @@ func explainStatus(j *resolve.Job, t *remedy.Trial, err *protocol.StatusError) f
 
 func explainLimit(err *protocol.LimitError) failure {
 	f := failure{status: manifest.TooLarge, cause: err.Error(), nextStep: "Tell the server's maintainers."}
-	keys := map[protocol.Limit]string{protocol.MessageBytes: "max_message", protocol.ServerBytes: "max_bytes", protocol.Tools: "max_tools"}
-	if key := keys[err.Limit]; key != "" {
-		f.nextStep = "If you trust the server, raise " + key + " in its entry."
+	if err.Key != "" {
+		f.nextStep = "If you trust the server, raise " + err.Key + " in its entry."
 	}
 	return f
 }
