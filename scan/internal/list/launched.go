@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/activity"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
@@ -85,9 +84,6 @@ func (l *Lister) converse(ctx context.Context, server *start.Server, handshake p
 	}
 	o.Took = time.Since(started)
 
-	if errors.Is(o.Err, start.ErrGone) {
-		o.Err = protocol.ErrClosed
-	}
 	if _, dropped := errors.AsType[*web.NetError](o.Err); dropped || errors.Is(o.Err, protocol.ErrClosed) {
 		if exit := server.AwaitExit(ctx); exit != nil {
 			o.Err = exit
@@ -117,8 +113,7 @@ func (l *Lister) onStdio(ctx context.Context, server *start.Server, options prot
 	}
 	options.ProbeWait = min(time.Second, l.Job.Timeout/4)
 	options.Listed = func() { stopFollowing(); server.EndTurn() }
-	unread := func() bool { return activity.Unread(server.Stdin) }
-	listing := protocol.Stdio(stdioCtx, protocol.Pipes{Stdin: server.Stdin, Stdout: server.Stdout, Stray: &server.Stray, Unread: unread}, options)
+	listing := protocol.Stdio(stdioCtx, server.Process, &server.Stray, options)
 	stopFollowing()
 	if following.Wait(); overHTTP == nil || listing.Err == nil {
 		return listing, ""

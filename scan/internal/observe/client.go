@@ -45,8 +45,7 @@ func (c *client) connect(ctx context.Context, server Server, o Options) error {
 		Limits: corpus.Limits{MessageBytes: 16 << 20, ServerBytes: math.MaxInt64, Tools: len(server.Listed.Tools), Depth: manifest.DefaultMaxDepth},
 	}
 	if server.Endpoint == "" {
-		pipes := protocol.Pipes{Stdin: c.process.Stdin, Stdout: c.process.Stdout, Stray: io.Discard, Unread: func() bool { return false }}
-		c.listing = protocol.Stdio(ctx, pipes, options)
+		c.listing = protocol.Stdio(ctx, c.process, io.Discard, options)
 	} else {
 		c.helpers.Go(func() { _, _ = io.Copy(io.Discard, c.process.Stdout) })
 		if err := server.Await(ctx, c.process); err != nil {

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -20,21 +18,23 @@ const (
 
 // followChanges lists the tools again until the list stays the same. If a later listing fails,
 // the previous list is kept.
-func (t *tap) followChanges(l *Listing, session *mcp.ClientSession, via channel) {
+func (t *tap) followChanges(l *Listing) {
+	// Stdio and SSE keep a stream open, on which a notification can come at any time.
+	hasStream := l.Transport != Streamable
 	mayChange := t.greeting().result.Get("capabilities.tools.listChanged").Bool()
 	// A hosted server that keeps no session has finished starting long ago, so no late tools
 	// can come.
-	worthWaiting := mayChange && (t.Launched || via.hasSession())
+	worthWaiting := mayChange && (t.Launched || hasStream || l.connection.SessionID() != "")
 	// From revision 2026-07-28 on, notifications need a subscription, which the scanner does
 	// not open.
-	getsNotices := via.carriesNotices && t.greeting().method == methodInitialize
+	getsNotices := hasStream && t.greeting().method == methodInitialize
 	changing, idleNotices := false, 0
 	for range maxRelists {
 		announced := t.awaitChange(worthWaiting)
 		if !announced && (getsNotices || !worthWaiting) {
 			return
 		}
-		tools, err := t.pages(session)
+		tools, err := t.pages(l.session)
 		changing = !slices.EqualFunc(tools, l.Tools, func(a, b manifest.Tool) bool { return a.Raw == b.Raw })
 		switch {
 		case err != nil && announced:

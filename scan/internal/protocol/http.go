@@ -42,7 +42,7 @@ func HTTP(ctx context.Context, endpoint, transport string, via http.RoundTripper
 	}
 	l.Close()
 	old := overHTTP(ctx, endpoint, SSE, via, o)
-	if old.close == nil && !demandsAuth(old.Err) && !errors.Is(old.Err, context.Canceled) {
+	if old.connection == nil && !demandsAuth(old.Err) && !errors.Is(old.Err, context.Canceled) {
 		// The server does not speak SSE either, so the error from streamable HTTP is the one
 		// to report.
 		return l
@@ -76,9 +76,7 @@ func overHTTP(ctx context.Context, endpoint, kind string, via http.RoundTripper,
 	if kind == SSE {
 		transport = &mcp.SSEClientTransport{Endpoint: endpoint, HTTPClient: client}
 	}
-	l := t.list(channel{Transport: transport, heard: func() bool { return true }, carriesNotices: kind == SSE})
-	l.Transport = kind
-	return l
+	return t.list(transport, kind, func() bool { return true })
 }
 
 // exchange passes HTTP replies through the tap. It also keeps each status and error as a

@@ -66,33 +66,24 @@ type Listing struct {
 	// Retry, if set, is a handshake that may fare better on a new connection.
 	Retry *Handshake
 
-	tap     *tap
-	session *mcp.ClientSession
-	close   func()
+	tap *tap
+	// connection and session are each nil if the listing did not get that far.
+	connection mcp.Connection
+	session    *mcp.ClientSession
 }
 
 // Close ends the session, which may take a request to the server.
 func (l *Listing) Close() {
-	if l.close != nil {
-		l.close()
+	if l.connection != nil {
+		l.tap.abort(nil)
+		_ = l.connection.Close()
 	}
 }
 
-// A channel is a transport, together with the facts about it that a listing needs.
-type channel struct {
-	mcp.Transport
-	// heard reports whether the server has read all that was sent to it, as far as can be known.
-	heard func() bool
-	// carriesNotices says that the server can send notifications while no request is open.
-	carriesNotices bool
-	connection     mcp.Connection
-}
-
-func (c channel) hasSession() bool { return c.carriesNotices || c.connection.SessionID() != "" }
-
-// list makes the handshake and collects the tools.
-func (t *tap) list(via channel) *Listing {
-	l := &Listing{Phase: PhaseConnect, tap: t}
+// list makes the handshake and collects the tools. kind names the transport. heard reports
+// whether the server has read all that was sent to it, as far as can be known.
+func (t *tap) list(via mcp.Transport, kind string, heard func() bool) *Listing {
+	l := &Listing{Transport: kind, Phase: PhaseConnect, tap: t}
 	if t.SealedFolder == "" {
 		defer t.abort(nil)
 	}
@@ -102,18 +93,14 @@ func (t *tap) list(via channel) *Listing {
 		l.Err = t.cause(call{})
 		return l
 	}
-	via.connection = connection
-	l.close = func() {
-		t.abort(nil)
-		_ = connection.Close()
-	}
+	l.connection = connection
 
 	client := mcp.NewClient(&mcp.Implementation{Name: "mcpsurvey", Version: cmp.Or(t.Version, "dev")},
 		&mcp.ClientOptions{Capabilities: hostCapabilities()})
 	if t.SealedFolder != "" {
 		client.AddRoots(&mcp.Root{URI: "file://" + t.SealedFolder}) //nolint:staticcheck // Servers still refuse paths outside the roots.
 	}
-	client.AddSendingMiddleware(t.limitProbe(via.heard))
+	client.AddSendingMiddleware(t.limitProbe(heard))
 	session, err := client.Connect(t.ctx, t.wrap(connection), &mcp.ClientSessionOptions{ProtocolVersion: t.Handshake.revision()})
 	l.Connect = time.Since(started)
 	switch {
@@ -132,7 +119,7 @@ func (t *tap) list(via channel) *Listing {
 		if t.Listed != nil {
 			t.Listed()
 		}
-		t.followChanges(l, session, via)
+		t.followChanges(l)
 		if errors.Is(context.Cause(t.ctx), context.Canceled) {
 			// The wait for late tools was cut short, so a resumed scan must capture this
 			// server again.
@@ -140,7 +127,7 @@ func (t *tap) list(via channel) *Listing {
 		}
 	}
 	l.Info = t.info()
-	t.reviewHandshake(l, via.heard())
+	t.reviewHandshake(l, heard())
 
 	t.mu.Lock()
 	defer t.mu.Unlock()

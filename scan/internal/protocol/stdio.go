@@ -10,29 +10,22 @@ import (
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/activity"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
 // maxStrayLines is needed beside the limit on bytes, because a flood of tiny lines would take
 // seconds to reach that limit.
 const maxStrayLines = 1_000_000
 
-// Pipes are a launched server's standard streams.
-type Pipes struct {
-	Stdin  io.WriteCloser
-	Stdout io.Reader
-	// Stray receives whatever on Stdout is not JSON-RPC.
-	Stray io.Writer
-	// Unread reports whether input is known to be waiting in Stdin.
-	Unread func() bool
-}
-
-// Stdio lists the tools of a launched server. It leaves one goroutine reading until the caller
-// closes Stdout.
-func Stdio(ctx context.Context, p Pipes, o Options) *Listing {
+// Stdio lists the tools of a launched server, and writes to stray whatever in its output is not
+// JSON-RPC. It leaves one goroutine reading until the caller closes the server.
+func Stdio(ctx context.Context, server *sandbox.Process, stray io.Writer, o Options) *Listing {
 	t := newTap(ctx, o)
-	stdin := &input{WriteCloser: p.Stdin, framed: o.Handshake.framed}
-	filter := &stdoutFilter{tap: t, lines: bufio.NewReaderSize(p.Stdout, bufferSize), stray: p.Stray}
-	heard := func() bool { return stdin.written.Load() && !p.Unread() }
+	stdin := &input{WriteCloser: server.Stdin, framed: o.Handshake.framed}
+	filter := &stdoutFilter{tap: t, lines: bufio.NewReaderSize(server.Stdout, bufferSize), stray: stray}
+	heard := func() bool { return stdin.written.Load() && !activity.Unread(server.Stdin) }
 	// A write to a server that has stopped reading blocks until the pipe is closed.
 	unblock := context.AfterFunc(t.ctx, func() {
 		if stdin.writing.Load() {
@@ -41,8 +34,7 @@ func Stdio(ctx context.Context, p Pipes, o Options) *Listing {
 	})
 	defer unblock()
 	transport := &mcp.IOTransport{Reader: &feed{Closer: io.NopCloser(nil), tap: t, next: filter.next}, Writer: stdin}
-	l := t.list(channel{Transport: transport, heard: heard, carriesNotices: true})
-	l.Transport = "stdio"
+	l := t.list(transport, "stdio", heard)
 	t.considerFraming(l, heard())
 	return l
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/scrub"
@@ -19,9 +20,6 @@ import (
 
 // exitGrace is how far apart a server's exit and the end of its output may be.
 const exitGrace = 2 * time.Second
-
-// ErrGone is the cause that ends a launch's context soon after the server exits.
-var ErrGone = errors.New("the server closed the connection before it answered")
 
 // ExitError reports a server that ended by itself.
 type ExitError struct {
@@ -72,7 +70,7 @@ func (l *Launcher) Start(ctx context.Context, j *resolve.Job, plan Plan, timeout
 			// A child process may hold the output open for ever, but answers may still be in it.
 			defer s.Clock.Pause()()
 			_ = clock.Sleep(ctx, exitGrace)
-			hangUp(ErrGone)
+			hangUp(protocol.ErrClosed)
 		case <-ctx.Done():
 		}
 	})
@@ -156,7 +154,7 @@ func AwaitListener(ctx context.Context, process *sandbox.Process, endpoint strin
 		}
 		select {
 		case <-process.Done():
-			return ErrGone
+			return protocol.ErrClosed
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-time.After(pause):
