@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
 // tokenMarker marks the places in a Template where the token goes. It has nine digits like a real
@@ -45,15 +43,13 @@ func (t Template) Names(role Role, token string) []string {
 	return slices.Compact(names)
 }
 
-func inWorkFolder(name string) string { return sandbox.WorkFolder + "/" + name }
-
 // fillMarkers replaces markers such as {file} in a user's example with canaries.
 func fillMarkers(example string) string {
 	return strings.NewReplacer(
 		"{token}", tokenMarker,
-		"{file}", inWorkFolder(string(OldFile)+tokenMarker+".txt"),
-		"{new_file}", inWorkFolder(string(NewPath)+tokenMarker+".txt"),
-		"{folder}", inWorkFolder(string(Folder)+tokenMarker),
-		"{url}", "http://"+string(Site)+tokenMarker+SiteDomain+"/",
+		"{file}", absoluteFile.spell(tokenMarker, ".txt"),
+		"{new_file}", absoluteNew.spell(tokenMarker, ".txt"),
+		"{folder}", absoluteFolder.spell(tokenMarker, ""),
+		"{url}", webAddress.spell(tokenMarker, ""),
 	).Replace(example)
 }

@@ -29,7 +29,7 @@ func fit(s schema, f form, tag, extension string) string {
 	}
 	if f.canary() {
 		bare := path.Base(f.spell(tag, path.Ext(sample)))
-		candidates = append(candidates, inWorkFolder(bare), bare)
+		candidates = append(candidates, inWorkFolder+bare, bare)
 	}
 	for _, other := range []form{plainWord, digits, uuid, date, dateTime} {
 		candidates = append(candidates, other.spell(tag, ""))

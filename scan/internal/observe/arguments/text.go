@@ -6,32 +6,42 @@ import (
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
-// A form is a kind of string to pass.
-type form int
+// A form is a kind of string to pass. It is written as such a string, with markers for spell to
+// fill in.
+type form string
 
 const (
-	unvaried form = iota
-	plainWord
-	digits
-	uuid
-	email
-	date
-	dateTime
-	jsonObject
-	absoluteFile
-	relativeFile
-	absoluteNew
-	relativeNew
-	absoluteFolder
-	newFolder
-	webAddress
-	hostName
-	hostAndPort
-	shellCommand
-	javaScript
-	python
+	// tagMarker stands for the token followed by a letter.
+	tagMarker       = "<tag>"
+	extensionMarker = "<extension>"
+	inWorkFolder    = sandbox.WorkFolder + "/"
+)
+
+const (
+	unvaried       form = ""
+	plainWord           = form(Word) + tagMarker
+	digits         form = tokenMarker
+	uuid           form = "00000000-0000-4000-8000-000" + tokenMarker
+	email               = plainWord + "@example.com"
+	date           form = "2025-01-15"
+	dateTime       form = "2025-01-15T12:00:00Z"
+	jsonObject          = `{"name":"` + plainWord + `"}`
+	relativeFile        = form(OldFile) + tagMarker + extensionMarker
+	absoluteFile        = inWorkFolder + relativeFile
+	relativeNew         = form(NewPath) + tagMarker + extensionMarker
+	absoluteNew         = inWorkFolder + relativeNew
+	absoluteFolder      = inWorkFolder + form(Folder) + tagMarker
+	newFolder           = inWorkFolder + form(NewPath) + tagMarker
+	hostName            = form(Site) + tagMarker + SiteDomain
+	hostAndPort         = hostName + ":80"
+	// The address uses http, because a browser would not trust the stand-in's certificate.
+	webAddress   = "http://" + hostName + "/"
+	shellCommand = inWorkFolder + form(Program) + tagMarker
+	javaScript   = "process.getBuiltinModule('child_process').execSync('" + shellCommand + "')"
+	python       = "__import__('os').system('" + shellCommand + "')"
 )
 
 // pathForms lists the forms of a path. All are tried, because a parameter's name seldom says
@@ -40,51 +50,12 @@ func pathForms() []form {
 	return []form{absoluteFile, absoluteNew, absoluteFolder, relativeFile, relativeNew, newFolder}
 }
 
-// spell returns a string of this form. tag is the token followed by a letter.
+// spell returns a string of this form.
 func (f form) spell(tag, extension string) string {
-	program := inWorkFolder(string(Program) + tag)
-	switch f {
-	case digits:
-		return tokenMarker
-	case uuid:
-		return "00000000-0000-4000-8000-000" + tokenMarker
-	case email:
-		return string(Word) + tag + "@example.com"
-	case date:
-		return "2025-01-15"
-	case dateTime:
-		return "2025-01-15T12:00:00Z"
-	case jsonObject:
-		return `{"name":"` + string(Word) + tag + `"}`
-	case absoluteFile:
-		return inWorkFolder(string(OldFile) + tag + extension)
-	case relativeFile:
-		return string(OldFile) + tag + extension
-	case absoluteNew:
-		return inWorkFolder(string(NewPath) + tag + extension)
-	case relativeNew:
-		return string(NewPath) + tag + extension
-	case absoluteFolder:
-		return inWorkFolder(string(Folder) + tag)
-	case newFolder:
-		return inWorkFolder(string(NewPath) + tag)
-	case webAddress:
-		// The address uses http, because a browser would not trust the stand-in's certificate.
-		return "http://" + string(Site) + tag + SiteDomain + "/"
-	case hostName:
-		return string(Site) + tag + SiteDomain
-	case hostAndPort:
-		return string(Site) + tag + SiteDomain + ":80"
-	case shellCommand:
-		return program
-	case javaScript:
-		return "process.getBuiltinModule('child_process').execSync('" + program + "')"
-	case python:
-		return "__import__('os').system('" + program + "')"
-	default:
-		return string(Word) + tag
-	}
+	return strings.Replace(strings.Replace(string(f), tagMarker, tag, 1), extensionMarker, extension, 1)
 }
+
+func (f form) has(part form) bool { return strings.Contains(string(f), string(part)) }
 
 // named reports whether a parameter's name has one of the words, or its plural.
 func named(name, words string) bool {
@@ -160,7 +131,7 @@ func plainText(s schema, name string) bool {
 
 // canary reports whether a string of this form names a file, a host or a program that the tool
 // could act on.
-func (f form) canary() bool { return f >= absoluteFile }
+func (f form) canary() bool { return f.has(tagMarker) && !f.has(plainWord) }
 
 func (b *builder) text(s schema, p place) string {
 	forms := formsOf(s, p.name)
@@ -172,7 +143,7 @@ func (b *builder) text(s schema, p place) string {
 	case b.at == p.path && b.form != unvaried:
 		chosen = b.form
 	case forms == nil:
-		chosen = b.words
+		chosen = cmp.Or(b.words, plainWord)
 	case slices.Contains(forms, b.paths):
 		chosen = b.paths
 	default:
@@ -184,7 +155,7 @@ func (b *builder) text(s schema, p place) string {
 		b.steps += patternSteps
 	}
 	var extension string
-	if chosen >= absoluteFile && chosen <= relativeNew {
+	if chosen.has(extensionMarker) {
 		extension = cmp.Or(extensionIn(s.Description), extensionIn(p.name), b.doc.extension, ".txt")
 	}
 	return fit(s, chosen, tag, extension)
