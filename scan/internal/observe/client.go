@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -15,6 +14,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/clock"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/protocol"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -29,7 +29,6 @@ type client struct {
 	process *sandbox.Process
 	listing *protocol.Listing
 	hangUp  func()
-	helpers sync.WaitGroup
 }
 
 // connect also asks for the tool list, because some servers set their tools up only then.
@@ -44,14 +43,14 @@ func (c *client) connect(ctx context.Context, server Server, o Options) error {
 		// A session may make thousands of calls, so only the size of each answer is limited.
 		Limits: corpus.Limits{MessageBytes: 16 << 20, ServerBytes: math.MaxInt64, Tools: len(server.Listed.Tools), Depth: manifest.DefaultMaxDepth},
 	}
-	if server.Endpoint == "" {
+	if server.URL == "" {
 		c.listing = protocol.Stdio(ctx, c.process, io.Discard, options)
 	} else {
-		c.helpers.Go(func() { _, _ = io.Copy(io.Discard, c.process.Stdout) })
-		if err := server.Await(ctx, c.process); err != nil {
+		go func() { _, _ = io.Copy(io.Discard, c.process.Stdout) }() // This ends with the process.
+		if err := start.AwaitListener(ctx, c.process, server.URL); err != nil {
 			return err
 		}
-		route, err := web.New(web.Options{URL: server.Endpoint, Headers: server.Headers, Relay: c.process.Dial, Clock: limit})
+		route, err := web.New(web.Options{URL: server.URL, Headers: server.Headers, Relay: c.process.Dial, Clock: limit})
 		if err != nil {
 			return err
 		}
@@ -71,7 +70,6 @@ func (c *client) close() {
 	if c.listing != nil {
 		c.listing.Close()
 	}
-	c.helpers.Wait()
 }
 
 // An answer says how a call ended. If the call failed, errorText holds the error text.

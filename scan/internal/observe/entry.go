@@ -10,7 +10,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/diagnose"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/resolve"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -69,10 +68,7 @@ func Job(ctx context.Context, launcher *start.Launcher, j *resolve.Job, plan sta
 		}
 	}
 	warnOfUnlisted(launcher.Warn, j, m, options.Only)
-	observation, err := Run(ctx, Server{
-		Spec: plan.Spec, Files: plan.Files, Listed: m, Endpoint: plan.URL, Headers: swap.values(j.Headers), Clean: scrubber.Text,
-		Await: func(ctx context.Context, p *sandbox.Process) error { return start.AwaitListener(ctx, p, plan.URL) },
-	}, options)
+	observation, err := Run(ctx, Server{Plan: plan, Listed: m, Headers: swap.values(j.Headers), Clean: scrubber.Text}, options)
 	if err != nil {
 		const maxStderrBytes = 400
 		err = fmt.Errorf("%s %s", scrubber.Text(err.Error()), diagnose.End(stderr.Text(scrubber), maxStderrBytes))

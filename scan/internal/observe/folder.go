@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/arguments"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -34,7 +34,7 @@ const (
 
 // A folder is the server's working folder, accessed from outside the sandbox. The server can
 // change it at any moment, so no method follows a link out of it or blocks on a pipe.
-type folder struct{ sandbox.Interior }
+type folder struct{ *start.Seal }
 
 // An entry is what walk records about one file or folder.
 type entry struct {

@@ -17,23 +17,18 @@ import (
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/arguments"
-	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // Server says how to start and reach a server that has been listed before.
 type Server struct {
-	// Spec must hold no real credential.
-	Spec sandbox.Spec
-	// Files are created in the server's home before it starts, as in start.Plan.
-	Files []string
+	// Plan must hold no real credential, and must have its port assigned.
+	start.Plan
 	// Listed is the server's capture.
 	Listed *manifest.Manifest
-	// Endpoint is the server's URL, if it speaks HTTP. Await returns once the server is
-	// listening there.
-	Endpoint string
-	Headers  map[string]string
-	Await    func(context.Context, *sandbox.Process) error
+	// Headers are sent to a server that speaks HTTP.
+	Headers map[string]string
 	// Clean masks the secrets in any text from the server before it is recorded.
 	Clean func(string) string
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/observe/testserver"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/sandboxtest"
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/start"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -49,7 +50,7 @@ func serverWith(t *testing.T, names ...string) Server {
 		listed.Tools = append(listed.Tools, manifest.Tool{Name: name, InputSchema: manifest.JSON(testserver.Schema(name)), Hints: manifest.Hints{ReadOnly: new(true)}})
 	}
 	return Server{
-		Spec:   sandbox.Spec{Program: self, Args: []string{testserver.Flag, "writers", "troublemakers", "probes"}},
+		Plan:   start.Plan{Spec: sandbox.Spec{Program: self, Args: []string{testserver.Flag, "writers", "troublemakers", "probes"}}},
 		Listed: listed, Clean: func(s string) string { return s },
 	}
 }

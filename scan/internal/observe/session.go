@@ -19,14 +19,12 @@ type session struct {
 	limits   Limits
 	folder   folder
 	recorder *recorder
-	client   *client
+	client   client
 	// lastTool is the tool that was called last, or "" before the first call.
 	lastTool string
 	// lastError is the error text of the last call, without secrets. Unlike the excerpt in the
 	// record, it keeps its lines.
 	lastError string
-	// undo holds the clean-up steps, which close runs in reverse order.
-	undo []func()
 }
 
 func (o *observer) startSession(ctx context.Context) (*session, error) {
@@ -35,11 +33,8 @@ func (o *observer) startSession(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	process, err := sandbox.Start(ctx, spec)
-	s.folder, s.undo = folder{seal.Interior}, []func(){seal.Close}
-	if err == nil {
-		s.client = &client{process: process}
-		s.undo = append(s.undo, s.client.close)
+	s.folder = folder{seal}
+	if s.client.process, err = sandbox.Start(ctx, spec); err == nil {
 		err = s.client.connect(ctx, o.Server, o.Options)
 	}
 	if err != nil {
@@ -50,9 +45,10 @@ func (o *observer) startSession(ctx context.Context) (*session, error) {
 }
 
 func (s *session) close() {
-	for _, undo := range slices.Backward(s.undo) {
-		undo()
+	if s.client.process != nil {
+		s.client.close()
 	}
+	s.folder.Close()
 }
 
 // newToken returns a random nine-digit number, which is valid both inside any text and as a
