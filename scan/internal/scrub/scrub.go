@@ -16,22 +16,20 @@ import (
 
 // Scrubber cleans the output of one server. It is safe for concurrent use.
 type Scrubber struct {
-	replace *strings.Replacer
+	replace  *strings.Replacer
+	hasPairs bool
 
 	mu                sync.Mutex
 	secrets, settings []string
-	// These functions are built from the two lists above. Each is nil while it would mask
-	// nothing.
+	// These functions are built from the two lists above. They are nil until they are needed,
+	// because a server may set many cookies in a row.
 	maskSecrets, maskAll func(string) string
 }
 
 // New returns a Scrubber that masks the secrets. pairs holds old and new strings in turn, as
 // for strings.NewReplacer.
 func New(secrets []string, pairs ...string) *Scrubber {
-	s := &Scrubber{}
-	if len(pairs) > 0 {
-		s.replace = strings.NewReplacer(pairs...)
-	}
+	s := &Scrubber{replace: strings.NewReplacer(pairs...), hasPairs: len(pairs) > 0}
 	s.Add(secrets...)
 	return s
 }
@@ -59,55 +57,34 @@ func (s *Scrubber) AddCookie(name, value string) {
 func (s *Scrubber) add(list *[]string, values []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := len(*list)
 	for _, value := range values {
 		if !slices.Contains(*list, value) {
-			*list = append(*list, value)
+			*list, s.maskAll = append(*list, value), nil
 		}
-	}
-	if len(*list) > before {
-		s.maskSecrets, s.maskAll = nil, nil
 	}
 }
 
-// cleaner returns a function that cleans a string, or nil if nothing would change.
-func (s *Scrubber) cleaner(settingsToo bool) func(string) string {
+// masks returns the functions for the secrets and settings that are known so far.
+func (s *Scrubber) masks() (maskSecrets, maskAll func(string) string, hasSecrets bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.maskAll == nil && len(s.secrets)+len(s.settings) > 0 {
-		s.maskAll = text.Redactor(slices.Concat(s.secrets, s.settings))
-		if len(s.secrets) > 0 {
-			s.maskSecrets = text.Redactor(s.secrets)
-		}
+	if s.maskAll == nil {
+		s.maskSecrets, s.maskAll = text.Redactor(s.secrets), text.Redactor(slices.Concat(s.secrets, s.settings))
 	}
-	mask := s.maskSecrets
-	if settingsToo {
-		mask = s.maskAll
-	}
-	switch {
-	case s.replace == nil:
-		return mask
-	case mask == nil:
-		return s.replace.Replace
-	}
-	return func(in string) string { return s.replace.Replace(mask(in)) }
+	return s.maskSecrets, s.maskAll, len(s.secrets) > 0
 }
 
 // Text masks secrets and settings. It is meant for logs and errors.
 func (s *Scrubber) Text(in string) string {
-	if clean := s.cleaner(true); clean != nil {
-		return clean(in)
-	}
-	return in
+	_, mask, _ := s.masks()
+	return s.replace.Replace(mask(in))
 }
 
 // Published masks secrets but not settings. It is meant for what a server tells every client,
 // such as its instructions.
 func (s *Scrubber) Published(in string) string {
-	if clean := s.cleaner(false); clean != nil {
-		return clean(in)
-	}
-	return in
+	mask, _, _ := s.masks()
+	return s.replace.Replace(mask(in))
 }
 
 // Margin returns how many bytes to drop next to a place where text was cut. Those bytes could
@@ -124,8 +101,7 @@ func (s *Scrubber) Margin() (margin int) {
 // JSON cleans each key, string and number of a valid document as Published
 // does, however it is escaped. The rest stays byte for byte.
 func (s *Scrubber) JSON(doc string) string {
-	clean := s.cleaner(false)
-	if clean == nil {
+	if _, _, hasSecrets := s.masks(); !hasSecrets && !s.hasPairs {
 		return doc
 	}
 	var out strings.Builder
@@ -146,7 +122,7 @@ func (s *Scrubber) JSON(doc string) string {
 		case gjson.True, gjson.False, gjson.Null:
 			return
 		}
-		if cleaned := clean(plain); cleaned != plain {
+		if cleaned := s.Published(plain); cleaned != plain {
 			out.WriteString(doc[copied:value.Index])
 			out.Write(encode(cleaned))
 			copied = value.Index + len(value.Raw)
