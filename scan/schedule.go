@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
@@ -42,26 +43,16 @@ func (s *scanner) runAll(ctx context.Context, jobs []*resolve.Job) {
 	var lanes sync.WaitGroup
 	// Only enough packages are installed ahead to keep the launches busy, because the cache
 	// cannot evict a package until it has run.
-	lanes.Go(func() { s.runLaunched(ctx, packages, s.InstallJobs+cap(s.launcher.Starting), s.capturePackage) })
-	lanes.Go(func() { s.runLaunched(ctx, commands, 1, s.captureCommand) })
+	lanes.Go(func() { s.runLane(ctx, packages, s.InstallJobs+cap(s.launcher.Starting), s.capturePackage) })
+	lanes.Go(func() { s.runLane(ctx, commands, 1, s.captureCommand) })
 	lanes.Go(func() { s.runRemote(ctx, remotes) })
-	lanes.Go(func() {
-		var pool errgroup.Group
-		pool.SetLimit(runtime.GOMAXPROCS(0))
-		for _, j := range quick {
-			pool.Go(func() error {
-				s.run(ctx, j, captureSaved, func() {})
-				return nil
-			})
-		}
-		_ = pool.Wait() // failures are in the captures
-	})
+	lanes.Go(func() { s.runLane(ctx, quick, runtime.GOMAXPROCS(0), captureSaved) })
 	lanes.Wait()
 }
 
-// runLaunched runs jobs that launch a server. At most ahead of them may be installing or
-// waiting for their first turn. When one gets its turn, the next job begins.
-func (s *scanner) runLaunched(ctx context.Context, jobs []*resolve.Job, ahead int, capture capturer) {
+// runLane runs jobs in order. At most ahead of them may be at work without having had their
+// first turn to launch a server. When one gets that turn or ends, the next job begins.
+func (s *scanner) runLane(ctx context.Context, jobs []*resolve.Job, ahead int, capture capturer) {
 	waiting := make(start.Semaphore, ahead)
 	var pool errgroup.Group
 	pool.SetLimit(ahead + cap(s.launcher.Alive))
@@ -79,9 +70,10 @@ func (s *scanner) runLaunched(ctx context.Context, jobs []*resolve.Job, ahead in
 
 // host is the queue of the remote servers that share a host name and port.
 type host struct {
-	jobs chan *resolve.Job
-	size int
-	rate *rate.Limiter
+	jobs []*resolve.Job
+	// taken counts the jobs that workers have taken.
+	taken atomic.Int64
+	rate  *rate.Limiter
 }
 
 // runRemote gives each host up to HostJobs workers. Every host gets its first worker before
@@ -100,40 +92,33 @@ func (s *scanner) runRemote(ctx context.Context, jobs []*resolve.Job) {
 				return s.captureRemote(ctx, l, slots, h.rate)
 			}
 			pool.Go(func() error {
-				for j := range h.jobs {
-					s.run(ctx, j, capture, func() {})
+				for n := h.taken.Add(1); n <= int64(len(h.jobs)); n = h.taken.Add(1) {
+					s.run(ctx, h.jobs[n-1], capture, func() {})
 				}
 				return nil
 			})
 		}
-		hosts = slices.DeleteFunc(hosts, func(h *host) bool { return h.size <= round+1 })
+		hosts = slices.DeleteFunc(hosts, func(h *host) bool { return len(h.jobs) <= round+1 })
 	}
 	_ = pool.Wait() // failures are in the captures
 }
 
 // groupByHost returns a queue for each host. The longest come first, because they take longest
 // to finish.
-func (s *scanner) groupByHost(jobs []*resolve.Job) []*host {
-	var order []string
-	queues := map[string][]*resolve.Job{}
+func (s *scanner) groupByHost(jobs []*resolve.Job) (hosts []*host) {
+	byAddress := map[string]*host{}
 	for _, j := range jobs {
 		var address string
 		if parsed, err := url.Parse(j.URL); err == nil {
 			address = web.Address(parsed)
 		}
-		if queues[address] = append(queues[address], j); len(queues[address]) == 1 {
-			order = append(order, address)
+		h := byAddress[address]
+		if h == nil {
+			h = &host{rate: rate.NewLimiter(rate.Limit(s.HostRate), s.HostJobs)}
+			byAddress[address], hosts = h, append(hosts, h)
 		}
+		h.jobs = append(h.jobs, j)
 	}
-	hosts := make([]*host, len(order))
-	for i, address := range order {
-		queue := queues[address]
-		hosts[i] = &host{make(chan *resolve.Job, len(queue)), len(queue), rate.NewLimiter(rate.Limit(s.HostRate), s.HostJobs)}
-		for _, j := range queue {
-			hosts[i].jobs <- j
-		}
-		close(hosts[i].jobs)
-	}
-	slices.SortStableFunc(hosts, func(a, b *host) int { return cmp.Compare(b.size, a.size) })
+	slices.SortStableFunc(hosts, func(a, b *host) int { return cmp.Compare(len(b.jobs), len(a.jobs)) })
 	return hosts
 }

@@ -43,17 +43,6 @@ func NewPool(size int, chosen bool, maxAlive int) *Pool {
 	return p
 }
 
-// admit waits for room for one more server, and then for its turn to start. leave gives up
-// both. Both functions are safe to call more than once, and after an error.
-func (p *Pool) admit(ctx context.Context) (endTurn, leave func(), err error) {
-	freeRoom, err := p.Alive.Acquire(ctx)
-	if err != nil {
-		return freeRoom, freeRoom, err
-	}
-	endTurn, err = p.Starting.Acquire(ctx)
-	return endTurn, func() { endTurn(); freeRoom() }, err
-}
-
 // supervise watches the server until ctx ends. It ends the server's turn once the server is
 // idle, and gives back to its clock the time that it spent waiting for a processor.
 func (p *Pool) supervise(ctx context.Context, s *Server) {

@@ -82,8 +82,13 @@ func (l *Launcher) launch(ctx context.Context, j *resolve.Job, plan Plan, s *Ser
 	if s.cleanup = append(s.cleanup, freePort); err != nil {
 		return err
 	}
-	endTurn, leave, err := l.admit(ctx)
-	if s.EndTurn, s.cleanup = endTurn, append(s.cleanup, leave); err != nil {
+	// The server needs room among those that are alive, and then a turn to start.
+	leave, err := l.Alive.Acquire(ctx)
+	if s.cleanup = append(s.cleanup, leave); err != nil {
+		return err
+	}
+	s.EndTurn, err = l.Starting.Acquire(ctx)
+	if s.cleanup = append(s.cleanup, s.EndTurn); err != nil {
 		return err
 	}
 	admitted()
