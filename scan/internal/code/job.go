@@ -65,21 +65,18 @@ func Job(ctx context.Context, j *resolve.Job, pkg *install.Package, tools []mani
 type interpreter struct {
 	spec    sandbox.Spec
 	process *sandbox.Process
-	parser  *syntax.PythonParser
 	// err says why the interpreter could not be started.
 	err error
 }
 
 func (in *interpreter) parse(ctx context.Context, path, text string) (*syntax.File, error) {
 	if in.process == nil && in.err == nil {
-		if in.process, in.err = sandbox.Start(ctx, in.spec); in.err == nil {
-			in.parser = syntax.NewPythonParser(in.process.Stdin, in.process.Stdout)
-		}
+		in.process, in.err = sandbox.Start(ctx, in.spec)
 	}
 	if in.err != nil {
 		return nil, errors.New("no Python interpreter could be started to parse it")
 	}
-	file, err := in.parser.Parse(path, text)
+	file, err := syntax.Python(in.process.Stdin, in.process.Stdout, path, text)
 	if errors.Is(err, syntax.ErrParserStopped) {
 		in.close() // The next file gets a new interpreter.
 	}

@@ -93,14 +93,7 @@ class Outline(ast.NodeVisitor):
         else:
             self.scoped(FUNCTION, start, self.end(node), [node.args, *node.body])
 
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
-        self.declaration(node)
-
-    def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> None:
-        self.declaration(node)
-
-    def visit_ClassDef(self, node: ast.ClassDef) -> None:
-        self.declaration(node)
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = declaration
 
     def visit_Lambda(self, node: ast.Lambda) -> None:
         self.scoped(FUNCTION, self.start(node), self.end(node), [node.args, node.body])
@@ -149,14 +142,7 @@ class Outline(ast.NodeVisitor):
             self.group(ITEM, [element])
         self.leave()
 
-    def visit_List(self, node: ast.List) -> None:
-        self.sequence(node)
-
-    def visit_Tuple(self, node: ast.Tuple) -> None:
-        self.sequence(node)
-
-    def visit_Set(self, node: ast.Set) -> None:
-        self.sequence(node)
+    visit_List = visit_Tuple = visit_Set = sequence
 
     def visit_Name(self, node: ast.Name) -> None:
         if isinstance(node.ctx, ast.Store):

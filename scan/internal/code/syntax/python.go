@@ -12,23 +12,12 @@ import (
 //go:embed outline.py
 var outlineScript string
 
-// PythonArgs are the arguments that make a Python interpreter serve a PythonParser. They keep
+// PythonArgs are the arguments that make a Python interpreter answer the function Python. They keep
 // it from loading anything but the standard library.
 func PythonArgs() []string { return []string{"-I", "-S", "-B", "-c", outlineScript} }
 
 // ErrParserStopped means that the interpreter has ended, so that it can parse no more files.
 var ErrParserStopped = errors.New("the Python parser stopped before it answered")
-
-// A PythonParser outlines files by sending them to an interpreter that has PythonArgs.
-type PythonParser struct {
-	requests *json.Encoder
-	replies  *json.Decoder
-}
-
-// NewPythonParser takes the standard input and output of the interpreter.
-func NewPythonParser(stdin io.Writer, stdout io.Reader) *PythonParser {
-	return &PythonParser{json.NewEncoder(stdin), json.NewDecoder(stdout)}
-}
 
 // pythonOutline is a reply of outline.py. A node is its start, end, parent and kind, and a
 // word is its start, end and kind.
@@ -39,12 +28,13 @@ type pythonOutline struct {
 	Modules []string
 }
 
-// Parse outlines a Python file, whose text must be valid UTF-8.
-func (p *PythonParser) Parse(path, text string) (*File, error) {
+// Python outlines a file, whose text must be valid UTF-8. It sends the file to an interpreter
+// that was started with PythonArgs, and takes that interpreter's standard input and output.
+func Python(stdin io.Writer, stdout io.Reader, path, text string) (*File, error) {
 	var reply *pythonOutline
-	err := p.requests.Encode(text)
+	err := json.NewEncoder(stdin).Encode(text)
 	if err == nil {
-		err = p.replies.Decode(&reply)
+		err = json.NewDecoder(stdout).Decode(&reply)
 	}
 	if err != nil {
 		return nil, ErrParserStopped

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 )
 
 // A File is the outline of one source file. All positions are byte offsets into Text.
@@ -19,13 +20,10 @@ type File struct {
 	Nodes []Node
 	// Words are in order, and do not overlap.
 	Words []Word
-	// Defs are in order of their scope.
+	// Defs are in order of their scope, and then of their name.
 	Defs []Def
 	// Modules are the names under which the file imports other files and packages.
 	Modules []string
-
-	// scopes indexes the definitions of large scopes by name. It is filled on demand.
-	scopes map[int32]map[string]*Def
 }
 
 // Span is a range of bytes. End is not included.
@@ -180,32 +178,22 @@ func (f *File) Lookup(name string, n int32) *Def {
 
 // Defined returns the definition of a name in one scope, or nil.
 func (f *File) Defined(name string, scope int32) *Def {
-	names, known := f.scopes[scope]
-	if known {
-		return names[name]
+	if i, found := slices.BinarySearchFunc(f.Defs, Def{Scope: scope, Name: name}, byScopeAndName); found {
+		return &f.Defs[i]
 	}
-	from := func(scope int32) int {
-		return sort.Search(len(f.Defs), func(i int) bool { return f.Defs[i].Scope >= scope })
+	return nil
+}
+
+func byScopeAndName(a, b Def) int {
+	if a.Scope != b.Scope {
+		return cmp.Compare(a.Scope, b.Scope)
 	}
-	defs := f.Defs[from(scope):from(scope+1)]
-	const smallScope = 16
-	if len(defs) <= smallScope {
-		if i := slices.IndexFunc(defs, func(d Def) bool { return d.Name == name }); i >= 0 {
-			return &defs[i]
-		}
-		return nil
-	}
-	names = make(map[string]*Def, len(defs))
-	for i := range slices.Backward(defs) {
-		names[defs[i].Name] = &defs[i]
-	}
-	f.scopes[scope] = names
-	return names[name]
+	return strings.Compare(a.Name, b.Name)
 }
 
 // index prepares a parsed file for lookups. Where a scope defines a name several times, the
 // last definition that has a value comes first, and is the one that lookups find.
 func (f *File) index() {
 	slices.SortFunc(f.Defs, func(a, b Def) int { return cmp.Or(cmp.Compare(a.Scope, b.Scope), cmp.Compare(b.Node, a.Node)) })
-	f.scopes = map[int32]map[string]*Def{}
+	slices.SortStableFunc(f.Defs, byScopeAndName)
 }
