@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"net"
 	"os"
 	"os/exec"
 
@@ -14,7 +13,5 @@ func wardenCommand(layers) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	return selfCommand(self), err
 }
-
-func (c *child) dialer() *net.Dialer { return new(net.Dialer) }
 
 func (c *child) passInterior() error { return ErrUnavailable }

@@ -56,7 +56,7 @@ func wardenCommand(l layers) (*exec.Cmd, error) {
 // dialer returns a dialer that reaches the server's loopback. If the server has a private
 // network, the dialer replaces each new socket with one that the warden made in that network.
 func (c *child) dialer() *net.Dialer {
-	if !privateNetwork(c.plan.Layers) {
+	if !c.plan.Layers.PrivateNetwork() {
 		return new(net.Dialer)
 	}
 	return &net.Dialer{Control: func(network, _ string, conn syscall.RawConn) error {

@@ -23,11 +23,6 @@ import (
 // cleanupTimeout is how long a warden may take to clean up before it is killed itself.
 const cleanupTimeout = 10 * time.Second
 
-type (
-	layers = warden.Layers
-	ending = warden.Ended
-)
-
 // A child is the warden of one server.
 type child struct {
 	warden    *exec.Cmd
@@ -196,7 +191,7 @@ func (c *child) kill() {
 	_ = c.control.SetReadDeadline(time.Now().Add(cleanupTimeout))
 }
 
-func (c *child) wait() ending {
+func (c *child) wait() warden.Ended {
 	var ended warden.Ended
 	if c.reports.Decode(&ended) == nil {
 		return ended
@@ -206,7 +201,7 @@ func (c *child) wait() ending {
 	if c.plan.Layers.Namespaces == 0 && c.server > 1 {
 		_ = syscall.Kill(-c.server, syscall.SIGKILL)
 	}
-	return ending{Exit: "signal: killed", Signalled: true}
+	return warden.Ended{Exit: "signal: killed", Signalled: true}
 }
 
 func (c *child) release() error {

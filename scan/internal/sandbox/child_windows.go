@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"sync"
@@ -14,14 +13,9 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
-
-type layers struct{}
-
-type ending struct {
-	Exit               string
-	Signalled, AtLimit bool
-}
 
 // A child is a server in a job object. Windows kills a job's processes when
 // its last handle closes, as it does when the scanner dies.
@@ -110,10 +104,10 @@ func (c *child) kill() {
 	})
 }
 
-func (c *child) wait() ending {
+func (c *child) wait() warden.Ended {
 	_ = c.cmd.Wait()
 	c.kill()
-	return ending{Exit: c.cmd.ProcessState.String()}
+	return warden.Ended{Exit: c.cmd.ProcessState.String()}
 }
 
 // release removes the server's scratch folder. It retries for a while, because a dying process
@@ -127,5 +121,3 @@ func (c *child) release() (err error) {
 	}
 	return err
 }
-
-func (c *child) dialer() *net.Dialer { return new(net.Dialer) }

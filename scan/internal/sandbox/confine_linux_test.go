@@ -31,7 +31,7 @@ func needSandbox(t *testing.T) {
 // needRoot skips in CI too, since only root has the case that the test is about.
 func needRoot(t *testing.T) {
 	t.Helper()
-	if needSandbox(t); !machineLayers().AsNobody {
+	if needSandbox(t); !thisMachine().layers.AsNobody {
 		t.Skip("needs root")
 	}
 }
@@ -71,18 +71,18 @@ func TestConfinement(t *testing.T) {
 	t.Setenv("HOME", home)
 	t.Setenv("UNLISTED", "secret")
 	attempts := map[string][]string{
-		guardsFiles: {
+		"files": {
 			"read " + put(t, filepath.Join(home, ".ssh", "key"), "secret"),
 			"write " + filepath.Join(corpus, "beside"),
 			"write " + put(t, filepath.Join(corpus, "servers.toml"), ""),
 			fmt.Sprintf("read /proc/%d/environ", os.Getpid()),
 		},
-		guardsNetwork: {"dial " + listen(t, "tcp", "127.0.0.1:0")},
-		guardsSockets: {
+		"network": {"dial " + listen(t, "tcp", "127.0.0.1:0")},
+		"unix-sockets": {
 			"dial " + listen(t, "unix", filepath.Join(corpus, "socket")),
 			"dial " + listen(t, "unix", "@"+rand.Text()),
 		},
-		guardsProcesses: {fmt.Sprintf("signal %d", os.Getpid())},
+		"processes": {fmt.Sprintf("signal %d", os.Getpid())},
 	}
 	for name, weaken := range map[string]func(*layers, *Spec){
 		"full":                  func(*layers, *Spec) {},
@@ -101,7 +101,7 @@ func TestConfinement(t *testing.T) {
 			if name != "off" {
 				needSandbox(t)
 			}
-			s, l := puppetSpec(), machineLayers()
+			s, l := puppetSpec(), thisMachine().layers
 			s.Dir, s.ArgPaths = corpus, true
 			weaken(&l, &s)
 			p := startPuppetIn(t, s, l)
@@ -112,7 +112,7 @@ func TestConfinement(t *testing.T) {
 				for _, order := range orders {
 					if slices.Contains(p.Isolation.Features, protection) {
 						p.cannot(order)
-					} else if name == "off" || protection == guardsNetwork {
+					} else if name == "off" || protection == "network" {
 						p.can(order)
 					}
 				}
@@ -219,7 +219,7 @@ func TestSealedServerGetsNoEnvFileOrPipe(t *testing.T) {
 	}
 	p.cannot("write .env")
 	p.can("write $TMPDIR/file")
-	if machineLayers().Landlock > 0 {
+	if thisMachine().layers.Landlock > 0 {
 		p.cannot("write pipe")
 	}
 }
@@ -345,7 +345,7 @@ func TestRunningOutOfFilesIsNotTakenForAWeakMachine(t *testing.T) {
 	if !errors.Is(probeErr, syscall.EMFILE) || !errors.Is(startErr, syscall.EMFILE) {
 		t.Errorf("probing gave %v, and starting %v", probeErr, startErr)
 	}
-	if found, err := probe(); err != nil || found.layers != machineLayers() {
+	if found, err := probe(); err != nil || found.layers != thisMachine().layers {
 		t.Errorf("the next probe found %+v, %v", found, err)
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"io"
 	"net"
 	"os"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
 // The folders of a sealed server, as it sees them.
 const (
-	HomeFolder = "/throwaway/home"
+	HomeFolder = warden.Home
 	// WorkFolder exists only if the Spec's Seal function creates it.
 	WorkFolder = HomeFolder + "/work"
 )

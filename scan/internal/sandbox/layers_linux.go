@@ -18,15 +18,6 @@ const (
 	allNamespaces   = leastNamespaces | unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
 )
 
-// A trial holds the strongest layers that work on this machine, and the reason why stronger
-// ones did not.
-type trial struct {
-	layers   layers
-	obstacle string
-	// lacksProc says that the kernel refused to mount /proc in the sandbox.
-	lacksProc bool
-}
-
 var machine = onceItWorks(tryCandidates)
 
 // onceItWorks is sync.OnceValues, except that it does not remember a failure.
@@ -50,13 +41,14 @@ func onceItWorks[T any](f func() (T, error)) func() (T, error) {
 // of files, processes or memory.
 func tryCandidates() (trial, error) {
 	base := layers{Landlock: warden.LandlockVersion(), Seccomp: warden.SeccompAvailable()}
+	const advice = "; docs/sandbox.md names the host settings that help"
 	var obstacle string
 	for _, l := range candidates(base) {
 		lacksProc, err := try(l)
 		if err == nil {
-			return trial{l, obstacle, lacksProc}, nil
+			return trial{l, cmp.Or(obstacle, "the kernel lacks a feature"+advice), lacksProc}, nil
 		}
-		obstacle = cmp.Or(obstacle, strings.TrimPrefix(err.Error(), "starting the sandbox: "))
+		obstacle = cmp.Or(obstacle, strings.TrimPrefix(err.Error(), "starting the sandbox: ")+advice)
 		if exhausted(err) {
 			return trial{obstacle: obstacle}, err
 		}
@@ -95,55 +87,4 @@ func try(l layers) (lacksProc bool, err error) {
 		return false, err
 	}
 	return p.lacksProc, p.release()
-}
-
-func machineLacksProc() bool {
-	found, _ := machine()
-	return found.lacksProc
-}
-
-func machineLayers() layers {
-	found, _ := machine()
-	return found.layers
-}
-
-func machineObstacle() string {
-	found, _ := machine()
-	return cmp.Or(found.obstacle, "the kernel lacks a feature") + "; docs/sandbox.md names the host settings that help"
-}
-
-func layersFor(s Spec) (layers, error) {
-	if !s.confined() {
-		return layers{}, nil
-	}
-	found, err := machine()
-	if s.Network {
-		found.layers.Namespaces &^= unix.CLONE_NEWNET
-	}
-	return found.layers, err
-}
-
-func privateNetwork(l layers) bool { return l.Namespaces&unix.CLONE_NEWNET != 0 }
-
-// protections returns which protections the layers give this Spec, and the names of the
-// layers.
-func protections(l layers, s Spec) (guarded map[string]bool, means []string) {
-	if l.Namespaces != 0 {
-		means = append(means, "namespaces")
-	}
-	if l.Landlock > 0 {
-		means = append(means, "landlock")
-	}
-	if l.Seccomp {
-		means = append(means, "seccomp")
-	}
-	return map[string]bool{
-		// Before its third version, Landlock lets any file be truncated.
-		guardsFiles:      l.Namespaces != 0 || l.Landlock >= 3,
-		guardsNetwork:    privateNetwork(l) || l.Seccomp && !s.Relay,
-		guardsSockets:    l.Seccomp || l.ScopesSockets(),
-		guardsProcesses:  l.Namespaces != 0,
-		guardsPrivileges: l.AsNobody || l.Any() && !hostRoot(),
-		guardsSyscalls:   l.Seccomp,
-	}, means
 }

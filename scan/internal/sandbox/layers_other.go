@@ -2,14 +2,10 @@
 
 package sandbox
 
-func machineLayers() layers { return layers{} }
+import "net"
 
-func machineObstacle() string { return "the sandbox needs Linux" }
+func machine() (trial, error) { return trial{obstacle: "the sandbox needs Linux"}, nil }
 
-func machineLacksProc() bool { return false }
+func hostRoot() bool { return false }
 
-func layersFor(Spec) (layers, error) { return layers{}, nil }
-
-func privateNetwork(layers) bool { return false }
-
-func protections(layers, Spec) (guarded map[string]bool, means []string) { return nil, nil }
+func (c *child) dialer() *net.Dialer { return new(net.Dialer) }

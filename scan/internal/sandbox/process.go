@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -33,7 +34,7 @@ type Process struct {
 	child
 	stderr   *os.File
 	done     chan struct{}
-	ended    ending
+	ended    warden.Ended
 	unwatch  func() bool
 	closing  sync.Once
 	closeErr error
@@ -101,12 +102,12 @@ func (p *Process) Signalled() bool { return p.endingSoFar().Signalled }
 // AtLimit reports whether the server ended at one of its limits. It is false until Done.
 func (p *Process) AtLimit() bool { return p.endingSoFar().AtLimit }
 
-func (p *Process) endingSoFar() ending {
+func (p *Process) endingSoFar() warden.Ended {
 	select {
 	case <-p.done:
 		return p.ended
 	default:
-		return ending{}
+		return warden.Ended{}
 	}
 }
 

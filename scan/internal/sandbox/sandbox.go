@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -103,21 +104,50 @@ func (s Spec) ofPackage(path string) bool {
 	})
 }
 
+type layers = warden.Layers
+
+// A trial holds the strongest layers that work on this machine, and the reason why stronger
+// ones did not.
+type trial struct {
+	layers   layers
+	obstacle string
+	// lacksProc says that the kernel refused to mount /proc in the sandbox.
+	lacksProc bool
+}
+
+// thisMachine returns the trial of this machine. It has no layers while the scanner is out of
+// files or processes.
+func thisMachine() trial {
+	found, _ := machine()
+	return found
+}
+
+func layersFor(s Spec) (layers, error) {
+	if !s.confined() {
+		return layers{}, nil
+	}
+	found, err := machine()
+	if s.Network {
+		found.layers.Namespaces &^= warden.NetworkNamespace
+	}
+	return found.layers, err
+}
+
 // Probe reports the isolation that this machine can give. The answer is found once and
 // remembered, unless the scanner was out of files or processes at the time.
-func Probe() manifest.Isolation { return isolation(machineLayers(), Spec{}) }
+func Probe() manifest.Isolation { return isolation(thisMachine().layers, Spec{}) }
 
 // Obstacle says in a phrase why Probe's level is not full, and is empty if it is.
 func Obstacle() string {
 	if Probe().Level == "full" {
 		return ""
 	}
-	return machineObstacle()
+	return thisMachine().obstacle
 }
 
 // LacksProc reports whether servers get an empty /proc. That happens inside a
 // container that masks parts of its own, and it stops Java and some Node.js calls.
-func LacksProc() bool { return machineLacksProc() }
+func LacksProc() bool { return thisMachine().lacksProc }
 
 // Port returns a port for the server to listen on. In a private network it is
 // always the same, so that a server which quotes it does not seem to change.
@@ -125,7 +155,7 @@ func Port(s Spec) (int, error) {
 	// This port is below the range from which the kernel picks the ports of outgoing
 	// connections.
 	const fixed = 18080
-	if l, err := layersFor(s); err != nil || privateNetwork(l) {
+	if l, err := layersFor(s); err != nil || l.PrivateNetwork() {
 		return fixed, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -154,7 +184,7 @@ func start(ctx context.Context, s Spec, l layers) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := meetMode(s, isolation(l, s), machineObstacle); err != nil {
+	if err := meetMode(s, isolation(l, s), func() string { return thisMachine().obstacle }); err != nil {
 		return nil, err
 	}
 	cmd, err := locate(ctx, s)
@@ -228,32 +258,39 @@ type refusal string
 func (r refusal) Error() string { return string(r) }
 func (refusal) Unwrap() error   { return ErrUnavailable }
 
-// These are the protections that an Isolation lists. The level is full if none is missing.
-const (
-	guardsFiles      = "files"
-	guardsNetwork    = "network"
-	guardsSockets    = "unix-sockets"
-	guardsProcesses  = "processes"
-	guardsPrivileges = "privileges"
-	guardsSyscalls   = "syscalls"
-)
-
+// isolation says which protections the layers give this Spec. The level is full if none is missing.
 func isolation(l layers, s Spec) manifest.Isolation {
 	if len(s.Wrapper) > 0 {
 		return manifest.Isolation{Level: "wrapper"}
 	}
-	guarded, means := protections(l, s)
 	result := manifest.Isolation{Level: "full"}
-	for _, name := range []string{guardsFiles, guardsNetwork, guardsSockets, guardsProcesses, guardsPrivileges, guardsSyscalls} {
-		switch {
-		case name == guardsNetwork && s.Network:
-		case guarded[name]:
-			result.Features = append(result.Features, name)
-		default:
-			result.Level, result.Missing = "partial", append(result.Missing, name)
+	record := func(protection string, holds bool) {
+		if holds {
+			result.Features = append(result.Features, protection)
+		} else {
+			result.Level, result.Missing = "partial", append(result.Missing, protection)
 		}
 	}
-	if result.Features = append(result.Features, means...); len(result.Features) == 0 {
+	// Before its third version, Landlock lets any file be truncated.
+	record("files", l.Namespaces != 0 || l.Landlock >= 3)
+	if !s.Network {
+		record("network", l.PrivateNetwork() || l.Seccomp && !s.Relay)
+	}
+	record("unix-sockets", l.Seccomp || l.ScopesSockets())
+	record("processes", l.Namespaces != 0)
+	record("privileges", l.AsNobody || l.Any() && !hostRoot())
+	record("syscalls", l.Seccomp)
+
+	if l.Namespaces != 0 {
+		result.Features = append(result.Features, "namespaces")
+	}
+	if l.Landlock > 0 {
+		result.Features = append(result.Features, "landlock")
+	}
+	if l.Seccomp {
+		result.Features = append(result.Features, "seccomp")
+	}
+	if len(result.Features) == 0 {
 		result.Level = "none"
 	}
 	return result

@@ -57,9 +57,7 @@ func handled(plan Plan) unix.LandlockRulesetAttr {
 
 // sharesNetwork reports whether the server is in the host's network namespace although it may
 // not use the network.
-func (p Plan) sharesNetwork() bool {
-	return !p.Network && p.Layers.Namespaces&unix.CLONE_NEWNET == 0
-}
+func (p Plan) sharesNetwork() bool { return !p.Network && !p.Layers.PrivateNetwork() }
 
 // grants returns the paths that the server may use, each with its rights on everything beneath
 // it.

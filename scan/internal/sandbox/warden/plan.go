@@ -1,5 +1,3 @@
-//go:build linux || darwin
-
 // Package warden is the process that stands between the scanner and a server. It builds the
 // sandbox, starts the server and watches its limits. It kills all that it started when the
 // server exits, or when the scanner disconnects or dies.
@@ -86,6 +84,12 @@ type Layers struct {
 
 // Any reports whether any layer is in use.
 func (l Layers) Any() bool { return l != Layers{} }
+
+// NetworkNamespace is Linux's CLONE_NEWNET.
+const NetworkNamespace = 0x40000000
+
+// PrivateNetwork reports whether the server has a network of its own.
+func (l Layers) PrivateNetwork() bool { return l.Namespaces&NetworkNamespace != 0 }
 
 // ScopesSockets reports whether Landlock can tell the host's Unix sockets from
 // the server's own. If not, seccomp has to forbid them all.

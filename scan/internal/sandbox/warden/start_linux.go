@@ -46,7 +46,7 @@ func (s *server) start() (err error) {
 			return fmt.Errorf("sealing the server in: %w", err)
 		}
 	}
-	if s.plan.Listen && layers.Namespaces&unix.CLONE_NEWNET != 0 {
+	if s.plan.Listen && layers.PrivateNetwork() {
 		go relay()
 	}
 	if s.plan.Image {
@@ -74,13 +74,12 @@ func (s *server) start() (err error) {
 
 // setUpNamespaces sets up the namespaces other than the file system's.
 func (s *server) setUpNamespaces() error {
-	namespaces := s.plan.Layers.Namespaces
-	if namespaces&unix.CLONE_NEWUTS != 0 {
+	if s.plan.Layers.Namespaces&unix.CLONE_NEWUTS != 0 {
 		if err := unix.Sethostname([]byte(hostname)); err != nil {
 			return fmt.Errorf("naming the host: %w", err)
 		}
 	}
-	if namespaces&unix.CLONE_NEWNET != 0 {
+	if s.plan.Layers.PrivateNetwork() {
 		if err := raiseLoopback(); err != nil {
 			return fmt.Errorf("bringing up the loopback: %w", err)
 		}
