@@ -294,7 +294,8 @@ func TestRootsServerReadsItsOwnFilesAndNotRoots(t *testing.T) {
 	if err := errors.Join(os.Chmod(s.Dir, 0o700), os.Chown(s.Dir, someUser, someUser), os.Chown(script, someUser, someUser)); err != nil {
 		t.Fatal(err)
 	}
-	tree, err := nobodysMount(s.Dir, 0, 0, nil)
+	ofRoot, _ := os.Stat(secret)
+	tree, err := nobodysMount(shownPath{source: s.Dir, info: ofRoot})
 	if err != nil {
 		sandboxtest.Need(t, "owners cannot be mapped here: "+err.Error())
 	}

@@ -2,11 +2,11 @@ package sandbox
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -21,14 +21,11 @@ import (
 // mountForNobody prepares the ID-mapped mounts for a plan. If a private path cannot be mapped,
 // it changes the plan to run the server as root without capabilities.
 func mountForNobody(plan *warden.Plan, shown map[string]shownPath) (trees []*os.File, err error) {
-	mappings := map[[2]int]*os.File{}
-	defer func() { closeAll(slices.Collect(maps.Values(mappings))...) }()
 	for i, bind := range plan.View.Binds {
 		if !shown[bind.Path].own {
 			continue
 		}
-		uid, gid := shown[bind.Path].owner()
-		switch tree, err := nobodysMount(bind.Source, uid, gid, mappings); {
+		switch tree, err := nobodysMount(shown[bind.Path]); {
 		case err == nil:
 			plan.View.Binds[i].Tree = warden.FirstTreeFD + len(trees)
 			trees = append(trees, tree)
@@ -46,25 +43,6 @@ func mountForNobody(plan *warden.Plan, shown map[string]shownPath) (trees []*os.
 	return trees, nil
 }
 
-// nobodysMount returns a mount of path in which the user "nobody" appears in place of the
-// owner. It stores any new mapping in mappings, for reuse.
-func nobodysMount(path string, uid, gid int, mappings map[[2]int]*os.File) (_ *os.File, err error) {
-	owner := [2]int{uid, gid}
-	mapping := mappings[owner]
-	switch {
-	case uid == 0 && gid == 0:
-		mapping, err = rootMapping()
-	case mapping == nil:
-		if mapping, err = newMapping(uid, gid); err == nil {
-			mappings[owner] = mapping
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return mappedTree(path, mapping)
-}
-
 // allPublic reports whether anyone may read all that was asked for under dir.
 func allPublic(dir string, shown map[string]shownPath) bool {
 	for path, inner := range shown {
@@ -75,9 +53,9 @@ func allPublic(dir string, shown map[string]shownPath) bool {
 	return true
 }
 
-// rootMapping maps root to the user "nobody". It is made once, since root owns nearly all the
-// files that its servers are shown.
-var rootMapping = onceItWorks(func() (*os.File, error) { return newMapping(0, 0) })
+// mappings holds the result of newMapping for each owner, since a few owners have all the files
+// that servers are shown.
+var mappings sync.Map // [2]int -> func() (*os.File, error)
 
 // newMapping returns a user namespace that maps an owner to the user "nobody".
 func newMapping(uid, gid int) (*os.File, error) {
@@ -101,10 +79,16 @@ func newMapping(uid, gid int) (*os.File, error) {
 	return mapping, err
 }
 
-// mappedTree returns a detached, read-only mount of path with its owner mapped.
-// It takes Linux 5.12, CAP_SYS_ADMIN and a file system that can do it.
-func mappedTree(path string, mapping *os.File) (*os.File, error) {
-	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+// nobodysMount returns a detached, read-only mount of a path, in which the user "nobody" appears
+// in place of the owner. It takes Linux 5.12, CAP_SYS_ADMIN and a file system that can do it.
+func nobodysMount(shown shownPath) (*os.File, error) {
+	uid, gid := shown.owner()
+	once, _ := mappings.LoadOrStore([2]int{uid, gid}, onceItWorks(func() (*os.File, error) { return newMapping(uid, gid) }))
+	mapping, err := once.(func() (*os.File, error))()
+	if err != nil {
+		return nil, err
+	}
+	fd, err := unix.OpenTree(unix.AT_FDCWD, shown.source, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +99,7 @@ func mappedTree(path string, mapping *os.File) (*os.File, error) {
 		unix.Close(fd)
 		return nil, err
 	}
-	return os.NewFile(uintptr(fd), path), nil
+	return os.NewFile(uintptr(fd), shown.source), nil
 }
 
 func oneID(inside, outside int) []syscall.SysProcIDMap {
