@@ -11,12 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 // A command is a program found on the host, with all that it takes to run it.
@@ -149,18 +149,17 @@ func (l *locator) unshim(ctx context.Context, path string) string {
 	defer cancel()
 	which := exec.CommandContext(ctx, manager, "which", filepath.Base(path))
 	which.Dir, which.WaitDelay = l.managerFolder(), time.Second
-	settings := map[string]string{}
+	which.Env = os.Environ()
 	if name := filepath.Base(manager); strings.HasSuffix(name, "env") {
-		settings[strings.ToUpper(name)+"_ROOT"] = filepath.Dir(filepath.Dir(path))
+		which.Env = append(which.Env, strings.ToUpper(name)+"_ROOT="+filepath.Dir(filepath.Dir(path)))
 	}
 	// The manager runs outside the sandbox, so it gets only those variables of the server's
 	// that choose a version.
 	for name, value := range l.spec.Env {
 		if strings.HasSuffix(name, "_VERSION") {
-			settings[name] = value
+			which.Env = append(which.Env, name+"="+value)
 		}
 	}
-	which.Env = withVariables(os.Environ(), settings)
 	out, err := which.Output()
 	target := strings.TrimSpace(string(out))
 	if err != nil || !filepath.IsAbs(target) || !executable(target) {
@@ -277,9 +276,7 @@ func (l *locator) followInterpreter(ctx context.Context, script, name string) er
 	return l.follow(ctx, path)
 }
 
-var knownRuntime = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^((/usr(/local)?)?/bin/)?(node|npx|bun|deno|python[\d.]*|uv|uvx|ruby|java|dotnet|php|perl|sh|bash|cmd)(\.exe)?$`)
-})
+var knownRuntime = text.LazyRegexp(`^((/usr(/local)?)?/bin/)?(node|npx|bun|deno|python[\d.]*|uv|uvx|ruby|java|dotnet|php|perl|sh|bash|cmd)(\.exe)?$`)
 
 // KnownRuntime reports whether a package may ask to be run by this program of the host. The
 // server can read its program's installation, so a free choice would let a package pick which
@@ -311,17 +308,16 @@ func interpreters(script string) []string {
 
 // launcher reports whether a program's job is to start others.
 func launcher(path string) bool {
-	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "env", "nice", "timeout"}, filepath.Base(path))
+	return text.OneOf(filepath.Base(path), "sh bash dash zsh env nice timeout")
 }
 
 // followMentions adds the runtimes that are named in a shell command or script. Only a command
 // entry may name a runtime by its path, because a package must not choose which of the user's
 // folders it sees.
-func (l *locator) followMentions(ctx context.Context, text string) {
-	runtimes := []string{"node", "npm", "bun", "deno", "python", "uv", "ruby", "java"}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;&|()=", r) }) {
+func (l *locator) followMentions(ctx context.Context, script string) {
+	for word := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;&|()=", r) }) {
 		name := filepath.Base(word)
-		if slices.Contains(runtimes, strings.TrimRight(name, "0123456789.")) && (name == word || l.spec.ArgPaths) {
+		if text.OneOf(strings.TrimRight(name, "0123456789."), "node npm bun deno python uv ruby java") && (name == word || l.spec.ArgPaths) {
 			// The script may never run the word, so it is no error if the program is missing.
 			if path, err := l.find(ctx, word, l.serverPath()); err == nil {
 				_ = l.follow(ctx, path)

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
 const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -30,15 +32,21 @@ func makeScratch() (scratch, home, temp string, err error) {
 	return scratch, home, temp, nil
 }
 
-// environment returns the server's variables, sorted. hidden says that the sandbox hides the
+// environment returns the program's variables. hidden says that the sandbox hides the
 // host's files. The server then gets the system's PATH in place of the scanner's.
 func environment(s Spec, cmd *command, home, temp string, hidden bool) []string {
 	if s.Trusted {
-		return slices.DeleteFunc(withVariables(os.Environ(), s.Env), func(variable string) bool {
+		env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 			name, _, _ := strings.Cut(variable, "=")
-			value, given := s.Env[name]
-			return given && value == ""
+			_, given := s.Env[name]
+			return given
 		})
+		for name, value := range s.Env {
+			if value != "" {
+				env = append(env, name+"="+value)
+			}
+		}
+		return env
 	}
 	env := map[string]string{"HOME": home, "TMPDIR": temp, "LANG": "C.UTF-8", "USER": "server", "PATH": os.Getenv("PATH")}
 	if hidden {
@@ -52,7 +60,7 @@ func environment(s Spec, cmd *command, home, temp string, hidden bool) []string 
 		maps.Copy(env, map[string]string{"USERPROFILE": home, "APPDATA": home, "LOCALAPPDATA": home, "TEMP": temp, "TMP": temp})
 		inherited = []string{"SystemRoot", "SystemDrive", "windir", "ComSpec", "PATHEXT", "ProgramFiles", "PROCESSOR_ARCHITECTURE"}
 	}
-	if len(s.Wrapper) > 0 && containerClient(s.Wrapper[0]) {
+	if len(s.Wrapper) > 0 && text.OneOf(strings.TrimSuffix(filepath.Base(s.Wrapper[0]), ".exe"), "docker podman nerdctl") {
 		// A container client needs the user's settings and images. It passes no variable into
 		// the container unless told to.
 		inherited = append(inherited, "HOME", "USER", "USERPROFILE", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
@@ -77,26 +85,14 @@ func environment(s Spec, cmd *command, home, temp string, hidden bool) []string 
 		first = cmd.found
 	}
 	env["PATH"] = joinPath(slices.Concat(s.Path, first), env["PATH"])
-	return withVariables(nil, env)
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		variables = append(variables, name+"="+env[name])
+	}
+	return variables
 }
 
 // joinPath puts folders in front of a search path.
 func joinPath(folders []string, rest string) string {
 	return strings.Join(append(slices.Clone(folders), rest), string(filepath.ListSeparator))
-}
-
-func withVariables(env []string, variables map[string]string) []string {
-	env = slices.DeleteFunc(env, func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		_, replaced := variables[name]
-		return replaced
-	})
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		env = append(env, name+"="+variables[name])
-	}
-	return env
-}
-
-func containerClient(program string) bool {
-	return slices.Contains([]string{"docker", "podman", "nerdctl"}, strings.TrimSuffix(filepath.Base(program), ".exe"))
 }
