@@ -34,21 +34,12 @@ type Resolver func(ctx context.Context, host string) ([]netip.Addr, error)
 // Dialer opens a TCP connection to host:port.
 type Dialer func(ctx context.Context, address string) (net.Conn, error)
 
-// A guard resolves a host name, checks the addresses, and dials those same addresses. A name
-// therefore cannot pass the check and then resolve to a private address for the connection.
-type guard struct {
-	resolve Resolver
-	dial    Dialer
-	// loopback is true if loopback addresses are allowed too.
-	loopback bool
-}
-
 // partition returns the public addresses of host. If host also has an address that is not
 // public, blocked describes the first of those.
-func (g guard) partition(ctx context.Context, host string) (public []netip.Addr, blocked, err error) {
+func (n *network) partition(ctx context.Context, host string) (public []netip.Addr, blocked, err error) {
 	addresses := make([]netip.Addr, 1)
 	if addresses[0], err = netip.ParseAddr(host); err != nil {
-		if addresses, err = g.resolve(ctx, host); err != nil {
+		if addresses, err = n.o.Resolve(ctx, host); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -57,7 +48,7 @@ func (g guard) partition(ctx context.Context, host string) (public []netip.Addr,
 	}
 	for _, address := range addresses {
 		address = address.Unmap()
-		if kind := restricted(address); kind == "" || g.loopback && address.IsLoopback() {
+		if kind := restricted(address); kind == "" || n.o.AllowLoopback && address.IsLoopback() {
 			public = append(public, address)
 		} else if blocked == nil {
 			blocked = &BlockedError{address.String(), kind}
@@ -66,7 +57,9 @@ func (g guard) partition(ctx context.Context, host string) (public []netip.Addr,
 	return public, blocked, nil
 }
 
-func (g guard) dialPublic(ctx context.Context, address string) (net.Conn, error) {
+// dialPublic resolves a host name, checks the addresses, and dials those same addresses. A name
+// therefore cannot pass the check and then resolve to a private address for the connection.
+func (n *network) dialPublic(ctx context.Context, address string) (net.Conn, error) {
 	const (
 		maxAddresses = 4
 		patience     = 5 * time.Second
@@ -75,7 +68,7 @@ func (g guard) dialPublic(ctx context.Context, address string) (net.Conn, error)
 	if err != nil {
 		return nil, err
 	}
-	public, blocked, err := g.partition(ctx, host)
+	public, blocked, err := n.partition(ctx, host)
 	if err != nil {
 		return nil, err
 	}
@@ -87,13 +80,13 @@ func (g guard) dialPublic(ctx context.Context, address string) (net.Conn, error)
 	last := public[len(public)-1]
 	for _, ip := range public[:min(len(public), maxAddresses)-1] {
 		attempt, cancel := context.WithTimeout(ctx, patience)
-		conn, err := g.dial(attempt, net.JoinHostPort(ip.String(), port))
+		conn, err := n.o.Dial(attempt, net.JoinHostPort(ip.String(), port))
 		cancel()
 		if err == nil {
 			return conn, nil
 		}
 	}
-	return g.dial(ctx, net.JoinHostPort(last.String(), port))
+	return n.o.Dial(ctx, net.JoinHostPort(last.String(), port))
 }
 
 // restricted describes an address that is not on the public internet, and

@@ -13,40 +13,36 @@ import (
 )
 
 // network is an http.RoundTripper that sends a request only to an address that passes the
-// guard, either directly or through the user's proxy. It adds no credentials and follows no
+// address guard, either directly or through the user's proxy. It adds no credentials and follows no
 // redirects.
 type network struct {
-	guard           guard
-	allowPrivate    bool
-	userAgent       string
-	proxy           func(*url.URL) (*url.URL, error)
+	o               Options
 	direct, proxied *http.Transport
 	hangUp          context.CancelFunc
 }
 
 func newNetwork(o Options) *network {
-	n := &network{guard: guard{o.Resolve, o.Dial, o.AllowLoopback}, allowPrivate: o.AllowPrivate, userAgent: o.UserAgent, proxy: o.Proxy}
 	if o.Resolve == nil {
-		n.guard.resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
+		o.Resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
 			return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 		}
 	}
 	if o.Dial == nil {
-		n.guard.dial = func(ctx context.Context, address string) (net.Conn, error) {
+		o.Dial = func(ctx context.Context, address string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "tcp", address)
 		}
 	}
 	if o.Proxy == nil {
-		n.proxy = httpproxy.FromEnvironment().ProxyFunc()
+		o.Proxy = httpproxy.FromEnvironment().ProxyFunc()
 	}
-	dial := n.guard.dialPublic
+	open, hangUp := context.WithCancel(context.Background())
+	n := &network{o: o, hangUp: hangUp}
+	dial := n.dialPublic
 	if o.AllowPrivate {
-		dial = n.guard.dial
+		dial = o.Dial
 	}
-	var open context.Context
-	open, n.hangUp = context.WithCancel(context.Background())
-	n.direct, n.proxied = newPool(open, dial), newPool(open, n.guard.dial)
-	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.proxy(r.URL) }
+	n.direct, n.proxied = newPool(open, dial), newPool(open, o.Dial)
+	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return o.Proxy(r.URL) }
 	return n
 }
 
@@ -74,7 +70,7 @@ func (n *network) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	request = request.Clone(request.Context())
 	if request.UserAgent() == "" {
-		request.Header.Set("User-Agent", n.userAgent)
+		request.Header.Set("User-Agent", n.o.UserAgent)
 	}
 	response, err := pool.RoundTrip(request)
 	if err != nil {
@@ -86,14 +82,14 @@ func (n *network) RoundTrip(request *http.Request) (*http.Response, error) {
 // route chooses between the direct and the proxied transport. A proxy picks one of the
 // target's addresses by itself, so with a proxy all of them must pass the guard.
 func (n *network) route(ctx context.Context, target *url.URL) (*http.Transport, error) {
-	proxy, err := n.proxy(target)
+	proxy, err := n.o.Proxy(target)
 	if err != nil || proxy == nil {
 		return n.direct, err
 	}
-	if n.allowPrivate {
+	if n.o.AllowPrivate {
 		return n.proxied, nil
 	}
-	_, blocked, err := n.guard.partition(ctx, target.Hostname())
+	_, blocked, err := n.partition(ctx, target.Hostname())
 	return n.proxied, cmp.Or(err, blocked)
 }
 
@@ -101,11 +97,6 @@ func (n *network) route(ctx context.Context, target *url.URL) (*http.Transport, 
 func (n *network) CloseIdleConnections() {
 	n.direct.CloseIdleConnections()
 	n.proxied.CloseIdleConnections()
-}
-
-func (n *network) close() {
-	n.CloseIdleConnections()
-	n.hangUp()
 }
 
 // Client returns a client for addresses that a third party names, such as those

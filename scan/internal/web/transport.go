@@ -134,7 +134,10 @@ func (t *Transport) note(quirk string) {
 }
 
 // Close ends every connection.
-func (t *Transport) Close() { t.network.close() }
+func (t *Transport) Close() {
+	t.network.CloseIdleConnections()
+	t.network.hangUp()
+}
 
 // RoundTrip implements http.RoundTripper. Unlike http.Client, it keeps the method and the body
 // on every redirect, because an MCP message cannot be sent as a GET.
