@@ -16,17 +16,10 @@ import (
 // cold times one scan that starts with an empty cache, and measures the cache's size
 // afterwards. It is not repeated, since it downloads every package from the registry.
 func (b *bench) cold(ctx context.Context) ([]row, error) {
-	cache, err := os.MkdirTemp(b.work, "cache-")
-	if err != nil {
-		return nil, err
-	}
+	cache := unusedPath(b.work)
 	defer os.RemoveAll(cache)
-	args := []string{b.corpus, "--sandbox", "require", "--cache-dir", cache}
-	if b.coldTag != "" {
-		args = append(args, "--tag", b.coldTag)
-	}
 	b.progress("cold: installing the servers of %s in an empty cache", b.corpus)
-	s, captures, err := b.scanAlone(ctx, args...)
+	s, captures, err := b.scanAlone(ctx, scanArgs(b.corpus, cache, b.coldTag)...)
 	if err != nil {
 		return nil, err
 	}

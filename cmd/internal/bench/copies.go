@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,12 +25,9 @@ func originals(path string) (found []*manifest.Manifest, err error) {
 	} else if !errors.Is(err, runs.ErrNotRun) {
 		return nil, err
 	}
-	entries, _ := os.ReadDir(folder) // No folder is reported as an empty one is.
-	for _, entry := range entries {
-		if entry.IsDir() || filepath.Ext(entry.Name()) != ".json" {
-			continue
-		}
-		m, err := runs.ReadManifest(filepath.Join(folder, entry.Name()))
+	names, _ := fs.Glob(os.DirFS(folder), "*.json") // A missing folder is reported as an empty one is.
+	for _, name := range names {
+		m, err := runs.ReadManifest(filepath.Join(folder, name))
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -36,11 +35,15 @@ func (b *bench) live(ctx context.Context) ([]row, error) {
 	ours := &contestant{name: "mcpsurvey", list: b.listWithScan, expected: b.listed}
 	bare := &contestant{name: "Bare client", list: b.listWithBare, expected: b.listed}
 	field := []*contestant{ours, bare}
-	for _, p := range peers() {
-		field = append(field, b.enter(ctx, p, node))
-	}
-	if err := b.expectOfPeers(ctx, field[2:]); err != nil {
+	// The peers must list only the tools that servers offer straight away to a client that
+	// declares no capabilities.
+	_, basic, err := b.runBare(ctx, barePlan{Jobs: b.jobs, Servers: b.servers})
+	if err := errors.Join(err, b.writeHostConfig()); err != nil {
 		return nil, err
+	}
+	for _, p := range peers() {
+		c := b.enter(ctx, p, node)
+		c.expected, field = basic, append(field, c)
 	}
 	// Each round begins with a different contestant, so that none always runs first.
 	for round := range b.repeats {
@@ -81,19 +84,6 @@ func (b *bench) live(ctx context.Context) ([]row, error) {
 	return rows, errors.Join(failures...)
 }
 
-// expectOfPeers sets the tools that the peers must list. These are only the tools that servers
-// offer straight away to a client that declares no capabilities.
-func (b *bench) expectOfPeers(ctx context.Context, peers []*contestant) error {
-	if !slices.ContainsFunc(peers, func(c *contestant) bool { return c.skipped == "" }) {
-		return nil
-	}
-	_, basic, err := b.runBare(ctx, barePlan{Jobs: b.jobs, Servers: b.servers})
-	for _, c := range peers {
-		c.expected = basic
-	}
-	return err
-}
-
 // turn times a contestant once. A time counts only if every tool was listed.
 func (b *bench) turn(ctx context.Context, c *contestant) {
 	if c.skipped != "" || c.failure != nil {
@@ -113,7 +103,7 @@ func (b *bench) turn(ctx context.Context, c *contestant) {
 }
 
 func (b *bench) listWithScan(ctx context.Context) (time.Duration, listing, error) {
-	args := append(b.corpusArgs(), "--fresh", "--jobs", strconv.Itoa(b.jobs))
+	args := append(scanArgs(b.corpus, b.cacheDir, ""), "--fresh", "--jobs", strconv.Itoa(b.jobs))
 	for _, s := range b.servers {
 		args = append(args, "--only", s.Name)
 	}
@@ -175,7 +165,7 @@ func (b *bench) repeat(ctx context.Context) ([]row, error) {
 	var times series
 	var entries, reused int
 	for range 1 + b.repeats {
-		s, captures, err := b.scan(ctx, b.work, b.wholeCorpusArgs()...)
+		s, captures, err := b.scan(ctx, b.work, scanArgs(b.corpus, b.cacheDir, b.tag)...)
 		if err == nil {
 			err = listingOf(captures).covers(b.listed)
 		}

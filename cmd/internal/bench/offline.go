@@ -77,10 +77,7 @@ func (b *bench) scale(ctx context.Context) ([]row, error) {
 }
 
 func (b *bench) gradeOut(ctx context.Context, program string, in input) (sample, error) {
-	parent, err := os.MkdirTemp(b.work, "results-")
-	if err != nil {
-		return sample{}, err
-	}
+	parent := unusedPath(b.work)
 	defer os.RemoveAll(parent)
 	out := filepath.Join(parent, "run")
 	s, err := measure(exec.CommandContext(ctx, program, "grade", in.dir, "--out", out))

@@ -87,9 +87,10 @@ func (b *bench) installPeer(ctx context.Context, p peer) (script string, err err
 	return script, errors.Join(os.RemoveAll(dir), os.Rename(partial, dir))
 }
 
-// hostConfig writes the servers to a config file in the format that both peers read, and
-// returns its path.
-func (b *bench) hostConfig() (string, error) {
+func (b *bench) hostConfig() string { return filepath.Join(b.work, "servers.json") }
+
+// writeHostConfig writes the servers to a config file in the format that both peers read.
+func (b *bench) writeHostConfig() error {
 	type entry struct {
 		server
 		// Lifecycle stops mcporter from keeping servers alive in its daemon, which would be
@@ -100,32 +101,18 @@ func (b *bench) hostConfig() (string, error) {
 	// name and lose the launch order.
 	var members []string
 	for _, s := range b.servers {
-		member, err := jsonMember(s.Name, entry{server: s, Lifecycle: "ephemeral"})
-		if err != nil {
-			return "", err
-		}
-		members = append(members, member)
+		// Strings always encode.
+		name, _ := json.Marshal(s.Name)
+		value, _ := json.Marshal(entry{server: s, Lifecycle: "ephemeral"})
+		members = append(members, fmt.Sprintf("%s:%s", name, value))
 	}
-	file := filepath.Join(b.work, "servers.json")
-	return file, os.WriteFile(file, []byte(`{"imports":[],"mcpServers":{`+strings.Join(members, ",")+`}}`), 0o600)
-}
-
-func jsonMember(name string, value any) (string, error) {
-	object, err := json.Marshal(map[string]any{name: value})
-	if err != nil {
-		return "", err
-	}
-	return string(object[1 : len(object)-1]), nil
+	return os.WriteFile(b.hostConfig(), []byte(`{"imports":[],"mcpServers":{`+strings.Join(members, ",")+`}}`), 0o600)
 }
 
 func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
 
 func (b *bench) listWithMcporter(ctx context.Context, script string) (time.Duration, listing, error) {
-	config, err := b.hostConfig()
-	if err != nil {
-		return 0, nil, err
-	}
-	s, _, err := b.offline(ctx, b.node, script, "--config", config, "list", "--json", "--timeout", milliseconds(serverTimeout))
+	s, _, err := b.offline(ctx, b.node, script, "--config", b.hostConfig(), "list", "--json", "--timeout", milliseconds(serverTimeout))
 	listed := listing{}
 	for _, each := range gjson.GetBytes(s.stdout, "servers").Array() {
 		// mcporter exits with 0 even if a server failed, so each status is checked.
@@ -138,10 +125,6 @@ func (b *bench) listWithMcporter(ctx context.Context, script string) (time.Durat
 }
 
 func (b *bench) listWithInspector(ctx context.Context, script string) (time.Duration, listing, error) {
-	config, err := b.hostConfig()
-	if err != nil {
-		return 0, nil, err
-	}
 	var pairs strings.Builder
 	for _, s := range b.servers {
 		fmt.Fprintf(&pairs, "--server=%s\x00--output=%s.json\x00", s.Name, text.FileName(s.Name))
@@ -151,7 +134,7 @@ func (b *bench) listWithInspector(ctx context.Context, script string) (time.Dura
 		return 0, nil, err
 	}
 	s, home, err := b.offline(ctx, "xargs", "-0", "-a", list, "-n2", "-P2",
-		b.node, script, "--cli", "--quiet", "--config", config, "--method", "tools/list", "--connect-timeout", milliseconds(serverTimeout))
+		b.node, script, "--cli", "--quiet", "--config", b.hostConfig(), "--method", "tools/list", "--connect-timeout", milliseconds(serverTimeout))
 	listed := listing{}
 	for _, each := range b.servers {
 		result, _ := os.ReadFile(filepath.Join(home, text.FileName(each.Name)+".json")) // Verifying finds what is missing.

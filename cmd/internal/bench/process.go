@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -59,12 +60,12 @@ func (b *bench) path() string {
 	return "PATH=" + filepath.Dir(b.node) + string(filepath.ListSeparator) + os.Getenv("PATH")
 }
 
+// unusedPath returns a new name in dir, for a folder that mcpsurvey is to create.
+func unusedPath(dir string) string { return filepath.Join(dir, rand.Text()) }
+
 // scan runs a scan into a new folder under parent, and reads back its captures.
 func (b *bench) scan(ctx context.Context, parent string, args ...string) (sample, []*manifest.Manifest, error) {
-	out, err := os.MkdirTemp(parent, "run-")
-	if err != nil {
-		return sample{}, nil, err
-	}
+	out := unusedPath(parent)
 	s, err := b.survey(ctx, append([]string{"scan", "--out", out}, args...)...)
 	// This exit code is not an error here. The scan has still written its run, and the
 	// captures say why they failed.
@@ -83,10 +84,7 @@ func (b *bench) scan(ctx context.Context, parent string, args ...string) (sample
 // scanAlone runs a scan in an empty parent folder, so that there is no earlier run to compare
 // it with.
 func (b *bench) scanAlone(ctx context.Context, args ...string) (sample, []*manifest.Manifest, error) {
-	parent, err := os.MkdirTemp(b.work, "results-")
-	if err != nil {
-		return sample{}, nil, err
-	}
+	parent := unusedPath(b.work)
 	defer os.RemoveAll(parent)
 	return b.scan(ctx, parent, args...)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +47,7 @@ func (b *bench) registrySample(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	// The cache must evict nothing, or its growth would understate a package's size.
-	args := []string{file, "--sandbox", "require", "--cache-dir", cache, "--cache-size", "1000GB"}
+	args := slices.Concat(scanArgs(file, cache, ""), []string{"--cache-size", "1000GB"})
 	var rows []row
 	var total cost
 	var captured []string

@@ -54,15 +54,13 @@ func (l listing) covers(expected listing) error {
 	return nil
 }
 
-func (b *bench) corpusArgs() []string {
-	return []string{b.corpus, "--sandbox", "require", "--cache-dir", b.cacheDir}
-}
-
-func (b *bench) wholeCorpusArgs() []string {
-	if b.tag == "" {
-		return b.corpusArgs()
+// scanArgs returns the arguments that scan a corpus in the full sandbox. An empty tag means every entry.
+func scanArgs(corpusFile, cacheDir, tag string) []string {
+	args := []string{corpusFile, "--sandbox", "require", "--cache-dir", cacheDir}
+	if tag != "" {
+		args = append(args, "--tag", tag)
 	}
-	return append(b.corpusArgs(), "--tag", b.tag)
+	return args
 }
 
 // install scans the corpus once, unmeasured. That installs the packages, warms
@@ -79,7 +77,7 @@ func (b *bench) install(ctx context.Context) error {
 		return err
 	}
 	b.progress("installing and launching the servers of %s", b.corpus)
-	_, captures, err := b.scanAlone(ctx, append(b.wholeCorpusArgs(), "--fresh")...)
+	_, captures, err := b.scanAlone(ctx, append(scanArgs(b.corpus, b.cacheDir, b.tag), "--fresh")...)
 	if err != nil {
 		return err
 	}

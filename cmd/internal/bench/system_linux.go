@@ -66,23 +66,15 @@ func contain(home string, argv []string) error {
 	}
 	// /proc stays writable, because the command's user namespace is set up by writing id maps
 	// there.
-	for _, step := range []func() error{
-		func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") },
-		func() error { return unix.Mount(home, home, "", unix.MS_BIND, "") },
-		func() error {
-			return unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
-		},
-		func() error {
-			return unix.MountSetattr(unix.AT_FDCWD, home, 0, &unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY})
-		},
-		func() error {
-			return unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
-		},
-		raiseLoopback,
-	} {
-		if err := step(); err != nil {
-			return fmt.Errorf("preparing the namespaces: %w", err)
-		}
+	if err := errors.Join(
+		unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""),
+		unix.Mount(home, home, "", unix.MS_BIND, ""),
+		unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}),
+		unix.MountSetattr(unix.AT_FDCWD, home, 0, &unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY}),
+		unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""),
+		raiseLoopback(),
+	); err != nil {
+		return fmt.Errorf("preparing the namespaces: %w", err)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home, os.Stdout, os.Stderr
