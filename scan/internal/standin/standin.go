@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/net/netutil"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
 const (
@@ -25,13 +27,6 @@ const (
 	idleTimeout = 2 * time.Second
 )
 
-// Sockets are where the stand-in listens. The listeners must accept connections to every
-// loopback address.
-type Sockets struct {
-	DNS         net.PacketConn
-	HTTP, HTTPS net.Listener
-}
-
 // A Witness is told of each lookup, connection and request before the stand-in answers it. Its
 // methods may be called concurrently.
 type Witness interface {
@@ -41,8 +36,8 @@ type Witness interface {
 	Requested(r *http.Request, body []byte)
 }
 
-// Serve answers on the sockets until stop is called, which closes them.
-func Serve(s Sockets, authority *Authority, witness Witness) (stop func()) {
+// Serve answers on the interior's sockets until stop is called, which closes them.
+func Serve(s sandbox.Interior, authority *Authority, witness Witness) (stop func()) {
 	names := new(nameTable)
 	var serving sync.WaitGroup
 	server := &http.Server{

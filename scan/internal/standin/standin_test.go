@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
 type diary chan string
@@ -30,7 +32,7 @@ func must[T any](value T, err error) T {
 
 func TestEveryNameResolvesAndEveryRequestIsAnswered(t *testing.T) {
 	const loopback = "127.0.0.1:0"
-	sockets := Sockets{must(net.ListenPacket("udp", loopback)), must(net.Listen("tcp", loopback)), must(net.Listen("tcp", loopback))}
+	sockets := sandbox.Interior{DNS: must(net.ListenPacket("udp", loopback)), HTTP: must(net.Listen("tcp", loopback)), HTTPS: must(net.Listen("tcp", loopback))}
 	authority, events := must(NewAuthority()), make(diary, 10)
 	defer Serve(sockets, authority, events)()
 

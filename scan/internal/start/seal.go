@@ -50,7 +50,7 @@ func NewSeal(spec *sandbox.Spec, files []string, witness standin.Witness) (*Seal
 	spec.Env = Merged(spec.Env, env)
 	spec.Seal = func(in sandbox.Interior) error {
 		if s.Interior = in; witness != nil {
-			s.stopStandIn = standin.Serve(standin.Sockets{DNS: in.DNS, HTTP: in.HTTP, HTTPS: in.HTTPS}, authority, witness)
+			s.stopStandIn = standin.Serve(in, authority, witness)
 		} else {
 			sandbox.Interior{DNS: in.DNS, HTTP: in.HTTP, HTTPS: in.HTTPS}.Close()
 		}
