@@ -95,11 +95,10 @@ func Find(t tree.Tree, places []File) ([]*File, error) {
 // Load reads the file from t. What is wrong with the file itself goes into Problems.
 func (f *File) Load(t tree.Tree, parse doc.Parser) (found bool, err error) {
 	data, err := t.Read(f.Path)
-	var refusal tree.Refusal
-	switch {
+	switch refusal, refused := errors.AsType[tree.Refusal](err); {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
-	case errors.As(err, &refusal):
+	case refused:
 		f.Problem(1, "the file "+refusal.Error())
 	case err != nil:
 		return false, err

@@ -41,8 +41,8 @@ func (s *Server) translate(value string, isEnv bool) string {
 	return out.String() + vars.Escape(literal.String()+value[done:])
 }
 
-// translateReference translates one of the host's references. The result is a reference in the corpus's
-// syntax if isRef is true, and literal text otherwise.
+// translateReference translates one of the host's references. The result is a reference in the
+// corpus's syntax if isRef is true, and literal text otherwise.
 func (s *Server) translateReference(written string, isEnv bool) (replacement string, isRef bool) {
 	host := s.File.Host
 	body, braced := strings.CutPrefix(strings.TrimSuffix(written, "}"), "${")

@@ -19,7 +19,6 @@ const (
 	MCPSupplyChain = "OWASP MCP04:2025 Software Supply Chain Attacks & Dependency Tampering"
 	MCPExecution   = "OWASP MCP05:2025 Command Injection & Execution"
 	MCPShadow      = "OWASP MCP09:2025 Shadow MCP Servers"
-	MCPOverSharing = "OWASP MCP10:2025 Context Injection & Over-Sharing"
 )
 
 // CoSAI's paper on MCP security.
