@@ -39,9 +39,9 @@ func (a *app) browse(servers, vocabulary []string) survey.Browse {
 	return survey.Browse{Servers: servers, Vocabulary: vocabulary, Stdin: a.stdin, Warn: a.log.warn}
 }
 
-// gradeSome grades the named servers at path, or all of them if none is named.
-func (a *app) gradeSome(path string, servers, vocabulary []string) (*grading.Survey, error) {
-	x, err := a.browse(servers, vocabulary).Load(a.ctx, path)
+// gradeAll grades the servers at path, and holds them all in memory.
+func (a *app) gradeAll(path string, vocabulary []string) (*grading.Survey, error) {
+	x, err := a.browse(nil, vocabulary).Load(a.ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -142,7 +142,7 @@ func (a *app) loadCatalogue(path string, vocabulary []string) ([]grading.Server,
 	if path == "" {
 		return nil, nil
 	}
-	s, err := a.gradeSome(path, nil, vocabulary)
+	s, err := a.gradeAll(path, vocabulary)
 	if err != nil {
 		return nil, fmt.Errorf("--catalogue: %w", err)
 	}

@@ -35,14 +35,18 @@ identifier is shown with the tools that can supply it.`,
 		if err := q.Validate(); err != nil {
 			return err
 		}
-		s, err := a.gradeSome(run, q.Servers, nil)
+		x, err := a.browse(q.Servers, nil).Load(a.ctx, run)
 		if err != nil {
 			return fmt.Errorf("--run: %w", err)
 		}
-		if len(s.Servers) == 0 && len(q.Servers) > 0 {
+		if len(x.Names()) == 0 && len(q.Servers) > 0 {
 			return fmt.Errorf("%s has no server named %q; mcpsurvey grade lists its servers", run, q.Servers[0])
 		}
-		return a.print(out, func(w io.Writer, o report.Options) error { return report.Search(w, search.Find(s, q), o) })
+		result := search.FindIn(x.Servers(a.ctx, &err), q)
+		if err != nil {
+			return fmt.Errorf("--run: %w", err)
+		}
+		return a.print(out, func(w io.Writer, o report.Options) error { return report.Search(w, result, o) })
 	}
 	return cmd
 }

@@ -54,7 +54,7 @@ token in ` + service.TokenVariable + `, which only a loopback address can do wit
 			if run == "" && s.Catalogue != nil {
 				return &grading.Survey{Servers: s.Catalogue}, nil
 			}
-			return a.gradeSome(cmp.Or(run, defaultResults+"/latest"), nil, vocabulary)
+			return a.gradeAll(cmp.Or(run, defaultResults+"/latest"), vocabulary)
 		})
 		// A run named with --run is loaded now, so that a mistake stops the command. The
 		// default run is loaded at the first search.

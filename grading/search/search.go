@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -72,29 +74,41 @@ type Hit struct {
 // parameter's name, a parameter's description and the server's name.
 var weights = [...]float64{4, 1, 0.7, 0.3, 0.5}
 
+// A document is a tool that may become a hit. It shares no memory with the tool's capture.
 type document struct {
-	server  *grading.Server
-	tool    *grading.Tool
+	Hit
 	lengths [len(weights)]float64
 	// counts holds how often each term of the query occurs in each field.
 	counts [][len(weights)]float64
-	score  float64
 }
 
 // Find ranks by BM25F over a tool's name, description, parameter names,
 // parameter descriptions and server name.
 func Find(s *grading.Survey, q Query) Result {
+	return FindIn(func(yield func(*grading.Server) bool) {
+		for i := range s.Servers {
+			if !yield(&s.Servers[i]) {
+				return
+			}
+		}
+	}, q)
+}
+
+// FindIn is Find for servers that come one at a time. It keeps none of them in memory.
+func FindIn(servers iter.Seq[*grading.Server], q Query) Result {
 	terms := termsOf(q.Text)
 	passes := func(filter []string, value string) bool { return len(filter) == 0 || slices.Contains(filter, value) }
 	var found []document
 	var all float64
 	var totalLengths [len(weights)]float64
-	for i := range s.Servers {
-		server := &s.Servers[i]
-		for j := range server.Tools {
-			t := &server.Tools[j]
-			if !server.Newest || !passes(q.Servers, server.Name) || !passes(q.Effects, t.Effect) ||
-				!passes(q.Reaches, t.Reach) || !passes(q.Verdicts, string(t.Verdict)) {
+	for server := range servers {
+		if !server.Newest || !passes(q.Servers, server.Name) {
+			continue
+		}
+		required := sync.OnceValue(func() map[string]*[]string { return prerequisites(server) })
+		for i := range server.Tools {
+			t := &server.Tools[i]
+			if !passes(q.Effects, t.Effect) || !passes(q.Reaches, t.Reach) || !passes(q.Verdicts, string(t.Verdict)) {
 				continue
 			}
 			d := index(server, t, terms)
@@ -103,6 +117,11 @@ func Find(s *grading.Survey, q Query) Result {
 				totalLengths[field] += length
 			}
 			if d.counts != nil || strings.TrimSpace(q.Text) == "" {
+				d.Hit = Hit{
+					Server: strings.Clone(server.Name), Version: strings.Clone(server.Version), Tool: strings.Clone(t.Name),
+					Effect: t.Effect, Reach: t.Reach, Verdict: string(t.Verdict), Requires: required()[t.Name],
+					Description: strings.Clone(text.Clip(text.Line(text.Clip(t.Source.Description, 1000)), 160)),
+				}
 				found = append(found, d)
 			}
 		}
@@ -110,20 +129,12 @@ func Find(s *grading.Survey, q Query) Result {
 	for term := range terms {
 		scoreTerm(found, term, all, totalLengths)
 	}
-	slices.SortStableFunc(found, func(a, b document) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(found, func(a, b document) int { return cmp.Compare(b.Score, a.Score) })
 
 	result := Result{Total: len(found), Hits: []Hit{}}
-	required := map[*grading.Server]map[string]*[]string{}
 	for _, d := range found[:min(len(found), cmp.Or(q.Limit, len(found)))] {
-		if required[d.server] == nil {
-			required[d.server] = prerequisites(d.server)
-		}
-		result.Hits = append(result.Hits, Hit{
-			Server: d.server.Name, Version: d.server.Version, Tool: d.tool.Name, Score: math.Round(d.score*100) / 100,
-			Effect: d.tool.Effect, Reach: d.tool.Reach, Verdict: string(d.tool.Verdict),
-			Description: text.Clip(text.Line(text.Clip(d.tool.Source.Description, 1000)), 160),
-			Requires:    required[d.server][d.tool.Name],
-		})
+		d.Score = math.Round(d.Score*100) / 100
+		result.Hits = append(result.Hits, d.Hit)
 	}
 	return result
 }
@@ -135,9 +146,9 @@ func prerequisites(s *grading.Server) map[string]*[]string {
 		switch names := byTool[r.Tool]; {
 		case r.Kind != relations.Requires:
 		case names == nil:
-			byTool[r.Tool] = &[]string{r.Other}
+			byTool[r.Tool] = &[]string{strings.Clone(r.Other)}
 		case !slices.Contains(*names, r.Other):
-			*names = append(*names, r.Other)
+			*names = append(*names, strings.Clone(r.Other))
 		}
 	}
 	return byTool
@@ -156,8 +167,7 @@ func termsOf(query string) []string {
 
 // index counts the query's terms in each field of a tool. It leaves counts nil if the tool has
 // none of them.
-func index(server *grading.Server, t *grading.Tool, terms []string) document {
-	d := document{server: server, tool: t}
+func index(server *grading.Server, t *grading.Tool, terms []string) (d document) {
 	read := func(field int, content string) {
 		for _, word := range stems(content) {
 			d.lengths[field]++
@@ -195,7 +205,7 @@ func scoreTerm(found []document, term int, all float64, totalLengths [len(weight
 	}
 	rarity := math.Log(1 + (all-having+0.5)/(having+0.5))
 	for i, frequency := range frequencies {
-		found[i].score += rarity * frequency * (saturation + 1) / (frequency + saturation)
+		found[i].Score += rarity * frequency * (saturation + 1) / (frequency + saturation)
 	}
 }
 
