@@ -109,20 +109,28 @@ func (j *reviewJob) run(paths []string) error {
 	return exitf(exitGate, "the verdict is %s", r.Verdict)
 }
 
-func (j *reviewJob) gradeCandidate(paths []string) (*grading.Server, error) {
-	x, captures := survey.Of(&runs.Record{}), make([]*manifest.Manifest, 1)
-	var err error
+// candidates indexes the servers at paths, or else captures the live one.
+func (j *reviewJob) candidates(paths []string) (survey.Index, error) {
 	if len(paths) > 0 {
-		if x, err = j.load(paths, j.vocabulary); err == nil {
-			captures, err = x.Manifests()
-		}
-	} else if err = survey.UseVocabulary(x.Record, j.vocabulary); err == nil {
-		captures[0], err = j.capture(j.target)
+		return j.load(paths, j.vocabulary)
 	}
+	record := &runs.Record{}
+	if err := survey.UseVocabulary(record, j.vocabulary); err != nil {
+		return survey.Index{}, err
+	}
+	capture, err := j.capture(j.target)
+	if err != nil {
+		return survey.Index{}, err
+	}
+	return survey.Of(record, capture), nil
+}
+
+func (j *reviewJob) gradeCandidate(paths []string) (*grading.Server, error) {
+	x, err := j.candidates(paths)
 	if err != nil {
 		return nil, err
 	}
-	capture, err := candidate.Pick(captures, j.server)
+	capture, err := candidate.Pick(x, j.server)
 	if err == nil {
 		err = j.askDirectly(j.ask, x.Record, capture)
 	}

@@ -137,6 +137,16 @@ func (s *state) granted() []*facts.Server {
 	return servers
 }
 
+// Matcher returns a test of whether a capture may be of one of the servers in g. Judge gives the
+// same result for a survey that lacks the servers of which no version passes the test.
+func Matcher(g *facts.Grants) func(*manifest.Manifest) bool {
+	granted := newState(g).granted()
+	return func(m *manifest.Manifest) bool {
+		ungraded := &grading.Server{Name: m.Server, Capture: m}
+		return slices.ContainsFunc(granted, func(s *facts.Server) bool { return match(s, ungraded) != "" })
+	}
+}
+
 // findCapture returns the capture that best matches a configured server, or nil. A match by
 // package or URL beats a match by name. Ties go, in this order, to the pinned version, a
 // successful capture, the same name and the newest version.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/intake"
@@ -17,19 +18,20 @@ import (
 // Pick returns the capture that name selects. NAME@VERSION selects that version, and NAME
 // alone selects the newest. An empty name is allowed only if all the captures are of one
 // server.
-func Pick(captures []*manifest.Manifest, name string) (*manifest.Manifest, error) {
-	var names []string
-	var picked *manifest.Manifest
+func Pick(x survey.Index, name string) (picked *manifest.Manifest, err error) {
+	names := x.Names()
+	if name == "" && len(names) != 1 {
+		return nil, fmt.Errorf("there are %d servers there; name one with --server", len(names))
+	}
+	captures, err := x.Only(func(server string) bool { return name == "" || strings.HasPrefix(name, server) }).Manifests()
+	if err != nil {
+		return nil, err
+	}
 	for _, m := range captures {
-		names = append(names, m.Server)
 		matches := name == "" || name == m.Server || name == m.Server+"@"+m.Version
 		if matches && (picked == nil || grading.CompareVersions(m.Version, picked.Version) > 0) {
 			picked = m
 		}
-	}
-	slices.Sort(names)
-	if names = slices.Compact(names); name == "" && len(names) != 1 {
-		return nil, fmt.Errorf("there are %d servers there; name one with --server", len(names))
 	}
 	if picked != nil {
 		return picked, nil

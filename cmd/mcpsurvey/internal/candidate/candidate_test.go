@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpsurvey/mcpsurvey/cmd/mcpsurvey/internal/survey"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/intake"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
@@ -16,7 +17,7 @@ func TestPick(t *testing.T) {
 		"notes": "1.10.0", "notes@1.9.0": "1.9.0", "": "there are 2 servers", "note": `did you mean "notes"`, "calendar": "grade lists",
 	} {
 		var got string
-		if m, err := Pick(captures, name); err != nil {
+		if m, err := Pick(survey.Of(nil, captures...), name); err != nil {
 			got = err.Error()
 		} else {
 			got = m.Version

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -37,27 +38,40 @@ func Audit(ctx context.Context, dir string, o AuditOptions) (*grants.Audit, erro
 		if against.Grader, err = Grader(&run); err != nil {
 			return nil, err
 		}
-		if against.Survey, err = gradeAll(ctx, against.Grader, o.Run); err != nil {
-			return nil, err
-		}
 	}
 	if o.Baseline != "" {
 		against.Before, err = readAuditBaseline(o.Baseline)
 	} else if o.Base != "" {
-		against.Before, err = grantsAtBase(ctx, dir, o, against)
+		against.Before, err = grantsAtBase(ctx, dir, o, against.Grader)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return grants.Judge(now, against), nil
+	return judge(ctx, now, o.Run, against)
 }
 
-func gradeAll(ctx context.Context, grader *grading.Grader, x Index) (*grading.Survey, error) {
-	manifests, err := x.Manifests()
+// judge audits the grants with the tools in x. It grades only the servers that the grants may be
+// about, so that a large run is never in memory. Without a grader, x is not used.
+func judge(ctx context.Context, g *facts.Grants, x Index, against grants.Options) (*grants.Audit, error) {
+	if against.Grader == nil {
+		return grants.Judge(g, against), nil
+	}
+	matches, wanted := grants.Matcher(g), map[string]bool{}
+	for _, c := range x.captures {
+		m, err := c.read()
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+		wanted[c.Server] = wanted[c.Server] || matches(m)
+	}
+	manifests, err := x.Only(func(server string) bool { return wanted[server] }).Manifests()
 	if err != nil {
 		return nil, err
 	}
-	return grader.SurveyContext(ctx, grading.Run{}, manifests)
+	if against.Survey, err = against.Grader.SurveyContext(ctx, grading.Run{}, manifests); err != nil {
+		return nil, err
+	}
+	return grants.Judge(g, against), nil
 }
 
 func readAuditBaseline(file string) (*grants.Snapshot, error) {
@@ -75,15 +89,17 @@ func readAuditBaseline(file string) (*grants.Snapshot, error) {
 	return snapshot, nil
 }
 
-func grantsAtBase(ctx context.Context, dir string, o AuditOptions, against grants.Options) (*grants.Snapshot, error) {
+func grantsAtBase(ctx context.Context, dir string, o AuditOptions, grader *grading.Grader) (*grants.Snapshot, error) {
 	was, err := hosts.Read(ctx, dir, hosts.Options{Revision: o.Base})
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	if o.BaseRun.Record != nil && against.Grader != nil {
-		if against.Survey, err = gradeAll(ctx, against.Grader, o.BaseRun); err != nil {
-			return nil, err
-		}
+	if o.BaseRun.Record == nil {
+		o.BaseRun = o.Run
 	}
-	return grants.Judge(was, against).Snapshot(), nil
+	audit, err := judge(ctx, was, o.BaseRun, grants.Options{Grader: grader})
+	if err != nil {
+		return nil, err
+	}
+	return audit.Snapshot(), nil
 }
