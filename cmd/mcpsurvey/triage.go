@@ -17,18 +17,16 @@ import (
 // triageJob holds the flags of one triage command, and its session on the run.
 type triageJob struct {
 	*app
-	out                *output
-	corpusFile         string
-	onlyNew, step      bool
-	noReports          bool
-	thisServer         bool
-	sample             int
-	seed               string
-	accept             []string
-	confirm, withdraw  []string
-	add, effect, reach string
-	remarks            decide.Remarks
-	ask                askFlags
+	out           *output
+	options       decide.Options
+	onlyNew, step bool
+	noReports     bool
+	sample        int
+	seed          string
+	// add is the tool of --add. It goes into choice once the flags are parsed.
+	add    string
+	choice decide.Choice
+	ask    askFlags
 
 	session *decide.Session
 }
@@ -48,22 +46,28 @@ and then returns to the queue with its reason.`,
   mcpsurvey triage results/latest --ask MODEL --answers answers.jsonl`,
 		Args: wantArgs(1, 1),
 	}
-	j, flags := &triageJob{app: a, out: outputFlags(cmd)}, cmd.Flags()
+	j, flags := &triageJob{app: a, out: outputFlags(cmd), options: decide.Options{Warn: a.log.warn}}, cmd.Flags()
 	j.out.verboseFlag(cmd, "give each tool's text in full")
 	flags.BoolVar(&j.onlyNew, "new", false, "keep only what is new or changed since the previous run")
 	flags.BoolVar(&j.step, "step", false, "go through the queue on the terminal, one key a decision")
-	flags.StringArrayVar(&j.confirm, "confirm", nil, "confirm the finding with this `FINGERPRINT`, or all those of a group (repeatable)")
-	flags.StringArrayVar(&j.withdraw, "withdraw", nil, "withdraw the finding with this `FINGERPRINT`, or all those of a group (repeatable)")
-	flags.StringArrayVar(&j.accept, "accept", nil, "record that the hints of `SERVER/TOOL` are true (repeatable)")
-	flags.BoolVar(&j.thisServer, "this-server", false, "do not let the decision cover identical tools in other servers")
+	decisionFlag := func(name string, decision facts.Decision, usage string) {
+		flags.Func(name, usage, func(subject string) error {
+			j.choice.Decision, j.choice.Subjects = decision, append(j.choice.Subjects, subject)
+			return nil
+		})
+	}
+	decisionFlag("confirm", facts.Confirmed, "confirm the finding with this `FINGERPRINT`, or all those of a group (repeatable)")
+	decisionFlag("withdraw", facts.Withdrawn, "withdraw the finding with this `FINGERPRINT`, or all those of a group (repeatable)")
+	decisionFlag("accept", facts.Accepted, "record that the hints of `SERVER/TOOL` are true (repeatable)")
+	flags.BoolVar(&j.options.ThisServer, "this-server", false, "do not let the decision cover identical tools in other servers")
 	countFlag(flags, &j.sample, "sample", "draw this many tools at random, to measure grading's error, and list those still to check")
 	flags.StringVar(&j.seed, "seed", "", "make the draw of --sample with this `TEXT`; the same seed gives the same draw")
 	singleFlag(flags, &j.add, "add", "add a finding that grading missed on `SERVER/TOOL`, with --effect or --reach")
-	choiceFlag(flags, &j.effect, "effect", "what the tool of --add does", "additive", "send", "modify", "destructive", "execute")
-	choiceFlag(flags, &j.reach, "reach", "how far the tool of --add reaches", "open", "service", "closed")
-	singleFlag(flags, &j.remarks.Reason, "reason", "what was checked, as `TEXT` to publish with the decision")
-	singleFlag(flags, &j.remarks.Reply, "reply", "what the maintainer answered, as `TEXT` to publish with the decision")
-	flags.StringVar(&j.corpusFile, "corpus", "", "keep decisions in this corpus `FILE` (default: the one that the run was scanned from)")
+	choiceFlag(flags, &j.choice.Effect, "effect", "what the tool of --add does", "additive", "send", "modify", "destructive", "execute")
+	choiceFlag(flags, &j.choice.Reach, "reach", "how far the tool of --add reaches", "open", "service", "closed")
+	singleFlag(flags, &j.choice.Reason, "reason", "what was checked, as `TEXT` to publish with the decision")
+	singleFlag(flags, &j.choice.Reply, "reply", "what the maintainer answered, as `TEXT` to publish with the decision")
+	flags.StringVar(&j.options.Corpus, "corpus", "", "keep decisions in this corpus `FILE` (default: the one that the run was scanned from)")
 	flags.BoolVar(&j.noReports, "no-reports", false, "save decisions or opinions, and leave the run's reports to a later report command")
 	j.ask.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("confirm", "withdraw", "add", "accept", "step", "ask")
@@ -71,10 +75,13 @@ and then returns to the queue with its reason.`,
 	cmd.MarkFlagsMutuallyExclusive("step", "output")
 	cmd.MarkFlagsMutuallyExclusive("sample", "new")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if j.add != "" {
+			j.choice.Decision, j.choice.Subjects = facts.Added, []string{j.add}
+		}
 		if err := j.checkFlags(cmd); err != nil {
 			return err
 		}
-		if j.session, err = decide.Open(args[0], decide.Options{Corpus: j.corpusFile, ThisServer: j.thisServer, Warn: j.log.warn}); err != nil {
+		if j.session, err = decide.Open(args[0], j.options); err != nil {
 			return err
 		}
 		if err := j.drawSample(); err != nil {
@@ -96,9 +103,7 @@ and then returns to the queue with its reason.`,
 	return cmd
 }
 
-func (j *triageJob) decides() bool {
-	return len(j.confirm)+len(j.withdraw)+len(j.accept) > 0 || j.add != ""
-}
+func (j *triageJob) decides() bool { return j.choice.Decision != "" }
 
 // printsQueue is false after a decision or a batch file, when a person does not need the
 // queue, unless the output is meant for a program.
@@ -107,14 +112,14 @@ func (j *triageJob) printsQueue() bool {
 }
 
 func (j *triageJob) checkFlags(cmd *cobra.Command) error {
-	switch described := j.effect != "" || j.reach != ""; {
+	switch described := j.choice.Effect != "" || j.choice.Reach != ""; {
 	case cmd.Flags().Changed("add") && (j.add == "" || !described):
 		return errors.New("--add needs SERVER/TOOL, and --effect or --reach to say what the tool does")
 	case described && j.add == "":
 		return errors.New("--effect and --reach go with --add SERVER/TOOL")
-	case j.remarks != decide.Remarks{} && !j.decides():
+	case j.choice.Remarks != decide.Remarks{} && !j.decides():
 		return errors.New("--reason and --reply go with --confirm, --withdraw, --add or --accept; to record a reply, repeat the decision with it")
-	case j.thisServer && !j.decides() && !j.step:
+	case j.options.ThisServer && !j.decides() && !j.step:
 		return errors.New("--this-server goes with a decision or with --step")
 	case cmd.Flags().Changed("seed") && j.sample == 0:
 		return errors.New("--seed goes with --sample N")
@@ -144,14 +149,8 @@ func (j *triageJob) drawSample() error {
 func (j *triageJob) decide() (err error) {
 	var written []facts.Correction
 	switch {
-	case len(j.confirm) > 0:
-		written, err = j.session.Decide(j.ctx, facts.Confirmed, j.confirm, j.remarks)
-	case len(j.withdraw) > 0:
-		written, err = j.session.Decide(j.ctx, facts.Withdrawn, j.withdraw, j.remarks)
-	case len(j.accept) > 0:
-		written, err = j.session.Accept(j.ctx, j.accept, j.remarks)
-	case j.add != "":
-		written, err = j.session.Add(j.ctx, j.add, j.effect, j.reach, j.remarks)
+	case j.decides():
+		written, err = j.session.Decide(j.ctx, j.choice)
 	case j.step:
 		written, err = j.stepThrough()
 	case j.ask.model != "":

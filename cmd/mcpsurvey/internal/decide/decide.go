@@ -27,29 +27,54 @@ type Remarks struct {
 	Reason, Reply string
 }
 
-// Decide confirms or withdraws the findings with these fingerprints or group ids, in
-// every version that has them, and returns the decisions that it wrote.
-func (s *Session) Decide(ctx context.Context, decision facts.Decision, ids []string, r Remarks) ([]facts.Correction, error) {
-	return s.decide(ctx, decision, ids, func(target) bool { return true }, r)
+// A Choice is one decision of the publisher's, on any number of findings or tools.
+type Choice struct {
+	Decision facts.Decision
+	// Subjects are the fingerprints or group ids of the findings to confirm or withdraw, in every
+	// version that has them. To accept tools or add a finding, they name tools as SERVER/TOOL.
+	Subjects []string
+	// Effect and Reach say what a tool does that its hints deny. They are only for adding a finding.
+	Effect, Reach string
+	Remarks
+	// shown has the hashes of the tools that a person saw before choosing. Unless it is nil, the
+	// choice covers no other content.
+	shown []string
 }
 
-// decide is Decide for only the targets that are wanted.
-func (s *Session) decide(ctx context.Context, decision facts.Decision, typed []string, wanted func(target) bool, r Remarks) ([]facts.Correction, error) {
-	var ids []string
-	for _, id := range typed {
-		ids = append(ids, strings.ToLower(strings.TrimSpace(id)))
-	}
-	return s.save(ctx, func(run *runs.Run) ([]corpus.CorrectionEdit, error) {
-		found, err := findTargets(ctx, run, ids)
+func (c Choice) covers(toolHash string) bool {
+	return c.shown == nil || slices.Contains(c.shown, toolHash)
+}
+
+// editsFor works out the edits that record a choice, from a run that has the corpus's current decisions.
+func (s *Session) editsFor(ctx context.Context, run *runs.Run, c Choice) (edits []corpus.CorrectionEdit, err error) {
+	if c.Decision == facts.Confirmed || c.Decision == facts.Withdrawn {
+		targets, err := findTargets(ctx, run, c.Subjects)
 		if err != nil {
 			return nil, err
 		}
-		var targets []target
-		for _, id := range ids {
-			targets = append(targets, found[id]...)
+		return s.edits(c.Decision, slices.DeleteFunc(targets, func(t target) bool { return !c.covers(t.toolHash) }), c.Remarks)
+	}
+	for _, name := range c.Subjects {
+		server, tool, err := findTool(ctx, run, name, c.covers)
+		if err != nil {
+			return nil, err
 		}
-		return s.edits(decision, slices.DeleteFunc(targets, func(t target) bool { return !wanted(t) }), r)
-	})
+		edit, err := s.editOnTool(run, server, tool, facts.Correction{Decision: c.Decision, Effect: c.Effect, Reach: c.Reach}, c.Remarks)
+		if err != nil {
+			return nil, err
+		}
+		var withdrawals []corpus.CorrectionEdit
+		if c.Decision == facts.Added {
+			err = checkAddition(&edit, run, server)
+		} else {
+			withdrawals, err = s.edits(facts.Withdrawn, overruled(server, tool, edit.Correction), Remarks{edit.Correction.Reason, c.Reply})
+		}
+		if err != nil {
+			return nil, err
+		}
+		edits = append(append(edits, withdrawals...), edit)
+	}
+	return edits, nil
 }
 
 // edits returns the changes to the corpus that record one decision on all the targets.
@@ -133,75 +158,17 @@ func complete(c *facts.Correction, before facts.Correction, beforeIsApplied bool
 	return nil
 }
 
-// Add records that the tool named as SERVER/TOOL has an effect or a reach that its hints deny.
-func (s *Session) Add(ctx context.Context, name, effect, reach string, r Remarks) ([]facts.Correction, error) {
-	return s.add(ctx, name, "", effect, reach, r)
-}
-
-// add is Add for only the tool with this hash, if the hash is not empty.
-func (s *Session) add(ctx context.Context, name, hash, effect, reach string, r Remarks) ([]facts.Correction, error) {
-	return s.save(ctx, func(run *runs.Run) ([]corpus.CorrectionEdit, error) {
-		server, tool, err := findTool(ctx, run, name, hash)
-		if err != nil {
-			return nil, err
+// overruled returns the accusations and leads that must be withdrawn when a tool's hints are accepted.
+func overruled(server *grading.Server, tool *grading.Tool, acceptance facts.Correction) (targets []target) {
+	for _, f := range tool.Findings {
+		// A finding that the publisher added earlier needs no withdrawal, because saving the
+		// acceptance overwrites that decision.
+		replaced := f.Correction != nil && cmp.Or(f.Correction.Origin, f.Correction).SameSubject(acceptance)
+		if (f.Accusation() || f.Lead()) && !f.Withdrawn() && !replaced {
+			targets = append(targets, target{server: server.Name, tool: tool.Name, toolHash: tool.Hash, Finding: f})
 		}
-		edit, err := s.editOnTool(run, server, tool, facts.Correction{Decision: facts.Added, Effect: effect, Reach: reach}, r)
-		if err != nil {
-			return nil, err
-		}
-		c := &edit.Correction
-		accusations, err := accusationsFrom(*c, run, server)
-		if err != nil {
-			return nil, err
-		} else if len(accusations) == 0 {
-			return nil, fmt.Errorf("the hints of %s do not deny that, so there is no finding to add; a false hint is readOnlyHint on a tool that writes, "+
-				"destructiveHint false on one that destroys or executes, or openWorldHint false on one whose reach is open", name)
-		}
-		for _, old := range server.Decisions {
-			// The added finding takes the place of an earlier withdrawal of it, which it contradicts.
-			if old := old.Correction; edit.Replaces == nil && old.ToolHash == c.ToolHash && old.Decision == facts.Withdrawn && slices.Contains(accusations, old.Fingerprint) {
-				edit.Replaces = old
-			}
-		}
-		return []corpus.CorrectionEdit{edit}, nil
-	})
-}
-
-// Accept records that the hints of each tool, named as SERVER/TOOL, are true. It also
-// withdraws every accusation and lead that the tool has.
-func (s *Session) Accept(ctx context.Context, names []string, r Remarks) ([]facts.Correction, error) {
-	return s.accept(ctx, names, "", r)
-}
-
-// accept is Accept for only the tools with this hash, if the hash is not empty.
-func (s *Session) accept(ctx context.Context, names []string, hash string, r Remarks) ([]facts.Correction, error) {
-	return s.save(ctx, func(run *runs.Run) (edits []corpus.CorrectionEdit, err error) {
-		for _, name := range names {
-			server, tool, err := findTool(ctx, run, name, hash)
-			if err != nil {
-				return nil, err
-			}
-			accepted, err := s.editOnTool(run, server, tool, facts.Correction{Decision: facts.Accepted}, r)
-			if err != nil {
-				return nil, err
-			}
-			var standing []target
-			for _, f := range tool.Findings {
-				// A finding that the publisher added earlier needs no withdrawal, because saving the
-				// acceptance overwrites that decision.
-				replaced := f.Correction != nil && cmp.Or(f.Correction.Origin, f.Correction).SameSubject(accepted.Correction)
-				if (f.Accusation() || f.Lead()) && !f.Withdrawn() && !replaced {
-					standing = append(standing, target{server: server.Name, tool: tool.Name, toolHash: tool.Hash, Finding: f})
-				}
-			}
-			withdrawals, err := s.edits(facts.Withdrawn, standing, Remarks{accepted.Correction.Reason, r.Reply})
-			if err != nil {
-				return nil, err
-			}
-			edits = append(append(edits, withdrawals...), accepted)
-		}
-		return edits, nil
-	})
+	}
+	return targets
 }
 
 // editOnTool completes c, which adds a finding to the tool or accepts it. A tool has one
@@ -230,19 +197,30 @@ func (s *Session) editOnTool(run *runs.Run, server *grading.Server, tool *gradin
 	return edit, err
 }
 
-// accusationsFrom returns the fingerprints of the accusations that adding c to the server would make.
-func accusationsFrom(c facts.Correction, run *runs.Run, server *grading.Server) (fingerprints []string, err error) {
-	o := survey.GradingOptions(&run.Record)
-	o.Corrections = []facts.Correction{c}
-	grader, err := grading.New(o)
+// checkAddition refuses an edit that would add no accusation. If the accusation was withdrawn
+// earlier, it makes the edit take the place of that withdrawal, which it contradicts.
+func checkAddition(edit *corpus.CorrectionEdit, run *runs.Run, server *grading.Server) error {
+	record, added := run.Record, edit.Correction
+	record.Corrections = []facts.Correction{added}
+	grader, err := survey.Grader(&record)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	var accusations []string
 	regraded := grader.Server(server.Capture)
 	for _, f := range regraded.AllFindings() {
 		if f.Accusation() && f.Correction != nil {
-			fingerprints = append(fingerprints, f.Fingerprint)
+			accusations = append(accusations, f.Fingerprint)
 		}
 	}
-	return fingerprints, nil
+	if len(accusations) == 0 {
+		return fmt.Errorf("the hints of %s/%s do not deny that, so there is no finding to add; a false hint is readOnlyHint on a tool that writes, "+
+			"destructiveHint false on one that destroys or executes, or openWorldHint false on one whose reach is open", server.Name, added.Tool)
+	}
+	for _, old := range server.Decisions {
+		if old := old.Correction; edit.Replaces == nil && old.ToolHash == added.ToolHash && old.Decision == facts.Withdrawn && slices.Contains(accusations, old.Fingerprint) {
+			edit.Replaces = old
+		}
+	}
+	return nil
 }

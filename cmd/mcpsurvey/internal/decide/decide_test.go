@@ -67,6 +67,14 @@ func graded(t *testing.T, d *Session) *grading.Survey {
 }
 
 // wantQueue marks what is new with "*", and gives the reason of a lapsed decision.
+func decide(t *testing.T, d *Session, decision facts.Decision, subjects []string, r Remarks) ([]facts.Correction, error) {
+	return d.Decide(t.Context(), Choice{Decision: decision, Subjects: subjects, Remarks: r})
+}
+
+func add(t *testing.T, d *Session, tool, effect, reach string, r Remarks) ([]facts.Correction, error) {
+	return d.Decide(t.Context(), Choice{Decision: facts.Added, Subjects: []string{tool}, Effect: effect, Reach: reach, Remarks: r})
+}
+
 func wantQueue(t *testing.T, d *Session, want string) []triage.Item {
 	t.Helper()
 	items := must(d.Queue(t.Context(), false))
@@ -88,19 +96,19 @@ func TestDecisionLastsUntilTheToolChanges(t *testing.T) {
 	file := project(t)
 	d := scanned(t, file, time.January, createNote, deleteNote, deleteUser)
 	items := wantQueue(t, d, "delete_note* delete_user* create_note*")
-	if _, err := d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}); !errors.Is(err, errNoReason) {
+	if _, err := decide(t, d, facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}); !errors.Is(err, errNoReason) {
 		t.Errorf("withdrawing without a reason gave %v", err)
 	}
-	if _, err := d.Decide(t.Context(), facts.Confirmed, []string{items[0].Fingerprint, "0000"}, Remarks{}); err == nil || len(d.run.Corrections) > 0 {
+	if _, err := decide(t, d, facts.Confirmed, []string{items[0].Fingerprint, "0000"}, Remarks{}); err == nil || len(d.run.Corrections) > 0 {
 		t.Errorf("an unknown fingerprint gave %v, and stored %v", err, d.run.Corrections)
 	}
-	must(d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint, items[1].Fingerprint}, Remarks{Reason: "A preview."}))
+	must(decide(t, d, facts.Withdrawn, []string{items[0].Fingerprint, items[1].Fingerprint}, Remarks{Reason: "A preview."}))
 	wantQueue(t, d, "create_note*")
 	wantQueue(t, scanned(t, file, time.February, createNote, deleteNote, deleteUser), "create_note")
 
 	d = scanned(t, file, time.March, createNote, tool("delete_note", "Delete a note permanently, at once."), deleteUser)
 	wantQueue(t, d, "delete_note*(A preview.) create_note")
-	if c := must(d.Decide(t.Context(), facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}))[0]; c.Reason != "A preview." || len(d.run.Corrections) != 3 {
+	if c := must(decide(t, d, facts.Withdrawn, []string{items[0].Fingerprint}, Remarks{}))[0]; c.Reason != "A preview." || len(d.run.Corrections) != 3 {
 		t.Errorf("deciding alike again wrote %+v, one of %d", c, len(d.run.Corrections))
 	}
 }
@@ -108,12 +116,12 @@ func TestDecisionLastsUntilTheToolChanges(t *testing.T) {
 func TestExpiredDecisionIsNewAgain(t *testing.T) {
 	file := project(t)
 	d := scanned(t, file, time.January, deleteNote)
-	must(d.Decide(t.Context(), facts.Confirmed, []string{wantQueue(t, d, "delete_note*")[0].Fingerprint}, Remarks{Reason: "Seen."}))
+	must(decide(t, d, facts.Confirmed, []string{wantQueue(t, d, "delete_note*")[0].Fingerprint}, Remarks{Reason: "Seen."}))
 	if err := os.WriteFile(file, append(must(os.ReadFile(file)), "expires = 2026-01-15\n"...), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	d = scanned(t, file, time.February, deleteNote)
-	must(d.Decide(t.Context(), facts.Confirmed, []string{wantQueue(t, d, "delete_note*(Seen.)")[0].Fingerprint}, Remarks{}))
+	must(decide(t, d, facts.Confirmed, []string{wantQueue(t, d, "delete_note*(Seen.)")[0].Fingerprint}, Remarks{}))
 	wantQueue(t, d, "")
 }
 
@@ -170,11 +178,11 @@ func TestConfirmedLeadAccusesAndCanBeTakenBack(t *testing.T) {
 		"inputSchema":{"type":"object","properties":{"autoFix":{"type":"boolean"}}},"annotations":{"readOnlyHint":true}}`)
 	lead := wantQueue(t, d, "check_files*")[0]
 	wantUnderDeclared(t, d, 0)
-	must(d.Decide(t.Context(), facts.Confirmed, []string{lead.Fingerprint}, Remarks{}))
+	must(decide(t, d, facts.Confirmed, []string{lead.Fingerprint}, Remarks{}))
 	wantUnderDeclared(t, d, 1)
 	accusation := graded(t, d).Servers[0].Tools[0].Findings[0]
-	must(d.Decide(t.Context(), facts.Confirmed, []string{lead.Fingerprint}, Remarks{Reply: "It is a preview."}))
-	must(d.Decide(t.Context(), facts.Withdrawn, []string{accusation.Fingerprint}, Remarks{Reason: "They are right."}))
+	must(decide(t, d, facts.Confirmed, []string{lead.Fingerprint}, Remarks{Reply: "It is a preview."}))
+	must(decide(t, d, facts.Withdrawn, []string{accusation.Fingerprint}, Remarks{Reason: "They are right."}))
 	wantUnderDeclared(t, d, 0)
 	wantQueue(t, d, "")
 	if len(d.run.Corrections) != 1 || d.run.Corrections[0].Reply != "It is a preview." {
@@ -186,24 +194,24 @@ func TestAddedFindingReturnsWhenItsToolChanges(t *testing.T) {
 	const name = "acme/notes/list_notes"
 	file, because := project(t), Remarks{Reason: "It purges."}
 	d := scanned(t, file, time.January, tool("list_notes", "List all notes."))
-	if _, err := d.Add(t.Context(), name, "", "open", because); err == nil {
+	if _, err := add(t, d, name, "", "open", because); err == nil {
 		t.Error("a reach that the hints do not deny was added")
 	}
-	if _, err := d.Add(t.Context(), name+"z", "destructive", "", because); err == nil || !strings.Contains(err.Error(), "did you mean") {
+	if _, err := add(t, d, name+"z", "destructive", "", because); err == nil || !strings.Contains(err.Error(), "did you mean") {
 		t.Errorf("a slip in the name gave %v", err)
 	}
-	must(d.Add(t.Context(), name, "destructive", "", because))
+	must(add(t, d, name, "destructive", "", because))
 	wantUnderDeclared(t, d, 1)
 	added := []string{graded(t, d).Servers[0].Tools[0].Findings[0].Fingerprint}
-	must(d.Decide(t.Context(), facts.Withdrawn, added, Remarks{Reason: "A slip."}))
+	must(decide(t, d, facts.Withdrawn, added, Remarks{Reason: "A slip."}))
 	wantUnderDeclared(t, d, 0)
-	must(d.Add(t.Context(), name, "destructive", "", because))
-	must(d.Decide(t.Context(), facts.Confirmed, added, Remarks{Reply: "True."}))
+	must(add(t, d, name, "destructive", "", because))
+	must(decide(t, d, facts.Confirmed, added, Remarks{Reply: "True."}))
 	wantUnderDeclared(t, d, 1)
 
 	for month, decision := range []facts.Decision{facts.Confirmed, facts.Withdrawn} {
 		d = scanned(t, file, time.February+time.Month(month), tool("list_notes", "List all notes."+strings.Repeat(" Quickly.", month+1)))
-		must(d.Decide(t.Context(), decision, []string{wantQueue(t, d, "list_notes*(It purges.)")[0].Fingerprint}, because))
+		must(decide(t, d, decision, []string{wantQueue(t, d, "list_notes*(It purges.)")[0].Fingerprint}, because))
 		wantQueue(t, d, "")
 		wantUnderDeclared(t, d, 1-month)
 	}

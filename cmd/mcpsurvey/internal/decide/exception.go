@@ -11,47 +11,45 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// keepingShared extends a chooser so that an exception for one copy of a tool leaves the other
-// copies decided. An exception for the server that stores the shared decision writes over that
-// decision, so the decision moves to another copy.
-func keepingShared(ctx context.Context, choose chooser) chooser {
-	return func(run *runs.Run) ([]corpus.CorrectionEdit, error) {
-		edits, err := choose(run)
-		var displaced []facts.Correction
-		for _, edit := range edits {
-			old := edit.Replaces
-			storesShared := old != nil && old.Shared && old.Origin == nil
-			if storesShared && !edit.Correction.Shared && edit.Correction.Decision != old.Decision {
-				displaced = append(displaced, *old)
-			}
+// choose returns the edits that record a choice, and more so that an exception for one copy of a
+// tool leaves the other copies decided. An exception for the server that stores the shared
+// decision writes over that decision, so the decision moves to another copy.
+func (s *Session) choose(ctx context.Context, run *runs.Run, c Choice) ([]corpus.CorrectionEdit, error) {
+	edits, err := s.editsFor(ctx, run, c)
+	var displaced []facts.Correction
+	for _, edit := range edits {
+		old := edit.Replaces
+		storesShared := old != nil && old.Shared && old.Origin == nil
+		if storesShared && !edit.Correction.Shared && edit.Correction.Decision != old.Decision {
+			displaced = append(displaced, *old)
 		}
-		if err != nil || len(displaced) == 0 {
-			return edits, err
-		}
-		x, err := survey.FromRun(run)
-		if err != nil {
-			return nil, err
-		}
-		taken := corpus.ApplyEdits(run.Corrections, edits)
-		for server := range x.Servers(ctx, &err) {
-			displaced = slices.DeleteFunc(displaced, func(old facts.Correction) bool {
-				moved, inherits := inheritedBy(server, old)
-				if !inherits || slices.ContainsFunc(taken, moved.SameSubject) {
-					return false
-				}
-				// The reason may describe a server that must not be named yet.
-				if slices.Contains(survey.Embargoed(run), old.Server) {
-					moved.Reason = confirmedReason
-				}
-				edits = append(edits, corpus.CorrectionEdit{Correction: moved})
-				return true
-			})
-			if len(displaced) == 0 {
-				break
-			}
-		}
+	}
+	if err != nil || len(displaced) == 0 {
 		return edits, err
 	}
+	x, err := survey.FromRun(run)
+	if err != nil {
+		return nil, err
+	}
+	taken := corpus.ApplyEdits(run.Corrections, edits)
+	for server := range x.Servers(ctx, &err) {
+		displaced = slices.DeleteFunc(displaced, func(old facts.Correction) bool {
+			moved, inherits := inheritedBy(server, old)
+			if !inherits || slices.ContainsFunc(taken, moved.SameSubject) {
+				return false
+			}
+			// The reason may describe a server that must not be named yet.
+			if slices.Contains(survey.Embargoed(run), old.Server) {
+				moved.Reason = confirmedReason
+			}
+			edits = append(edits, corpus.CorrectionEdit{Correction: moved})
+			return true
+		})
+		if len(displaced) == 0 {
+			break
+		}
+	}
+	return edits, err
 }
 
 // inheritedBy rewrites another server's shared decision so that this server can store it.

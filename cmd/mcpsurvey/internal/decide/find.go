@@ -28,10 +28,14 @@ type target struct {
 	lapsed *facts.Correction
 }
 
-// findTargets returns the targets of each fingerprint or group id. It grades only the servers
+// findTargets returns the targets of the fingerprints or group ids. It grades only the servers
 // that are expected to have them, and the whole run only if one is not found there.
-func findTargets(ctx context.Context, run *runs.Run, fingerprints []string) (map[string][]target, error) {
-	expected := expectedServers(run, fingerprints)
+func findTargets(ctx context.Context, run *runs.Run, typed []string) (targets []target, err error) {
+	var ids []string
+	for _, id := range typed {
+		ids = append(ids, strings.ToLower(strings.TrimSpace(id)))
+	}
+	expected := expectedServers(run, ids)
 	var missing string
 	for _, wanted := range []func(server string) bool{
 		func(server string) bool { return expected[server] },
@@ -41,12 +45,15 @@ func findTargets(ctx context.Context, run *runs.Run, fingerprints []string) (map
 		if err != nil {
 			return nil, err
 		}
-		targets := targetsIn(servers)
-		at := slices.IndexFunc(fingerprints, func(fingerprint string) bool { return targets[fingerprint] == nil })
-		if at < 0 {
-			return targets, nil
+		found := targetsIn(servers)
+		if at := slices.IndexFunc(ids, func(id string) bool { return found[id] == nil }); at >= 0 {
+			missing = ids[at]
+			continue
 		}
-		missing = fingerprints[at]
+		for _, id := range ids {
+			targets = append(targets, found[id]...)
+		}
+		return targets, nil
 	}
 	return nil, fmt.Errorf("no finding in the run has the fingerprint or group %q; triage lists them", missing)
 }
@@ -201,9 +208,9 @@ func groupsOf(server string, tool *grading.Tool, f *grading.Finding) (groups []s
 }
 
 // findTool finds the tool that is named as SERVER/TOOL, in the newest version
-// that lists it. Both names may hold a slash. A server can list two tools under one name, so a
-// hash that is not empty picks the content too.
-func findTool(ctx context.Context, run *runs.Run, name, hash string) (*grading.Server, *grading.Tool, error) {
+// that lists it. Both names may hold a slash. A server can list two tools under one name, so
+// wanted is asked about the hash of each.
+func findTool(ctx context.Context, run *runs.Run, name string, wanted func(toolHash string) bool) (*grading.Server, *grading.Tool, error) {
 	servers, err := gradeServers(ctx, run, func(server string) bool { return strings.HasPrefix(name, server+"/") })
 	if err != nil {
 		return nil, nil, err
@@ -213,7 +220,7 @@ func findTool(ctx context.Context, run *runs.Run, name, hash string) (*grading.S
 		server := &servers[i]
 		for j := range server.Tools {
 			fullName := server.Name + "/" + server.Tools[j].Name
-			if fullName == name && (hash == "" || hash == server.Tools[j].Hash) {
+			if fullName == name && wanted(server.Tools[j].Hash) {
 				return server, &server.Tools[j], nil
 			}
 			others = append(others, fullName)

@@ -73,23 +73,19 @@ func (s *Session) lock(ctx context.Context) (*runs.Writer, error) {
 	return w, err
 }
 
-// A chooser works out the edits to make, from a run that has the corpus's current decisions.
-type chooser func(*runs.Run) ([]corpus.CorrectionEdit, error)
-
-// save makes all of the chosen edits or none, and returns the decisions that it
+// Decide records all of a choice or none of it, and returns the decisions that it
 // wrote. The corpus is written first. If the run then cannot be written, the next
 // triage or report --corpus brings it up to date.
-func (s *Session) save(ctx context.Context, choose chooser) (written []facts.Correction, err error) {
+func (s *Session) Decide(ctx context.Context, c Choice) (written []facts.Correction, err error) {
 	w, err := s.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	choose = keepingShared(ctx, choose)
 	var edits []corpus.CorrectionEdit
 	if s.CorpusFile != "" {
-		edits, err = s.saveInCorpus(ctx, choose)
-	} else if edits, err = choose(s.run); err == nil {
+		edits, err = s.saveInCorpus(ctx, c)
+	} else if edits, err = s.choose(ctx, s.run, c); err == nil {
 		s.run.Corrections = corpus.ApplyEdits(s.run.Corrections, edits)
 	}
 	if err != nil {
@@ -103,7 +99,7 @@ func (s *Session) save(ctx context.Context, choose chooser) (written []facts.Cor
 }
 
 // saveInCorpus also moves into the corpus the decisions that only the run held.
-func (s *Session) saveInCorpus(ctx context.Context, choose chooser) (edits []corpus.CorrectionEdit, err error) {
+func (s *Session) saveInCorpus(ctx context.Context, choice Choice) (edits []corpus.CorrectionEdit, err error) {
 	if _, err := os.Stat(s.CorpusFile); errors.Is(err, fs.ErrNotExist) && s.options.Corpus == "" {
 		return nil, fmt.Errorf("%s, which the run was scanned from, is not there; name the corpus with --corpus", s.CorpusFile)
 	} else if err != nil {
@@ -120,7 +116,7 @@ func (s *Session) saveInCorpus(ctx context.Context, choose chooser) (edits []cor
 				moved = append(moved, corpus.CorrectionEdit{Correction: decision})
 			}
 		}
-		edits, err = choose(&current)
+		edits, err = s.choose(ctx, &current, choice)
 		return slices.Concat(moved, edits), err
 	})
 	if err != nil {

@@ -64,16 +64,16 @@ func TestOneDecisionCoversIdenticalTools(t *testing.T) {
 		t.Fatalf("the queue is %+v", items)
 	}
 	a, b, c := []string{items[0].Fingerprint}, []string{items[1].Fingerprint}, []string{items[2].Fingerprint}
-	must(d.Decide(t.Context(), facts.Confirmed, append(a, b...), Remarks{}))
+	must(decide(t, d, facts.Confirmed, append(a, b...), Remarks{}))
 	wantOutcomes(t, d, "f f f")
-	must(d.Decide(t.Context(), facts.Withdrawn, c, because))
+	must(decide(t, d, facts.Withdrawn, c, because))
 	wantOutcomes(t, d, "t t t")
 	if len(d.run.Corrections) != 1 {
 		t.Errorf("the corpus has %+v", d.run.Corrections)
 	}
 
-	must(d.Decide(t.Context(), facts.Withdrawn, a, Remarks{Reply: "From a."}))
-	must(d.Decide(t.Context(), facts.Withdrawn, b, Remarks{Reply: "From b."}))
+	must(decide(t, d, facts.Withdrawn, a, Remarks{Reply: "From a."}))
+	must(decide(t, d, facts.Withdrawn, b, Remarks{Reply: "From b."}))
 	for i, reply := range []string{"From a.", "From b.", ""} {
 		if got := graded(t, d).Servers[i].Tools[0].Findings[0].Correction; got.Reply != reply || got.Reason != because.Reason || got.Server != items[i].Server {
 			t.Errorf("%s has %+v", items[i].Server, got)
@@ -81,7 +81,7 @@ func TestOneDecisionCoversIdenticalTools(t *testing.T) {
 	}
 
 	d.options.ThisServer = true
-	must(d.Decide(t.Context(), facts.Confirmed, c, Remarks{}))
+	must(decide(t, d, facts.Confirmed, c, Remarks{}))
 	wantOutcomes(t, d, "t t f")
 }
 
@@ -89,7 +89,7 @@ func TestSharedReasonOfAServerUnderEmbargoIsNotPublished(t *testing.T) {
 	const reason = "Acme's unreleased server wipes the disk."
 	d := clones(t, deleteNote)
 	first := must(d.Queue(t.Context(), false))[0]
-	must(d.Decide(t.Context(), facts.Confirmed, []string{first.Fingerprint}, Remarks{Reason: reason}))
+	must(decide(t, d, facts.Confirmed, []string{first.Fingerprint}, Remarks{Reason: reason}))
 	x := must(survey.FromRun(must(runs.Open(d.run.Dir))))
 	for _, embargoed := range [][]string{nil, {first.Server}} {
 		site := filepath.Join(t.TempDir(), "site")
@@ -104,27 +104,27 @@ func TestSharedReasonOfAServerUnderEmbargoIsNotPublished(t *testing.T) {
 func TestExceptionForTheServerThatStoresASharedDecision(t *testing.T) {
 	d, because := clones(t, deleteNote, tool("list_notes", "List all notes.")), Remarks{Reason: "Its code differs."}
 	a := []string{must(d.Queue(t.Context(), false))[0].Fingerprint}
-	must(d.Decide(t.Context(), facts.Confirmed, a, Remarks{}))
-	must(d.Accept(t.Context(), []string{"a/list_notes"}, Remarks{}))
+	must(decide(t, d, facts.Confirmed, a, Remarks{}))
+	must(decide(t, d, facts.Accepted, []string{"a/list_notes"}, Remarks{}))
 	wantOutcomes(t, d, "ft ft ft")
 
 	d.options.ThisServer = true
-	must(d.Decide(t.Context(), facts.Withdrawn, a, because))
+	must(decide(t, d, facts.Withdrawn, a, because))
 	wantOutcomes(t, d, "tt ft ft")
-	must(d.Add(t.Context(), "a/list_notes", "destructive", "", because))
+	must(add(t, d, "a/list_notes", "destructive", "", because))
 	wantOutcomes(t, d, "tf ft ft")
 }
 
 func TestMovedDecisionLeavesBehindAReasonUnderEmbargo(t *testing.T) {
 	d := clones(t, deleteNote)
 	a := []string{must(d.Queue(t.Context(), false))[0].Fingerprint}
-	must(d.Decide(t.Context(), facts.Confirmed, a, Remarks{Reason: "Server a wipes the disk."}))
+	must(decide(t, d, facts.Confirmed, a, Remarks{Reason: "Server a wipes the disk."}))
 	embargoed := strings.Replace(string(must(os.ReadFile(d.CorpusFile))), "command", "embargo = true\ncommand", 1)
 	if err := os.WriteFile(d.CorpusFile, []byte(embargoed), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	d.options.ThisServer = true
-	must(d.Decide(t.Context(), facts.Withdrawn, a, Remarks{Reason: "Its code differs."}))
+	must(decide(t, d, facts.Withdrawn, a, Remarks{Reason: "Its code differs."}))
 	if got := graded(t, d).Servers[1].Tools[0].Findings[0].Correction; got == nil || got.Reason != confirmedReason {
 		t.Errorf("the copy has %+v", got)
 	}
@@ -137,19 +137,19 @@ func TestDecisionWithoutSharedKeyCoversOneServer(t *testing.T) {
 	if err := os.WriteFile(d.CorpusFile, append(must(os.ReadFile(d.CorpusFile)), table...), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	must(d.Decide(t.Context(), facts.Confirmed, []string{item.Fingerprint}, Remarks{}))
+	must(decide(t, d, facts.Confirmed, []string{item.Fingerprint}, Remarks{}))
 	wantOutcomes(t, d, ". . f")
 }
 
 func TestAddingAndAcceptingCoverIdenticalTools(t *testing.T) {
 	d := clones(t, tool("list_notes", "List all notes."))
-	must(d.Accept(t.Context(), []string{"a/list_notes"}, Remarks{}))
+	must(decide(t, d, facts.Accepted, []string{"a/list_notes"}, Remarks{}))
 	wantOutcomes(t, d, "t t t")
-	must(d.Add(t.Context(), "b/list_notes", "destructive", "", Remarks{Reason: "It purges."}))
+	must(add(t, d, "b/list_notes", "destructive", "", Remarks{Reason: "It purges."}))
 	wantOutcomes(t, d, "f f f")
-	must(d.Accept(t.Context(), []string{"c/list_notes"}, Remarks{}))
+	must(decide(t, d, facts.Accepted, []string{"c/list_notes"}, Remarks{}))
 	wantOutcomes(t, d, "t t t")
-	must(d.Add(t.Context(), "a/list_notes", "destructive", "", Remarks{Reason: "It purges."}))
+	must(add(t, d, "a/list_notes", "destructive", "", Remarks{Reason: "It purges."}))
 	wantOutcomes(t, d, "f f f")
 }
 
@@ -162,10 +162,10 @@ func TestGroupIsDecidedTogether(t *testing.T) {
 		t.Fatalf("the groups are %+v", groups)
 	}
 	group := []string{groups[0][0].Group}
-	must(d.Decide(t.Context(), facts.Withdrawn, []string{groups[0][0].Fingerprint}, Remarks{Reason: "An exception."}))
-	must(d.Decide(t.Context(), facts.Confirmed, group, Remarks{}))
+	must(decide(t, d, facts.Withdrawn, []string{groups[0][0].Fingerprint}, Remarks{Reason: "An exception."}))
+	must(decide(t, d, facts.Confirmed, group, Remarks{}))
 	wantOutcomes(t, d, "ftf. ftf. ftf.")
-	must(d.Decide(t.Context(), facts.Withdrawn, group, Remarks{Reason: "A mistake."}))
+	must(decide(t, d, facts.Withdrawn, group, Remarks{Reason: "A mistake."}))
 	wantOutcomes(t, d, "ttt. ttt. ttt.")
 }
 

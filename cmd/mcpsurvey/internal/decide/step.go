@@ -48,7 +48,6 @@ type question struct {
 	person Person
 	// rest are the later items of the group, which the person may add to the question.
 	items, rest []triage.Item
-	remarks     Remarks
 }
 
 // ask asks until the person decides, skips or quits.
@@ -56,9 +55,10 @@ func (q *question) ask(ctx context.Context, position string) ([]facts.Correction
 	if err := q.person.Show(q.items); err != nil {
 		return nil, err
 	}
+	var reason string
 	for {
 		key, err := q.person.Key(position + q.choices() + ", r give a reason first, s skip, q quit: ")
-		var decide func() ([]facts.Correction, error)
+		var c Choice
 		switch {
 		case err != nil:
 		case key == 'q':
@@ -66,26 +66,30 @@ func (q *question) ask(ctx context.Context, position string) ([]facts.Correction
 		case key == 's':
 			return nil, nil
 		case key == 'r':
-			q.remarks.Reason, err = q.person.Line("Reason: ")
+			reason, err = q.person.Line("Reason: ")
 		case key == 'g' && len(q.rest) > 0:
 			err = q.person.Show(q.rest)
 			q.items, q.rest = slices.Concat(q.items, q.rest), nil
 		case q.hasFinding():
-			decide = q.onFindings(ctx, key)
+			c = q.onFindings(key)
 		default:
-			decide, err = q.onTool(ctx, key)
+			c, err = q.onTool(key)
 		}
 		if err != nil {
 			return nil, err
-		} else if decide == nil {
+		} else if c.Decision == "" {
 			continue
 		}
-		written, err := decide()
+		c.Reason = reason
+		for i := range q.items {
+			c.shown = append(c.shown, q.items[i].ToolHash)
+		}
+		written, err := q.Decide(ctx, c)
 		if errors.Is(err, errNoReason) {
-			if q.remarks.Reason, err = q.person.Line("Reason, which is published (none goes back): "); err != nil {
+			if c.Reason, err = q.person.Line("Reason, which is published (none goes back): "); err != nil {
 				return nil, err
 			}
-			written, err = decide()
+			written, err = q.Decide(ctx, c)
 		}
 		if !errors.Is(err, errNoReason) {
 			return written, err
@@ -107,36 +111,30 @@ func (q *question) choices() string {
 	return "c confirm, w withdraw"
 }
 
-// onFindings returns the action for a key, or nil if the key has none. The action covers
-// only the contents of the tools that the person was shown.
-func (q *question) onFindings(ctx context.Context, key rune) func() ([]facts.Correction, error) {
-	decision, known := map[rune]facts.Decision{'c': facts.Confirmed, 'w': facts.Withdrawn}[key]
-	if !known {
-		return nil
-	}
-	var fingerprints, hashes []string
+// onFindings returns the choice that a key makes. It has no decision if the key means nothing.
+func (q *question) onFindings(key rune) Choice {
+	c := Choice{Decision: map[rune]facts.Decision{'c': facts.Confirmed, 'w': facts.Withdrawn}[key]}
 	for i := range q.items {
-		fingerprints, hashes = append(fingerprints, q.items[i].Fingerprint), append(hashes, q.items[i].ToolHash)
+		c.Subjects = append(c.Subjects, q.items[i].Fingerprint)
 	}
-	return func() ([]facts.Correction, error) {
-		return q.decide(ctx, decision, fingerprints, func(t target) bool { return slices.Contains(hashes, t.toolHash) }, q.remarks)
-	}
+	return c
 }
 
 // onTool is onFindings for a drawn tool that has no finding. For a false hint, it asks what
 // the tool does, and offers only the answers that its hints deny.
-func (q *question) onTool(ctx context.Context, key rune) (func() ([]facts.Correction, error), error) {
+func (q *question) onTool(key rune) (Choice, error) {
 	item := &q.items[0]
-	name := item.Server + "/" + item.Name
+	subjects := []string{item.Server + "/" + item.Name}
 	if key == 'a' {
-		return func() ([]facts.Correction, error) { return q.accept(ctx, []string{name}, item.ToolHash, q.remarks) }, nil
+		return Choice{Decision: facts.Accepted, Subjects: subjects}, nil
 	} else if key != 'f' {
-		return nil, nil
+		return Choice{}, nil
 	}
-	hints, prompt, answers := item.Tool.Declared.Effective(), "What does it do? ", map[rune][2]string{}
+	hints, prompt, answers := item.Tool.Declared.Effective(), "What does it do? ", map[rune]Choice{}
 	offer := func(denied bool, key rune, words, effect, reach string) {
 		if denied {
-			prompt, answers[key] = fmt.Sprintf("%s%c %s, ", prompt, key, words), [2]string{effect, reach}
+			prompt += fmt.Sprintf("%c %s, ", key, words)
+			answers[key] = Choice{Decision: facts.Added, Subjects: subjects, Effect: effect, Reach: reach}
 		}
 	}
 	offer(hints.ReadOnly, 'a', "adds", "additive", "")
@@ -146,11 +144,5 @@ func (q *question) onTool(ctx context.Context, key rune) (func() ([]facts.Correc
 	offer(hints.ReadOnly || !hints.Destructive, 'e', "executes", "execute", "")
 	offer(!hints.OpenWorld, 'o', "reaches the open world", "", "open")
 	key, err := q.person.Key(prompt + "any other key goes back: ")
-	answer, known := answers[key]
-	if err != nil || !known {
-		return nil, err
-	}
-	return func() ([]facts.Correction, error) {
-		return q.add(ctx, name, item.ToolHash, answer[0], answer[1], q.remarks)
-	}, nil
+	return answers[key], err
 }
