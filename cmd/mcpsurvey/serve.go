@@ -30,7 +30,7 @@ token in ` + service.TokenVariable + `, which only a loopback address can do wit
   mcpsurvey serve --a2a 127.0.0.1:8080`,
 		Args: wantArgs(0, 0),
 	}
-	s, flags := &service.Service{Version: version(), FindRule: findRule}, cmd.Flags()
+	s, flags := &service.Service{Version: version()}, cmd.Flags()
 	var run, catalogue, address string
 	var vocabulary []string
 	flags.StringVar(&address, "a2a", "", "be an A2A agent on this `ADDRESS`, as host:port, and not an MCP server")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
@@ -55,7 +56,7 @@ func (s *Service) search(_ context.Context, in searchInput) (*searchOutput, erro
 	for i, hit := range result.Hits {
 		result.Hits[i].Server, result.Hits[i].Version, result.Hits[i].Tool = quoted(hit.Server), quoted(hit.Version), quoted(hit.Tool)
 		if hit.Requires != nil {
-			result.Hits[i].Requires = new(quotedAll(*hit.Requires))
+			result.Hits[i].Requires = new(escaped(*hit.Requires, quoted))
 		}
 	}
 	return &searchOutput{untrustedNotice, result}, nil
@@ -70,12 +71,25 @@ type explainOutput struct {
 }
 
 func (s *Service) explain(_ context.Context, in explainInput) (*explainOutput, error) {
-	if in.Rule == "" {
-		return &explainOutput{grading.Rules()}, nil
+	rules, err := Rules(in.Rule)
+	return &explainOutput{rules}, err
+}
+
+// Rules returns the rule with this id, or every rule if the id is empty. The explain command
+// uses it too, so that both give the same error for an unknown id.
+func Rules(id string) ([]grading.Rule, error) {
+	if id == "" {
+		return grading.Rules(), nil
 	}
-	rule, err := s.FindRule(in.Rule)
-	if err != nil {
-		return nil, err
+	var ids []string
+	for _, rule := range grading.Rules() {
+		if rule.ID == id {
+			return []grading.Rule{rule}, nil
+		}
+		ids = append(ids, rule.ID)
 	}
-	return &explainOutput{[]grading.Rule{rule}}, nil
+	if meant := text.Suggest(id, ids); meant != "" {
+		return nil, fmt.Errorf("no rule %q; did you mean %s?", id, meant)
+	}
+	return nil, fmt.Errorf("no rule %q; mcpsurvey explain lists them", id)
 }

@@ -29,7 +29,7 @@ func (s *Service) mcpServer() *mcp.Server {
 	return server
 }
 
-func addTool[In, Out any](server *mcp.Server, l label, openWorld bool, do operation[In, Out]) {
+func addTool[In, Out any](server *mcp.Server, l label, openWorld bool, do func(context.Context, In) (*Out, error)) {
 	// A manifest may be JSON, or a string that holds JSON.
 	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"object", "array", "string"}},

@@ -77,15 +77,14 @@ func (s *Service) review(ctx context.Context, in reviewInput) (*reviewOutput, er
 	// since a tool with hidden characters is never allowed.
 	out := &reviewOutput{
 		Notice: untrustedNotice, Server: quoted(r.Server), Verdict: r.Verdict, Reason: r.Reason, Allowed: r.Allowed,
-		NeedsApproval: quotedAll(r.NeedsApproval), Adds: quotedAll(r.Adds),
+		Warnings: escaped(r.Warnings, text.Line), NeedsApproval: escaped(r.NeedsApproval, quoted), Adds: escaped(r.Adds, quoted),
 		Overlap: []intake.Overlap{}, Findings: []findingOutput{}, Tools: []toolOutput{},
 	}
-	out.Warnings = lines(r.Warnings)
 	for _, o := range r.Overlap {
 		out.Overlap = append(out.Overlap, intake.Overlap{Tool: quoted(o.Tool), Server: quoted(o.Server), ApprovedTool: quoted(o.ApprovedTool), Kind: o.Kind})
 	}
 	for _, f := range r.Findings {
-		out.Findings = append(out.Findings, findingOutput{f.Rule, f.Severity, quotedAll(f.Tools), text.Line(f.Message)})
+		out.Findings = append(out.Findings, findingOutput{f.Rule, f.Severity, escaped(f.Tools, quoted), text.Line(f.Message)})
 	}
 	for _, t := range r.Tools {
 		description := text.Line(text.Clip(t.Source.Description, maxDescriptionChars))
@@ -158,18 +157,11 @@ func (s *Service) policy(ctx context.Context, in policyInput) (*policyOutput, er
 		if err != nil {
 			return nil, err
 		}
-		options.Tools, options.Server, warnings = r.Allowed, r.Server, lines(r.Warnings)
+		options.Tools, options.Server, warnings = r.Allowed, r.Server, escaped(r.Warnings, text.Line)
 	}
 	var policy strings.Builder
 	if err := report.Policy(&policy, options); err != nil {
 		return nil, err
 	}
 	return &policyOutput{untrustedNotice, policy.String(), warnings}, nil
-}
-
-func lines(texts []string) (all []string) {
-	for _, each := range texts {
-		all = append(all, text.Line(each))
-	}
-	return all
 }

@@ -3,7 +3,6 @@
 package service
 
 import (
-	"context"
 	"time"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -18,17 +17,11 @@ type Service struct {
 	// Catalogue holds the approved servers, or is nil.
 	Catalogue []grading.Server
 	// Searched returns the survey that search_tools searches.
-	Searched func() (*grading.Survey, error)
-	// FindRule is shared with the explain command, so that both give the same error for an
-	// unknown id.
-	FindRule     func(id string) (grading.Rule, error)
+	Searched     func() (*grading.Survey, error)
 	AllowPrivate bool
 	// Timeout is how long a candidate has to list its tools.
 	Timeout time.Duration
 }
-
-// operation is one thing that a caller can ask for, over either protocol.
-type operation[In, Out any] func(context.Context, In) (*Out, error)
 
 // A label holds the name, title and description under which both protocols offer an operation.
 type label struct{ name, title, description string }
@@ -45,10 +38,11 @@ const maxRequestBytes = 16 << 20
 // person could not see.
 func quoted(name string) string { return text.Line(text.Clip(name, 200)) }
 
-func quotedAll(names []string) []string {
-	all := make([]string, len(names))
-	for i, name := range names {
-		all[i] = quoted(name)
+// escaped returns what escape makes of each text. The result is never nil.
+func escaped(texts []string, escape func(string) string) []string {
+	all := make([]string, len(texts))
+	for i, each := range texts {
+		all[i] = escape(each)
 	}
 	return all
 }

@@ -26,16 +26,15 @@ const lastAnswersWait = 5 * time.Second
 type stdio struct {
 	in       *bufio.Reader
 	messages chan jsonrpc.Message
-	// readErr is set before messages is closed.
-	readErr error
-	closed  context.Context
-	hangUp  context.CancelFunc
-	// answered wakes the reader while it waits for the last answers.
-	answered chan struct{}
+	// The cause with which closed ends is the error that Read then returns.
+	closed context.Context
+	hangUp context.CancelCauseFunc
 
 	mu   sync.Mutex
 	out  io.Writer
 	open map[jsonrpc.ID]*exchange
+	// readErr is set once the input has ended.
+	readErr error
 }
 
 // An exchange collects the answers to one line of input. A batch has several, which must be
@@ -47,36 +46,44 @@ type exchange struct {
 }
 
 func newStdio(in io.Reader, out io.Writer) *stdio {
-	c := &stdio{in: bufio.NewReader(in), out: out, messages: make(chan jsonrpc.Message), answered: make(chan struct{}, 1), open: map[jsonrpc.ID]*exchange{}}
-	c.closed, c.hangUp = context.WithCancel(context.Background())
+	c := &stdio{in: bufio.NewReader(in), out: out, messages: make(chan jsonrpc.Message), open: map[jsonrpc.ID]*exchange{}}
+	c.closed, c.hangUp = context.WithCancelCause(context.Background())
 	return c
 }
 
 func (c *stdio) Connect(context.Context) (mcp.Connection, error) {
 	go func() {
-		c.readErr = c.readAll()
-		c.awaitAnswers()
-		close(c.messages)
+		err := c.readAll()
+		time.AfterFunc(lastAnswersWait, func() { c.hangUp(err) })
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.readErr = err
+		c.hangUpIfDone()
 	}()
 	return c, nil
+}
+
+// hangUpIfDone ends the connection once the input has ended and every call has its answer. The
+// caller must hold mu.
+func (c *stdio) hangUpIfDone() {
+	if c.readErr != nil && len(c.open) == 0 {
+		c.hangUp(c.readErr)
+	}
 }
 
 func (c *stdio) SessionID() string { return "" }
 
 func (c *stdio) Close() error {
-	c.hangUp()
+	c.hangUp(io.EOF)
 	return nil
 }
 
 func (c *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
 	select {
-	case message, ok := <-c.messages:
-		if !ok {
-			return nil, c.readErr
-		}
+	case message := <-c.messages:
 		return message, nil
 	case <-c.closed.Done():
-		return nil, io.EOF
+		return nil, context.Cause(c.closed)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -170,10 +177,7 @@ func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	x := c.open[response.ID]
 	delete(c.open, response.ID)
 	x.answers, x.due = append(x.answers, data), x.due-1
-	select {
-	case c.answered <- struct{}{}:
-	default:
-	}
+	defer c.hangUpIfDone()
 	return c.sendIfComplete(x)
 }
 
@@ -190,21 +194,4 @@ func (c *stdio) sendIfComplete(x *exchange) error {
 func (c *stdio) send(line []byte) error {
 	_, err := c.out.Write(append(line, '\n'))
 	return err
-}
-
-func (c *stdio) awaitAnswers() {
-	ctx, cancel := context.WithTimeout(c.closed, lastAnswersWait)
-	defer cancel()
-	for ctx.Err() == nil {
-		c.mu.Lock()
-		due := len(c.open)
-		c.mu.Unlock()
-		if due == 0 {
-			return
-		}
-		select {
-		case <-c.answered:
-		case <-ctx.Done():
-		}
-	}
 }
