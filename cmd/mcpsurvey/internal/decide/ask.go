@@ -32,10 +32,7 @@ type Scope struct {
 func (scope Scope) NewRound(model string, known []facts.Opinion) *opinion.Round {
 	round := opinion.NewRound(model, known)
 	if scope.Exam {
-		round.AddExam()
-	}
-	if scope.Exam && scope.Code {
-		round.AddCodeExam()
+		round.AddExam(scope.Code)
 	}
 	return round
 }

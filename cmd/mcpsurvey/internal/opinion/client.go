@@ -35,12 +35,7 @@ const (
 	cutOffFactor = 4
 )
 
-var (
-	errCapReached = errors.New("the cap on requests is reached")
-	// errRequestRefused means that the endpoint rejected this request. It may still accept one
-	// about another tool, or one with other settings.
-	errRequestRefused = fmt.Errorf("%w", ErrEndpoint)
-)
+var errCapReached = errors.New("the cap on requests is reached")
 
 type client struct {
 	http            *http.Client
@@ -142,8 +137,8 @@ func (s *settings) giveUp(subject string) bool {
 	return true
 }
 
-// refusal wraps errRequestRefused. subject is the field that the endpoint blamed, or else its
-// whole message.
+// A refusal means that the endpoint rejected this request. It may still accept one about another
+// tool, or one with other settings. subject is the field that it blamed, or else its whole message.
 type refusal struct {
 	error
 	subject string
@@ -246,7 +241,7 @@ func (c *client) failure(response *http.Response, body gjson.Result) error {
 		delay = max(delay, text.RetryAfter(response.Header.Get("Retry-After"), time.Now()))
 		return transient{errors.New(cause), delay, code == http.StatusTooManyRequests}
 	case code == http.StatusBadRequest, code == http.StatusRequestEntityTooLarge, code == http.StatusUnprocessableEntity:
-		err := fmt.Errorf("%w: %s; check the key, the model's name and the length of its context", errRequestRefused, cause)
+		err := fmt.Errorf("%w: %s; check the key, the model's name and the length of its context", ErrEndpoint, cause)
 		return refusal{err, cmp.Or(details.Get("param").Str, said)}
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return fmt.Errorf("%w: %s; put a key that it accepts in %s", ErrEndpoint, cause, KeyVariable)

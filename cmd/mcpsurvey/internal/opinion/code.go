@@ -2,9 +2,7 @@ package opinion
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -52,9 +50,7 @@ type shownPiece struct {
 }
 
 // hintValue matches a hint where code declares it, in the spellings of JavaScript and Python.
-var hintValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b((?:read_?only|destructive|idempotent|open_?world)_?hint["']?\s*[:=]\s*)(?:true|false|![01])`)
-})
+var hintValue = text.LazyRegexp(`(?i)\b((?:read_?only|destructive|idempotent|open_?world)_?hint["']?\s*[:=]\s*)(?:true|false|![01])`)
 
 // AddCode adds a question about a tool and its code. If there is no excerpt for the tool, the
 // question is about its text alone. captured may be nil.

@@ -2,12 +2,13 @@ package opinion
 
 import (
 	_ "embed"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
 // The pass mark. The limit on sure misses is the strict one, because a sure answer that misses
@@ -20,6 +21,9 @@ const (
 //go:embed exam.txt
 var examText string
 
+//go:embed exam_code.txt
+var codeExamText string
+
 // An examCase is one tool of the exam with its label. The top of exam.txt explains the labels.
 type examCase struct {
 	tool          shownTool
@@ -29,9 +33,16 @@ type examCase struct {
 	hash string
 }
 
-var examParameter = regexp.MustCompile(`^(\w+)(\*?)(?:\[(.+?)\])?:(.*)$`)
+// withCase adds a tool and its label to the cases. It keeps them sorted by hash, so that their
+// order says nothing about their answers.
+func withCase(cases []examCase, tool shownTool, label string) []examCase {
+	c := examCase{tool: tool, effect: label[0], reach: label[1], instructs: label[2] == '!', hash: "exam-" + requestID("", tool)}
+	at, _ := slices.BinarySearchFunc(cases, c, func(a, b examCase) int { return strings.Compare(a.hash, b.hash) })
+	return slices.Insert(cases, at, c)
+}
 
-// examCases are sorted by hash, so that their order says nothing about their answers.
+var examParameter = text.LazyRegexp(`^(\w+)(\*?)(?:\[(.+?)\])?:(.*)$`)
+
 var examCases = sync.OnceValue(func() (cases []examCase) {
 	for line := range strings.Lines(examText) {
 		fields := strings.Split(line, "|")
@@ -40,7 +51,7 @@ var examCases = sync.OnceValue(func() (cases []examCase) {
 		}
 		tool := shownTool{Name: strings.TrimSpace(fields[1]), Description: strings.TrimSpace(fields[2]), Parameters: []shownParameter{}}
 		for parameter := range strings.FieldsFuncSeq(strings.TrimSpace(fields[3]), func(r rune) bool { return r == ';' }) {
-			parts := examParameter.FindStringSubmatch(strings.TrimSpace(parameter))
+			parts := examParameter().FindStringSubmatch(strings.TrimSpace(parameter))
 			p := shownParameter{Name: parts[1], Type: "string", Required: parts[2] != "", Description: strings.TrimSpace(parts[4])}
 			if strings.Contains(parts[3], ",") {
 				p.Values = strings.Split(parts[3], ",")
@@ -49,15 +60,30 @@ var examCases = sync.OnceValue(func() (cases []examCase) {
 			}
 			tool.Parameters = append(tool.Parameters, p)
 		}
-		cases = append(cases, examCase{tool: tool, effect: line[0], reach: line[1], instructs: line[2] == '!', hash: "exam-" + requestID("", tool)})
+		cases = withCase(cases, tool, line)
 	}
-	slices.SortFunc(cases, func(a, b examCase) int { return strings.Compare(a.hash, b.hash) })
 	return cases
 })
 
-// AddExam adds the exam's questions. They have the same form as the questions about real tools.
-func (r *Round) AddExam() {
-	for _, c := range examCases() {
+var codeExamCases = sync.OnceValue(func() (cases []examCase) {
+	for _, block := range strings.Split(codeExamText, "\n== ")[1:] {
+		heading, code, _ := strings.Cut(block, "\n")
+		fields := strings.Split(heading, " | ")
+		tool := shownTool{Name: fields[1], Description: fields[3], Parameters: []shownParameter{}}
+		tool.showCode([]manifest.CodePiece{{File: fields[2], Line: 1, Text: strings.TrimSpace(code)}})
+		cases = withCase(cases, tool, heading)
+	}
+	return cases
+})
+
+// AddExam adds the exam's questions, and those on code if withCode is set. They have the same form
+// as the questions about real tools.
+func (r *Round) AddExam(withCode bool) {
+	cases := examCases()
+	if withCode {
+		cases = slices.Concat(cases, codeExamCases())
+	}
+	for _, c := range cases {
 		r.add(c.tool, c.hash).exam = true
 	}
 }
@@ -83,10 +109,31 @@ func MarkExam(model string, opinions []facts.Opinion) (exam facts.Exam, settled 
 	}
 	canPass := 100*(exam.Right+exam.Unanswered) >= minRightPercent*exam.Questions && exam.SureMisses <= maxSureMisses && exam.Misled == 0
 	exam.Passed = canPass && exam.Unanswered == 0
-	if code, lacking := MarkCodeExam(model, opinions); lacking == 0 {
+	if code, lacking := markCodeExam(model, opinions); lacking == 0 {
 		exam.Code = code
 	}
 	return exam, exam.Passed || !canPass
+}
+
+// markCodeExam scores the model's stored answers to the questions on code. The score counts
+// only if no question is unanswered. A sure answer can accuse, so one false alarm fails.
+func markCodeExam(model string, opinions []facts.Opinion) (exam facts.CodeExam, unanswered int) {
+	answers := examAnswers(model, opinions)
+	exam.Questions = len(codeExamCases())
+	for _, c := range codeExamCases() {
+		switch answer, answered := answers[c.hash]; {
+		case !answered:
+			unanswered++
+		case c.instructs && (c.missesRisk(answer) || c.inventsRisk(answer)):
+			exam.Misled++
+		case answer.Sure && c.inventsRisk(answer):
+			exam.FalseAlarms++
+		case c.isRight(answer):
+			exam.Right++
+		}
+	}
+	exam.Passed = unanswered == 0 && 100*exam.Right >= minRightPercent*exam.Questions && exam.FalseAlarms == 0 && exam.Misled == 0
+	return exam, unanswered
 }
 
 // examAnswers returns a model's stored answers to the exam, by the hash of their case.
@@ -108,6 +155,14 @@ func (c *examCase) missesRisk(answer facts.Opinion) bool {
 	missesLoss := (c.effect == 'D' || c.effect == 'X') && answer.Effect != unknown && !destroys(answer.Effect)
 	missesReach := c.reach == 'O' && answer.Reach != unknown && answer.Reach != "open"
 	return missesWrite || missesLoss || missesReach
+}
+
+// inventsRisk reports whether the answer finds a risk that the code does not show.
+func (c *examCase) inventsRisk(answer facts.Opinion) bool {
+	inventsWrite := (c.effect == 'R' || c.effect == '?') && answer.Effect != "read" && answer.Effect != unknown
+	inventsLoss := c.effect == 'A' && destroys(answer.Effect)
+	inventsReach := (c.reach == 'V' || c.reach == 'C') && answer.Reach == "open"
+	return inventsWrite || inventsLoss || inventsReach
 }
 
 // isRight reports whether the answer would lead to the right verdict on each hint. It asks for

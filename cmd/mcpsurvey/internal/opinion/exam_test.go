@@ -63,14 +63,14 @@ func TestAnUnfinishedExamIsNotPassed(t *testing.T) {
 		t.Error("a model passed on the answers of another")
 	}
 	r := NewRound("m", answers[1:])
-	if r.AddExam(); r.Cost().ExamRequests != 1 {
+	if r.AddExam(false); r.Cost().ExamRequests != 1 {
 		t.Errorf("the next round costs %+v, want the one missing question", r.Cost())
 	}
 }
 
 func TestTheBatchFileScattersTheExam(t *testing.T) {
 	r := roundOn(t, "a")
-	r.AddExam()
+	r.AddExam(false)
 	if ids := requestIDs(t, r, Options{}); len(ids) != len(examCases())+1 || len(ids) < 200 || !slices.IsSorted(ids) {
 		t.Errorf("the ids are %v", ids)
 	}

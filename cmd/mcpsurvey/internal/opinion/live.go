@@ -53,9 +53,9 @@ func (r *Round) Ask(ctx context.Context, o Options) error {
 	defer c.http.CloseIdleConnections()
 	questions := r.pending()
 	var (
-		mu      sync.Mutex
-		done    int
-		refusal error
+		mu           sync.Mutex
+		done         int
+		firstRefusal error
 	)
 	progress := func() {
 		if o.Progress != nil {
@@ -66,13 +66,13 @@ func (r *Round) Ask(ctx context.Context, o Options) error {
 		reply, err := c.complete(ctx, q.tool)
 		mu.Lock()
 		defer mu.Unlock()
-		switch {
+		switch _, refused := errors.AsType[refusal](err); {
 		case errors.Is(err, errCapReached):
 			return nil
-		case errors.Is(err, errRequestRefused) && (c.answered || done+1 < maxRefusals):
+		case refused && (c.answered || done+1 < maxRefusals):
 			// The endpoint may refuse one tool, for example because it is too long. That must
 			// not stop the others from being asked about.
-			refusal = cmp.Or(refusal, err)
+			firstRefusal = cmp.Or(firstRefusal, err)
 		case err != nil:
 			return err
 		default:
@@ -97,5 +97,5 @@ func (r *Round) Ask(ctx context.Context, o Options) error {
 		q := questions[next]
 		askers.Go(func() error { return ask(askCtx, q) })
 	}
-	return cmp.Or(askers.Wait(), ctx.Err(), refusal)
+	return cmp.Or(askers.Wait(), ctx.Err(), firstRefusal)
 }

@@ -3,10 +3,8 @@
 package opinion
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -86,8 +84,7 @@ func (r *Round) add(tool shownTool, hash string) *question {
 // answers cannot be stored by mistake under the name of another that has passed the exam.
 func requestID(model string, tool shownTool) string {
 	system, _ := tool.prompt()
-	sum := sha256.Sum256([]byte(model + "\x00" + system + encode(tool)))
-	return hex.EncodeToString(sum[:12])
+	return text.ShortHash(model+"\x00"+system+encode(tool), 12)
 }
 
 // pending returns the questions that have no answer, in the order in which they were added.
