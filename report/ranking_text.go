@@ -46,7 +46,7 @@ func rankingText(p *terminal.Printer, s *rows.Survey, verbose bool) {
 		p.Heading("Not captured")
 		shown, rest := some(p, failed, verbose)
 		for _, v := range shown {
-			p.Wrapped(2, versionSpan(v), terminal.Red.Of(string(v.Status)))
+			p.Prose(2, versionSpan(v), terminal.Red.Of(string(v.Status)))
 			causeText(p, 4, v)
 		}
 		rest()
@@ -147,7 +147,7 @@ func accusationsText(p *terminal.Printer, captured []*rows.Version) {
 	p.Heading("Under-declared")
 	shown, rest := some(p, all, false)
 	for _, f := range shown {
-		p.Wrapped(2, append([]terminal.Span{versionSpan(f.Version)}, findingHead(f.Finding)...)...)
+		p.Prose(2, append([]terminal.Span{versionSpan(f.Version)}, findingHead(f.Finding)...)...)
 		p.Prose(4, terminal.Text(f.Message))
 		basisText(p, f)
 	}

@@ -93,11 +93,6 @@ func vocabularyFlag(flags *pflag.FlagSet, files *[]string) {
 	flags.StringArrayVar(files, "vocabulary", nil, "add the words in this TOML `FILE` to the vocabulary (repeatable)")
 }
 
-func flagNames(flags *pflag.FlagSet) (names []string) {
-	flags.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-	return names
-}
-
 // observeFlags adds --observe and --observe-tool. Giving --observe-tool turns on observing
 // too.
 func observeFlags(flags *pflag.FlagSet, observe *bool, tools *[]string) {

@@ -90,7 +90,9 @@ Exit codes: 0 done, 1 a gate failed, 2 bad usage or input, 3 capture failed,
 
 func flagError(cmd *cobra.Command, err error) error {
 	if unknown, found := errors.AsType[*pflag.NotExistError](err); found && unknown.GetSpecifiedShortnames() == "" {
-		if meant := text.Suggest(unknown.GetSpecifiedName(), flagNames(cmd.Flags())); meant != "" {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		if meant := text.Suggest(unknown.GetSpecifiedName(), names); meant != "" {
 			return fmt.Errorf("%w; did you mean --%s?", err, meant)
 		}
 	}

@@ -2,12 +2,13 @@ package triage
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading"
+	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
 // GroupOf returns the id that a finding shares with the server's other findings of the same
@@ -23,17 +24,12 @@ func GroupOf(server string, t *grading.Tool, f *grading.Finding) string {
 			fmt.Fprint(&cause, hint != nil, hint != nil && *hint, ";")
 		}
 	}
-	return GroupPrefix(server) + shortHash(f.Rule+" "+cause.String())
+	return GroupPrefix(server) + text.ShortHash(f.Rule+" "+cause.String(), 6)
 }
 
 // GroupPrefix returns how the id of each of a server's groups begins, so that a group can
 // be found without grading other servers. No fingerprint begins with the letter g.
-func GroupPrefix(server string) string { return "g" + shortHash(server) }
-
-func shortHash(s string) string {
-	sum := sha256.Sum256([]byte(s))
-	return fmt.Sprintf("%x", sum[:6])
-}
+func GroupPrefix(server string) string { return "g" + text.ShortHash(server, 6) }
 
 // copyKey is equal for the findings that one shared decision covers.
 type copyKey struct{ toolHash, rule string }
@@ -61,9 +57,6 @@ func countAlike(items []Item) {
 	}
 }
 
-// effectsByHarm lists effects from the least harmful to the most.
-var effectsByHarm = []string{"additive", "modify", "send", "destructive", "execute"}
-
 // byLikelyHarm puts the more harmful item first. Severity says most, and also sets
 // accusations before leads. Next, a host runs a read-only tool without asking at all.
 func byLikelyHarm(a, b Item) int {
@@ -76,6 +69,8 @@ func byLikelyHarm(a, b Item) int {
 		}
 		return 1
 	}
+	// An unknown effect counts as reading.
+	harm := func(item Item) evidence.Effect { return max(evidence.ParseEffect(item.Tool.Effect), evidence.Read) }
 	return cmp.Or(
 		b.Severity.Compare(a.Severity),
 		first(func(item *Item) bool {
@@ -83,7 +78,7 @@ func byLikelyHarm(a, b Item) int {
 		}),
 		first(func(item *Item) bool { return slices.Contains(item.Basis, "observed") }),
 		first(func(item *Item) bool { return slices.Contains(item.Basis, "code") }),
-		slices.Index(effectsByHarm, b.Tool.Effect)-slices.Index(effectsByHarm, a.Tool.Effect),
+		cmp.Compare(harm(b), harm(a)),
 		b.Copies-a.Copies, b.GroupSize-a.GroupSize,
 		cmp.Compare(a.Server, b.Server), cmp.Compare(a.Name, b.Name),
 	)

@@ -103,11 +103,8 @@ func (p *Printer) Heading(title string) {
 	p.Line(0, Bold.Of(title))
 }
 
-// Prose prints text wrapped at spaces.
-func (p *Printer) Prose(indent int, span Span) { p.Wrapped(indent, span) }
-
-// Wrapped is like Line, but breaks long lines at spaces.
-func (p *Printer) Wrapped(indent int, spans ...Span) {
+// Prose is like Line, but breaks long lines at spaces.
+func (p *Printer) Prose(indent int, spans ...Span) {
 	var line []Span
 	used := indent
 	for _, span := range spans {

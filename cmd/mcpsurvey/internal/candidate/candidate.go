@@ -4,7 +4,6 @@ package candidate
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -45,16 +44,11 @@ func Pick(x survey.Index, name string) (picked *manifest.Manifest, err error) {
 // Others returns the catalogue without the candidate, if the candidate was read from the same
 // file as one of its servers. A catalogue of just one server is returned unchanged.
 func Others(candidate *grading.Server, catalogue []grading.Server) []grading.Server {
-	own, err := os.Stat(candidate.Capture.File)
-	if err != nil || len(catalogue) < 2 {
+	if len(catalogue) < 2 {
 		return catalogue
 	}
 	return slices.DeleteFunc(slices.Clone(catalogue), func(s grading.Server) bool {
-		if s.Name != candidate.Name {
-			return false
-		}
-		other, err := os.Stat(s.Capture.File)
-		return err == nil && os.SameFile(own, other)
+		return s.Name == candidate.Name && survey.SamePath(s.Capture.File, candidate.Capture.File)
 	})
 }
 

@@ -56,9 +56,7 @@ func Open(path string, o Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if run.Finished.IsZero() {
-		o.Warn("run %s is unfinished, so servers may be missing; scan --resume finishes it", run.ID)
-	}
+	survey.Index{Record: &run.Record}.WarnUnfinished(o.Warn)
 	return &Session{CorpusFile: cmp.Or(o.Corpus, run.Settings.Path(run.Settings.Corpus)), options: o, run: run}, nil
 }
 

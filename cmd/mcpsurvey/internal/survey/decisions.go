@@ -68,7 +68,7 @@ func UseCorpus(r *runs.Record, c *corpus.Corpus, named string) (warnings []Warni
 
 	isKept := setOf(kept)
 	r.FromOtherCorpus = slices.DeleteFunc(slices.Clone(r.FromOtherCorpus), func(old facts.Correction) bool { return !isKept[old] })
-	if named != "" && !sameFolder(named, r.Settings.Path(r.Settings.Corpus)) {
+	if named != "" && !SamePath(named, r.Settings.Path(r.Settings.Corpus)) {
 		r.FromOtherCorpus = append(r.FromOtherCorpus, c.Corrections...)
 	}
 	useEmbargoes(r, c.Embargoes, listed)

@@ -36,7 +36,7 @@ func (c *Comparison) Open(out string) (err error) {
 	}
 	c.Previous = c.named.Dir
 	// A run that is compared with itself would pass --fail-on-regression whatever it held.
-	if sameFolder(c.Previous, out) {
+	if SamePath(c.Previous, out) {
 		return fmt.Errorf("--previous: %s is the run being written; name an earlier run, or choose another folder", c.Previous)
 	}
 	if c.named.Finished.IsZero() {

@@ -22,14 +22,15 @@ var (
 // CheckNotAnInput stops --overwrite from discarding the very run that is being read.
 func CheckNotAnInput(out string, sources []string) error {
 	for _, source := range sources {
-		if run, err := runs.Open(source); err == nil && sameFolder(run.Dir, out) {
+		if run, err := runs.Open(source); err == nil && SamePath(run.Dir, out) {
 			return fmt.Errorf("--out %s is also an input; choose another folder, or use report to rewrite a run in place", out)
 		}
 	}
 	return nil
 }
 
-func sameFolder(a, b string) bool {
+// SamePath reports whether two paths name one file or folder that exists.
+func SamePath(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
