@@ -29,33 +29,48 @@ type target struct {
 }
 
 // findTargets returns the targets of the fingerprints or group ids. It grades only the servers
-// that are expected to have them, and the whole run only if one is not found there.
+// that are expected to have them, and looks through the whole run only if one is not found there.
 func findTargets(ctx context.Context, run *runs.Run, typed []string) (targets []target, err error) {
 	var ids []string
 	for _, id := range typed {
 		ids = append(ids, strings.ToLower(strings.TrimSpace(id)))
 	}
 	expected := expectedServers(run, ids)
-	var missing string
-	for _, wanted := range []func(server string) bool{
-		func(server string) bool { return expected[server] },
-		func(string) bool { return true },
-	} {
-		servers, err := gradeServers(ctx, run, wanted)
-		if err != nil {
-			return nil, err
-		}
-		found := targetsIn(servers)
-		if at := slices.IndexFunc(ids, func(id string) bool { return found[id] == nil }); at >= 0 {
-			missing = ids[at]
-			continue
-		}
-		for _, id := range ids {
-			targets = append(targets, found[id]...)
-		}
-		return targets, nil
+	if targets, err = targetsOn(ctx, run, expected, ids); !errors.Is(err, errNoFinding) {
+		return targets, err
 	}
-	return nil, fmt.Errorf("no finding in the run has the fingerprint or group %q; triage lists them", missing)
+	x, err := index(run)
+	if err != nil {
+		return nil, err
+	}
+	for server := range x.Servers(ctx, &err) {
+		found := targetsIn([]grading.Server{*server})
+		if slices.ContainsFunc(ids, func(id string) bool { return found[id] != nil }) {
+			expected[server.Name] = true
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return targetsOn(ctx, run, expected, ids)
+}
+
+var errNoFinding = errors.New("no finding in the run has the fingerprint or group")
+
+// targetsOn is findTargets for only the named servers.
+func targetsOn(ctx context.Context, run *runs.Run, names map[string]bool, ids []string) (targets []target, err error) {
+	servers, err := gradeServers(ctx, run, func(server string) bool { return names[server] })
+	if err != nil {
+		return nil, err
+	}
+	found := targetsIn(servers)
+	for _, id := range ids {
+		if found[id] == nil {
+			return nil, fmt.Errorf("%w %q; triage lists them", errNoFinding, id)
+		}
+		targets = append(targets, found[id]...)
+	}
+	return targets, nil
 }
 
 // expectedServers names the servers on which the run's reports, or its decisions,
