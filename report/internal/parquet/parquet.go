@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"io"
 	"reflect"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -51,8 +50,7 @@ func Tables() []Table {
 
 func surveyTable[Row any](name string, rowsOf func(*rows.Survey) []Row, key ...string) Table {
 	return Table{Name: name, row: reflect.TypeFor[Row](), key: key, write: func(w io.Writer, s *rows.Survey) error {
-		out := parquet.NewGenericWriter[Row](w, options()...)
-		return cmp.Or(writeRows(out, rowsOf(s)), out.Close())
+		return parquet.Write(w, rowsOf(s), options()...)
 	}}
 }
 
@@ -62,21 +60,10 @@ func versionTable[Row any](name string, appendRows func([]Row, keyedVersion) []R
 		var reused []Row
 		return func(v keyedVersion) error {
 			reused = appendRows(reused[:0], v)
-			return writeRows(out, reused)
+			_, err := out.Write(reused)
+			return err
 		}, out.Close
 	}}
-}
-
-// writeRows passes the library two rows at a time, to avoid a bug in parquet-go v0.32. Given
-// three or more rows, such as null, value, null, it can write an empty value in place of the
-// last null.
-func writeRows[Row any](out *parquet.GenericWriter[Row], all []Row) error {
-	for pair := range slices.Chunk(all, 2) {
-		if _, err := out.Write(pair); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Writer writes the tables. A table with no rows is still written as a valid file.
