@@ -60,7 +60,7 @@ func (s *Stream) WriteFolder(o FolderOptions) error {
 		return err
 	}
 	if !o.Published {
-		files.json = func(w io.Writer, _ *rows.Survey) error { return s.Print(w, Options{Format: FormatJSON}) }
+		files.json = func(w io.Writer, _ *rows.Survey) error { return s.printJSON(w) }
 	}
 	return files.write(rows.New(s.summary, o.Published).With(s.figures()), o.Create)
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"io"
 	"iter"
 	"maps"
 	"slices"
@@ -41,12 +40,6 @@ type Stream struct {
 
 // Read reads the survey only in order to print it.
 func (s *Stream) Read() error { return s.read(s.Head, s.Parts, false) }
-
-// Print prints what Survey would, for the survey as it was last read or written.
-// After WriteSite, that is the public survey.
-func (s *Stream) Print(w io.Writer, o Options) error {
-	return printSurvey(w, s.summary, o, s.figures, s.servers.Ranked)
-}
 
 // Close removes the temporary files.
 func (s *Stream) Close() { s.scratch.Close() }

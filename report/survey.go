@@ -20,41 +20,46 @@ import (
 // Survey prints a survey. As text, one server gets its scorecard and several
 // get a ranking.
 func Survey(w io.Writer, s *grading.Survey, o Options) error {
-	return printSurvey(w, s, o, func() *estimate.Figures { return estimate.Of(s) },
-		func(_ int, server *grading.Server) ([]byte, error) { return jsondoc.Compact(server) })
+	stream := Stream{summary: s, figures: func() *estimate.Figures { return estimate.Of(s) }}
+	defer stream.Close()
+	if o.Format == FormatJSON {
+		stream.servers = jsondoc.NewServers(&stream.scratch)
+		for _, server := range s.Servers {
+			server.Rank = 0
+			stream.servers.Add(server)
+		}
+	}
+	return stream.Print(w, o)
 }
 
-// serverEncoder returns the JSON of the server at the given index in a survey.
-type serverEncoder func(place int, server *grading.Server) ([]byte, error)
-
-// printSurvey prints s in the chosen format. It calls figures only for the formats that show
-// estimates.
-func printSurvey(w io.Writer, s *grading.Survey, o Options, figures func() *estimate.Figures, encode serverEncoder) error {
+// Print prints what Survey would, for the survey as it was last read or written.
+// After WriteSite, that is the public survey.
+func (s *Stream) Print(w io.Writer, o Options) error {
 	switch o.Format {
 	case FormatJSON:
-		return surveyJSON(w, s, figures(), encode)
+		return s.printJSON(w)
 	case FormatSARIF:
-		return surveySARIF(w, s, o)
+		return surveySARIF(w, s.summary, o)
 	case FormatMarkdown:
-		return markdown.Standalone(w, rows.New(s, true).With(figures()))
+		return markdown.Standalone(w, rows.New(s.summary, true).With(s.figures()))
 	default:
-		return surveyText(w, s, o)
+		return surveyText(w, s.summary, o)
 	}
 }
 
-// surveyJSON writes a small survey as indented JSON, for a person to read. A large survey is
+// printJSON writes a small survey as indented JSON, for a person to read. A large survey is
 // written with one server on each line, so that the whole document is never in memory.
-func surveyJSON(w io.Writer, s *grading.Survey, figures *estimate.Figures, encode serverEncoder) error {
+func (s *Stream) printJSON(w io.Writer) error {
 	const maxIndented = 5000
-	size := len(s.Servers)
-	for i := range s.Servers {
-		size += s.Servers[i].Counts.Tools
+	size := len(s.summary.Servers)
+	for i := range s.summary.Servers {
+		size += s.summary.Servers[i].Counts.Tools
 	}
 	if size > maxIndented {
-		return surveyLines(w, s, figures, encode)
+		return s.printJSONLines(w)
 	}
 	var lines bytes.Buffer
-	if err := surveyLines(&lines, s, figures, encode); err != nil {
+	if err := s.printJSONLines(&lines); err != nil {
 		return err
 	}
 	return jsondoc.Write(w, json.RawMessage(lines.Bytes()))
@@ -70,8 +75,8 @@ type surveyHead struct {
 	Servers   [0]struct{}       `json:"servers"`
 }
 
-func surveyLines(w io.Writer, s *grading.Survey, figures *estimate.Figures, encode serverEncoder) error {
-	head := surveyHead{Survey: s}
+func (s *Stream) printJSONLines(w io.Writer) error {
+	head, figures := surveyHead{Survey: s.summary}, s.figures()
 	// Estimates are left out for a single server, where they would only distract from the
 	// result of the check command.
 	if figures.Funnel.Listed > 1 {
@@ -86,8 +91,8 @@ func surveyLines(w io.Writer, s *grading.Survey, figures *estimate.Figures, enco
 	out := bufio.NewWriterSize(w, 1<<16)
 	_, _ = out.Write(bytes.TrimSuffix(data, []byte("]}")))
 	separator := "\n"
-	for i := range s.Servers {
-		if data, err = encode(i, &s.Servers[i]); err != nil {
+	for i := range s.summary.Servers {
+		if data, err = s.servers.Ranked(data, i, s.summary.Servers[i].Rank); err != nil {
 			return err
 		}
 		if family := figures.Families[i]; family != "" {

@@ -3,9 +3,9 @@ package jsondoc
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 
-	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/spool"
 )
 
@@ -29,14 +29,15 @@ func (s *Servers) Add(v any) {
 	}))
 }
 
-// Ranked returns the JSON of the ith value that was added, with the server's rank inserted.
-func (s *Servers) Ranked(i int, server *grading.Server) ([]byte, error) {
-	data, err := s.spool.Bytes(s.spans[i])
-	if server.Rank == 0 {
+// Ranked returns the JSON of the ith value that was added, with the server's rank inserted. It
+// overwrites buffer, so that a caller who passes the last result back allocates nothing.
+func (s *Servers) Ranked(buffer []byte, i, rank int) ([]byte, error) {
+	data, err := s.spool.AppendTo(buffer[:0], s.spans[i])
+	if err != nil || rank == 0 {
 		return data, err
 	}
 	// The rank goes just before the coverage field. This text cannot match inside a JSON
 	// string, because quotes are escaped there.
-	const next = `,"coverage":`
-	return bytes.Replace(data, []byte(next), []byte(`,"rank":`+strconv.Itoa(server.Rank)+next), 1), err
+	at := bytes.Index(data, []byte(`,"coverage":`))
+	return slices.Insert(data, at, []byte(`,"rank":`+strconv.Itoa(rank))...), nil
 }

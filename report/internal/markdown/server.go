@@ -50,7 +50,7 @@ func (p *Pages) Add(server *rows.Server) {
 
 // Write writes the page of one of the servers in s.
 func (p *Pages) Write(w io.Writer, s *rows.Survey, server *rows.Server) error {
-	body, err := p.bodies.Bytes(p.spans[server.Name])
+	body, err := p.bodies.AppendTo(nil, p.spans[server.Name])
 	if err != nil {
 		return err
 	}

@@ -86,9 +86,13 @@ func NewWriter(head *rows.Survey, scratch *spool.Scratch) *Writer {
 	w := &Writer{head, map[string]*stream{}}
 	for _, table := range Tables() {
 		if table.stream != nil {
-			file := scratch.New()
-			add, finish := table.stream(file)
-			w.streams[table.Name] = &stream{file: file, add: add, finish: sync.OnceValue(finish)}
+			s := &stream{file: scratch.New()}
+			add, finish := table.stream(s.file)
+			s.add, s.finish = add, sync.OnceValue(func() error {
+				s.add = nil // This frees the library's buffers while the other reports are written.
+				return finish()
+			})
+			w.streams[table.Name] = s
 		}
 	}
 	return w
@@ -134,7 +138,8 @@ func (c smallWindow) Encode(dst, src []byte) ([]byte, error) {
 // options are shared by all the tables, so that there is only one encoder.
 var options = sync.OnceValue(func() []parquet.WriterOption {
 	// NewWriter fails only on invalid options, and these are constants.
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10),
+		zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
 	schemaVersion := strconv.Itoa(grading.SchemaVersion)
 	return []parquet.WriterOption{
 		parquet.Compression(smallWindow{&parquet.Zstd, encoder}),

@@ -44,7 +44,8 @@ func keyVersion(s *rows.Survey, v *rows.Version) keyedVersion {
 	return keyedVersion{v, keyOf(s, v), toolIDs}
 }
 
-func serverRows(s *rows.Survey) (all []serverRow) {
+func serverRows(s *rows.Survey) []serverRow {
+	all := make([]serverRow, 0, len(s.Versions))
 	for _, v := range s.Versions {
 		c, capture, observed := v.Counts, v.Capture, v.Observed()
 		row := serverRow{

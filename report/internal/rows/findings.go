@@ -250,38 +250,43 @@ func Strongest(t *grading.Tool) []grading.Evidence { return t.Evidence[:min(len(
 // Unless t is nil, quotations from it are widened to whole sentences.
 func Evidence(t *grading.Tool, all []grading.Evidence, prose, quote func(string) string) string {
 	var places []string
-	notes := map[string][]string{}
+	var notes [][]string
 	for _, e := range all {
-		var out strings.Builder
-		switch {
-		case e.Source == "model" && e.Where == "" && t != nil:
-			out.WriteString("the words")
-		case e.Path == "":
-			out.WriteString(prose(cmp.Or(e.Where, e.Source)))
-		case e.Where == "inputSchema", e.Where == "":
-			out.WriteString("parameter " + quote(text.Clip(e.Path, 200)))
-		default:
-			out.WriteString(prose(e.Where) + " " + quote(text.Clip(e.Path, 200)))
-		}
-		// The quotation is left out if it only repeats the parameter's name.
-		if e.Text != "" && e.Text != e.Path && !strings.HasSuffix("."+strings.TrimRight(e.Path, "[]"), "."+e.Text) {
-			out.WriteString(" " + quote(Quotation(t, e)))
-		}
 		// Several rules may have matched words of one sentence, which is then quoted only once.
-		place := out.String()
-		if !slices.Contains(places, place) {
-			places = append(places, place)
+		place := placeOf(t, e, prose, quote)
+		i := slices.Index(places, place)
+		if i < 0 {
+			i, places, notes = len(places), append(places, place), append(notes, nil)
 		}
-		if e.Note != "" && !slices.Contains(notes[place], prose(e.Note)) {
-			notes[place] = append(notes[place], prose(e.Note))
+		if note := prose(e.Note); e.Note != "" && !slices.Contains(notes[i], note) {
+			notes[i] = append(notes[i], note)
 		}
 	}
-	for i, place := range places {
-		if len(notes[place]) > 0 {
-			places[i] += ": " + strings.Join(notes[place], ", and ")
+	for i := range places {
+		if len(notes[i]) > 0 {
+			places[i] += ": " + strings.Join(notes[i], ", and ")
 		}
 	}
 	return strings.Join(places, "; ")
+}
+
+// placeOf says where in the tool e was found, and quotes it.
+func placeOf(t *grading.Tool, e grading.Evidence, prose, quote func(string) string) (place string) {
+	switch {
+	case e.Source == "model" && e.Where == "" && t != nil:
+		place = "the words"
+	case e.Path == "":
+		place = prose(cmp.Or(e.Where, e.Source))
+	case e.Where == "inputSchema", e.Where == "":
+		place = "parameter " + quote(text.Clip(e.Path, 200))
+	default:
+		place = prose(e.Where) + " " + quote(text.Clip(e.Path, 200))
+	}
+	// The quotation is left out if it only repeats the parameter's name.
+	if e.Text == "" || e.Text == e.Path || strings.HasSuffix("."+strings.TrimRight(e.Path, "[]"), "."+e.Text) {
+		return place
+	}
+	return place + " " + quote(Quotation(t, e))
 }
 
 // PlainEvidence is Evidence for a format that needs no escaping.

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"iter"
 	"regexp"
 	"slices"
@@ -82,15 +83,32 @@ func SentenceOf(t *grading.Tool, e grading.Evidence) string {
 func sentences(s string) iter.Seq[string] {
 	const maxSplit = 4 * MaxTextLength
 	return func(yield func(string) bool) {
-		var words []string
-		wanted := true
-		finish := func() {
-			if len(words) > 0 && wanted {
-				wanted, words = yield(text.Line(strings.Join(words, " "))), words[:0]
-			}
+		var sentence strings.Builder
+		// finish yields the words so far, and reports whether more sentences are wanted.
+		finish := func() bool {
+			defer sentence.Reset()
+			return sentence.Len() == 0 || yield(text.Line(sentence.String()))
 		}
 		for line := range strings.Lines(text.Clip(s, maxSplit)) {
-			if splitLine(line, func(word string) { words = append(words, word) }, finish); !wanted {
+			if holdsNoWords(line) {
+				if !finish() {
+					return
+				}
+				continue
+			}
+			first := ""
+			for word := range strings.FieldsSeq(line) {
+				opens := first == "" && opensBlock(word)
+				if first = cmp.Or(first, word); opens && !finish() {
+					return
+				}
+				sentence.WriteByte(' ')
+				sentence.WriteString(word)
+				if !opens && endsSentence(word) && !finish() {
+					return
+				}
+			}
+			if isHeadingMark(first) && !finish() {
 				return
 			}
 		}
@@ -98,39 +116,23 @@ func sentences(s string) iter.Seq[string] {
 	}
 }
 
-// splitLine passes each word of a line to add, and calls finish wherever a sentence ends.
-func splitLine(line string, add func(word string), finish func()) {
-	fields := strings.Fields(line)
-	// Markdown's horizontal rules, code fences and table separators hold no words.
-	if strings.Trim(line, "-=|:` \t\r\n") == "" || len(fields) == 0 || len(fields) == 1 && strings.HasPrefix(fields[0], "```") {
-		finish()
-		return
-	}
-	if opensBlock(fields[0]) {
-		finish()
-	}
-	for i, word := range fields {
-		numbersItem := i == 0 && strings.Trim(word, "0123456789") == "."
-		if numbersItem {
-			finish()
-		}
-		if add(word); endsSentence(word) && !numbersItem {
-			finish()
-		}
-	}
-	if isHeadingMark(fields[0]) {
-		finish()
-	}
+// holdsNoWords reports whether a line is blank, or is one of Markdown's horizontal rules, code
+// fences or table separators.
+func holdsNoWords(line string) bool {
+	trimmed := strings.TrimSpace(line)
+	isFence := strings.HasPrefix(trimmed, "```") && !strings.ContainsFunc(trimmed, unicode.IsSpace)
+	return trimmed == "" || isFence || strings.Trim(line, "-=|:` \t\r\n") == ""
 }
 
 func isHeadingMark(word string) bool { return strings.Trim(word, "#") == "" }
 
+// opensBlock reports whether a line's first word marks a heading or an item of a list.
 func opensBlock(word string) bool {
-	return isHeadingMark(word) || word == "-" || word == "*" || word == "•"
+	return isHeadingMark(word) || word == "-" || word == "*" || word == "•" || strings.Trim(word, "0123456789") == "."
 }
 
 func endsSentence(word string) bool {
-	word = strings.Trim(word, `()"'*`)
+	word = strings.TrimFunc(word, func(r rune) bool { return r == '(' || r == ')' || r == '"' || r == '\'' || r == '*' })
 	last, _ := utf8.DecodeLastRuneInString(word)
 	return strings.ContainsRune(".!?。", last) && !slices.Contains([]string{"e.g.", "i.e.", "vs.", "cf.", "incl.", "..."}, strings.ToLower(word))
 }

@@ -93,7 +93,7 @@ func (a Archive) Write(w io.Writer, s *grading.Survey, view *rows.Survey) error 
 		return err
 	}
 	for i := range s.Servers {
-		line, err := a.entries.Ranked(i, &s.Servers[i])
+		line, err := a.entries.Ranked(nil, i, s.Servers[i].Rank)
 		if err != nil {
 			return err
 		}

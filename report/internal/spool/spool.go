@@ -90,13 +90,14 @@ func (s *Spool) Add(write func(io.Writer) error) Span {
 	return Span{from, s.size()}
 }
 
-// Bytes returns what one call of Add wrote.
-func (s *Spool) Bytes(span Span) ([]byte, error) {
-	data := make([]byte, span.to-span.from)
-	_, err := io.ReadFull(s.section(span), data)
+// AppendTo appends to data what one call of Add wrote.
+func (s *Spool) AppendTo(data []byte, span Span) ([]byte, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
+	start := len(data)
+	data = append(data, make([]byte, span.to-span.from)...)
+	_, err := io.ReadFull(s.section(span), data[start:])
 	return data, err
 }
 

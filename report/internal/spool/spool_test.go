@@ -25,7 +25,7 @@ func TestASpoolGivesBackEachPartAndLeavesNoFile(t *testing.T) {
 		parts[add(s, data)], whole = data, append(whole, data...)
 	}
 	for span, want := range parts {
-		if got, err := s.Bytes(span); err != nil || !bytes.Equal(got, want) {
+		if got, err := s.AppendTo(nil, span); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%v came back changed (%v)", span, err)
 		}
 	}
@@ -41,7 +41,7 @@ func TestASpoolGivesBackEachPartAndLeavesNoFile(t *testing.T) {
 func TestAFailedWriteFailsEveryRead(t *testing.T) {
 	s := (&Scratch{Dir: filepath.Join(t.TempDir(), "missing")}).New()
 	add(s, make([]byte, maxBuffered))
-	_, partErr := s.Bytes(add(s, []byte("later")))
+	_, partErr := s.AppendTo(nil, add(s, []byte("later")))
 	if _, wholeErr := io.ReadAll(s.Reader()); partErr == nil || wholeErr == nil {
 		t.Errorf("a part gave %v, and the whole gave %v", partErr, wholeErr)
 	}
