@@ -21,7 +21,7 @@ func Hidden(r rune) bool {
 // Visible spells out hidden characters as \u{202E}, replaces invalid UTF-8 and
 // turns carriage returns into plain line breaks.
 func Visible(s string) string {
-	if printableASCII(s) || !strings.ContainsFunc(s, func(r rune) bool { return r == '\r' || r == utf8.RuneError || Hidden(r) }) {
+	if allVisible(s) {
 		return s
 	}
 	var out strings.Builder
@@ -41,7 +41,7 @@ func Visible(s string) string {
 // Line is like Visible, but also turns each run of white space into one space, so that the
 // result is a single line.
 func Line(s string) string {
-	if printableASCII(s) && !strings.Contains(s, "  ") {
+	if isLine(s) {
 		return strings.TrimSpace(s)
 	}
 	var out strings.Builder
@@ -55,13 +55,25 @@ func Line(s string) string {
 	return out.String()
 }
 
-// printableASCII is a fast check that lets most text skip UTF-8 decoding. It matters because
-// reports escape every cell.
-func printableASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] < ' ' || s[i] > '~' {
+// allVisible reports whether Visible would leave s as it is. Reports escape every cell, and
+// nearly all of them need no change, so this check and isLine must be quick.
+func allVisible(s string) bool {
+	for _, r := range s {
+		if (r < ' ' || r > '~') && (r == '\r' || r == utf8.RuneError || Hidden(r)) {
 			return false
 		}
+	}
+	return true
+}
+
+// isLine reports whether s is printable ASCII with no two spaces in a row.
+func isLine(s string) bool {
+	previous := byte(0)
+	for _, c := range []byte(s) {
+		if c < ' ' || c > '~' || c == ' ' && previous == ' ' {
+			return false
+		}
+		previous = c
 	}
 	return true
 }

@@ -31,16 +31,18 @@ func Compact[T any](v T) ([]byte, error) {
 // EscapeHidden writes the hidden characters of a JSON text as escapes, and replaces invalid
 // UTF-8. It need not parse the JSON, since both can occur only inside strings.
 func EscapeHidden[T string | []byte](doc T) T {
-	// Nearly every document is plain ASCII, which needs no decoding.
-	plain := 0
-	for plain < len(doc) && doc[plain] >= ' ' && doc[plain] <= '~' {
-		plain++
+	for _, r := range string(doc) {
+		// Nearly every character is printable ASCII, which is much quicker to test for.
+		if (r < ' ' || r > '~') && (r == utf8.RuneError || text.Hidden(r)) {
+			return T(escaped(string(doc)))
+		}
 	}
-	if plain == len(doc) {
-		return doc
-	}
-	out := append(make([]byte, 0, len(doc)), doc[:plain]...)
-	for _, r := range string(doc[plain:]) {
+	return doc
+}
+
+func escaped(doc string) []byte {
+	out := make([]byte, 0, len(doc))
+	for _, r := range doc {
 		if !text.Hidden(r) {
 			out = utf8.AppendRune(out, r)
 			continue
@@ -49,5 +51,5 @@ func EscapeHidden[T string | []byte](doc T) T {
 			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	return T(out)
+	return out
 }
