@@ -132,6 +132,7 @@ func TestBadBundles(t *testing.T) {
 		"a bomb":                     {bundleOf(t, plainManifest, "a: "+strings.Repeat("0", 65<<20)), Unsafe},
 		"a program elsewhere":        {bundleOf(t, running(outside+"/program")), NoProgram},
 		"or by a relative way":       {bundleOf(t, running("${__dirname}/../../install.json")), NoProgram},
+		"or back through a link":     {bundleOf(t, running("deep/../../../install.json"), "deep -> a/b/c", "a/b/c/d: x", "install.json: x"), NoProgram},
 		"one of the user's programs": {bundleOf(t, running("deploy")), NoProgram},
 		"no program":                 {bundleOf(t, `{}`), NoProgram},
 		"another platform":           {bundleOf(t, `{"compatibility": {"platforms": ["win32"]}}`), Platform},

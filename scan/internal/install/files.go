@@ -23,7 +23,9 @@ func fileInside(dir, name string) bool {
 		return false
 	}
 	defer root.Close()
-	info, err := root.Stat(filepath.FromSlash(name))
+	// Callers join the name to dir, and that drops each ".." without following the link before it.
+	// So the cleaned name is the one to check.
+	info, err := root.Stat(filepath.Clean(name))
 	return err == nil && info.Mode().IsRegular()
 }
 
