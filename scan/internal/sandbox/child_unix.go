@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -16,7 +15,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
@@ -31,44 +29,9 @@ type child struct {
 	reports   *gob.Decoder
 	server    int
 	lacksProc bool
-	seal      func(Interior) error
 
 	relaying sync.Mutex
 	relay    *net.UnixConn
-}
-
-func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, theirs streams) (err error) {
-	plan := warden.Plan{
-		Path: cmd.path, Argv: cmd.argv, Layers: l, Network: s.Network, Listen: s.Relay, Graceful: len(s.Wrapper) > 0, Image: s.Root != "",
-		Sealed: s.Seal != nil,
-		Limits: warden.Limits{
-			Tasks: s.Processes, MemoryBytes: s.MemoryBytes, ScratchBytes: s.ScratchBytes, WrittenBytes: s.WrittenBytes,
-			MemoryText: text.FormatSize(s.MemoryBytes), ScratchText: text.FormatSize(s.ScratchBytes),
-		},
-	}
-	trees, err := planView(&plan, s, cmd)
-	defer closeAll(trees...)
-	if err != nil {
-		return err
-	}
-	p.Isolation = isolation(plan.Layers, s)
-	if err := meetMode(s, p.Isolation, func() string { return "run the scanner as an ordinary user" }); err != nil {
-		return err
-	}
-	home, temp := warden.Home, warden.Temp
-	if s.Trusted {
-		home = ""
-	} else if l.Namespaces == 0 {
-		if plan.Scratch, home, temp, err = makeScratch(); err != nil {
-			return err
-		}
-	}
-	p.Home, plan.Dir = home, cmp.Or(s.Dir, home)
-	if p.seal = s.Seal; plan.Sealed {
-		plan.Dir = cmp.Or(s.Dir, WorkFolder)
-	}
-	plan.Env = environment(s, cmd, home, temp, l.Namespaces != 0 || l.Landlock > 0)
-	return p.spawn(ctx, plan, theirs, trees)
 }
 
 // WardenPID returns the id of the process from which all of the server's processes descend.
@@ -76,7 +39,7 @@ func (c *child) WardenPID() int { return c.warden.Process.Pid }
 
 // spawn starts a warden and waits until it has started the server. If that
 // fails, nothing is left to release.
-func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, trees []*os.File) error {
+func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, trees []*os.File, seal func(Interior) error) error {
 	c.plan = plan
 	if err := c.startWarden(theirs, trees); err != nil {
 		_ = c.release()
@@ -87,7 +50,7 @@ func (c *child) spawn(ctx context.Context, plan warden.Plan, theirs streams, tre
 	c.reports = gob.NewDecoder(c.control)
 	err := gob.NewEncoder(c.control).Encode(plan)
 	if err == nil && plan.Sealed {
-		err = c.passInterior()
+		err = c.passInterior(seal)
 	}
 	if err == nil {
 		err = c.reports.Decode(&started)

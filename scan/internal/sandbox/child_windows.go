@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,42 +25,38 @@ type child struct {
 	killing sync.Once
 }
 
-func (p *Process) launch(_ context.Context, s Spec, cmd *command, l layers, theirs streams) (err error) {
-	p.Isolation = isolation(l, s)
-	if p.job, err = newJob(s); err != nil {
-		return fmt.Errorf("creating a job object: %w", err)
-	}
+// spawn starts the server itself, since Windows needs no warden. If that fails, nothing is left
+// to release.
+func (c *child) spawn(_ context.Context, plan warden.Plan, theirs streams, _ []*os.File, _ func(Interior) error) (err error) {
+	c.scratch = plan.Scratch
 	defer func() {
 		if err != nil {
-			p.kill()
-			_ = p.release()
+			c.kill()
+			_ = c.release()
 		}
 	}()
-	var temp string
-	if !s.Trusted {
-		if p.scratch, p.Home, temp, err = makeScratch(); err != nil {
-			return err
-		}
+	if c.job, err = newJob(plan.Limits); err != nil {
+		return fmt.Errorf("creating a job object: %w", err)
 	}
-	p.cmd = &exec.Cmd{
-		Path: cmd.path, Args: cmd.argv, Dir: cmp.Or(s.Dir, p.Home), Env: environment(s, cmd, p.Home, temp, false),
+	c.cmd = &exec.Cmd{
+		Path: plan.Path, Args: plan.Argv, Dir: plan.Dir, Env: plan.Env,
 		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2],
 		// The server starts suspended, so that it cannot start a child before it has joined
 		// the job.
 		SysProcAttr: &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP},
 	}
-	if err := p.cmd.Start(); err != nil {
+	if err := c.cmd.Start(); err != nil {
 		return err
 	}
-	if err := p.joinJob(); err != nil {
-		_ = p.cmd.Process.Kill()
-		_ = p.cmd.Wait()
-		return fmt.Errorf("starting %s in a job object: %w", cmd.path, err)
+	if err := c.joinJob(); err != nil {
+		_ = c.cmd.Process.Kill()
+		_ = c.cmd.Wait()
+		return fmt.Errorf("starting %s in a job object: %w", plan.Path, err)
 	}
 	return nil
 }
 
-func newJob(s Spec) (windows.Handle, error) {
+func newJob(wanted warden.Limits) (windows.Handle, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return 0, err
@@ -69,9 +64,9 @@ func newJob(s Spec) (windows.Handle, error) {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	basic := &limits.BasicLimitInformation
 	basic.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	if !s.Trusted {
+	if wanted.Tasks > 0 {
 		basic.LimitFlags |= windows.JOB_OBJECT_LIMIT_ACTIVE_PROCESS | windows.JOB_OBJECT_LIMIT_JOB_MEMORY
-		basic.ActiveProcessLimit, limits.JobMemoryLimit = uint32(s.Processes), uintptr(s.MemoryBytes)
+		basic.ActiveProcessLimit, limits.JobMemoryLimit = uint32(wanted.Tasks), uintptr(wanted.MemoryBytes)
 	}
 	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {

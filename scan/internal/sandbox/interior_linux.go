@@ -17,7 +17,7 @@ import (
 
 // passInterior passes what the warden hands over to the Spec's Seal, and
 // then lets the server start.
-func (c *child) passInterior() error {
+func (c *child) passInterior(seal func(Interior) error) error {
 	const parts = 4
 	_ = c.relay.SetReadDeadline(time.Now().Add(time.Minute))
 	files, err := c.receiveFiles(parts)
@@ -46,7 +46,7 @@ func (c *child) passInterior() error {
 		in.Close()
 		return err
 	}
-	if err := c.seal(in); err != nil {
+	if err := seal(in); err != nil {
 		return err
 	}
 	_, err = c.relay.Write([]byte{0})

@@ -83,7 +83,7 @@ func try(l layers) (lacksProc bool, err error) {
 	defer p.closeStreams()
 	defer closeAll(theirs[:]...)
 	plan := warden.Plan{Layers: l, View: newViewer(systemPaths(false)).view(), Limits: warden.Limits{ScratchBytes: DefaultScratchBytes}}
-	if err := p.spawn(context.Background(), plan, theirs, nil); err != nil {
+	if err := p.spawn(context.Background(), plan, theirs, nil, nil); err != nil {
 		return false, err
 	}
 	return p.lacksProc, p.release()

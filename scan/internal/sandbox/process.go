@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -68,6 +69,41 @@ func (p *Process) closeStreams() {
 	p.Stdin.Close()
 	p.Stdout.Close()
 	p.stderr.Close()
+}
+
+// launch decides what the server gets, and starts it.
+func (p *Process) launch(ctx context.Context, s Spec, cmd *command, l layers, theirs streams) (err error) {
+	plan := warden.Plan{
+		Path: cmd.path, Argv: cmd.argv, Layers: l, Network: s.Network, Listen: s.Relay, Graceful: len(s.Wrapper) > 0, Image: s.Root != "",
+		Sealed: s.Seal != nil,
+		Limits: warden.Limits{
+			Tasks: s.Processes, MemoryBytes: s.MemoryBytes, ScratchBytes: s.ScratchBytes, WrittenBytes: s.WrittenBytes,
+			MemoryText: text.FormatSize(s.MemoryBytes), ScratchText: text.FormatSize(s.ScratchBytes),
+		},
+	}
+	trees, err := planView(&plan, s, cmd)
+	defer closeAll(trees...)
+	if err != nil {
+		return err
+	}
+	p.Isolation = isolation(plan.Layers, s)
+	if err := meetMode(s, p.Isolation, func() string { return "run the scanner as an ordinary user" }); err != nil {
+		return err
+	}
+	home, temp := warden.Home, warden.Temp
+	if s.Trusted {
+		home = ""
+	} else if l.Namespaces == 0 {
+		if plan.Scratch, home, temp, err = makeScratch(); err != nil {
+			return err
+		}
+	}
+	p.Home, plan.Dir = home, cmp.Or(s.Dir, home)
+	if plan.Sealed {
+		plan.Dir = cmp.Or(s.Dir, WorkFolder)
+	}
+	plan.Env = environment(s, cmd, home, temp, l.Namespaces != 0 || l.Landlock > 0)
+	return p.spawn(ctx, plan, theirs, trees, s.Seal)
 }
 
 func (p *Process) watch(ctx context.Context, stderr io.Writer) {

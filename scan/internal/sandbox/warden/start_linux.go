@@ -23,13 +23,6 @@ func (s *server) start() (err error) {
 	if s.table, err = openProcessTable(); err != nil {
 		return err
 	}
-	if layers.Namespaces != 0 {
-		if err := s.setUpNamespaces(); err != nil {
-			return err
-		}
-	} else if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("adopting orphans: %w", err)
-	}
 	if s.plan.Limits != (Limits{}) {
 		// If the machine runs out of memory between two checks, this makes the kernel kill the
 		// server first.
@@ -37,9 +30,11 @@ func (s *server) start() (err error) {
 		_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
 	}
 	if layers.Namespaces != 0 {
-		if err := s.enterRoot(); err != nil {
+		if err := s.setUpNamespaces(); err != nil {
 			return err
 		}
+	} else if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("adopting orphans: %w", err)
 	}
 	if s.plan.Sealed {
 		if err := handOverInterior(); err != nil {
@@ -72,7 +67,7 @@ func (s *server) start() (err error) {
 	return <-result
 }
 
-// setUpNamespaces sets up the namespaces other than the file system's.
+// setUpNamespaces sets up each namespace that the warden was started in, and enters the new root.
 func (s *server) setUpNamespaces() error {
 	if s.plan.Layers.Namespaces&unix.CLONE_NEWUTS != 0 {
 		if err := unix.Sethostname([]byte(hostname)); err != nil {
@@ -94,7 +89,7 @@ func (s *server) setUpNamespaces() error {
 			}
 		}
 	}
-	return nil
+	return s.enterRoot()
 }
 
 func raiseLoopback() error {
