@@ -285,7 +285,7 @@ func TestOtherWaysToInstall(t *testing.T) {
 		case "python":
 			mode[2] = "RuntimeError: this requires Python 3.13"
 		case "deprecated":
-			pkg.Deprecated = true
+			pkg.Metadata.Deprecated = "Use another package."
 		}
 		if pkg.Built || request.Bin == "server" || request.Python == ">=3.13" {
 			mode = []string{"ok"}

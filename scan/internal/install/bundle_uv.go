@@ -52,12 +52,12 @@ func (m *bundleManifest) uvRun(home string) *uvRun {
 }
 
 func parseUVRun(args []string) *uvRun {
-	takesValue := strings.Fields(`--directory --project --python -p --extra --with -w --group --no-group --only-group --no-extra --package
-		--env-file --index --default-index --index-url --extra-index-url --cache-dir --link-mode --python-preference --with-requirements --with-editable`)
+	const takesValue = `--directory --project --python -p --extra --with -w --group --no-group --only-group --no-extra --package
+		--env-file --index --default-index --index-url --extra-index-url --cache-dir --link-mode --python-preference --with-requirements --with-editable`
 	run := &uvRun{directory: "."}
 	for len(args) > 0 && (args[0] == "run" || strings.HasPrefix(args[0], "-") && args[0] != "-m") {
 		flag, value, joined := strings.Cut(args[0], "=")
-		if args = args[1:]; !joined && slices.Contains(takesValue, flag) && len(args) > 0 {
+		if args = args[1:]; !joined && text.OneOf(flag, takesValue) && len(args) > 0 {
 			value, args = args[0], args[1:]
 		}
 		switch flag {

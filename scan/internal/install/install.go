@@ -215,7 +215,7 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 		p.Installed = describeInstall(p.Dir, installed)
 		err = eco.prepare(p, installed, r)
 	}
-	if p.Deprecated = p.Metadata.Deprecated != ""; p.Deprecated && ReasonFor(err) == NotAServer {
+	if p.Metadata.Deprecated != "" && ReasonFor(err) == NotAServer {
 		err = Retired.errorf("%w, and is deprecated: %s", err, p.Metadata.Deprecated)
 	}
 	if err != nil {

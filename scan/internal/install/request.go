@@ -70,8 +70,6 @@ type Package struct {
 	// Built says that part of the install was built from source. Buildable says
 	// that it holds native addons which Request.Build would build.
 	Built, Buildable bool
-	// Deprecated says that the publisher has deprecated or yanked the release.
-	Deprecated bool
 	// OtherPrograms are the values of Request.Bin that could also start the
 	// server, the likeliest first. It is empty if the request chose a program.
 	OtherPrograms []string

@@ -25,7 +25,7 @@ func explainRefusal(j *resolve.Job, t *remedy.Trial) (f failure, known bool) {
 	obstacle, pkg := t.Report.Obstacle, t.Plan.Package
 	asks := t.Report.NeedsConfig || t.OwnFault || len(t.Placeholders()) > 0
 	// A deprecated package that only wants settings or the network still works for its users.
-	if pkg != nil && pkg.Deprecated && !asks && (obstacle == "" || obstacle == diagnose.BrokenPackage) {
+	if pkg != nil && pkg.Metadata.Deprecated != "" && !asks && (obstacle == "" || obstacle == diagnose.BrokenPackage) {
 		obstacle = diagnose.Retired
 	}
 	gaveValues := len(t.Changes.Variables())+len(t.Changes.Args) > 0
