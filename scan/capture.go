@@ -90,7 +90,7 @@ func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifes
 	trial = search.Run(ctx)
 	m = record.Trial(j, trial)
 	settled := m.Status == manifest.OK || m.Status == manifest.NeedsConfig || trial.ExitedByChoice()
-	repeatable = settled && !trial.Inconclusive
+	repeatable = settled && !search.Inconclusive
 	reads, observes := s.Code && m.Status == manifest.OK, s.Observe != nil && observe.WhyNot(j, m) == ""
 	if reads {
 		repeatable = s.readCode(ctx, j, trial.Plan, m) && repeatable

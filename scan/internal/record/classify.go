@@ -60,7 +60,7 @@ func classify(j *resolve.Job, t *remedy.Trial) failure {
 	case *resolve.ConfigError:
 		return failure{status: manifest.NeedsConfig, cause: err.Error(), nextStep: "Correct the entry, or the variable that it takes the value from."}
 	case *fileError:
-		if err.unreadable {
+		if t.Phase == list.PhaseConfig {
 			return failure{status: manifest.LaunchFailed, cause: err.Error(), nextStep: "Correct the entry's manifest path, which is relative to the corpus file."}
 		}
 		return failure{status: manifest.ProtocolError, cause: err.Error(), nextStep: "Correct the file, or save the server's reply to tools/list again."}

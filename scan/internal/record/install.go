@@ -36,48 +36,36 @@ func explainInstall(j *resolve.Job, err error) failure {
 	return failure{status: manifest.InstallFailed, reason: string(reason), cause: err.Error(), nextStep: installAdvice(reason, j.Kind)}
 }
 
+// installAdvice returns the next step after an install has failed for the given reason.
 func installAdvice(reason install.Reason, kind corpus.Kind) string {
-	switch reason {
-	case install.NotFound:
+	switch {
+	case reason == install.NotFound:
 		return "Check the entry's " + string(kind) + " and version."
-	case install.MissingDependency:
-		return "Try another version, or tell its maintainers."
-	case install.NeedsBuild:
-		return "If you trust it, install it yourself and survey it as a command."
-	case install.NoInstaller:
+	case reason == install.NoInstaller:
 		installer := map[corpus.Kind]string{corpus.NPM: "Node.js", corpus.PyPI: "uv", corpus.Go: "Go"}[kind]
 		return "Install " + cmp.Or(installer, "that program") + ", then scan again."
-	case install.NoRuntime:
-		return "Install the runtime that it needs, or give the entry an older version."
-	case install.Unreachable:
-		return "Check the connection to the registry, then try again with --retry-failed."
-	case install.Denied:
-		return "Check the name and version; if the package is private, sign in to its registry."
-	case install.Checksum:
-		return "Find out why the file differs before you change any pinned checksum."
-	case install.NoProgram:
-		if kind == corpus.NPM || kind == corpus.PyPI {
-			return "Check that this is the server's package, or pick a program with bin."
-		}
-		return "Check that this is the server's package."
-	case install.Platform:
-		return otherPlatformAdvice
-	case install.Retired:
-		return retiredAdvice
-	case install.NotAServer:
-		return "It is a library or a plug-in. Survey the program that uses it, or take it out of the corpus."
-	case install.Unpublished:
-		return "The registry no longer has it. Take it out of the corpus, or choose a version that is still published."
-	case install.TooLarge:
-		return "If you have the disk space, raise max_install in its entry."
-	case install.PullLimit:
-		return "Sign in with docker login or wait for the limit to pass, then try again with --retry-failed."
-	case install.OwnSettings:
-		return "Change that setting of your npm or uv, or choose a version that it allows."
-	case install.Unsafe:
-		return "Tell its publisher; such an archive is never unpacked."
+	case reason == install.NoProgram && (kind == corpus.NPM || kind == corpus.PyPI):
+		return "Check that this is the server's package, or pick a program with bin."
 	}
-	return "Check the package's name and version, and that the registry can be reached."
+	return cmp.Or(adviceForAnyKind[reason], "Check the package's name and version, and that the registry can be reached.")
+}
+
+var adviceForAnyKind = map[install.Reason]string{
+	install.MissingDependency: "Try another version, or tell its maintainers.",
+	install.NeedsBuild:        "If you trust it, install it yourself and survey it as a command.",
+	install.NoRuntime:         "Install the runtime that it needs, or give the entry an older version.",
+	install.Unreachable:       "Check the connection to the registry, then try again with --retry-failed.",
+	install.Denied:            "Check the name and version; if the package is private, sign in to its registry.",
+	install.Checksum:          "Find out why the file differs before you change any pinned checksum.",
+	install.Platform:          otherPlatformAdvice,
+	install.Retired:           retiredAdvice,
+	install.NotAServer:        "It is a library or a plug-in. Survey the program that uses it, or take it out of the corpus.",
+	install.Unpublished:       "The registry no longer has it. Take it out of the corpus, or choose a version that is still published.",
+	install.TooLarge:          "If you have the disk space, raise max_install in its entry.",
+	install.PullLimit:         "Sign in with docker login or wait for the limit to pass, then try again with --retry-failed.",
+	install.OwnSettings:       "Change that setting of your npm or uv, or choose a version that it allows.",
+	install.Unsafe:            "Tell its publisher; such an archive is never unpacked.",
+	install.NoProgram:         "Check that this is the server's package.",
 }
 
 // AdviseOnPackage replaces a failure's next step where the package's own metadata points to a better one.

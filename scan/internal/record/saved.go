@@ -17,14 +17,14 @@ import (
 // timings and isolation.
 func Saved(j *resolve.Job) *manifest.Manifest {
 	if err := checkRegular(j.Manifest); err != nil {
-		return Failed(j, list.PhaseConfig, &fileError{err: err, unreadable: true})
+		return Failed(j, list.PhaseConfig, &fileError{err})
 	}
 	m, err := runs.ReadManifest(j.Manifest)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-		return Failed(j, list.PhaseConfig, &fileError{err: err, unreadable: true})
+		return Failed(j, list.PhaseConfig, &fileError{err})
 	}
 	if err != nil {
-		return Failed(j, list.PhaseList, &fileError{err: err})
+		return Failed(j, list.PhaseList, &fileError{err})
 	}
 	entry := Blank(j)
 	m.Server, m.Tags, m.Origin, m.Reused = entry.Server, entry.Tags, entry.Origin, false
@@ -44,11 +44,8 @@ func checkRegular(path string) error {
 	return err
 }
 
-// fileError reports a saved manifest that cannot be read, or cannot be parsed.
-type fileError struct {
-	err        error
-	unreadable bool
-}
+// fileError reports a saved manifest that cannot be read or, in the phase list, cannot be parsed.
+type fileError struct{ err error }
 
 func (e *fileError) Error() string { return e.err.Error() }
 func (e *fileError) Unwrap() error { return e.err }

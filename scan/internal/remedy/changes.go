@@ -85,9 +85,7 @@ func (c Changes) withArgs(args []string) Changes {
 }
 
 func (c Changes) withEdit(index int, arg string) Changes {
-	edited := map[int]string{}
-	maps.Copy(edited, c.Edited)
-	edited[index], c.Edited = arg, edited
+	c.Edited = start.Merged(c.Edited, map[int]string{index: arg})
 	return c
 }
 

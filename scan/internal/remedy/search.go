@@ -27,20 +27,20 @@ type Search struct {
 	// Install returns the job's package, installed in the given way. It is nil if
 	// the entry is a command.
 	Install func(context.Context, Install) (*install.Package, error)
+	// Inconclusive is set by Run if a remedy ran out of time or could not reach the registry,
+	// so that another scan may do better.
+	Inconclusive bool
 
 	// tried holds the changes of every trial so far, as text.
 	tried      map[string]bool
 	relaunches int
 	took       time.Duration
-	// inconclusive says that a trial failed for a reason that may not recur.
-	inconclusive bool
 }
 
 // Run returns the trial to record. If nothing starts the server, that is the
 // failure which tells the most about it.
 func (s *Search) Run(ctx context.Context) *Trial {
-	s.tried = map[string]bool{}
-	s.isNew(Changes{})
+	s.tried = map[string]bool{fmt.Sprint(Changes{}): true}
 	best := s.try(ctx, nil, Changes{})
 	if best.Err != nil {
 		best = s.improve(ctx, best)
@@ -54,7 +54,7 @@ func (s *Search) Run(ctx context.Context) *Trial {
 		// The trials that were cut short might have given another result.
 		best.Err = context.Canceled
 	}
-	best.Took, best.Inconclusive = s.took, s.inconclusive
+	best.Took = s.took
 	return best
 }
 
@@ -114,7 +114,7 @@ func (s *Search) trials(ctx context.Context, before *Trial, r remedy) iter.Seq[*
 				continue
 			}
 			t := s.try(ctx, before, changes)
-			s.inconclusive = s.inconclusive || errors.Is(t.Err, clock.ErrTimeout) || install.ReasonFor(t.Err) == install.Unreachable
+			s.Inconclusive = s.Inconclusive || errors.Is(t.Err, clock.ErrTimeout) || install.ReasonFor(t.Err) == install.Unreachable
 			if r.quirk != "" {
 				t.Remedies = append(slices.Clone(t.Remedies), r.quirk)
 			}

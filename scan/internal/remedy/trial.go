@@ -25,9 +25,6 @@ type Trial struct {
 	// FreshInstallFailure says what went wrong with today's dependencies. It is set
 	// only if the trial has those of the package's release day.
 	FreshInstallFailure string
-	// Inconclusive says that a remedy ran out of time or could not reach the registry,
-	// so that another scan may do better.
-	Inconclusive bool
 
 	// Report is what a failed server's output says.
 	Report diagnose.Report

@@ -89,9 +89,9 @@ func (s *Seal) Close() {
 	s.Interior.Close()
 }
 
-// Merged returns the variables of both maps and changes neither. The second map wins.
-func Merged(first, second map[string]string) map[string]string {
-	both := map[string]string{}
+// Merged returns the entries of both maps and changes neither. The second map wins.
+func Merged[K comparable](first, second map[K]string) map[K]string {
+	both := map[K]string{}
 	maps.Copy(both, first)
 	maps.Copy(both, second)
 	return both
