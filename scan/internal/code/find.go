@@ -322,8 +322,8 @@ func (f *finder) choose(tool int, candidates []site, users map[place][]place) (c
 	if hasHandler {
 		// A site that only declares the tool goes last.
 		isDeclaration := func(s site) bool { return s.action != holdsHandler || s.described && !s.hasOwnCode() }
-		chosen = append(slices.DeleteFunc(slices.Clone(chosen), isDeclaration), slices.DeleteFunc(chosen, func(s site) bool { return !isDeclaration(s) })...)
-		return chosen
+		handlers := slices.DeleteFunc(slices.Clone(chosen), isDeclaration)
+		return append(handlers, slices.DeleteFunc(chosen, func(s site) bool { return !isDeclaration(s) })...)
 	}
 	declared := slices.IndexFunc(candidates, site.declaresTool)
 	if declared < 0 {

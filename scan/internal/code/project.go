@@ -91,7 +91,7 @@ func (f *file) isCalled(i int) bool {
 
 // hasMember reports whether the word after the one at index i is its member.
 func (f *file) hasMember(i int) bool {
-	return i >= 0 && i+1 < len(f.Words) && f.Words[i+1].Kind == syntax.Member && strings.Trim(f.Gap(i), " \t\n?!") == "."
+	return i+1 < len(f.Words) && f.Words[i+1].Kind == syntax.Member && strings.Trim(f.Gap(i), " \t\n?!") == "."
 }
 
 func newProject(source Source) *project {

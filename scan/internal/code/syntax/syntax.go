@@ -124,10 +124,7 @@ func (f *File) Word(i int) string {
 // Gap returns the text between the word at index i and the next one. It holds only
 // punctuation, keywords, numbers and comments.
 func (f *File) Gap(i int) string {
-	gap := Span{0, int32(len(f.Text))}
-	if i >= 0 {
-		gap.Start = f.Words[i].End
-	}
+	gap := Span{f.Words[i].End, int32(len(f.Text))}
 	if i+1 < len(f.Words) {
 		gap.End = f.Words[i+1].Start
 	}
