@@ -9,7 +9,7 @@ import (
 )
 
 func TestNoStageImportsALaterOne(t *testing.T) {
-	stages := []string{"resolve", "install", "start", "list", "remedy", "observe", "record"}
+	stages := []string{"resolve", "install", "start", "list", "remedy", "code", "observe", "record"}
 	for i, stage := range stages {
 		pkg, err := build.ImportDir(filepath.Join("internal", stage), 0)
 		if err != nil {
