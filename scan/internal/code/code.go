@@ -57,7 +57,7 @@ func Read(ctx context.Context, source Source, tools []manifest.Tool) (*manifest.
 	store := newStore(p)
 	handlers := finder.handlersByFile()
 	for i, tool := range tools {
-		if !lowersRisk(tool) || ctx.Err() != nil {
+		if !tool.LowersRisk() || ctx.Err() != nil {
 			continue
 		}
 		code := manifest.ToolCode{Name: tool.Name}
@@ -76,9 +76,4 @@ func Read(ctx context.Context, source Source, tools []manifest.Tool) (*manifest.
 	}
 	store.Unread = p.unread
 	return &store.Code, ctx.Err()
-}
-
-func lowersRisk(tool manifest.Tool) bool {
-	hints := tool.Hints.Effective()
-	return !hints.Destructive || !hints.OpenWorld
 }
