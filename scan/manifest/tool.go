@@ -54,13 +54,6 @@ type Effective struct {
 	OpenWorld   bool `json:"openWorldHint"`
 }
 
-// LowersRisk reports whether the tool's hints claim that it is read-only, not destructive or
-// closed-world.
-func (t Tool) LowersRisk() bool {
-	hints := t.Hints.Effective()
-	return !hints.Destructive || !hints.OpenWorld
-}
-
 // Effective fills in the specification's defaults. The destructive and
 // idempotent hints mean nothing on a read-only tool, so such a tool is never
 // destructive and always idempotent.

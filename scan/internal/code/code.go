@@ -57,7 +57,7 @@ func Read(ctx context.Context, source Source, tools []manifest.Tool) (*manifest.
 	store := newStore(p)
 	handlers := finder.handlersByFile()
 	for i, tool := range tools {
-		if !tool.LowersRisk() || ctx.Err() != nil {
+		if !lowersRisk(tool) || ctx.Err() != nil {
 			continue
 		}
 		code := manifest.ToolCode{Name: tool.Name}
@@ -76,4 +76,9 @@ func Read(ctx context.Context, source Source, tools []manifest.Tool) (*manifest.
 	}
 	store.Unread = p.unread
 	return &store.Code, ctx.Err()
+}
+
+func lowersRisk(tool manifest.Tool) bool {
+	hints := tool.Hints.Effective()
+	return !hints.Destructive || !hints.OpenWorld
 }

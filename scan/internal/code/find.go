@@ -54,7 +54,7 @@ func (f *finder) isSettled(tool int) bool {
 
 func (f *finder) lacksWanted() bool {
 	for i, tool := range f.tools {
-		if tool.LowersRisk() && !f.isSettled(i) {
+		if lowersRisk(tool) && !f.isSettled(i) {
 			return true
 		}
 	}

@@ -30,7 +30,7 @@ func Skipped(why string) *manifest.Code {
 // Job reads the code behind the tools that a launched server listed. pkg is nil for a command.
 // It always returns a record. An error means that another attempt might do better.
 func Job(ctx context.Context, j *resolve.Job, pkg *install.Package, tools []manifest.Tool) (*manifest.Code, error) {
-	if !slices.ContainsFunc(tools, manifest.Tool.LowersRisk) {
+	if !slices.ContainsFunc(tools, lowersRisk) {
 		return Skipped("no tool has hints that lower risk"), nil
 	}
 	where, found := locate(j, pkg)

@@ -151,7 +151,7 @@ func (o *observer) choose(records []manifest.ObservedTool) []*subject {
 		switch {
 		case len(o.Only) > 0 && !slices.Contains(o.Only, tool.Name):
 			record.Skipped = notAskedFor
-		case len(o.Only) == 0 && !tool.LowersRisk():
+		case len(o.Only) == 0 && !lowersRisk(tool):
 			record.Skipped = lowersNoRisk
 		case uses[tool.Name] > 1 || tool.Name == "":
 			record.Skipped = sharesName
@@ -165,6 +165,11 @@ func (o *observer) choose(records []manifest.ObservedTool) []*subject {
 		return slices.Index(o.First, a.tool.Name) - slices.Index(o.First, b.tool.Name)
 	})
 	return append(first, rest...)
+}
+
+func lowersRisk(tool manifest.Tool) bool {
+	hints := tool.Hints.Effective()
+	return !hints.Destructive || !hints.OpenWorld
 }
 
 func (o *observer) explore(ctx context.Context, subjects []*subject) (err error) {
@@ -315,7 +320,7 @@ func (o *observer) ensureSession(ctx context.Context) (err error) {
 func (o *observer) prepare(ctx context.Context) error {
 	for _, tool := range o.Listed.Tools {
 		examples := o.Examples[tool.Name]
-		if len(examples) == 0 || tool.LowersRisk() {
+		if len(examples) == 0 || lowersRisk(tool) {
 			continue
 		}
 		for _, template := range arguments.For(tool, examples)[:len(examples)] {
