@@ -44,7 +44,7 @@ type scanJob struct {
 	writer *runs.Writer
 	// record is a new one until the run folder is open, and then the writer's own.
 	record *runs.Record
-	// finished are the captures that a resumed run has already.
+	// finished are the captures that a resumed run has already, without their content.
 	finished []*manifest.Manifest
 }
 
@@ -169,7 +169,7 @@ func (j *scanJob) reopen(cmd *cobra.Command) (err error) {
 	}
 	w := j.writer
 	j.record, j.folder.Dir, j.shard = &w.Record, w.Dir, cmp.Or(j.shard, w.Shard)
-	if j.finished, err = w.Captures(); err != nil {
+	if j.finished, err = survey.Finished(w); err != nil {
 		j.log.warn("some captures cannot be read and will be taken again: %v", err)
 	}
 	j.settings = survey.Resumed(w.Settings, j.settings, cmd.Flags().Changed)

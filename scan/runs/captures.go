@@ -7,11 +7,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
@@ -77,19 +74,17 @@ func (r *Run) Previous() ([]*manifest.Manifest, error) {
 	return readFiles(r.files(previousDir, names), err)
 }
 
-// readFiles reads the files in parallel. Its error joins findErr with the errors from reading.
-func readFiles(files []File, findErr error) ([]*manifest.Manifest, error) {
-	captures, problems := make([]*manifest.Manifest, len(files)), make([]error, len(files))
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range files {
-		readers.Go(func() error {
-			captures[i], problems[i] = file.Read()
-			return nil
-		})
+// readFiles returns the captures that can be read. Its error joins findErr with the errors from reading.
+func readFiles(files []File, findErr error) (captures []*manifest.Manifest, err error) {
+	problems := []error{findErr}
+	for _, file := range files {
+		if m, err := file.Read(); err != nil {
+			problems = append(problems, err)
+		} else {
+			captures = append(captures, m)
+		}
 	}
-	err := errors.Join(findErr, readers.Wait(), errors.Join(problems...))
-	return slices.DeleteFunc(captures, func(m *manifest.Manifest) bool { return m == nil }), err
+	return captures, errors.Join(problems...)
 }
 
 func readCapture(file string) (*manifest.Manifest, error) {

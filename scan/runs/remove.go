@@ -57,7 +57,7 @@ func (w *Writer) Prune(keep int) (removed []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	all, _ := List(filepath.Dir(dir)) // A run that cannot be read may not be ours, so it stays.
+	all, _ := ListWithoutOpinions(filepath.Dir(dir)) // A run that cannot be read may not be ours, so it stays.
 	shards := map[string][]*Run{w.Shard: {&w.Run}}
 	for _, run := range all {
 		if run.Dir != dir && !run.Started.After(w.Started) && !run.wasRenamed() {

@@ -9,7 +9,6 @@ import (
 	"hash/maphash"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -115,15 +114,25 @@ func FromRun(run *runs.Run) (Index, error) {
 }
 
 // indexFiles reads each file once, so that a damaged one is found before anything is written.
-func indexFiles(files []runs.File) ([]capture, error) {
-	captures, problems := make([]capture, len(files)), make([]error, len(files))
+func indexFiles(files []runs.File) ([]capture, error) { return readFiles(files, stored) }
+
+// readFiles returns what keep makes of each file's capture. The files that cannot be read are
+// left out, and listed in the error.
+func readFiles[T any](files []runs.File, keep func(*manifest.Manifest) T) ([]T, error) {
+	all, problems := make([]T, len(files)), make([]error, len(files))
 	inParallel(len(files), func(i int) {
 		var m *manifest.Manifest
 		if m, problems[i] = files[i].Read(); problems[i] == nil {
-			captures[i] = stored(m)
+			all[i] = keep(m)
 		}
 	})
-	return slices.DeleteFunc(captures, func(c capture) bool { return c.read == nil }), errors.Join(problems...)
+	read := all[:0]
+	for i, problem := range problems {
+		if problem == nil {
+			read = append(read, all[i])
+		}
+	}
+	return read, errors.Join(problems...)
 }
 
 func inParallel(n int, work func(i int)) {

@@ -31,6 +31,18 @@ func Reopen(o runs.CreateOptions) (*runs.Writer, error) {
 	return w, nil
 }
 
+// Finished reads the captures that a run has already, and lists in its error those that cannot
+// be read. A resumed scan reports only how many tools each has, so the tools are left blank,
+// and the scan's memory does not grow with their text.
+func Finished(w *runs.Writer) ([]*manifest.Manifest, error) {
+	files, _, err := w.Files()
+	captures, readErr := readFiles(files, func(m *manifest.Manifest) *manifest.Manifest {
+		m.Tools, m.Observation, m.Code = make([]manifest.Tool, len(m.Tools)), nil, nil
+		return m
+	})
+	return captures, errors.Join(err, readErr)
+}
+
 // Resumed returns the settings for a resumed run. They are those that it began with, except
 // where given has a value. Some flags have a default that is also a valid choice, so typed is
 // asked whether the user gave those.
