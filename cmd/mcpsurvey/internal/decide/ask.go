@@ -81,28 +81,38 @@ func (s *Session) addQueue(ctx context.Context, round *opinion.Round, scope Scop
 	if err != nil {
 		return err
 	}
-	sendsCode := map[string]bool{}
+	if !scope.Code {
+		for i := range items {
+			round.Add(items[i].Tool.Source)
+		}
+		return nil
+	}
+	queued := map[string]bool{}
 	for i := range items {
-		sendsCode[items[i].Server] = scope.Code
+		queued[items[i].Server] = true
 	}
 	x, err := index(s.run)
 	if err != nil {
 		return err
 	}
-	captures, err := x.Only(func(server string) bool { return sendsCode[server] }).Manifests()
+	captures, err := x.Only(func(server string) bool { return queued[server] }).Manifests()
 	if err != nil {
 		return err
 	}
 	type listedTool struct{ server, hash string }
-	code := map[listedTool]*manifest.Code{}
+	// Two versions of a server can list the same tool with different code behind it.
+	code := map[listedTool][]*manifest.Code{}
 	for _, m := range captures {
 		for i := range m.Tools {
-			code[listedTool{m.Server, m.Tools[i].Raw.Hash()}] = m.Code
+			listed := listedTool{m.Server, m.Tools[i].Raw.Hash()}
+			code[listed] = append(code[listed], m.Code)
 		}
 	}
 	for i := range items {
 		tool := items[i].Tool.Source
-		scope.addTool(round, tool, code[listedTool{items[i].Server, tool.Raw.Hash()}])
+		for _, version := range code[listedTool{items[i].Server, tool.Raw.Hash()}] {
+			scope.addTool(round, tool, version)
+		}
 	}
 	return nil
 }
