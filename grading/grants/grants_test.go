@@ -192,10 +192,16 @@ func TestMatchingCaptures(t *testing.T) {
 		`"command": "uvx", "args": ["impostor==1.0"]`: "|unreviewable",
 		`"url": "https://down.example/mcp"`:           "|unreviewable",
 	} {
-		a := Judge(club(".mcp.json", keys).grants(t), o)
+		g := club(".mcp.json", keys).grants(t)
+		a := Judge(g, o)
 		got := "|" + found(t, a, all)
 		for _, r := range a.Reviewed {
 			got = fmt.Sprint(r.MatchedBy, " ", r.Capture, " ", r.Version, got)
+			for _, s := range o.Survey.Servers {
+				if Matcher(g)(s.Capture) != (s.Name == r.Capture) {
+					t.Errorf("%s: Matcher and Judge disagree on %s", keys, s.Name)
+				}
+			}
 		}
 		if got != want {
 			t.Errorf("%s: got %s, want %s", keys, got, want)
