@@ -10,7 +10,6 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus"
 	"github.com/mcpsurvey/mcpsurvey/grading"
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
-	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
 // Queue lists the findings on which the corpus, as it is now, has no decision.
@@ -43,9 +42,11 @@ func (s *Session) Queue(ctx context.Context, onlyNew bool) ([]triage.Item, error
 	if err != nil {
 		return nil, err
 	}
-	if o.Previous, err = gradePrevious(&run, kept); err != nil {
+	previous, err := x.Earlier().Only(func(server string) bool { return kept[server] }).Survey(ctx)
+	if err != nil {
 		return nil, err
 	}
+	o.Previous = previous.Servers
 	for _, name := range run.Settled {
 		if _, first := slices.BinarySearch(run.FirstCaptured, name); !first && len(run.Compared) > 0 {
 			o.Unchanged = append(o.Unchanged, name)
@@ -62,24 +63,4 @@ func mayBeQueued(server *grading.Server) bool {
 		}
 	}
 	return len(server.Decisions) > 0 || slices.ContainsFunc(server.Tools, func(t grading.Tool) bool { return t.Check.Drawn })
-}
-
-// gradePrevious grades the run's copies of the wanted servers' earlier captures.
-func gradePrevious(run *runs.Run, wanted map[string]bool) (servers []grading.Server, err error) {
-	grader, err := survey.Grader(&run.Record)
-	if err != nil {
-		return nil, err
-	}
-	_, files, err := run.Files()
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range files {
-		if m, err := file.Read(); err != nil {
-			return nil, err
-		} else if wanted[m.Server] {
-			servers = append(servers, grader.Server(m))
-		}
-	}
-	return servers, nil
 }

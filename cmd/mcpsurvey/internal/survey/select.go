@@ -25,3 +25,6 @@ func (x Index) Names() []string { return slices.Sorted(maps.Keys(byServer(x.capt
 func (x Index) Only(wanted func(server string) bool) Index {
 	return Index{Record: x.Record, captures: slices.DeleteFunc(slices.Clone(x.captures), func(c capture) bool { return !wanted(c.Server) })}
 }
+
+// Earlier returns an index of the captures that x is compared with.
+func (x Index) Earlier() Index { return Index{Record: x.Record, captures: x.previous} }
