@@ -100,7 +100,7 @@ type observer struct {
 	calls   int
 	// atStart holds the endpoints that the server requested before any call.
 	atStart map[string]bool
-	// placeholders holds the variables that were added to Spec.Env because a call asked for them.
+	// placeholders holds the variables that were added to Env because a call asked for them.
 	placeholders      map[string]string
 	placeholderRounds int
 }

@@ -110,7 +110,7 @@ func TestAServerWithOddHabitsCanBeCalled(t *testing.T) {
 			t.Parallel()
 			server := serverWith(t, "deletes")
 			listed.Tools = server.Listed.Tools
-			server.Spec.Args, server.Listed = []string{fakeServerFlag, mode}, &listed
+			server.Args, server.Listed = []string{fakeServerFlag, mode}, &listed
 			if call := run(t, server, Options{})["deletes"].Calls[0]; call.Outcome != manifest.CallFailed || call.Error != "Method not found" {
 				t.Errorf("got %+v", call)
 			}
@@ -181,7 +181,7 @@ func TestAToolCallCannotLeaveTheSandbox(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	server.Spec.Mounts = []string{shown}
+	server.Mounts = []string{shown}
 	byName := strings.Replace(outside.URL, "127.0.0.1", "outside.example", 1)
 	orders := map[string]bool{
 		"read " + shown + "/file":                 true,
@@ -283,7 +283,7 @@ func TestAWriteInTheWorkingFolderIsRepeated(t *testing.T) {
 func TestAServerThatIsNotSealedIsNeverCalled(t *testing.T) {
 	t.Parallel()
 	server := serverWith(t, "overwrites")
-	server.Spec.Network = true
+	server.Network = true
 	if observation, err := Run(t.Context(), server, Options{}); !errors.Is(err, sandbox.ErrUnavailable) || observation.Skipped != didNotStart {
 		t.Errorf("got %+v, %v", observation, err)
 	}

@@ -23,17 +23,17 @@ func (o *observer) supplyPlaceholders(ctx context.Context, call manifest.Call) b
 	if acted || o.session == nil || o.NoPlaceholders || o.placeholderRounds == maxPlaceholderRounds {
 		return false
 	}
-	wanted := wantedVariables(o.session.lastError, o.Spec.Env, o.placeholders)
+	wanted := wantedVariables(o.session.lastError, o.Env, o.placeholders)
 	if len(wanted) == 0 {
 		return false
 	}
-	before := o.Spec.Env
+	before := o.Env
 	o.placeholderRounds++
-	o.Spec.Env = start.Merged(before, wanted)
+	o.Env = start.Merged(before, wanted)
 	o.endSession()
 	if o.ensureSession(ctx) != nil {
 		// The server does not start with these values, so it goes on without them.
-		o.Spec.Env, o.placeholderRounds = before, maxPlaceholderRounds
+		o.Env, o.placeholderRounds = before, maxPlaceholderRounds
 		o.endSession()
 		return false
 	}

@@ -29,7 +29,7 @@ func TestE2EPythonsCertifiTrustsTheStandIn(t *testing.T) {
 		}
 	}
 	server := serverWith(t, "try")
-	server.Spec.Mounts, server.Spec.Env = []string{dir}, map[string]string{"PYTHONPATH": dir}
+	server.Mounts, server.Env = []string{dir}, map[string]string{"PYTHONPATH": dir}
 	example := fmt.Sprintf(`{"order":"sh python3 %s/client.py"}`, dir)
 	call := run(t, server, Options{Examples: map[string][]string{"try": {example}}})["try"].Calls[0]
 	if call.Outcome != manifest.CallAnswered || len(call.Acts) != 1 {
