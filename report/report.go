@@ -6,6 +6,7 @@ package report
 import (
 	"io"
 
+	"github.com/mcpsurvey/mcpsurvey/report/internal/jsondoc"
 	"github.com/mcpsurvey/mcpsurvey/report/internal/terminal"
 )
 
@@ -39,6 +40,10 @@ type Options struct {
 	// IncludeSuppressed keeps baselined and withdrawn findings in SARIF, marked as suppressed.
 	IncludeSuppressed bool
 }
+
+// JSON prints v as an indented document. Characters that a terminal would act on or hide are
+// written as escapes, which a parser reads back unchanged.
+func JSON[T any](w io.Writer, v T) error { return jsondoc.Write(w, v) }
 
 func (o Options) printer(w io.Writer) *terminal.Printer {
 	return terminal.New(w, o.Color, o.Width)

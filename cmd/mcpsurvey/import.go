@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -114,9 +113,7 @@ func printImport(w io.Writer, r *importer.Result, format report.Format) error {
 		_, err := io.WriteString(w, r.TOML)
 		return err
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
+	return report.JSON(w, struct {
 		SchemaVersion int `json:"schema_version"`
 		*importer.Result
 	}{1, r})

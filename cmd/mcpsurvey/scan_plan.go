@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -49,9 +48,7 @@ func (j *scanJob) printPlan(entries []corpus.Entry) error {
 	}
 	return j.print(j.out, func(w io.Writer, o report.Options) error {
 		if o.Format == report.FormatJSON {
-			encoder := json.NewEncoder(w)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(struct {
+			return report.JSON(w, struct {
 				SchemaVersion int       `json:"schema_version"`
 				Servers       []planned `json:"servers"`
 			}{grading.SchemaVersion, plan})
