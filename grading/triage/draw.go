@@ -37,6 +37,11 @@ func Draw(servers iter.Seq[*grading.Server], size int, seed string) facts.Draw {
 			}
 		}
 	}
+	for stratum, candidates := range strata {
+		slices.SortFunc(candidates, func(a, b candidate) int { return bytes.Compare(a.lot[:], b.lot[:]) })
+		// A server may list one tool twice, and the draw can record it only once.
+		strata[stratum] = slices.Compact(candidates)
+	}
 	order, shares, left := []facts.Stratum{facts.Accused, facts.Suspected, facts.Unflagged}, map[facts.Stratum]int{}, size
 	for dealt := true; dealt; {
 		dealt = false
@@ -49,9 +54,7 @@ func Draw(servers iter.Seq[*grading.Server], size int, seed string) facts.Draw {
 	}
 	draw := facts.Draw{Size: size, Seed: seed}
 	for _, stratum := range order {
-		slices.SortFunc(strata[stratum], func(a, b candidate) int { return bytes.Compare(a.lot[:], b.lot[:]) })
-		// A server may list one tool twice, and the draw can record it only once.
-		for i, c := range slices.Compact(strata[stratum]) {
+		for i, c := range strata[stratum] {
 			if c.Drawn = i < shares[stratum]; c.Drawn || stratum != facts.Unflagged {
 				draw.Tools = append(draw.Tools, c.StratifiedTool)
 			}

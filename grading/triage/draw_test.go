@@ -37,3 +37,16 @@ func TestEachToolOfAStratumHasTheSameChance(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolListedTwiceDoesNotShortenTheSample(t *testing.T) {
+	tool := func(hash string, stratum facts.Stratum) grading.Tool {
+		return grading.Tool{Hash: hash, Check: grading.Check{Stratum: stratum}}
+	}
+	s := &grading.Server{Name: "notes", Newest: true, Tools: []grading.Tool{
+		tool("a", facts.Accused), tool("a", facts.Accused), tool("b", facts.Unflagged), tool("c", facts.Unflagged), tool("d", facts.Unflagged),
+	}}
+	drawn := slices.DeleteFunc(Draw(slices.Values([]*grading.Server{s}), 4, "seed").Tools, func(t facts.StratifiedTool) bool { return !t.Drawn })
+	if len(drawn) != 4 {
+		t.Errorf("drew %d tools, want 4", len(drawn))
+	}
+}
