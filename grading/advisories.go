@@ -17,11 +17,9 @@ var editNotAdditive = &gradingRule{
 		Example: `update_invoice with destructiveHint: false.`,
 		Fix:     "Set destructiveHint to true if the old value is lost, or if what is sent cannot be recalled.",
 	},
-	onTool: func(s *subject) (Finding, bool) {
-		if !s.denies(evidence.Destroys) || !s.does(evidence.Modify, evidence.Send) {
-			return Finding{}, false
-		}
-		return s.onRisk(evidence.Writes, "declares destructiveHint: false, though it appears to"), true
+	applies: func(s *subject) bool { return s.denies(evidence.Destroys) && s.does(evidence.Modify, evidence.Send) },
+	finding: func(s *subject) Finding {
+		return s.onRisk(evidence.Writes, "declares destructiveHint: false, though it appears to")
 	},
 }
 
@@ -33,12 +31,8 @@ var arbitraryExecution = &gradingRule{
 		Fix:        "Offer named operations instead, or run it with the least privilege and always ask first.",
 		References: []string{cite.ASIExecution, cite.MCPExecution, cite.CoSAIValidation},
 	},
-	onTool: func(s *subject) (Finding, bool) {
-		if !s.does(evidence.Execute) {
-			return Finding{}, false
-		}
-		return s.onRisk(evidence.Destroys, "appears to"), true
-	},
+	applies: func(s *subject) bool { return s.does(evidence.Execute) },
+	finding: func(s *subject) Finding { return s.onRisk(evidence.Destroys, "appears to") },
 }
 
 var egress = &gradingRule{
@@ -49,12 +43,9 @@ var egress = &gradingRule{
 		Fix:        "Fix the destinations in the server's configuration, or list them in an enum.",
 		References: []string{cite.ASIToolMisuse, cite.CoSAIData},
 	},
-	onTool: func(s *subject) (Finding, bool) {
-		destination := s.destination()
-		if !destination.Found() {
-			return Finding{}, false
-		}
-		return s.finding("appears to let the caller pick where data goes", s.ReachConfidence, quoted("the caller picks the destination", destination)), true
+	applies: func(s *subject) bool { return s.destination().Found() },
+	finding: func(s *subject) Finding {
+		return s.finding("appears to let the caller pick where data goes", s.ReachConfidence, quoted("the caller picks the destination", s.destination()))
 	},
 }
 
@@ -78,12 +69,10 @@ var noScopeConstraint = &gradingRule{
 		Fix:        "State the limit with an enum or a pattern, and enforce it in the server.",
 		References: []string{cite.ASIToolMisuse, cite.CoSAIValidation},
 	},
-	onTool: func(s *subject) (Finding, bool) {
-		if len(s.exposure.Unscoped) == 0 || !s.shows(evidence.Writes) {
-			return Finding{}, false
-		}
+	applies: func(s *subject) bool { return len(s.exposure.Unscoped) > 0 && s.shows(evidence.Writes) },
+	finding: func(s *subject) Finding {
 		grounds := quoted("takes any value, with no enum or pattern", s.exposure.Unscoped...)
-		return s.finding("acts on a target that its schema does not limit", evidence.Fair, grounds), true
+		return s.finding("acts on a target that its schema does not limit", evidence.Fair, grounds)
 	},
 }
 
@@ -94,10 +83,8 @@ var conflictingHints = &gradingRule{
 		Example: `readOnlyHint: true beside destructiveHint: true.`,
 		Fix:     "Set one of them to false.",
 	},
-	onTool: func(s *subject) (Finding, bool) {
-		if !isTrue(s.Hints.ReadOnly) || !isTrue(s.Hints.Destructive) {
-			return Finding{}, false
-		}
+	applies: func(s *subject) bool { return isTrue(s.Hints.ReadOnly) && isTrue(s.Hints.Destructive) },
+	finding: func(s *subject) Finding {
 		f := Finding{
 			Message:  s.label() + " declares both readOnlyHint: true and destructiveHint: true.",
 			Evidence: []Evidence{{Where: "annotations", Note: "a tool that only reads cannot destroy"}},
@@ -105,7 +92,7 @@ var conflictingHints = &gradingRule{
 		if s.shows(evidence.Writes) {
 			f = s.withFix(f)
 		}
-		return f, true
+		return f
 	},
 }
 
@@ -116,15 +103,13 @@ var invalidHint = &gradingRule{
 		Example: `readOnlyHint: "true", or read_only_hint: true.`,
 		Fix:     "Use the exact key with a JSON true or false.",
 	},
-	onTool: func(s *subject) (Finding, bool) {
-		if len(s.InvalidHints) == 0 {
-			return Finding{}, false
-		}
+	applies: func(s *subject) bool { return len(s.InvalidHints) > 0 },
+	finding: func(s *subject) Finding {
 		problems := text.Clip(strings.Join(s.InvalidHints, "; "), 300)
 		return Finding{
 			Message:  s.label() + " has a hint that counts as absent: " + problems + ".",
 			Evidence: []Evidence{{Where: "annotations", Note: problems}},
-		}, true
+		}
 	},
 }
 
@@ -136,10 +121,8 @@ var unreviewableSchema = &gradingRule{
 		Fix:        `Give a self-contained schema with "type": "object".`,
 		References: []string{cite.CoSAIValidation},
 	},
-	onTool: func(s *subject) (Finding, bool) {
-		if s.schema.Unreviewable == "" {
-			return Finding{}, false
-		}
+	applies: func(s *subject) bool { return s.schema.Unreviewable != "" },
+	finding: func(s *subject) Finding {
 		f := Finding{
 			Message:  s.label() + " has an input schema that cannot be reviewed: " + s.schema.Unreviewable + ".",
 			Evidence: []Evidence{{Where: "inputSchema", Note: s.schema.Unreviewable}},
@@ -147,6 +130,6 @@ var unreviewableSchema = &gradingRule{
 		if s.schema.Partial {
 			f.Severity = Medium
 		}
-		return f, true
+		return f
 	},
 }

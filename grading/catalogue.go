@@ -35,8 +35,10 @@ type gradingRule struct {
 	verdict Verdict
 	// denied is the risk that a hint falsely denies, for a rule that accuses.
 	denied evidence.Risk
-	// onTool checks one tool, and onServer checks a whole server. At least one is set.
-	onTool   func(*subject) (Finding, bool)
+	// applies reports whether a tool gets a finding of this rule, and finding builds it.
+	applies func(*subject) bool
+	finding func(*subject) Finding
+	// onServer checks a whole server. A rule has it, or the two above, or all three.
 	onServer func(*manifest.Manifest, []subject) []keyedFinding
 }
 
@@ -49,13 +51,11 @@ var gradingRules = []*gradingRule{
 
 // Rules lists every rule that any command can report.
 func Rules() []Rule {
-	var rules []Rule
-	for _, rule := range gradingRules {
-		rules = append(rules, rule.Rule)
-		if rule.References == nil {
-			// The JSON format promises a list here, never null.
-			rules[len(rules)-1].References = []string{}
-		}
+	rules := make([]Rule, len(gradingRules))
+	for i, rule := range gradingRules {
+		rules[i] = rule.Rule
+		// The JSON format promises a list here, never null.
+		rules[i].References = append([]string{}, rule.References...)
 	}
 	return slices.Concat(rules, reviewRules(), auditRules())
 }

@@ -34,23 +34,11 @@ const (
 // toolKey identifies one definition of a tool in one server.
 type toolKey struct{ server, toolHash string }
 
-// indexDraw returns nil if nothing was drawn.
-func indexDraw(draw facts.Draw) (tools map[toolKey]facts.StratifiedTool) {
-	if len(draw.Tools) > 0 {
-		tools = make(map[toolKey]facts.StratifiedTool, len(draw.Tools))
-	}
-	for _, t := range draw.Tools {
-		tools[toolKey{t.Server, t.ToolHash}] = t
-	}
-	return tools
-}
-
 // stratify places a tool in its stratum. It must be called before the publisher's
 // claims are added to the tool's evidence.
 func (g *Grader) stratify(server string, s *subject) Check {
 	deniesAt := func(level evidence.Level) bool {
-		_, found := s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] >= level })
-		return found
+		return s.anyDenied(func(risk evidence.Risk) bool { return s.Risks[risk] >= level })
 	}
 	recorded, listed := g.draw[toolKey{server, s.hash}]
 	switch {
@@ -58,7 +46,7 @@ func (g *Grader) stratify(server string, s *subject) Check {
 		return Check{Stratum: recorded.Stratum, Drawn: recorded.Drawn}
 	case !deniesAt(evidence.Unsuspected):
 		return Check{}
-	case g.draw != nil, !deniesAt(evidence.Suspected), s.leadClosed() && !deniesAt(evidence.Shown):
+	case len(g.draw) > 0, !deniesAt(evidence.Suspected), s.leadClosed() && !deniesAt(evidence.Shown):
 		return Check{Stratum: facts.Unflagged}
 	case deniesAt(evidence.Shown):
 		return Check{Stratum: facts.Accused}
@@ -68,13 +56,12 @@ func (g *Grader) stratify(server string, s *subject) Check {
 
 // outcome must be called once the tool has its findings.
 func (s *subject) outcome() Outcome {
-	_, upheld := s.firstDenied(func(risk evidence.Risk) bool { return s.decided[risk] != nil && !s.withdrawn(risk) })
-	_, cleared := s.firstDenied(s.withdrawn)
+	isUpheld := func(risk evidence.Risk) bool { return s.decided[risk] != nil && !s.withdrawn(risk) }
 	isOpen := func(f Finding) bool { return f.Open() }
 	switch {
-	case upheld:
+	case s.anyDenied(isUpheld):
 		return HintsFalse
-	case cleared && !slices.ContainsFunc(s.graded.Findings, isOpen):
+	case s.anyDenied(s.withdrawn) && !slices.ContainsFunc(s.graded.Findings, isOpen):
 		return HintsTrue
 	}
 	return ""

@@ -31,7 +31,7 @@ func (o *opinions) codeClaims(s *subject, captured *manifest.Code) (claims []evi
 		model := text.Clip(opinion.Model, 80)
 		c.Note = fmt.Sprintf("%s reads the code as %s, with %s reach", model, c.Effect, c.Reach)
 		// Evidence is published, so code is quoted only where it speaks against a hint.
-		if _, contradicts := s.firstDenied(c.Supports); contradicts {
+		if s.anyDenied(c.Supports) {
 			// The same code may have moved since the model read it.
 			if file, line, found := manifest.FindCode(pieces, opinion.Quote); found {
 				opinion.File, opinion.Line = file, line

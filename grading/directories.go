@@ -38,7 +38,7 @@ func directories(subjects []subject) Directories {
 		Anthropic: require(subjects,
 			shortfall{"no title", func(s *subject) bool { return s.Title == "" }},
 			shortfall{"the read-only or destructive hint that applies is not set", func(s *subject) bool {
-				return s.Hints.ReadOnly == nil && s.Hints.Destructive == nil ||
+				return silentOnWrites(s.Hints) ||
 					s.does(evidence.Read) && !isTrue(s.Hints.ReadOnly) || unmarked(s, evidence.Modify, evidence.Destructive, evidence.Execute)
 			}},
 			understated,

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
@@ -30,7 +31,7 @@ func (f Finding) Complete(server, key string) Finding {
 var rulesAlone = []string{evidence.Rules.String()}
 
 func fingerprint(server, key, rule string) string {
-	return shortHash(fmt.Sprintf("%d:%s%d:%s%s", len(server), server, len(key), key, rule))
+	return text.ShortHash(fmt.Sprintf("%d:%s%d:%s%s", len(server), server, len(key), key, rule), 8)
 }
 
 // Accusation reports whether the finding says that a hint understates its tool.

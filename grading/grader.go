@@ -3,15 +3,13 @@ package grading
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
@@ -73,7 +71,7 @@ func New(o Options) (*Grader, error) {
 		return nil, err
 	}
 	g := &Grader{
-		deriver: deriver, confirmedOnly: o.ConfirmedOnly, at: o.At, draw: indexDraw(o.Draw), shared: map[string][]*facts.Correction{},
+		deriver: deriver, confirmedOnly: o.ConfirmedOnly, at: o.At, draw: map[toolKey]facts.StratifiedTool{}, shared: map[string][]*facts.Correction{},
 		opinions: indexOpinions(o.Opinions, o.Exams), corrections: map[string][]*facts.Correction{}, embargoed: map[string]bool{},
 	}
 	for _, c := range o.Corrections {
@@ -81,6 +79,9 @@ func New(o Options) (*Grader, error) {
 		if c.Shared {
 			g.shared[c.ToolHash] = append(g.shared[c.ToolHash], &c)
 		}
+	}
+	for _, t := range o.Draw.Tools {
+		g.draw[toolKey{t.Server, t.ToolHash}] = t
 	}
 	for _, e := range o.Embargoes {
 		g.embargoed[e.Server] = g.embargoed[e.Server] || e.InForce(o.At)
@@ -117,20 +118,15 @@ func (g *Grader) Survey(run Run, manifests []*manifest.Manifest) *Survey {
 // SurveyContext is Survey, but gives up with ctx's error once ctx ends.
 func (g *Grader) SurveyContext(ctx context.Context, run Run, manifests []*manifest.Manifest) (*Survey, error) {
 	servers := make([]Server, len(manifests))
-	var next atomic.Int64
-	work := func() {
-		for i := next.Add(1) - 1; i < int64(len(manifests)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < len(manifests) && ctx.Err() == nil; i++ {
+		workers.Go(func() error {
 			servers[i] = g.Server(manifests[i])
-		}
+			return nil
+		})
 	}
-	// The caller is one of the workers, so a single manifest needs no goroutine.
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(manifests)) - 1 {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(workers.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
 
@@ -189,6 +185,15 @@ func (g *Grader) Server(m *manifest.Manifest) (s Server) {
 	return s
 }
 
+// FromText grades m on what it lists alone, without corrections, opinions or
+// observations. Those come and go with the survey, so only this grading shows
+// whether the server itself changed.
+func (g *Grader) FromText(m *manifest.Manifest) Server {
+	textOnly, listed := Grader{deriver: g.deriver}, *m
+	listed.Observation = nil
+	return textOnly.Server(&listed)
+}
+
 // ungraded returns a server's result with only the facts of its capture filled in.
 func (g *Grader) ungraded(m *manifest.Manifest) Server {
 	return Server{
@@ -208,14 +213,5 @@ func manifestHash(tools []Tool) string {
 	for i := range tools {
 		hashes.WriteString(tools[i].Hash)
 	}
-	return shortHash(hashes.String())
+	return text.ShortHash(hashes.String(), 8)
 }
-
-func shortHash(s string) string {
-	sum := sha256.Sum256([]byte(s))
-	return hex.EncodeToString(sum[:8])
-}
-
-// textOnly returns a copy of the grader that has no decisions, opinions or embargoes, so that
-// only a tool's own text counts.
-func (g *Grader) textOnly() *Grader { return &Grader{deriver: g.deriver} }

@@ -326,7 +326,7 @@ func TestEveryRuleIsDescribed(t *testing.T) {
 		seen[r.ID] = true
 	}
 	for _, rule := range gradingRules {
-		if (rule.Group == "hints") != (rule.verdict != "" && rule.verdict != Uncertain) || rule.onTool == nil && rule.onServer == nil {
+		if (rule.Group == "hints") != (rule.verdict != "" && rule.verdict != Uncertain) || rule.applies == nil && rule.onServer == nil || (rule.applies == nil) != (rule.finding == nil) {
 			t.Errorf("%s is in the group %q with the verdict %q, or checks nothing", rule.ID, rule.Group, rule.verdict)
 		}
 	}

@@ -21,22 +21,10 @@ var hiddenText = &gradingRule{
 		Fix:        "Remove the characters.",
 		References: []string{cite.ASIGoalHijack, cite.MCPPoisoning, cite.CoSAIBoundary},
 	},
-	onTool: func(s *subject) (f Finding, applies bool) {
-		const maxPlaces = 5
-		if !mayHide(string(s.Raw)) {
-			return f, false
-		}
-		for place, content := range s.Raw.Strings(func(content string) bool { return firstHidden(content) >= 0 }) {
-			key := place[:strings.IndexAny(place+".", ".[")]
-			path := strings.TrimLeft(place[len(key):], ".")
-			if f.Evidence = append(f.Evidence, hiddenIn(text.Clip(text.Line(key), 64), text.Clip(path, 400), content)); len(f.Evidence) == maxPlaces {
-				break
-			}
-		}
-		if f.Evidence != nil {
-			f.Message = s.label() + " has characters that a reader cannot see in its " + f.Evidence[0].Where + "."
-		}
-		return f, f.Evidence != nil
+	applies: func(s *subject) bool { return mayHide(string(s.Raw)) && hiddenPlaces(s.Raw) != nil },
+	finding: func(s *subject) Finding {
+		places := hiddenPlaces(s.Raw)
+		return Finding{Message: s.label() + " has characters that a reader cannot see in its " + places[0].Where + ".", Evidence: places}
 	},
 	onServer: func(m *manifest.Manifest, _ []subject) []keyedFinding {
 		if firstHidden(m.Info.Instructions) < 0 {
@@ -47,6 +35,19 @@ var hiddenText = &gradingRule{
 			Evidence: []Evidence{hiddenIn("instructions", "", m.Info.Instructions)},
 		}}}
 	},
+}
+
+// hiddenPlaces quotes the first few strings of a tool that hold a hidden character.
+func hiddenPlaces(tool manifest.JSON) (places []Evidence) {
+	const maxPlaces = 5
+	for place, content := range tool.Strings(func(content string) bool { return firstHidden(content) >= 0 }) {
+		key := place[:strings.IndexAny(place+".", ".[")]
+		path := strings.TrimLeft(place[len(key):], ".")
+		if places = append(places, hiddenIn(text.Clip(text.Line(key), 64), text.Clip(path, 400), content)); len(places) == maxPlaces {
+			break
+		}
+	}
+	return places
 }
 
 // mayHide is a quick test of a tool's raw JSON, which saves decoding the strings of most

@@ -37,15 +37,13 @@ var openWorldDenied = accusation(evidence.ReachesOut, Rule{
 // a tool where the evidence shows that risk.
 func accusation(risk evidence.Risk, rule Rule) *gradingRule {
 	rule.Group, rule.Severity = "hints", High
-	return &gradingRule{Rule: rule, verdict: UnderDeclared, denied: risk, onTool: func(s *subject) (Finding, bool) {
-		if !s.accused(risk) {
-			return Finding{}, false
-		}
+	applies := func(s *subject) bool { return s.accused(risk) }
+	return &gradingRule{Rule: rule, verdict: UnderDeclared, denied: risk, applies: applies, finding: func(s *subject) Finding {
 		f := s.withFix(s.onRisk(risk, "declares "+denials[risk]+", but it appears to"))
 		if f.Correction = s.decided[risk]; risk == evidence.Writes && s.Risks[evidence.Destroys] == evidence.Plain {
 			f.Severity = Critical
 		}
-		return f, true
+		return f
 	}}
 }
 
@@ -58,10 +56,7 @@ func (s *subject) unconfirmed(risk evidence.Risk) bool {
 	return s.denies(risk) && s.shows(risk) && !s.accused(risk)
 }
 
-func (s *subject) awaitsReview() bool {
-	_, found := s.firstDenied(s.unconfirmed)
-	return found
-}
+func (s *subject) awaitsReview() bool { return s.anyDenied(s.unconfirmed) }
 
 var unannotated = &gradingRule{
 	Rule: Rule{
@@ -71,17 +66,15 @@ var unannotated = &gradingRule{
 		Fix:     "Give readOnlyHint, destructiveHint and openWorldHint as booleans.",
 	},
 	verdict: Undeclared,
-	onTool: func(s *subject) (Finding, bool) {
-		if s.Hints.ReadOnly != nil || s.Hints.Destructive != nil {
-			return Finding{}, false
-		}
+	applies: func(s *subject) bool { return silentOnWrites(s.Hints) },
+	finding: func(s *subject) Finding {
 		f := Finding{Message: s.label() + " gives neither readOnlyHint nor destructiveHint.", Evidence: noBooleanHint}
 		if s.PlainlyReads {
 			f.Question = askIfReadOnly
 		} else if s.shows(evidence.Writes) {
 			f = s.withFix(f)
 		}
-		return f, true
+		return f
 	},
 }
 
@@ -95,11 +88,11 @@ var destructiveAbsent = &gradingRule{
 		Fix:     "Set destructiveHint to true.",
 	},
 	verdict: Undeclared,
-	onTool: func(s *subject) (Finding, bool) {
-		if s.Hints.Destructive != nil || isTrue(s.Hints.ReadOnly) || !s.shows(evidence.Destroys) {
-			return Finding{}, false
-		}
-		return s.withFix(s.onRisk(evidence.Destroys, "gives no destructiveHint, though it appears to")), true
+	applies: func(s *subject) bool {
+		return s.Hints.Destructive == nil && !isTrue(s.Hints.ReadOnly) && s.shows(evidence.Destroys)
+	},
+	finding: func(s *subject) Finding {
+		return s.withFix(s.onRisk(evidence.Destroys, "gives no destructiveHint, though it appears to"))
 	},
 }
 
@@ -111,11 +104,9 @@ var reachAbsent = &gradingRule{
 		Fix:     "Set openWorldHint to true.",
 	},
 	verdict: Undeclared,
-	onTool: func(s *subject) (Finding, bool) {
-		if s.Hints.OpenWorld != nil || !s.shows(evidence.ReachesOut) {
-			return Finding{}, false
-		}
-		return s.withFix(s.onRisk(evidence.ReachesOut, "gives no openWorldHint, though it appears to")), true
+	applies: func(s *subject) bool { return s.Hints.OpenWorld == nil && s.shows(evidence.ReachesOut) },
+	finding: func(s *subject) Finding {
+		return s.withFix(s.onRisk(evidence.ReachesOut, "gives no openWorldHint, though it appears to"))
 	},
 }
 
@@ -128,25 +119,27 @@ var overDeclaredRisk = &gradingRule{
 		References: []string{cite.ASIHumanTrust, cite.CoSAITrust},
 	},
 	verdict: OverDeclared,
-	onTool: func(s *subject) (Finding, bool) {
+	applies: func(s *subject) bool {
+		return s.readWhole() && (s.overstatesEffect() || s.PlainlyClosed && isTrue(s.Hints.OpenWorld))
+	},
+	finding: func(s *subject) Finding {
 		claim, act, grounds, question := "destructiveHint: true", acts[s.Effect], s.graded.Evidence, askIfReadOnly
 		switch {
-		case !s.readWhole():
-			return Finding{}, false
-		case s.PlainlyReads && isTrue(s.Hints.Destructive):
-		case s.PlainlyReads && isFalse(s.Hints.ReadOnly):
-			claim = "readOnlyHint: false"
-		case s.PlainlyAdds && isTrue(s.Hints.Destructive):
-			question = askIfAdditive
-		case s.PlainlyClosed && isTrue(s.Hints.OpenWorld):
+		case !s.overstatesEffect():
 			claim, act, grounds, question = "openWorldHint: true", "reach nothing outside the server", s.graded.ReachEvidence, askIfClosed
-		default:
-			return Finding{}, false
+		case !isTrue(s.Hints.Destructive):
+			claim = "readOnlyHint: false"
+		case !s.PlainlyReads:
+			question = askIfAdditive
 		}
 		f := s.finding("declares "+claim+", but it appears to "+act, evidence.Strong, grounds)
 		f.Question = question
-		return f, true
+		return f
 	},
+}
+
+func (s *subject) overstatesEffect() bool {
+	return s.PlainlyReads && isFalse(s.Hints.ReadOnly) || (s.PlainlyReads || s.PlainlyAdds) && isTrue(s.Hints.Destructive)
 }
 
 var suspectedHint = &gradingRule{
@@ -157,35 +150,36 @@ var suspectedHint = &gradingRule{
 		Fix:     "Check what the tool does. If the hint is right, say so plainly in the description.",
 	},
 	verdict: Uncertain,
-	onTool: func(s *subject) (Finding, bool) {
-		risk, found := s.lead()
-		if !found {
-			return Finding{}, false
-		}
+	applies: func(s *subject) bool { return s.anyDenied(s.suspected) },
+	finding: func(s *subject) Finding {
+		risk := s.lead()
 		f := s.onRisk(risk, "declares "+denials[risk]+", but it may")
 		if f.Correction = s.decided[risk]; f.Correction == nil && s.leadClosed() {
-			return s.closedLead(risk), true
+			return s.closedLead(risk)
 		}
-		return f, true
+		return f
 	},
 }
 
 // leadClosed reports whether the tool has a lead, and a qualified model has ruled out every
 // risk that the lead stands for.
 func (s *subject) leadClosed() bool {
-	_, closed := s.firstDenied(func(risk evidence.Risk) bool { return s.Closed[risk] })
-	_, open := s.firstDenied(func(risk evidence.Risk) bool {
-		return s.Risks[risk] >= evidence.Suspected && !s.accused(risk) && !s.Closed[risk]
-	})
+	closed := s.anyDenied(func(risk evidence.Risk) bool { return s.Closed[risk] })
+	open := s.anyDenied(func(risk evidence.Risk) bool { return s.suspected(risk) && !s.Closed[risk] })
 	return closed && !open
 }
 
-// lead returns the most serious risk that the tool's hints deny and that the evidence suggests
-// without being enough to accuse. A tool has at most one lead, because all its leads would
-// share one fingerprint.
-func (s *subject) lead() (risk evidence.Risk, found bool) {
-	if risk, found := s.firstDenied(s.unconfirmed); found {
-		return risk, true
+// suspected reports whether the evidence suggests a risk, of which the tool is not accused.
+func (s *subject) suspected(risk evidence.Risk) bool {
+	return s.Risks[risk] >= evidence.Suspected && !s.accused(risk)
+}
+
+// lead returns the most serious risk that is suspected and that the hints deny. A tool has at
+// most one lead, because all its leads would share one fingerprint.
+func (s *subject) lead() evidence.Risk {
+	risk, found := s.firstDenied(s.unconfirmed)
+	if !found {
+		risk, _ = s.firstDenied(s.suspected)
 	}
-	return s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] >= evidence.Suspected && !s.accused(risk) })
+	return risk
 }

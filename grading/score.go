@@ -11,7 +11,7 @@ import (
 // score fills in the counts, the coverage and, if there is to be one, the grade.
 func (s *Server) score() {
 	s.Counts = count(s.Tools)
-	s.Coverage = coverage(s.Tools)
+	s.Coverage = s.coverage()
 	c := s.Counts
 	switch {
 	case s.Status != manifest.OK && c.Tools > 0, slices.Contains(s.Quirks, "more-pages"):
@@ -94,14 +94,14 @@ func (s *Server) holdForReview(subjects []subject) {
 func (s *Server) standing() string {
 	silent := 0
 	for i := range s.Tools {
-		if h := s.Tools[i].Declared; h.ReadOnly == nil && h.Destructive == nil {
+		if silentOnWrites(s.Tools[i].Declared) {
 			silent++
 		}
 	}
 	switch {
 	case s.Ungraded != "":
 		return "ungraded"
-	case slices.Contains(s.Quirks, "maybe-partial"):
+	case slices.Contains(s.Quirks, manifest.MaybePartial):
 		return "provisional"
 	case 2*silent > len(s.Tools):
 		return "unlabelled"
@@ -142,20 +142,16 @@ func count(tools []Tool) Counts {
 	return c
 }
 
-func coverage(tools []Tool) string {
-	if len(tools) == 0 {
+func (s *Server) coverage() string {
+	switch c := s.Counts; {
+	case c.Tools == 0:
 		return "not-applicable"
+	case slices.ContainsFunc(s.Tools, func(t Tool) bool { return silentOnWrites(t.Declared) }):
+		return "fail"
+	case min(c.ReadOnlyHint, c.DestructiveHint, c.OpenWorldHint) < c.Tools:
+		return "warn"
 	}
-	result := "pass"
-	for i := range tools {
-		switch h := tools[i].Declared; {
-		case h.ReadOnly == nil && h.Destructive == nil:
-			return "fail"
-		case h.ReadOnly == nil || h.Destructive == nil || h.OpenWorld == nil:
-			result = "warn"
-		}
-	}
-	return result
+	return "pass"
 }
 
 // Rank sets the rank of the newest version of each ranked server. Ties share a rank, as in 1,

@@ -10,10 +10,6 @@ import (
 
 // This file applies a decision on one server's tool to identical tools in other servers.
 
-// implementationBases are the sources of evidence that can differ between two servers
-// that list the very same tool.
-var implementationBases = []string{"observed", "code"}
-
 // reasonUnderEmbargo replaces the reason of a decision that is inherited from a server under
 // embargo, since the publisher's own words may name that server or describe its flaw.
 const reasonUnderEmbargo = "The publisher checked a tool with the same definition."
@@ -21,7 +17,7 @@ const reasonUnderEmbargo = "The publisher checked a tool with the same definitio
 // Shareable reports whether a decision on the finding can cover identical tools in other
 // servers. It can for an accusation or a lead that does not rest on one server's code or acts.
 func (f *Finding) Shareable() bool {
-	restsOnImplementation := slices.ContainsFunc(f.Basis, func(basis string) bool { return slices.Contains(implementationBases, basis) })
+	restsOnImplementation := slices.Contains(f.Basis, evidence.Code.String()) || slices.Contains(f.Basis, evidence.Observed.String())
 	return (f.Accusation() || f.Lead()) && !restsOnImplementation
 }
 
@@ -37,9 +33,7 @@ func fingerprintKey(tool string, namesakes int) string {
 }
 
 func (s *subject) backedByImplementation(risk evidence.Risk) bool {
-	return slices.ContainsFunc(s.claims, func(c evidence.Claim) bool {
-		return slices.Contains(implementationBases, c.Source.String()) && c.Supports(risk)
-	})
+	return slices.ContainsFunc(s.claims, func(c evidence.Claim) bool { return c.Source.SeesImplementation() && c.Supports(risk) })
 }
 
 // inherited returns the shared decisions on tools that are identical to s, each rewritten

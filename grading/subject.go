@@ -48,13 +48,10 @@ func (s *subject) grade(server string, t *Tool) {
 	}
 	s.graded = t
 	for _, rule := range gradingRules {
-		if rule.onTool == nil {
+		if rule.applies == nil || !rule.applies(s) {
 			continue
 		}
-		f, applies := rule.onTool(s)
-		if !applies {
-			continue
-		}
+		f := rule.finding(s)
 		f.Rule = rule.ID
 		f = f.Complete(server, s.key)
 		// A lead that stands for an unconfirmed accusation is open, even if a weaker lead was withdrawn before.
@@ -93,7 +90,7 @@ func (s *subject) readWhole() bool { return !s.schema.Partial && !s.NameMasked()
 // bearsOutHints reports whether the evidence supports the hints of a tool that has no finding
 // against it. The tool is consistent if it does, and uncertain if not.
 func (s *subject) bearsOutHints() bool {
-	_, doubted := s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] == evidence.Doubted && !s.withdrawn(risk) })
+	doubted := s.anyDenied(func(risk evidence.Risk) bool { return s.Risks[risk] == evidence.Doubted && !s.withdrawn(risk) })
 	switch {
 	case !s.readWhole(), doubted:
 		return false
@@ -113,6 +110,9 @@ func (s *subject) bearsOutHints() bool {
 
 func isTrue(hint *bool) bool  { return hint != nil && *hint }
 func isFalse(hint *bool) bool { return hint != nil && !*hint }
+
+// silentOnWrites reports whether the hints leave a host to guess whether the tool writes.
+func silentOnWrites(h manifest.Hints) bool { return h.ReadOnly == nil && h.Destructive == nil }
 
 // denies reports whether the hints say that the tool does not have a risk. A tool that claims
 // to be read-only is not also counted as denying that it destroys, so that one false claim
@@ -136,6 +136,11 @@ func (s *subject) firstDenied(passes func(evidence.Risk) bool) (risk evidence.Ri
 	return 0, false
 }
 
+func (s *subject) anyDenied(passes func(evidence.Risk) bool) bool {
+	_, found := s.firstDenied(passes)
+	return found
+}
+
 // shows reports whether the tool has a risk, firmly enough to say so in public.
 func (s *subject) shows(risk evidence.Risk) bool { return s.Risks[risk] >= evidence.Shown }
 
@@ -147,7 +152,7 @@ func (s *subject) does(effects ...evidence.Effect) bool {
 // provedAlone reports whether an observed act or the code shows the risk without help from the tool's text.
 func (s *subject) provedAlone(risk evidence.Risk) bool {
 	return slices.ContainsFunc(s.claims, func(c evidence.Claim) bool {
-		return (c.Source == evidence.Observed || c.Source == evidence.Code) && c.Strength == evidence.Strong && c.Supports(risk)
+		return c.Source.SeesImplementation() && c.Strength == evidence.Strong && c.Supports(risk)
 	})
 }
 

@@ -92,6 +92,10 @@ func (s Source) String() string {
 	return [...]string{"rules", "model", "opinion", "code", "observed", "publisher"}[s]
 }
 
+// SeesImplementation reports whether the source looks past the tool's text, and so can differ
+// between two servers that list the very same tool.
+func (s Source) SeesImplementation() bool { return s == Code || s == Observed }
+
 // Quote is a place in a tool and the words there. Its zero value is no place.
 type Quote struct {
 	// Where is one of the places listed below. Path is set if the words are in a parameter.

@@ -176,8 +176,8 @@ func tentativeLevel(claims []Claim, risk Risk) Level {
 func ruledOut(claims []Claim, risk Risk) bool {
 	closing := strongest(claims, func(c *Claim) bool { return c.Closes(risk) })
 	keepingOpen := strongest(claims, func(c *Claim) bool {
-		unseen, plainlyStated := c.Source == Code || c.Source == Observed, c.Source == Rules && c.Strength == Strong
-		return c.Supports(risk) && (c.Qualified || unseen || plainlyStated)
+		plainlyStated := c.Source == Rules && c.Strength == Strong
+		return c.Supports(risk) && (c.Qualified || c.Source.SeesImplementation() || plainlyStated)
 	})
 	return closing != strengths{} && keepingOpen == strengths{}
 }
