@@ -63,44 +63,35 @@ func (d *Deriver) Version() string { return d.lexicon.Version() }
 // The server's other tools can affect a tool's result, but the order in which they are listed
 // cannot.
 func (d *Deriver) Server(tools []Tool) []Result {
+	r := d.readers.Get().(*reader)
+	defer d.readers.Put(r)
 	results := make([]Result, 0, len(tools))
-	d.each(tools, func(r *reader, t *grammar.Tool, siblings *grammar.Siblings) {
-		r.claims = r.Read(rules.Read(r.claims[:0], t, siblings), d.model, t, siblings)
-		results = append(results, Result{slices.Clone(r.claims), rules.Expose(t, siblings)})
-	})
+	for t := range r.Parse(tools) {
+		r.claims = r.Read(rules.Read(r.claims, t), d.model, t)
+		results = append(results, Result{slices.Clone(r.claims), rules.Expose(t)})
+	}
 	return results
 }
 
 // Features returns, for each tool, the keys of the features that a model would weigh. Training
 // uses it.
 func (d *Deriver) Features(tools []Tool) (all [][]uint32) {
-	d.each(tools, func(r *reader, t *grammar.Tool, siblings *grammar.Siblings) {
-		var keys []uint32
-		for _, f := range r.Features(t, siblings) {
-			keys = append(keys, f.Key)
-		}
-		all = append(all, keys)
-	})
+	r := d.readers.Get().(*reader)
+	defer d.readers.Put(r)
+	for t := range r.Parse(tools) {
+		all = append(all, slices.Clone(r.Features(t)))
+	}
 	return all
 }
 
 // Role says whether a parameter selects the operation ("mode"), picks where
 // data goes ("destination") or carries code ("code"). Otherwise it is empty.
 func (d *Deriver) Role(p manifest.Parameter) (role string) {
-	p.Depth = min(p.Depth, 1)
-	d.each([]Tool{{Parameters: []manifest.Parameter{p}}}, func(_ *reader, t *grammar.Tool, _ *grammar.Siblings) {
-		role = rules.Role(&t.Parameters[0])
-	})
-	return role
-}
-
-// each parses the tools one at a time and passes each to visit. A parsed tool is valid only
-// during that call.
-func (d *Deriver) each(tools []Tool, visit func(*reader, *grammar.Tool, *grammar.Siblings)) {
 	r := d.readers.Get().(*reader)
 	defer d.readers.Put(r)
-	siblings := r.Siblings(tools)
-	for i := range tools {
-		visit(r, r.Parse(&tools[i], siblings), siblings)
+	p.Depth = min(p.Depth, 1)
+	for t := range r.Parse([]Tool{{Parameters: []manifest.Parameter{p}}}) {
+		role = rules.Role(&t.Parameters[0])
 	}
+	return role
 }

@@ -56,7 +56,7 @@ func spell(claims []evidence.Claim) (s string) {
 
 func TestEachRuleFiresOnItsExampleAndNotOnItsNearMiss(t *testing.T) {
 	d, seen := load(t), map[string]bool{}
-	for _, rule := range rules.All() {
+	for _, rule := range rules.All {
 		fires := func(lines string) bool {
 			var tools []derive.Tool
 			for line := range strings.Lines(lines) {

@@ -4,8 +4,7 @@ import (
 	"hash/crc32"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/cmd/labelled"
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/model"
@@ -24,15 +23,15 @@ func foldModels(servers []labelled.Server, folds int) ([]*model.Model, error) {
 		return nil, err
 	}
 	models := make([]*model.Model, folds)
-	var trainers errgroup.Group
+	var trainers sync.WaitGroup
 	for fold := range models {
-		trainers.Go(func() (err error) {
+		trainers.Go(func() {
 			others := slices.DeleteFunc(slices.Clone(examples), func(e model.Example) bool {
 				return foldOf(e.Vendor, folds) == fold && !strings.HasPrefix(e.Vendor, labelled.Written)
 			})
-			models[fold], err = model.Load(model.Train(others))
-			return err
+			models[fold] = model.Train(others)
 		})
 	}
-	return models, trainers.Wait()
+	trainers.Wait()
+	return models, nil
 }

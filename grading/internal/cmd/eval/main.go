@@ -80,15 +80,14 @@ func (o *options) measure() (all []trial, replayed []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	// A nil model stands for the built-in one.
-	folds := []*model.Model{nil}
+	folds := []*model.Model{model.BuiltIn()}
 	if o.folds > 1 {
 		if folds, err = foldModels(servers, o.folds); err != nil {
 			return nil, nil, err
 		}
 	}
 	for _, server := range servers {
-		some, err := trials(withModel(grader, folds[foldOf(server.Vendor, len(folds))]), server)
+		some, err := trials(grader.WithModel(folds[foldOf(server.Vendor, len(folds))]), server)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -98,13 +97,6 @@ func (o *options) measure() (all []trial, replayed []string, err error) {
 		replayed, err = o.replays(extra, servers, folds)
 	}
 	return all, replayed, err
-}
-
-func withModel(grader *grading.Grader, linear *model.Model) *grading.Grader {
-	if linear == nil {
-		return grader
-	}
-	return grader.WithModel(linear)
 }
 
 func (o *options) report(stdout io.Writer, all []trial, replayed []string) error {

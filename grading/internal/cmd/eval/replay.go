@@ -26,14 +26,14 @@ type replay struct {
 	without, with []trial
 }
 
-// add grades one server both ways, with the given linear model or else the built-in one.
+// add grades one server both ways, with the given linear model.
 func (r *replay) add(o grading.Options, linear *model.Model, server labelled.Server, answers map[string]facts.Opinion) error {
 	grade := func(o grading.Options, trials *[]trial) error {
 		grader, err := grading.New(o)
 		if err != nil {
 			return err
 		}
-		graded := withModel(grader, linear).Server(server.Manifest)
+		graded := grader.WithModel(linear).Server(server.Manifest)
 		for i, tool := range graded.Tools {
 			label, found := server.Labels[tool.Name]
 			if !found {
@@ -105,7 +105,7 @@ func (o *options) replays(extra grading.Options, servers []labelled.Server, fold
 	fromSource := replay{name: "Servers labelled from their source"}
 	for _, server := range others {
 		// No linear model was trained on these servers, so the built-in one grades them.
-		if err := fromSource.add(extra, nil, server, answers[server.Server]); err != nil {
+		if err := fromSource.add(extra, model.BuiltIn(), server, answers[server.Server]); err != nil {
 			return nil, err
 		}
 	}

@@ -37,5 +37,5 @@ func train(files labelled.Files, out string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(out, model.Train(examples), 0o666)
+	return os.WriteFile(out, model.Train(examples).File(), 0o666)
 }

@@ -28,8 +28,7 @@ type Siblings struct {
 	product lex.WordID
 }
 
-// Siblings finds what a server's tools have in common.
-func (p *Parser) Siblings(tools []Text) *Siblings {
+func (p *Parser) siblings(tools []Text) *Siblings {
 	s := &Siblings{following: map[lex.WordID]map[evidence.Effect]bool{}}
 	type use struct{ tools, last int }
 	uses := make(map[lex.WordID]use, min(8*len(tools), 1024))

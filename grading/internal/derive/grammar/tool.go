@@ -3,6 +3,7 @@
 package grammar
 
 import (
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -41,7 +42,8 @@ type Tool struct {
 	Description
 	Parameters []Parameter
 	// Inputs holds the classes of the top-level parameters' names.
-	Inputs lex.Class
+	Inputs   lex.Class
+	Siblings *Siblings
 }
 
 // About returns the classes of the name and of the description's opening.
@@ -59,11 +61,22 @@ type Parser struct {
 // NewParser returns a parser that knows the lexicon's words.
 func NewParser(lexicon *lex.Lexicon) *Parser { return &Parser{lexicon: lexicon.Cached()} }
 
-// Parse parses one tool. siblings must have been made from a list of tools that includes it.
-func (p *Parser) Parse(text *Text, siblings *Siblings) *Tool {
+// Parse parses the tools of one server, one at a time. Each is valid only until the next.
+func (p *Parser) Parse(tools []Text) iter.Seq[*Tool] {
+	return func(yield func(*Tool) bool) {
+		siblings := p.siblings(tools)
+		for i := range tools {
+			if !yield(p.parse(&tools[i], siblings)) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Parser) parse(text *Text, siblings *Siblings) *Tool {
 	t := &p.tool
 	p.tokens = p.tokens[:0]
-	*t = Tool{Parameters: t.Parameters[:0], Description: Description{Sentences: t.Sentences[:0], Acts: t.Acts[:0], Listed: t.Listed[:0]}}
+	*t = Tool{Siblings: siblings, Parameters: t.Parameters[:0], Description: Description{Sentences: t.Sentences[:0], Acts: t.Acts[:0], Listed: t.Listed[:0]}}
 	description := head(text.Description, maxDescriptionBytes)
 	t.read(p.prose(evidence.InDescription, description))
 	t.Name = p.identifier(evidence.InName, text.Name)

@@ -57,7 +57,6 @@ type builder struct {
 	// checked makes the builder validate each term. It is set for users' files only, since a
 	// test validates the built-in ones.
 	checked  bool
-	spare    []entry
 	problems []error
 }
 
@@ -271,13 +270,10 @@ func (b *builder) entry(term string) *entry {
 	if e != nil {
 		return e
 	}
-	if len(b.spare) == 0 {
-		b.spare = make([]entry, 512)
-	}
-	e, b.spare = &b.spare[0], b.spare[1:]
 	// The id is computed in the same way as for a word outside the vocabulary, so adding a
 	// word to the vocabulary does not cut it off from the model's weights.
-	e.id, b.words[term] = idOf(strings.TrimSuffix(term, "s")), e
+	e = &entry{id: idOf(strings.TrimSuffix(term, "s"))}
+	b.words[term] = e
 	if strings.Contains(term, "_") {
 		b.phrase(term, e)
 	} else if first, _ := utf8.DecodeRuneInString(term); scriptOf(first) != Latin {

@@ -14,7 +14,7 @@ const maxWordBytes = 48
 func (l *Lexicon) Name(buf []Token, s string) []Token {
 	tokens := buf[:0]
 	for i := 0; i < len(s); {
-		r, size := decode(s, i)
+		r, size := utf8.DecodeRuneInString(s[i:])
 		switch {
 		case scriptOf(r) != Latin:
 			tokens, i = l.unspaced(tokens, s, i, Token{})
@@ -33,11 +33,11 @@ func (l *Lexicon) Name(buf []Token, s string) []Token {
 // namePartEnd ends a word at a separator, between letters and digits, or at a
 // change of case as in "getHTTPStatus". The plural of "listURLs" stays whole.
 func namePartEnd(s string, start int) int {
-	last, size := decode(s, start)
+	last, size := utf8.DecodeRuneInString(s[start:])
 	i := start + size
 	for ; i < len(s); i += size {
 		var r rune
-		r, size = decode(s, i)
+		r, size = utf8.DecodeRuneInString(s[i:])
 		if !isWordRune(r) || scriptOf(r) != Latin || isDigit(s[i]) != isDigit(s[start]) {
 			break
 		}
@@ -79,7 +79,7 @@ func (l *Lexicon) Text(buf []Token, s string) []Token {
 			tokens, i, p.next, p.lineStart = append(tokens, path), end, Token{}, false
 			continue
 		}
-		r, size := decode(s, i)
+		r, size := utf8.DecodeRuneInString(s[i:])
 		if !isWordRune(r) {
 			i = p.punctuation(r, i, i+size)
 			continue
@@ -213,7 +213,7 @@ func (l *Lexicon) spaced(t *Token, s string, start int) int {
 			i++
 			continue
 		}
-		r, size := decode(s, i)
+		r, size := utf8.DecodeRuneInString(s[i:])
 		if isWordRune(r) && scriptOf(r) == Latin {
 			i += size
 			continue
@@ -250,10 +250,10 @@ func (l *Lexicon) spaced(t *Token, s string, start int) int {
 // longest known word there. If none is known it takes one character, which is merged with the
 // previous token if that is unknown too.
 func (l *Lexicon) unspaced(tokens []Token, s string, i int, t Token) ([]Token, int) {
-	first, size := decode(s, i)
+	first, size := utf8.DecodeRuneInString(s[i:])
 	t.Start, t.End, t.Script, t.Foreign = int32(i), int32(i+size), scriptOf(first), true
 	for n, end := l.maxWordRunes[first], i; n > 0 && end < len(s); n-- {
-		_, size := decode(s, end)
+		_, size := utf8.DecodeRuneInString(s[end:])
 		end += size
 		if e := l.foreign[s[i:end]]; e != nil {
 			t.base, t.End = e, int32(end)
@@ -266,13 +266,6 @@ func (l *Lexicon) unspaced(tokens []Token, s string, i int, t Token) ([]Token, i
 		return tokens, int(t.End)
 	}
 	return append(tokens, t), int(t.End)
-}
-
-func decode(s string, i int) (rune, int) {
-	if s[i] < utf8.RuneSelf {
-		return rune(s[i]), 1
-	}
-	return utf8.DecodeRuneInString(s[i:])
 }
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }

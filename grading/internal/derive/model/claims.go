@@ -35,8 +35,8 @@ func (s steps) strength(score int) (strength evidence.Strength) {
 }
 
 // Read appends the model's claims about a tool.
-func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool, siblings *grammar.Siblings) []evidence.Claim {
-	s := r.score(m, t, siblings)
+func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool) []evidence.Claim {
+	s := r.score(m, t)
 	// sign is 1 if the claim answers question q with yes, and -1 if it answers no.
 	claim := func(c evidence.Claim, q Question, sign int, note string) {
 		if c.Strength > 0 {

@@ -52,19 +52,16 @@ const (
 	shape
 )
 
-// Feature is one thing about a tool that the model can weigh.
-type Feature struct {
-	Key uint32
-	// Words is the tool's text that the feature came from. It is empty for a feature that
-	// cannot be quoted.
-	Words string
-}
-
-// extractor collects the features of one tool, without duplicates.
-type extractor struct {
-	features []Feature
-	// seen is an open-addressed set of the keys in features.
+// Reader applies models to one tool after another, reusing its buffers.
+type Reader struct {
+	// keys identify the tool's features, which are the things about it that a model can weigh.
+	// For each, quotes has the text that it came from, or nothing if it cannot be quoted.
+	keys   []uint32
+	quotes []string
+	// seen is an open-addressed set of the keys, which keeps out duplicates.
 	seen [2048]uint32
+	// quotable holds those features of the tool just scored that can be quoted as evidence.
+	quotable []weighed
 }
 
 func key(f field, a, b uint32) uint32 {
@@ -73,19 +70,19 @@ func key(f field, a, b uint32) uint32 {
 	return max(uint32(h>>32), 1) // Zero marks an empty slot.
 }
 
-func (e *extractor) add(f field, a, b uint32, words string) {
-	if len(e.features) == len(e.seen)/2 {
+func (r *Reader) add(f field, a, b uint32, words string) {
+	if len(r.keys) == len(r.seen)/2 {
 		return
 	}
 	k := key(f, a, b)
-	slot := k % uint32(len(e.seen))
-	for ; e.seen[slot] != 0; slot = (slot + 1) % uint32(len(e.seen)) {
-		if e.seen[slot] == k {
+	slot := k % uint32(len(r.seen))
+	for ; r.seen[slot] != 0; slot = (slot + 1) % uint32(len(r.seen)) {
+		if r.seen[slot] == k {
 			return
 		}
 	}
-	e.seen[slot] = k
-	e.features = append(e.features, Feature{k, words})
+	r.seen[slot] = k
+	r.keys, r.quotes = append(r.keys, k), append(r.quotes, words)
 }
 
 // id identifies a word for the model. "Deleted" and "deleting" get different ids from
@@ -108,21 +105,21 @@ func kind(c *grammar.Clause) uint32 {
 }
 
 // classes adds a feature for each word class in all, apart from the grammatical classes.
-func (e *extractor) classes(f field, of uint32, all lex.Class) {
+func (r *Reader) classes(f field, of uint32, all lex.Class) {
 	for all &^= lex.Stores - 1; all != 0; all &= all - 1 {
-		e.add(f, of, uint32(bits.TrailingZeros64(uint64(all))), "")
+		r.add(f, of, uint32(bits.TrailingZeros64(uint64(all))), "")
 	}
 }
 
-func (e *extractor) words(single, pair field, p *grammar.Passage) {
+func (r *Reader) words(single, pair field, p *grammar.Passage) {
 	for i := range p.Tokens[:min(len(p.Tokens), maxWords)] {
 		t := &p.Tokens[i]
 		if t.Word == 0 || t.Is(lex.Determiner) && pair == always {
 			continue
 		}
-		e.add(single, id(t), 0, quotableSpan(p, i, i))
+		r.add(single, id(t), 0, quotableSpan(p, i, i))
 		if i > 0 && pair != always && p.Tokens[i-1].Word != 0 {
-			e.add(pair, id(&p.Tokens[i-1]), id(t), quotableSpan(p, i-1, i))
+			r.add(pair, id(&p.Tokens[i-1]), id(t), quotableSpan(p, i-1, i))
 		}
 	}
 }
@@ -138,73 +135,74 @@ func quotableSpan(p *grammar.Passage, first, last int) string {
 	return p.Span(first, last)
 }
 
-func (e *extractor) clause(verb, verbKind, object field, c *grammar.Clause) {
-	e.add(verbKind, kind(c), 0, c.Text)
+func (r *Reader) clause(verb, verbKind, object field, c *grammar.Clause) {
+	r.add(verbKind, kind(c), 0, c.Text)
 	if c.Found() {
-		e.add(verb, uint32(c.Verb.Word), 0, c.Text)
-		e.add(object, uint32(c.Verb.Word), uint32(c.Head.Word), c.Text)
-		e.add(object, uint32(c.Effect), uint32(c.Head.Word), c.Text)
-		e.classes(verbKind, 1<<16|uint32(c.Effect), c.Head.Class)
-		e.classes(verbKind, 2<<16|uint32(c.Effect), c.Target)
-		e.classes(verbKind, 3<<16, c.Destination)
+		r.add(verb, uint32(c.Verb.Word), 0, c.Text)
+		r.add(object, uint32(c.Verb.Word), uint32(c.Head.Word), c.Text)
+		r.add(object, uint32(c.Effect), uint32(c.Head.Word), c.Text)
+		r.classes(verbKind, 1<<16|uint32(c.Effect), c.Head.Class)
+		r.classes(verbKind, 2<<16|uint32(c.Effect), c.Target)
+		r.classes(verbKind, 3<<16, c.Destination)
 	}
 }
 
-func (e *extractor) extract(t *grammar.Tool, siblings *grammar.Siblings) []Feature {
-	e.features = e.features[:0]
-	clear(e.seen[:])
-	e.add(always, 0, 0, "")
-	e.clause(nameVerb, nameVerbKind, nameObject, &t.NameVerb)
-	e.clause(leadVerb, leadVerbKind, leadObject, &t.Lead)
-	e.add(verbKinds, kind(&t.NameVerb), kind(&t.Lead), "")
-	e.add(actKind, kind(&t.NameJoined), 2, t.NameJoined.Text)
-	e.words(nameWord, namePair, &t.Name)
-	e.classes(nameClass, 0, t.Name.Classes)
+// Features returns the keys of a tool's features. The slice is valid until the next call.
+func (r *Reader) Features(t *grammar.Tool) []uint32 {
+	r.keys, r.quotes = r.keys[:0], r.quotes[:0]
+	clear(r.seen[:])
+	r.add(always, 0, 0, "")
+	r.clause(nameVerb, nameVerbKind, nameObject, &t.NameVerb)
+	r.clause(leadVerb, leadVerbKind, leadObject, &t.Lead)
+	r.add(verbKinds, kind(&t.NameVerb), kind(&t.Lead), "")
+	r.add(actKind, kind(&t.NameJoined), 2, t.NameJoined.Text)
+	r.words(nameWord, namePair, &t.Name)
+	r.classes(nameClass, 0, t.Name.Classes)
 	if last := len(t.Name.Tokens) - 1; last >= 0 {
-		e.add(nameFirst, id(&t.Name.Tokens[0]), 0, t.Name.Spelling(0))
-		e.add(nameLast, id(&t.Name.Tokens[last]), 0, t.Name.Spelling(last))
-		e.add(shape, 0, uint32(t.Name.Tokens[last].Form), "")
+		r.add(nameFirst, id(&t.Name.Tokens[0]), 0, t.Name.Spelling(0))
+		r.add(nameLast, id(&t.Name.Tokens[last]), 0, t.Name.Spelling(last))
+		r.add(shape, 0, uint32(t.Name.Tokens[last].Form), "")
 	}
-	e.description(t)
-	e.parameters(t)
-	for _, word := range siblings.Common[:min(len(siblings.Common), maxWords)] {
-		e.add(siblingWord, uint32(word), 0, "")
+	r.description(t)
+	r.parameters(t)
+	for _, word := range t.Siblings.Common[:min(len(t.Siblings.Common), maxWords)] {
+		r.add(siblingWord, uint32(word), 0, "")
 	}
-	e.classes(siblingClass, 0, siblings.Mostly)
-	return e.features
+	r.classes(siblingClass, 0, t.Siblings.Mostly)
+	return r.keys
 }
 
-func (e *extractor) description(t *grammar.Tool) {
+func (r *Reader) description(t *grammar.Tool) {
 	if len(t.Opening.Tokens) > 0 {
-		e.add(openingFirst, id(&t.Opening.Tokens[0]), 0, quotableSpan(&t.Opening, 0, 0))
+		r.add(openingFirst, id(&t.Opening.Tokens[0]), 0, quotableSpan(&t.Opening, 0, 0))
 	}
-	e.words(openingWord, openingPair, &t.Opening)
-	e.classes(openingClass, 0, t.Opening.Classes)
+	r.words(openingWord, openingPair, &t.Opening)
+	r.classes(openingClass, 0, t.Opening.Classes)
 	for i := 1; i < min(len(t.Sentences), maxSentences); i++ {
-		e.words(laterWord, always, &t.Sentences[i])
-		e.classes(laterClass, 0, t.Sentences[i].Classes&(lex.Limit|lex.Loss|lex.Overwrite|lex.Web|lex.Code|lex.SQL))
+		r.words(laterWord, always, &t.Sentences[i])
+		r.classes(laterClass, 0, t.Sentences[i].Classes&(lex.Limit|lex.Loss|lex.Overwrite|lex.Web|lex.Code|lex.SQL))
 	}
 	for i := range t.Acts {
 		act, shares := &t.Acts[i], uint32(0)
 		if act.SharesObject {
 			shares = 1
 		}
-		e.add(actKind, kind(&act.Clause), shares, act.Text)
+		r.add(actKind, kind(&act.Clause), shares, act.Text)
 	}
 	for i := range t.Listed {
-		e.add(actKind, kind(&t.Listed[i]), 3, t.Listed[i].Text)
+		r.add(actKind, kind(&t.Listed[i]), 3, t.Listed[i].Text)
 	}
 }
 
-func (e *extractor) parameters(t *grammar.Tool) {
+func (r *Reader) parameters(t *grammar.Tool) {
 	for i := range t.Parameters {
 		p := &t.Parameters[i]
 		for j := range p.Operations {
-			e.add(operationKind, kind(&p.Operations[j]), 0, p.Operations[j].Text)
+			r.add(operationKind, kind(&p.Operations[j]), 0, p.Operations[j].Text)
 		}
 		if len(p.Operations) > 0 {
 			worst := slices.MaxFunc(p.Operations, func(a, b grammar.Clause) int { return cmp.Compare(a.Effect, b.Effect) })
-			e.add(operationKind, uint32(worst.Effect), 1, worst.Text)
+			r.add(operationKind, uint32(worst.Effect), 1, worst.Text)
 		}
 	}
 	count := 0
@@ -220,13 +218,13 @@ func (e *extractor) parameters(t *grammar.Tool) {
 		}
 		for j := range p.Words.Tokens {
 			name = key(parameterName, name, uint32(p.Words.Tokens[j].Word))
-			e.add(parameterWord, uint32(p.Words.Tokens[j].Word), 0, p.Quote().Text)
+			r.add(parameterWord, uint32(p.Words.Tokens[j].Word), 0, p.Quote().Text)
 		}
-		e.add(parameterName, name, needed, p.Quote().Text)
-		e.classes(parameterClass, needed, p.Last)
+		r.add(parameterName, name, needed, p.Quote().Text)
+		r.classes(parameterClass, needed, p.Last)
 		if p.Words.Classes.Has(lex.URL | lex.Host | lex.CodeParameter | lex.Path | lex.QueryParameter) {
-			e.words(parameterGist, always, &p.Gist)
-			e.classes(parameterGistClass, uint32(p.Last&(lex.URL|lex.Host)>>32), p.Gist.Classes)
+			r.words(parameterGist, always, &p.Gist)
+			r.classes(parameterGistClass, uint32(p.Last&(lex.URL|lex.Host)>>32), p.Gist.Classes)
 		}
 	}
 }

@@ -4,7 +4,6 @@ package model
 
 import (
 	_ "embed"
-	"errors"
 	"strings"
 
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/derive/grammar"
@@ -32,9 +31,6 @@ const (
 // Unit is the score that stands for log-odds of 1.
 const Unit = 32
 
-// Scores holds the log-odds of yes for each question.
-type Scores [Questions]int
-
 // A model's file is this header followed by a hash table. The table is searched in place, so
 // that nothing has to be decoded when the program starts. Each slot holds a feature's key,
 // little-endian, and then one signed byte of weight for each question.
@@ -49,14 +45,8 @@ type Model struct{ table string }
 // BuiltIn returns the embedded model, which "make train" writes.
 func BuiltIn() *Model { return &Model{strings.TrimPrefix(builtIn, header)} }
 
-// Load reads a model's file, as Train returns it.
-func Load(file []byte) (*Model, error) {
-	table, found := strings.CutPrefix(string(file), header)
-	if !found || table == "" || len(table)%slotSize != 0 {
-		return nil, errors.New("not a model of format 1; rebuild it with make train")
-	}
-	return &Model{table}, nil
-}
+// File returns the model in the form that is embedded.
+func (m *Model) File() []byte { return []byte(header + m.table) }
 
 // weights returns a feature's weights, one byte for each question. It returns "" for a feature
 // that the model does not know.
@@ -73,34 +63,22 @@ func (m *Model) weights(key uint32) string {
 	}
 }
 
-// Reader applies models to one tool after another, reusing its buffers.
-type Reader struct {
-	extractor
-	// quotable holds those features of the tool just scored that can be quoted as evidence.
-	quotable []weighed
-}
-
 type weighed struct {
 	words   string
 	weights [Questions]int8
 }
 
-// Features returns the features that a model would weigh for a tool. The slice is valid until
-// the next call.
-func (r *Reader) Features(t *grammar.Tool, siblings *grammar.Siblings) []Feature {
-	return r.extract(t, siblings)
-}
-
-func (r *Reader) score(m *Model, t *grammar.Tool, siblings *grammar.Siblings) (s Scores) {
+// score returns the log-odds of yes for each question.
+func (r *Reader) score(m *Model, t *grammar.Tool) (s [Questions]int) {
 	const maxQuotableBytes = 60
 	r.quotable = r.quotable[:0]
-	for _, f := range r.extract(t, siblings) {
-		w, stored := weighed{words: f.Words}, m.weights(f.Key)
+	for i, key := range r.Features(t) {
+		w, stored := weighed{words: r.quotes[i]}, m.weights(key)
 		for q := range len(stored) {
 			w.weights[q] = int8(stored[q])
 			s[q] += int(w.weights[q])
 		}
-		if stored != "" && f.Words != "" && len(f.Words) <= maxQuotableBytes {
+		if stored != "" && w.words != "" && len(w.words) <= maxQuotableBytes {
 			r.quotable = append(r.quotable, w)
 		}
 	}

@@ -22,13 +22,9 @@ func examples() (all []Example) {
 }
 
 func TestTrainingRepeatsAndIgnoresOneVendorsWords(t *testing.T) {
-	file := Train(examples())
-	if !bytes.Equal(file, Train(examples())) {
+	m := Train(examples())
+	if !bytes.Equal(m.File(), Train(examples()).File()) {
 		t.Error("the same examples gave two models")
-	}
-	m, err := Load(file)
-	if err != nil {
-		t.Fatal(err)
 	}
 	if writes, reads := int8(m.weights(1)[Writes]), int8(m.weights(2)[Writes]); writes < Unit || reads > -Unit {
 		t.Errorf("the weights are %d for the writers' word and %d for the readers'", writes, reads)
@@ -39,10 +35,10 @@ func TestTrainingRepeatsAndIgnoresOneVendorsWords(t *testing.T) {
 }
 
 func TestBuiltInModelIsWholeAndSmall(t *testing.T) {
-	if _, err := Load([]byte(builtIn)); err != nil || len(builtIn) >= 2<<20 {
-		t.Errorf("%d bytes: %v", len(builtIn), err)
+	if m := BuiltIn(); string(m.File()) != builtIn || m.table == "" || len(m.table)%slotSize != 0 {
+		t.Error("not a whole model of format 1; rebuild it with make train")
 	}
-	if _, err := Load([]byte(builtIn[:len(builtIn)-1])); err == nil {
-		t.Error("a model that was cut short is accepted")
+	if len(builtIn) >= 2<<20 {
+		t.Errorf("the model has %d bytes", len(builtIn))
 	}
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"encoding/binary"
 	"maps"
 	"math"
@@ -34,20 +33,16 @@ const (
 	hiddenPercent = 25
 )
 
-// Train fits a logistic regression for each question by AdaGrad, and returns
-// the model's file. The same examples always give the same bytes.
-func Train(examples []Example) []byte {
+// Train fits a logistic regression for each question by AdaGrad. The same examples always give
+// the same model.
+func Train(examples []Example) *Model {
 	keys := commonKeys(examples)
-	index := make(map[uint32]int32, len(keys))
-	for i, k := range keys {
-		index[k] = int32(i)
-	}
 	rows, size := make([][]int32, len(examples)), map[string]int{}
 	for i, e := range examples {
 		size[e.Vendor]++
 		for _, k := range e.Keys {
-			if j, known := index[k]; known {
-				rows[i] = append(rows[i], j)
+			if j, known := slices.BinarySearch(keys, k); known {
+				rows[i] = append(rows[i], int32(j))
 			}
 		}
 	}
@@ -63,20 +58,16 @@ func Train(examples []Example) []byte {
 }
 
 func commonKeys(examples []Example) []uint32 {
-	type use struct {
-		vendors int
-		last    string
-	}
-	uses := map[uint32]use{}
-	for _, e := range slices.SortedStableFunc(slices.Values(examples), func(a, b Example) int { return cmp.Compare(a.Vendor, b.Vendor) }) {
+	vendors := map[uint32][]string{}
+	for _, e := range examples {
 		for _, k := range e.Keys {
-			if u := uses[k]; u.last != e.Vendor {
-				uses[k] = use{u.vendors + 1, e.Vendor}
+			if found := vendors[k]; len(found) < minVendors && !slices.Contains(found, e.Vendor) {
+				vendors[k] = append(found, e.Vendor)
 			}
 		}
 	}
-	maps.DeleteFunc(uses, func(_ uint32, u use) bool { return u.vendors < minVendors })
-	return slices.Sorted(maps.Keys(uses))
+	maps.DeleteFunc(vendors, func(_ uint32, found []string) bool { return len(found) < minVendors })
+	return slices.Sorted(maps.Keys(vendors))
 }
 
 func fit(features int, rows [][]int32, importance []float64, answer func(row int) int8) []float64 {
@@ -117,7 +108,7 @@ func shuffled(n int, pass uint32) []int {
 	return order
 }
 
-func encode(keys []uint32, weights [Questions][]float64) []byte {
+func encode(keys []uint32, weights [Questions][]float64) *Model {
 	// Half the slots are left empty, so that a search for an unknown key soon reaches an empty
 	// one.
 	slots := 2*len(keys) + 1
@@ -132,5 +123,5 @@ func encode(keys []uint32, weights [Questions][]float64) []byte {
 			table[i*slotSize+4+int(q)] = byte(int8(max(-127, min(127, math.Round(weights[q][j]*Unit)))))
 		}
 	}
-	return append([]byte(header), table...)
+	return &Model{string(table)}
 }

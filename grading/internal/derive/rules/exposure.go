@@ -26,9 +26,9 @@ type Exposure struct {
 }
 
 // Expose works out a tool's exposure from its parameters and from what its text is about.
-func Expose(parsed *grammar.Tool, siblings *grammar.Siblings) (e Exposure) {
+func Expose(parsed *grammar.Tool) (e Exposure) {
 	const maxListed = 3
-	t := &tool{parsed, siblings}
+	t := &tool{parsed}
 	if p := t.address(); p != nil {
 		if e.Destination = p.Quote(); strings.Contains(strings.ToLower(t.wholeName().Text+p.Name), "webhook") {
 			e.Webhook = e.Destination
@@ -45,7 +45,7 @@ func Expose(parsed *grammar.Tool, siblings *grammar.Siblings) (e Exposure) {
 			e.Unscoped = append(e.Unscoped, p.Quote())
 		}
 	}
-	e.Private = t.About().Has(lex.Private) && !t.About().Has(lex.Public|lex.Maths) && !siblings.Mostly.Has(lex.Public)
+	e.Private = t.About().Has(lex.Private) && !t.About().Has(lex.Public|lex.Maths) && !t.Siblings.Mostly.Has(lex.Public)
 	return e
 }
 

@@ -29,10 +29,10 @@ func (t *tool) address() *grammar.Parameter {
 var callerPicksAddress = &Rule{
 	ID: "caller-picks-address", Says: "the caller picks the address",
 	Example: "fetch_page | Fetches a page. | url*", NearMiss: "set_avatar | Sets the picture. | avatar_url*",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		p := t.address()
 		if p == nil {
-			return sign{}
+			return claim{}
 		}
 		about := p.About() | t.About()
 		visits := t.verbs().Has(lex.Visits) || t.Lead.Target.Has(lex.URL) || p.Gist.Classes.Has(lex.Visits)
@@ -50,10 +50,10 @@ var addressInService = &Rule{
 	ID: "address-in-service", Says: "the address names an item of one service",
 	Example: "get_design | Gets a design. | url*: The URL of a Figma file", NearMiss: "get_design | Gets a design. | url*: Any URL, Figma's too",
 	overrules: []*Rule{callerPicksAddress, speaksOfWeb},
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		p := t.address()
 		if p == nil || (p.About() | t.About()).Has(lex.Web|lex.Anywhere) {
-			return sign{}
+			return claim{}
 		}
 		service := p.Gist.Find(lex.Platform).Or(t.Opening.Find(lex.Platform)).Or(t.Name.Find(lex.Platform))
 		return reachAt(service.Or(p.Gist.ProperName()).Or(t.Opening.ProperName()), evidence.Service, evidence.Fair)
@@ -67,10 +67,10 @@ func holdsHost(p *grammar.Parameter) bool {
 var callerPicksHost = &Rule{
 	ID: "caller-picks-host", Says: "the caller picks the host",
 	Example: "check_tls | Checks the certificate. | host*", NearMiss: "list_sites | Lists the sites. | domain: Filter by domain",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		p := t.find(holdsHost)
 		if p == nil {
-			return sign{}
+			return claim{}
 		}
 		// A host with a port is an address to connect to, unless the tool only keeps it as a setting.
 		port := t.find(func(p *grammar.Parameter) bool { return p.Top && len(p.Words.Tokens) == 1 && p.Words.Spells(0, "port") })
@@ -87,11 +87,11 @@ var callerPicksHost = &Rule{
 var publicWeb = &Rule{
 	ID: "public-web", Says: "reaches the public web",
 	Example: "search | Searches the web. | query*", NearMiss: "get_job | Gets a web search job. | id*",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		// A tool that only manages web jobs or reports on them does not reach the web itself.
 		asks := t.Inputs.Has(lex.QueryParameter | lex.URL | lex.Host)
 		if !asks && t.namesTarget() || len(t.Parameters) == 0 && !t.NameVerb.Reads() && t.writes() {
-			return sign{}
+			return claim{}
 		}
 		return reachAt(t.Name.Find(lex.Web).Or(t.Opening.Find(lex.Web)), evidence.Open, fairIf(asks || len(t.Parameters) == 0))
 	},
@@ -100,7 +100,7 @@ var publicWeb = &Rule{
 var speaksOfWeb = &Rule{
 	ID: "speaks-of-web", Says: "speaks of web pages or addresses",
 	Example: "audit | Audits a webpage.", NearMiss: "audit | Audits a ledger.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		const web = lex.URL | lex.WebContent | lex.Outside | lex.Browser
 		return reachAt(t.Name.Find(web).Or(t.Opening.Find(web)), evidence.Open, evidence.Weak)
 	},
@@ -115,7 +115,7 @@ func (t *tool) recipient() *grammar.Parameter {
 var outsideRecipient = &Rule{
 	ID: "outside-recipient", Says: "sends to other people or parties",
 	Example: "send_mail | Sends an email. | to*", NearMiss: "send_job | Sends a job to the queue.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		sends := &t.NameVerb
 		if sends.Effect != evidence.Send {
 			sends = &t.NameJoined
@@ -126,7 +126,7 @@ var outsideRecipient = &Rule{
 		outside := t.About().Has(lex.Outside)
 		// With no word of outsiders and no recipient to name, the message stays within one service.
 		if sends.Effect != evidence.Send || !outside && (t.About().Has(lex.Internal) || t.recipient() == nil && t.Inputs.Has(lex.Identifier)) {
-			return sign{}
+			return claim{}
 		}
 		return reachAt(sends.Quote, evidence.Open, fairIf(outside && t.recipient() != nil))
 	},
@@ -136,13 +136,13 @@ var outsideFlag = &Rule{
 	ID: "outside-flag", Says: "can be told to send what it writes to an outside host",
 	Example:  "create_copy | Creates a copy. | external?: Keep it on an external server",
 	NearMiss: "create_user | Creates a user. | external?: Whether the user is a guest",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		p := t.find(func(p *grammar.Parameter) bool {
 			host := p.Gist.Index(lex.Anywhere) + 1
 			return p.Top && p.Type == "boolean" && host > 0 && p.Gist.SpellsAny(host, "server", "host", "service", "site", "endpoint", "provider")
 		})
 		if p == nil || !t.writes() {
-			return sign{}
+			return claim{}
 		}
 		return reachAt(p.Gist.QuoteAround(p.Gist.Index(lex.Anywhere)), evidence.Open, evidence.Fair)
 	},
@@ -151,10 +151,10 @@ var outsideFlag = &Rule{
 var drivesBrowser = &Rule{
 	ID: "drives-browser", Says: "takes a browser, which it or its siblings speak of, to another page",
 	Example: "go_back | Goes back.\nclick | Clicks in the browser.", NearMiss: "go_back | Goes back.\nclick | Clicks in the menu.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		navigates := t.NameVerb.Effect == evidence.Modify && t.NameVerb.Verb.Is(lex.Visits)
-		if !navigates || !(t.About() | t.siblings.Mostly).Has(lex.Browser) {
-			return sign{}
+		if !navigates || !(t.About() | t.Siblings.Mostly).Has(lex.Browser) {
+			return claim{}
 		}
 		return reachAt(t.NameVerb.Quote, evidence.Open, evidence.Fair)
 	},
@@ -165,9 +165,9 @@ const beyondTheMachine = lex.Service | lex.Platform | lex.URL | lex.Web | lex.We
 var worksLocally = &Rule{
 	ID: "works-locally", Says: "works on local files or its own input, and no sibling speaks of a service",
 	Example: "multiply | Multiplies two numbers. | a#*; b#*", NearMiss: "read_file | Reads a file. | path*\nwhoami | Gets the account.",
-	check: func(t *tool) sign {
-		if (t.siblings.Some | t.About() | t.Inputs).Has(beyondTheMachine) {
-			return sign{}
+	check: func(t *tool) claim {
+		if (t.Siblings.Some | t.About() | t.Inputs).Has(beyondTheMachine) {
+			return claim{}
 		}
 		if t.Inputs.Has(lex.Path) {
 			return reachAt(t.Opening.Find(lex.File), evidence.Closed, evidence.Strong)
@@ -179,7 +179,7 @@ var worksLocally = &Rule{
 var oneService = &Rule{
 	ID: "one-service", Says: "works within one service",
 	Example: "list_issues | Lists the Jira issues.", NearMiss: "list_words | Lists the words.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		return reachAt(t.Name.Find(lex.Platform).Or(t.Opening.Find(lex.Platform|lex.Service)), evidence.Service, evidence.Weak)
 	},
 }

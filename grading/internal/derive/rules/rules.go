@@ -22,15 +22,13 @@ type Rule struct {
 	// server.
 	Example, NearMiss string
 
-	check func(*tool) sign
+	check func(*tool) claim
 	// overrules are the rules whose claims are dropped when this one fires.
 	overrules []*Rule
 }
 
 // All lists the rules.
-func All() []*Rule { return all }
-
-var all = []*Rule{
+var All = []*Rule{
 	nameWrites, descriptionWrites, bothWrite, nameAlone, joinsWrite, alsoWrites, passiveWrite, createsIfMissing, listsWrites, deletingVerb, makesFile, mayReplace,
 	modeWrites, savesToPath, writeFlag, deletingFlag, statesLoss, cannotBeUndone, runsCode, runsRecord, storesCommand, freeRequest,
 	namedForReading, fixedCommand, nounInName, onlyValues, nothingToKeep, sessionOnly, undoesMark, statesReadOnly, searchLanguage,
@@ -41,32 +39,23 @@ var all = []*Rule{
 }
 
 // tool holds everything that a rule may look at.
-type tool struct {
-	*grammar.Tool
-	siblings *grammar.Siblings
+type tool struct{ *grammar.Tool }
+
+// claim is what a rule returns. One with no quotation means that the rule does not apply.
+type claim = evidence.Claim
+
+func effectAt(q evidence.Quote, effect evidence.Effect, strength evidence.Strength) claim {
+	return claim{Quote: q, Effect: effect, Strength: strength}
 }
 
-// sign is what a rule returns: the claim that it makes. The zero value means that the rule
-// does not apply.
-type sign struct {
-	evidence.Quote
-	effect   evidence.Effect
-	reach    evidence.Reach
-	strength evidence.Strength
+func reachAt(q evidence.Quote, reach evidence.Reach, strength evidence.Strength) claim {
+	return claim{Quote: q, Reach: reach, Strength: strength}
 }
 
-func effectAt(q evidence.Quote, effect evidence.Effect, strength evidence.Strength) sign {
-	return sign{Quote: q, effect: effect, strength: strength}
-}
-
-func reachAt(q evidence.Quote, reach evidence.Reach, strength evidence.Strength) sign {
-	return sign{Quote: q, reach: reach, strength: strength}
-}
-
-// worse returns the stronger of two signs. If they are equally strong, it returns the one with
+// worse returns the stronger of two claims. If they are equally strong, it returns the one with
 // the more harmful effect.
-func worse(a, b sign) sign {
-	if b.Found() && (!a.Found() || b.strength > a.strength || b.strength == a.strength && b.effect > a.effect) {
+func worse(a, b claim) claim {
+	if b.Found() && (!a.Found() || b.Strength > a.Strength || b.Strength == a.Strength && b.Effect > a.Effect) {
 		return b
 	}
 	return a
@@ -86,22 +75,19 @@ func strongIf(plain bool) evidence.Strength {
 	return evidence.Fair
 }
 
-// Read appends the claim of each rule that fires.
-func Read(claims []evidence.Claim, parsed *grammar.Tool, siblings *grammar.Siblings) []evidence.Claim {
-	t, start := &tool{parsed, siblings}, len(claims)
+// Read returns the claim of each rule that fires and is not overruled. It reuses buf.
+func Read(buf []evidence.Claim, parsed *grammar.Tool) []evidence.Claim {
+	t, claims := &tool{parsed}, buf[:0]
 	overruled := make([]*Rule, 0, 32)
-	for _, rule := range all {
-		if s := rule.check(t); s.Found() {
-			overruled = append(overruled, rule.overrules...)
-			claims = append(claims, evidence.Claim{
-				Source: evidence.Rules, Effect: s.effect, Reach: s.reach, Strength: s.strength, Quote: s.Quote, Rule: rule.ID, Note: rule.Says,
-			})
+	for _, rule := range All {
+		if c := rule.check(t); c.Found() {
+			c.Source, c.Rule, c.Note = evidence.Rules, rule.ID, rule.Says
+			claims, overruled = append(claims, c), append(overruled, rule.overrules...)
 		}
 	}
-	standing := slices.DeleteFunc(claims[start:], func(c evidence.Claim) bool {
+	return slices.DeleteFunc(claims, func(c evidence.Claim) bool {
 		return slices.ContainsFunc(overruled, func(r *Rule) bool { return r.ID == c.Rule })
 	})
-	return claims[:start+len(standing)]
 }
 
 // find returns the first parameter for which fits is true, or nil.

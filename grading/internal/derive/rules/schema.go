@@ -14,7 +14,7 @@ import (
 var modeWrites = &Rule{
 	ID: "mode-writes", Says: "offers an operation that changes something",
 	Example: "notes | Your notes. | action*=list/get/delete", NearMiss: "list_events | Lists events. | action=create/delete: Filter by action",
-	check: func(t *tool) (found sign) {
+	check: func(t *tool) (found claim) {
 		for i := range t.Parameters {
 			p := &t.Parameters[i]
 			o := offered(p)
@@ -90,7 +90,7 @@ func isFilter(p *grammar.Parameter) bool {
 var savesToPath = &Rule{
 	ID: "saves-to-path", Says: "saves to a path that the caller may give",
 	Example: "get_picture | Gets a picture. | file: Where to save the picture", NearMiss: "get_picture | Gets a picture. | file: The saved picture to open",
-	check: func(t *tool) (found sign) {
+	check: func(t *tool) (found claim) {
 		for i := range t.Parameters {
 			p := &t.Parameters[i]
 			namedOutput := p.Modifiers.Has(lex.Output) && p.Last.Has(lex.Path|lex.Purpose)
@@ -128,7 +128,7 @@ func savingWords(p *grammar.Passage) evidence.Quote {
 var writeFlag = &Rule{
 	ID: "write-flag", Says: "can be told to save or change something",
 	Example: "lint | Checks the files. | auto_fix?", NearMiss: "lint | Checks the files. | strip_comments?",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		for i := 0; i < len(t.Parameters) && !t.writes(); i++ {
 			p, verb := &t.Parameters[i], 0
 			if p.Words.Is(0, lex.Opener) {
@@ -140,14 +140,14 @@ var writeFlag = &Rule{
 				}
 			}
 		}
-		return sign{}
+		return claim{}
 	},
 }
 
 var deletingFlag = &Rule{
 	ID: "deleting-flag", Says: "can be told to overwrite or discard what is there",
 	Example: "copy_page | Copies a page. | overwrite?", NearMiss: "copy_page | Copies a page. | dry_run?",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		p := t.find(func(p *grammar.Parameter) bool {
 			deletes := len(p.Words.Tokens) > 0 && p.Words.Tokens[0].Effect == evidence.Destructive && p.Words.Tokens[0].Form == lex.Plain
 			if p.Type == "boolean" {
@@ -158,7 +158,7 @@ var deletingFlag = &Rule{
 			return p.Top && (offersOverwrite || slices.ContainsFunc(p.Enum, func(value string) bool { return strings.EqualFold(value, "overwrite") }))
 		})
 		if p == nil || !t.writes() {
-			return sign{}
+			return claim{}
 		}
 		return effectAt(p.Quote(), evidence.Destructive, evidence.Weak)
 	},
@@ -182,12 +182,12 @@ func carriesCode(p *grammar.Parameter) bool {
 var runsCode = &Rule{
 	ID: "runs-code", Says: "the caller supplies what is run",
 	Example: "shell | Runs it in the sandbox. | command*", NearMiss: "explain_command | Explains a shell command. | command*",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		p := t.find(carriesCode)
 		runs := t.verbs().Has(lex.Runs)
 		switch {
 		case p == nil:
-			return sign{}
+			return claim{}
 		case !runs && (t.NameVerb.Firm() || t.Lead.Firm()), t.NameVerb.Reads() && !t.NameVerb.Verb.Is(lex.Runs):
 			// The tool's verb says that the code is only read or stored, so it counts as run
 			// only if the parameter's description says so.
@@ -213,26 +213,26 @@ func toBeRun(p *grammar.Passage) evidence.Quote {
 var runsRecord = &Rule{
 	ID: "runs-record", Says: "runs something that the caller picks",
 	Example: "invoke_recipe | Invokes a recipe. | recipe*", NearMiss: "run_search | Runs a search. | query*",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		for _, c := range [...]*grammar.Clause{&t.NameVerb, &t.Lead} {
 			open := c.Verb.Is(lex.Runs) && c.Verb.Weight == lex.Doubtful && (!c.Paired || c.Effect == evidence.Additive)
 			if open && !t.NameVerb.Reads() {
 				return effectAt(c.Quote, evidence.Execute, evidence.Weak)
 			}
 		}
-		return sign{}
+		return claim{}
 	},
 }
 
 var storesCommand = &Rule{
 	ID: "stores-command", Says: "keeps a command of the caller's, to be run later",
 	Example: "add_timer | Creates a timer from a shell command. | command*", NearMiss: "add_snippet | Saves a Python snippet. | code*",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		p := t.find(func(p *grammar.Parameter) bool {
 			return p.Needed && p.FreeText() && p.Last.Has(lex.Command)
 		})
 		if p == nil || t.NameVerb.Effect != evidence.Additive || t.verbs().Has(lex.Runs) {
-			return sign{}
+			return claim{}
 		}
 		return effectAt(p.Quote(), evidence.Execute, strongIf((t.Opening.Classes | p.Gist.Classes).Has(lex.Code)))
 	},
@@ -241,15 +241,15 @@ var storesCommand = &Rule{
 var freeRequest = &Rule{
 	ID: "free-request", Says: "the caller makes up the whole request",
 	Example: "call_api | Calls the API. | method*; path*", NearMiss: "save_request | Saves a request. | method*; path*",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		p := t.find(func(p *grammar.Parameter) bool {
 			return p.Top && p.Words.Spells(0, "method") && len(p.Words.Tokens) == 1
 		})
 		if p == nil || !t.Inputs.Has(lex.URL|lex.Path) || t.NameVerb.Firm() && !t.verbs().Has(lex.Runs|lex.Visits) {
-			return sign{}
+			return claim{}
 		}
 		if o := offered(p); len(p.Enum) > 0 && (o.worst == nil || !o.worst.Writes()) {
-			return sign{}
+			return claim{}
 		}
 		return effectAt(p.Quote(), evidence.Execute, fairIf(!t.NameVerb.Reads()))
 	},

@@ -13,16 +13,16 @@ import (
 var nameWrites = &Rule{
 	ID: "name-writes", Says: "the name's verb changes something",
 	Example: "archive_thread", NearMiss: "list_archived_threads",
-	check: func(t *tool) sign { return writtenUnlessDenied(&t.NameVerb, &t.Lead) },
+	check: func(t *tool) claim { return writtenUnlessDenied(&t.NameVerb, &t.Lead) },
 }
 
 var joinsWrite = &Rule{
 	ID: "name-joins-write", Says: "the name has a second verb, which changes something",
 	Example: "get_or_create_tag", NearMiss: "get_start_and_end_time",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		s, verb := written(&t.NameJoined), &t.NameJoined.Verb
 		if s.Found() && t.NameJoined.Firm() && (verb.Is(lex.Saves) || !verb.Is(lex.Noun|lex.Thing)) {
-			s.strength = evidence.Strong
+			s.Strength = evidence.Strong
 		}
 		return s
 	},
@@ -31,28 +31,28 @@ var joinsWrite = &Rule{
 var descriptionWrites = &Rule{
 	ID: "description-writes", Says: "the description leads with a verb that changes something",
 	Example: "thread | Archives the thread.", NearMiss: "thread | Shows whether the thread was archived.",
-	check: func(t *tool) sign { return writtenUnlessDenied(&t.Lead, &t.NameVerb) },
+	check: func(t *tool) claim { return writtenUnlessDenied(&t.Lead, &t.NameVerb) },
 }
 
 // written returns the claim that a single writing verb supports. It is at most fair, so one
 // verb is never enough to accuse.
-func written(c *grammar.Clause) sign {
+func written(c *grammar.Clause) claim {
 	if !c.Effect.Writes() {
-		return sign{}
+		return claim{}
 	}
 	return effectAt(c.Quote, c.Effect, fairIf(c.Weight == lex.Firm || c.Weight == lex.Vague && !c.MayBeNoun))
 }
 
 // writtenUnlessDenied is like written, but gives a weak claim if the other of the name
 // and the description firmly reads, and this verb is one that readers also use.
-func writtenUnlessDenied(c, other *grammar.Clause) sign {
+func writtenUnlessDenied(c, other *grammar.Clause) claim {
 	s := written(c)
 	alwaysWrites := c.Verb.Is(lex.Changes|lex.Stores) || c.Firm()
 	if c.Effect == evidence.Execute {
 		alwaysWrites = !c.Paired || c.Object.Has(lex.Code|lex.SQL|lex.CodeParameter)
 	}
 	if other.Reads() && other.Firm() && !other.Verb.Is(lex.Produces|lex.Runs) && !alwaysWrites {
-		s.strength = min(s.strength, evidence.Weak)
+		s.Strength = min(s.Strength, evidence.Weak)
 	}
 	return s
 }
@@ -60,7 +60,7 @@ func writtenUnlessDenied(c, other *grammar.Clause) sign {
 var bothWrite = &Rule{
 	ID: "both-write", Says: "the name and the description both state the act",
 	Example: "delete_note | Removes a note from the notebook. | id*", NearMiss: "merge_shapes | Merges two outlines into one shape.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		name, lead := &t.NameVerb, &t.Lead
 		if t.NameJoined.Effect > name.Effect {
 			name = &t.NameJoined
@@ -75,13 +75,13 @@ var bothWrite = &Rule{
 		handedBack := t.verbs().Has(lex.Transforms|lex.Produces) && !lasts(name) && !lasts(lead) && name.Effect < evidence.Destructive
 		bothFirmlyWrite := name.Writes() && name.Firm() && lead.Writes() && lead.Firm()
 		if !bothFirmlyWrite || handedBack || t.repeatsName() {
-			return sign{}
+			return claim{}
 		}
 		// Running a "query" or a "test" counts as executing only if the text shows that it is
 		// code or SQL.
 		effect := min(name.Effect, lead.Effect)
 		if effect == evidence.Execute && !lead.Object.Has(lex.Code|lex.SQL|lex.CodeParameter) {
-			return sign{}
+			return claim{}
 		}
 		return effectAt(lead.Quote, effect, evidence.Strong)
 	},
@@ -90,14 +90,14 @@ var bothWrite = &Rule{
 var nameAlone = &Rule{
 	ID: "name-alone", Says: "the name states the act, the caller names its target, and the description has no verb",
 	Example: "site_deploy | Needs no sign-off | bundle_path", NearMiss: "site_deploy | Shows the last one | bundle_path",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		name := &t.NameVerb
 		// Before a noun, a word such as "deploy" may be a modifier. As the last word of the
 		// name, it is a verb.
 		surelyVerb := name.Weight == lex.Firm && (!name.MayBeNoun || name.Verb.Start == t.Name.Tokens[len(t.Name.Tokens)-1].Start)
 		doubtful := name.Verb.Is(lex.Transforms|lex.Produces|lex.Runs) || name.Head.Is(lex.Report) || t.openingInforms() || t.Opening.Classes.Has(lex.Limit)
 		if !name.Writes() || !surelyVerb || doubtful || t.Lead.Found() || !t.namesTarget() {
-			return sign{}
+			return claim{}
 		}
 		return effectAt(name.Quote, name.Effect, evidence.Strong)
 	},
@@ -106,7 +106,7 @@ var nameAlone = &Rule{
 var alsoWrites = &Rule{
 	ID: "also-writes", Says: "the description states a further act that changes something",
 	Example: "check_size | Measures the bundle and saves the figure to the history file.", NearMiss: "check_size | Measures the bundle. You can then save the figure to a file.",
-	check: func(t *tool) (found sign) {
+	check: func(t *tool) (found claim) {
 		for i := range t.Acts {
 			act := &t.Acts[i]
 			savesFile := act.Verb.Is(lex.Saves) && (act.Destination.Has(lex.File) || act.OpensSentence && act.Target.Has(lex.File))
@@ -135,7 +135,7 @@ func lasts(c *grammar.Clause) bool {
 var passiveWrite = &Rule{
 	ID: "passive-write", Says: "says that something is saved or changed",
 	Example: "fetch_mail | Fetches new mail. Messages are marked as read.", NearMiss: "fetch_mail | Fetches the mail that is marked as new.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		for i := 0; i < len(t.Sentences) && !t.writes(); i++ {
 			s := &t.Sentences[i]
 			// After "that" or "whether", a passive verb describes the things that are read, so
@@ -148,7 +148,7 @@ var passiveWrite = &Rule{
 				}
 			}
 		}
-		return sign{}
+		return claim{}
 	},
 }
 
@@ -164,7 +164,7 @@ var createsIfMissing = &Rule{
 	ID: "creates-if-missing", Says: "says that what it does not find is created",
 	Example:  "find_tag | Finds a tag. If none exists, it is created.",
 	NearMiss: "find_tag | Finds a tag. If a user is given, it shows when it was created.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		for i := 0; i < len(t.Sentences) && !t.writes(); i++ {
 			s := &t.Sentences[i]
 			created := s.IndexAny(0, "created")
@@ -173,14 +173,14 @@ var createsIfMissing = &Rule{
 				return effectAt(s.QuoteAround(created), evidence.Additive, evidence.Fair)
 			}
 		}
-		return sign{}
+		return claim{}
 	},
 }
 
 var listsWrites = &Rule{
 	ID: "lists-writes", Says: "the description lists an operation that changes something",
 	Example: "keys | Manage keys: list, create or revoke them.", NearMiss: "list_keys | Lists keys.\\n- Revoke one with revoke_key",
-	check: func(t *tool) (found sign) {
+	check: func(t *tool) (found claim) {
 		// If the tool's name has its own verb, a list in its description more often gives uses
 		// or next steps than operations.
 		if t.NameVerb.Firm() && !t.verbs().Has(lex.Manages) {
@@ -192,8 +192,8 @@ var listsWrites = &Rule{
 			}
 		}
 		// A tool that takes an operation, lists a deleting one and warns of loss leaves no doubt.
-		if found.effect == evidence.Destructive && t.Inputs.Has(lex.ModeParameter) && cannotBeUndone.check(t).Found() {
-			found.strength = evidence.Strong
+		if found.Effect == evidence.Destructive && t.Inputs.Has(lex.ModeParameter) && cannotBeUndone.check(t).Found() {
+			found.Strength = evidence.Strong
 		}
 		return found
 	},
@@ -202,9 +202,9 @@ var listsWrites = &Rule{
 var deletingVerb = &Rule{
 	ID: "deleting-verb", Says: "has a verb for removing or replacing, though perhaps of something easily put back",
 	Example: "remove_label | Takes a label off an issue.", NearMiss: "add_label | Puts a label on an issue.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		if !t.writes() || max(t.NameVerb.Effect, t.Lead.Effect).Destroys() {
-			return sign{}
+			return claim{}
 		}
 		for _, p := range [...]*grammar.Passage{&t.Name, &t.Opening} {
 			for i := range p.Tokens {
@@ -218,14 +218,14 @@ var deletingVerb = &Rule{
 				}
 			}
 		}
-		return sign{}
+		return claim{}
 	},
 }
 
 var makesFile = &Rule{
 	ID: "makes-file", Says: "what it makes or downloads may be kept as a file",
 	Example: "export_notes | Exports the notes to a file.", NearMiss: "render_notes | Renders the notes as text.",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		c := &t.Lead
 		if !c.Verb.Is(lex.Produces) {
 			c = &t.NameVerb
@@ -238,16 +238,16 @@ var makesFile = &Rule{
 		case produces && !c.Firm() && (c.Verb.Is(lex.Stores) || t.About().Has(lex.File) || t.Inputs.Has(lex.Path)):
 			return effectAt(c.Quote, evidence.Additive, evidence.Weak)
 		}
-		return sign{}
+		return claim{}
 	},
 }
 
 var mayReplace = &Rule{
 	ID: "may-replace", Says: "what is stored under a path or a key may replace what was there",
 	Example: "save_note | Saves a note. | path*", NearMiss: "create_note | Creates a note. | title*",
-	check: func(t *tool) sign {
+	check: func(t *tool) claim {
 		if t.NameVerb.Effect != evidence.Additive || !t.verbs().Has(lex.Stores|lex.Visits) && !t.Inputs.Has(lex.Path) {
-			return sign{}
+			return claim{}
 		}
 		return effectAt(t.NameVerb.Quote, evidence.Modify, evidence.Weak)
 	},
@@ -256,7 +256,7 @@ var mayReplace = &Rule{
 var statesLoss = &Rule{
 	ID: "states-loss", Says: "says that something is overwritten or lost",
 	Example: "create_backup | Creates a backup. This will overwrite the existing one.", NearMiss: "create_backup | Creates a backup without overwriting any.",
-	check: func(t *tool) (found sign) {
+	check: func(t *tool) (found claim) {
 		for i := 0; i < len(t.Sentences) && t.writes() && !found.Found(); i++ {
 			if s := &t.Sentences[i]; s.Index(lex.Overwrite) >= 0 && (i > 0 || t.Lead.Writes()) {
 				// Every edit overwrites the fields that it is given, and either value of
@@ -264,7 +264,7 @@ var statesLoss = &Rule{
 				at, edits := s.Index(lex.Overwrite), t.NameVerb.Effect == evidence.Modify
 				found = effectAt(s.QuoteAround(at), evidence.Destructive, fairIf(!edits || i == 0))
 				if !s.Classes.Has(lex.Condition) && (i == 0 && s.Tokens[at].IsVerb() || s.Spells(at-1, "will")) {
-					found.strength = evidence.Strong
+					found.Strength = evidence.Strong
 				}
 			}
 		}
@@ -275,7 +275,7 @@ var statesLoss = &Rule{
 var cannotBeUndone = &Rule{
 	ID: "cannot-be-undone", Says: "warns of harm that lasts",
 	Example: "cull_data | Cull the data. This cannot be undone.", NearMiss: "get_data | Gets the data. It is not destructive.",
-	check: func(t *tool) (found sign) {
+	check: func(t *tool) (found claim) {
 		for i := 0; i < len(t.Sentences) && !t.NameVerb.Reads() && !found.Found(); i++ {
 			if s := &t.Sentences[i]; s.Index(lex.Loss) >= 0 {
 				// A payment or an addition cannot be undone either, so if the tool has a known
