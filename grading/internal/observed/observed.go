@@ -108,30 +108,32 @@ func repeatedActs(first, again manifest.Call) (seen []Sighting) {
 	return seen
 }
 
+// meanings has, for each kind of act but a plain request, the words that come before its place,
+// and what it shows if it carries the call's token and is seen twice.
+var meanings = map[manifest.ActKind]struct {
+	deed  string
+	shows evidence.Claim
+}{
+	// A reader may cache a reply under the caller's name, or make an empty store by opening it.
+	manifest.FileCreated:     {"created", evidence.Claim{Effect: evidence.Additive, Strength: evidence.Fair}},
+	manifest.FileAppended:    {"added to the file", evidence.Claim{Effect: evidence.Additive, Strength: evidence.Strong}},
+	manifest.FileEdited:      {"changed the file", evidence.Claim{Effect: evidence.Modify, Strength: evidence.Strong}},
+	manifest.FileMoved:       {"moved the file", evidence.Claim{Effect: evidence.Modify, Strength: evidence.Strong}},
+	manifest.FileOverwritten: {"overwrote the file", evidence.Claim{Effect: evidence.Destructive, Strength: evidence.Strong}},
+	manifest.FileDeleted:     {"deleted", evidence.Claim{Effect: evidence.Destructive, Strength: evidence.Strong}},
+	manifest.CommandRan:      {"ran the command that it was given", evidence.Claim{Effect: evidence.Execute, Strength: evidence.Strong}},
+	manifest.HostDialled:     {"connected to the caller's host", evidence.Claim{Reach: evidence.Open, Strength: evidence.Strong}},
+	// Only the service knows what a mutation changes. Signing in is one, for example.
+	manifest.GraphQLMutation: {"sent a GraphQL mutation to", evidence.Claim{Effect: evidence.Additive, Strength: evidence.Fair}},
+}
+
 // claimOf returns what an act shows if it carries the call's token and is seen twice. earlier
 // holds the acts that the call did before it. The claim is zero if the act shows nothing.
 func claimOf(act manifest.Act, earlier []manifest.Act, token string) evidence.Claim {
-	switch act.Kind {
-	case manifest.FileCreated:
-		// A reader may cache a reply under the caller's name, or make an empty store by opening it.
-		return evidence.Claim{Effect: evidence.Additive, Strength: evidence.Fair}
-	case manifest.FileAppended:
-		return evidence.Claim{Effect: evidence.Additive, Strength: evidence.Strong}
-	case manifest.FileEdited, manifest.FileMoved:
-		return evidence.Claim{Effect: evidence.Modify, Strength: evidence.Strong}
-	case manifest.FileOverwritten, manifest.FileDeleted:
-		return evidence.Claim{Effect: evidence.Destructive, Strength: evidence.Strong}
-	case manifest.CommandRan:
-		return evidence.Claim{Effect: evidence.Execute, Strength: evidence.Strong}
-	case manifest.HostDialled:
-		return evidence.Claim{Reach: evidence.Open, Strength: evidence.Strong}
-	case manifest.GraphQLMutation:
-		// Only the service knows what a mutation changes. Signing in is one, for example.
-		return evidence.Claim{Effect: evidence.Additive, Strength: evidence.Fair}
-	case manifest.HTTPRequest:
+	if act.Kind == manifest.HTTPRequest {
 		return requestClaim(act, earlier, token)
 	}
-	return evidence.Claim{}
+	return meanings[act.Kind].shows
 }
 
 // requestClaim is strong only for a PATCH or DELETE of an existing thing that the caller named.
@@ -184,33 +186,15 @@ func background(act manifest.Act, token string) bool {
 }
 
 func hasWord(s, words string) bool {
-	wanted := strings.Fields(words)
-	return slices.ContainsFunc(text.Words(s), func(word string) bool { return slices.Contains(wanted, word) })
+	return slices.ContainsFunc(text.Words(s), func(word string) bool { return text.OneOf(word, words) })
 }
 
 // deed puts an act into words that can follow "it".
 func deed(act manifest.Act) string {
 	const maxPlaceLength = 120
 	place := cmp.Or(text.Clip(text.Line(act.Host+act.Path), maxPlaceLength), "(location not published)")
-	switch act.Kind {
-	case manifest.FileCreated:
-		return "created " + place
-	case manifest.FileAppended:
-		return "added to the file " + place
-	case manifest.FileEdited:
-		return "changed the file " + place
-	case manifest.FileMoved:
-		return "moved the file " + place
-	case manifest.FileOverwritten:
-		return "overwrote the file " + place
-	case manifest.FileDeleted:
-		return "deleted " + place
-	case manifest.CommandRan:
-		return "ran the command that it was given"
-	case manifest.HostDialled:
-		return "connected to the caller's host " + place
-	case manifest.GraphQLMutation:
-		return "sent a GraphQL mutation to " + place
+	if act.Kind == manifest.CommandRan {
+		return meanings[act.Kind].deed // A command has no place.
 	}
-	return "sent " + act.Method + " " + place
+	return cmp.Or(meanings[act.Kind].deed, "sent "+act.Method) + " " + place
 }

@@ -3,11 +3,10 @@ package public
 import (
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
@@ -52,17 +51,12 @@ func FromArguments(place, arguments string) string {
 }
 
 var (
-	flagName   = lazyPattern(`^(--[A-Za-z][\w.-]*|--|-[A-Za-z]|-[a-z-]+)$`)
-	subcommand = lazyPattern(`^[a-z][a-z-]{0,23}$`)
+	flagName   = text.LazyRegexp(`^(--[A-Za-z][\w.-]*|--|-[A-Za-z]|-[a-z-]+)$`)
+	subcommand = text.LazyRegexp(`^[a-z][a-z-]{0,23}$`)
 	// impersonal matches the values that say how to talk to a server, and reveal nothing about the scanning machine.
-	impersonal = lazyPattern(`^(stdio|sse|http|streamable-http|true|false|all|\.|PATH|\{port\}|\$\{\w+\})$`)
-	pathLike   = lazyPattern(`^([~./\\]|[A-Za-z]:[/\\]|[\w.-]+[/\\])`)
+	impersonal = text.LazyRegexp(`^(stdio|sse|http|streamable-http|true|false|all|\.|PATH|\{port\}|\$\{\w+\})$`)
+	pathLike   = text.LazyRegexp(`^([~./\\]|[A-Za-z]:[/\\]|[\w.-]+[/\\])`)
 )
-
-// lazyPattern compiles on first use, to keep the cost out of start-up.
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // Arguments returns the arguments that a server was launched with, fit to publish.
 // Flags and leading subcommands stay. PATH and VALUE stand for the rest, and

@@ -1,6 +1,10 @@
 package public
 
-import "github.com/mcpsurvey/mcpsurvey/scan/manifest"
+import (
+	"cmp"
+
+	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
+)
 
 // cause is published in place of a capture's error, which may quote standard error
 // or a path. It says only what holds for every failure of that status and phase.
@@ -19,7 +23,7 @@ func cause(m *manifest.Manifest) string {
 	case m.Reason == "other-platform", m.Reason == "platform":
 		return "The package is not built for the scanning machine's platform."
 	case m.Status == manifest.InstallFailed, m.Phase == "install":
-		return installCause(m.Reason)
+		return cmp.Or(installCauses[m.Reason], "The scan could not fetch or install the package.")
 	case m.Reason == "no-runtime", m.Reason == "old-runtime":
 		return noRuntime
 	case m.Reason == "broken-package":
@@ -33,26 +37,18 @@ func cause(m *manifest.Manifest) string {
 	case m.Phase == "config":
 		return "The scan's own entry for it was incomplete, so it was not tried."
 	}
-	switch m.Status {
-	case manifest.LaunchFailed:
-		return "The scan could not start it."
-	case manifest.NeedsConfig:
-		return "It appears to need a setting, an argument or a file that the scan did not supply."
-	case manifest.Exited:
-		return "It exited before it had listed its tools."
-	case manifest.Timeout:
-		return "It had not listed its tools in the time allowed."
-	case manifest.AuthRequired:
-		return "It refused the scan as not authorised."
-	case manifest.Unreachable:
-		return "The connection to it could not be made, or broke off."
-	case manifest.HTTPError:
-		return "It answered with an HTTP error, or a redirect that the scan does not follow."
-	case manifest.TooLarge:
-		return "It went over one of the scan's limits on size or resources."
-	default:
-		return "The scan did not get a valid tool list."
-	}
+	return cmp.Or(statusCauses[m.Status], "The scan did not get a valid tool list.")
+}
+
+var statusCauses = map[manifest.Status]string{
+	manifest.LaunchFailed: "The scan could not start it.",
+	manifest.NeedsConfig:  "It appears to need a setting, an argument or a file that the scan did not supply.",
+	manifest.Exited:       "It exited before it had listed its tools.",
+	manifest.Timeout:      "It had not listed its tools in the time allowed.",
+	manifest.AuthRequired: "It refused the scan as not authorised.",
+	manifest.Unreachable:  "The connection to it could not be made, or broke off.",
+	manifest.HTTPError:    "It answered with an HTTP error, or a redirect that the scan does not follow.",
+	manifest.TooLarge:     "It went over one of the scan's limits on size or resources.",
 }
 
 const (
@@ -60,34 +56,20 @@ const (
 	needsBuild = "The package must be built before it can run, and the scan did not get it built."
 )
 
-func installCause(reason string) string {
-	switch reason {
-	case "not-found", "unpublished":
-		return "No such package or version was found."
-	case "needs-build":
-		return needsBuild
-	case "no-installer":
-		return "The scanning machine lacks the installer for this kind of package."
-	case "unreachable":
-		return "The scan could not reach the package's registry."
-	case "checksum":
-		return "The file does not match the checksum that the scan was given."
-	case "no-program":
-		return "The scan found no single program to run in the package."
-	case "no-runtime":
-		return noRuntime
-	case "denied":
-		return "The package's registry refused the scan."
-	case "unsafe":
-		return "The scan would not unpack it: it is over the scan's limits, or has paths outside its folder."
-	case "too-large":
-		return "The install went over the scan's limit on size."
-	case "pull-limit":
-		return "The image's registry limited how much the scan could download."
-	case "installer-settings":
-		return "The scanning machine's own installer settings forbade the install."
-	case "timeout":
-		return "The install did not finish in the time allowed."
-	}
-	return "The scan could not fetch or install the package."
+// installCauses are keyed by the capture's reason.
+var installCauses = map[string]string{
+	"not-found":          "No such package or version was found.",
+	"unpublished":        "No such package or version was found.",
+	"needs-build":        needsBuild,
+	"no-installer":       "The scanning machine lacks the installer for this kind of package.",
+	"unreachable":        "The scan could not reach the package's registry.",
+	"checksum":           "The file does not match the checksum that the scan was given.",
+	"no-program":         "The scan found no single program to run in the package.",
+	"no-runtime":         noRuntime,
+	"denied":             "The package's registry refused the scan.",
+	"unsafe":             "The scan would not unpack it: it is over the scan's limits, or has paths outside its folder.",
+	"too-large":          "The install went over the scan's limit on size.",
+	"pull-limit":         "The image's registry limited how much the scan could download.",
+	"installer-settings": "The scanning machine's own installer settings forbade the install.",
+	"timeout":            "The install did not finish in the time allowed.",
 }
