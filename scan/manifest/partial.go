@@ -1,10 +1,8 @@
 package manifest
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
@@ -32,18 +30,18 @@ func (m *Manifest) MarkIfPartial(reasons ...string) {
 	}
 }
 
+const manyTools = `(tools|toolsets?|toolkits?|tool (sets?|groups?|packs?|categor(y|ies)))\b`
+
 // These patterns expect lower-case words separated by single spaces. They ignore "tool" in the
 // singular, which usually means a tool of some other system. The pattern elsewhere rules out a
 // browser's developer tools, and the tools of an agent that the server manages.
-var loaderPatterns = sync.OnceValue(func() (p struct{ name, description, elsewhere *regexp.Regexp }) {
-	const many = `(tools|toolsets?|toolkits?|tool (sets?|groups?|packs?|categor(y|ies)))\b`
-	p.name = regexp.MustCompile(`\b(enable|activate|load|unlock) (\w+ ){0,2}` + many + `|\b(enabled|available) toolsets\b|\benabled tools$`)
-	p.description = regexp.MustCompile(`^(\w+ ){0,3}(enable|activate|load|unlock)s? (\w+ ){0,7}` + many +
-		`|\b(and|to) (enable|activate|unlock)s? (all|more|additional|the other|the remaining|the full) (\w+ ){0,3}` + many +
+var (
+	loaderName        = text.LazyRegexp(`\b(enable|activate|load|unlock) (\w+ ){0,2}` + manyTools + `|\b(enabled|available) toolsets\b|\benabled tools$`)
+	loaderDescription = text.LazyRegexp(`^(\w+ ){0,3}(enable|activate|load|unlock)s? (\w+ ){0,7}` + manyTools +
+		`|\b(and|to) (enable|activate|unlock)s? (all|more|additional|the other|the remaining|the full) (\w+ ){0,3}` + manyTools +
 		`|\b(makes?|making) (\w+ ){0,3}tools available\b|\b(more|additional|other|remaining|all|full set of) (\w+ )?tools (will )?(become|be) (available|enabled|unlocked)\b`)
-	p.elsewhere = regexp.MustCompile(`\b(dev|developer|build|drawing|editing|guest|vmware) tools\b|\b(for|on|to|of) (an?|the) (\w+ )?(agent|assistant|integration|user|workspace)\b`)
-	return p
-})
+	elsewhere = text.LazyRegexp(`\b(dev|developer|build|drawing|editing|guest|vmware) tools\b|\b(for|on|to|of) (an?|the) (\w+ )?(agent|assistant|integration|user|workspace)\b`)
+)
 
 func (t *Tool) loadsTools() bool {
 	const openingBytes = 240
@@ -67,7 +65,6 @@ func mayLoadTools(s string) bool {
 }
 
 func matchesLoader(name, description string) bool {
-	p := loaderPatterns()
 	name, description = strings.Join(text.Words(name), " "), strings.Join(text.Words(description), " ")
-	return (p.name.MatchString(name) || p.description.MatchString(description)) && !p.elsewhere.MatchString(name+" "+description)
+	return (loaderName().MatchString(name) || loaderDescription().MatchString(description)) && !elsewhere().MatchString(name+" "+description)
 }

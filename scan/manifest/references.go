@@ -3,7 +3,6 @@ package manifest
 import (
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -50,18 +49,14 @@ func (w *walker) index(pointer string, node gjson.Result) map[string]gjson.Resul
 		return known
 	}
 	children := map[string]gjson.Result{}
-	add := func(key string, value gjson.Result) {
+	// The key of an array's element is its position.
+	node.ForEach(func(key, value gjson.Result) bool {
 		// Only an object, an array or a boolean can be a schema or contain one.
-		if isSchema := value.Type == gjson.JSON || value.IsBool(); isSchema && w.canGoOn() {
-			children[key] = value
+		if isSchema := value.Type == gjson.JSON || value.IsBool(); isSchema && key.Exists() && w.canGoOn() {
+			children[key.String()] = value
 			w.toKeep -= placeCost
 		}
-	}
-	members(node, add)
-	position := 0
-	elements(node, func(value gjson.Result) {
-		add(strconv.Itoa(position), value)
-		position++
+		return true
 	})
 	if w.indexes == nil {
 		w.indexes = map[string]map[string]gjson.Result{}

@@ -3,6 +3,7 @@
 package labelled
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -68,11 +69,8 @@ func Read(files Files) ([]Server, error) {
 			return nil, err
 		}
 		for _, m := range manifests {
-			if vendors[m.Server] == "" {
-				vendors[m.Server] = m.Server
-			}
 			if m.Status == manifest.OK && labels[m.Server] != nil {
-				servers = append(servers, Server{m, vendors[m.Server], labels[m.Server]})
+				servers = append(servers, Server{m, cmp.Or(vendors[m.Server], m.Server), labels[m.Server]})
 			}
 		}
 	}
