@@ -9,26 +9,21 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/facts"
 )
 
-// DecisionState says whether a publisher's decision has any effect.
-type DecisionState string
-
-// A decision is applied while the tool is the one that was checked and still has
-// the finding. It has expired once its date has passed. In any other case it has lapsed.
-const (
-	DecisionApplied DecisionState = "applied"
-	DecisionLapsed  DecisionState = "lapsed"
-	DecisionExpired DecisionState = "expired"
-)
-
-// Resolution says what became of one decision on one version of a server.
+// Resolution says what became of one decision on one version of a server. A decision that is
+// neither applied nor expired has lapsed.
 type Resolution struct {
 	Correction *facts.Correction
-	State      DecisionState
 	// Reason says why the decision is not applied. It is empty if it is.
 	Reason string
 
 	cause cause
 }
+
+// Applied reports whether the tool is the one that was checked, and still has the finding.
+func (r Resolution) Applied() bool { return r.cause == causeApplied }
+
+// Expired reports whether the decision has no effect because its date has passed.
+func (r Resolution) Expired() bool { return r.cause == causeExpired }
 
 // A cause is the kind of reason that a resolution has. Where the versions of a
 // server give a decision different causes, the one that is listed last counts.
@@ -51,20 +46,20 @@ const (
 // resolve says whether a decision holds, at a time, for the tool with the given
 // content hash. The hash is empty for the server as a whole. No other code
 // compares a decision's hash or its date.
-func resolve(c *facts.Correction, toolHash string, at time.Time) DecisionState {
+func resolve(c *facts.Correction, toolHash string, at time.Time) cause {
 	switch {
 	case !c.Expires.IsZero() && !at.Before(c.Expires):
-		return DecisionExpired
+		return causeExpired
 	case c.ToolHash != toolHash:
-		return DecisionLapsed
+		return causeOtherContent
 	}
-	return DecisionApplied
+	return causeApplied
 }
 
 // decisions returns the server's decisions that hold for the tool with the given hash.
 func (g *Grader) decisions(server, toolHash string) (found []*facts.Correction) {
 	for _, c := range g.corrections[server] {
-		if resolve(c, toolHash, g.at) == DecisionApplied {
+		if resolve(c, toolHash, g.at) == causeApplied {
 			found = append(found, c)
 		}
 	}
@@ -93,13 +88,8 @@ func (g *Grader) resolutions(s *Server) (all []Resolution) {
 		}
 	}
 	for _, c := range g.corrections[s.Name] {
-		r := Resolution{Correction: c, State: DecisionLapsed}
-		switch r.cause, r.Reason = v.explain(c); r.cause {
-		case causeApplied:
-			r.State = DecisionApplied
-		case causeExpired:
-			r.State = DecisionExpired
-		}
+		r := Resolution{Correction: c}
+		r.cause, r.Reason = v.explain(c)
 		all = append(all, r)
 	}
 	return all
@@ -121,11 +111,11 @@ func (v gradedVersion) explain(c *facts.Correction) (cause, string) {
 	tool, found := v.toolOf[c.Fingerprint]
 	sameTool := v.hashes[c.ToolHash]
 	switch {
-	case v.applied[c], c.Decision == facts.Accepted && sameTool && resolve(c, c.ToolHash, v.at) == DecisionApplied:
+	case v.applied[c], c.Decision == facts.Accepted && sameTool && resolve(c, c.ToolHash, v.at) == causeApplied:
 		return causeApplied, ""
 	case v.decidedFindings[c.Fingerprint], !sameTool && v.decidedTools[c.Tool]:
 		return causeReplaced, "a later decision has replaced it"
-	case resolve(c, c.ToolHash, v.at) == DecisionExpired:
+	case resolve(c, c.ToolHash, v.at) == causeExpired:
 		return causeExpired, "it has expired"
 	case found && tool == nil:
 		return causeOtherContent, "a finding on a whole server takes no tool_hash"

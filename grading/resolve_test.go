@@ -30,24 +30,25 @@ func TestResolutionOfADecision(t *testing.T) {
 
 	for name, tc := range map[string]struct {
 		edit    func(*facts.Correction)
-		state   grading.DecisionState
+		state   string
 		warning string
 	}{
-		"as made":           {func(*facts.Correction) {}, grading.DecisionApplied, ""},
-		"expires later":     {func(c *facts.Correction) { c.Expires = now.Add(time.Second) }, grading.DecisionApplied, ""},
-		"expires now":       {func(c *facts.Correction) { c.Expires = now }, grading.DecisionExpired, "has expired"},
-		"another content":   {func(c *facts.Correction) { c.ToolHash = "0" }, grading.DecisionLapsed, "the tool has changed"},
-		"no hash":           {func(c *facts.Correction) { c.ToolHash = "" }, grading.DecisionLapsed, "needs tool_hash"},
-		"mistyped":          {func(c *facts.Correction) { c.Fingerprint, c.Tool = "0", "" }, grading.DecisionLapsed, "no finding has that fingerprint"},
-		"withdrawn, gone":   {func(c *facts.Correction) { c.Fingerprint = "0" }, grading.DecisionLapsed, ""},
-		"confirmed, gone":   {func(c *facts.Correction) { c.Fingerprint, c.Decision = "0", facts.Confirmed }, grading.DecisionLapsed, "no longer gives"},
-		"added, not denied": {func(c *facts.Correction) { c.Fingerprint, c.Decision, c.Reach = "", facts.Added, "open" }, grading.DecisionLapsed, "do not understate"},
+		"as made":           {func(*facts.Correction) {}, "applied", ""},
+		"expires later":     {func(c *facts.Correction) { c.Expires = now.Add(time.Second) }, "applied", ""},
+		"expires now":       {func(c *facts.Correction) { c.Expires = now }, "expired", "has expired"},
+		"another content":   {func(c *facts.Correction) { c.ToolHash = "0" }, "lapsed", "the tool has changed"},
+		"no hash":           {func(c *facts.Correction) { c.ToolHash = "" }, "lapsed", "needs tool_hash"},
+		"mistyped":          {func(c *facts.Correction) { c.Fingerprint, c.Tool = "0", "" }, "lapsed", "no finding has that fingerprint"},
+		"withdrawn, gone":   {func(c *facts.Correction) { c.Fingerprint = "0" }, "lapsed", ""},
+		"confirmed, gone":   {func(c *facts.Correction) { c.Fingerprint, c.Decision = "0", facts.Confirmed }, "lapsed", "no longer gives"},
+		"added, not denied": {func(c *facts.Correction) { c.Fingerprint, c.Decision, c.Reach = "", facts.Added, "open" }, "lapsed", "do not understate"},
 	} {
 		c := withdrawal
 		tc.edit(&c)
 		s := grade(checked, c)
 		r, warning := s.Decisions[0], strings.Join(grading.DecisionWarnings([]grading.Server{s}, nil), "\n")
-		if applied := tc.state == grading.DecisionApplied; r.State != tc.state || (r.Reason == "") != applied || s.Tools[0].Findings[0].Withdrawn() != applied {
+		applied, expired := tc.state == "applied", tc.state == "expired"
+		if r.Applied() != applied || r.Expired() != expired || (r.Reason == "") != applied || s.Tools[0].Findings[0].Withdrawn() != applied {
 			t.Errorf("%s: got %+v and the verdict %s", name, r, s.Tools[0].Verdict)
 		}
 		if !strings.Contains(warning, tc.warning) || (warning == "") != (tc.warning == "") {

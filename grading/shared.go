@@ -41,7 +41,7 @@ func (s *subject) backedByImplementation(risk evidence.Risk) bool {
 func (g *Grader) inherited(server string, s *subject) []*facts.Correction {
 	var others, withdrawals []*facts.Correction
 	for _, origin := range g.shared[s.hash] {
-		if origin.Server == server || resolve(origin, s.hash, g.at) != DecisionApplied {
+		if origin.Server == server || resolve(origin, s.hash, g.at) != causeApplied {
 			continue
 		}
 		// A reply is one maintainer's words, and must not be put in another's mouth.

@@ -186,7 +186,7 @@ func stillUnderstates(t *grading.Tool, added *facts.Correction) bool {
 func lastDecision(s *grading.Server, t *grading.Tool, fingerprint string) (found grading.Resolution) {
 	for _, r := range slices.Backward(s.Decisions) {
 		switch c := r.Correction; {
-		case r.State == grading.DecisionApplied:
+		case r.Applied():
 		case fingerprint != "" && c.Fingerprint == fingerprint:
 			return r
 		case c.Tool == t.Name && c.Tool != "" && found.Correction == nil:
@@ -205,7 +205,7 @@ func (q *queue) add(s *grading.Server, t *grading.Tool, f grading.Finding, isNew
 	q.position[key] = len(q.items)
 	last := lastDecision(s, t, f.Fingerprint)
 	// A finding whose decision has expired needs a new one, although its tool is unchanged.
-	expired := last.State == grading.DecisionExpired
+	expired := last.Expired()
 	item := Item{
 		Server: s.Name, Versions: []string{s.Version}, Embargoed: s.Embargoed, Name: t.Name, ToolHash: t.Hash,
 		Description: t.Source.Description, Finding: f, Tool: t, Lapsed: last.Correction, Opinions: q.opinions[t.Hash],

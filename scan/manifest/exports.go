@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -139,5 +138,5 @@ func (m *Manifest) checkSavedList(list gjson.Result) {
 // schemaInText returns the schema in a string, where an export has encoded it twice.
 func schemaInText(value gjson.Result) (JSON, bool) {
 	inner := strings.TrimSpace(value.Str)
-	return JSON(inner), strings.HasPrefix(inner, "{") && CutDeep(inner, DefaultMaxDepth) == inner && json.Valid([]byte(inner))
+	return JSON(inner), strings.HasPrefix(inner, "{") && CutDeep(inner, DefaultMaxDepth) == inner && gjson.Valid(inner)
 }

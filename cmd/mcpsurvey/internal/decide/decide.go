@@ -178,7 +178,7 @@ func (s *Session) editOnTool(run *runs.Run, server *grading.Server, tool *gradin
 	before, beforeIsApplied := facts.Correction{}, false
 	for _, old := range server.Decisions {
 		if old.Correction.SameSubject(c) {
-			before, beforeIsApplied, edit.Replaces = *old.Correction, old.State == grading.DecisionApplied, old.Correction
+			before, beforeIsApplied, edit.Replaces = *old.Correction, old.Applied(), old.Correction
 			c.Shared = c.Shared && before.Shared
 		}
 	}
