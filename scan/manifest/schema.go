@@ -188,7 +188,8 @@ func (w *walker) walkProperties(properties, required gjson.Result, parent *Param
 // "*" in place of a name.
 func (w *walker) walkMapValues(additional, patterns gjson.Result, parent *Parameter, depth int) {
 	walk := func(schema gjson.Result) {
-		if schema.IsObject() && len(schema.Raw) > len("{ }") {
+		// An empty schema allows any value, and so describes no parameter.
+		if schema.IsObject() && strings.Trim(schema.Raw, "{} \t\r\n") != "" {
 			w.walk(schema, w.child(parent, "*"), depth+1)
 		}
 	}

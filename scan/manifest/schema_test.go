@@ -38,6 +38,15 @@ func TestSchemaFlattens(t *testing.T) {
 	}
 }
 
+func TestAnEmptySchemaForMapValuesAddsNoParameterHoweverItIsSpaced(t *testing.T) {
+	for _, empty := range []string{"{}", "{ }", "{\r\n    }"} {
+		tool := Tool{InputSchema: JSON(`{"type": "object", "properties": {"env": {"additionalProperties": ` + empty + `}}}`)}
+		if parameters := tool.Schema().Parameters; len(parameters) != 1 {
+			t.Errorf("%q gives %+v", empty, parameters)
+		}
+	}
+}
+
 func TestUnreviewableSchemas(t *testing.T) {
 	// Each level refers twice to the next, so there are 2^40 paths.
 	var levels []string
