@@ -31,10 +31,13 @@ func Compact[T any](v T) ([]byte, error) {
 // EscapeHidden writes the hidden characters of a JSON text as escapes, and replaces invalid
 // UTF-8. It need not parse the JSON, since both can occur only inside strings.
 func EscapeHidden[T string | []byte](doc T) T {
-	for _, r := range string(doc) {
-		// Nearly every character is printable ASCII, which is much quicker to test for.
-		if (r < ' ' || r > '~') && (r == utf8.RuneError || text.Hidden(r)) {
-			return T(escaped(string(doc)))
+	for i := 0; i < len(doc); i++ {
+		// Nearly every character is printable ASCII, which needs no decoding.
+		if doc[i] < ' ' || doc[i] > '~' {
+			r, size := utf8.DecodeRuneInString(string(doc[i:min(i+utf8.UTFMax, len(doc))]))
+			if i += size - 1; r == utf8.RuneError || text.Hidden(r) {
+				return T(escaped(string(doc)))
+			}
 		}
 	}
 	return doc

@@ -83,11 +83,12 @@ func SentenceOf(t *grading.Tool, e grading.Evidence) string {
 func sentences(s string) iter.Seq[string] {
 	const maxSplit = 4 * MaxTextLength
 	return func(yield func(string) bool) {
-		var sentence strings.Builder
+		sentence := make([]byte, 0, 256)
 		// finish yields the words so far, and reports whether more sentences are wanted.
 		finish := func() bool {
-			defer sentence.Reset()
-			return sentence.Len() == 0 || yield(text.Line(sentence.String()))
+			words := string(sentence)
+			sentence = sentence[:0]
+			return words == "" || yield(text.Line(words))
 		}
 		for line := range strings.Lines(text.Clip(s, maxSplit)) {
 			if holdsNoWords(line) {
@@ -102,8 +103,7 @@ func sentences(s string) iter.Seq[string] {
 				if first = cmp.Or(first, word); opens && !finish() {
 					return
 				}
-				sentence.WriteByte(' ')
-				sentence.WriteString(word)
+				sentence = append(append(sentence, ' '), word...)
 				if !opens && endsSentence(word) && !finish() {
 					return
 				}
@@ -132,7 +132,10 @@ func opensBlock(word string) bool {
 }
 
 func endsSentence(word string) bool {
-	word = strings.TrimFunc(word, func(r rune) bool { return r == '(' || r == ')' || r == '"' || r == '\'' || r == '*' })
+	if last := word[len(word)-1]; 'a' <= last && last <= 'z' {
+		return false // This is true of most words, and much quicker to test.
+	}
+	word = strings.Trim(word, `()"'*`)
 	last, _ := utf8.DecodeLastRuneInString(word)
 	return strings.ContainsRune(".!?。", last) && !slices.Contains([]string{"e.g.", "i.e.", "vs.", "cf.", "incl.", "..."}, strings.ToLower(word))
 }
