@@ -78,8 +78,10 @@ func compare(was, now []observation) (change Change, ok bool) {
 			moved[now[i].vendor] = true
 		}
 	}
-	variance := clusteringOf(parts).variance(func(clusters []observation) (squares float64) {
-		for _, c := range clusters {
+	clusters := newClustering()
+	clusters.group(parts)
+	variance := clusters.variance(func(merged []observation) (squares float64) {
+		for _, c := range merged {
 			squares += square(c.count)
 		}
 		return squares

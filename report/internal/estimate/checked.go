@@ -112,7 +112,7 @@ func (c *Census) corrected(strata [strataCount]stratumCounts) Share {
 			observed = append(observed, observation{m.cluster, expected, float64(m.hinted)})
 		}
 	}
-	share := shareOf(observed)
+	share := newClustering().shareOf(observed)
 	share.Measure, share.Unit, share.Group = FalseHintCorrected, Tool, All
 	var least, most float64
 	below, above := share.Estimate-share.Low, share.High-share.Estimate

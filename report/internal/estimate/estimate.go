@@ -156,10 +156,11 @@ func (c *Census) figures(measures []Measure) *Figures {
 
 func (f *Figures) addGroup(group string, members []*member, measures []Measure) {
 	f.Groups = append(f.Groups, group)
+	clusters, observed := newClustering(), make([]observation, 0, len(members))
 	for _, measure := range measures {
 		for _, unit := range Units() {
-			if observed := observe(members, measure, unit); len(observed) > 0 {
-				share := shareOf(observed)
+			if observed = observe(observed[:0], members, measure, unit); len(observed) > 0 {
+				share := clusters.shareOf(observed)
 				share.Measure, share.Unit, share.Group = measure, unit, group
 				f.counted[group] = append(f.counted[group], share)
 			}
@@ -167,13 +168,13 @@ func (f *Figures) addGroup(group string, members []*member, measures []Measure) 
 	}
 }
 
-// observe returns an observation for each server, family or vendor in a measure's denominator.
-func observe(members []*member, measure Measure, unit Unit) []observation {
+// observe appends an observation for each server, family or vendor in a measure's denominator.
+func observe(observed []observation, members []*member, measure Measure, unit Unit) []observation {
 	// A server has no family until it has been captured.
 	if unit == Family && (measure == Runnable || measure == Captured) {
-		return nil
+		return observed
 	}
-	observed, places := make([]observation, 0, len(members)), map[int32]int{}
+	places := map[int32]int{}
 	for _, m := range members {
 		count, total := m.tally(measure, unit)
 		if total == 0 {

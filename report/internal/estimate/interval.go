@@ -20,10 +20,10 @@ type observation struct {
 
 // shareOf returns the share with its interval: the exact binomial interval, for the
 // number of independent observations that would give the same variance.
-func shareOf(observed []observation) Share {
+func (clusters *clustering) shareOf(observed []observation) Share {
 	count, total := sum(observed)
 	share := count / total
-	clusters := clusteringOf(observed)
+	clusters.group(observed)
 	size := 1 / clusters.variance(concentration)
 	if variance := clusters.variance(clusterVariance); variance > negligible {
 		// A variance that rests on few clusters is itself uncertain.
@@ -62,37 +62,41 @@ func studentQuantile(degreesOfFreedom float64) float64 {
 	return math.Sqrt(degreesOfFreedom * (1/mathext.InvRegIncBeta(degreesOfFreedom/2, 0.5, 2*tail) - 1))
 }
 
-// clustering holds the same observations, summed in three ways.
-type clustering struct{ byVendor, byFamily, byBoth []observation }
+// clustering holds the same observations, summed in three ways. A survey has hundreds of
+// shares, and one clustering serves them in turn so that its memory is reused.
+type clustering struct {
+	byVendor, byFamily, byBoth []observation
+	places                     map[cluster]int
+}
 
-func clusteringOf(observed []observation) clustering {
-	return clustering{
-		merge(observed, func(c cluster) cluster { return cluster{vendor: c.vendor} }),
-		merge(observed, func(c cluster) cluster { return cluster{family: c.family} }),
-		merge(observed, func(c cluster) cluster { return c }),
+func newClustering() *clustering { return &clustering{places: map[cluster]int{}} }
+
+// group replaces the observations.
+func (clusters *clustering) group(observed []observation) {
+	// merge sums the observations that have the same key, in order of first appearance.
+	merge := func(merged []observation, key func(cluster) cluster) []observation {
+		clear(clusters.places)
+		for _, o := range observed {
+			place, seen := clusters.places[key(o.cluster)]
+			if !seen {
+				place, clusters.places[key(o.cluster)] = len(merged), len(merged)
+				merged = append(merged, observation{})
+			}
+			merged[place].count += o.count
+			merged[place].total += o.total
+		}
+		return merged
 	}
+	clusters.byVendor = merge(clusters.byVendor[:0], func(c cluster) cluster { return cluster{vendor: c.vendor} })
+	clusters.byFamily = merge(clusters.byFamily[:0], func(c cluster) cluster { return cluster{family: c.family} })
+	clusters.byBoth = merge(clusters.byBoth[:0], func(c cluster) cluster { return c })
 }
 
 // variance allows for both vendors and families. It adds the variance by each, less
 // the part that both hold, and is never below either one.
-func (c clustering) variance(of func(clusters []observation) float64) float64 {
-	byVendor, byFamily := of(c.byVendor), of(c.byFamily)
-	return max(byVendor, byFamily, byVendor+byFamily-of(c.byBoth))
-}
-
-// merge sums the observations that have the same key, in order of first appearance.
-func merge(observed []observation, key func(cluster) cluster) []observation {
-	merged, places := make([]observation, 0, len(observed)), make(map[cluster]int32, len(observed))
-	for _, o := range observed {
-		place, seen := places[key(o.cluster)]
-		if !seen {
-			place, places[key(o.cluster)] = int32(len(merged)), int32(len(merged))
-			merged = append(merged, observation{})
-		}
-		merged[place].count += o.count
-		merged[place].total += o.total
-	}
-	return merged
+func (clusters *clustering) variance(of func([]observation) float64) float64 {
+	byVendor, byFamily := of(clusters.byVendor), of(clusters.byFamily)
+	return max(byVendor, byFamily, byVendor+byFamily-of(clusters.byBoth))
 }
 
 // clusterVariance is the larger of two estimates of a share's variance. The jackknife
