@@ -28,12 +28,11 @@ func historyRows(all []historyRow, v keyedVersion) []historyRow {
 	return all
 }
 
-func estimateRows(s *rows.Survey) (all []estimateRow) {
+func estimateRows(s *rows.Survey, add func(estimateRow)) {
 	for _, e := range s.Figures.Shares() {
-		all = append(all, estimateRow{
+		add(estimateRow{
 			RunID: text.Visible(s.Run.ID), Measure: string(e.Measure), Unit: string(e.Unit), Group: text.Visible(e.Group),
 			Count: int32(e.Count), Total: int32(e.Total), Estimate: e.Estimate, Low: e.Low, High: e.High,
 		})
 	}
-	return all
 }

@@ -48,9 +48,16 @@ func Tables() []Table {
 	}
 }
 
-func surveyTable[Row any](name string, rowsOf func(*rows.Survey) []Row, key ...string) Table {
+func surveyTable[Row any](name string, eachRow func(*rows.Survey, func(Row)), key ...string) Table {
 	return Table{Name: name, row: reflect.TypeFor[Row](), key: key, write: func(w io.Writer, s *rows.Survey) error {
-		return parquet.Write(w, rowsOf(s), options()...)
+		var err error
+		out := parquet.NewGenericWriter[Row](w, options()...)
+		eachRow(s, func(row Row) {
+			if err == nil {
+				_, err = out.Write([]Row{row})
+			}
+		})
+		return cmp.Or(err, out.Close())
 	}}
 }
 

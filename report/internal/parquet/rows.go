@@ -14,14 +14,14 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-func runRows(s *rows.Survey) []runRow {
-	return []runRow{{
+func runRows(s *rows.Survey, add func(runRow)) {
+	add(runRow{
 		RunID: text.Visible(s.Run.ID), SchemaVersion: grading.SchemaVersion, Ruleset: s.Ruleset,
 		ScannerVersion: text.Visible(s.Run.Scanner), Shard: text.Visible(s.Run.Shard),
 		StartedAt: timestamp(s.Run.Started), FinishedAt: timestamp(s.Run.Finished),
 		Servers: int32(s.Totals.Servers), Captured: int32(s.Totals.Captured), Graded: int32(s.Totals.Graded), Tools: int32(s.Totals.Tools),
 		Publisher: text.Visible(s.Publisher.Name), ConfirmedOnly: s.ConfirmedOnly,
-	}}
+	})
 }
 
 // keyedVersion is a version of a server, with the key columns for its rows and the ids of its
@@ -44,8 +44,7 @@ func keyVersion(s *rows.Survey, v *rows.Version) keyedVersion {
 	return keyedVersion{v, keyOf(s, v), toolIDs}
 }
 
-func serverRows(s *rows.Survey) []serverRow {
-	all := make([]serverRow, 0, len(s.Versions))
+func serverRows(s *rows.Survey, add func(serverRow)) {
 	for _, v := range s.Versions {
 		c, capture, observed := v.Counts, v.Capture, v.Observed()
 		row := serverRow{
@@ -70,9 +69,8 @@ func serverRows(s *rows.Survey) []serverRow {
 		if t := &capture.Timings; *t != (manifest.Timings{}) {
 			row.InstallMS, row.ConnectMS, row.ListMS, row.TotalMS = &t.Install, &t.Connect, &t.List, &t.Total
 		}
-		all = append(all, row)
+		add(row)
 	}
-	return all
 }
 
 func toolRows(all []toolRow, v keyedVersion) []toolRow {
@@ -138,16 +136,15 @@ func (row findingRow) with(f *grading.Finding) findingRow {
 	return row
 }
 
-func changeRows(s *rows.Survey) (all []changeRow) {
+func changeRows(s *rows.Survey, add func(changeRow)) {
 	ids := rows.Keys{}
 	for _, c := range s.Changes {
-		all = append(all, changeRow{
+		add(changeRow{
 			RunID: text.Visible(s.Run.ID), ChangeID: ids.Next(label(c.Server), strings.Join([]string{label(c.From), label(c.To), string(c.Tool), c.Kind}, "\x00")),
 			Server: label(c.Server), Version: label(c.To), FromVersion: label(c.From),
 			Tool: label(string(c.Tool)), Kind: c.Kind, Regression: c.Regression, Detail: text.Visible(c.Detail), Cause: string(c.Cause),
 		})
 	}
-	return all
 }
 
 func relationRows(all []relationRow, v keyedVersion) []relationRow {
