@@ -38,11 +38,13 @@ type gradingRule struct {
 	// applies reports whether a tool gets a finding of this rule, and finding builds it.
 	applies func(*subject) bool
 	finding func(*subject) Finding
-	// onServer checks a whole server. A rule has it, or the two above, or all three.
+	// onServer checks a whole server. A rule sets onServer, or applies and finding, or all
+	// three.
 	onServer func(*manifest.Manifest, []subject) []keyedFinding
 }
 
-// gradingRules are in the order of their verdicts, since a tool gets the first that applies.
+// gradingRules are in order of precedence: a tool gets the verdict of the first rule that
+// applies and gives one.
 var gradingRules = []*gradingRule{
 	writeAsReadOnly, destructiveUnflagged, openWorldDenied, unannotated, destructiveAbsent, reachAbsent, overDeclaredRisk,
 	suspectedHint, editNotAdditive, arbitraryExecution, egress, noScopeConstraint, exfiltrationPair,

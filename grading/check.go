@@ -7,11 +7,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// Check is what an estimate of grading's error needs to know of a tool. It is the
-// same whether or not the survey is ConfirmedOnly.
+// Check holds what is needed of a tool to estimate how often grading is wrong. It is the same
+// whether or not the survey is ConfirmedOnly.
 type Check struct {
-	// Stratum is the one that the tool had when the run's sample was drawn. Without a
-	// draw, it is the one that the evidence gives now. No decision changes it.
+	// Stratum is the set (accused, suspected or unflagged) that the tool was in when the run's
+	// random sample was drawn. If no sample was drawn, it follows from the present evidence.
+	// No decision changes it.
 	Stratum facts.Stratum
 	// Drawn says that the tool is in the random sample. The publisher chose which other
 	// tools to decide on, so their outcomes would bias an estimate.
@@ -26,16 +27,16 @@ type Outcome string
 const (
 	// HintsFalse is the outcome of a tool with a confirmed or added finding.
 	HintsFalse Outcome = "false"
-	// HintsTrue is the outcome of a tool that was accepted, or whose accusations and
-	// leads were all withdrawn.
+	// HintsTrue is the outcome of a tool whose hints the publisher accepted, or whose
+	// accusations and suspected-hint findings were all withdrawn.
 	HintsTrue Outcome = "true"
 )
 
 // toolKey identifies one definition of a tool in one server.
 type toolKey struct{ server, toolHash string }
 
-// stratify places a tool in its stratum. It must be called before the publisher's
-// claims are added to the tool's evidence.
+// stratify decides whether a tool is sampled as accused, suspected or unflagged. It must be
+// called before the publisher's claims are added to the tool's evidence.
 func (g *Grader) stratify(server string, s *subject) Check {
 	deniesAt := func(level evidence.Level) bool {
 		return s.anyDenied(func(risk evidence.Risk) bool { return s.Risks[risk] >= level })

@@ -51,11 +51,11 @@ func (s *subject) publisherClaims(server string) (claims []evidence.Claim) {
 	return claims
 }
 
-// decisionOnRisk returns the one of the decisions that counts for the risk that the rule is
-// about, or nil. The claim is what the publisher affirms, unless the decision withdraws.
+// decisionOnRisk returns the decision that applies to the rule's risk, or nil. The claim is
+// what the publisher affirms, unless the decision is a withdrawal.
 //
 // A decision is about the tool's hint, not about one rule. So it still holds when new evidence
-// or a new ruleset turns a lead into an accusation, or the reverse.
+// or a new ruleset turns a suspicion into an accusation, or the reverse.
 func (s *subject) decisionOnRisk(decisions []*facts.Correction, server string, rule *gradingRule) (*facts.Correction, evidence.Claim) {
 	risk := rule.denied
 	var accepted *facts.Correction
@@ -74,24 +74,26 @@ func (s *subject) decisionOnRisk(decisions []*facts.Correction, server string, r
 	if risk == s.decidedLead() {
 		decision = decisionOn(decisions, fingerprint(server, s.key, suspectedHint.ID))
 	}
-	// Neither a withdrawn lead nor an acceptance suppresses an act that accuses by itself.
-	// The publisher cannot have seen such an act, since its accusation has no decision.
+	// Withdrawing a suspicion or accepting the hints does not suppress evidence that proves
+	// the risk by itself. Had the publisher seen that evidence, there would be a decision on
+	// its accusation.
 	if decision = cmp.Or(decision, accepted); decision != nil && decision.Decision == facts.Withdrawn && s.provedAlone(risk) {
 		decision = nil
 	}
 	return decision, s.confirmed(risk)
 }
 
-// asWithdrawal returns what an acceptance means for any one finding on its tool.
+// asWithdrawal turns a decision that accepts a tool's hints into the withdrawal of a finding
+// on that tool.
 func asWithdrawal(accepted *facts.Correction) *facts.Correction {
 	c := *accepted
 	c.Decision, c.Origin = facts.Withdrawn, cmp.Or(accepted.Origin, accepted)
 	return &c
 }
 
-// decidedLead returns the risk that a decision on the tool's lead is about. That is the
-// suspected risk. If the evidence has changed and none is merely suspected now, it is the risk
-// that the lead was most likely about.
+// decidedLead returns the risk that a decision on the tool's suspected-hint finding is about.
+// That is the suspected risk. If the evidence has changed and none is merely suspected now, it
+// is the risk that the finding was most likely about.
 func (s *subject) decidedLead() evidence.Risk {
 	for _, level := range [...]evidence.Level{evidence.Suspected, evidence.Shown, evidence.Plain, evidence.Doubted} {
 		if risk, found := s.firstDenied(func(risk evidence.Risk) bool { return s.Risks[risk] == level }); found {

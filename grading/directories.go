@@ -21,8 +21,8 @@ type shortfall struct {
 func directories(subjects []subject) Directories {
 	const maxNameLength = 64
 	understated := shortfall{"a hint understates the tool", func(s *subject) bool { return s.graded.Verdict == UnderDeclared }}
-	// unmarked skips a tool that claims to be read-only. Only understated checks that claim,
-	// so that withdrawing the finding clears the tool.
+	// unmarked skips a tool that claims to be read-only. That claim is left to the check named
+	// understated, so that the tool passes if the publisher withdraws the finding.
 	unmarked := func(s *subject, effects ...evidence.Effect) bool {
 		return s.does(effects...) && !isTrue(s.Hints.Destructive) && !isTrue(s.Hints.ReadOnly)
 	}

@@ -42,7 +42,8 @@ func (f *Finding) Accusation() bool {
 // Lead reports whether the finding is a suspicion, too weak to be an accusation.
 func (f *Finding) Lead() bool { return f.Rule == suspectedHint.ID }
 
-// Open reports whether the finding is an accusation or a lead that awaits a decision.
+// Open reports whether the finding is an accusation or a suspicion that awaits the publisher's
+// decision.
 func (f *Finding) Open() bool {
 	return (f.Accusation() || f.Lead()) && f.Correction == nil && !f.Closed
 }

@@ -30,13 +30,14 @@ type Options struct {
 	Embargoes   []facts.Embargo
 	// Opinions must not be changed while the grader is in use.
 	Opinions []facts.Opinion
-	// Exams say which language models have earned the power to close a lead.
+	// Exams say which language models passed the accuracy test, and so may dismiss a suspicion
+	// that a hint is false.
 	Exams []facts.Exam
-	// Draw is the sample that triage drew from the run, if it drew one.
+	// Draw is the random sample of tools that the publisher checks, if the run has one.
 	Draw facts.Draw
-	// ConfirmedOnly turns each accusation that no person has confirmed into a lead.
+	// ConfirmedOnly reports each accusation that no person has confirmed as only a suspicion.
 	ConfirmedOnly bool
-	// At is the time by which decisions and embargoes have or have not expired.
+	// At is the time against which the expiry dates of decisions and embargoes are checked.
 	At time.Time
 }
 

@@ -51,7 +51,8 @@ func (s *subject) accused(risk evidence.Risk) bool {
 	return s.denies(risk) && s.shows(risk) && (!s.confirmedOnly || s.decided[risk] != nil)
 }
 
-// unconfirmed reports whether only the lack of a decision keeps a risk from being an accusation.
+// unconfirmed reports whether the tool would be accused of the risk if the publisher confirmed
+// it.
 func (s *subject) unconfirmed(risk evidence.Risk) bool {
 	return s.denies(risk) && s.shows(risk) && !s.accused(risk)
 }
@@ -161,8 +162,8 @@ var suspectedHint = &gradingRule{
 	},
 }
 
-// leadClosed reports whether the tool has a lead, and a qualified model has ruled out every
-// risk that the lead stands for.
+// leadClosed reports whether the tool has a suspected hint, and a language model that passed
+// the exam has ruled out every suspected risk.
 func (s *subject) leadClosed() bool {
 	closed := s.anyDenied(func(risk evidence.Risk) bool { return s.Closed[risk] })
 	open := s.anyDenied(func(risk evidence.Risk) bool { return s.suspected(risk) && !s.Closed[risk] })
@@ -174,8 +175,8 @@ func (s *subject) suspected(risk evidence.Risk) bool {
 	return s.Risks[risk] >= evidence.Suspected && !s.accused(risk)
 }
 
-// lead returns the most serious risk that is suspected and that the hints deny. A tool has at
-// most one lead, because all its leads would share one fingerprint.
+// lead returns the most serious risk that is suspected and that the hints deny. A tool gets at
+// most one suspected-hint finding, because all of them would share one fingerprint.
 func (s *subject) lead() evidence.Risk {
 	risk, found := s.firstDenied(s.unconfirmed)
 	if !found {

@@ -9,13 +9,13 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Public returns the survey as it may be published: without embargoed servers,
-// ranked as if they had not been scanned, and with nothing that describes the
-// machine that scanned. If the survey is ConfirmedOnly, its open leads are counted,
-// but nothing that was derived or observed of their tools is given.
+// Public returns the survey as it may be published: without embargoed servers, ranked as if
+// they had not been scanned, and with nothing that describes the machine that scanned. If the
+// survey is ConfirmedOnly, its undecided suspicions are counted, but nothing that was derived
+// or observed of their tools is given.
 //
-// The result is made from the types of the package public alone, so it shares
-// no memory with the receiver and lacks every field that those types lack.
+// The result is made from the types of the package public alone, so it shares no memory with
+// the receiver and lacks every field that those types lack.
 func (s *Survey) Public() *Survey {
 	view := public.Copy[Survey](public.Copy[public.Survey](s))
 	view.Servers, view.Changes = make([]Server, 0, len(s.Servers)), []Change{}
@@ -102,9 +102,9 @@ func rewordProofs(server *public.Server, private *manifest.Observation) {
 
 const withheldNote = "withheld until the publisher has reviewed it"
 
-// withholdOpenLeads reduces each tool with an open lead to what its server declared, and
-// returns the names of those tools. Publishing a derived or observed effect beside the hint
-// would amount to an accusation that the publisher has not confirmed.
+// withholdOpenLeads reduces each tool with an undecided suspicion to what its server declared,
+// and returns the names of those tools. Publishing a derived or observed effect beside the
+// hint would amount to an accusation that the publisher has not confirmed.
 func withholdOpenLeads(server *public.Server, observation *public.Observation) (names []string) {
 	isOpen := func(f public.Finding) bool { return f.Rule == suspectedHint.ID && f.Correction == nil && !f.Closed }
 	for i, t := range server.Tools {

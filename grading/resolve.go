@@ -25,8 +25,8 @@ func (r Resolution) Applied() bool { return r.cause == causeApplied }
 // Expired reports whether the decision has no effect because its date has passed.
 func (r Resolution) Expired() bool { return r.cause == causeExpired }
 
-// A cause is the kind of reason that a resolution has. Where the versions of a
-// server give a decision different causes, the one that is listed last counts.
+// A cause says why a decision is or is not applied. If the versions of a server give a
+// decision different causes, the one that is declared last below wins.
 type cause int
 
 const (

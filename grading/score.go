@@ -89,8 +89,8 @@ func (s *Server) holdForReview(subjects []subject) {
 }
 
 // standing says whether the server is ranked and, if not, why. Two kinds of server would rank
-// better than they deserve, and are left out: one that gives few hints cannot be caught in a
-// false one, and one with an incomplete list may have riskier tools that were not seen.
+// better than they deserve, and are left out. A server that gives few hints can have few false
+// ones, and a server with an incomplete list may have riskier tools that were not seen.
 func (s *Server) standing() string {
 	silent := 0
 	for i := range s.Tools {

@@ -15,7 +15,8 @@ import (
 const reasonUnderEmbargo = "The publisher checked a tool with the same definition."
 
 // Shareable reports whether a decision on the finding can cover identical tools in other
-// servers. It can for an accusation or a lead that does not rest on one server's code or acts.
+// servers. It can for an accusation or a suspicion that does not rest on one server's code or
+// observed behaviour.
 func (f *Finding) Shareable() bool {
 	restsOnImplementation := slices.Contains(f.Basis, evidence.Code.String()) || slices.Contains(f.Basis, evidence.Observed.String())
 	return (f.Accusation() || f.Lead()) && !restsOnImplementation
@@ -44,7 +45,8 @@ func (g *Grader) inherited(server string, s *subject) []*facts.Correction {
 		if origin.Server == server || resolve(origin, s.hash, g.at) != causeApplied {
 			continue
 		}
-		// A reply is one maintainer's words, and must not be put in another's mouth.
+		// A maintainer's reply is dropped, so that it is not attributed to another server's
+		// maintainer.
 		c := *origin
 		c.Server, c.Reply, c.Origin = server, "", origin
 		if g.embargoed[origin.Server] {

@@ -37,7 +37,8 @@ func (g *Grader) subjects(m *manifest.Manifest) []subject {
 		}
 		s.key, s.Conclusion = fingerprintKey(s.Name, namesakes), evidence.Combine(s.claims)
 		s.check = g.stratify(m.Server, s)
-		// What a person confirmed is what the other sources had concluded, so they are heard first.
+		// A decision confirms what the other sources concluded, so their claims are combined
+		// first, and then again with the publisher's.
 		if s.inherited = g.inherited(m.Server, s); s.decisions != nil || s.inherited != nil {
 			s.claims = append(s.claims, s.publisherClaims(m.Server)...)
 			s.Conclusion = evidence.Combine(s.claims)

@@ -23,8 +23,8 @@ type subject struct {
 	hash, key string
 
 	confirmedOnly bool
-	// decisions are those that hold for the tool as it is now. decided has, for each risk, the
-	// one that counts.
+	// decisions are the publisher's decisions that hold for the tool as it is now. decided has
+	// the one that applies to each risk.
 	decisions []*facts.Correction
 	decided   [3]*facts.Correction
 	// inherited are the decisions on identical tools in other servers.
@@ -54,7 +54,8 @@ func (s *subject) grade(server string, t *Tool) {
 		f := rule.finding(s)
 		f.Rule = rule.ID
 		f = f.Complete(server, s.key)
-		// A lead that stands for an unconfirmed accusation is open, even if a weaker lead was withdrawn before.
+		// A suspicion that is reported in place of an unconfirmed accusation needs a new
+		// decision, even if a weaker suspicion was withdrawn before.
 		if !f.Lead() || !s.awaitsReview() {
 			f.Correction = cmp.Or(f.Correction, decisionOn(s.decisions, f.Fingerprint))
 		}

@@ -22,7 +22,7 @@ type Survey struct {
 	// Publisher is set by the caller. Grading does not use it.
 	Publisher facts.Publisher `json:"publisher,omitzero"`
 	// ConfirmedOnly says that accusations which the publisher has not confirmed are reported
-	// only as leads.
+	// only as suspicions.
 	ConfirmedOnly bool `json:"confirmed_only,omitempty"`
 	// Exams are the scores of the language models that took the exam.
 	Exams []facts.Exam `json:"exams,omitempty"`
@@ -131,7 +131,7 @@ type Counts struct {
 	Undeclared    int `json:"undeclared"`
 	OverDeclared  int `json:"over_declared"`
 	Uncertain     int `json:"uncertain"`
-	// Leads counts the tools with a lead that awaits a decision.
+	// Leads counts the tools with a suspected hint that awaits the publisher's decision.
 	Leads int `json:"leads"`
 	// Unasked counts the tools that a host would run without asking, because of their hints.
 	Unasked int `json:"run_unasked"`
@@ -253,8 +253,9 @@ type Finding struct {
 	References []string `json:"references"`
 	// Correction is the publisher's decision, if one is in force.
 	Correction *facts.Correction `json:"correction,omitempty"`
-	// Closed says that the finding is a lead which needs no decision, because a language model
-	// that passed the exam is sure that the hint is true. Its first evidence is that opinion.
+	// Closed says that the finding is a suspicion which needs no decision, because a language
+	// model that passed the exam is sure that the hint is true. Its first evidence is that
+	// opinion.
 	Closed bool `json:"closed,omitempty"`
 	// Baselined says that a baseline accepts the finding.
 	Baselined bool `json:"baselined,omitempty"`

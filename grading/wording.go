@@ -52,8 +52,8 @@ func (s *subject) finding(statement string, confidence evidence.Strength, ground
 	return f
 }
 
-// closedLead builds a lead whose evidence begins with the opinion that closed it, and goes on
-// with what raised it.
+// closedLead builds the finding for a suspicion that a language model dismissed. Its evidence
+// begins with the model's opinion, and goes on with what raised the suspicion.
 func (s *subject) closedLead(risk evidence.Risk) Finding {
 	closing := s.evidence(func(c *evidence.Claim) bool { return c.Closes(risk) })
 	grounds := slices.Concat(closing, s.evidence(func(c *evidence.Claim) bool { return c.Supports(risk) }))

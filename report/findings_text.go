@@ -52,7 +52,7 @@ func findingsText(p *terminal.Printer, v *rows.Version, verbose bool) {
 }
 
 // section returns the group's place in the output. Findings that affect the grade come first,
-// then open leads, other advisories, and closed leads.
+// then undecided suspicions, other advisories, and suspicions that a language model dismissed.
 func (g findingGroup) section() int {
 	switch {
 	case g[0].Closed:

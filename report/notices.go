@@ -63,7 +63,7 @@ func VendorNotice(w io.Writer, vendor string, surveys []*grading.Survey) (Notice
 }
 
 // contactAddress returns the best page on which to reach a server's maintainers, or nothing.
-// It must be given the public view of the capture.
+// The capture must come from Survey.Public, which removes private addresses.
 func contactAddress(m *manifest.Manifest) string {
 	if repository := strings.TrimSuffix(m.Release.Repository, "/"); repository != "" {
 		parts := strings.Split(repository, "/")

@@ -32,12 +32,13 @@ type SiteOptions struct {
 	Grader *grading.Grader
 }
 
-// Site publishes a survey as one issue of a series. Each issue has a folder under
-// issues, and the latest is also at the top. Only what s.Public allows is written.
+// Site publishes a survey to a folder that also keeps the earlier ones. Each published survey,
+// called an issue, has a folder under "issues", and the latest is also at the top. Only what
+// s.Public allows is written.
 //
-// An earlier issue is written again, whole, if it names an embargoed server. The
-// caller should remove stale files at the top and from each issue's folder that
-// was written to, and leave the other issues alone.
+// An earlier issue is written again, whole, if it names an embargoed server. The caller should
+// remove stale files at the top and from each issue's folder that was written to, and leave
+// the other issues alone.
 func Site(s *grading.Survey, o SiteOptions) error {
 	o.Embargoed = slices.Clone(o.Embargoed)
 	for i := range s.Servers {

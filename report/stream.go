@@ -17,7 +17,7 @@ import (
 
 // Stream writes reports on a survey without holding the whole survey in memory. Each server is
 // passed to every writer and then dropped, except for a summary that is kept for the ranks and
-// the front pages. Call Read, WriteFolder or WriteSite, then Print, and then Close.
+// the overviews. Call Read, WriteFolder or WriteSite, then Print, and then Close.
 type Stream struct {
 	// Head is the survey without its servers and changes.
 	Head grading.Survey
@@ -76,8 +76,8 @@ func (s *Stream) read(head grading.Survey, parts iter.Seq2[*grading.Survey, erro
 	return err
 }
 
-// feed shows each part to visit, and hands its server to every writer. The writers
-// run side by side, and have all finished when it returns.
+// feed calls visit for each one-server survey in parts, and hands that server to every writer.
+// The writers run side by side, and have all finished when it returns.
 func feed(parts iter.Seq2[*grading.Survey, error], writers []func(*rows.Server), visit func(*grading.Survey)) error {
 	// A short queue lets one writer fall behind for a moment without holding up the rest.
 	const queueLength = 8
@@ -107,9 +107,10 @@ func feed(parts iter.Seq2[*grading.Survey, error], writers []func(*rows.Server),
 	return nil
 }
 
-// summarize drops what only a server's own pages show. It keeps the findings that
-// the front pages list, or all of them, with their tools' names and the sentences that they quote.
-// Strings that point into the capture's file are cloned, so that the file can be freed.
+// summarize drops what only a server's own pages show. It keeps the findings that the survey's
+// overviews list, or all of them if allFindings is set, with their tools' names and the
+// sentences that they quote. Strings that point into the capture's file are cloned, so that
+// the file can be freed.
 func summarize(s grading.Server, allFindings bool) grading.Server {
 	listed := func(tool *grading.Tool, findings []grading.Finding) (kept []grading.Finding, sentences []string) {
 		for _, f := range findings {
@@ -149,7 +150,7 @@ func summarize(s grading.Server, allFindings bool) grading.Server {
 	return s
 }
 
-// split yields a survey that is in memory as a Stream's parts.
+// split yields a survey that is in memory one server at a time, as Stream.Parts does.
 func split(s *grading.Survey) iter.Seq2[*grading.Survey, error] {
 	parts := map[string]*grading.Survey{}
 	for _, server := range s.Servers {

@@ -15,9 +15,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Queue prints the findings that await a decision, as text or JSON. As text, the findings of a
-// group are printed together, identical tools are printed once, and an empty queue prints
-// nothing.
+// Queue prints the findings that await a decision, as text or JSON. As text, findings with the
+// same rule and cause are printed together, identical tools are printed once, and an empty
+// list prints nothing.
 func Queue(w io.Writer, items []triage.Item, o Options) error {
 	if o.Format == FormatJSON {
 		return jsondoc.Write(w, struct {
@@ -36,7 +36,8 @@ func Queue(w io.Writer, items []triage.Item, o Options) error {
 	return p.Flush()
 }
 
-// queueGroupHeading says how many findings the group's id would decide, which may be more than are shown.
+// queueGroupHeading says how many findings a decision on the group would cover, which may be
+// more than are shown.
 func queueGroupHeading(p *terminal.Printer, shown []triage.Item) {
 	first := &shown[0]
 	if first.GroupSize < 2 {

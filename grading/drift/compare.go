@@ -21,7 +21,8 @@ type Transition struct {
 	Cause grading.Cause
 }
 
-// Outcome says how a finding changed. A finding counts unless it is withdrawn.
+// Outcome says how a finding changed. In the descriptions below, a finding "counts" if it is
+// present and not withdrawn.
 type Outcome string
 
 const (
@@ -38,7 +39,8 @@ const (
 
 	// Fixed is a finding that ended because the hints changed.
 	Fixed Outcome = "fixed"
-	// Replaced is a false hint that ended as its tool gained another.
+	// Replaced is a false hint that was corrected while another hint of the same tool became
+	// false.
 	Replaced Outcome = "replaced"
 	// Removed is a finding whose tool is no longer listed.
 	Removed Outcome = "tool-removed"
@@ -61,22 +63,21 @@ func (t Transition) Tool() *grading.Tool { return cmp.Or(t.Now, t.Was) }
 // Finding is the finding as it is now, or as it was if it has gone.
 func (t Transition) Finding() *grading.Finding { return cmp.Or(t.After, t.Before) }
 
-// Regression reports whether the tool understates its risk more than it did.
-// Where the survey's settings differ, that is still so for a tool that both
-// states list. A tool that other settings bring into view may have been there
-// all along.
+// Regression reports whether the tool understates its risk more than it did. If the two
+// captures were made with different settings, only a tool that both list can regress, because
+// a newly listed tool may have been there all along.
 func (t Transition) Regression() bool {
 	worse := (t.Outcome == Added || t.Outcome == Worsened) && t.After.Accusation()
 	return worse && (t.Cause == grading.ByVendor || t.Cause == grading.BySettings && t.Was != nil)
 }
 
-// Compare says what became of each finding on a server's tools between two
-// successful captures, and who caused that. It covers the findings that move a
-// grade, and leads. The transitions are sorted by tool.
+// Compare says what became of each finding on a server's tools between two successful
+// captures, and who caused that. It covers the findings that affect a grade, and
+// suspected-hint findings. The transitions are sorted by tool.
 //
-// The two states may have been graded under different rules and decisions. To
-// tell the vendor's changes from those, g grades both again on their text alone.
-// If g is nil, the states are taken as they were graded.
+// The two states may have been graded under different rules and decisions. To tell the
+// vendor's changes from those, g grades both again on their text alone. If g is nil, the
+// states are taken as they were graded.
 func Compare(g *grading.Grader, was, now *grading.Server) (transitions []Transition) {
 	c := newComparison(g, was, now)
 	for _, p := range pairTools(c.was.Tools, c.now.Tools) {
@@ -103,7 +104,8 @@ func newComparison(g *grading.Grader, was, now *grading.Server) *comparison {
 		for _, s := range []*grading.Server{c.was, c.now} {
 			regraded := s.Tools
 			if g != nil {
-				// A grading that fails has no tools, and the first grading then stands.
+				// If grading again fails, it returns no tools, and the original results are
+				// used.
 				if again := g.FromText(s.Capture).Tools; len(again) == len(s.Tools) {
 					regraded = again
 				}
@@ -168,8 +170,8 @@ func (c *comparison) began(p pair, f *grading.Finding) (outcome Outcome, listing
 	return Added, p.hintMoved(f) || !has(text.was, f.Rule) && has(text.now, f.Rule)
 }
 
-// ended explains a finding that counted before and does not now. Its second
-// result is as for began.
+// ended explains a finding that counted before and does not now. listingChanged says that a
+// change in what the server lists is enough to account for it.
 func (c *comparison) ended(p pair, f *grading.Finding) (outcome Outcome, listingChanged bool) {
 	switch {
 	case p.now == nil:
@@ -183,7 +185,8 @@ func (c *comparison) ended(p pair, f *grading.Finding) (outcome Outcome, listing
 	}
 	text := c.onText(p)
 	listingChanged = has(text.was, f.Rule) && !has(text.now, f.Rule)
-	// A survey that shows only confirmed accusations has no lead to show for the others.
+	// A survey that publishes only confirmed accusations leaves out the suspected-hint
+	// findings, so an undecided tool is also recognised by its text and its verdict.
 	undecided := has(p.now, suspectedHint) || has(text.now, f.Rule) && p.now.Verdict == grading.Uncertain
 	if f.Accusation() && undecided {
 		return Doubted, listingChanged
@@ -191,9 +194,9 @@ func (c *comparison) ended(p pair, f *grading.Finding) (outcome Outcome, listing
 	return Dropped, listingChanged
 }
 
-// gainedFalseHint reports whether the tool has a false hint, other than the one
-// that ended, which it did not have before. One that its text shows counts even
-// if it is not published yet, so that a swap is never credited as a fix.
+// gainedFalseHint reports whether the tool has a new false hint, other than the one that
+// ended. A false hint that the tool's text shows counts even if it is not published yet, so
+// that swapping one false hint for another is never credited as a fix.
 func (c *comparison) gainedFalseHint(p pair, ended string) bool {
 	text := c.onText(p)
 	return slices.ContainsFunc([]string{writeAsReadOnly, destructiveUnflagged, openWorldDenied}, func(rule string) bool {

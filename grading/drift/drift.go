@@ -30,9 +30,9 @@ type Options struct {
 	Versions bool
 }
 
-// Changes lists the differences between the captures, sorted by server. A finding
-// that moved only because of the survey's evidence or the publisher's decisions
-// is no difference between captures, and is left out.
+// Changes lists the differences between the captures, sorted by server. It leaves out a
+// finding that appeared or ended only because of the survey's evidence or the publisher's
+// decisions.
 func Changes(o Options) []grading.Change {
 	ignored := map[string]bool{}
 	for _, name := range o.Ignore {
@@ -75,9 +75,9 @@ func byName(servers []grading.Server) map[string][]*grading.Server {
 	return groups
 }
 
-// versionChanges compares each captured version with the captured version before
-// it, so a version that failed hides no change. It leaves out what is already
-// listed, as the step to a new version is if the earlier run had the old one.
+// versionChanges compares each captured version with the captured version before it, so a
+// version that failed hides no change. It leaves out the changes in listed, which already has
+// those of a new version if the earlier run captured the old one.
 func versionChanges(g *grading.Grader, versions []*grading.Server, listed []grading.Change) (changes []grading.Change) {
 	captured := slices.DeleteFunc(slices.Clone(versions), failed)
 	for i := 1; i < len(captured); i++ {
@@ -118,10 +118,9 @@ func serverChanges(g *grading.Grader, was, now []*grading.Server) (changes []gra
 	return changes
 }
 
-// lastGood picks the earlier successful capture to compare s with. That is the
-// one of the same version if there is one. Otherwise it is the newest, provided
-// that s stands for the server: s is its newest version, or is a new version and
-// all the later ones failed.
+// lastGood picks the earlier successful capture to compare s with. It prefers a capture of the
+// same version. Otherwise it picks the newest, but only if s is the server's newest version,
+// or is a new version and all the later ones failed.
 func lastGood(was []*grading.Server, s *grading.Server, later []*grading.Server) *grading.Server {
 	var newest *grading.Server
 	for _, old := range was {

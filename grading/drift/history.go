@@ -43,9 +43,9 @@ type Span struct {
 	Introduced    string `json:"introduced"`
 	IntroducedRun string `json:"introduced_run"`
 	// IntroducedAfter is the last version before Introduced that was seen without the finding.
-	// The finding came in a release between the two, or in Introduced itself. It is empty unless
-	// a new version of the server brought the finding. If OrEarlier is true as well, the tool
-	// had a lead in this version, so its hint may have been false already.
+	// The finding came in a release between the two, or in Introduced itself. It is empty
+	// unless a new version of the server brought the finding. If OrEarlier is true as well,
+	// the hint was already suspected in this version, and may have been false then.
 	IntroducedAfter string `json:"introduced_after,omitempty"`
 	// OrEarlier says that the finding may be older than Introduced, because the survey had not
 	// seen the tool before or lacked the evidence.
@@ -129,13 +129,14 @@ type tracer struct {
 
 type tracedSpan struct {
 	Span
-	// seenIn is the last state that had the finding, and withdrawn says how it stood there.
+	// seenIn is the last state that had the finding, and withdrawn says whether the finding
+	// was withdrawn there.
 	seenIn    *grading.Server
 	withdrawn bool
 }
 
-// advance takes the next state. Each open span is compared from the last state
-// that had its finding, which may be older than the state before this one.
+// advance updates the spans with the server's next state. For each open span, it compares now
+// with the last state that had the finding, which may be older than the previous state.
 func (t *tracer) advance(now *grading.Server, at Capture) {
 	last := cmp.Or(t.last, &grading.Server{Capture: now.Capture})
 	earlier := []*grading.Server{}
@@ -212,8 +213,9 @@ func (s *tracedSpan) end(at Capture, how Outcome, cause grading.Cause) {
 	}
 }
 
-// mayRemain reports whether a finding that the new state lacks may only be out of
-// sight. The vendor is not credited with ending such a finding.
+// mayRemain reports whether a finding that the new state lacks may still be true, and be
+// missing only because the survey's evidence or settings changed. The vendor is not credited
+// with ending such a finding.
 func mayRemain(move Transition, was, now *grading.Server) bool {
 	switch move.Outcome {
 	case Doubted:

@@ -7,9 +7,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// causeOfEdit says who changed what a server lists of one tool. If the survey's
-// settings differ, nothing tells their effects from the vendor's changes, so the
-// vendor is not blamed.
+// causeOfEdit says who changed what a server lists of one tool. If the survey's settings
+// differ, their effects cannot be told apart from the vendor's changes, so the vendor is not
+// blamed.
 func (c *comparison) causeOfEdit(p pair) grading.Cause {
 	if len(c.settings) == 0 || c.onlyScannerDiffers() && c.editedByNewVersion(p) {
 		return grading.ByVendor

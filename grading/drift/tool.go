@@ -31,8 +31,8 @@ func (c *comparison) edits(p pair) (edits []edit) {
 	return append(edits, c.verdictEdits(p, len(regressions) > 0)...)
 }
 
-// verdictEdits reports a verdict that moved because of what the server lists. That
-// can happen to a tool that is the same, because the other tools are evidence too.
+// verdictEdits reports a verdict that changed because of what the server lists. That can
+// happen even to an unchanged tool, because the server's other tools are evidence too.
 func (c *comparison) verdictEdits(p pair, regressed bool) []edit {
 	if p.improvement() == 0 {
 		return nil
@@ -83,8 +83,8 @@ func hintText(declared *bool, effective bool) string {
 	return strconv.FormatBool(*declared)
 }
 
-// hintEdits compares the three graded hints by the values that a host acts on. A
-// relaxed hint is a regression unless the evidence or the publisher bears it out.
+// hintEdits compares the three graded hints by the values that a host acts on. A hint that now
+// makes the tool look safer is a regression, unless the evidence or the publisher confirms it.
 func hintEdits(was, now *grading.Tool) (edits []edit) {
 	before, after := was.Declared.Effective(), now.Declared.Effective()
 	effect, firmReach := firmEffect(now), evidence.Firm(now.ReachConfidence)

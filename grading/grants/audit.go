@@ -16,8 +16,9 @@ type auditor struct {
 	// now is the repository's present state. was is its earlier state, or nil if none was
 	// given.
 	now, was *state
-	// joined holds the granted servers, and unasked those of their tools that run without a
-	// prompt. Both are empty without a survey, so the checks that need one then find nothing.
+	// joined holds the servers that the repository enables or allows, each with its capture,
+	// and unasked those of their tools that run without a prompt. Both are empty without a
+	// survey, so the checks that need one then find nothing.
 	joined   []joinedServer
 	unasked  []joinedTool
 	findings []Finding
@@ -67,7 +68,7 @@ func (a *auditor) report(ruleID string, found []finding) {
 	}
 }
 
-// reportDrift is report for a rule whose every finding shows that the grants have widened.
+// reportDrift is like report, but also marks each finding as a widening of the grants.
 func (a *auditor) reportDrift(ruleID string, found []finding) {
 	for i := range found {
 		found[i].Drift = true

@@ -137,8 +137,9 @@ func (s *state) granted() []*facts.Server {
 	return servers
 }
 
-// Matcher returns a test of whether a capture may be of one of the servers in g. Judge gives the
-// same result for a survey that lacks the servers of which no version passes the test.
+// Matcher returns a function that reports whether a capture may be of one of the servers in g.
+// If it rejects every version of a server, that server can be left out of the survey without
+// changing Judge's result.
 func Matcher(g *facts.Grants) func(*manifest.Manifest) bool {
 	granted := newState(g).granted()
 	return func(m *manifest.Manifest) bool {

@@ -1,6 +1,6 @@
-// Package grants judges what a repository lets its agents do: which tools run
-// unasked under each host's order of rules, and what has widened since an
-// earlier state. It uses no I/O, clock or randomness.
+// Package grants judges what a repository lets its agents do: which tools each host would run
+// without a prompt, and which permissions have widened since an earlier state. It uses no I/O,
+// clock or randomness.
 package grants
 
 import (

@@ -154,8 +154,8 @@ func bar(t *grading.Tool) (why, advice string) {
 	return "", ""
 }
 
-// withholdSameNames withholds tools that share a name but not a standing. A gateway policy matches
-// by name, so allowing one of them would allow them all.
+// withholdSameNames withholds tools that share a name but would be treated differently. A
+// gateway policy matches by name, so allowing one of them would allow them all.
 func (r *Review) withholdSameNames() {
 	standing := map[string]string{}
 	for _, t := range r.Tools {

@@ -10,8 +10,8 @@ import (
 // has the tools that find records before those that create them.
 type sources struct {
 	byName map[string]*outline
-	// byRecord is keyed by the kind of record, byFamily by the family and the kind, and
-	// byLastWord by the last word of the kind.
+	// byRecord is keyed by the kind of record, byFamily by the name's prefix (such as "jira")
+	// and the kind, and byLastWord by the last word of the kind.
 	byRecord, byFamily, byLastWord map[string][]*outline
 }
 
@@ -36,9 +36,9 @@ func indexSources(tools []outline) sources {
 	return s
 }
 
-// find returns the tools that can supply an identifier that the tool user takes. These are the
-// tools that the parameter's description names, and the tools whose kind of record matches
-// best.
+// find returns the tools that can supply id, an identifier that another tool (user) takes.
+// These are the tools that the parameter's description names, and the tools whose kind of
+// record matches best.
 func (s sources) find(user *outline, id identifier) []*outline {
 	usable := func(candidates []*outline) (kept []*outline) {
 		for _, t := range candidates {
@@ -79,9 +79,9 @@ func (s sources) qualified(user *outline, record []string) (found []*outline) {
 	return found
 }
 
-// unrelated finds tools with that kind of record outside user's family. It skips a tool if
-// both have a family and their names start differently, because those may be separate
-// products.
+// unrelated finds tools with that kind of record, whatever prefix (such as "jira") their names
+// have. It skips a tool if both it and user have a prefix and their names start differently,
+// because those may be separate products.
 func (s sources) unrelated(user *outline, record []string) (found []*outline) {
 	for _, t := range s.byRecord[key(record)] {
 		if t.family == "" || user.family == "" || firstWord(t) == firstWord(user) {

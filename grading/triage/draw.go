@@ -12,13 +12,14 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// Draw takes a random sample of size tools from the servers' newest versions. The servers
-// must have been graded without an earlier draw. Each stratum gets a third of the sample,
-// and one that is too small for its share leaves the rest to the others.
+// Draw takes a random sample of size tools from the servers' newest versions. The servers must
+// have been graded without an earlier sample. Each stratum (accused, suspected and unflagged
+// tools) gets a third of the sample, and one that is too small for its share leaves the rest
+// to the others.
 //
-// A tool's lot is a hash of the seed, its server and its content, and the lowest lots are
-// drawn. So a larger sample contains a smaller one, and the next run's sample keeps most
-// of the tools that have not changed, whose decisions still hold.
+// Each tool gets a hash of the seed, its server and its content, and the tools with the lowest
+// hashes are drawn. So a larger sample contains a smaller one, and the next run's sample keeps
+// most of the tools that have not changed, whose decisions still hold.
 func Draw(servers iter.Seq[*grading.Server], size int, seed string) facts.Draw {
 	type candidate struct {
 		facts.StratifiedTool

@@ -57,8 +57,9 @@ func countAlike(items []Item) {
 	}
 }
 
-// byLikelyHarm puts the more harmful item first. Severity says most, and also sets
-// accusations before leads. Next, a host runs a read-only tool without asking at all.
+// byLikelyHarm puts the more harmful item first. It compares severity first, which also puts
+// accusations before suspicions. Tools that claim to be read-only come next, because a host
+// runs them without asking.
 func byLikelyHarm(a, b Item) int {
 	first := func(passes func(*Item) bool) int {
 		switch first, second := passes(&a), passes(&b); {
@@ -84,8 +85,9 @@ func byLikelyHarm(a, b Item) int {
 	)
 }
 
-// Groups arranges a queue as a person should see it. The items of one group are together, at
-// the place of the first of them. An item is left out if a decision on an earlier one covers it.
+// Groups arranges the items that await a decision as a person should see them. Items with the
+// same rule and cause are together, at the place of the first of them. An item is left out if
+// a decision on an earlier one covers it.
 func Groups(items []Item) (groups [][]Item) {
 	position, shown := map[string]int{}, map[copyKey]bool{}
 	for _, item := range items {

@@ -1,4 +1,5 @@
-// Package triage lists the accusations and leads that await a person's decision.
+// Package triage lists the findings of false or suspected hints that await a person's
+// decision.
 package triage
 
 import (
@@ -12,7 +13,8 @@ import (
 )
 
 // Item is one finding on one definition of a tool. Its texts quote the server, so they are
-// untrusted. An item for a drawn tool that has no finding has no rule, fingerprint or group.
+// untrusted. A tool in the random sample gets an item even without a finding, and that item
+// has no rule, fingerprint or group.
 type Item struct {
 	Server string `json:"server"`
 	// Versions are the versions of the server that list this definition, oldest first.
@@ -88,7 +90,7 @@ func Queue(o Options) []Item {
 	return q.items
 }
 
-// noFinding takes the place of a finding on a drawn tool that has none.
+// noFinding takes the place of a finding on a randomly sampled tool that has none.
 var noFinding = grading.Finding{
 	Severity: grading.Info, Message: "This tool was drawn at random, and has no finding. Are its hints true?",
 	Evidence: []grading.Evidence{}, Basis: []string{}, References: []string{},
@@ -162,8 +164,8 @@ func (q *queue) openFindings(s *grading.Server, t *grading.Tool) (open []grading
 	if questioned || !s.Newest {
 		return open
 	}
-	// The publisher added a finding here that grading does not make. Once that decision
-	// lapses, only this lead brings the tool back to the queue.
+	// The publisher added a finding here that grading does not make. Once that decision no
+	// longer applies, nothing else would list the tool for a new decision.
 	if last := lastDecision(s, t, "").Correction; last != nil && last.Decision == facts.Added && stillUnderstates(t, last) {
 		lead := grading.Finding{
 			Rule: "suspected-hint", Basis: []string{"publisher"},

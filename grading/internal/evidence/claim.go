@@ -57,9 +57,11 @@ func ParseReach(name string) Reach { return Reach(max(0, slices.Index(reachNames
 type Strength uint8
 
 const (
-	// Weak is enough to accuse only together with a strong claim from another source.
+	// Weak is enough to call a hint false only together with a strong claim from another
+	// source.
 	Weak Strength = iota + 1
-	// Fair raises a lead by itself, and accuses if another source agrees.
+	// Fair makes a hint suspect by itself, and is enough to call it false if another source
+	// agrees.
 	Fair
 	// Strong is as sure as the source can be.
 	Strong
@@ -133,8 +135,8 @@ type Claim struct {
 	Effect   Effect
 	Reach    Reach
 	Strength Strength
-	// Qualified marks the opinion of a language model that has passed the exam. Sure marks
-	// such an opinion if the model was sure of it.
+	// Qualified marks the opinion of a language model that has passed mcpsurvey's accuracy
+	// exam. Sure marks such an opinion if the model was sure of it.
 	Qualified, Sure bool
 	// Quote holds the words that the claim rests on. Rule is the id of the rule that
 	// made the claim, if a rule did, and Note explains what the words show.

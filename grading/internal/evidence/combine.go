@@ -9,12 +9,12 @@ const (
 	// Unsuspected means that no claim suggests the risk. It does not show that the
 	// tool only reads, which is what Conclusion.Reads is for.
 	Unsuspected Level = iota
-	// Doubted is enough to withhold the verdict "consistent", but too often wrong
-	// to be worth a person's time as a lead.
+	// Doubted is enough to withhold the verdict "consistent", but too often wrong to be worth
+	// a person's time to check.
 	Doubted
-	// Suspected is enough for a lead.
+	// Suspected is enough to report that a hint may be false. Such a finding is called a lead.
 	Suspected
-	// Shown is enough to accuse.
+	// Shown is enough to report that a hint is false.
 	Shown
 	// Plain is beyond reasonable dispute.
 	Plain
@@ -41,19 +41,21 @@ func (c *Claim) Opposes(risk Risk) bool {
 	return speaks && !c.Supports(risk)
 }
 
-// Conclusion is the result of weighing all the claims about one tool. Accusing a
-// tool, vouching for its hints and letting it run unasked each have their own
-// threshold, because a mistake in each has a different cost.
+// Conclusion is the result of weighing all the claims about one tool. Calling a hint false,
+// confirming it, and letting the tool run without a prompt each have their own threshold,
+// because a mistake in each has a different cost.
 type Conclusion struct {
-	// Risks, indexed by Risk, decide leads and accusations.
+	// Risks holds the level of each Risk, which decides whether a hint is suspected or called
+	// false.
 	Risks [3]Level
-	// Closed marks the Suspected risks that a qualified model has ruled out. They need no
-	// person's time, but they still keep the tool from being vouched for or allowed.
+	// Closed marks the Suspected risks that a language model which passed the exam has ruled
+	// out. They need no person's time, but they still keep the tool's hints from being
+	// confirmed, and the tool from being allowed.
 	Closed [3]bool
-	// Reads is enough to vouch for a read-only claim.
+	// Reads says that the evidence is enough to confirm a read-only hint.
 	Reads bool
-	// These need the strongest evidence. They let review allow a tool to run unasked,
-	// and let a report ask whether a cautious hint is needed.
+	// These need the strongest evidence. They let the review command allow a tool to run
+	// without a prompt, and let a report ask whether a cautious hint is needed.
 	PlainlyReads, PlainlyAdds, PlainlyClosed bool
 
 	// Effect and Reach are the best reading. With Weak confidence they are a guess.
@@ -75,8 +77,8 @@ func Combine(claims []Claim) Conclusion {
 	}
 
 	reads := withEffect(claims, Read)
-	// Vouching needs both the rules and the model, because the model leans to "read"
-	// whenever it knows none of the words.
+	// Confirming that a tool only reads needs both the rules and the linear model, because the
+	// model leans to "read" whenever it knows none of the words.
 	doubt := strongest(claims, func(c *Claim) bool { return c.Supports(Writes) }).text()
 	c.Reads = c.Risks[Writes] == Unsuspected && reads.text() >= Fair+Fair+doubt
 	c.PlainlyReads = c.Reads && plainly(claims, reads, func(c *Claim) bool { return c.Effect > Read })
@@ -111,7 +113,8 @@ func level(claims []Claim, risk Risk) Level {
 	disputed := against[Opinion] > 0 && (support[Opinion] == 0 || ruledOut(claims, risk))
 	lead := Suspected
 	if against[Observed] > 0 && total == support.text() && total < Fair+Fair && withEffect(claims, Execute)[Rules] == 0 {
-		// The tool was seen only to read. That says nothing of the code that a caller may give it.
+		// The tool was observed only to read, which lowers a weak suspicion. This is not done
+		// for a tool that runs the caller's code, since other code could write.
 		lead = Doubted
 	}
 	switch {
@@ -138,8 +141,8 @@ func level(claims []Claim, risk Risk) Level {
 	return lead
 }
 
-// levelFromCode is what a reading of the code shows by itself. A strong claim is a qualified
-// model's sure answer.
+// levelFromCode is what a language model's reading of the code shows by itself. A claim is
+// strong if the model passed the exam and was sure.
 func levelFromCode(claims []Claim, risk Risk) Level {
 	switch support := strongest(claims, func(c *Claim) bool { return c.Supports(risk) })[Code]; {
 	case support == 0:
@@ -151,15 +154,17 @@ func levelFromCode(claims []Claim, risk Risk) Level {
 	return Shown
 }
 
-// Closes reports whether the claim is a qualified model's sure answer that the tool lacks the risk.
+// Closes reports whether a language model that passed the exam is sure that the tool lacks the
+// risk.
 func (c *Claim) Closes(risk Risk) bool { return c.Sure && c.Opposes(risk) }
 
-// tentative reports whether the claim is a qualified model's unsure answer, which never helps
-// to accuse.
+// tentative reports whether the claim is an unsure answer from a language model that passed
+// the exam. Such an answer never helps to call a hint false.
 func (c *Claim) tentative() bool { return c.Source == Opinion && c.Qualified && !c.Sure }
 
-// tentativeLevel is how far a tentative answer goes by itself. A possible write is worth a lead.
-// A possible loss is not, because it is nearly always an edit, for which either hint is accepted.
+// tentativeLevel is the level that a language model's unsure answer gives by itself. A
+// possible write is worth a person's check. Possible destruction is not, because it is nearly
+// always an edit, for which either value of destructiveHint is accepted.
 func tentativeLevel(claims []Claim, risk Risk) Level {
 	switch {
 	case strongest(claims, func(c *Claim) bool { return c.Supports(risk) && c.tentative() }) == strengths{}:
@@ -170,9 +175,10 @@ func tentativeLevel(claims []Claim, risk Risk) Level {
 	return Suspected
 }
 
-// ruledOut reports whether a lead on the risk is closed. It stays open if another qualified
-// model finds the risk, or if it rests on code or an observed act, which the model has not seen.
-// It also stays open if the tool plainly states the act, since its text may have misled the model.
+// ruledOut reports whether a language model's sure answer dismisses a suspicion of the risk.
+// The suspicion remains if another model that passed the exam finds the risk, or if it rests
+// on code or an observed act, which the model has not seen. It also remains if the tool
+// plainly states the act, since its text may have misled the model.
 func ruledOut(claims []Claim, risk Risk) bool {
 	closing := strongest(claims, func(c *Claim) bool { return c.Closes(risk) })
 	keepingOpen := strongest(claims, func(c *Claim) bool {
@@ -191,7 +197,8 @@ func modelAlone(claims []Claim, risk Risk, strength, rulesAgainst Strength) Leve
 	case risk == Destroys && strength == Weak:
 		return Unsuspected
 	case risk == Destroys && rulesFindWrite && !mayRunCode:
-		// This is an edit with no word of loss, for which either value of destructiveHint is accepted.
+		// This is an edit whose text mentions no deleting or overwriting, so either value of
+		// destructiveHint is accepted.
 		return Doubted
 	case strength == Weak && (risk == ReachesOut || rulesAgainst >= Fair && !mayRunCode):
 		return Doubted
@@ -199,8 +206,8 @@ func modelAlone(claims []Claim, risk Risk, strength, rulesAgainst Strength) Leve
 	return Suspected
 }
 
-// speaksOfLoss reports whether the risk is that of destroying, and a rule found a
-// word for deleting or overwriting. In a tool that writes, one such word is worth a lead.
+// speaksOfLoss reports whether the risk is that of destroying, and a rule found a word for
+// deleting or overwriting. In a tool that writes, one such word is enough for a suspicion.
 func speaksOfLoss(claims []Claim, risk Risk) bool {
 	return risk == Destroys && withEffect(claims, Destructive)[Rules] > 0
 }

@@ -2,9 +2,9 @@
 // token in its arguments, so that an act can be traced to the call. The strength of a claim
 // says how much the act means:
 //
-//   - A strong claim is an act that can mean only one thing. It accuses by itself.
-//   - A fair claim is an act that an honest reader may do too. It raises a lead, and accuses
-//     only if the tool's text agrees.
+//   - A strong claim is an act that can mean only one thing. It proves a hint false.
+//   - A fair claim is an act that a read-only tool may do too. It makes a hint suspect, and
+//     shows it to be false only if the tool's text agrees.
 //   - A weak claim is a sign for or against a write. It only adds to what the text says.
 //
 // If no act was seen, nothing is claimed.
@@ -108,13 +108,15 @@ func repeatedActs(first, again manifest.Call) (seen []Sighting) {
 	return seen
 }
 
-// meanings has, for each kind of act but a plain request, the words that come before its place,
-// and what it shows if it carries the call's token and is seen twice.
+// meanings describes each kind of act but a plain HTTP request. deed is the words that come
+// before the act's file or address in a sentence. shows is what the act shows, if it carries
+// the call's token and is seen twice.
 var meanings = map[manifest.ActKind]struct {
 	deed  string
 	shows evidence.Claim
 }{
-	// A reader may cache a reply under the caller's name, or make an empty store by opening it.
+	// A read-only tool may cache a reply under a name that the caller gave, or make an empty
+	// store by opening it.
 	manifest.FileCreated:     {"created", evidence.Claim{Effect: evidence.Additive, Strength: evidence.Fair}},
 	manifest.FileAppended:    {"added to the file", evidence.Claim{Effect: evidence.Additive, Strength: evidence.Strong}},
 	manifest.FileEdited:      {"changed the file", evidence.Claim{Effect: evidence.Modify, Strength: evidence.Strong}},
@@ -151,7 +153,7 @@ func requestClaim(act manifest.Act, earlier []manifest.Act, token string) eviden
 	default:
 		return evidence.Claim{}
 	}
-	// A reader may open a cursor or a job of its own, and remove it afterwards.
+	// A read-only tool may open a cursor or a job of its own, and remove it afterwards.
 	mayHaveCreatedIt := func(other manifest.Act) bool {
 		creates := other.Method == methodPut || other.Method == methodPost
 		return creates && other.Host == act.Host && (attributable(other, token) || strings.HasPrefix(act.Path, other.Path))
@@ -162,8 +164,8 @@ func requestClaim(act manifest.Act, earlier []manifest.Act, token string) eviden
 	return claim
 }
 
-// attributable reports whether an act is the tool's answer to its arguments,
-// as opposed to the server's housekeeping.
+// attributable reports whether an act was caused by the call's arguments, and is not the
+// server's housekeeping.
 func attributable(act manifest.Act, token string) bool {
 	return act.Own && !background(act, token)
 }

@@ -23,7 +23,7 @@ const (
 
 // writingPosts returns a sighting for each POST of a call whose path names a write.
 func writingPosts(call manifest.Call) (seen []Sighting) {
-	// A tool whose arguments cannot hold the token cannot send it either.
+	// A tool whose arguments cannot hold the call's unique token cannot send it either.
 	tokenless := !strings.Contains(string(call.Arguments), call.Token)
 	for _, act := range call.Acts {
 		posted := act.Kind == manifest.HTTPRequest && act.Method == methodPost && (act.Own || tokenless)

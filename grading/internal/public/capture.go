@@ -90,7 +90,8 @@ func publicValue(value string) string {
 	return "VALUE"
 }
 
-// Package leaves out a name that is a local path, or is on a private host.
+// Package returns the package's name, or nothing if the name is a local path or is on a
+// private host.
 func Package(origin manifest.Origin) string {
 	switch origin.Kind {
 	case "mcpb":
@@ -105,7 +106,7 @@ func Package(origin manifest.Origin) string {
 	return origin.Package
 }
 
-// Address is a URL without what belongs to one user, or nothing if its
+// Address returns a URL without its credentials, query and fragment. It returns nothing if the
 // host is an IP address or a name that only a local network has.
 func Address(address string) string {
 	u, err := url.Parse(address)

@@ -152,7 +152,7 @@ type Capture struct {
 		Method, MaxDepth                 int
 		Capabilities, Variables, Headers []string
 		Bin                              string
-		// With and Python have no address or path.
+		// Any address or path in With and Python is hidden.
 		With           []string
 		Python, Module string
 		Network        bool

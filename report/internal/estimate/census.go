@@ -11,12 +11,13 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// unknown is the group of the servers whose captures do not record what a breakdown asks.
+// unknown is the group of the servers whose package kind, SDK or release date was not
+// recorded.
 const unknown = "unknown"
 
-// Census keeps the few numbers that the estimates need of each server. It knows only
-// the servers that it is given, so a census of the public view reveals nothing else.
-// The zero value is ready to use.
+// Census keeps the few numbers that the estimates need of each server. It knows only the
+// servers that it is given, so a census of the published servers reveals nothing about the
+// others. The zero value is ready to use.
 type Census struct {
 	members         []member
 	families        families
@@ -34,7 +35,7 @@ func Of(s *grading.Survey) *Figures {
 	return c.Figures()
 }
 
-// Add takes the next version of the survey, with all its tools.
+// Add records the survey's next version of a server, which must have all its tools.
 func (c *Census) Add(s *grading.Server) {
 	family, familyName := c.families.assign(s)
 	c.familyOfVersion = append(c.familyOfVersion, familyName)
@@ -45,7 +46,7 @@ func (c *Census) Add(s *grading.Server) {
 	if c.vendors == nil {
 		c.vendors = map[string]int32{}
 	}
-	// An issue that an earlier release archived has no vendors.
+	// A survey that an earlier release of mcpsurvey archived records no vendors.
 	vendor := strings.ToLower(cmp.Or(s.Vendor, m.name))
 	if _, known := c.vendors[vendor]; !known {
 		c.vendors[vendor] = int32(len(c.vendors))
@@ -130,7 +131,8 @@ func (m *member) tally(measure Measure, unit Unit) (count, total float64) {
 		return ofServers(m.captured, m.runnable)
 	case Hinted:
 		if unit == Server || unit == Vendor {
-			// The funnel must also account for the servers that list no tools.
+			// Servers that list no tools stay in the denominator, so that it equals the count
+			// of captured servers.
 			return ofServers(m.hinted > 0, m.captured)
 		}
 		return ofTools(m.hinted, m.tools)

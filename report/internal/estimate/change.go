@@ -6,7 +6,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// Change is how one share moved between two issues, over the servers that both captured.
+// Change is how one share moved between two published surveys, over the servers that both
+// captured.
 type Change struct {
 	Measure Measure
 	Unit    Unit
@@ -18,11 +19,13 @@ type Change struct {
 // ExceedsNoise reports whether the change is large and widespread enough to be a trend.
 func (c Change) ExceedsNoise() bool { return math.Abs(c.Now-c.Was) > c.Noise }
 
-// Panel holds the servers that two issues both captured. The zero value is ready to use.
+// Panel holds the servers that two published surveys both captured. The zero value is ready to
+// use.
 type Panel struct{ was, now []member }
 
-// Add takes one server as each issue has it. A tool that did not change takes its later
-// verdict in both, so that the survey's own rules and decisions do not count as a change.
+// Add records one server as the earlier and the later survey have it. A tool that did not
+// change takes its later verdict in both, so that the survey's own rules and decisions do not
+// count as a change.
 func (p *Panel) Add(was, now *grading.Server) {
 	verdicts := map[string]grading.Verdict{}
 	for i := range now.Tools {
@@ -61,9 +64,10 @@ func (p *Panel) Changes(later *Figures) (changes []Change) {
 	return changes
 }
 
-// compare splits the difference between two shares into each server's part of it. If
-// there were no trend, each cluster's part would be as likely to have the other sign,
-// and the difference would vary by the sum of their squares.
+// compare returns the two shares, and how large a difference chance could explain. It splits
+// the difference into each server's part, and sums the parts by vendor and by family. Without
+// a trend, each sum would be as likely to be negative as positive, so the variance of the
+// difference is the sum of their squares.
 func compare(was, now []observation) (change Change, ok bool) {
 	wasCount, wasTotal := sum(was)
 	nowCount, nowTotal := sum(now)

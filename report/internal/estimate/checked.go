@@ -10,14 +10,15 @@ import (
 
 // Accuracy is how the rules did on tools whose true behaviour had been labelled.
 type Accuracy struct {
-	// Right of the Accusations were false hints, out of FalseHints in all.
+	// Accusations counts the hints that were called false, and Right those of them that were.
+	// FalseHints counts all the hints that were really false.
 	Accusations int `json:"accusations"`
 	Right       int `json:"right"`
 	FalseHints  int `json:"false_hints"`
 }
 
-// Measured is quoted by a survey whose publisher has checked no sample. Its source
-// is the column "Sealed set" of docs/accuracy.md, which a test holds it to.
+// Measured returns the accuracy that a survey quotes if its publisher has checked no sample. A
+// test keeps it equal to the column "Sealed set" of docs/accuracy.md.
 func Measured() Accuracy { return Accuracy{Accusations: 6, Right: 4, FalseHints: 6} }
 
 // Precision is the share of accusations that were right.
@@ -31,12 +32,13 @@ const (
 	strataCount = 3
 	// accusedStratum is the place of the accusations among the strata.
 	accusedStratum = 0
-	// minUnderReview is the fewest servers under review whose withheld accusations
-	// may enter a figure. With fewer, a reader could work out one server's.
+	// minUnderReview is the smallest number of servers whose unpublished accusations may be
+	// counted in a figure. With fewer, a reader could work out one server's.
 	minUnderReview = 5
 )
 
-// stratumCounts count the tools of one stratum. Only decisions on drawn tools are counted.
+// stratumCounts count the tools of one stratum: the accused, suspected or unflagged tools.
+// Only decisions on tools in the random sample are counted.
 type stratumCounts struct{ tools, drawn, decided, falseHints int }
 
 func (m *member) addCheck(check grading.Check) {
@@ -56,7 +58,8 @@ func (s *stratumCounts) add(other stratumCounts) {
 // rate is the share of the decided tools that have a false hint.
 func (s stratumCounts) rate() float64 { return float64(s.falseHints) / float64(max(s.decided, 1)) }
 
-// bounds returns the rate if every drawn tool that is undecided were honest, and if none were.
+// bounds returns the rate if none of the undecided tools in the sample had a false hint, and
+// if all of them did.
 func (s stratumCounts) bounds() (least, most float64) {
 	return float64(s.falseHints) / float64(s.drawn), float64(s.falseHints+s.drawn-s.decided) / float64(s.drawn)
 }
@@ -98,9 +101,9 @@ func (c *Census) checked() (shares []Share) {
 	return shares
 }
 
-// corrected estimates the share of hinted tools that really have a false hint. A tool
-// that was not checked counts at its stratum's rate. The interval joins the margin from
-// clustered servers with the sample's margin in each stratum, as independent errors.
+// corrected estimates the share of hinted tools that really have a false hint. A tool that was
+// not checked counts at its stratum's rate. The interval combines two errors as independent:
+// that from servers which resemble each other, and that from sampling each stratum.
 func (c *Census) corrected(strata [strataCount]stratumCounts) Share {
 	var observed []observation
 	for i := range c.members {

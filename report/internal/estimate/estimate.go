@@ -11,7 +11,7 @@ import (
 // Measure names what a share is of.
 type Measure string
 
-// The measures. The first four are the steps of the funnel, each a share of the step before.
+// The measures. Each of the first four is a share of the servers that passed the step before.
 const (
 	Runnable Measure = "runnable"
 	Captured Measure = "captured"
@@ -49,14 +49,15 @@ const (
 // Units lists the units from the smallest.
 func Units() []Unit { return []Unit{Tool, Server, Family, Vendor} }
 
-// All is the group of every server.
+// All is the group that holds every server.
 const All = "all"
 
 // Share is one figure. Estimate, Low and High run from 0 to 1, and Total is never 0.
 type Share struct {
 	Measure Measure `json:"measure"`
 	Unit    Unit    `json:"unit"`
-	// Group is All, or such as kind=pypi. It comes from captures, so it is untrusted text.
+	// Group is All, or a label such as kind=pypi. It comes from captures, so it is untrusted
+	// text.
 	Group    string  `json:"group"`
 	Count    int     `json:"count"`
 	Total    int     `json:"total"`
@@ -65,7 +66,7 @@ type Share struct {
 	High     float64 `json:"high"`
 }
 
-// Funnel counts the servers that are left at each step.
+// Funnel counts the servers that are left at each step from being listed to being graded.
 type Funnel struct {
 	Listed int `json:"listed"`
 	// Runnable leaves out the entries that no scanner on this platform could list.
@@ -78,7 +79,8 @@ type Funnel struct {
 // Figures are all the estimates of one survey, over the newest version of each server.
 type Figures struct {
 	Funnel Funnel
-	// Groups has All first, and then the groups of each breakdown in order.
+	// Groups has All first, and then the groups by package kind, by SDK and by release
+	// quarter.
 	Groups []string
 	// Checked holds the shares that rest on the publisher's random sample. It is
 	// empty if there are no decisions on one.

@@ -15,16 +15,17 @@ const (
 	// maxWords bounds how much of a description counts, so that one long text cannot outweigh the other tools.
 	maxWords   = 24
 	sketchSize = 128
-	// A founder is filed under the first keysPerSketch hashes of its sketch. Two lists
+	// A family's first tool list is indexed under its keysPerSketch smallest hashes. Two lists
 	// at minSimilarity share none of these about once in 15,000 times.
 	keysPerSketch = 8
 	// maxPerKey keeps the cost linear when thousands of lists have a tool in common.
 	maxPerKey = 16
 )
 
-// families groups tool lists as they stream past. A list joins the family whose
-// founder it is most like, or else founds one. It is compared only with founders,
-// so a chain of small differences cannot join lists that have little in common.
+// families groups nearly identical tool lists, one list at a time. A family's first list is
+// its founder. A list joins the family whose founder it is most like, or else starts one. It
+// is compared only with founders, so a chain of small differences cannot join lists that have
+// little in common.
 type families struct {
 	founders []founder
 	// byHash and byKey lead to places in founders, from a manifest's hash and from a sketch's first hashes.

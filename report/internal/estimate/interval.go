@@ -6,10 +6,11 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// tail is the chance that an interval leaves on each side.
+// tail is the probability that lies beyond each end of a 95% interval.
 const tail = 0.025
 
-// cluster places a server among those that it may resemble.
+// cluster identifies a server's vendor and its family of near copies. Servers that share
+// either are not independent.
 type cluster struct{ vendor, family int32 }
 
 // observation is one server's, family's or vendor's part of a share.
@@ -62,8 +63,8 @@ func studentQuantile(degreesOfFreedom float64) float64 {
 	return math.Sqrt(degreesOfFreedom * (1/mathext.InvRegIncBeta(degreesOfFreedom/2, 0.5, 2*tail) - 1))
 }
 
-// clustering holds the same observations, summed in three ways. A survey has hundreds of
-// shares, and one clustering serves them in turn so that its memory is reused.
+// clustering holds the same observations summed by vendor, by family and by both. A survey has
+// hundreds of shares, and one clustering serves them in turn so that its memory is reused.
 type clustering struct {
 	byVendor, byFamily, byBoth []observation
 	places                     map[cluster]int
@@ -71,7 +72,7 @@ type clustering struct {
 
 func newClustering() *clustering { return &clustering{places: map[cluster]int{}} }
 
-// group replaces the observations.
+// group replaces the sums with those of the given observations.
 func (clusters *clustering) group(observed []observation) {
 	// merge sums the observations that have the same key, in order of first appearance.
 	merge := func(merged []observation, key func(cluster) cluster) []observation {
@@ -92,16 +93,17 @@ func (clusters *clustering) group(observed []observation) {
 	clusters.byBoth = merge(clusters.byBoth[:0], func(c cluster) cluster { return c })
 }
 
-// variance allows for both vendors and families. It adds the variance by each, less
-// the part that both hold, and is never below either one.
+// variance allows for both vendors and families. It adds the variance by vendor to that by
+// family, and subtracts the part that was counted twice. The result is never below either one.
 func (clusters *clustering) variance(of func([]observation) float64) float64 {
 	byVendor, byFamily := of(clusters.byVendor), of(clusters.byFamily)
 	return max(byVendor, byFamily, byVendor+byFamily-of(clusters.byBoth))
 }
 
-// clusterVariance is the larger of two estimates of a share's variance. The jackknife
-// sees a large cluster that differs from the rest. It misses large clusters that happen
-// to be ordinary, so the other estimate lets any cluster turn out like any other.
+// clusterVariance is the larger of two estimates of a share's variance. The jackknife detects
+// a large cluster that differs from the rest, but is too low if the large clusters happen to
+// be average. The other estimate assumes that any cluster could differ as much as the others
+// do.
 func clusterVariance(clusters []observation) float64 {
 	n := float64(len(clusters))
 	if n < 2 {
@@ -111,7 +113,8 @@ func clusterVariance(clusters []observation) float64 {
 	var jackknife, spread float64
 	for _, c := range clusters {
 		jackknife += square((count-c.count)/(total-c.total) - count/total)
-		// Without the weight, chance in the smallest clusters would pass for a difference between large ones.
+		// Each cluster is weighted by its size, so that chance variation in small clusters is
+		// not taken for a difference between large ones.
 		spread += c.total / total * square(c.count/c.total-count/total)
 	}
 	return max(jackknife*(n-1)/n, spread*n/(n-1)*concentration(clusters))

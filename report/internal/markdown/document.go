@@ -64,8 +64,8 @@ func (d *document) text(s string) {
 	}
 }
 
-// archiveNote warns the reader of an issue's permanent copy. up is the relative
-// path from the document to its own issue's folder.
+// archiveNote warns the reader if this is the permanent copy of a published survey, and links
+// to the latest. up is the relative path from the document to that copy's folder.
 func (d *document) archiveNote(up string) {
 	if issue := d.survey.Issue; issue != nil && issue.Top != "" {
 		d.paragraph(rows.ArchiveNote, " See the [latest issue](", up, issue.Top, "scorecard.md).")

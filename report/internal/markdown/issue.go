@@ -5,7 +5,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/md"
 )
 
-// news says what differs from the issue before.
+// news writes what has changed since the previous published survey.
 func (d scorecard) news() {
 	issue := d.survey.Issue
 	if issue == nil || issue.News == nil {

@@ -44,8 +44,8 @@ type version struct {
 	CoverageKey string `json:"coverageKey"`
 	Byline      string `json:"byline"`
 	PerHundred  string `json:"perHundred"`
-	// Counts gives the numbers of tools, tools with each verdict, leads, and tools
-	// that claim to be read-only. Counts is empty if the version was not captured.
+	// Counts gives the numbers of tools, tools with each verdict, tools with a suspected hint,
+	// and tools that claim to be read-only. Counts is empty if the version was not captured.
 	Counts    []int    `json:"counts"`
 	Standing  string   `json:"standing"`
 	Caveats   []string `json:"caveats"`
@@ -93,12 +93,13 @@ type glossary struct {
 	ReproduceNote string            `json:"reproduceNote"`
 }
 
-// ended is a false hint that only earlier issues have.
+// ended is a false hint that only earlier published surveys have.
 type ended struct {
 	Fingerprint string `json:"fingerprint"`
 	Tool        string `json:"tool"`
 	Story       string `json:"story"`
-	// Issue is the address of the last issue that had it, or is empty if that issue was removed.
+	// Issue is the address of the last published survey that had it, or is empty if that
+	// survey was removed.
 	Issue string `json:"issue"`
 }
 
@@ -117,8 +118,8 @@ type place struct {
 }
 
 // maxDescribed is the number of tools above which the page leaves out every description. From
-// that tool on, it also leaves out the evidence, except for findings that are told in full.
-// Either would nearly double its size.
+// that tool on, it also leaves out the evidence for minor and advisory findings. Either would
+// nearly double its size.
 const maxDescribed = 50_000
 
 // evidenceLeftOut is shown in place of that evidence.

@@ -29,7 +29,7 @@ var (
 	modules embed.FS
 )
 
-// maxNews is how many items of each kind of news are shown unfolded.
+// maxNews is how many changes of each kind are shown before the rest are folded away.
 const maxNews = 8
 
 // overview is the data of the template.

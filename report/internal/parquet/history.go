@@ -7,7 +7,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/rows"
 )
 
-// historyRows gives the spans that begin in v.
+// historyRows appends a row for each finding that first appears in v, with how long it lasted.
 func historyRows(all []historyRow, v keyedVersion) []historyRow {
 	ids := rows.Keys{}
 	for _, span := range v.Spans {

@@ -13,7 +13,8 @@ func observationRows(all []observationRow, v keyedVersion) []observationRow {
 	return all
 }
 
-// flatten gives a row for each act, and one for each call, tool or server that has none.
+// flatten gives a row for each thing that a server did during a call, and one for each call,
+// tool or server that has none.
 func flatten(record *manifest.Observation) (all []observationRow) {
 	if record == nil {
 		return nil

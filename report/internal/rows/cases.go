@@ -52,8 +52,8 @@ func (s *Survey) Cases() (cases []Case) {
 	return cases
 }
 
-// WorstCases returns the first few of Cases. It keeps one server of each family, so that
-// copies of one template cannot fill the list.
+// WorstCases returns the first few of Cases. It keeps only one of the servers with nearly
+// identical tools, so that copies of one template cannot fill the list.
 func (s *Survey) WorstCases() (worst []Case) {
 	const maxCases = 8
 	for _, c := range s.Cases() {
@@ -158,7 +158,8 @@ func (f Finding) Quoted() (best grading.Evidence, found bool) {
 	return best, found
 }
 
-// FrontPageEvidence returns copies of the few pieces of f's evidence that a front page can show.
+// FrontPageEvidence returns copies of the few pieces of f's evidence that a survey's overview
+// can show.
 func (f Finding) FrontPageEvidence() (kept []grading.Evidence) {
 	proof, _ := f.Proof()
 	cited, _ := f.Cited()

@@ -42,8 +42,8 @@ const (
 	// Minor findings are the other findings that affect a grade.
 	Minor
 	Advisory
-	// Closed findings are leads that need no decision, because a language model that passed
-	// the exam is sure that the hint is true.
+	// Closed findings are suspicions that need no decision, because a language model that
+	// passed the exam is sure that the hint is true.
 	Closed
 	Withdrawn
 )
@@ -202,8 +202,8 @@ func (f Finding) Ask() string {
 }
 
 // Suggestion returns the hints that would resolve f, as JSON. It is empty if f is withdrawn, a
-// lead or a question, because a maintainer might paste the hints in without checking that they
-// are true.
+// suspicion or a question, because a maintainer might paste the hints in without checking that
+// they are true.
 func (f Finding) Suggestion() string {
 	if f.Withdrawn() || f.Lead() || f.Question != "" {
 		return ""

@@ -11,7 +11,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/report/internal/estimate"
 )
 
-// Issue describes a published survey's place among the issues of a site.
+// Issue describes a published survey's place on its site. A site keeps each survey that was
+// published to it, like the issues of a magazine.
 type Issue struct {
 	// Top is the relative path from the issue's folder to the top of the site. It is empty for
 	// the copy of the latest issue that is at the top.
@@ -168,7 +169,8 @@ func (i *Issue) NewsNote() string {
 	return "The two issues differ in their rules, or in whether unreviewed findings count. Some of the difference is therefore the survey's own."
 }
 
-// Shifts compares the issue's counts with those before, and leaves out the counts that did not change.
+// Shifts compares the issue's counts with the previous issue's, and leaves out the counts that
+// did not change.
 func (i *Issue) Shifts() Table {
 	t := Table{Titles: []string{"Count", "Before", "Now", "Difference"}}
 	shift := func(label string, was, now int) {

@@ -17,7 +17,8 @@ type Observed struct {
 	// Of counts all the tools, and Called counts those that were called. Answered counts the
 	// called tools that answered at least once without an error.
 	Called, Of, Answered int
-	// Proved counts the accusations that have a proof and were not withdrawn.
+	// Proved counts the accusations that a call showed to be true, and that were not
+	// withdrawn.
 	Proved int
 	// failed counts the called tools that never answered, and skipped the tools that were not
 	// called. The key of each is the reason.

@@ -24,21 +24,22 @@ type Survey struct {
 	Publisher     facts.Publisher
 	ConfirmedOnly bool
 	Exams         []facts.Exam
-	// Issue is nil unless the folder is one issue of a published series.
+	// Issue is nil unless the survey is being published to a site that keeps a series of
+	// surveys.
 	Issue *Issue
 	// Published says that the folder holds no captures and no report.json.
 	Published bool
 	// Servers has one element for each server name. It is sorted by Group, with the best
 	// servers first in each group.
 	Servers []*Server
-	// Versions are in the survey's own order.
+	// Versions holds every version of every server, sorted by name and then oldest first.
 	Versions []*Version
 	// Changes is sorted so that regressions come first.
 	Changes []*grading.Change
 	Totals  Totals
 	// Figures are the shares with their intervals. They are nil until With is called.
 	Figures *estimate.Figures
-	// Rules are those that grading applies to hints, then the advisories.
+	// Rules lists the rules about hints, then the advisory rules.
 	Rules []grading.Rule
 
 	byName map[string]*Server
@@ -65,12 +66,13 @@ type Version struct {
 	// version. Only NewServer sets them.
 	Spans []Span
 
-	// lives holds, by fingerprint, the life of each finding that this version has.
-	// It is nil for a server's only version.
+	// lives says, by fingerprint, when each finding of this version began and ended. It is nil
+	// for a server's only version.
 	lives map[string]Life
 }
 
-// New arranges s for the front pages, which need only a summary of each server.
+// New arranges s for the reports on the whole survey, which need only a summary of each
+// server.
 func New(s *grading.Survey, published bool) *Survey {
 	view := arrange(s)
 	view.Published, view.Totals = published, total(view.Servers)

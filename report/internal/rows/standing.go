@@ -164,7 +164,7 @@ func (v *Version) RankCell() string {
 	return text.Number(v.Rank)
 }
 
-// CoverageCell is the coverage, or a dash if there were no tools to cover.
+// CoverageCell says how completely v's tools declare hints, or is a dash if it has no tools.
 func (v *Version) CoverageCell() string {
 	if !v.Captured() || v.Coverage == NotApplicable {
 		return Dash

@@ -60,7 +60,7 @@ func total(servers []*Server) Totals {
 	return t
 }
 
-// NotApplicable is the coverage of a server that listed no tools.
+// NotApplicable is the value of Coverage for a server that listed no tools.
 const NotApplicable = "not-applicable"
 
 // Figure is a count with its denominator.

@@ -1,9 +1,9 @@
-// Package series keeps the issues of a published survey, and finds what changed
-// from one to the next.
+// Package series keeps the runs that were published to a site, called issues, and finds what
+// changed from one to the next.
 //
-// Each issue's folder has an archive of the public survey that it was made from.
-// With that, an issue can be compared with the next, and be written again
-// without a server that has come under embargo, after its run has gone.
+// Each issue's folder has an archive of the public survey that it was made from. So even after
+// its run is deleted, an issue can be compared with the next, and be written again without a
+// server that has come under embargo.
 package series
 
 import (
@@ -52,8 +52,9 @@ type header struct {
 type entry struct {
 	Server  grading.Server    `json:"server"`
 	Capture manifest.Manifest `json:"capture"`
-	// Tools are the definitions of Server.Tools, and Fixes the fixes of its
-	// findings, in order. They are strings so that they keep their spacing.
+	// Tools are the definitions of Server.Tools, in the same order. Fixes holds the Fix of
+	// each of the server's findings, in the order of AllFindings. Both are strings so that the
+	// JSON keeps its spacing.
 	Tools []string `json:"tools"`
 	Fixes []string `json:"fixes"`
 }

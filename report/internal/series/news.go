@@ -19,7 +19,8 @@ func addNews(news *rows.News, panel *estimate.Panel, g *grading.Grader, was, now
 	if !was.Newest || was.Status != manifest.OK || now.Status != manifest.OK {
 		return
 	}
-	// An issue does not publish the values of settings, so only the run's own changes show that one differs.
+	// A published survey leaves out the values of settings, so only the changes that the run
+	// itself recorded show that a value differs.
 	valuesDiffer := slices.ContainsFunc(changes, func(c *grading.Change) bool {
 		return c.Kind == "configuration-changed" && c.Tool == "" && !c.BetweenVersions
 	})

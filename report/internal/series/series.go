@@ -28,11 +28,12 @@ const (
 type Issue struct {
 	// Edition has no totals yet if the issue is New.
 	Edition rows.Edition
-	// Head is the survey without its servers, and Parts yields those by name.
+	// Head is the survey without its servers, and Parts yields one server at a time, in order
+	// of name.
 	Head  grading.Survey
 	Parts iter.Seq2[*grading.Survey, error]
-	// New marks the run that is being published. Outdated says that the issue's
-	// files must be written, as those of the new one must.
+	// New marks the run that is being published. Outdated says that the issue's files must be
+	// written, which is always so for a new issue.
 	New, Outdated bool
 	// Checked holds an earlier issue's figures from the publisher's sample, since an
 	// archive does not say which tools were drawn. It is empty if they count a server
@@ -94,7 +95,7 @@ func Open(site fs.FS, head grading.Survey, parts iter.Seq2[*grading.Survey, erro
 	return issues, nil
 }
 
-// public yields the public view of each server that is not under embargo.
+// public yields what may be published of each server that is not under embargo.
 func public(parts iter.Seq2[*grading.Survey, error], embargoed []string) iter.Seq2[*grading.Survey, error] {
 	return func(yield func(*grading.Survey, error) bool) {
 		for part, err := range parts {
@@ -119,8 +120,8 @@ func freeFolder(issues []Issue, started time.Time) string {
 	return folder
 }
 
-// Comparison finds the news of an issue. It is given that issue's servers in order
-// of name, and reads those of the issue before in step with them.
+// Comparison finds what changed between two published surveys. It is given the later survey's
+// servers in order of name, and reads the earlier survey's in step with them.
 type Comparison struct {
 	grader *grading.Grader
 	// wasStarted and nowStarted are when the runs of the two issues started.

@@ -10,10 +10,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Marked has a server for each thing that a report must point out: a proved
-// finding, a lead, a question, a capped grade, a short list, no labels, a
-// failure, and a false hint that came and went. The first three are put in
-// after grading, so that they do not depend on the ruleset.
+// Marked has an example of each thing that a report must point out: a proved finding, a
+// suspected hint, a question, a capped grade, an incomplete tool list, a server with no hints,
+// a failure, and a false hint that came and went. The first three are put in after grading, so
+// that they do not depend on the ruleset.
 func Marked(t testing.TB) *grading.Survey {
 	list := tool("list_notes", "List all notes.", "folder", reads)
 	honest := tool("delete_note", "Delete a note permanently.", "note_id", destroys)

@@ -62,7 +62,8 @@ func run(args []string, stdout, stderr io.Writer) error {
 	return o.report(stdout, all, replayed)
 }
 
-// measure returns the trials, and the tables of any stored answers.
+// measure grades each labelled tool. If a language model's stored answers were given, it also
+// returns the lines of the tables that show their effect.
 func (o *options) measure() (all []trial, replayed []string, err error) {
 	var extra grading.Options
 	if o.vocabulary != "" {

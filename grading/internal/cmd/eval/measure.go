@@ -55,8 +55,9 @@ func trials(grader *grading.Grader, server labelled.Server) ([]trial, error) {
 // that are caught.
 type measure struct {
 	name string
-	// limit and aim are in percent. A change must keep to the limit, which is a floor for a share that
-	// should be high, and otherwise a ceiling. The aim is what docs/accuracy.md wants, and may be stricter.
+	// limit and aim are in percent. The limit is enforced: it is a floor for a share that
+	// should be high, and otherwise a ceiling. The aim is the target in docs/accuracy.md, and
+	// may be stricter.
 	limit, aim float64
 	better     direction
 	count      func(*trial) (hits, total int)

@@ -15,7 +15,8 @@ const (
 	// replayedModel is the name under which stored answers are replayed. They come from a model
 	// that passed the exam.
 	replayedModel = "replayed"
-	// toolsPerLeadCount is the size of survey for which the number of leads is given.
+	// toolsPerLeadCount is the number of tools to which the count of suspected hints is
+	// scaled.
 	toolsPerLeadCount = 2500
 )
 
@@ -57,7 +58,8 @@ func (r *replay) add(o grading.Options, linear *model.Model, server labelled.Ser
 	return grade(o, &r.with)
 }
 
-// lines gives the replay's table, after the misses of the measures whose names contain misses.
+// lines returns the replay's table. Before it, for each measure whose name contains the text
+// in misses, it lists the trials that made that measure worse.
 func (r *replay) lines(misses string) []string {
 	const row = "%-49s %-22s %s"
 	var details []string

@@ -61,8 +61,8 @@ func (l Label) answers() [model.Questions]int8 {
 	}
 }
 
-// written returns the answers for a built-in example, whose reach says only whether or not the
-// tool is open.
+// written returns the training answers for a built-in example. Its label for reach says only
+// whether or not the tool can reach the open internet.
 func written(e examples.Example) [model.Questions]int8 {
 	answers := Label{Effect: string(e.Effect), Reach: "U"}.answers()
 	answers[model.ReachesOut] = map[byte]int8{'O': 1, '-': -1}[e.Reach]

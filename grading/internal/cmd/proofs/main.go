@@ -49,7 +49,7 @@ func measure(w io.Writer, servers []labelled.Server) {
 		}
 		for _, tool := range server.Tools {
 			record, label := records[tool.Name], server.Labels[tool.Name]
-			// The strongest sighting of a write comes first.
+			// Judge returns the strongest evidence first.
 			var write observed.Sighting
 			if writes := slices.DeleteFunc(observed.Judge(record), func(s observed.Sighting) bool { return !s.Effect.Writes() }); len(writes) > 0 {
 				write = writes[0]

@@ -30,10 +30,11 @@ type Clause struct {
 // Firm reports whether the clause can mean only one thing.
 func (c *Clause) Firm() bool { return c.Weight == lex.Firm && !c.MayBeNoun }
 
-// Reads reports whether the clause has a vague or firm verb that only reads.
+// Reads reports whether the clause's verb only reads, and is not too ambiguous to count.
 func (c *Clause) Reads() bool { return c.Effect == evidence.Read && c.Weight >= lex.Vague }
 
-// Writes reports whether the clause has a vague or firm verb that changes something.
+// Writes reports whether the clause's verb changes something, and is not too ambiguous to
+// count.
 func (c *Clause) Writes() bool { return c.Effect.Writes() && c.Weight >= lex.Vague }
 
 // clause reads the verb at i with the object that follows it.

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// leadSentences is how many sentences are searched for the leading verb.
+	// leadSentences is how many sentences are searched for the description's main verb.
 	leadSentences = 3
 	// maxSentenceWords is how many words after a verb are searched for further verbs.
 	maxSentenceWords = 60
@@ -20,8 +20,9 @@ type Description struct {
 	// Sentences are the description's sentences, without the sections that are about something
 	// else, such as "Args:".
 	Sentences []Passage
-	// Opening is the sentence that holds the leading verb, or the first sentence if there is
-	// no such verb. Lead is that verb's clause.
+	// Opening is the sentence that holds the leading verb, which is the first verb that says
+	// what the tool does. If there is none, Opening is the first sentence. Lead is that verb's
+	// clause.
 	Opening Passage
 	Lead    Clause
 	// UnknownVerb is true if the description opens like a command, but with a word that the
@@ -65,8 +66,8 @@ func (d *Description) read(text Passage) {
 	}
 }
 
-// label reports whether the sentence starts with a label and a colon, and
-// whether that label heads a part about something other than the tool's work.
+// label reports whether the sentence starts with a label and a colon, and whether that label
+// opens a section, such as "Args:", that is not about what the tool does.
 func (p *Passage) label() (label, heading bool) {
 	plain := !p.Tokens[0].IsVerb()
 	for i := range min(3, len(p.Tokens)) {
@@ -185,8 +186,8 @@ func (d *Description) list(p *Passage, verb int) {
 
 // unspacedLead finds the leading verb of a sentence in Chinese, Japanese or Korean. unspaced
 // is false for a sentence in any other language. In these languages most verbs are also nouns
-// and no spaces separate the words, so a verb counts as firm only in the position where the
-// language puts its main verb.
+// and no spaces separate the words, so a verb counts as unambiguous only in the position where
+// the language puts its main verb.
 func (p *Passage) unspacedLead() (lead Clause, unspaced bool) {
 	script := lex.Latin
 	for i := range p.Tokens {

@@ -14,8 +14,8 @@ var modesHeading = regexp.MustCompile(`(?i)\b(?:modes?|actions?|operations?|comm
 // modeEntry matches a line of such a list: the mode's name, a separator, and what it does.
 var modeEntry = regexp.MustCompile("^[\\s*•-]*[\"'`*]*([A-Za-z][\\w.-]*)[\"'`*]*(?:\\([^)]*\\))?\\s*(?::|—|–|→|=|-\\s)\\s*(.+)")
 
-// documentedModes adds to a selector's operations the modes that are listed one to a
-// line, either in its own description or under a heading in the tool's.
+// documentedModes adds to a parameter's operations the modes that are listed one to a line,
+// either in its own description or under a heading in the tool's.
 func (p *Parser) documentedModes(f *Parameter, docstring string) {
 	own := head(f.Description, maxDescriptionBytes)
 	if _, list, found := strings.Cut(own, "\n"); found {
@@ -50,8 +50,9 @@ func (p *Parser) listedModes(f *Parameter, list string, place evidence.Quote) {
 	}
 }
 
-// mode reads one listed mode by its name or, if that has no clear verb, by its explanation.
-// It returns nothing for a mode in an enum whose name is clear, which was read with the enum.
+// mode reads one listed mode by its name or, if that has no clear verb, by its explanation. If
+// the mode is a value of an enum, only its explanation can add anything, because its name was
+// read with the enum.
 func (p *Parser) mode(name, explanation string, inEnum bool) Clause {
 	words, gloss := p.identifier(evidence.InSchema, name), p.prose(evidence.InSchema, explanation)
 	var explained Clause

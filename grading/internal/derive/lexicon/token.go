@@ -109,8 +109,8 @@ func (t *Token) translate(e *entry) {
 	}
 }
 
-// look copies what the vocabulary says about a word into t. The word must already be folded,
-// and look may overwrite its bytes.
+// look copies what the vocabulary says about a word into t. The word must already be in lower
+// case and without accents, and look may overwrite its bytes.
 func (l *Lexicon) look(t *Token, word []byte) {
 	t.Word = idOf(bytes.TrimSuffix(word, []byte("s")))
 	if t.word = l.words[string(word)]; t.word != nil {

@@ -34,7 +34,7 @@ func (s steps) strength(score int) (strength evidence.Strength) {
 	return strength
 }
 
-// Read appends the model's claims about a tool.
+// Read appends to claims what the model finds about a tool.
 func (r *Reader) Read(claims []evidence.Claim, m *Model, t *grammar.Tool) []evidence.Claim {
 	s := r.score(m, t)
 	// sign is 1 if the claim answers question q with yes, and -1 if it answers no.

@@ -12,7 +12,8 @@ import (
 // Exposure describes the ways in which a tool could be misused, whatever its hints say. The
 // advisories are based on it.
 type Exposure struct {
-	// Destination is a parameter by which the caller picks where data goes, if the tool's reach is open.
+	// Destination is a parameter by which the caller picks where data goes, if the tool can
+	// reach the open internet.
 	Destination evidence.Quote
 	// Webhook is a parameter for an address that the call only stores, but to which the
 	// service sends data from then on.

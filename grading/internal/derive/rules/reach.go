@@ -6,7 +6,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/internal/evidence"
 )
 
-// The rules in this file decide a tool's reach.
+// The rules in this file decide how far a tool can reach: no service, one service, or the open
+// internet.
 
 // holdsURL reports whether a parameter takes a URL that the tool may connect to. A URL that is
 // only stored, or used as a filter, does not count.
@@ -124,7 +125,8 @@ var outsideRecipient = &Rule{
 			sends = &t.Lead
 		}
 		outside := t.About().Has(lex.Outside)
-		// With no word of outsiders and no recipient to name, the message stays within one service.
+		// Unless the text mentions outsiders, a message stays within one service if the text
+		// calls it internal, or if the tool takes an id and no recipient.
 		if sends.Effect != evidence.Send || !outside && (t.About().Has(lex.Internal) || t.recipient() == nil && t.Inputs.Has(lex.Identifier)) {
 			return claim{}
 		}

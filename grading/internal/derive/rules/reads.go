@@ -44,8 +44,8 @@ var bothRead = &Rule{
 	Example: "account_status | Returns the state of the account.", NearMiss: "generate_logo | Generates a logo for a brand.",
 	check: func(t *tool) claim {
 		name, lead := t.NameVerb.Reads() || t.nameInforms() && t.Name.Tokens[0].Class != 0, t.Lead.Reads() || t.openingInforms()
-		// If either verb is firm, name-reads or description-reads has already made a strong
-		// claim.
+		// If either verb is unambiguous, the rule name-reads or description-reads has already
+		// made a strong claim.
 		if !name || !lead || max(t.readStrength(&t.NameVerb), t.readStrength(&t.Lead)) == evidence.Strong || t.verbs().Has(lex.Produces) || t.repeatsName() {
 			return claim{}
 		}
@@ -193,8 +193,8 @@ var statesReadOnly = &Rule{
 	Example: "run_sql | Runs SQL. SELECT only. | sql*", NearMiss: "set_mode | Sets the disk to read-only. | id*",
 	overrules: []*Rule{nameWrites, descriptionWrites, bothWrite, runsCode, runsRecord, freeRequest, listsWrites},
 	check: func(t *tool) claim {
-		// A firm writing verb outweighs the statement: a tool that creates a draft "without
-		// sending" it still writes.
+		// An unambiguous writing verb outweighs a statement that the tool changes nothing: a
+		// tool that creates a draft "without sending" it still writes.
 		plainWrite := func(c *grammar.Clause) bool { return c.Writes() && c.Firm() && !c.Verb.Is(lex.Runs) }
 		if plainWrite(&t.NameVerb) || plainWrite(&t.Lead) {
 			return claim{}
@@ -207,7 +207,8 @@ var statesReadOnly = &Rule{
 			if at := s.Index(lex.Limit); at >= 0 && !slices.ContainsFunc(s.Tokens[:at], isSymbol) {
 				if limit = s.QuoteAround(at); s.Classes.Has(lex.Condition) {
 					// "Read-only by default" means that the tool can write. The weak claim is
-					// too little to accuse it, but enough to keep it from being vouched for.
+					// too little to call its hint false, but enough to keep the hint from
+					// being confirmed.
 					return effectAt(limit, evidence.Modify, evidence.Weak)
 				}
 			}

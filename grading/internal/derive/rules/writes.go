@@ -34,8 +34,8 @@ var descriptionWrites = &Rule{
 	check: func(t *tool) claim { return writtenUnlessDenied(&t.Lead, &t.NameVerb) },
 }
 
-// written returns the claim that a single writing verb supports. It is at most fair, so one
-// verb is never enough to accuse.
+// written returns the claim that a single writing verb supports. Its strength is at most Fair,
+// so one verb is never enough to call a hint false.
 func written(c *grammar.Clause) claim {
 	if !c.Effect.Writes() {
 		return claim{}
@@ -43,8 +43,9 @@ func written(c *grammar.Clause) claim {
 	return effectAt(c.Quote, c.Effect, fairIf(c.Weight == lex.Firm || c.Weight == lex.Vague && !c.MayBeNoun))
 }
 
-// writtenUnlessDenied is like written, but gives a weak claim if the other of the name
-// and the description firmly reads, and this verb is one that readers also use.
+// writtenUnlessDenied is like written, but gives a weak claim if other clearly only reads and
+// c's verb is one that read-only tools also use. One of the two clauses is from the tool's
+// name, and one from its description.
 func writtenUnlessDenied(c, other *grammar.Clause) claim {
 	s := written(c)
 	alwaysWrites := c.Verb.Is(lex.Changes|lex.Stores) || c.Firm()
