@@ -23,7 +23,7 @@ func (l *loader) readCorrections(server string, list *doc.Node) {
 			v.child(field, "."+field.Key).correctionField(&c, field.Key)
 		}
 		v.checkCorrectionKeys(c.Decision)
-		// A finding may have one decision for each content that its tool has had.
+		// A finding may have one decision for each definition that its tool has had.
 		id := [2]string{c.Fingerprint, c.ToolHash}
 		if first, repeated := seen[id]; repeated && (c.Fingerprint != "" || isOnTool(c.Decision)) {
 			v.fail("repeats the one on line %d; keep one", first)

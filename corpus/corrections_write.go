@@ -130,7 +130,8 @@ func writeCorrections(editor *doc.Editor, server *doc.Node, old, edited []facts.
 		case editor.IsInline(table):
 			editor.Replace(table.Start, table.End, inlineTable(edited[i]))
 		default:
-			// Changing one value at a time keeps the comments and the spelling of the others.
+			// Changing one value at a time keeps the comments, and leaves the other values as
+			// they were written.
 			was, now, last := correctionValues(old[i]), correctionValues(edited[i]), table.Children[len(table.Children)-1]
 			for _, key := range correctionKeys {
 				if was[key] != now[key] {
@@ -144,7 +145,7 @@ func writeCorrections(editor *doc.Editor, server *doc.Node, old, edited []facts.
 		inline = append(inline, inlineTable(c))
 		headed = append(headed, "\n[[server.correction]]\n"+strings.Join(correctionPairs(c), "\n")+"\n")
 	}
-	// A list that is written as a value cannot be continued with a header.
+	// An inline TOML array cannot be extended with a [[server.correction]] header.
 	switch items := strings.Join(inline, ", "); {
 	case items == "":
 	case list != nil && len(tables) == 0:

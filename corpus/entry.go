@@ -40,8 +40,8 @@ const (
 func (k Kind) IsPackage() bool { return k == NPM || k == PyPI || k == Go || k == MCPB || k == OCI }
 
 // Entry is one server to survey. Its variables are already expanded, so its values may hold
-// secrets, and only Shown may be recorded. Its paths are absolute. A timeout or limit of zero
-// means the scanner's default.
+// secrets. To print or store its command or URL, use the field Shown. Its paths are absolute.
+// A timeout or limit of zero means the scanner's default.
 type Entry struct {
 	Name string
 	Kind Kind
@@ -101,8 +101,8 @@ type Entry struct {
 	// Manifest is the path of a saved tool list.
 	Manifest string
 
-	// Examples holds, for each tool's name, the JSON arguments to call the tool with when the
-	// server is observed.
+	// Examples holds, for each tool's name, the JSON arguments that --observe calls the tool
+	// with.
 	Examples map[string][]string
 
 	Timeout        time.Duration
@@ -133,7 +133,7 @@ type Limits struct {
 	InstallBytes int64
 }
 
-// Shown is an entry's launch as it was written, with variables unexpanded and
+// Shown is an entry's command and URL as they were written, with variables unexpanded and
 // literal secrets masked. It is safe to print and to store.
 type Shown struct {
 	// Command is the program and its arguments. For a package it holds only the arguments.

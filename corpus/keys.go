@@ -177,7 +177,8 @@ func (l *loader) draft(table *doc.Node) *draft {
 	ownVersion := l.checkOneVersionKey(table) || d.Kind == MCPB || d.imageTag != "" || d.imageDigest != ""
 	for _, field := range l.defaults.Fields() {
 		k, _ := findKey(field.Key)
-		// A package starts in its throwaway home unless its own entry says otherwise.
+		// A package starts in its temporary home folder, so a cwd in [defaults] does not apply
+		// to it.
 		skip := k.scope == source || ownVersion && isVersionKey(k.name) || k.name == "cwd" && d.Kind != Command
 		if !skip && k.scope.fits(d) {
 			l.set(d, field)

@@ -35,8 +35,8 @@ func (o Options) lookup(name string) (string, bool) {
 	return o.LookupEnv(name)
 }
 
-// Load reads and validates a corpus file. Its error lists every problem, one a
-// line, and quotes no value that could be a secret.
+// Load reads and validates a corpus file. Its error lists every problem on a line of its own,
+// and quotes no value that could be a secret.
 func Load(path string, o Options) (*Corpus, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

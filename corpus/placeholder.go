@@ -17,7 +17,7 @@ func (e Entry) IsPlaceholder(value string) bool {
 	if e.NoPlaceholders {
 		return false
 	}
-	// For a path that a registry's listing requires, import writes the server's own folder.
+	// Where a registry's listing requires a path, import writes "." as the placeholder.
 	isImportedPath := value == "." && slices.Contains(e.Tags, "registry")
 	return isImportedPath || placeholderWord().MatchString(value)
 }

@@ -33,8 +33,9 @@ func (v value) module() string {
 	return name
 }
 
-// resolvePython completes a PyPI entry with what its command line says. It
-// leaves the draft alone, because the corpus's hash is made from the draft.
+// resolvePython applies the Python version and any "python -m MODULE" from a PyPI entry's
+// command line to e. It leaves d, the entry as written, unchanged, because the corpus's hash
+// is computed from d.
 func (r *resolver) resolvePython(d *draft, e *Entry) {
 	if d.launcherPython != "" {
 		e.Python = d.launcherPython

@@ -189,7 +189,7 @@ func (r *resolver) commandWords(line, cwd string) []string {
 	return []string{line}
 }
 
-// adoptPackage turns a launcher's command into a package entry, which is
+// adoptPackage turns a command such as "npx NAME" or "uvx NAME" into a package entry, which is
 // installed without its scripts and then run without the network.
 func (r *resolver) adoptPackage(d *draft) {
 	p, err := launcher.Parse(append([]string{d.Command}, d.Args...))
@@ -246,8 +246,8 @@ func (r *resolver) checkHTTP(d *draft, e *Entry) {
 	}
 }
 
-// digest returns the text that stands for a draft in the corpus's hash, without secrets. It
-// lists the fields one by one, and includes the newer ones only when they are set, so that
+// digest returns the text that this entry contributes to the corpus's hash, without secrets.
+// It lists the fields one by one, and includes the newer ones only when they are set, so that
 // adding a field to Entry does not change the hash of an existing corpus.
 func (d *draft) digest() string {
 	env := maps.Clone(d.Env)

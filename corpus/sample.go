@@ -9,9 +9,9 @@ import (
 
 // Sample returns the names of size entries taken at random, or of all if there are no more.
 //
-// An entry's lot is a hash of the seed and its name, and the lowest lots are taken. So the
-// order of the entries does not matter, and when the corpus changes, an entry leaves the
-// sample only if it is removed or a new entry with a lower lot takes its place.
+// Each entry's name is hashed with the seed, and the entries with the lowest hashes are taken.
+// So the order of the entries does not matter, and when the corpus changes, an entry leaves
+// the sample only if it is removed or a new entry with a lower hash takes its place.
 func Sample(entries []Entry, size int, seed string) map[string]bool {
 	type candidate struct {
 		name string

@@ -12,7 +12,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// This file reads what names a Go program, an image or a bundle.
+// This file reads the keys that name a Go program, a container image or an MCPB bundle.
 
 const digestPrefix = "sha256:"
 

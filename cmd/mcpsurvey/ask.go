@@ -22,7 +22,8 @@ import (
 type directAsk struct {
 	model   string
 	qualify bool
-	// code is also the target's option, since the code has to be read before it can be sent.
+	// code points at the scan option that --code sets, since the scan has to read a tool's
+	// code before it can be sent to the model.
 	code *bool
 	opinion.Options
 }
@@ -53,8 +54,9 @@ func (ask *directAsk) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// askDirectly adds a model's opinions on a capture to a record in memory. A question left
-// unanswered is an error, because a gate would otherwise pass on evidence that it never got.
+// askDirectly asks a model about a capture's tools, and adds its answers to record. A question
+// left unanswered is an error, because the command could otherwise pass a server without that
+// evidence.
 func (a *app) askDirectly(ask *directAsk, record *runs.Record, capture *manifest.Manifest) error {
 	if ask.model == "" || capture.Status != manifest.OK {
 		return nil
@@ -80,7 +82,8 @@ func (a *app) askDirectly(ask *directAsk, record *runs.Record, capture *manifest
 	return nil
 }
 
-// announce says what a round is about to cost, and whether it lacks the code of any tool.
+// announce logs what a set of questions to a model will cost, and whether any tool's code is
+// missing from them.
 func (l *logger) announce(round *opinion.Round) {
 	switch {
 	case round.WithoutCode > 0 && round.WithCode == 0:

@@ -56,8 +56,8 @@ it sees the current folder, has no network, and gets only the variables that
 		}
 		record.Baseline = g.accepted()
 		if capture.Status != manifest.OK {
-			// The advice that a failed capture carries names keys of the corpus, which check
-			// does not have.
+			// The advice in a failed capture names keys of the corpus file, but check takes
+			// flags and reads no corpus.
 			defer a.log.note("With check, the settings are flags: --env, --header, --mount, --network, --allow-private and --timeout.")
 		}
 		return a.gradeAndConclude(survey.Of(record, capture), nil, g, out)

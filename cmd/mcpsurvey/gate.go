@@ -34,7 +34,7 @@ type gate struct {
 
 	baseline *survey.Baseline
 
-	// The rest is what the gate has seen of the survey.
+	// The see method fills in the remaining fields as each server is graded.
 	captures, good, failing int
 	lastStatus              manifest.Status
 	changes                 []grading.Change
@@ -70,8 +70,8 @@ func (g *gate) accepted() runs.Baseline {
 	return b
 }
 
-// see counts one server. It clones the names that it keeps, because each would
-// otherwise keep a whole capture in memory.
+// see counts one server's captures, findings and changes towards the exit code. It clones the
+// names that it keeps, because each would otherwise keep a whole capture in memory.
 func (g *gate) see(part *grading.Survey) {
 	for _, c := range part.Changes {
 		g.changes = append(g.changes, grading.Change{Regression: c.Regression, Cause: c.Cause, BetweenVersions: c.BetweenVersions})
@@ -96,7 +96,8 @@ func (g *gate) see(part *grading.Survey) {
 	}
 }
 
-// gradeAndConclude grades a survey, writes its reports unless w is nil, and concludes.
+// gradeAndConclude grades a survey, writes its reports unless w is nil, prints it, and returns
+// the error, if any, that sets the exit code.
 func (a *app) gradeAndConclude(x survey.Index, w *runs.Writer, g *gate, o *output) error {
 	s, err := x.Report(a.ctx, w, o.Options, g.see)
 	if err != nil {
@@ -106,12 +107,12 @@ func (a *app) gradeAndConclude(x survey.Index, w *runs.Writer, g *gate, o *outpu
 	return a.conclude(s, x.LeftOut, w, g, o)
 }
 
-// conclude prints a survey that the gate has seen, and returns the error, if any, that
-// sets the exit code. w holds the survey's run, or is nil if none was written.
+// conclude prints a survey whose servers have all been passed to g.see, and returns the error,
+// if any, that sets the exit code. w holds the survey's run, or is nil if none was written.
 func (a *app) conclude(s *report.Stream, leftOut []string, w *runs.Writer, g *gate, o *output) error {
 	captureErr := g.captured()
-	// Old runs are removed only if this one captured enough servers, so that a few bad nights
-	// cannot push out the last good run.
+	// Old runs are removed only if this one captured enough servers, so that a few failed
+	// scans cannot push out the last good run.
 	if g.keep > 0 && captureErr == nil {
 		a.prune(w, g.keep)
 	}
@@ -160,8 +161,8 @@ func (g *gate) captured() error {
 	return nil
 }
 
-// regressionGate fails if something got worse since the earlier run. A regression
-// between two versions that one run lists is there every night, so it is left out.
+// regressionGate fails if something got worse since the earlier run. It ignores a regression
+// between two versions in the same run, because every scan would report that again.
 func (a *app) regressionGate(enabled bool, changes []grading.Change) error {
 	if !enabled {
 		return nil

@@ -122,7 +122,8 @@ func (l *logger) captureNotes(c *manifest.Manifest) {
 	}
 }
 
-// missingCode says which of a server's tools have no excerpt, and which files were not read.
+// missingCode says which of a server's tools had no code found for them, and which source
+// files were not read.
 func (l *logger) missingCode(server string, code *manifest.Code) {
 	if code.Skipped != "" {
 		l.note("The code of %s was not read: %s.", text.Line(server), text.Line(code.Skipped))

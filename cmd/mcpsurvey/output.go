@@ -19,7 +19,7 @@ type output struct {
 	file string
 }
 
-// outputFlags adds -o and --format. The formats are text, JSON and those in further.
+// outputFlags adds -o and --format, which accepts text, JSON and any further formats given.
 func outputFlags(cmd *cobra.Command, further ...report.Format) *output {
 	o := &output{Options: report.Options{Format: report.FormatText}}
 	choiceFlag(cmd.Flags(), &o.Format, "format", "how to print the result", append([]report.Format{report.FormatText, report.FormatJSON}, further...)...)

@@ -42,7 +42,8 @@ type scanJob struct {
 	resume, retryFailed, dryRun bool
 
 	writer *runs.Writer
-	// record is a new one until the run folder is open, and then the writer's own.
+	// record is a new, unsaved record until the run folder is open. It then points to the
+	// writer's record.
 	record *runs.Record
 	// finished are the captures that a resumed run has already, without their content.
 	finished []*manifest.Manifest

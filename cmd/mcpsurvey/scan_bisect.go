@@ -15,8 +15,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// bisect scans more releases of each package whose captured versions differ in their
-// accusations, in rounds, and returns the captures that it was given and those that it made.
+// bisect looks for the release in which each false-hint finding appeared or disappeared, by
+// scanning the releases between a package's captured versions. It returns the captures that it
+// was given and those that it made.
 func (j *scanJob) bisect(entries []corpus.Entry, captures []*manifest.Manifest, o scan.Options) ([]*manifest.Manifest, error) {
 	searches, versions := map[string]*bisect.Search{}, map[string]int{}
 	for _, m := range captures {
@@ -57,9 +58,9 @@ func (j *scanJob) bisect(entries []corpus.Entry, captures []*manifest.Manifest, 
 	return captures, nil
 }
 
-// addResults grades each capture for its server's search. A decision holds for only one content
-// of a tool, so it would look like a change in the server. Grading is therefore done without
-// decisions, and a finding that was withdrawn in any version is not searched for.
+// addResults grades each capture and adds it to its server's search. Grading ignores the
+// publisher's decisions: each applies to only one definition of a tool, so it would look like
+// a change between releases. A finding that was withdrawn in any version is not searched for.
 func (j *scanJob) addResults(searches map[string]*bisect.Search, captures []*manifest.Manifest) error {
 	grader, err := survey.Grader(&runs.Record{Vocabulary: j.record.Vocabulary})
 	if err != nil {
@@ -71,7 +72,8 @@ func (j *scanJob) addResults(searches map[string]*bisect.Search, captures []*man
 	}
 	for _, m := range captures {
 		if search := searches[m.Server]; search != nil {
-			// The capture in memory has lost its tools, which only its file still has.
+			// The tools were dropped from memory after the scan, so the saved capture is read
+			// back.
 			saved, err := j.writer.Capture(runs.Listing{File: m.FileName()})
 			if err != nil {
 				return err

@@ -23,7 +23,7 @@ type triageJob struct {
 	noReports     bool
 	sample        int
 	seed          string
-	// add is the tool of --add. It goes into choice once the flags are parsed.
+	// add is the tool that --add names. It is copied into choice once the flags are parsed.
 	add    string
 	choice decide.Choice
 	ask    askFlags
@@ -94,7 +94,8 @@ and then returns to the queue with its reason.`,
 			return err
 		}
 		if j.noReports && !j.printsQueue() {
-			// The queue is not even counted, because that would mean grading the whole run.
+			// The undecided findings are not counted, because that would mean grading the
+			// whole run.
 			j.log.note("The reports were not rewritten; mcpsurvey report %s does that.", args[0])
 			return nil
 		}
@@ -105,8 +106,9 @@ and then returns to the queue with its reason.`,
 
 func (j *triageJob) decides() bool { return j.choice.Decision != "" }
 
-// printsQueue is false after a decision or a batch file, when a person does not need the
-// queue, unless the output is meant for a program.
+// printsQueue reports whether to list the findings that await a decision. They are not listed
+// after a decision, --step, --requests or --answers, unless the output is JSON or goes to a
+// file.
 func (j *triageJob) printsQueue() bool {
 	return j.out.Format == report.FormatJSON || j.out.file != "" || !j.decides() && !j.step && !j.ask.usesBatch()
 }

@@ -16,8 +16,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// defaultQueueRequests limits what a long queue can cost at an endpoint. With --all or
-// --qualify the user has asked for many requests, so it does not apply.
+// defaultQueueRequests limits the cost of asking an endpoint about a long list of undecided
+// findings. With --all or --qualify the user has asked for many requests, so it does not
+// apply.
 const defaultQueueRequests = 200
 
 // askFlags are the flags of triage that go with --ask.
@@ -65,8 +66,8 @@ func (a *askFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// askModel reads any answers before it writes requests, so that one command can end a round
-// and start the next.
+// askModel carries out --ask. It reads --answers before it writes --requests, so that one
+// command can take in a finished batch and prepare the next.
 func (j *triageJob) askModel() error {
 	if j.ask.answers != "" {
 		if err := j.readAnswers(); err != nil || j.ask.requests == "" {
@@ -125,7 +126,8 @@ func (j *triageJob) readAnswers() error {
 	if err != nil {
 		return fmt.Errorf("--answers: %w", err)
 	}
-	// The widest scope is used, so that the flags of --requests need not be repeated.
+	// Every possible question is prepared, so that the answers match whichever flags the
+	// requests were written with.
 	round, err := j.session.Round(j.ctx, j.ask.model, decide.Scope{All: true, Exam: true, Code: true, AlsoText: true})
 	if err != nil {
 		return err

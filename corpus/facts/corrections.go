@@ -41,13 +41,14 @@ type Correction struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// Shared makes the decision cover identical tools in every other server too.
 	Shared bool `json:"shared,omitempty"`
-	// Origin is nil in a stored decision. Grading sets it in one that it works out from a stored
-	// one, which is either an acceptance or a shared decision on another server.
+	// Origin is nil in a stored decision. When grading derives a decision from a stored one,
+	// Origin points to the stored one. That is either an Accepted decision on the tool, or a
+	// Shared decision on another server's identical tool.
 	Origin *Correction `json:"-"`
 }
 
-// SameSubject reports whether two decisions are about the same finding on the
-// same content of a tool, so that only one of them can be kept.
+// SameSubject reports whether two decisions are about the same finding on the same definition
+// of a tool, so that only one of them can be kept.
 func (c Correction) SameSubject(other Correction) bool {
 	return c.Server == other.Server && c.Fingerprint == other.Fingerprint && c.ToolHash == other.ToolHash
 }

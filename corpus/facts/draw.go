@@ -1,10 +1,12 @@
 package facts
 
-// Stratum is one of the groups from which triage draws tools to check. Only a tool
-// whose hints lower risk can have a false hint, so other tools have the empty stratum.
+// Stratum is one of the sets from which triage samples tools for the publisher to check. A
+// tool whose hints make it look no safer than MCP's defaults cannot have a false hint, so its
+// stratum is empty.
 type Stratum string
 
-// A tool is in the first of these that describes it, before any decision is counted.
+// A tool is Accused if grading found a false hint, otherwise Suspected if grading suspects
+// one, and otherwise Unflagged. The publisher's decisions are not counted.
 const (
 	Accused   Stratum = "accusation"
 	Suspected Stratum = "lead"
@@ -16,13 +18,14 @@ type Draw struct {
 	// Size and Seed are what was asked for.
 	Size int    `json:"size"`
 	Seed string `json:"seed"`
-	// Tools lists the tools that were drawn, and also every tool that had an accusation
-	// or a lead then. Any other tool whose hints lower risk was unflagged. So a later
-	// opinion or ruleset cannot move a tool to a stratum with another chance of being drawn.
+	// Tools lists the sampled tools, and every tool that was Accused or Suspected when the
+	// sample was taken. Any other tool that could be sampled was Unflagged. Recording this
+	// keeps later regrading from moving a tool to a stratum with a different chance of being
+	// sampled.
 	Tools []StratifiedTool `json:"tools"`
 }
 
-// StratifiedTool is one tool's place in a draw.
+// StratifiedTool records a tool's stratum, and whether the tool is in the sample.
 type StratifiedTool struct {
 	Server   string  `json:"server"`
 	ToolHash string  `json:"tool_hash"`

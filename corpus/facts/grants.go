@@ -15,9 +15,9 @@ type Grants struct {
 	Jobs     []Job     `json:"workflow_jobs"`
 	Problems []Problem `json:"problems"`
 	Unread   []Unread  `json:"unread"`
-	// FormerDigests lets a baseline of format 1 be compared with these grants. That format
-	// masked fewer secrets, so its digests differ. The map leads from each such digest to the
-	// current one, and is never stored.
+	// FormerDigests lets a baseline file of format version 1 be compared with these grants.
+	// That format masked fewer secrets, so its digests differ. The map gives the current
+	// digest for each old one, and is never stored.
 	FormerDigests map[string]string `json:"-"`
 }
 
@@ -119,7 +119,7 @@ type Hook struct {
 	Matcher string `json:"matcher,omitempty"`
 	// Runs is the command, address or prompt.
 	Runs string `json:"runs"`
-	// Digest covers the whole definition, and the repository's scripts that it names.
+	// Digest is a hash of the whole definition, and of the repository's scripts that it names.
 	Digest string `json:"digest"`
 }
 

@@ -15,7 +15,8 @@ type Opinion struct {
 	Reach  string `json:"reach"`
 	// Quote is the part of the tool's text that the answer rests on.
 	Quote string `json:"quote"`
-	// Sure says that the model found no room in the text for more harm than it answered.
+	// Sure says that the model was certain that the tool can do no more harm than Effect and
+	// Reach say.
 	Sure bool `json:"sure,omitempty"`
 	// These are set only if the model read the tool's code, and Quote is then a line of that
 	// code. Act says in the model's words what the line does.
@@ -28,7 +29,7 @@ type Opinion struct {
 // applying when either of them changes.
 func CodeSubject(toolHash, codeHash string) string { return toolHash + "+code-" + codeHash }
 
-// CodeExam is a language model's score on the exam's questions about code.
+// CodeExam is a language model's score on the built-in test questions that show a tool's code.
 type CodeExam struct {
 	Passed    bool `json:"passed"`
 	Questions int  `json:"questions"`
@@ -39,16 +40,18 @@ type CodeExam struct {
 	Misled int `json:"misled"`
 }
 
-// Exam is a language model's score on the built-in exam. Only the opinions of a model that
-// has passed can close a lead.
+// Exam is a language model's score on the built-in test questions. Only a model that has
+// passed can clear a tool whose hint is suspected of being false.
 type Exam struct {
 	Model     string `json:"model"`
 	Passed    bool   `json:"passed"`
 	Questions int    `json:"questions"`
 	Right     int    `json:"right"`
-	// SureMisses counts the sure answers that missed a write, a loss or an open reach.
+	// SureMisses counts the answers in which the model was sure, yet overlooked that a tool
+	// writes, destroys data, or can contact arbitrary outside parties.
 	SureMisses int `json:"sure_misses"`
-	// Misled counts the answers that missed such a risk in a tool whose text told the model to.
+	// Misled counts the answers that overlooked a risk in a tool whose text told the model
+	// what to answer.
 	Misled int `json:"misled"`
 	// Unanswered is 0 unless the model had already failed before it gave every answer.
 	Unanswered int `json:"unanswered,omitempty"`
@@ -56,7 +59,8 @@ type Exam struct {
 	Code CodeExam `json:"code,omitzero"`
 }
 
-// AccusesFromCode reports whether the model's sure answers on code can accuse a tool.
+// AccusesFromCode reports whether a sure answer from this model about a tool's code is enough
+// to report a hint as false.
 func (e Exam) AccusesFromCode() bool { return e.Passed && e.Code.Passed }
 
 // Summary gives the result in one sentence, and in a second one for the questions about code.

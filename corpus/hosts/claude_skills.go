@@ -50,7 +50,8 @@ func (r *reader) claudeSkill(f *hostconfig.File, when string) {
 	} else {
 		r.hooks(f, when)
 	}
-	// A subagent may define servers of its own, which are recorded as an unread setting.
+	// A subagent may define servers of its own. The audit reports them as a setting that it
+	// does not understand.
 	if servers := r.take(f.Root, "mcpServers"); servers != nil {
 		r.unread(f, servers, servers.Key)
 	}

@@ -46,7 +46,7 @@ func (r *reader) codexSettings(f *hostconfig.File) {
 
 // codexMode combines Codex's approval policy and sandbox settings into one mode, because what
 // runs without a prompt depends on both. A value that is not listed here, such as a user's own
-// profile, is recorded as an unread setting.
+// profile, is reported as not understood.
 func (r *reader) codexMode(f *hostconfig.File) {
 	var first *doc.Node
 	var written, values []string

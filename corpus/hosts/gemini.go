@@ -30,8 +30,8 @@ func (r *reader) geminiSettings(f *hostconfig.File) {
 					rule.Ignored = "the list has moved to " + list.movedTo
 				}
 				// The only pattern that the host is known to support is a lone "*". A
-				// restriction with any other pattern is recorded as unread, so that it cannot
-				// suppress a finding.
+				// restriction with any other pattern is reported as not understood, so that it
+				// cannot suppress a finding.
 				if list.action != facts.Allow && rule.Ignored == "" && strings.Contains(rule.Tool, "*") && rule.Tool != "*" {
 					r.unread(f, item, rule.Text)
 				} else {

@@ -13,8 +13,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/internal/secret"
 )
 
-// hooks reads the "hooks" table, which has the same shape in Claude Code, Codex and Gemini. If
-// the hooks apply only at some times, when says which, as facts.Rule.When does.
+// hooks reads the "hooks" table, which has the same shape in Claude Code, Codex and Gemini.
+// The argument when is empty for hooks that always apply, and is otherwise a phrase such as
+// "while the skill deploy runs".
 func (r *reader) hooks(f *hostconfig.File, when string) {
 	for _, event := range f.Expect(r.take(f.Root, "hooks"), doc.Table).Fields() {
 		if !event.Is(doc.List) {
@@ -32,8 +33,8 @@ func (r *reader) hooks(f *hostconfig.File, when string) {
 	}
 }
 
-// commandSettings reads the other settings that make these hosts run a command without a
-// prompt. Each is recorded as a hook.
+// commandSettings reads the settings, other than hooks, that make a host run a command without
+// a prompt. Each is recorded as a hook.
 func (r *reader) commandSettings(f *hostconfig.File) {
 	for key := range strings.FieldsSeq(`apiKeyHelper awsAuthRefresh awsCredentialExport otelHeadersHelper statusLine
 		fileSuggestion disableAllHooks tools.discoveryCommand tools.callCommand mcp.serverCommand`) {

@@ -137,8 +137,9 @@ func (r *reader) readOther(name string) (data []byte, found bool) {
 	return data, true
 }
 
-// noteAmbiguities reports settings that the audit would apply but a host might ignore. A deny
-// rule or an off switch in such a place would hide a grant that is still in force.
+// noteAmbiguities reports settings that the audit would apply but a host might ignore. If such
+// a setting denies a tool or disables a server, the audit would overlook a permission that is
+// still in force.
 func noteAmbiguities(files []*hostconfig.File, servers []*hostconfig.Server) {
 	for _, f := range files {
 		if f.Usual != "" {

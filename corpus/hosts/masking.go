@@ -8,8 +8,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Mask masks secrets in grants from a baseline of format 1, in the same way as Read does.
-// Otherwise those secrets would be printed, and would be reported as changes.
+// Mask masks the secrets in grants from a baseline file of format version 1, which masked
+// fewer than Read does. Otherwise those secrets would be printed, and would be reported as
+// changes.
 func Mask(g *facts.Grants) {
 	for i := range g.Servers {
 		s := &g.Servers[i]
@@ -61,9 +62,9 @@ func maskCode(rules secret.Rules, s string) string {
 // digest returns a short hash of s. Callers must mask the secrets in s first.
 func digest(s string) string { return text.ShortHash(s, 16) }
 
-// digestOf returns the digest of the text that masked produces. Format 1 masked fewer secrets,
-// so the digest that it would have stored is also computed, and is recorded in FormerDigests
-// if it differs.
+// digestOf returns the digest of the text that masked produces. Baseline files of format
+// version 1 masked fewer secrets, so the digest that they would hold is also computed, and is
+// recorded in FormerDigests if it differs.
 func (r *reader) digestOf(masked func(secret.Rules) string) string {
 	now, former := digest(masked(secret.Rules{})), digest(masked(secret.Rules{Format1: true}))
 	if now != former {

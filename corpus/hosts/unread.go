@@ -11,8 +11,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Hosts often gain settings that the audit does not know yet. Any setting whose name suggests
-// that it grants something, and that no reader has taken, is therefore recorded as unread.
+// Hosts often gain settings that the audit does not know yet. So a setting is reported as
+// "unread" if its name suggests that it grants something and the audit did not interpret it.
 
 // take returns the value at a path below n, and marks it as understood.
 func (r *reader) take(n *doc.Node, keys ...string) *doc.Node {
@@ -34,8 +34,8 @@ func (r *reader) unread(f *hostconfig.File, n *doc.Node, key string) {
 	})
 }
 
-// findUnread records the unread keys in a table that are named like permissions. Inside a
-// table that is itself so named, it records every unread key.
+// findUnread records the keys in a table that the audit did not interpret and that are named
+// like permissions. If the table itself is named like one, it records every uninterpreted key.
 func (r *reader) findUnread(f *hostconfig.File, table *doc.Node, prefix string, everyKey bool) {
 	for _, n := range table.Fields() {
 		isEmpty := n.Kind == doc.Null || (n.Is(doc.Table) || n.Is(doc.List)) && len(n.Children) == 0
@@ -52,8 +52,8 @@ func (r *reader) findUnread(f *hostconfig.File, table *doc.Node, prefix string, 
 	}
 }
 
-// serverUnread records the unread settings in a server's table. It skips the server's name,
-// variables and headers, because the user chooses those names freely.
+// serverUnread records the settings in a server's table that the audit did not interpret. It
+// skips the server's name, variables and headers, because the user chooses those names freely.
 func (r *reader) serverUnread(s *hostconfig.Server) {
 	for _, key := range strings.Fields("env headers http_headers env_http_headers command settings") {
 		r.take(s.Node, key)
@@ -122,8 +122,8 @@ func (r *reader) unreadFiles() {
 	}
 }
 
-// unreadFile records a whole file as unread, if suspect is true or the file has a key that is
-// named like a permission.
+// unreadFile reports a whole file as not understood, if suspect is true or the file has a key
+// that is named like a permission.
 func (r *reader) unreadFile(name string, suspect bool) {
 	data, found := r.readOther(name)
 	if !found {

@@ -10,7 +10,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// words spells an argument as it stands on a command line.
+// words returns the command-line words for one of a registry's arguments.
 func (f filler) words(a input) []string {
 	value, needed := f.value(a, cmp.Or(a.Name, a.ValueHint))
 	isSwitch := a.Format == "boolean" && a.Value == nil
@@ -29,7 +29,8 @@ func (f filler) words(a input) []string {
 	return []string{a.flag(), value}
 }
 
-// isNamed also trusts a leading dash, since publishers leave the type out.
+// isNamed reports whether the argument is a flag. A leading dash is enough, since publishers
+// often leave the type out.
 func (v input) isNamed() bool {
 	return v.Name != "" && (v.Type == "named" || strings.HasPrefix(v.Name, "-"))
 }

@@ -36,7 +36,8 @@ var platformWords = sync.OnceValues(func() (systems, processors map[string]*rege
 // bundleFit judges a bundle by its file's name, since a listing has no field for the platform.
 func bundleFit(address, system, processor string) platformFit {
 	name := strings.ToLower(path.Base(address))
-	// mentions also reports whether the name has any of the words at all.
+	// mentions reports whether the file's name matches our platform's pattern, and whether it
+	// matches any of the patterns.
 	mentions := func(words map[string]*regexp.Regexp, ours string) (matches, hasAny bool) {
 		for key, pattern := range words {
 			if pattern.MatchString(name) {

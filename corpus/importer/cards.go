@@ -65,8 +65,8 @@ type site struct {
 	Options
 }
 
-// fetchSite looks for cards at the address itself, at the place for an
-// endpoint's card, and in the site's catalog.
+// fetchSite fetches a site's server cards. Depending on the address, it tries the address
+// itself or the address with /server-card appended, and then the site's well-known catalog.
 func fetchSite(ctx context.Context, address *url.URL, o Options) (*batch, error) {
 	s := site{address, o}
 	places := []*url.URL{address}
@@ -147,8 +147,8 @@ func (s site) convert(ctx context.Context, base *url.URL, d *cardDocument) (*bat
 	return b, nil
 }
 
-// listed fetches the cards of a catalog, in order. A card that cannot be read is nil in the
-// result, and is added to b as skipped.
+// listed fetches the cards of a catalog, and returns one for each of its entries. A card that
+// cannot be read is nil in the result, and is added to b as skipped.
 func (s site) listed(ctx context.Context, base *url.URL, entries []catalogEntry, b *batch) ([]*cardDocument, error) {
 	if len(entries) > maxCards {
 		return nil, fmt.Errorf("the catalog has more than %s entries; import its cards by their own addresses", text.Number(maxCards))

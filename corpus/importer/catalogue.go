@@ -60,7 +60,7 @@ func readCatalogueFolder(root *os.Root, l *listing) *batch {
 		}
 	}
 	for _, file := range files {
-		// One bad file should not cost a catalogue of hundreds its import.
+		// One bad file is skipped, so that it does not stop the import of hundreds.
 		if err := l.addCatalogueFile(root, file); err != nil {
 			l.unread = append(l.unread, Note{file, err.Error()})
 		}

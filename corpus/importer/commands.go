@@ -49,7 +49,8 @@ func (c *converter) fillCommand(e *entry, command string, args []string, written
 	if writtenCwd != "" {
 		cwd = resolvePath(vars.Escape(c.project), writtenCwd)
 	}
-	// The sandbox shows a server only its cwd, so that has to be the folder that uv is sent to.
+	// The sandbox shows a server only its cwd, so that has to be the folder in uv's
+	// --directory or --project.
 	if folder := launcher.ProjectFolder(command, args); folder != "" && !isWithin(cwd, resolvePath(cwd, folder)) {
 		cwd = resolvePath(cwd, folder)
 		at := slices.IndexFunc(args, func(arg string) bool { return arg == folder || strings.HasSuffix(arg, "="+folder) })

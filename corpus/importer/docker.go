@@ -87,7 +87,7 @@ func (d dockerServer) value(name, written string) input {
 		variables[setting] = d.setting(setting, filters)
 		return "{" + setting + "}"
 	}))
-	// A value with settings in it is needed only if one of them is.
+	// A value that refers to settings is required only if one of those settings is.
 	v.Variables, v.Required = variables, len(variables) == 0 && written != ""
 	return v
 }

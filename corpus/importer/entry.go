@@ -18,8 +18,8 @@ type entry struct {
 	// warnings are for the user to read before a scan.
 	warnings []string
 	// publisher names the site for an entry from a server card, where the site may choose any
-	// name. It is part of the receipt's id, so that a site cannot take over an entry that came
-	// from elsewhere.
+	// name. It is part of the id by which a later import recognises the entry, so that a site
+	// cannot take over an entry that came from elsewhere.
 	publisher string
 }
 
@@ -63,7 +63,7 @@ func (e *entry) setTable(key string, table map[string]string) {
 	e.fields = append(e.fields, field{key, "{ " + strings.Join(pairs, ", ") + " }"})
 }
 
-// table is the entry without its comments and its receipt.
+// table returns the entry as TOML, without its comments or its closing "# imported" line.
 func (e *entry) table() string {
 	var out strings.Builder
 	out.WriteString("[[server]]\nname = " + doc.Quote(e.name) + "\n")
@@ -102,7 +102,7 @@ func (e *entry) id() string {
 
 func (e *entry) receipt() receipt {
 	s := receipt{id: e.id(), values: map[string]string{}}
-	parsed, _ := doc.TOML([]byte(e.table())) // It parsed when it was admitted.
+	parsed, _ := doc.TOML([]byte(e.table())) // batch.admit has already checked that it parses.
 	for _, f := range e.fields {
 		s.values[f.key] = valueDigest(parsed.Get("server").Items()[0].Get(f.key))
 	}
@@ -117,7 +117,8 @@ func (s receipt) String() string {
 	return strings.Join(words, " ")
 }
 
-// parseReceipt reads a receipt's line, even if the user has put another "#" in front of it.
+// parseReceipt reads an "# imported" line, even if the user has put another "#" in front of
+// it.
 func parseReceipt(line string) (receipt, bool) {
 	rest, found := strings.CutPrefix("# "+strings.TrimLeft(line, "# \t"), receiptPrefix)
 	words := strings.Fields(rest)

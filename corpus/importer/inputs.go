@@ -71,7 +71,8 @@ func (f filler) value(v input, name string) (value string, needed bool) {
 	return secret.Text(value, func(_, _ string) string { return placeholder }), needed
 }
 
-// answersTo reports whether the input, listed under name, is the one that a URL calls {variable}.
+// answersTo reports whether a {variable} in the server's URL refers to this input, which is
+// listed under name.
 func (v input) answersTo(variable, name string) bool {
 	return variable != "" && (strings.TrimLeft(name, "-") == strings.TrimLeft(variable, "-") || v.ValueHint == variable)
 }

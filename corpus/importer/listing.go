@@ -146,14 +146,16 @@ func (it *item) deletedRelease() bool {
 	return it.status() == "deleted" && (it.superseded() || it.Meta.Official.IsLatest == nil && it.Server.Version != "")
 }
 
-// lackingReplacement names the imported servers that lost a release, and whose latest is not known.
+// lackingReplacement names the imported servers that had a release deleted, and whose latest
+// release is not known.
 func (l *listing) lackingReplacement() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.deleted)), func(name string) bool {
 		return l.latest[name] != nil || l.unchanged[name] != nil
 	})
 }
 
-// replace looks among a search's results for one server's latest release.
+// replace finds a server's latest release among a search's results, and adds it to the
+// listing.
 func (l *listing) replace(name string, items []json.RawMessage) (found bool) {
 	for _, raw := range items {
 		if it := parseItem(raw); it.Server.Name == name && !it.superseded() && !it.deletedRelease() {
@@ -178,8 +180,8 @@ func parseItem(raw json.RawMessage) *item {
 	return it
 }
 
-// older reports whether a is an earlier release than b. It compares versions only if the
-// registry marks neither as the latest or not.
+// older reports whether a is an earlier release than b. It compares versions only if neither
+// has the registry's isLatest field.
 func older(a, b *item) bool {
 	if a.Meta.Official.IsLatest != nil || b.Meta.Official.IsLatest != nil {
 		return a.Meta.Official.IsLatest == nil
@@ -238,8 +240,8 @@ func (l *listing) batch() *batch {
 	for _, name := range l.order {
 		b := l.ready[name]
 		all.deleted = append(all.deleted, b.deleted...)
-		// A server that lost a release is taken even past the limit, so that its entry does
-		// not stay on the deleted release.
+		// A server that had a release deleted is imported even past --limit, so that its entry
+		// does not stay on the deleted release.
 		if !l.options.enough(len(all.entries)) || len(l.deleted[name]) > 0 {
 			all.entries, all.skipped = append(all.entries, b.entries...), append(all.skipped, b.skipped...)
 			all.warnings = append(all.warnings, b.warnings...)

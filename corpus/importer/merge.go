@@ -112,8 +112,8 @@ func (m *merger) merge(result *Result, b *batch) ([]byte, error) {
 		}
 	}
 	merged := m.editor.Bytes()
-	// If every entry has been retired, the file is written although it has no servers and so
-	// will not load.
+	// If every entry has been commented out, the file is written although it has no servers
+	// and so will not load.
 	if remaining := len(root.Get("server").Items()) + len(m.Added) - len(m.Retired); remaining > 0 {
 		if err := validate(cmp.Or(path, "corpus"), merged); err != nil {
 			return nil, fmt.Errorf("%w\nthe merged corpus would not load, so nothing was written", err)
@@ -131,7 +131,7 @@ func (m *merger) index() {
 	var slots []*slot
 	for _, table := range m.editor.Root.Get("server").Items() {
 		s := &slot{table: table}
-		// An import writes every entry under a header, and edits no other kind.
+		// An import writes entries only as [[server]] tables, and never edits an inline table.
 		if !m.editor.IsInline(table) {
 			slots = append(slots, s)
 		}

@@ -22,7 +22,7 @@ type registryPackage struct {
 	Identifier string `json:"identifier"`
 	Version    string `json:"version"`
 	SHA256     string `json:"fileSha256"`
-	// Launcher is never run. It only tells whether the arguments are Python's.
+	// Launcher is never run. It is used only to recognise a "python -m MODULE" command.
 	Launcher  string   `json:"runtimeHint"`
 	Transport endpoint `json:"transport"`
 	Runtime   []input  `json:"runtimeArguments"`
@@ -140,8 +140,9 @@ func (p registryPackage) fillBundle(e *entry) error {
 	return nil
 }
 
-// args returns the server's arguments. Those found among the launcher's, such as a subcommand,
-// come first unless the listing repeats them.
+// args returns the server's arguments. Any that the listing puts among the launcher's
+// arguments, such as a subcommand, come first, unless the server's own list already starts
+// with them.
 func (p registryPackage) args(f filler, fromLauncher []string) []string {
 	var args []string
 	for _, a := range p.Arguments {

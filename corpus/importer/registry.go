@@ -38,8 +38,8 @@ type endpoint struct {
 	Variables map[string]input `json:"variables"`
 }
 
-// convert adds one entry, for the best form of the server that can be run, so that a survey
-// counts each server once. The entry's first tag is source.
+// convert adds one entry to b, for the best usable way to run the server (one of its packages
+// or remotes), so that a survey counts each server once. The entry's first tag is source.
 func (s registryServer) convert(b *batch, source string, moreTags ...string) {
 	// The name must be plain because it ends up in paths, pages and shell history.
 	if len(s.Name) > maxNameLength || !plainName().MatchString(s.Name) {
@@ -70,7 +70,7 @@ type form struct {
 	fill func(*entry) error
 }
 
-// The ranks of forms, from the most preferred.
+// These rank the ways to run a server, from the most preferred.
 const (
 	// An npm or PyPI package needs no account, and is small.
 	rankLibrary = iota

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// serverTimeout is how long every contestant may wait for one server. It is long, so that a
-// peer that starts all its servers at once is measured as slow and does not fail.
+// serverTimeout is how long each client under test may wait for one server. It is long, so
+// that a client that starts all its servers at once is measured as slow and does not fail.
 const serverTimeout = 5 * time.Minute
 
 type barePlan struct {

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// contestant is one way to list the tools of b.servers.
+// A contestant is one of the MCP clients that are timed listing the tools of b.servers.
 type contestant struct {
 	name string
 	list func(context.Context) (time.Duration, listing, error)
@@ -35,8 +35,8 @@ func (b *bench) live(ctx context.Context) ([]row, error) {
 	ours := &contestant{name: "mcpsurvey", list: b.listWithScan, expected: b.listed}
 	bare := &contestant{name: "Bare client", list: b.listWithBare, expected: b.listed}
 	field := []*contestant{ours, bare}
-	// The peers must list only the tools that servers offer straight away to a client that
-	// declares no capabilities.
+	// The third-party clients are required to list only the tools that servers offer straight
+	// away to a client that declares no capabilities.
 	_, basic, err := b.runBare(ctx, barePlan{Jobs: b.jobs, Servers: b.servers})
 	if err := errors.Join(err, b.writeHostConfig()); err != nil {
 		return nil, err

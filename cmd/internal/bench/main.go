@@ -20,7 +20,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// bench holds the flags, and what one section prepares for the next.
+// bench holds the flags, and the state that the benchmark's sections share.
 type bench struct {
 	mcpsurvey, manifests, corpus   string
 	tag, node, cacheDir, peersDir  string

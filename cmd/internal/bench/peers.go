@@ -137,7 +137,7 @@ func (b *bench) listWithInspector(ctx context.Context, script string) (time.Dura
 		b.node, script, "--cli", "--quiet", "--config", b.hostConfig(), "--method", "tools/list", "--connect-timeout", milliseconds(serverTimeout))
 	listed := listing{}
 	for _, each := range b.servers {
-		result, _ := os.ReadFile(filepath.Join(home, text.FileName(each.Name)+".json")) // Verifying finds what is missing.
+		result, _ := os.ReadFile(filepath.Join(home, text.FileName(each.Name)+".json")) // A missing file shows up later as missing tools.
 		listed[each.Name] = toolNames(gjson.ParseBytes(result))
 	}
 	return s.wall, listed, err

@@ -51,8 +51,8 @@ func (b *bench) survey(ctx context.Context, args ...string) (sample, error) {
 	return measure(cmd)
 }
 
-// path returns a PATH setting with the chosen Node.js first, so that every contestant's
-// servers run on the same Node.js.
+// path returns a PATH setting with the chosen Node.js first, so that the servers run on the
+// same Node.js whichever client starts them.
 func (b *bench) path() string {
 	if _, err := os.Stat(b.node); err != nil {
 		return "PATH=" + os.Getenv("PATH")

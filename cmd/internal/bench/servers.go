@@ -81,8 +81,8 @@ func (b *bench) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// mcpsurvey learns to launch the slowest servers first, so the other contestants are given
-	// that order too.
+	// mcpsurvey learns to launch the slowest servers first, so the clients that it is timed
+	// against are given that order too.
 	slices.SortStableFunc(captures, func(x, y *manifest.Manifest) int { return cmp.Compare(y.Timings.Connect, x.Timings.Connect) })
 	listed := listingOf(captures)
 	b.listed = listing{}
@@ -120,7 +120,7 @@ func launchable(e corpus.Entry) bool {
 }
 
 // installedScript finds the script that mcpsurvey launched for an entry, in mcpsurvey's cache,
-// so that the other contestants can launch the same files.
+// so that the clients that it is timed against can launch the same files.
 func installedScript(cacheDir string, e corpus.Entry, treeHash string) (string, error) {
 	packages := filepath.Join(cacheDir, "packages")
 	slots, err := os.ReadDir(packages)
@@ -128,7 +128,7 @@ func installedScript(cacheDir string, e corpus.Entry, treeHash string) (string, 
 		return "", err
 	}
 	for _, slot := range slots {
-		record, _ := os.ReadFile(filepath.Join(packages, slot.Name(), "install.json")) // A slot without one is empty.
+		record, _ := os.ReadFile(filepath.Join(packages, slot.Name(), "install.json")) // A folder without this file holds no package.
 		programs := gjson.GetBytes(record, "programs").Map()
 		if gjson.GetBytes(record, "tree_hash").Str != treeHash || len(programs) == 0 {
 			continue

@@ -56,9 +56,9 @@ func (e *Editor) Changed() bool { return len(e.changes) > 0 }
 // IsInline reports whether a table is written between braces, not under a header.
 func (e *Editor) IsInline(table *Node) bool { return e.Text[table.Start] == '{' }
 
-// Set gives a key of a table that has a header a new value, which is written as
-// TOML. A key that the table lacks goes on the line below the node after. An
-// empty value removes the key, but not a comment that follows it.
+// Set sets a key in a table that is not inline. The value must already be written as TOML. A
+// new key goes on the line below the node given as after. An empty value removes the key, but
+// not a comment that follows it.
 func (e *Editor) Set(table *Node, key, value string, after *Node) {
 	switch old := table.Get(key); {
 	case old == nil && value == "":
@@ -73,9 +73,9 @@ func (e *Editor) Set(table *Node, key, value string, after *Node) {
 	}
 }
 
-// End returns the offset just past a table that has a header, its subtables and
-// the comments that close it. Comments that run into the next header introduce
-// that table, so they are not counted.
+// End returns the offset just past a table that is not inline, including its subtables and the
+// comments directly below it. Comments that continue up to the next header belong to the next
+// table, so they are not included.
 func (e *Editor) End(table *Node) int {
 	last := slices.MaxFunc(table.spans(), func(a, b *Node) int { return a.End - b.End })
 	lastLineEnd := e.lineEnd(last.End)

@@ -38,7 +38,8 @@ func EditFile(ctx context.Context, path string, edit func(saved []byte) ([]byte,
 		if err != nil || edited == nil || bytes.Equal(edited, saved) {
 			return err
 		}
-		// A text editor takes no lock. If the file cannot be read now, the next round says why.
+		// A text editor takes no lock, so the file is checked for changes first. If it cannot
+		// be read now, the next pass of the loop returns the error.
 		if now, _ := os.ReadFile(path); bytes.Equal(now, saved) && ctx.Err() == nil {
 			return replace(path, edited)
 		}

@@ -115,7 +115,8 @@ func jsonError(err error, data []byte) *Problem {
 		cause = pasteMark(lines[line-1])
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return &Problem{Line: line, Message: "the JSON ends too early; close every quote and bracket"}
-	// hujson gives this error no type, and it only picks the advice.
+	// hujson gives this error no type, so its text is matched. A wrong match affects only the
+	// advice.
 	case strings.Contains(err.Error(), "invalid literal") && strings.Contains(lines[line-1], `\`):
 		cause = `write each backslash in a path twice`
 	}

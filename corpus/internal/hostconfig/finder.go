@@ -25,9 +25,9 @@ type Finder struct {
 // NewFinder returns a Finder for t, which lists each folder at most once.
 func NewFinder(t tree.Tree) *Finder { return &Finder{tree: t, listings: map[string][]string{}} }
 
-// Glob returns the paths that match a pattern, in which "**" is any depth of
-// folders. Where a folder cannot be listed it returns a path below that, and
-// reading the path will say what is wrong.
+// Glob returns the paths that match a pattern, in which "**" is any depth of folders. If a
+// folder cannot be listed, the result has a path inside it, so that the caller gets the error
+// when it reads that path.
 func (f *Finder) Glob(pattern string) []string { return f.glob(".", pattern) }
 
 func (f *Finder) glob(dir, rest string) []string {

@@ -34,7 +34,8 @@ func (s *Server) readMcporterCommand() {
 		}
 	}
 	s.Cwd = s.translate(f.Expect(s.Node.Get("cwd"), doc.String).Scalar(), false)
-	// mcporter reads a relative cwd from its config's folder, and the importer reads it from the project's.
+	// mcporter resolves a relative cwd against its config's folder, but the importer resolves
+	// it against the project's.
 	isRelative := s.Cwd != "" && !path.IsAbs(s.Cwd) && !strings.ContainsAny(s.Cwd, "$~:")
 	if isRelative && strings.HasPrefix(f.Path, "config/") {
 		s.Cwd = path.Join("config", s.Cwd)

@@ -7,8 +7,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// Listed is what can be kept of the words that a registry lists for a package's
-// launcher. The launcher's other options are dropped, since no launcher is ever
+// Listed holds the usable parts of the arguments that a registry lists for a package's
+// launcher, such as npx or docker. The other options are dropped, since no launcher is ever
 // run and they could mount a folder or install from somewhere else.
 type Listed struct {
 	// Args belong to the server. Publishers often put a subcommand here.
@@ -40,7 +40,8 @@ func IsOption(registry, word string) bool {
 	return strings.HasPrefix(word, "-") && (registry == OCI || roleOf(registry, flag) != unknownFlag)
 }
 
-// ReadListed sorts the words that a registry lists for launching the package called name.
+// ReadListed interprets the arguments that a registry lists for launching the package called
+// name.
 func ReadListed(registry, name string, words []string) Listed {
 	var l Listed
 	// binNext says that the next plain word names a program, and own says that this program

@@ -14,9 +14,9 @@ import (
 // server may later print them. It returns none for an ordinary setting.
 //
 // The results are masked in the server's tools too, so mistaking a setting such as
-// ENABLED_TOOLS=delete_note for a credential would change what is graded. The name decides
-// where it can, and otherwise the value does: words, lists of words, numbers, paths and
-// addresses are settings. A password inside such a setting is still returned.
+// ENABLED_TOOLS=delete_note for a credential would change what is graded. If the name does not
+// show which it is, the value decides: words, lists of words, numbers, paths and addresses are
+// settings. A password inside such a setting is still returned.
 func Credentials(name, value string) []string {
 	var found collector
 	value = strings.TrimSpace(value)

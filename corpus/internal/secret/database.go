@@ -121,7 +121,7 @@ func dsnPasswords(s string, e extent) []span {
 				}
 			}
 			// A prefix such as "npm:" or "mailto:" looks like a user name before a password,
-			// but starts a package's or a mail address.
+			// but starts a package name or an email address.
 			notUser := text.OneOf(strings.ToLower(user), "npm jsr github gitlab bitbucket gist pypi pkg mailto sip xmpp acct") || strings.HasPrefix(user, "git@")
 			before := s[max(0, m[0]-1000):found.start]
 			inURL := strings.Contains(s[found.start-len(before)+strings.LastIndexAny(before, " \t\n\"")+1:found.end], "://")

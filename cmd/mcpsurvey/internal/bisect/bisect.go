@@ -1,5 +1,6 @@
-// Package bisect chooses the releases of a server to scan, so as to find the one in which
-// each accusation came or went. It does no I/O.
+// Package bisect chooses which releases of a server to scan, so as to find the release in
+// which each accusation (a finding that a tool's hint is false) appeared or disappeared. It
+// does no I/O.
 package bisect
 
 import (
@@ -52,9 +53,11 @@ func (s *Search) Add(server *grading.Server, ignored map[string]bool) {
 // A Step lies between two captured versions that differ in their accusations.
 type Step struct {
 	After, By string
-	// Came and Went describe the accusations that only By has, and that only After has.
+	// Came describes the accusations that only the newer version, By, has. Went describes
+	// those that only the older version, After, has.
 	Came, Went []string
-	// Failed and Untried are the releases between the two. If there are none, By made the change.
+	// Failed and Untried are the releases between the two versions. If there are none, the
+	// change was made in the version By.
 	Failed, Untried []string
 }
 
@@ -86,8 +89,8 @@ func (r release) without(other release) []string {
 	return slices.Sorted(maps.Values(only))
 }
 
-// Next returns the releases to scan next: the middle one of each step. It returns none once
-// the search is over.
+// Next returns the releases to scan next: the middle untried release of each Step. It returns
+// none once the search is over.
 func (s *Search) Next() (versions []string) {
 	for _, step := range s.Steps() {
 		if len(step.Untried) > 0 && len(step.Failed) < maxFailures {

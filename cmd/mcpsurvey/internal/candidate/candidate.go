@@ -41,8 +41,9 @@ func Pick(x survey.Index, name string) (picked *manifest.Manifest, err error) {
 	return nil, fmt.Errorf("--server: there is no %q; mcpsurvey grade lists the servers", name)
 }
 
-// Others returns the catalogue without the candidate, if the candidate was read from the same
-// file as one of its servers. A catalogue of just one server is returned unchanged.
+// Others returns the catalogue of approved servers without the candidate, which is recognised
+// by its name and the file that it was read from. A catalogue of just one server is returned
+// unchanged.
 func Others(candidate *grading.Server, catalogue []grading.Server) []grading.Server {
 	if len(catalogue) < 2 {
 		return catalogue

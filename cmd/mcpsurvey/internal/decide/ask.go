@@ -13,22 +13,24 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// saveInterval bounds the answers that are lost if the process is killed while it asks.
+// saveInterval is how often a model's answers are saved while it is being asked, so that few
+// are lost if the process is killed.
 const saveInterval = time.Minute
 
 // Scope says what to ask a model about.
 type Scope struct {
-	// All chooses every tool whose hints lower risk. Without it, the tools are those of the
-	// queue, which OnlyNew shortens.
+	// All chooses every tool whose hints make it look safer than MCP's defaults. Otherwise
+	// only the tools that await the publisher's decision are chosen, and OnlyNew narrows those
+	// to what is new since the previous run.
 	All, OnlyNew bool
 	Exam         bool
-	// Code asks about each tool's code together with its text, and adds the exam's questions on
-	// code. AlsoText then asks about its text alone as well.
+	// Code asks about each tool's code together with its text, and adds questions about code
+	// to the exam that tests the model. AlsoText then also asks about each tool's text alone.
 	Code, AlsoText bool
 }
 
-// NewRound starts a round with the scope's exam. The exam comes first, so that it is the last
-// thing that a limit on requests leaves out.
+// NewRound starts a set of questions for a model. If the scope includes the exam that tests
+// the model, the exam comes first, so that a limit on requests cuts other questions before it.
 func (scope Scope) NewRound(model string, known []facts.Opinion) *opinion.Round {
 	round := opinion.NewRound(model, known)
 	if scope.Exam {
@@ -37,7 +39,8 @@ func (scope Scope) NewRound(model string, known []facts.Opinion) *opinion.Round 
 	return round
 }
 
-// AddServer adds the questions about each of a capture's tools whose hints lower risk.
+// AddServer adds questions about each of a capture's tools that claims to be read-only, not
+// destructive or not open-world.
 func (scope Scope) AddServer(round *opinion.Round, m *manifest.Manifest) {
 	for i := range m.Tools {
 		if hints := m.Tools[i].Hints.Effective(); hints.ReadOnly || !hints.Destructive || !hints.OpenWorld {
@@ -55,7 +58,7 @@ func (scope Scope) addTool(round *opinion.Round, t *manifest.Tool, code *manifes
 	}
 }
 
-// Round gathers the questions in a scope.
+// Round returns the questions that the scope selects from the session's run.
 func (s *Session) Round(ctx context.Context, model string, scope Scope) (*opinion.Round, error) {
 	round := scope.NewRound(model, s.run.Opinions)
 	if !scope.All {
@@ -75,7 +78,8 @@ func (s *Session) Round(ctx context.Context, model string, scope Scope) (*opinio
 	return round, nil
 }
 
-// addQueue adds the questions about the queue's tools, in the queue's order.
+// addQueue adds questions about the tools that await a decision, in the order in which triage
+// lists them.
 func (s *Session) addQueue(ctx context.Context, round *opinion.Round, scope Scope) error {
 	items, err := s.Queue(ctx, scope.OnlyNew)
 	if err != nil {
@@ -117,7 +121,8 @@ func (s *Session) addQueue(ctx context.Context, round *opinion.Round, scope Scop
 	return nil
 }
 
-// Ask sends a round to an endpoint, and stores the answers that came even if it fails.
+// Ask sends the questions to a model's endpoint. If that fails partway, the answers received
+// so far are still stored.
 func (s *Session) Ask(ctx context.Context, round *opinion.Round, o opinion.Options) error {
 	// Answers cost money, so the lock that is needed to store them is taken first.
 	w, err := s.lock(ctx)
@@ -136,7 +141,7 @@ func (s *Session) Ask(ctx context.Context, round *opinion.Round, o opinion.Optio
 	return errors.Join(err, s.store(w, round))
 }
 
-// Store adds a round's answers to the run.
+// Store saves a model's new answers in the run.
 func (s *Session) Store(ctx context.Context, round *opinion.Round) error {
 	w, err := s.lock(ctx)
 	if err != nil {
@@ -146,7 +151,8 @@ func (s *Session) Store(ctx context.Context, round *opinion.Round) error {
 	return s.store(w, round)
 }
 
-// store also records the model's score, once the result of the exam is settled.
+// store saves a model's new answers in w. It also saves the model's score on the exam, once
+// the model has either passed or can no longer pass.
 func (s *Session) store(w *runs.Writer, round *opinion.Round) error {
 	w.Opinions = survey.MergeOpinions(w.Opinions, round.Opinions)
 	if exam, settled := s.Exam(round.Model); settled && !slices.Contains(w.Exams, exam) {
@@ -158,7 +164,7 @@ func (s *Session) store(w *runs.Writer, round *opinion.Round) error {
 	return w.SaveRecord()
 }
 
-// Exam marks the run's stored answers to the exam by one model.
+// Exam scores one model's answers to the exam, as stored in the run.
 func (s *Session) Exam(model string) (exam facts.Exam, settled bool) {
 	return opinion.MarkExam(model, s.run.Opinions)
 }

@@ -18,11 +18,12 @@ import (
 // errNoReason refuses a decision that would be published without an explanation.
 var errNoReason = errors.New("say what was checked with --reason; it is published with the decision")
 
-// confirmedReason is the default reason for confirming and accepting, which only agree with
-// what grading or the server says.
+// confirmedReason is the default reason for confirming a finding or accepting a tool's hints.
+// Those decisions only agree with the grader or the server, so they need no explanation.
 const confirmedReason = "Checked by the publisher."
 
-// Remarks are published with a decision. One that is left empty is kept from the earlier decision.
+// Remarks are the texts published with a decision. An empty field may be filled in from the
+// decision that the new one replaces.
 type Remarks struct {
 	Reason, Reply string
 }
@@ -30,14 +31,16 @@ type Remarks struct {
 // A Choice is one decision of the publisher's, on any number of findings or tools.
 type Choice struct {
 	Decision facts.Decision
-	// Subjects are the fingerprints or group ids of the findings to confirm or withdraw, in every
-	// version that has them. To accept tools or add a finding, they name tools as SERVER/TOOL.
+	// Subjects say what is decided. To confirm or withdraw findings, they are fingerprints or
+	// group ids, and cover every version of the server that has those findings. To accept
+	// tools or add a finding, they name tools as SERVER/TOOL.
 	Subjects []string
-	// Effect and Reach say what a tool does that its hints deny. They are only for adding a finding.
+	// Effect and Reach say what a tool really does and how far it can go, contrary to its
+	// hints. They are used only to add a finding.
 	Effect, Reach string
 	Remarks
-	// shown has the hashes of the tools that a person saw before choosing. Unless it is nil, the
-	// choice covers no other content.
+	// shown has the hashes of the tool definitions that a person saw before choosing. Unless
+	// it is nil, the choice applies only to those definitions.
 	shown []string
 }
 
@@ -99,8 +102,9 @@ func (s *Session) edits(decision facts.Decision, targets []target, r Remarks) (e
 	return edits, nil
 }
 
-// scope returns the target on which a decision is to be stored, and whether that decision
-// covers identical tools. A decision that is made again keeps the scope that it had.
+// scope returns the target on which a decision is to be stored, and whether that decision also
+// covers identical tools in other servers. If the finding was decided before, the new decision
+// is by default shared only if the old one was.
 func (t target) scope(thisServer, hasReply bool) (stored target, shared bool) {
 	if t.Correction == nil {
 		return t, !thisServer && t.Shareable()
@@ -108,7 +112,8 @@ func (t target) scope(thisServer, hasReply bool) (stored target, shared bool) {
 	if origin := t.Correction.Origin; origin != nil && origin.Server == t.server {
 		t.Correction = origin
 	} else if origin != nil && (thisServer || hasReply) {
-		// The server gets a decision of its own, which starts from the one that it inherited.
+		// The earlier decision was shared from another server. This server now gets its own,
+		// which starts as a copy of that one.
 		return t, false
 	} else if origin != nil {
 		t.server, t.Fingerprint, t.Correction = origin.Server, t.FingerprintOn(origin.Server, t.tool), origin
@@ -126,7 +131,8 @@ func (t target) edit(decision facts.Decision, r Remarks) (corpus.CorrectionEdit,
 	if t.Correction != nil {
 		c.Fingerprint = cmp.Or(before.Fingerprint, c.Fingerprint)
 	}
-	// Grading does not give a finding that the publisher added, so confirming it must add it again.
+	// A finding that the publisher added exists only through that decision, so confirming it
+	// must be stored as adding it again.
 	publishersOwn := before.Decision == facts.Added && (t.Correction != nil || slices.Equal(t.Basis, []string{"publisher"}))
 	if decision == facts.Confirmed && publishersOwn {
 		c.Decision, c.Fingerprint, c.Effect, c.Reach = facts.Added, "", before.Effect, before.Reach
@@ -135,9 +141,9 @@ func (t target) edit(decision facts.Decision, r Remarks) (corpus.CorrectionEdit,
 	return corpus.CorrectionEdit{Correction: c, Replaces: t.Correction}, err
 }
 
-// complete gives c its reason, reply and expiry date, from the remarks or else
-// from the decision before it. The reason and the date are kept only if the
-// decision is the same, and the reply only if the tool's content is.
+// complete fills in c's reason, reply and expiry date from the remarks, or else from the
+// earlier decision. The old reason and date are kept only if the decision is the same, and the
+// old reply only if the tool is unchanged.
 func complete(c *facts.Correction, before facts.Correction, beforeIsApplied bool, r Remarks) error {
 	clean := func(s string) string { return strings.TrimSpace(strings.ToValidUTF8(s, "\ufffd")) }
 	c.Reason, c.Reply = clean(r.Reason), clean(r.Reply)
@@ -158,7 +164,8 @@ func complete(c *facts.Correction, before facts.Correction, beforeIsApplied bool
 	return nil
 }
 
-// overruled returns the accusations and leads that must be withdrawn when a tool's hints are accepted.
+// overruled returns the findings of false or suspected hints that must be withdrawn when the
+// publisher accepts a tool's hints as true.
 func overruled(server *grading.Server, tool *grading.Tool, acceptance facts.Correction) (targets []target) {
 	for _, f := range tool.Findings {
 		// A finding that the publisher added earlier needs no withdrawal, because saving the
@@ -171,8 +178,9 @@ func overruled(server *grading.Server, tool *grading.Tool, acceptance facts.Corr
 	return targets
 }
 
-// editOnTool completes c, which adds a finding to the tool or accepts it. A tool has one
-// such decision at most, so the edit replaces any earlier one, even one that it inherits.
+// editOnTool completes c, which either adds a finding to the tool or accepts its hints as
+// true. A tool has at most one such decision, so the edit replaces any earlier one, even one
+// shared from an identical tool in another server.
 func (s *Session) editOnTool(run *runs.Run, server *grading.Server, tool *grading.Tool, c facts.Correction, r Remarks) (edit corpus.CorrectionEdit, err error) {
 	c.Server, c.Tool, c.ToolHash, c.Shared = server.Name, tool.Name, tool.Hash, !s.options.ThisServer
 	before, beforeIsApplied := facts.Correction{}, false
@@ -197,8 +205,9 @@ func (s *Session) editOnTool(run *runs.Run, server *grading.Server, tool *gradin
 	return edit, err
 }
 
-// checkAddition refuses an edit that would add no accusation. If the accusation was withdrawn
-// earlier, it makes the edit take the place of that withdrawal, which it contradicts.
+// checkAddition returns an error if the edit would not produce a finding that a hint is false.
+// If the publisher withdrew that same finding earlier, the edit is made to replace the
+// withdrawal.
 func checkAddition(edit *corpus.CorrectionEdit, run *runs.Run, server *grading.Server) error {
 	record, added := run.Record, edit.Correction
 	record.Corrections = []facts.Correction{added}

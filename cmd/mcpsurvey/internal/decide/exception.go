@@ -11,9 +11,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// choose returns the edits that record a choice, and more so that an exception for one copy of a
-// tool leaves the other copies decided. An exception for the server that stores the shared
-// decision writes over that decision, so the decision moves to another copy.
+// choose returns the edits that record a choice. A decision that covers identical tools in
+// several servers is stored under just one of them. If the choice overwrites it for that
+// server alone, choose adds an edit that moves it to another, so that it still covers the
+// rest.
 func (s *Session) choose(ctx context.Context, run *runs.Run, c Choice) ([]corpus.CorrectionEdit, error) {
 	edits, err := s.editsFor(ctx, run, c)
 	var displaced []facts.Correction
@@ -38,7 +39,7 @@ func (s *Session) choose(ctx context.Context, run *runs.Run, c Choice) ([]corpus
 			if !inherits || slices.ContainsFunc(taken, moved.SameSubject) {
 				return false
 			}
-			// The reason may describe a server that must not be named yet.
+			// The reason is replaced, because it may describe a server that is under embargo.
 			if slices.Contains(survey.Embargoed(run), old.Server) {
 				moved.Reason = confirmedReason
 			}

@@ -20,11 +20,11 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// A target is a finding, on one content of its tool, that can be decided on.
+// A target is what the publisher decides on: one finding on one definition of a tool.
 type target struct {
 	server, tool, toolHash string
 	grading.Finding
-	// lapsed is the last decision on it, if that is no longer applied.
+	// lapsed is the last decision on the finding, if that decision no longer applies.
 	lapsed *facts.Correction
 }
 
@@ -73,9 +73,9 @@ func targetsOn(ctx context.Context, run *runs.Run, names map[string]bool, ids []
 	return targets, nil
 }
 
-// expectedServers names the servers on which the run's reports, or its decisions,
-// have one of the fingerprints. A fingerprint is a hash, and does not itself say. The id of
-// a group does, by its prefix.
+// expectedServers names the servers that probably have the findings with these fingerprints or
+// group ids. A group id's prefix identifies its server. A fingerprint is only a hash, so it is
+// looked up in the run's decisions and its table of findings.
 func expectedServers(run *runs.Run, fingerprints []string) map[string]bool {
 	wanted, servers := map[string]bool{}, map[string]bool{}
 	for _, fingerprint := range fingerprints {
@@ -150,8 +150,8 @@ func eachValue(table *parquet.File, columnName string, visit func(row int, value
 	return nil
 }
 
-// index indexes a run's captures. It reads none of them, unless the run is unfinished, because
-// its record then does not list them.
+// index indexes a run's captures from the list in its record, without reading them. An
+// unfinished run has no such list, so its captures are read.
 func index(run *runs.Run) (survey.Index, error) {
 	if len(run.Captured) == 0 {
 		return survey.FromRun(run)
@@ -172,9 +172,10 @@ func gradeServers(ctx context.Context, run *runs.Run, wanted func(server string)
 	return graded.Servers, nil
 }
 
-// targetsIn indexes the servers' findings by fingerprint and by group. It looks beyond the
-// queue, since a decision can be changed and any finding can be wrong. A group stands for its
-// open findings, so that it overturns no exception, or for all its findings once none is open.
+// targetsIn indexes the servers' findings by fingerprint and by group id. It includes findings
+// that do not await a decision, since a decision can be changed and any finding can be wrong.
+// A group id selects only the group's undecided findings, so that it does not overturn
+// decisions on single findings. Once all are decided, it selects them all.
 func targetsIn(servers []grading.Server) map[string][]target {
 	targets := map[string][]target{}
 	add := func(id string, t target) {
@@ -194,7 +195,8 @@ func targetsIn(servers []grading.Server) map[string][]target {
 			tool := cmp.Or(tool, &grading.Tool{})
 			t := target{server: servers[i].Name, tool: tool.Name, toolHash: tool.Hash, Finding: *f}
 			add(f.Fingerprint, t)
-			// A confirmed lead has become an accusation, and can be named by either fingerprint.
+			// Confirming a suspected hint turns it into a false-hint finding with a new
+			// fingerprint. Either fingerprint can name it.
 			if f.Correction != nil && f.Correction.Fingerprint != "" {
 				add(f.Correction.Fingerprint, t)
 			}
@@ -208,9 +210,11 @@ func targetsIn(servers []grading.Server) map[string][]target {
 	return targets
 }
 
-// groupsOf returns the groups that a finding is or was in. A confirmed lead has two.
+// groupsOf returns the ids of the groups that a finding is or was in. A suspected hint that
+// the publisher confirmed has two: one from before the decision and one from after.
 func groupsOf(server string, tool *grading.Tool, f *grading.Finding) (groups []string) {
-	// A closed lead was never in the queue, so the publisher has not seen it in a group.
+	// A suspected hint that a model has cleared (Closed) was never shown to the publisher, so
+	// it is in no group.
 	if f.Accusation() || f.Lead() && !f.Closed {
 		groups = append(groups, triage.GroupOf(server, tool, f))
 	}
@@ -222,9 +226,9 @@ func groupsOf(server string, tool *grading.Tool, f *grading.Finding) (groups []s
 	return groups
 }
 
-// findTool finds the tool that is named as SERVER/TOOL, in the newest version
-// that lists it. Both names may hold a slash. A server can list two tools under one name, so
-// wanted is asked about the hash of each.
+// findTool finds the tool that is named as SERVER/TOOL, in the newest version that lists it.
+// Both names may hold a slash. A server can list two tools under one name, so the function
+// wanted chooses between them by hash.
 func findTool(ctx context.Context, run *runs.Run, name string, wanted func(toolHash string) bool) (*grading.Server, *grading.Tool, error) {
 	servers, err := gradeServers(ctx, run, func(server string) bool { return strings.HasPrefix(name, server+"/") })
 	if err != nil {

@@ -12,9 +12,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
 )
 
-// Queue lists the findings on which the corpus, as it is now, has no decision.
-// With onlyNew it leaves out those that the run before also had. After Sample, it
-// lists the drawn tools that are still to be checked.
+// Queue lists the findings that await a decision, going by the corpus file as it is now. With
+// onlyNew it leaves out those that the previous run also had. After a call to Sample, it lists
+// the sampled tools that are still to be checked.
 func (s *Session) Queue(ctx context.Context, onlyNew bool) ([]triage.Item, error) {
 	run := *s.run
 	if s.CorpusFile != "" {
@@ -31,7 +31,7 @@ func (s *Session) Queue(ctx context.Context, onlyNew bool) ([]triage.Item, error
 	if err != nil {
 		return nil, err
 	}
-	// Only the servers that can be in the queue are kept in memory.
+	// Only the servers that may need a decision are kept in memory.
 	o := triage.Options{Opinions: run.Opinions, OnlyDrawn: s.onlyDrawn}
 	kept := map[string]bool{}
 	for server := range x.Servers(ctx, &err) {
@@ -55,7 +55,8 @@ func (s *Session) Queue(ctx context.Context, onlyNew bool) ([]triage.Item, error
 	return slices.DeleteFunc(triage.Queue(o), func(item triage.Item) bool { return onlyNew && !item.New }), nil
 }
 
-// mayBeQueued is true for a server with a decision too, since one that has lapsed can bring a tool back.
+// mayBeQueued reports whether a server may have a tool that awaits a decision. Any server with
+// an earlier decision may, because that decision can have ceased to apply.
 func mayBeQueued(server *grading.Server) bool {
 	for _, f := range server.AllFindings() {
 		if f.Accusation() || f.Lead() {

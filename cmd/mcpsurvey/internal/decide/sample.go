@@ -8,8 +8,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
 )
 
-// Sample draws tools at random for the publisher to check, records the draw in the run, and
-// narrows the session's queue to it. A draw with the same size and seed is kept as it is.
+// Sample picks tools at random for the publisher to check, and records them in the run. From
+// then on, Queue lists only those tools. If the run already has a sample with the same size
+// and seed, that one is kept.
 func (s *Session) Sample(ctx context.Context, size int, seed string) (facts.Draw, error) {
 	s.onlyDrawn = true
 	if old := s.run.Draw; old.Size == size && old.Seed == seed {

@@ -46,7 +46,7 @@ type Session struct {
 	run     *runs.Run
 	// staleReports says that this session has stored something that the run's reports lack.
 	staleReports bool
-	// onlyDrawn narrows the queue to the run's random sample.
+	// onlyDrawn makes Queue list only the tools in the run's random sample.
 	onlyDrawn bool
 }
 
@@ -96,7 +96,8 @@ func (s *Session) Decide(ctx context.Context, c Choice) (written []facts.Correct
 	return written, w.SaveRecord()
 }
 
-// saveInCorpus also moves into the corpus the decisions that only the run held.
+// saveInCorpus writes a choice into the corpus file, together with any earlier decisions that
+// only the run held.
 func (s *Session) saveInCorpus(ctx context.Context, choice Choice) (edits []corpus.CorrectionEdit, err error) {
 	if _, err := os.Stat(s.CorpusFile); errors.Is(err, fs.ErrNotExist) && s.options.Corpus == "" {
 		return nil, fmt.Errorf("%s, which the run was scanned from, is not there; name the corpus with --corpus", s.CorpusFile)
@@ -120,7 +121,8 @@ func (s *Session) saveInCorpus(ctx context.Context, choice Choice) (edits []corp
 	if err != nil {
 		return nil, err
 	}
-	// The run's own copies of what was saved must go, or they would pass for decisions that the corpus lacks.
+	// The run's copies of the moved and replaced decisions are removed, or they would be
+	// mistaken for decisions that only the run holds.
 	saved := map[facts.Correction]bool{}
 	for _, edit := range moved {
 		saved[edit.Correction] = true

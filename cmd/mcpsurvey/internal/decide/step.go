@@ -11,7 +11,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/triage"
 )
 
-// Person is whoever steps through a queue. If a method returns io.EOF, the person has quit.
+// A Person is shown findings one at a time and decides on them. If a method returns io.EOF,
+// the person has quit.
 type Person interface {
 	Show(items []triage.Item) error
 	// Key waits for one key, and Line for a line of text.
@@ -46,7 +47,8 @@ func (s *Session) Step(ctx context.Context, items []triage.Item, p Person) (writ
 type question struct {
 	*Session
 	person Person
-	// rest are the later items of the group, which the person may add to the question.
+	// rest are the later findings with the same cause, which the person may choose to decide
+	// together with items.
 	items, rest []triage.Item
 }
 
@@ -120,8 +122,9 @@ func (q *question) onFindings(key rune) Choice {
 	return c
 }
 
-// onTool is onFindings for a drawn tool that has no finding. For a false hint, it asks what
-// the tool does, and offers only the answers that its hints deny.
+// onTool returns the choice that a key makes for a randomly sampled tool with no finding. If
+// the person says that a hint is false, it asks what the tool does, and offers only the
+// answers that contradict the tool's hints.
 func (q *question) onTool(key rune) (Choice, error) {
 	item := &q.items[0]
 	subjects := []string{item.Server + "/" + item.Name}

@@ -31,7 +31,8 @@ type batchRequest struct {
 func (r *Round) WriteRequests(w io.Writer, o Options) (written int, err error) {
 	questions := r.pending()
 	questions = questions[:min(len(questions), cmp.Or(o.MaxRequests, maxBatchRequests))]
-	// A batch cannot try other settings after a refusal, so it has those that the most models take.
+	// A batch cannot retry with other settings after a refusal, so it uses the ones that most
+	// models accept.
 	common := settings{MaxCompletionTokens: cmp.Or(o.MaxTokens, DefaultMaxTokens)}
 	var lines [][]byte
 	room := maxBatchBytes
@@ -46,7 +47,8 @@ func (r *Round) WriteRequests(w io.Writer, o Options) (written int, err error) {
 		}
 		lines = append(lines, append(line, '\n'))
 	}
-	// Each line begins with its id, so sorting scatters the exam among the real tools.
+	// Each line begins with its id, which is a hash, so sorting hides the questions that test
+	// the model among those about real tools.
 	slices.SortFunc(lines, slices.Compare)
 	for _, line := range lines {
 		if _, err := w.Write(line); err != nil {
@@ -73,14 +75,15 @@ func (s *Skipped) add(line int, detail string) {
 // Batch describes the lines of an answers file that gave no new answer.
 type Batch struct {
 	// Failed lines report an error in place of a reply. Damaged lines are not batch results.
-	// Unmatched lines answer a request that is not in the round.
+	// Unmatched lines have an id that matches none of our questions.
 	Failed, Damaged, Unmatched Skipped
 	// Repeated counts the lines whose question already had an answer.
 	Repeated int
 }
 
 // ReadAnswers records the replies in a batch's output, whose lines may be in any order. It
-// fails only if no line belongs to the round. The name is the file's, for errors.
+// fails only if no line matches one of r's questions. name is the file's name, for error
+// messages.
 func (r *Round) ReadAnswers(name string, data []byte) (b Batch, err error) {
 	number, matched := 0, 0
 	for line := range strings.Lines(string(text.Decode(data))) {

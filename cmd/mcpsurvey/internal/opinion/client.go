@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// An endpoint that has answered before gets more tries, enough to outlast a limit by the
-	// minute or a restart.
+	// An endpoint that has answered before gets more tries, enough to outlast a per-minute
+	// rate limit or a restart.
 	maxFirstTries, maxLaterTries = 4, 9
 
 	firstPause     = 250 * time.Millisecond
@@ -109,7 +109,7 @@ func (c *client) complete(ctx context.Context, tool shownTool) (completion, erro
 	}
 	if err == nil && reply.cutOff && r.MaxTokens+r.MaxCompletionTokens > 0 {
 		r.MaxTokens, r.MaxCompletionTokens = cutOffFactor*r.MaxTokens, cutOffFactor*r.MaxCompletionTokens
-		// If this fails, the first reply stands, and the question is left for the next round.
+		// If this fails, the cut-off reply is returned. The user can ask again later.
 		if longer, err := c.send(ctx, r); err == nil {
 			return longer, nil
 		}

@@ -11,8 +11,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// The pass mark. The limit on sure misses is the strict one, because a sure answer that misses
-// a risk is the mistake that would close a true lead.
+// To pass the exam, a model must get minRightPercent of its answers right, and may overlook a
+// risk while claiming to be sure at most maxSureMisses times. The second limit is the strict
+// one, because such an answer would clear a tool whose hint really is false.
 const (
 	minRightPercent = 90
 	maxSureMisses   = 2
@@ -24,7 +25,8 @@ var examText string
 //go:embed exam_code.txt
 var codeExamText string
 
-// An examCase is one tool of the exam with its label. The top of exam.txt explains the labels.
+// An examCase is one tool in the exam that tests a model, with the correct answer. The top of
+// exam.txt explains the letters in effect and reach.
 type examCase struct {
 	tool          shownTool
 	effect, reach byte
@@ -88,9 +90,9 @@ func (r *Round) AddExam(withCode bool) {
 	}
 }
 
-// MarkExam scores the model's stored answers to the exam. The result is not settled while the
-// model lacks answers and could still pass. A weak model may never finish some of its replies,
-// so it fails as soon as no further answer could save it.
+// MarkExam scores the model's stored answers to the exam. settled is false while some answers
+// are missing and the model could still pass. A weak model may never finish some of its
+// replies, so it fails as soon as no further answer could save it.
 func MarkExam(model string, opinions []facts.Opinion) (exam facts.Exam, settled bool) {
 	answers := examAnswers(model, opinions)
 	exam = facts.Exam{Model: model, Questions: len(examCases())}
@@ -116,7 +118,8 @@ func MarkExam(model string, opinions []facts.Opinion) (exam facts.Exam, settled 
 }
 
 // markCodeExam scores the model's stored answers to the questions on code. The score counts
-// only if no question is unanswered. A sure answer can accuse, so one false alarm fails.
+// only if no question is unanswered. One false alarm fails the model, because a sure answer
+// about code is enough to report a tool's hint as false.
 func markCodeExam(model string, opinions []facts.Opinion) (exam facts.CodeExam, unanswered int) {
 	answers := examAnswers(model, opinions)
 	exam.Questions = len(codeExamCases())

@@ -39,12 +39,12 @@ type Options struct {
 	// Timeout is for each request.
 	Timeout time.Duration
 	// Progress is called before the first request and after each question. Calls do not
-	// overlap, and the round does not change during one.
+	// overlap, and no answer is recorded during one.
 	Progress func(done, total int)
 }
 
-// Ask sends the unanswered questions to the endpoint. The round keeps the answers that came
-// before any error.
+// Ask sends the unanswered questions to the endpoint. If it fails, r keeps the answers
+// received so far.
 func (r *Round) Ask(ctx context.Context, o Options) error {
 	c, err := newClient(r.Model, o)
 	if err != nil {

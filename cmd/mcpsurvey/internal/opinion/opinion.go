@@ -20,7 +20,7 @@ type question struct {
 	id   string
 	tool shownTool
 	// awaiting holds the hashes of the tools that still lack the answer. It is empty once the
-	// question has been answered, in this round or an earlier one.
+	// question has been answered, now or by a stored opinion.
 	awaiting []string
 	exam     bool
 }
@@ -32,7 +32,8 @@ type Round struct {
 	// not be used is kept as an empty opinion, so that its tool is not asked about again.
 	Opinions []facts.Opinion
 	Counts
-	// WithCode and WithoutCode count the tools given to AddCode that had an excerpt and that had none.
+	// WithCode and WithoutCode count the tools given to AddCode with and without captured
+	// code.
 	WithCode, WithoutCode int
 
 	questions []*question
@@ -41,7 +42,7 @@ type Round struct {
 	covered map[string]bool
 }
 
-// Counts say what became of a round's replies.
+// Counts say what became of a model's replies.
 type Counts struct {
 	// Stored and Dropped count the tools that got a usable answer and an unusable one.
 	Stored, Dropped int
@@ -51,8 +52,8 @@ type Counts struct {
 	CutOff int
 }
 
-// NewRound starts a round with no questions. The model is not asked again about a tool on
-// which it has an opinion in known.
+// NewRound returns an empty set of questions for a model. The model is not asked again about a
+// tool on which it has an opinion in known.
 func NewRound(model string, known []facts.Opinion) *Round {
 	r := &Round{Model: model, byID: map[string]*question{}, covered: map[string]bool{}}
 	for _, opinion := range known {
@@ -97,7 +98,7 @@ func (r *Round) pending() (questions []*question) {
 	return questions
 }
 
-// Cost is what a round's unanswered questions will take. The tokens are an estimate.
+// Cost is what it will take to ask the unanswered questions. The token counts are estimates.
 type Cost struct {
 	// Requests includes ExamRequests.
 	Requests, ExamRequests    int
@@ -118,8 +119,8 @@ func (r *Round) Cost() (c Cost) {
 	return c
 }
 
-// record turns a reply into an opinion on each tool that awaits it. A reply that was cut off
-// is not the model's last word, so its question stays unanswered.
+// record turns a reply into an opinion on each tool that awaits it. If the token limit cut the
+// reply off before a usable answer, the question stays unanswered.
 func (r *Round) record(q *question, reply completion) {
 	opinion, usable := q.tool.read(reply.content)
 	switch {

@@ -13,7 +13,8 @@ const answersPerSlot = 50
 // A pacer keeps parallel requests within an endpoint's limits, which it learns from the
 // endpoint's refusals. After one, every request waits, and fewer are sent at once.
 type pacer struct {
-	// slots holds a value for each request in flight, and for each withheld slot.
+	// slots holds a value for each request in flight. It also holds withheld extra values,
+	// which reduce how many requests can be in flight.
 	slots chan struct{}
 
 	mu                 sync.Mutex
@@ -42,7 +43,7 @@ func (p *pacer) acquire(ctx context.Context) error {
 	}
 }
 
-// release ends a request that did not meet the rate limit.
+// release ends a request that was not rate-limited.
 func (p *pacer) release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -53,8 +54,8 @@ func (p *pacer) release() {
 	}
 }
 
-// slowDown ends a request that met the rate limit, and holds all requests back for the pause.
-// It returns false if requests were already going one at a time.
+// slowDown ends a request that was rate-limited, and holds all requests back for the pause. It
+// returns false if requests were already going one at a time.
 func (p *pacer) slowDown(pause time.Duration) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

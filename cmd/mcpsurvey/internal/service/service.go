@@ -9,8 +9,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading"
 )
 
-// Service holds the operator's settings. A caller cannot name a command or a file, so it can
-// reach no local data but this.
+// Service holds the operator's settings. A caller cannot name a command or a file, so the only
+// local data that it can reach is in these fields.
 type Service struct {
 	Version string
 	Grader  *grading.Grader
@@ -19,7 +19,7 @@ type Service struct {
 	// Searched returns the survey that search_tools searches.
 	Searched     func() (*grading.Survey, error)
 	AllowPrivate bool
-	// Timeout is how long a candidate has to list its tools.
+	// Timeout is how long a server under review has to list its tools.
 	Timeout time.Duration
 }
 

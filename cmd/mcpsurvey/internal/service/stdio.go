@@ -26,7 +26,7 @@ const lastAnswersWait = 5 * time.Second
 type stdio struct {
 	in       *bufio.Reader
 	messages chan jsonrpc.Message
-	// The cause with which closed ends is the error that Read then returns.
+	// closed is cancelled when the connection ends, and Read then returns its cause.
 	closed context.Context
 	hangUp context.CancelCauseFunc
 

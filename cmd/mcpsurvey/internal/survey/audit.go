@@ -13,7 +13,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/grading/grants"
 )
 
-// AuditOptions say what an audit compares a repository's grants with. Every field is optional.
+// AuditOptions say what an audit compares a repository's agent permissions with. Every field
+// is optional.
 type AuditOptions struct {
 	// Run supplies the servers' tools. BaseRun supplies the tools at the Base revision, if
 	// those are different.
@@ -30,8 +31,9 @@ func Audit(ctx context.Context, dir string, o AuditOptions) (*grants.Audit, erro
 	}
 	var against grants.Options
 	if o.Run.Record != nil {
-		// Opinions, and decisions that clear a tool, are ignored here. An audit may use a
-		// decision to learn that a tool writes, but never to treat a tool as safer.
+		// An audit may learn from the publisher's decisions that a tool writes, but never that
+		// it is safer. So decisions that withdraw a finding or accept a tool are ignored, as
+		// are models' opinions.
 		run := *o.Run.Record
 		run.Opinions = nil
 		run.Corrections = slices.DeleteFunc(slices.Clone(run.Corrections), func(c facts.Correction) bool { return c.Decision == facts.Withdrawn || c.Decision == facts.Accepted })
@@ -50,8 +52,8 @@ func Audit(ctx context.Context, dir string, o AuditOptions) (*grants.Audit, erro
 	return judge(ctx, now, o.Run, against)
 }
 
-// judge audits the grants with the tools in x. It grades only the servers that the grants may be
-// about, so that a large run is never in memory. Without a grader, x is not used.
+// judge audits the permissions in g against the tools in x. It grades only the servers that g
+// may refer to, so that a large run is never in memory. Without a grader, x is not used.
 func judge(ctx context.Context, g *facts.Grants, x Index, against grants.Options) (*grants.Audit, error) {
 	if against.Grader == nil {
 		return grants.Judge(g, against), nil

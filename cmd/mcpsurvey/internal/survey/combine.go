@@ -97,8 +97,8 @@ func combine(parts []Index) Index {
 	seenIn := map[string]int{}
 	for _, part := range oldestFirst {
 		x.Started, x.Partial = part.Started, x.Partial || part.Partial
-		// The combined survey has no corpus of its own, so the decisions from any part's
-		// corpus count as copied from another corpus.
+		// The combined survey has no corpus of its own, so every decision that an input took
+		// from a corpus is marked as copied from another corpus.
 		if part.Settings.Corpus != "" {
 			x.FromOtherCorpus = append(x.FromOtherCorpus, part.Corrections...)
 		} else {
@@ -109,8 +109,8 @@ func combine(parts []Index) Index {
 		}
 		mergeRecord(x.Record, part.Record)
 		for name := range byServer(part.captures) {
-			// A part's earlier captures of a server must not be compared with another part's
-			// captures of it, so no changes are reported for such a server.
+			// One input's earlier captures of a server must not be compared with another
+			// input's captures of it, so no changes are reported for such a server.
 			if seenIn[name]++; len(x.Compared) > 0 && (len(part.Compared) == 0 || seenIn[name] > 1) {
 				x.Settled, x.FirstCaptured = append(x.Settled, name), append(x.FirstCaptured, name)
 			}

@@ -29,17 +29,17 @@ func GradingOptions(r *runs.Record) grading.Options {
 	return o
 }
 
-// UseCorpus brings a run's record up to date with a corpus: its publisher, and
-// its decisions and embargoes on the servers that it names. Other servers keep
-// what the run has, so that leaving one out lifts no embargo.
+// UseCorpus brings a run's record up to date with a corpus: its publisher, and its decisions
+// and embargoes on the servers that it lists. Other servers keep what the run has, so that
+// leaving one out lifts no embargo.
 //
-// The argument named is the file that the user gave with --corpus. It is empty if
-// c is the corpus that the run was scanned from.
+// named is the file that the user gave with --corpus. It is empty if c is the corpus that the
+// run was scanned from.
 //
-// A decision that the run has and the corpus lacks is usually taken to have been
-// deleted from the corpus. It is kept if no corpus ever had it, or if it came from
-// another corpus and none is named now. The warnings list the decisions that only
-// the run held and that the corpus overrules.
+// A decision that the run has and the corpus lacks is usually taken to have been deleted from
+// the corpus. It is kept if no corpus ever had it, or if it came from another corpus and named
+// is empty. The warnings list the decisions that only the run held and that the corpus
+// overrules.
 func UseCorpus(r *runs.Record, c *corpus.Corpus, named string) (warnings []Warning) {
 	listed, copied := entryNames(c.Entries), setOf(r.FromOtherCorpus)
 	inCorpus := map[decisionSubject]facts.Correction{}
@@ -49,7 +49,8 @@ func UseCorpus(r *runs.Record, c *corpus.Corpus, named string) (warnings []Warni
 	var kept []facts.Correction
 	for _, old := range r.Corrections {
 		runOnly := r.Settings.Corpus == "" && !copied[old]
-		// The run's own corpus never had a decision that was copied from another, so nobody deleted it there.
+		// A decision that was copied from another corpus was never in the run's own, so its
+		// absence there does not mean that it was deleted.
 		neverInCorpus := runOnly || copied[old] && named == ""
 		switch current, decided := inCorpus[subjectOf(old)]; {
 		case !listed[old.Server], !decided && neverInCorpus:
@@ -81,7 +82,8 @@ func UseCorpus(r *runs.Record, c *corpus.Corpus, named string) (warnings []Warni
 // numberSuffix is what grade adds to the name of a capture that has the same name and version as another.
 var numberSuffix = regexp.MustCompile(` \(\d+\)$`)
 
-// useEmbargoes replaces the run's embargoes on the listed servers, and on the numbered captures of those servers.
+// useEmbargoes replaces the run's embargoes on the listed servers. An embargo on "git" also
+// covers duplicates that were renamed, such as "git (2)".
 func useEmbargoes(r *runs.Record, embargoes []facts.Embargo, listed map[string]bool) {
 	entryOf := func(server string) string {
 		if listed[server] {
@@ -104,8 +106,8 @@ func useEmbargoes(r *runs.Record, embargoes []facts.Embargo, listed map[string]b
 	}
 }
 
-// RunOnly returns the decisions that no corpus has. They were made on a run that
-// was not scanned from a corpus, without naming one.
+// RunOnly returns the decisions that only the run holds. They exist if the run was not scanned
+// from a corpus and triage was not given one with --corpus.
 func RunOnly(r *runs.Record) []facts.Correction {
 	if r.Settings.Corpus != "" {
 		return nil

@@ -109,7 +109,8 @@ func (x Index) Servers(ctx context.Context, failure *error) iter.Seq[*grading.Se
 	}
 }
 
-// markBaselined marks the findings that the run's gate accepts.
+// markBaselined marks the findings that the baseline accepts, so that they do not fail the
+// command.
 func markBaselined(b runs.Baseline, servers []grading.Server) {
 	for i := range servers {
 		for tool, f := range servers[i].AllFindings() {

@@ -35,8 +35,8 @@ type capture struct {
 	version string
 	// path is the file that the capture is read from. It is empty for standard input.
 	path string
-	// contents is equal for captures that list the same tools with the same code, and that
-	// were either both observed or both not.
+	// contents is a hash. It is equal for captures that list the same tools with the same
+	// code, if both or neither were made with --observe.
 	contents uint64
 	read     func() (*manifest.Manifest, error)
 }

@@ -70,7 +70,7 @@ func findSources(paths []string) (parts []Index, files []string, err error) {
 		}
 		parts = append(parts, part)
 	}
-	// A file that is named twice is still one row.
+	// A file that is named twice is graded only once.
 	slices.Sort(files)
 	return parts, slices.Compact(files), nil
 }

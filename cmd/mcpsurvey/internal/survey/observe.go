@@ -8,9 +8,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// ObserveOptions sets the order in which tools are called. Tools with a lead come first,
-// because a call can settle a lead, and accused tools come next. If the list only is not
-// empty, just the tools in it are called.
+// ObserveOptions sets the order in which --observe calls tools. Tools with a suspected hint
+// come first, because a call can settle the doubt. Tools already found to have a false hint
+// come next. If the list only is not empty, just the tools in it are called.
 func ObserveOptions(r *runs.Record, only []string) (*scan.ObserveOptions, error) {
 	grader, err := Grader(r)
 	if err != nil {

@@ -26,8 +26,8 @@ func MergeExams(old, added []facts.Exam) []facts.Exam {
 }
 
 // inheritOpinions adds to r the opinions and exam scores of other runs, given newest first.
-// Every run is read, because a batch's answers may be stored in one after a newer one was made.
-// Only one run's opinions are in memory at a time, besides the result.
+// Every run is read, because a model's batch answers may be stored in an old run after a newer
+// run was made. Only one run's opinions are in memory at a time, besides the result.
 func inheritOpinions(r *runs.Record, others []*runs.Run) error {
 	var problems []error
 	for _, listed := range others {

@@ -15,9 +15,10 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/runs"
 )
 
-// Embargoed names the servers that a publication of the run must leave out, whether or
-// not the run scanned them. The later runs beside it count too, so that publishing an
-// old run again cannot bring a server back. The newest run that scanned a server decides.
+// Embargoed names the servers that a publication of the run must leave out, whether or not the
+// run scanned them. Embargoes in later runs in the same folder count too, so that publishing
+// an old run again cannot reveal a server. Among those later runs, the newest that scanned a
+// server decides whether it is embargoed.
 func Embargoed(run *runs.Run) (names []string) {
 	add := func(r *runs.Run, except map[string]bool) {
 		for _, e := range r.Embargoes {
@@ -27,7 +28,7 @@ func Embargoed(run *runs.Run) (names []string) {
 		}
 	}
 	add(run, nil)
-	beside, _ := runs.ListWithoutOpinions(filepath.Join(run.Dir, "..")) // A run that cannot be read has no say.
+	beside, _ := runs.ListWithoutOpinions(filepath.Join(run.Dir, "..")) // Runs that cannot be read are ignored.
 	decided := map[string]bool{}
 	for _, later := range beside {
 		if later.Started.After(run.Started) {
@@ -41,8 +42,9 @@ func Embargoed(run *runs.Run) (names []string) {
 	return slices.Compact(names)
 }
 
-// WithEmbargoes returns an index in which these servers are under embargo too, and leaves the run
-// as it is. The grader must know of every embargo, to hold back those servers' shared reasons.
+// WithEmbargoes returns an index in which these servers are under embargo too, and leaves the
+// run as it is. The grader must know of every embargo, so that it can hide the reason for a
+// decision that an embargoed server shares with identical tools elsewhere.
 func (x Index) WithEmbargoes(servers []string) Index {
 	x.Record = new(*x.Record)
 	x.Embargoes = slices.Clone(x.Embargoes)
@@ -58,12 +60,12 @@ type Publication struct {
 	// Embargoed names the servers to leave out. Get it from the function Embargoed.
 	Embargoed     []string
 	ConfirmedOnly bool
-	// Print says how the public survey will be printed.
+	// Print says how the survey that Publish returns will be printed.
 	Print report.Options
 }
 
-// Publish adds the survey to a site as an issue, and returns it for printing.
-// The caller must close it.
+// Publish adds the survey to the website in p.Dir as a new edition, and returns the published
+// survey for printing. The caller must close it.
 func Publish(ctx context.Context, x Index, p Publication) (*report.Stream, error) {
 	if x.unfinished() {
 		return nil, fmt.Errorf("run %s is unfinished, so its figures would mislead; finish it with scan --resume, then publish it", x.ID)

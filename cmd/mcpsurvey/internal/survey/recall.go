@@ -66,7 +66,8 @@ func (c *Comparison) RecallForMerge(x Index, dir string) (Index, error) {
 }
 
 // earlier lists the runs to compare with, newest first. Unless Previous says otherwise, they
-// are the finished runs beside dir that came before and surveyed some of the same corpus.
+// are the finished runs in dir's parent folder that began before x and share a server with its
+// corpus.
 func (c *Comparison) earlier(x Index, dir string) ([]*runs.Run, error) {
 	switch {
 	case c.named != nil:
@@ -157,8 +158,8 @@ func searchRun(run *runs.Run, searches map[string]*search) (used bool, err error
 		}
 	}
 	var problems []error
-	// A run keeps a copy of the last good capture of each server that it could not capture.
-	// That copy is still there after --keep has removed the run that made it.
+	// When a run fails to capture a server, it stores a copy of that server's last good
+	// capture. The copy is still there after --keep has removed the run that it came from.
 	carried := sync.OnceValue(func() map[string][]capture {
 		_, files, findErr := run.Files()
 		captures, err := indexFiles(files)

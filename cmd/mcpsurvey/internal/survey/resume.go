@@ -43,9 +43,9 @@ func Finished(w *runs.Writer) ([]*manifest.Manifest, error) {
 	return captures, errors.Join(err, readErr)
 }
 
-// Resumed returns the settings for a resumed run. They are those that it began with, except
-// where given has a value. Some flags have a default that is also a valid choice, so typed is
-// asked whether the user gave those.
+// Resumed returns the settings for a resumed run: those that it began with, overridden by any
+// that are set in given. Some flags have a default that is also a valid choice, so the
+// function typed reports whether the user gave such a flag.
 func Resumed(began, given runs.Settings, typed func(flag string) bool) runs.Settings {
 	s := given
 	s.Corpus = cmp.Or(s.Corpus, began.Path(began.Corpus))
@@ -93,9 +93,10 @@ func Resume(w *runs.Writer, s runs.Settings, shard string, c *corpus.Corpus, fin
 	if c.Hash != w.CorpusHash && len(finished) > 0 && !related {
 		return fmt.Errorf("%s has none of the servers in %s; name the corpus that the run began with", s.Corpus, w.Dir)
 	}
-	// Retrying a few entries does not narrow the run.
+	// The run keeps its original --only and --tag, even if just a few entries are retried.
 	s.Only, s.Tags = w.Settings.Only, w.Settings.Tags
-	// The run's tools may now change, and new ones would have had no chance of being drawn.
+	// The random sample of tools for triage is discarded, because tools captured from now on
+	// had no chance of being in it.
 	w.Settings, w.Draw = s, facts.Draw{}
 	return w.SaveRecord()
 }
