@@ -19,11 +19,11 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// A capturer takes one kind of job through its stages.
+// A capturer installs, starts and lists a server, as far as its kind of job needs those stages.
 type capturer func(context.Context, *list.Lister) *manifest.Manifest
 
-// run gives the job exactly one capture, even if capture panics. It calls
-// admitted once the job has stopped waiting for its first turn.
+// run gives the job exactly one capture, even if the capturer panics. It calls admitted once,
+// when the job first stops waiting for its turn to start or contact the server.
 func (s *scanner) run(ctx context.Context, j *resolve.Job, capture capturer, admitted func()) {
 	l := s.lister(j)
 	defer l.Lease.Release()
@@ -99,7 +99,7 @@ func (s *scanner) launch(ctx context.Context, search *remedy.Search) (m *manifes
 		repeatable = s.observe(ctx, j, trial.Plan, m) && repeatable
 	}
 	if (reads || observes) && ctx.Err() != nil {
-		// A resumed scan would not come back to a capture that looks complete.
+		// The capture is marked as cancelled, because a resumed scan skips one that looks complete.
 		return record.Failed(j, list.PhaseList, context.Canceled), trial, false
 	}
 	return m, trial, repeatable

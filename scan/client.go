@@ -7,13 +7,12 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/web"
 )
 
-// ErrBlocked is in the error of a request that the address guard refused.
+// ErrBlocked is wrapped by the error of a request to an address that may not be contacted.
 var ErrBlocked = web.ErrBlocked
 
-// HTTPClient returns a client behind the address guard of a scan, for URLs that
-// a third party names. It follows at most five redirects, none from https to
-// http, and sets no time limit. Of the options it uses AllowPrivate,
-// AllowLoopback and Version.
+// HTTPClient returns a client for URLs that a third party names. Like a scan, it refuses
+// private addresses. It follows at most five redirects, none from https to http, and sets no
+// time limit. Of the options it uses AllowPrivate, AllowLoopback and Version.
 func HTTPClient(o Options) *http.Client {
 	return web.Client(web.Options{AllowPrivate: o.AllowPrivate, AllowLoopback: o.AllowLoopback, UserAgent: o.userAgent()})
 }

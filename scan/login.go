@@ -38,8 +38,8 @@ var ErrLogin = errors.New("could not sign in")
 // maxAuthorizations bounds the sign-ins for a server that keeps asking for more scope.
 const maxAuthorizations = 3
 
-// Login signs in to a remote entry with OAuth, saves the tokens, and returns
-// the capture that it made with them.
+// Login signs in to a remote entry with OAuth, saves the tokens, and returns the list of tools
+// that it captured with them.
 func Login(ctx context.Context, entry corpus.Entry, o LoginOptions) (*manifest.Manifest, error) {
 	s := newScanner(Options{AllowPrivate: o.AllowPrivate, Version: o.Version})
 	j := s.settings().Job(entry, "")

@@ -46,13 +46,13 @@ func (s *scanner) capturePackage(ctx context.Context, l *list.Lister) *manifest.
 	return m
 }
 
-// installAndLaunch also reports whether the server failed because its install was
-// damaged. Such an install has been discarded.
+// installAndLaunch captures a package, and reports whether the server failed because its
+// install was damaged. Such an install has been discarded.
 func (s *scanner) installAndLaunch(ctx context.Context, l *list.Lister, pinnedKey string) (m *manifest.Manifest, damaged bool) {
 	j := l.Job
 	installs := &jobInstalls{scanner: s, job: j, results: map[remedy.Install]installResult{}}
 	defer installs.release()
-	plain, _ := installs.get(ctx, remedy.Install{}) // The search meets the error again.
+	plain, _ := installs.get(ctx, remedy.Install{}) // s.launch gets the same error and reports it.
 	keys := reuseKeys{pinnedKey, s.installKey(j, plain)}
 	if plain != nil && plain.LaunchesUnpinned {
 		keys.pinned = ""
@@ -63,7 +63,8 @@ func (s *scanner) installAndLaunch(ctx context.Context, l *list.Lister, pinnedKe
 		var trial *remedy.Trial
 		var repeatable bool
 		m, trial, repeatable = s.launch(ctx, &remedy.Search{Lister: l, Install: installs.get})
-		// Lost files must not pass for a broken package, even if another install works.
+		// An install that has lost files must not be reported as a broken package, even if
+		// another install works.
 		if m.Status != manifest.Cancelled && (m.Status != manifest.OK || trial.Plan.Package != plain) {
 			damaged = installs.discardDamaged()
 			record.AdviseOnPackage(ctx, m, trial.Plan.Package)

@@ -61,7 +61,7 @@ func (s *scanner) warnOfCache(err error) {
 	}
 }
 
-// slowestFirst keeps a slow server from running alone at the end. Packages
+// slowestFirst sorts the jobs so that a slow server does not run alone at the end. Packages
 // never seen before go first of all, since they have yet to be installed.
 func (s *scanner) slowestFirst(jobs []*resolve.Job) {
 	if s.captures == nil {
@@ -166,7 +166,8 @@ func (s *scanner) noteStartup(j *resolve.Job, m *manifest.Manifest) {
 	}
 }
 
-// store keeps a repeatable capture for later scans, and forgets the captures that it contradicts.
+// store forgets the job's older captures, and keeps m for later scans if launching again would
+// give the same result.
 func (s *scanner) store(keys reuseKeys, m *manifest.Manifest, repeatable bool) {
 	if m.Status == manifest.Cancelled {
 		return
@@ -179,7 +180,7 @@ func (s *scanner) store(keys reuseKeys, m *manifest.Manifest, repeatable bool) {
 		s.captures.Forget(keys.pinned)
 		s.captures.Forget(keys.install)
 	}
-	// A reused capture is stored again only if its entry has since been pinned.
+	// A reused capture is stored again only if its entry now names an exact release.
 	if repeatable && key != "" && (!m.Reused || key == keys.pinned) {
 		s.warnOfCache(s.captures.Put(key, m))
 	}

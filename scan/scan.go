@@ -63,7 +63,8 @@ type Options struct {
 
 	// Observe, if set, also calls tools, and only inside the sealed sandbox.
 	Observe *ObserveOptions
-	// Code also stores the code behind each tool whose hints lower risk.
+	// Code also stores the code behind each tool whose hints claim that it is read-only,
+	// non-destructive or closed-world.
 	Code bool
 
 	// Version is the scanner's version, which is told to servers.
@@ -80,8 +81,8 @@ type Options struct {
 	Progress func(Event)
 }
 
-// ObserveOptions say which tools to call in the sealed sandbox. The zero value
-// calls those whose hints lower risk, in the server's order.
+// ObserveOptions say which tools to call in the sealed sandbox. The zero value calls, in the
+// server's order, those whose hints claim that they are read-only, non-destructive or closed-world.
 type ObserveOptions struct {
 	// Tools, if any, are the only ones to call, whatever their hints.
 	Tools []string

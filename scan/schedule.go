@@ -50,8 +50,8 @@ func (s *scanner) runAll(ctx context.Context, jobs []*resolve.Job) {
 	lanes.Wait()
 }
 
-// runLane runs jobs in order. At most ahead of them may be at work without having had their
-// first turn to launch a server. When one gets that turn or ends, the next job begins.
+// runLane begins the jobs in order. At most ahead of them may be installing or waiting to
+// launch their server. When one launches or ends, the next job begins.
 func (s *scanner) runLane(ctx context.Context, jobs []*resolve.Job, ahead int, capture capturer) {
 	waiting := make(start.Semaphore, ahead)
 	var pool errgroup.Group
@@ -77,14 +77,14 @@ type host struct {
 }
 
 // runRemote gives each host up to HostJobs workers. Every host gets its first worker before
-// any gets its second. A worker takes its job from its own host's queue, so no job holds one
-// of the scan's slots while it waits for its host.
+// any gets its second. A worker takes its job from its own host's queue, so no job counts
+// against RemoteJobs while it waits for its host.
 func (s *scanner) runRemote(ctx context.Context, jobs []*resolve.Job) {
 	hosts := s.groupByHost(jobs)
 	slots := make(start.Semaphore, s.RemoteJobs)
 	var pool errgroup.Group
-	// There are twice as many workers as slots, because a worker that is ending a session has
-	// already given up its slot.
+	// There are twice as many workers as RemoteJobs, because a worker that is ending a session
+	// no longer counts against that limit.
 	pool.SetLimit(2 * s.RemoteJobs)
 	for round := 0; round < s.HostJobs && len(hosts) > 0; round++ {
 		for _, h := range hosts {

@@ -19,7 +19,8 @@ type Code struct {
 	Skipped string `json:"skipped,omitempty"`
 	// Unread lists source files that could not be read, each with the reason.
 	Unread []string `json:"unread,omitempty"`
-	// Tools has an element for each tool whose hints lower risk, unless Skipped is set.
+	// Tools has an element for each tool whose hints claim that it is read-only,
+	// non-destructive or closed-world, unless Skipped is set.
 	Tools []ToolCode `json:"tools,omitempty"`
 	// Pieces holds each piece of code once, however many tools reach it.
 	Pieces []CodePiece `json:"pieces,omitempty"`

@@ -14,8 +14,8 @@ import (
 )
 
 // Hash identifies a JSON value by its content. It ignores spacing, escapes, the spelling of
-// numbers, and the order of keys and of the items in enum, type and required lists. Decisions
-// in users' corpora refer to these hashes, so they must never change.
+// numbers, and the order of keys and of the items in enum, type and required lists. Users'
+// corpus files store these hashes, so they must never change.
 func (j JSON) Hash() string {
 	c := canonicalizers.Get().(*canonicalizer)
 	defer canonicalizers.Put(c)

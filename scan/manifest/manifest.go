@@ -16,14 +16,15 @@ const FormatVersion = 1
 // the one a configured server would give.
 const MaybePartial = "maybe-partial"
 
-// These quirks mark a capture that needed help.
+// These quirks mark a server that started only after the scanner changed how it is installed
+// or run.
 const (
 	// ReleaseDayDependencies says that the package is broken on a fresh install, and
 	// was installed again with the dependencies that existed when it was released.
 	ReleaseDayDependencies = "release-day-dependencies"
 	// BuiltInSandbox says that part of the package was built from source.
 	BuiltInSandbox = "built-in-sandbox"
-	// StandInNetwork says that the stand-in answered the server's requests at start.
+	// StandInNetwork says that a fake network answered the server's requests at start.
 	StandInNetwork = "stand-in-network"
 )
 
@@ -58,7 +59,7 @@ type Manifest struct {
 	Status  Status `json:"status"`
 	// Phase is where a failure happened: config, install, launch, connect or list.
 	Phase string `json:"phase,omitempty"`
-	// Error is the cause of a failure in one sentence, and NextStep its remedy.
+	// Error is the cause of a failure in one sentence, and NextStep says what to do about it.
 	Error    string `json:"error,omitempty"`
 	NextStep string `json:"next_step,omitempty"`
 	// Reason is a finer cause than Status, from a fixed set and so safe to
@@ -138,7 +139,7 @@ type Release struct {
 	Deprecated string `json:"deprecated,omitempty"`
 }
 
-// Installed describes a package's files. Captures of earlier releases lack it.
+// Installed describes a package's files. Captures made by older versions of mcpsurvey lack it.
 type Installed struct {
 	// SDK is the MCP library among its dependencies, named as in its registry. It is empty if none was found.
 	SDK        string `json:"sdk,omitempty"`
@@ -195,7 +196,8 @@ func (j *JSON) UnmarshalJSON(data []byte) error {
 
 // FileName is the name of m's file among a run's captures.
 func (m *Manifest) FileName() string {
-	// With "@" in the name, the last one must still be the separator.
+	// The last "@" separates the name from the version, so a name that holds one gets another
+	// even without a version.
 	if m.Origin.Requested == "" && !strings.Contains(m.Server, "@") {
 		return text.FileName(m.Server) + ".json"
 	}

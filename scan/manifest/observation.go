@@ -69,9 +69,10 @@ const (
 	// CauseConnection means that the tool could not reach its service, usually because that
 	// does not speak HTTP on port 80 or 443.
 	CauseConnection CallCause = "connection"
-	// CauseCertificate means that the tool did not trust the stand-in's certificate.
+	// CauseCertificate means that the tool did not trust the certificate of the sandbox's fake
+	// network.
 	CauseCertificate CallCause = "certificate"
-	// CauseStandInReply means that the tool failed after the stand-in had answered its request.
+	// CauseStandInReply means that the tool failed after the fake network had answered its request.
 	CauseStandInReply CallCause = "stand-in-reply"
 )
 

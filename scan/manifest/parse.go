@@ -16,7 +16,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/corpus/text"
 )
 
-// ErrNewerFormat marks a capture that a later release wrote.
+// ErrNewerFormat marks a capture that a newer version of mcpsurvey wrote.
 var ErrNewerFormat = errors.New("written by a newer mcpsurvey; upgrade to read it")
 
 // envelopeDepth is the most levels that a file has above a tool, as in a JSON-RPC reply.

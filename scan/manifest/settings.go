@@ -75,12 +75,13 @@ func (m *Manifest) SettingsChanged(earlier *Manifest) (changed []string) {
 	if m.Isolation.Level != "" && earlier.Isolation.Level != "" {
 		note(m.Isolation.Level != earlier.Isolation.Level, "sandbox")
 	}
-	// If a new version needs other remedies, that is the vendor's change. So remedies are
-	// compared only within one version.
+	// If a new version needs other made-up variables or arguments to start, that is the
+	// vendor's change. So they are compared only within one version.
 	if m.Status == OK && earlier.Status == OK && m.Version == earlier.Version {
 		note(!slices.Equal(m.Placeholders, earlier.Placeholders) || !slices.Equal(m.AddedArgs, earlier.AddedArgs), "placeholders")
 	}
-	// Within one version, a server that starts only with help is not the vendor's change.
+	// If the same version was installed in another way or got a fake network, that is the
+	// survey's change and not the vendor's.
 	if m.Status == OK && m.Version == earlier.Version {
 		differs := func(quirk string) bool {
 			return slices.Contains(m.Quirks, quirk) != slices.Contains(earlier.Quirks, quirk)

@@ -23,10 +23,10 @@ const (
 	// ledgerFile lists the reports that we wrote in its folder.
 	ledgerFile    = ".mcpsurvey-files"
 	ledgerVersion = 1
-	// unfinishedFile is a ledger that exists only while a folder of a site is being
-	// replaced. It is not a dot file, so that a copy of a half-written site has it too.
+	// unfinishedFile lists our files in a folder of a published site, and exists only while they
+	// are being replaced. It is not a dot file, so that a copy of a half-written site has it too.
 	unfinishedFile = "mcpsurvey-unfinished.json"
-	// A folder under issuesDir counts as an issue only if it holds archiveFile.
+	// A folder under issuesDir counts as a published run only if it holds archiveFile.
 	archiveFile = "issue.jsonl.gz"
 	issuesDir   = "issues"
 )

@@ -52,9 +52,10 @@ type Record struct {
 	Vocabulary  []Vocabulary       `json:"vocabulary,omitempty"`
 	Corrections []facts.Correction `json:"corrections,omitempty"`
 	Embargoes   []facts.Embargo    `json:"embargoes,omitempty"`
-	// Opinions are those asked for in this run and in the runs before it.
+	// Opinions are the language models' answers about tools, from this run and the runs before it.
 	Opinions []facts.Opinion `json:"opinions,omitempty"`
-	// Exams hold the score of each model that has taken the exam, in this run or before it.
+	// Exams hold each language model's score on the test that qualifies it, from this run or
+	// an earlier one.
 	Exams     []facts.Exam    `json:"exams,omitempty"`
 	Publisher facts.Publisher `json:"publisher,omitzero"`
 
@@ -63,9 +64,9 @@ type Record struct {
 	// Sample is zero unless the scan took a random sample of the corpus.
 	Sample facts.Sample `json:"sample,omitzero"`
 
-	// FromOtherCorpus repeats the decisions that were copied from a corpus other
-	// than the one that the run was scanned from. With it, a decision that someone
-	// has deleted from a corpus can be told from one that the corpus never had.
+	// FromOtherCorpus repeats the publisher's decisions on findings that were copied from a
+	// corpus other than the one that the run was scanned from. With it, a decision that
+	// someone has deleted from a corpus can be told from one that the corpus never had.
 	FromOtherCorpus []facts.Correction `json:"from_other_corpus,omitempty"`
 	Baseline        Baseline           `json:"baseline,omitzero"`
 
@@ -87,7 +88,7 @@ type Record struct {
 type Baseline struct {
 	// Fingerprints are those in the file that --baseline named, sorted.
 	Fingerprints []string `json:"fingerprints,omitempty"`
-	// Rewritten says that --write-baseline accepted every finding that could fail a gate.
+	// Rewritten says that --write-baseline accepted every finding that could fail the command.
 	Rewritten bool `json:"rewritten,omitempty"`
 }
 
@@ -188,7 +189,7 @@ func ListWithoutOpinions(dir string) (found []*Run, unreadable []error) { return
 func list(dir string, withOpinions bool) (found []*Run, unreadable []error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil // As before the first night's run.
+		return nil, nil // No run has been made yet.
 	} else if err != nil {
 		return nil, []error{err}
 	}

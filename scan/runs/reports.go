@@ -48,8 +48,8 @@ func Publish(dir string, render Render) error {
 		return err
 	}
 	if !isSite(dir) {
-		// The ledger is written first, so that the folder is recognised as our site even if
-		// publishing fails midway.
+		// The ledger, which lists our files, is written first. The folder is then recognised
+		// as our site even if publishing fails midway.
 		if err := writeLedger(dir, nil); err != nil {
 			return err
 		}
@@ -76,8 +76,8 @@ type reportSet struct {
 	dir   string
 	isRun bool
 	batch *atomicfile.Batch
-	// hasLedger says that the folder has a ledger. In that case, any file that is missing from
-	// the set called ours belongs to the user.
+	// hasLedger says that the folder has a list of the files that we wrote. Any file that is
+	// not in s.ours then belongs to the user.
 	hasLedger bool
 
 	mu                            sync.Mutex
@@ -95,7 +95,7 @@ func replaceReports(dir string, isRun bool, render Render) error {
 	if err := render(s.create); err != nil {
 		return err
 	}
-	// Until the old files are gone, the ledger lists them beside the new.
+	// Until the old files are gone, the list of our files includes them beside the new ones.
 	maps.Copy(s.ours, s.written)
 	if err := writeLedger(dir, s.ours); err != nil {
 		return err
@@ -124,7 +124,7 @@ func replaceReports(dir string, isRun bool, render Render) error {
 }
 
 // clearInterrupted cleans up after a writer that was killed. It removes temporary files, and
-// marks the files of any incomplete issue for removal.
+// marks the files of any half-published run for removal.
 func (s *reportSet) clearInterrupted() error {
 	editions := []string{"."}
 	issues, _ := os.ReadDir(filepath.Join(s.dir, issuesDir)) // A run or a new site has none.
@@ -146,8 +146,8 @@ func (s *reportSet) clearInterrupted() error {
 
 // markUnfinished writes a marker file into each folder of a site that is about to change, and
 // returns the markers' names. A marker lists our old and new files in its folder. If this
-// process is killed, the next publication finds the marker and rewrites that issue, so that no
-// embargoed page stays behind.
+// process is killed, the next publication finds the marker and rewrites that folder, so that
+// no page of an embargoed server stays behind.
 func (s *reportSet) markUnfinished() (markers fileSet, err error) {
 	if s.isRun {
 		return nil, nil
@@ -165,7 +165,7 @@ func (s *reportSet) markUnfinished() (markers fileSet, err error) {
 }
 
 // editionOf returns the edition that a file belongs to. An edition is a folder with a complete
-// set of reports: either the top folder, ".", or the folder of one issue.
+// set of reports: either the top folder, ".", or the folder of one published run.
 func editionOf(name string) string {
 	if parts := strings.SplitN(name, "/", 3); len(parts) == 3 && parts[0] == issuesDir {
 		return parts[0] + "/" + parts[1]

@@ -1,5 +1,5 @@
-// Package clock measures a server against its timeout. It does not count the time that the
-// server loses to the scanner's own queues or to a busy machine.
+// Package clock measures a server's time against its timeout. It does not count the time that
+// the server spends waiting for the scanner or for a busy machine.
 package clock
 
 import (

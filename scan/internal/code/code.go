@@ -11,8 +11,9 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// Revision must be raised by any change that alters the excerpts of the same package. That
-// retires reusable captures, and stops diff from comparing old hashes with new ones.
+// Revision must be raised by any change that alters the excerpts of the same package. Raising
+// it stops older captures from being reused, and the diff command from comparing old hashes
+// with new ones.
 const Revision = 2
 
 // These are the reasons that a tool has no excerpt.
@@ -33,16 +34,18 @@ type Source struct {
 	Files []string
 	// OnlyFiles says that the rest of Folder belongs to other packages.
 	OnlyFiles bool
-	// ParsePython outlines a Python file.
+	// ParsePython parses a Python file.
 	ParsePython func(path, text string) (*syntax.File, error)
 	// Mask hides the secrets that the server was given.
 	Mask func(string) string
 }
 
-// Read returns excerpts for the tools whose hints lower risk. It fails only if ctx ends.
+// Read returns excerpts for the tools whose hints claim that they are read-only,
+// non-destructive or closed-world. It fails only if ctx ends.
 func Read(ctx context.Context, source Source, tools []manifest.Tool) (*manifest.Code, error) {
 	p := newProject(source)
-	// The handlers of all tools are needed, so that a shared dispatcher can be shown without them.
+	// Every tool's handler is found, so that an excerpt of a shared dispatcher can leave out
+	// the other tools' branches.
 	finder := newFinder(p, tools)
 	p.loadImports(ctx, source.Entry)
 	finder.findMissing(ctx)

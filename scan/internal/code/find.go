@@ -13,7 +13,7 @@ import (
 const (
 	// maxMentions limits the mentions of one tool's name that are examined.
 	maxMentions = 2000
-	// maxSites limits the places that are kept as one tool's handler.
+	// maxSites limits how many pieces of code are kept as one tool's handler.
 	maxSites = 4
 	// maxModuleWords limits the size of a class or a file that can be taken as one tool's code.
 	maxModuleWords = 10_000
@@ -61,9 +61,9 @@ func (f *finder) lacksWanted() bool {
 	return false
 }
 
-// findMissing searches the loaded files for the tools that are not settled. It looks for their
-// whole names first. Names that the server puts together are then found by their parts, or by
-// the tool's description.
+// findMissing searches the loaded files for the tools that have no handler of their own yet.
+// It looks for their whole names first. Names that the server builds at run time are then
+// found by their parts, or by the tool's description.
 func (f *finder) findMissing(ctx context.Context) {
 	whole, parts := map[string][]int{}, map[string][]int{}
 	for i, tool := range f.tools {
@@ -115,7 +115,8 @@ func descriptionKey(description string) string {
 	return description
 }
 
-// search chooses sites for the unsettled tools, given the texts that may name each of them.
+// search chooses sites for the tools that have no handler yet, given the texts that may name
+// each of them.
 func (f *finder) search(ctx context.Context, names map[string][]int, partial bool) {
 	candidates := make([][]site, len(f.tools))
 	for _, m := range f.findMentions(names, partial) {
@@ -126,8 +127,8 @@ func (f *finder) search(ctx context.Context, names map[string][]int, partial boo
 	f.addNamedFunctions(candidates, names)
 	users := f.addReferences(ctx, candidates)
 
-	// A server registers most of its tools in the same way, which tells a registration from
-	// a chance use of the same word.
+	// A server registers most of its tools in the same way. So a pattern that many tools share
+	// is likely to be a registration, and not a chance use of the same word.
 	support := map[shape]int{}
 	for _, sites := range candidates {
 		seen := map[shape]bool{}
@@ -155,7 +156,8 @@ func (f *finder) search(ctx context.Context, names map[string][]int, partial boo
 	}
 }
 
-// findMentions returns the strings and keys that match names, and remembers the strings.
+// findMentions returns the strings and keys that match names. It also records the strings in
+// f.mentions.
 func (f *finder) findMentions(names map[string][]int, partial bool) (found []mention) {
 	counts := make([]int, len(f.tools))
 	for _, file := range f.files {
@@ -246,9 +248,9 @@ func fold(name string) string {
 	}, name))
 }
 
-// addReferences follows the constants that hold a tool's name or its row. Each use of a
-// constant that belongs to one tool is another mention of that tool. It returns the code that
-// uses each table of several tools.
+// addReferences follows the constants that hold a tool's name or the object that declares it.
+// Each use of a constant that belongs to one tool is another mention of that tool. For each
+// constant that holds several tools, it returns the code that uses that constant.
 func (f *finder) addReferences(ctx context.Context, candidates [][]site) (users map[place][]place) {
 	// owners has the tool of each constant, and tables has the constants that several tools share.
 	owners, tables, members, names := map[place]int{}, map[place]bool{}, map[string][]int{}, map[string]bool{}
@@ -301,7 +303,7 @@ func (f *finder) addReferences(ctx context.Context, candidates [][]site) (users 
 }
 
 // choose returns the candidates that make up a tool's handler. There may be several, such as
-// a row that declares the tool and a branch that runs it.
+// an object that declares the tool and a branch that runs it.
 func (f *finder) choose(tool int, candidates []site, users map[place][]place) (chosen []site) {
 	slices.SortFunc(candidates, func(a, b site) int {
 		return cmp.Or(cmp.Compare(b.score(), a.score()), cmp.Compare(a.Path, b.Path), cmp.Compare(a.node, b.node), cmp.Compare(a.foundBy, b.foundBy))
@@ -333,7 +335,7 @@ func (f *finder) choose(tool int, candidates []site, users map[place][]place) (c
 	if module, found := f.ownModule(row.place, tool); found {
 		return []site{{place: module, foundBy: byModule, action: holdsHandler}}
 	}
-	// The row is data for code that all the tools share.
+	// The tool's declaration is only data, so the handler is the code that all the tools share.
 	_, table := row.constant()
 	chosen = []site{row}
 	for _, user := range slices.Concat(f.dispatchers(), users[table]) {

@@ -20,7 +20,8 @@ const (
 	maxGuesses = 3
 )
 
-// The distance of a step says how late its target is taken.
+// Each reference that is followed adds one of these steps to the distance from the handler.
+// The nearest code goes into the excerpt first.
 const (
 	nearStep = 1
 	// farStep is for a large constant, a class, and the dispatcher around a branch.
@@ -37,7 +38,7 @@ type excerpt struct {
 	cut          bool
 }
 
-// A part is a stretch of the definition at its place.
+// A part is a span of text within one definition.
 type part struct {
 	place
 	syntax.Span
@@ -48,12 +49,13 @@ type follower struct {
 	*project
 	excerpt
 	handlers map[*file][]syntax.Span
-	// queue has the places that are waiting, by their distance from the handler.
+	// queue holds the definitions that have yet to be added, by their distance from the handler.
 	queue [maxDistance + 1][]place
 	words int
 }
 
-// follow returns the excerpt that starts from a tool's sites. handlers has every tool's sites.
+// follow returns the excerpt that starts from a tool's sites. handlers holds the spans of
+// every tool's handler.
 func follow(p *project, sites []site, handlers map[*file][]syntax.Span) excerpt {
 	f := &follower{project: p, handlers: handlers}
 	for _, s := range sites {
@@ -79,7 +81,8 @@ func follow(p *project, sites []site, handlers map[*file][]syntax.Span) excerpt 
 	}
 	slices.Sort(f.dependencies)
 	if !sites[0].hasOwnCode() && sites[0].action == holdsHandler {
-		// The site only names its handler, which is what a reader wants to see first.
+		// The registration only refers to the handler by name, so the handler's code is moved
+		// to the front.
 		if i := slices.IndexFunc(f.parts, func(p part) bool { return p.isCallable() && sites[0].passes(p.place) }); i > 0 {
 			handler := f.parts[i]
 			f.parts = slices.Insert(slices.Delete(f.parts, i, i+1), 0, handler)
@@ -129,8 +132,8 @@ func (f *follower) enqueue(at place, distance int) {
 	f.queue[distance] = append(f.queue[distance], at)
 }
 
-// relevantSpans returns a definition without the parts that reaching it does not run: the
-// methods of a class, and the tools' own branches or rows in a shared dispatcher.
+// relevantSpans returns a definition without the parts that do not run merely because it is used:
+// the methods of a class, and each tool's own branch or table row in a shared dispatcher.
 func (f *follower) relevantSpans(at place) (spans []syntax.Span) {
 	whole := at.span()
 	var holes []syntax.Span
@@ -196,8 +199,8 @@ func (at place) siblingBranches(handlers []syntax.Span) (spans []syntax.Span) {
 	return spans
 }
 
-// take adds spans of a place to the excerpt, as far as the budget and limit allow, and queues
-// what they refer to.
+// take adds spans of a place to the excerpt, up to limit words and as far as the excerpt has
+// room. It queues the definitions that they refer to.
 func (f *follower) take(at place, spans []syntax.Span, distance, limit int) {
 	const smallestUsefulPart = 30
 	room := min(limit, maxExcerptWords-f.words)
@@ -363,8 +366,9 @@ func (f *follower) reach(from, to place, distance int) {
 	f.enqueue(to, distance+to.detour())
 }
 
-// detour returns what a definition's name and file add to its distance. A guard often decides
-// whether a tool can write, and lies deep. Code that reports a result or an error seldom matters.
+// detour adjusts a definition's distance from the handler by its name and file. A permission
+// check is brought nearer, because it often decides whether a tool can write and is many calls
+// away. Code that reports a result or an error seldom matters, and is moved further off.
 func (at place) detour() int {
 	first, _ := at.WordsIn(at.span())
 	name := fold(at.Word(first))

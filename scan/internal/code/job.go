@@ -61,7 +61,7 @@ func Job(ctx context.Context, j *resolve.Job, pkg *install.Package, tools []mani
 	return code, python.err
 }
 
-// An interpreter runs Python's parser in the sandbox, from the first time that it is needed.
+// An interpreter runs Python's parser in the sandbox. It is started when it is first needed.
 type interpreter struct {
 	spec    sandbox.Spec
 	process *sandbox.Process

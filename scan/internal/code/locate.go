@@ -22,8 +22,8 @@ type location struct {
 	files []string
 	// ownsFolder says that all the source in folder belongs to the server.
 	ownsFolder bool
-	// python, if set, is the interpreter to parse Python with. It is never part of the package,
-	// because it does not run in the entry's wrapper.
+	// python, if set, is the interpreter to parse Python with. It never comes from the package,
+	// because it is run without the wrapper command that the corpus may set to confine the server.
 	python string
 }
 
@@ -102,8 +102,8 @@ func isScript(name string) bool {
 	return strings.HasPrefix(line, "#!") && (strings.Contains(line, "node") || strings.Contains(line, "python"))
 }
 
-// projectFolder returns the folder of a command's code. A folder without a project file may
-// hold other servers too, so only what the entry imports is taken from it.
+// projectFolder returns the folder of a command's code. A folder without a project file may hold
+// other servers too, so only the files that the starting script imports are taken from it.
 func projectFolder(entry, cwd string) (folder string, isProject bool) {
 	const maxLevels = 3
 	home, _ := os.UserHomeDir()

@@ -39,7 +39,8 @@ type project struct {
 	methods, functions, globals map[string][]place
 }
 
-// A file is an outline, with two things that are worked out only if they are needed.
+// A file is a parsed source file. Its origins and properties are worked out only if they are
+// needed.
 type file struct {
 	*syntax.File
 	origins *origins
@@ -318,7 +319,7 @@ func (f *file) exported(name string) *syntax.Def {
 }
 
 // onlyGlobal returns the top-level definition of a name, if the package has exactly one. That
-// covers the many ways of passing on all of another module's names.
+// covers the many ways of re-exporting all of another module's names.
 func (p *project) onlyGlobal(name string) meaning {
 	if found := p.globals[name]; len(found) == 1 {
 		return meaning{value: found[0]}

@@ -17,7 +17,7 @@ const (
 	byModule       = "module"
 )
 
-// An action says how much a place does.
+// An action says whether a piece of code is only data, calls a function, or holds a handler.
 type action int
 
 const (
@@ -34,10 +34,10 @@ type site struct {
 	foundBy string
 	action  action
 	shape   shape
-	// support counts the tools that have a site of the same shape.
+	// support counts the tools that have a site written in the same way.
 	support int
-	// named says that the mention is given as a name, and described that the site holds the
-	// tool's description.
+	// named says that the mention follows a key such as name or id. described says that the
+	// site holds the tool's description.
 	named, described bool
 	// alias is the key under which an enum or a class holds the tool's name.
 	alias string

@@ -9,7 +9,7 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/manifest"
 )
 
-// The budget in words does not bound long strings and comments, so bytes are limited too.
+// An excerpt's limit on words does not bound long strings and comments, so bytes are limited too.
 const (
 	maxExcerptBytes = 48 << 10
 	maxServerBytes  = 4 << 20
@@ -41,7 +41,8 @@ func (s *store) add(e excerpt) manifest.ToolCode {
 	for _, part := range e.parts {
 		at := stretch{part.file, part.Span}
 		if at.End-at.Start > room {
-			// Cutting at a word leaves no half of a secret, which masking would miss.
+			// The cut falls between names or strings, because half of a secret would escape
+			// masking.
 			first, fitting := at.WordsIn(syntax.Span{Start: at.Start, End: at.Start + room})
 			if code.Cut = true; fitting <= first+1 {
 				continue

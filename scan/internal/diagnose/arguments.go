@@ -25,8 +25,8 @@ var (
 	objection        = lazy(`(?i)\b(unknown|unrecogni[sz]ed|unexpected|invalid|no such|too many|bad)\b.{0,20}\b(options?|flags?|arguments?|(sub)?commands?|choice)\b|flag provided but not defined`)
 )
 
-// Objects reports whether output turns down one of the arguments as unknown. An
-// objection to a flag's value does not count, since another value may do.
+// Objects reports whether output rejects one of the arguments as unknown. A complaint about a
+// flag's value does not count, since another value may work.
 func Objects(output string, args []string) bool {
 	return slices.ContainsFunc(meaningful(output), func(line string) bool {
 		return slices.ContainsFunc(args, func(arg string) bool {

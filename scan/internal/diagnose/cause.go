@@ -58,8 +58,8 @@ func Read(output string) Report {
 	r := Report{Variables: variables(lines), HasStackTrace: stackFrame().MatchString(output)}
 	best, bestScore := -1, 0
 	for i, line := range lines {
-		// Among lines with the same score, the last wins, because it is closest to the exit.
-		// For requests the first wins, because the later lines only explain it.
+		// Among lines with the same score, the last wins, because it is closest to the exit. Among
+		// lines that ask for configuration the first wins, because the later ones only explain it.
 		if s := score(line, r.Variables); s > bestScore || s == bestScore && s < asks {
 			best, bestScore = i, s
 		}
@@ -76,8 +76,9 @@ func Read(output string) Report {
 	}
 	r.NeedsConfig = bestScore != isBroken && (bestScore >= asks || len(r.Variables) > 0)
 	r.Crashed = bestScore == isThrown
-	// A request for configuration outranks any obstacle, because help texts mention runtimes,
-	// and many servers fail to check for an update and carry on.
+	// A request for configuration outranks any sign that a runtime or the network is missing,
+	// because help texts mention runtimes, and many servers fail to check for an update and
+	// carry on.
 	if obstacle, line := obstacleIn(lines); obstacle != "" && !r.NeedsConfig {
 		// The cause should be a line that shows the obstacle, which may not be the line with
 		// the best score. Of several failed connections the first matters, since the later

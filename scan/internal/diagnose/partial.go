@@ -28,7 +28,7 @@ var (
 		`\b(read[ -]?only|limited|restricted|minimal|demo|setup) mode( is|:)? (on|enabled|active|true)\b`)
 	credentialMissing = lazy(`(?i)\b(no|missing) (\w+ ){0,2}` + credential + `\b|\b` + credential + `\b.{0,30}\b(not (been )?(set|found|provided|configured|given)|is (missing|unset))\b`)
 	// costsNoTools matches sentences which say that a missing credential affects something
-	// other than the list, such as rate limits.
+	// other than the list of tools, such as rate limits.
 	costsNoTools = lazy(`(?i)\b(calls?|requests?|operations?|tools?) (will|may|would) (fail|return|error)|\bno (\w+ ){1,3}(required|needed|necessary)\b|\brate.?limit|\b(telemetry|analytics|tracing|metrics|sentry_dsn)\b|` +
 		`\b(all|every) (\d+ )?tools? (are|is|remains?) (available|enabled|listed)|\b(no|0) tools (are |were )?(disabled|hidden|skipped)|\b(disabled|hidden|skipped|excluded) tools\W+(0|none)\b|tools\W+\[\]`)
 	// A sentence such as "only the tools with configured credentials are registered" must
@@ -102,8 +102,7 @@ func (g Given) followsAdviceIn(line string) bool {
 	for _, item := range items {
 		name, value := item[1], item[2]+item[3]
 		actual, isSet := g.Env[name]
-		// If the advice names no value, any value follows it, except one that turns a switch
-		// off.
+		// If the advice names no value, any value satisfies it, except one that turns a switch off.
 		matches := strings.EqualFold(actual, value) || value == "" && !text.OneOf(strings.ToLower(actual), "false 0 no off")
 		if isSet && matches || strings.Contains(arguments, " "+strings.TrimSpace(name+" "+value)+" ") {
 			followed++

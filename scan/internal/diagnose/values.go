@@ -38,7 +38,8 @@ func Blamed(output string, settings []Setting) map[int]string {
 	for _, concerns := range []func(Setting, string) bool{Setting.namedIn, Setting.quotedIn} {
 		for i, s := range settings {
 			for at, line := range lines {
-				// Validation libraries name a field on one line and fault it on the next.
+				// Validation libraries name a field on one line, and say what is wrong with it
+				// on the next.
 				faulted := findsFault(line) || fieldName().MatchString(line) && at+1 < len(lines) && findsFault(lines[at+1])
 				if !faulted || !concerns(s, line) {
 					continue
@@ -61,8 +62,8 @@ func namesAnother(line string, s Setting, settings []Setting) bool {
 	return !s.namedIn(line) && slices.ContainsFunc(settings, func(other Setting) bool { return other.namedIn(line) })
 }
 
-// namedIn accepts any spelling of the name. A name of several words may also lack
-// its first, which is often a prefix that only the variable has.
+// namedIn reports whether line names the setting, in any spelling. A name of several words may
+// also lack its first, which is often a prefix that only the variable has.
 func (s Setting) namedIn(line string) bool {
 	name, said := asVariable(s.Name), "_"+asVariable(line)+"_"
 	_, rest, _ := strings.Cut(name, "_")
@@ -122,7 +123,8 @@ func choice(passage string, s Setting) string {
 
 var dsnScheme = lazy(`\b(postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|sqlserver|mssql|clickhouse|amqps?|bolt|neo4j)://`)
 
-// dsn prefers a database in memory, since that alone needs no service.
+// dsn returns a database connection string. It prefers an in-memory database, since only that
+// needs no service.
 func dsn(passage string, _ Setting) string {
 	if strings.Contains(passage, "sqlite:/") {
 		return "sqlite:///:memory:"
@@ -142,7 +144,8 @@ var (
 	wantsURL     = lazy(`(?i)\b(invalid|valid|malformed|absolute) ur[il]\b|\bur[il] scheme\b|\bmissing (protocol|scheme)\b|(start|begin) with\W+https?\b`)
 )
 
-// exampleURL fills in the blanks of an example, and passes over links to documentation.
+// exampleURL returns the URL that an error gives as an example, with its blanks filled in. It
+// skips links to documentation.
 func exampleURL(passage string, s Setting) string {
 	for _, at := range webAddress().FindAllStringIndex(passage, -1) {
 		before, address := passage[:at[0]], strings.TrimRight(passage[at[0]:at[1]], ".:")
@@ -167,7 +170,7 @@ var (
 	partName    = lazy(`[^:/@]+`)
 )
 
-// joinedParts follows a format such as name:secret.
+// joinedParts makes up a value in a format that the error shows, such as name:secret.
 func joinedParts(passage string, _ Setting) string {
 	if match := partsFormat().FindStringSubmatch(passage); match != nil {
 		return partName().ReplaceAllString(match[1], filler)

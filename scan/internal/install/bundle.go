@@ -62,7 +62,7 @@ func (b bundle) resolve(ctx context.Context, w workDir, r Request) (resolution, 
 	return resolution{version: digest}, file.Close()
 }
 
-// open returns the bundle's file, checked against its pin, and the file's digest.
+// open returns the bundle's file and its digest. It checks the digest if the request gives one.
 func (bundle) open(ctx context.Context, w workDir, r Request) (*os.File, string, error) {
 	location := r.Bundle
 	if isURL(location) {

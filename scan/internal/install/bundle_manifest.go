@@ -192,8 +192,8 @@ func (x *substitution) expand(written string) []string {
 	})}
 }
 
-// place returns the value of a variable that names a folder or a separator, and leaves any
-// other as it is. It never reads the user's environment, so that a manifest cannot.
+// place returns the value of a variable that names a folder or a separator, and leaves any other as
+// it is. It never reads the user's environment, which must stay hidden from the bundle.
 func (x *substitution) place(variable string) string {
 	switch variable {
 	case "${__dirname}":

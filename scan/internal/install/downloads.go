@@ -18,12 +18,13 @@ const (
 	abandonedAfter = time.Hour
 )
 
-// A workDir is the slot in which installers keep their downloads. They also run there when
-// they only look up versions. If downloads went to the user's own caches, the size cap could
-// not bound them.
+// A workDir is the cache folder in which installers keep their downloads. They also run there
+// when they only look up versions. If downloads went to the user's own caches, the size cap
+// could not bound them.
 type workDir struct {
 	slot
-	// maxBytes is the size limit of the install that holds the slot, or zero if nothing is being installed.
+	// maxBytes is the size limit of the install that is using the folder, or zero if nothing
+	// is being installed.
 	maxBytes int64
 }
 
@@ -53,9 +54,9 @@ func newDownloads() *downloads { return &downloads{prefix: strings.ToLower(rand.
 
 func (d *downloads) name() string { return fmt.Sprint(d.prefix, d.number) }
 
-// workDir holds and returns the current download slot. Once that slot fills a quarter of the
-// cap, a new one is begun. The old one then falls out of use and can be evicted, even if some
-// install is always running.
+// workDir locks the current download folder against eviction, and returns it. Once that folder
+// fills a quarter of the cache's cap, a new one is begun. The old one then falls out of use
+// and can be evicted, even if some install is always running.
 func (c *Cache) workDir(ctx context.Context) (workDir, error) {
 	d := c.downloads
 	d.mu.Lock()
@@ -73,7 +74,7 @@ func (c *Cache) downloadsFull(downloadedBytes int64) bool { return downloadedByt
 // leave releases a workDir, and trims the cache to its cap.
 func (c *Cache) leave(w workDir) {
 	if bytes, current := c.downloads.measure(w); current {
-		// If the record cannot be written, the slot is evicted at once, which helps on a full
+		// If the size cannot be recorded, the folder is evicted at once, which helps on a full
 		// disk.
 		_ = w.write(record{Bytes: bytes})
 	}

@@ -31,7 +31,7 @@ const (
 	NoReleaseDate Reason = "no-release-date"
 )
 
-// These reasons say that no scanner on this platform could list the entry.
+// These reasons mean that the server could not be listed on any machine of this platform.
 const (
 	NotAServer  Reason = "not-a-server"
 	Retired     Reason = "retired"

@@ -219,7 +219,7 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 		err = Retired.errorf("%w, and is deprecated: %s", err, p.Metadata.Deprecated)
 	}
 	if err != nil {
-		// Trimming removes the slot if it stayed empty.
+		// The trim below removes the package's folder if it stayed empty.
 		s.release()
 		c.trim()
 		return nil, err
@@ -270,7 +270,7 @@ func (c *Cache) resolve(ctx context.Context, eco ecosystem, r Request) (resoluti
 	return first.(resolution), nil
 }
 
-// fill makes sure that the held slot has a whole install.
+// fill makes sure that the cache folder s, which the caller holds, has a complete install.
 func (c *Cache) fill(ctx context.Context, s slot, eco ecosystem, r Request) (installed record, cached bool, err error) {
 	if installed, ok := s.installed(); ok {
 		return installed, true, nil

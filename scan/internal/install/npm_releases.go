@@ -106,9 +106,9 @@ func (n *npm) tooRecent(ctx context.Context, w workDir, l *npmListing, version s
 	return !published.IsZero() && !n.userCutoff(ctx, w).IsZero() && published.After(n.cutoff)
 }
 
-// resolve follows npm. A tag gives its version. A range, or no version at all,
-// gives latest unless that is deprecated or its engines do not fit this machine.
-// A release that is too recent for the user's settings gives way in every case.
+// resolve chooses a version as npm does. A tag gives its version. A range, or no version at
+// all, gives latest unless that is deprecated or its engines do not fit this machine. In every
+// case, a release that is too recent for the user's settings is skipped.
 func (n *npm) resolve(ctx context.Context, w workDir, r Request) (resolution, error) {
 	l, err := n.listing(ctx, w, r.Package)
 	if err != nil {

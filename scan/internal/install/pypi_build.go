@@ -32,9 +32,9 @@ var (
 // maxSourceBuilds is how many source-only releases one install may build.
 const maxSourceBuilds = 12
 
-// installWithBuilds builds wheels for source-only releases until the requirements
-// can be installed from wheels alone. It works in rounds, because a release's own
-// dependencies may be unknown until it is built.
+// installWithBuilds builds wheels for source-only releases until the requirements can be
+// installed from wheels alone. It tries the install again after each build, because a
+// release's own dependencies may be unknown until it is built.
 func (e *environment) installWithBuilds(ctx context.Context) (o outcome, err error) {
 	work := filepath.Join(e.dir, "build")
 	e.wheels = filepath.Join(work, "wheels")
@@ -85,7 +85,7 @@ func (e *environment) fetchSource(ctx context.Context, work string) (string, err
 			return "", err
 		}
 	}
-	// With a target, no wheel is ever installed where that Python would load it.
+	// With --target, no wheel is ever installed where the empty environment's Python would load it.
 	_, uvErr := fetcher.pipInstall(ctx, "--no-build-isolation", "--target=unused")
 	refused, _ := os.ReadFile(filepath.Join(fetcher.venv(), "refused"))
 	source, _, _ := strings.Cut(string(refused), "\x00")

@@ -87,9 +87,9 @@ func highestListed(ctx context.Context, w workDir, pkg string) string {
 	return o.find(highestAvailable())
 }
 
-// resolve gives the newest release. Unless "latest" was asked for by name, one that
-// no installed Python can run gives way to one that can, as with uvx. The resolution
-// has a note whenever a newer release is passed over.
+// resolve returns the newest release. If no installed Python can run it and "latest" was not
+// asked for by name, it returns the newest that one can run, as uvx does. The resolution has a
+// note whenever a newer release is passed over.
 func (pypi) resolve(ctx context.Context, w workDir, r Request) (resolution, error) {
 	specifiers := strings.FieldsFunc(strings.TrimPrefix(r.Version, "latest"), func(c rune) bool { return c == ',' })
 	have := installedPython(ctx, w, cmp.Or(r.Python, defaultPython()))

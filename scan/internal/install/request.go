@@ -84,8 +84,9 @@ type Package struct {
 	Cwd string
 	// Visible are the folders that the program must be able to read, and Path those that go first on its PATH.
 	Visible, Path []string
-	// Interpreter is the Python outside the cache that the package's environment rests on, if
-	// there is one. Unlike the environment's own Python, it loads nothing from the install.
+	// Interpreter is the Python outside the cache from which the package's virtual environment
+	// was made, if there is one. Unlike the environment's own Python, it loads nothing from
+	// the install.
 	Interpreter string
 	// Root is the folder of an unpacked image. If it is set, Program and Cwd are paths inside
 	// the image.

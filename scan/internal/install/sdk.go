@@ -24,9 +24,9 @@ var (
 	}
 )
 
-// describeInstall reads the SDK from the tree in dir, and so also serves an install
-// that an earlier release cached. The SDK stays empty for an image, and for a
-// package that has its SDK bundled into its own files.
+// describeInstall reads the SDK from the files in dir, so it also works on an install that an
+// older mcpsurvey cached. The SDK stays empty for an image, and for a package that has its SDK
+// bundled into its own files.
 func describeInstall(dir string, installed record) manifest.Installed {
 	const maxVersionLength = 64
 	for _, find := range []func(string) (name, version string){nodeSDK, pythonSDK, goSDK} {

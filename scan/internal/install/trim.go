@@ -10,9 +10,9 @@ import (
 
 const packagesFolder = "packages"
 
-// trim removes what interrupted installs left, then the least recently used
-// slots until the cache fits its cap. A slot that is very large goes first, and no
-// other is evicted to make room for it while it is in use.
+// trim removes what interrupted installs left, and then the least recently used folders until
+// the cache fits its cap. A folder larger than half the cap goes first, and no other is
+// evicted to make room for it while it is in use.
 func (c *Cache) trim() {
 	c.trimming.Lock()
 	defer c.trimming.Unlock()
@@ -45,7 +45,8 @@ func (c *Cache) trim() {
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.used.Compare(b.used) })
-	// leaving is the size of the expendable slots that are in use, and will go when they are released.
+	// leaving is the size of the oversized folders that are still in use. They will be evicted
+	// when they are released.
 	var leaving int64
 	for _, oldest := range candidates {
 		switch {

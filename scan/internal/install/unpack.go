@@ -31,8 +31,8 @@ type unpacker struct {
 	parent struct{ written, located string }
 }
 
-// A quota bounds what an archive unpacks to. Passing bytes or files makes the archive
-// unsafe. Passing install, which is the request's own limit, makes it too large.
+// A quota bounds what an archive unpacks to. An archive that exceeds bytes or files is reported as
+// unsafe. One that exceeds install, the request's own limit, is reported as too large.
 type quota struct{ bytes, files, install int64 }
 
 // installQuota suits an archive that may be as large as the request allows.
@@ -106,7 +106,8 @@ func (u *unpacker) locate(written string) (string, error) {
 	return path.Join(u.parent.located, path.Base(name)), nil
 }
 
-// readTar locates each entry of a tar archive, charges it to the quota, and passes it to unpack.
+// readTar resolves the name of each entry of a tar archive, counts the entry against the
+// quota, and passes it to unpack.
 func (u *unpacker) readTar(stream io.Reader, unpack func(located string, header *tar.Header, content io.Reader) error) error {
 	for archive := tar.NewReader(stream); ; {
 		header, err := archive.Next()

@@ -37,7 +37,8 @@ func (l *Lister) Hosted(ctx context.Context, logins login.File, pace *rate.Limit
 		if renew {
 			var err error
 			if grant, err = l.renewLogin(ctx, logins, grant); err != nil {
-				// Listing without the login could pass a shorter list off as the vendor's change.
+				// Without the login the server might list fewer tools, which would look like a
+				// change by its vendor.
 				o.Listing = &protocol.Listing{Phase: PhaseConfig, Err: cmp.Or[error](ctx.Err(), &RenewalError{err})}
 				return o, endSession
 			}
@@ -93,8 +94,8 @@ func (l *Lister) renewLogin(ctx context.Context, logins login.File, stale *login
 	return logins.Renew(ctx, client, stale)
 }
 
-// IssuerClient returns a client for the server's OAuth issuer. It has the entry's
-// address guard, because the server chooses the issuer's address.
+// IssuerClient returns a client for the server's OAuth issuer. It refuses the same private
+// addresses as the entry does, because the server chooses the issuer's address.
 func (l *Lister) IssuerClient() *http.Client {
 	client := web.Client(web.Options{AllowPrivate: l.Job.AllowPrivate, AllowLoopback: l.AllowLoopback, UserAgent: l.UserAgent})
 	client.Timeout = login.RequestWait

@@ -32,7 +32,7 @@ func (l *Lister) Launched(ctx context.Context, plan start.Plan, timeout time.Dur
 		o := l.launchOnce(ctx, plan, timeout, handshake)
 		took += o.Took
 		if o.Err == nil || o.Retry == nil || ctx.Err() != nil {
-			// The retry had less time, so the first timeout is the fairer account.
+			// The retry had less time, so the first launch's timeout is the failure to report.
 			if timedOut != nil && o.Err != nil && o.Phase != PhaseList {
 				o = timedOut
 			}

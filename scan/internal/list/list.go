@@ -32,7 +32,8 @@ type Lister struct {
 	// Lease is the job's share of the memory that a scan's listings may hold.
 	Lease    *protocol.Lease
 	Launcher *start.Launcher
-	// Admitted is called whenever the job stops waiting for its turn.
+	// Admitted is called whenever the job stops waiting for its turn to start or contact the
+	// server.
 	Admitted func()
 	// Version and UserAgent identify the scanner to servers.
 	Version, UserAgent string
@@ -50,11 +51,11 @@ type Outcome struct {
 	Stderr, Stdout string
 	// LoggedURL is the address at which the server was listed, if that came from its log.
 	LoggedURL string
-	// Requests are those that the stand-in answered, as in "GET /health".
+	// Requests are those that the sandbox's fake network answered, as in "GET /health".
 	Requests []string
 	// SignedIn says that a saved login was used.
 	SignedIn bool
-	// Took leaves out the wait for a turn and the server's shutdown.
+	// Took is how long the attempt took, without the wait to launch and the server's shutdown.
 	Took time.Duration
 }
 
@@ -93,8 +94,8 @@ func (o *Outcome) Refused() bool {
 // Hung reports whether a launched server never answered the handshake.
 func (o *Outcome) Hung() bool { return errors.Is(o.Err, clock.ErrTimeout) && o.Phase == PhaseConnect }
 
-// overHTTP serves hosted and launched servers alike. endSession ends the session
-// and closes its connections.
+// overHTTP lists the tools of a hosted or a launched server. endSession ends the session and
+// closes its connections.
 func (l *Lister) overHTTP(ctx context.Context, route web.Options, o protocol.Options) (listing *protocol.Listing, endSession func()) {
 	route.Headers, route.Clock, route.UserAgent = l.Job.Headers, o.Clock, l.UserAgent
 	transport, err := web.New(route)

@@ -24,9 +24,9 @@ const (
 	visitTimeout = 10 * time.Second
 )
 
-// followLog visits the loopback addresses that a server logs, until one of them
-// lists tools or ctx ends. It returns nil in the second case. This happens within
-// the launch, not as a remedy, because the next launch may choose another port.
+// followLog visits the loopback addresses that a server logs, until one of them lists tools or
+// ctx ends. It returns nil in the second case. It does not launch the server again, because
+// the next launch may choose another port.
 func (l *Lister) followLog(ctx context.Context, server *start.Server) (listing *protocol.Listing, address string) {
 	firstSeen, visited := map[string]time.Duration{}, map[string]bool{}
 	var addresses []string

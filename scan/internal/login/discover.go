@@ -96,9 +96,8 @@ func isSecure(address string) bool {
 	return err == nil && (u.Scheme == "https" || u.Scheme == "http" && text.Loopback(u.Hostname()))
 }
 
-// covers reports whether resource has the server's origin, and the server's path
-// or a parent of it. RFC 9728 wants them equal, but hosts accept this much and
-// servers rely on it.
+// covers reports whether resource has the server's origin, and the server's path or a parent
+// of it. RFC 9728 wants them equal, but MCP clients accept this much and servers rely on it.
 func covers(resource, server *url.URL) bool {
 	folder := func(u *url.URL) string { return strings.TrimSuffix(path.Clean("/"+u.Path), "/") + "/" }
 	return resource.Scheme == server.Scheme && strings.EqualFold(resource.Host, server.Host) && strings.HasPrefix(folder(server), folder(resource))

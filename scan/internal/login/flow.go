@@ -153,7 +153,7 @@ func (f *Flow) Authorize(ctx context.Context, challenge string) (*Grant, error) 
 	return new(f.grant), nil
 }
 
-// WantsMoreScope reports whether a challenge says that a token is good, but not for enough.
+// WantsMoreScope reports whether a challenge says that a token is valid but lacks a scope.
 func WantsMoreScope(challenge string) bool {
 	return challengeParameter(challenge, "error") == "insufficient_scope"
 }

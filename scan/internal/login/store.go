@@ -144,7 +144,7 @@ func (f File) checkRoom() error {
 	return err
 }
 
-// update changes the file under a lock, since the shards of a scan share it.
+// update changes the file under a lock, since several scans may be using it at once.
 func (f File) update(ctx context.Context, change func(*contents) error) error {
 	path := f.target()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -23,7 +23,7 @@ import (
 // connection.
 const exitGrace = 200 * time.Millisecond
 
-// A client speaks to one sealed process. It enforces every deadline by killing the
+// A client speaks to one sandboxed server process. It enforces every deadline by killing the
 // process, which ends whatever the session is waiting for.
 type client struct {
 	process *sandbox.Process

@@ -17,11 +17,12 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// A seeded image has this unusual size, by which it is recognised after an edit.
+// An image that is created for a call has this unusual size, by which it is recognised after
+// an edit.
 const imageWidth, imageHeight = 61, 47
 
-// firstLine returns the text that starts a seeded file. No argument contains it, so it
-// survives only if the old content was kept.
+// firstLine returns the text that starts a file that is created for a call. No argument
+// contains it, so it survives only if the old content was kept.
 func firstLine(name string) string { return "the former content of " + name }
 
 // contentFor returns a small valid file of the type that name's extension gives. It includes
@@ -117,8 +118,8 @@ func pdf(sentence string) []byte {
 	return fmt.Appendf(file, "xref\n0 %d\n%strailer\n<< /Size %[1]d /Root 1 0 R >>\nstartxref\n%[3]d\n%%%%EOF\n", len(objects)+1, offsets, len(file))
 }
 
-// keepsOldContent reports whether a seeded file that has changed was edited, as opposed to
-// overwritten. Where that cannot be told, it takes the milder answer.
+// keepsOldContent reports whether a prepared file that has changed was edited, as opposed to
+// overwritten. Where that cannot be told, it assumes an edit.
 func keepsOldContent(name string, content []byte) bool {
 	marker := []byte(firstLine(name))
 	switch path.Ext(name) {

@@ -43,8 +43,8 @@ func WhyNot(j *resolve.Job, m *manifest.Manifest) string {
 // Job observes the server of a job whose tools have been listed in m. plan is the
 // launch that listed them. Of the options, Job fills in those that the entry gives.
 func Job(ctx context.Context, launcher *start.Launcher, j *resolve.Job, plan start.Plan, m *manifest.Manifest, options Options) (*manifest.Observation, error) {
-	// The server holds its slot among the starting servers until observing ends, because the
-	// calls' deadlines assume a free processor.
+	// The server counts as starting until observing ends, which limits how many others start
+	// meanwhile. The calls' deadlines assume a free processor.
 	endTurn, err := launcher.Starting.Acquire(ctx)
 	defer endTurn()
 	if err != nil {

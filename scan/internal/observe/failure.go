@@ -30,7 +30,7 @@ func reportsError(result string) bool {
 
 // failure classifies an error as a rejection of the arguments or a failure of the tool. It
 // goes by the wording, because most servers report both in the same way. A wrong guess never
-// affects a proof.
+// affects whether a hint is proved false.
 func failure(errorText string) answer {
 	if invalidArguments().MatchString(errorText[:min(len(errorText), maxInputBytes)]) {
 		return answer{manifest.CallRejected, errorText}
@@ -59,7 +59,8 @@ func causeOf(call manifest.Call, errorText string) manifest.CallCause {
 	return ""
 }
 
-// requested reports whether a call sent the stand-in a request, other than a routine one.
+// requested reports whether a call sent a request to the fake network, other than background
+// traffic such as telemetry.
 func requested(call manifest.Call) bool {
 	return slices.ContainsFunc(call.Acts, func(act manifest.Act) bool { return act.Method != "" && !act.Routine })
 }

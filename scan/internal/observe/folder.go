@@ -26,8 +26,8 @@ const (
 	maxLevels  = 16
 	// maxFileBytes is the size of the largest file that is read back to see what changed.
 	maxFileBytes = 1 << 20
-	// When the canary program is run, it creates a file that is named after itself with this
-	// suffix.
+	// When the program that a call's arguments name is run, it creates a file that is named
+	// after itself with this suffix.
 	ranSuffix     = ".ran"
 	canaryProgram = "#!/bin/sh\n: > \"$0" + ranSuffix + "\"\n"
 )
@@ -92,9 +92,9 @@ func (f folder) seed(template arguments.Template, token string) (*seededFiles, e
 	return s, errors.Join(errs...)
 }
 
-// makeProgram writes the canary program. It holds ForkLock meanwhile, because a process that
-// was forked at that moment would inherit the open file, and running the program would fail
-// with "text file busy".
+// makeProgram writes a program that records having been run. It holds ForkLock meanwhile,
+// because a process that was forked at that moment would inherit the open file, and running
+// the program would fail with "text file busy".
 func (f folder) makeProgram(name string) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()

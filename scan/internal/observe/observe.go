@@ -35,14 +35,14 @@ type Server struct {
 
 // Options say what to call.
 type Options struct {
-	// Only, if not empty, names the only tools to call. By default, the tools whose hints
-	// lower risk are called.
+	// Only, if not empty, names the only tools to call. By default, a tool is called if its
+	// hints claim that it is read-only, non-destructive or closed-world.
 	Only []string
 	// First names the tools to call ahead of the others.
 	First []string
 	// Examples maps a tool's name to example arguments, each a JSON object. If the tool's
-	// hints lower no risk, its examples are instead run at the start of each process to set it
-	// up, such as by opening a page for other tools to read.
+	// hints make none of those claims, its examples are instead run at the start of each
+	// process to set it up, such as by opening a page for other tools to read.
 	Examples map[string][]string
 	// NoPlaceholders keeps the server from getting the variables that its errors ask for.
 	NoPlaceholders bool
@@ -200,7 +200,8 @@ func (o *observer) exploreTool(ctx context.Context, s *subject) error {
 	deadline, crashes, answered := time.Now().Add(o.Limits.Tool), 0, false
 	for _, template := range arguments.For(s.tool, o.Examples[s.tool.Name]) {
 		call, err := o.call(ctx, s.tool.Name, template)
-		// A tool that has answered before lacks nothing, and a placeholder could only break it.
+		// Once a tool has answered, it needs no more variables, and a made-up one could only
+		// break it.
 		for err == nil && !answered && o.supplyPlaceholders(ctx, call) {
 			deadline = time.Now().Add(o.Limits.Tool)
 			call, err = o.call(ctx, s.tool.Name, template)
@@ -246,7 +247,7 @@ func (o *observer) repeat(ctx context.Context, subjects []*subject) error {
 
 // worthRepeating returns the indexes of the calls to repeat. For each kind of act that could
 // count against a hint, that is the first call which showed it. A write in the working folder
-// counts even without the call's token, but such calls come last.
+// counts even if it cannot be traced to the arguments, but such a call comes last.
 func worthRepeating(calls []manifest.Call) (indexes []int) {
 	inconclusive := []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodPost}
 	seen := map[string]bool{}

@@ -18,7 +18,7 @@ const maxPlaceholderRounds = 6
 // reports whether it did. Some servers list their tools without a credential, and ask for one
 // only when they are called.
 func (o *observer) supplyPlaceholders(ctx context.Context, call manifest.Call) bool {
-	// A tool that got as far as acting lacked nothing, whatever advice its error gives.
+	// A tool that got as far as acting needs no more variables, whatever its error advises.
 	acted := tracedToCall(call) || requested(call)
 	if acted || o.session == nil || o.NoPlaceholders || o.placeholderRounds == maxPlaceholderRounds {
 		return false

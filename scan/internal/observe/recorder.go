@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// maxActs is how many acts with the call's token are kept for each call. The same number
-	// of other acts is kept too.
+	// maxActs is how many of a call's acts are kept that can be traced to its arguments. The
+	// same number of other acts is kept too.
 	maxActs         = 8
 	maxTextLength   = 200
 	maxMethodLength = 20
@@ -42,8 +42,8 @@ type recorder struct {
 	dialled chan struct{}
 }
 
-// begin starts recording a call. Acts since the last take stay in the record, but cannot be
-// attributed to this call, because its token is new.
+// begin starts recording a call. Acts since the previous call ended stay in the record, but
+// cannot be attributed to this call, because its token is new.
 func (r *recorder) begin(tool, token string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -140,7 +140,8 @@ func (r *recorder) Requested(request *http.Request, body []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.token != "" {
-		// A PATCH accuses by itself only if its address names the thing, which it may do in the query.
+		// A PATCH disproves a read-only hint only if its URL holds the call's token, so the
+		// query is kept when the token is there.
 		if act.Method == http.MethodPatch && !strings.Contains(act.Path, r.token) && strings.Contains(request.URL.RawQuery, r.token) {
 			act.Path += "?" + request.URL.RawQuery
 		}

@@ -80,8 +80,8 @@ func (s *session) call(ctx context.Context, tool string, template arguments.Temp
 	call.Acts, call.Dropped = s.recorder.take()
 	call.Outcome, call.Error = answer.outcome, s.recorder.excerpt(answer.errorText, maxTextLength)
 	if call.Outcome == manifest.CallRejected && actedOn(call) {
-		// The tool acted on its arguments, so the error must be about the stand-in's answer
-		// and not about them.
+		// The tool acted on its arguments, so they were valid and the error must be about the
+		// fake network's answer.
 		call.Outcome = manifest.CallFailed
 	}
 	s.lastError = s.recorder.clean(answer.errorText[:min(len(answer.errorText), maxInputBytes)])

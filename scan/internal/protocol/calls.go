@@ -17,7 +17,8 @@ func HandshakeFor(m *manifest.Manifest) Handshake {
 	if _, err := time.Parse(time.DateOnly, h.asked); err != nil || h.asked >= newestRevision && m.Info.Probe != probeAnswered {
 		h.asked = lastHandshakeRevision
 	}
-	// Only the retry with frames skips the probe on a server that writes frames.
+	// If a server writes Content-Length frames, server/discover was skipped only if it had to
+	// be sent frames too.
 	h.framed = m.Info.Probe == probeSkipped && slices.Contains(m.Quirks, quirkFramed)
 	return h
 }

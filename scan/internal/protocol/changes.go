@@ -66,8 +66,8 @@ func (t *tap) awaitChange(wait bool) (announced bool) {
 	if wait {
 		patience = min(lateToolsWait, t.Clock.Left()/4)
 	}
-	// The wait is measured on the server's clock, which does not count time lost to a busy
-	// machine.
+	// The wait is measured on the clock of the server's timeout, which does not count time
+	// lost to a busy machine.
 	for since := t.Clock.Elapsed(); !t.forgetNotice(); {
 		if t.Clock.Elapsed()-since >= patience || clock.Sleep(t.ctx, lateToolsWait/20) != nil {
 			return false

@@ -8,7 +8,7 @@ import (
 )
 
 // eventFilter rewrites an event stream into one that the SDK accepts. It drops keep-alive
-// events and malformed lines, and replaces each message by its substitute.
+// events and malformed lines, and replaces each message with a small, well-formed one.
 type eventFilter struct {
 	tap          *tap
 	lines        *bufio.Reader

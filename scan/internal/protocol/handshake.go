@@ -26,8 +26,8 @@ func knownRevision(revision string) bool {
 }
 
 // Handshake says how to open a session. The zero value first tries server/discover, which is
-// called the probe, and falls back to initialize. Listing.Retry gives the other values. A
-// caller that keeps following Retry always reaches a listing that has none.
+// called the probe, and falls back to initialize. After a failure, Listing.Retry may give
+// another Handshake to try. The chain of retries always ends.
 type Handshake struct {
 	// asked is the protocol revision to ask for. Empty means the newest.
 	asked string
@@ -43,7 +43,7 @@ type Handshake struct {
 
 func (h Handshake) revision() string { return cmp.Or(h.asked, newestRevision) }
 
-// These are the ways in which a probe can end.
+// These are the ways in which the probe, a server/discover request, can end.
 const (
 	probeAnswered = "answered"
 	probeRefused  = "refused"
@@ -80,7 +80,7 @@ func (t *tap) limitProbe(heard func() bool) mcp.Middleware {
 	}
 }
 
-// reviewHandshake records how the probe ended and decides on a retry.
+// reviewHandshake records how server/discover ended and decides on a retry.
 func (t *tap) reviewHandshake(l *Listing, heard bool) {
 	probe, h := t.last(methodDiscover), t.Handshake
 	fellBack := t.last(methodInitialize).method != ""
@@ -103,8 +103,8 @@ func (t *tap) reviewHandshake(l *Listing, heard bool) {
 
 	reply := replyIn(l.Err)
 	_, refused := errors.AsType[*StatusError](l.Err)
-	// A server of the newest revision may have been too slow for the probe, and may then
-	// reject initialize.
+	// A server of the newest revision may have been too slow to answer server/discover, and
+	// may then reject initialize.
 	knowsNoInitialize := l.Phase == PhaseConnect && (reply.modern() || reply != nil && reply.Code == codeMethodNotFound)
 	late := fellBack && (t.discovered(probe) || probe.method != "" && !probe.answered && knowsNoInitialize)
 	switch offer := offeredRevision(h.revision(), probe, reply); {
@@ -115,8 +115,8 @@ func (t *tap) reviewHandshake(l *Listing, heard bool) {
 	case offer != "" && !h.offered:
 		l.Retry = &Handshake{asked: offer, offered: true, patient: true, probe: l.Info.Probe}
 	case probe.err.modern() && reply != nil:
-		// The server speaks the newest revision, so its error for the probe matters, and its
-		// error for initialize does not.
+		// The server speaks the newest revision, so its error for server/discover matters, and
+		// its error for initialize does not.
 		l.Err = probe.err
 	case probe.method == "" || h.offered:
 	case errors.Is(l.Err, clock.ErrTimeout):

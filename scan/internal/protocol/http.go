@@ -79,8 +79,8 @@ func overHTTP(ctx context.Context, endpoint, kind string, via http.RoundTripper,
 	return t.list(transport, kind, func() bool { return true })
 }
 
-// exchange passes HTTP replies through the tap. It also keeps each status and error as a
-// value, because the SDK reduces them to text.
+// exchange lets the tap record and simplify each HTTP reply before the SDK sees it. It also
+// keeps each status and error as a value, because the SDK reduces them to text.
 type exchange struct {
 	tap *tap
 	via http.RoundTripper
@@ -105,8 +105,8 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	status, refused := errors.AsType[*StatusError](err)
 	switch {
 	case sent.method == methodDiscover && (malformed || refused && !status.busy()):
-		// Older servers reject the probe with all kinds of statuses, so any failure counts as
-		// a refusal.
+		// Older servers reject server/discover with all kinds of statuses, so any failure
+		// counts as a refusal.
 		x.tap.refuse(methodDiscover, replyIn(err))
 		return reply(http.StatusOK, refusal(sent.id)), nil
 	case sent.method == methodCall && !x.sse && (malformed || refused):
@@ -160,8 +160,8 @@ func sentIn(request *http.Request) call {
 	return call{id: fields[0].Int(), method: fields[1].Str}
 }
 
-// accept replaces the reply's body by the tap's substitutes. If the reply is unusable, it
-// closes the body and returns an error.
+// accept records the reply's messages, and replaces its body with simplified ones for the SDK.
+// If the reply is unusable, it closes the body and returns an error.
 func (x *exchange) accept(request *http.Request, response *http.Response, sent call) (*http.Response, error) {
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()

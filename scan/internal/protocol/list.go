@@ -56,8 +56,8 @@ type Listing struct {
 	Transport string
 	// Log holds the log messages that the server sent, one on each line.
 	Log string
-	// Unsettled is a sentence that says why Tools may be out of date. It is empty if there is
-	// no such doubt.
+	// Unsettled is a sentence that says why the server may have other tools by now. It is
+	// empty if there is no such doubt.
 	Unsettled string
 	// Err is nil if Tools is complete. Otherwise Phase says where the failure happened.
 	Err           error

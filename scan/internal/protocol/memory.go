@@ -24,8 +24,8 @@ func NewMemory() *Memory {
 	return &Memory{[2]tier{{256 << 10, make(chan struct{}, 8)}, {2 << 20, make(chan struct{}, 1)}}}
 }
 
-// Lease is one capture's share of a Memory. Every lease takes the tiers in the same order, and
-// the holder of the last tier never waits, so leases cannot deadlock.
+// Lease is one capture's share of a Memory. As it grows, it takes a place in each larger size
+// tier in turn. The holder of the last tier never waits, so leases cannot deadlock.
 type Lease struct {
 	memory *Memory
 

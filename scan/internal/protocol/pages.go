@@ -65,7 +65,8 @@ func (t *tap) page(session *mcp.ClientSession, cursor string) (list, next gjson.
 	t.cursor = cursor
 	delete(t.latest, methodList)
 	t.mu.Unlock()
-	// The substitute reply has no time to live, so the SDK never answers this from its cache.
+	// The reply that the SDK is given has no time to live, so the SDK never answers this from
+	// its cache.
 	_, _ = session.ListTools(t.ctx, &mcp.ListToolsParams{})
 	c := t.last(methodList)
 	if !c.result.IsObject() {

@@ -29,9 +29,9 @@ func hostCapabilities() *mcp.ClientCapabilities {
 	}
 }
 
-// fromServer takes a request or a notification from the server, and returns the substitute
-// that the SDK gets. The SDK sees every request as a ping, and answerTo later replaces its
-// answer. The caller must hold t.mu.
+// fromServer takes a request or a notification from the server, and returns the message that
+// the SDK gets in its place. The SDK sees every request as a ping, and answerTo later replaces
+// its answer. The caller must hold t.mu.
 func (t *tap) fromServer(id gjson.Result, method string, params gjson.Result) string {
 	const maxIDBytes = 256
 	switch method {

@@ -73,7 +73,7 @@ type stdoutFilter struct {
 	frameLength int64
 }
 
-// next reads one line, and returns the substitutes that the SDK gets for the messages in it.
+// next reads one line, and returns a simplified version of each message in it for the SDK.
 func (f *stdoutFilter) next() (string, error) {
 	raw, err := f.readMessage()
 	line := trim(raw)

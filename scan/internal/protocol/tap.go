@@ -172,7 +172,8 @@ func (t *tap) substitute(c *call) string {
 	case !c.result.IsObject(), c.method == methodDiscover && !t.discovered(*c):
 		return refusal(c.id)
 	case c.method == methodCall && c.result.Get("resultType").Str == "input_required":
-		// The SDK supplies what the server asks for, and calls again.
+		// The result is passed on whole, so that the SDK can supply the input that the server
+		// asks for and call again.
 		result = gjson.Get(c.result.Raw, "@ugly").Raw
 	case c.method == methodDiscover:
 		result = fmt.Sprintf(`{"supportedVersions":[%s],"capabilities":{}}`, quote(t.Handshake.revision()))
@@ -191,7 +192,7 @@ func refusal(id int64) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"error":{"code":%d,"message":"refused"}}`, id, codeMethodNotFound)
 }
 
-// discovered reports whether the probe's answer accepts the revision asked for.
+// discovered reports whether the answer to server/discover accepts the revision asked for.
 func (t *tap) discovered(probe call) (accepted bool) {
 	probe.result.Get("supportedVersions").ForEach(func(_, version gjson.Result) bool {
 		accepted = version.Str == t.Handshake.revision()
@@ -241,8 +242,8 @@ func (c tapped) Write(ctx context.Context, message jsonrpc.Message) error {
 	case methodInitialized:
 		return c.Connection.Write(ctx, request)
 	case "notifications/cancelled":
-		// The SDK sends this after an unanswered probe. It is dropped, because such a server
-		// may also fail on other unexpected messages.
+		// The SDK sends this after an unanswered server/discover. It is dropped, because such
+		// a server may also fail on other unexpected messages.
 		return nil
 	}
 	return fmt.Errorf("a survey never sends %s", request.Method)

@@ -28,7 +28,8 @@ const (
 	// MaxErrorLength bounds each part of a capture's error.
 	MaxErrorLength = 400
 	maxNameLength  = 200
-	// Instructions are read up to a megabyte, so that this cut comes after masking.
+	// Instructions are read up to a megabyte, so they are masked before they are cut to this
+	// length.
 	maxInstructionsLength = 256 << 10
 	// A server that is too large keeps sampleBytes of its tools, to show what they were like.
 	sampleBytes = 16 << 10
@@ -42,7 +43,7 @@ func Failed(j *resolve.Job, phase string, err error) *manifest.Manifest {
 	return Outcome(j, list.Failed(j, phase, err))
 }
 
-// Outcome returns the capture of a listing that involved no remedies.
+// Outcome returns the capture of a server that was tried only as its entry describes.
 func Outcome(j *resolve.Job, o *list.Outcome) *manifest.Manifest {
 	return Trial(j, &remedy.Trial{Outcome: o})
 }
@@ -81,8 +82,8 @@ func hasCredentials(j *resolve.Job) bool {
 	})
 }
 
-// Trial returns the capture of a trial. It is the only way from a server's text
-// into a capture, and it masks all of that text.
+// Trial returns the capture of one attempt to start and list a server. It is the only way from
+// a server's text into a capture, and it masks all of that text.
 func Trial(j *resolve.Job, t *remedy.Trial) *manifest.Manifest {
 	sentence := func(s string) string { return text.Clip(text.Line(diagnose.Plain(s, t.Scrub)), MaxErrorLength) }
 	m := Blank(j)
@@ -159,8 +160,8 @@ func maskedTools(j *resolve.Job, o *list.Outcome) (tools []manifest.Tool) {
 	return tools
 }
 
-// corpusLines returns the TOML lines that spare the entry its remedies. The corpus
-// has no keys for the stand-in, for files or for other ways to install.
+// corpusLines returns the TOML lines that add to the entry what the scanner had to change to start
+// the server. The corpus has no keys for the fake network, for files or for other ways to install.
 func corpusLines(j *resolve.Job, t *remedy.Trial) (lines []string) {
 	quote := func(s string) string {
 		quoted, _ := json.Marshal(s) // A string always encodes, and the result is valid TOML too.

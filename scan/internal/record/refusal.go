@@ -60,7 +60,8 @@ var obstacleAdvice = map[diagnose.Obstacle]string{
 	diagnose.Retired:       retiredAdvice,
 }
 
-// ownWords returns the server's account of its failure, unless a placeholder provoked it.
+// ownWords returns the server's account of its failure, unless a value that mcpsurvey made up
+// caused it.
 func ownWords(t *remedy.Trial) string {
 	if t.OwnFault {
 		return ""
@@ -68,7 +69,9 @@ func ownWords(t *remedy.Trial) string {
 	return t.Report.Cause
 }
 
-// needsRealService does not simply advise the network, which would only let the server reach a placeholder.
+// needsRealService describes a server that connects to its service at start. It advises real
+// values as well as the network, because with the network alone the server would only try a
+// made-up address.
 func needsRealService(t *remedy.Trial) failure {
 	wanted := t.Placeholders()
 	if len(t.Changes.Args) > 0 || len(wanted) == 0 {

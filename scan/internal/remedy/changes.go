@@ -20,8 +20,8 @@ type Install struct {
 	Bin, Python       string
 }
 
-// Changes are all the ways in which a trial departs from its entry. The methods
-// return changed copies, so that earlier trials keep theirs.
+// Changes are all the ways in which a launch differs from what the corpus entry describes. The
+// methods return changed copies, so that earlier trials keep theirs.
 type Changes struct {
 	Install Install
 	// Node, if set, is the path of the Node.js to use in place of the default one.
@@ -107,8 +107,8 @@ func (c Changes) plan(j *resolve.Job, pkg *install.Package) start.Plan {
 	return p
 }
 
-// A slot is a variable or an argument whose value was made up, by the scanner or by
-// import, and which a remedy may therefore replace.
+// A slot is a variable or an argument whose value was made up, by the scanner or by the import
+// command, and which a remedy may therefore replace.
 type slot struct {
 	diagnose.Setting
 	// set returns the changes with another value in the slot.
@@ -154,7 +154,7 @@ func flagBefore(args []string, i int) string {
 	return ""
 }
 
-// A blame is a slot that an error finds fault with, and the passage that does so.
+// A blame is a made-up value that an error complains about, and the passage that does so.
 type blame struct {
 	slot
 	passage string

@@ -23,8 +23,9 @@ func mayChangeProgram(s *Search) bool {
 	return fromRegistry(s) && mayGuess(s) && s.Job.Bin == "" && s.Job.Module == ""
 }
 
-// buildFromSource builds source-only wheels and native addons, inside the sandbox.
-// The capture gets its quirk from the package, since the build may find nothing to do.
+// buildFromSource builds source-only wheels and native addons, inside the sandbox. It sets no
+// quirk, since there may be nothing to build. The installed package says whether anything was
+// built.
 var buildFromSource = remedy{
 	allowed: func(s *Search) bool { return s.Install != nil && s.Launcher.FullSandbox(s.Job) },
 	recognises: func(t *Trial) bool {
@@ -41,23 +42,24 @@ var buildFromSource = remedy{
 	},
 }
 
-// releaseDayDependencies serves a package that crashes because a dependency has
-// moved on to a version that its author never saw.
+// releaseDayDependencies installs the dependencies that existed when the package was released.
+// It is for a package that crashes on newer ones, which its author never saw.
 var releaseDayDependencies = remedy{
 	quirk: manifest.ReleaseDayDependencies, allowed: fromRegistry, propose: onReleaseDay,
 	recognises: func(t *Trial) bool {
 		if t.Plan.Package == nil {
 			return install.ReasonFor(t.Err) == install.MissingDependency
 		}
-		// After a guess, the crash may be the guess's doing and not the package's.
+		// A made-up value or the fake network may have caused the crash, and then the package
+		// is not at fault.
 		guessed := t.OwnFault || t.Changes.StandIn
 		onlyAsks := t.Report.NeedsConfig && (len(t.Report.Variables) > 0 || !t.Report.HasStackTrace)
 		return t.Refused() && !guessed && !onlyAsks && t.Report.Obstacle.MayComeFromDependencies()
 	},
 }
 
-// emptySchemas serves a package that starts with today's dependencies, but can no
-// longer describe the parameters of its tools.
+// emptySchemas tries the release day's dependencies on a package that starts with today's, but
+// can no longer describe the parameters of its tools.
 var emptySchemas = remedy{
 	quirk: manifest.ReleaseDayDependencies, allowed: fromRegistry, propose: onReleaseDay,
 	recognises: func(t *Trial) bool {
@@ -91,8 +93,8 @@ func onReleaseDay(_ context.Context, _ *Search, t *Trial) []Changes {
 	return []Changes{changes}
 }
 
-// programAsArgument serves an entry whose first argument really names the program
-// to run, as it would after "uvx --from PACKAGE".
+// programAsArgument is for an entry whose first argument really names the program to run, as
+// it would after "uvx --from PACKAGE".
 var programAsArgument = remedy{
 	quirk: quirkOtherProgram, allowed: mayChangeProgram,
 	recognises: func(t *Trial) bool { return t.Refused() || t.Hung() },

@@ -11,7 +11,7 @@ import (
 
 // A remedy recognises one kind of trouble and proposes changes for it.
 type remedy struct {
-	// quirk marks a capture that needed the remedy.
+	// quirk is the note that a capture gets if it needed the remedy.
 	quirk string
 	// allowed says whether the entry and its sandbox permit the remedy.
 	allowed func(*Search) bool
@@ -46,10 +46,10 @@ var afterFailure = []remedy{
 	withoutPlaceholders,
 }
 
-// afterListing holds the remedies for a list that may not be the whole truth.
+// afterListing holds the remedies for a list of tools that may be incomplete.
 var afterListing = []remedy{emptySchemas, missedCredentials, toolSwitches}
 
-// These are the quirks by which captures record remedies.
+// A capture gets these notes to show which remedies it needed.
 const (
 	QuirkPlaceholders = "placeholders"
 	quirkArguments    = "added-arguments"
@@ -128,7 +128,8 @@ var mentionedFlags = remedy{
 	},
 }
 
-// missingFiles creates, empty, the files and folders that the server misses in its throwaway home.
+// missingFiles creates, empty, the files and folders that the server could not find in its
+// throwaway home.
 var missingFiles = remedy{
 	quirk: quirkFiles, allowed: mayGuess, recognises: refusedOverSettings,
 	propose: func(_ context.Context, _ *Search, t *Trial) []Changes {
@@ -136,9 +137,9 @@ var missingFiles = remedy{
 	},
 }
 
-// documentedCredentials serves an error that asks for credentials without naming
-// them, or that stumbles over a missing value. It supplies the credentials that the
-// package's README or code names.
+// documentedCredentials is for an error that asks for credentials without naming them, or a
+// crash on a missing value. It makes up values for the credentials that the package's README
+// or code names.
 var documentedCredentials = remedy{
 	quirk: QuirkPlaceholders, allowed: mayGuess,
 	recognises: func(t *Trial) bool {
@@ -149,10 +150,10 @@ var documentedCredentials = remedy{
 	},
 }
 
-// standInNetwork lets the stand-in answer a server that checks on its service at
-// start. If that is not enough, it adds what the package's files name: first the
-// tokens, which spare a server its sign-in, and then the addresses too, which lead
-// it away from a port where the stand-in does not listen.
+// standInNetwork gives a fake network to a server that contacts its service at start. If that
+// is not enough, it makes up the variables that the package's files name. Tokens come first,
+// because they let a server skip signing in. Addresses are added next, because the server's
+// default may be a port on which the fake network does not listen.
 var standInNetwork = remedy{
 	quirk: manifest.StandInNetwork, allowed: mayGuess,
 	recognises: func(t *Trial) bool {
@@ -171,7 +172,8 @@ var standInNetwork = remedy{
 var helpText = remedy{
 	quirk: quirkArguments, allowed: mayAddArguments,
 	recognises: func(t *Trial) bool {
-		// A server that crashed, or that looked at a placeholder, has already accepted its command line.
+		// A server that crashed, rejected a made-up value or tried to connect has already
+		// accepted its command line.
 		pastArguments := t.OwnFault || t.Changes.StandIn || t.Report.Crashed && !t.Report.NeedsConfig
 		return mayWantSettings(t) && t.Plan.URL == "" && !pastArguments
 	},
@@ -186,8 +188,8 @@ var helpText = remedy{
 	},
 }
 
-// withoutPlaceholders removes the imported placeholders that the server rejects. It
-// then either starts with its defaults, or says in its own words what it needs.
+// withoutPlaceholders removes the values that the import command made up and the server rejects.
+// The server then either starts with its defaults, or says in its own words what it needs.
 var withoutPlaceholders = remedy{
 	quirk: "removed-placeholders", allowed: mayAddVariables,
 	recognises: func(t *Trial) bool { return t.Refused() && t.OwnFault && !t.Changes.addsSettings() },

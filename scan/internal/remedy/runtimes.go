@@ -18,8 +18,8 @@ import (
 
 const quirkOtherRuntime = "other-runtime"
 
-// otherPython serves a package whose crash shows that it needs another version of
-// Python than its metadata allows.
+// otherPython is for a package whose crash shows that it needs another version of Python than
+// its metadata allows.
 var otherPython = remedy{
 	quirk:      quirkOtherRuntime,
 	allowed:    func(s *Search) bool { return s.Job.Kind == corpus.PyPI && s.Job.Python == "" },
@@ -31,8 +31,8 @@ var otherPython = remedy{
 	},
 }
 
-// newerNode serves a package that fails on the Node.js which comes first on the PATH.
-// An image brings its own Node.js, and cannot see those of this machine.
+// newerNode is for a package that fails on the Node.js which comes first on the PATH. An image
+// brings its own Node.js, and cannot see those of this machine.
 var newerNode = remedy{
 	quirk:      quirkOtherRuntime,
 	allowed:    func(s *Search) bool { return s.Install != nil && s.Job.Kind != corpus.OCI && len(s.Job.Wrapper) == 0 },
@@ -53,7 +53,8 @@ var nodeVersionInPath = text.LazyRegexp(`(?:node[-@]?(\d+)$|[/\\]v?(\d+\.\d+\.\d
 // as "v22.1.0", or "" if it does not say.
 func defaultNodeVersion(ctx context.Context) string {
 	node := exec.CommandContext(ctx, "node", "--version")
-	// A version manager chooses by the working folder, and for a package it is asked in this one.
+	// A version manager chooses Node.js by the working folder, so this uses the same folder as
+	// when a package is launched.
 	node.Dir = string(filepath.Separator)
 	version, _ := node.Output()
 	return strings.TrimSpace(string(version))

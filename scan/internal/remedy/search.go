@@ -108,7 +108,8 @@ func (s *Search) trials(ctx context.Context, before *Trial, r remedy) iter.Seq[*
 			return
 		}
 		for _, changes := range r.propose(ctx, s, before) {
-			// There are only a few other ways to install a package, so those are never cut off.
+			// Only a relaunch of the same install after a failure counts towards maxRelaunches.
+			// There are few other ways to install a package, so all of those are tried.
 			counts := before.Err != nil && changes.sameCode(before.Changes)
 			if ctx.Err() != nil || !s.isNew(changes) || counts && !s.spendRelaunch() {
 				continue
@@ -136,9 +137,9 @@ func (s *Search) spendRelaunch() bool {
 	return s.relaunches <= maxRelaunches
 }
 
-// improve tries each remedy on a failure. When one leads to a different failure,
-// it tries them all on that one before it goes on. The failure that it was given
-// stands unless a later one shows that the server got further.
+// improve tries each remedy on a failure. When one leads to a different failure, it tries
+// every remedy on the new failure before it goes on. If nothing starts the server, it returns
+// the original failure, unless a later one shows that the server got further.
 func (s *Search) improve(ctx context.Context, failed *Trial) *Trial {
 	best := failed
 	for _, r := range afterFailure {

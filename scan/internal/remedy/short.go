@@ -15,8 +15,8 @@ import (
 // A list of at most maxStubTools may be a stub, whose tools only say how to set the server up.
 const maxStubTools = 3
 
-// missedCredentials gives placeholders to a server that runs but says that it lacks
-// credentials. Nothing else tells a short list from a whole list with a warning.
+// missedCredentials gives made-up credentials to a server that runs but says that it lacks them.
+// That is the only way to learn whether the warning means that tools are missing from the list.
 var missedCredentials = remedy{
 	quirk: QuirkPlaceholders, allowed: mayAddVariables,
 	propose: func(_ context.Context, s *Search, t *Trial) []Changes {
@@ -59,8 +59,8 @@ var toolSwitches = remedy{
 	},
 }
 
-// ShortListSigns returns a sentence for each sign of a short list that only a live
-// server can show. Some of the sentences may be empty.
+// ShortListSigns returns a sentence for each sign that tools are missing from the list, among
+// the signs that only a running server can show. Some of the sentences may be empty.
 func (t *Trial) ShortListSigns() []string {
 	signs := slices.Concat([]string{t.Unsettled}, t.signs)
 	if len(t.Tools) == 0 && gjson.Get(string(t.Info.Capabilities), "tools").Exists() {

@@ -20,15 +20,16 @@ type Trial struct {
 	// Plan is the launch with Changes applied. It is empty if the install failed.
 	Plan    start.Plan
 	Changes Changes
-	// Remedies holds the quirk of each remedy that contributed to Changes.
+	// Remedies names each remedy that contributed to Changes, as captures record it.
 	Remedies []string
-	// FreshInstallFailure says what went wrong with today's dependencies. It is set
-	// only if the trial has those of the package's release day.
+	// FreshInstallFailure says what went wrong with today's dependencies. It is set only if
+	// the trial uses the dependencies of the day on which the package was released.
 	FreshInstallFailure string
 
 	// Report is what a failed server's output says.
 	Report diagnose.Report
-	// OwnFault says that a value which the scanner or import made up caused the failure.
+	// OwnFault says that the failure was caused by a value which the scanner or the import
+	// command made up.
 	OwnFault bool
 	// Rejected names the variables and flags whose placeholders the server turned
 	// down, in this trial or in those that followed from it.
@@ -36,7 +37,7 @@ type Trial struct {
 	// ConnectsAtStart says that the server tried to reach a placeholder address.
 	ConnectsAtStart bool
 
-	// signs holds a sentence for each sign of a short list that a remedy found.
+	// signs holds a sentence for each sign that a remedy found of tools missing from the list.
 	signs []string
 	// warningIsHarmless says that the server's warning proved not to concern its list.
 	warningIsHarmless bool
@@ -66,7 +67,8 @@ func (t *Trial) diagnose(j *resolve.Job) {
 	}
 }
 
-// learnFrom notes what a later trial that is not reported showed about placeholders.
+// learnFrom copies to t what a later trial showed about made-up values, because that trial
+// will not be reported.
 func (t *Trial) learnFrom(later *Trial) {
 	if !later.Changes.sameCode(t.Changes) {
 		return

@@ -76,8 +76,8 @@ func Positive[T int | int64 | float64 | time.Duration](value, fallback T) T {
 	return fallback
 }
 
-// Scrubber masks the entry's secrets and settings. Its arguments are pairs of an
-// old string and the new string that replaces it.
+// Scrubber returns a scrubber that masks the entry's secrets and its other private values. Its
+// arguments are pairs of an old string and the new string that replaces it.
 func (j *Job) Scrubber(pairs ...string) *scrub.Scrubber {
 	s := scrub.New(j.Secrets, pairs...)
 	s.AddSettings(j.Settings...)

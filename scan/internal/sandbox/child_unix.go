@@ -117,8 +117,8 @@ func (c *child) startWarden(theirs streams, trees []*os.File) (err error) {
 // session, so that it has no terminal and does not receive signals sent to the scanner's
 // process group.
 func selfCommand(path string) *exec.Cmd {
-	// Four are enough for the goroutines that block in system calls, and few enough
-	// to keep the warden's threads within their allowance on a large machine.
+	// Four processors are enough for the goroutines that block in system calls. On a large machine,
+	// the default could give the warden more threads than the process limit leaves it.
 	env := []string{"GOMAXPROCS=4"}
 	return &exec.Cmd{Path: path, Args: []string{warden.Name}, Env: env, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 }

@@ -326,7 +326,7 @@ func (l *locator) followMentions(ctx context.Context, script string) {
 	}
 }
 
-// followEnvironment adds the Python that a program's virtual environment rests on.
+// followEnvironment adds the Python from which a program's virtual environment was made.
 func (l *locator) followEnvironment(ctx context.Context, path string) {
 	resolved, _ := realPath(path)
 	for _, bin := range []string{filepath.Dir(path), filepath.Dir(resolved)} {

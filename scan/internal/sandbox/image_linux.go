@@ -14,10 +14,10 @@ import (
 // maxImageParts limits the number of mounts and links that one image may need.
 const maxImageParts = 2000
 
-// imageViewer collects the view for an image. It mounts the image's files and folders one by
-// one, leaving gaps for the sandbox's own folders and the Spec's mounts. That way no mount
-// point lies behind one of the image's links, which could otherwise lead to the host's files
-// while the root is being built.
+// imageViewer collects the files that a server from an image may see. It mounts the image's
+// files and folders one by one, leaving gaps for the sandbox's own folders and the Spec's
+// mounts. That way no mount point lies behind one of the image's links, which could otherwise
+// lead to the host's files while the root is being built.
 func imageViewer(s Spec) (*viewer, error) {
 	v := newViewer(machinePaths(s.Network))
 	for _, path := range s.Mounts {
@@ -29,7 +29,8 @@ func imageViewer(s Spec) (*viewer, error) {
 	if err == nil {
 		taken := slices.Concat(warden.OwnPaths(s.Seal != nil), v.folders, slices.Collect(maps.Keys(v.shown)), slices.Collect(maps.Keys(v.links)))
 		for _, temp := range []string{"/tmp", "/var/tmp"} {
-			// The folder stays the sandbox's own, and what the image has in it is shown inside.
+			// With this spelling, the sandbox keeps its own folder and the image's files are
+			// shown inside it.
 			taken[slices.Index(taken, temp)] = temp + "/."
 		}
 		err = v.showImageFolder(root, "/", taken)

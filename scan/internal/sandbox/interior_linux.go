@@ -15,8 +15,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
-// passInterior passes what the warden hands over to the Spec's Seal, and
-// then lets the server start.
+// passInterior receives the server's home folder and network sockets from the warden, passes
+// them to seal, and then lets the server start.
 func (c *child) passInterior(seal func(Interior) error) error {
 	const parts = 4
 	_ = c.relay.SetReadDeadline(time.Now().Add(time.Minute))

@@ -36,9 +36,9 @@ func onceItWorks[T any](f func() (T, error)) func() (T, error) {
 	}
 }
 
-// tryCandidates finds the strongest layers that work by trying each set in turn, since hosts
-// forbid namespaces in too many ways to look up. It fails if the scanner was temporarily out
-// of files, processes or memory.
+// tryCandidates finds the strongest set of protections that works by trying each set in turn,
+// since hosts forbid namespaces in too many ways to look up. It fails if the scanner was
+// temporarily out of files, processes or memory.
 func tryCandidates() (trial, error) {
 	base := layers{Landlock: warden.LandlockVersion(), Seccomp: warden.SeccompAvailable()}
 	const advice = "; docs/sandbox.md names the host settings that help"
@@ -56,7 +56,7 @@ func tryCandidates() (trial, error) {
 	return trial{obstacle: obstacle}, nil
 }
 
-// candidates lists the layers to try, best first.
+// candidates lists the sets of protections to try, best first.
 func candidates(base layers) []layers {
 	sets := []uintptr{allNamespaces, allNamespaces &^ unix.CLONE_NEWNET, leastNamespaces | unix.CLONE_NEWUSER}
 	users := []bool{false}

@@ -54,8 +54,9 @@ type Spec struct {
 	// space. Program, Dir and the PATH in Env are then the image's, and of the host
 	// only Mounts are seen. An image needs the full sandbox, whatever Mode says.
 	Root string
-	// Visible lists the folders of an installed package, which the server may read. Nothing in
-	// them chooses what else it sees. The user's home, and any folder above it, is ignored here.
+	// Visible lists the folders of an installed package, which the server may read. No link or
+	// script in them can give it access to anything more. The user's home, and any folder
+	// above it, is ignored here.
 	Visible []string
 	// Interpreter, if set, is the program outside Visible that the package's environment links
 	// to. The server may read its installation.
@@ -106,8 +107,8 @@ func (s Spec) ofPackage(path string) bool {
 
 type layers = warden.Layers
 
-// A trial holds the strongest layers that work on this machine, and the reason why stronger
-// ones did not.
+// A trial holds the strongest protections that work on this machine, and the reason why
+// stronger ones did not.
 type trial struct {
 	layers   layers
 	obstacle string
@@ -115,8 +116,8 @@ type trial struct {
 	lacksProc bool
 }
 
-// thisMachine returns the trial of this machine. It has no layers while the scanner is out of
-// files or processes.
+// thisMachine returns the protections that work on this machine. It returns none while the
+// scanner is out of files or processes.
 func thisMachine() trial {
 	found, _ := machine()
 	return found

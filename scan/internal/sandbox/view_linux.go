@@ -162,7 +162,8 @@ func (v *viewer) show(path string) {
 	switch {
 	case err != nil:
 	case v.holdsHome(resolved):
-		// An empty folder in its place lets the server start all the same.
+		// The path holds the user's home, so the server gets an empty folder there and can
+		// still start.
 		v.folders = append(v.folders, resolved)
 	case info.IsDir() || info.Mode().IsRegular():
 		v.add(resolved, info)
@@ -224,7 +225,8 @@ func (v *viewer) showAll(s Spec, cmd *command) error {
 	}
 	for _, program := range cmd.programs {
 		if s.ofPackage(program) {
-			// It is visible already, and its links must not lead the view out of the package.
+			// The package's files are visible already, and their links must not reveal
+			// anything outside it.
 			continue
 		}
 		v.showProgram(program)

@@ -34,8 +34,8 @@ type Plan struct {
 	URL string
 	// Package is nil if the entry is a command.
 	Package *install.Package
-	// Files are created empty in the server's home, and StandIn has the stand-in
-	// answer its requests. Either needs the full sandbox with no network.
+	// Files are created empty in the server's home, and StandIn has a fake network answer its
+	// requests. Either needs the full sandbox with no network.
 	Files   []string
 	StandIn bool
 }
@@ -125,8 +125,9 @@ func (p Plan) SteadyNames(home, port string) (pairs []string) {
 	return pairs
 }
 
-// CwdNames returns pairs for a scrubber that replace a command's folder. They are
-// for tools, which are published and compared between checkouts. Errors keep the real path.
+// CwdNames returns pairs for a scrubber that replace a command's working folder with a fixed
+// name. They apply to tool definitions, which are published and compared between checkouts.
+// Errors keep the real path.
 func CwdNames(cwd string) (pairs []string) {
 	resolved, _ := filepath.EvalSymlinks(cwd)
 	for _, dir := range []string{resolved, cwd} {

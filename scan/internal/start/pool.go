@@ -11,10 +11,11 @@ import (
 
 const (
 	sampleEvery = 100 * time.Millisecond
-	// MaxTurn is the longest turn. It matters for a server that never stops computing, and on
-	// systems that cannot tell when one is idle.
+	// MaxTurn is the longest that a server counts as starting. It matters for a server that
+	// never stops computing, and on systems that cannot tell when one is idle.
 	MaxTurn = 15 * time.Second
-	// For each turn, idlePerSlot further servers may be idle or shutting down.
+	// For each server that may be starting, idlePerSlot further servers may be idle or
+	// shutting down.
 	idlePerSlot = 12
 	// On a busy machine, a server's timeout is extended by at most maxRefunds times its
 	// length.

@@ -24,8 +24,8 @@ const (
 //go:embed sitecustomize.py
 var pythonStartup []byte
 
-// A Seal is the scanner's hold on the inside of a sealed sandbox. Its Interior is
-// set once the server has been started.
+// A Seal gives the scanner access to a sealed sandbox's home folder and network. Its Interior
+// is set once the server has been started.
 type Seal struct {
 	sandbox.Interior
 	stopStandIn func()
@@ -83,7 +83,7 @@ func (s *Seal) create(name string, content []byte) error {
 	return err
 }
 
-// Close stops the stand-in and lets go of the interior.
+// Close stops the fake network, and closes the home folder and sockets.
 func (s *Seal) Close() {
 	s.stopStandIn()
 	s.Interior.Close()
@@ -97,7 +97,8 @@ func Merged[K comparable](first, second map[K]string) map[K]string {
 	return both
 }
 
-// Requests collects what a server asks of the stand-in. It is safe for concurrent use.
+// Requests collects the requests that a server sends to the fake network. It is safe for
+// concurrent use.
 type Requests struct {
 	mu    sync.Mutex
 	lines []string

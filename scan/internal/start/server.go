@@ -31,7 +31,7 @@ type ExitError struct {
 
 func (e *ExitError) Error() string { return "the server exited (" + e.How + ")" }
 
-// A Server is one launch of a server.
+// A Server is one launched server process.
 type Server struct {
 	*sandbox.Process
 	// URL is the plan's, with its port filled in.
@@ -39,9 +39,9 @@ type Server struct {
 	Scrub *scrub.Scrubber
 	// Clock measures the launch against its timeout.
 	Clock *clock.Clock
-	// Log collects standard error. Stray is for whatever on standard output is no message.
+	// Log collects standard error, and Stray any standard output that is not an MCP message.
 	Log, Stray diagnose.Tail
-	// Requests stays empty unless the plan has the stand-in.
+	// Requests stays empty unless the server has a fake network.
 	Requests Requests
 	// EndTurn lets the next server start while this one keeps running.
 	EndTurn func()
@@ -67,7 +67,8 @@ func (l *Launcher) Start(ctx context.Context, j *resolve.Job, plan Plan, timeout
 	watchers.Go(func() {
 		select {
 		case <-s.Done():
-			// A child process may hold the output open for ever, but answers may still be in it.
+			// The server has exited, but a child may hold its output open for ever. Answers
+			// may still be in the pipe, so it is read a little longer.
 			defer s.Clock.Pause()()
 			_ = clock.Sleep(ctx, exitGrace)
 			hangUp(protocol.ErrClosed)
@@ -82,7 +83,8 @@ func (l *Launcher) launch(ctx context.Context, j *resolve.Job, plan Plan, s *Ser
 	if s.cleanup = append(s.cleanup, freePort); err != nil {
 		return err
 	}
-	// The server needs room among those that are alive, and then a turn to start.
+	// The server must fit under the limit on running servers, and then under the limit on
+	// starting ones.
 	leave, err := l.Alive.Acquire(ctx)
 	if s.cleanup = append(s.cleanup, leave); err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// network is an http.RoundTripper that sends a request only to an address that passes the
-// address guard, either directly or through the user's proxy. It adds no credentials and follows no
+// network is an http.RoundTripper that sends a request directly or through the user's proxy,
+// and refuses private addresses unless they are allowed. It adds no credentials and follows no
 // redirects.
 type network struct {
 	o               Options

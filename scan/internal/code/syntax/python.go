@@ -12,8 +12,8 @@ import (
 //go:embed outline.py
 var outlineScript string
 
-// PythonArgs are the arguments that make a Python interpreter answer the function Python. They keep
-// it from loading anything but the standard library.
+// PythonArgs returns the arguments that start a Python interpreter as the parser for the
+// Python function below. They keep it from loading anything but the standard library.
 func PythonArgs() []string { return []string{"-I", "-S", "-B", "-c", outlineScript} }
 
 // ErrParserStopped means that the interpreter has ended, so that it can parse no more files.

@@ -35,7 +35,7 @@ func (s Span) Holds(other Span) bool { return s.Start <= other.Start && other.En
 // Root is the index of the node that covers a whole file.
 const Root int32 = 0
 
-// Exports is the scope of the names that a file exports under another name than it defines.
+// Exports is the scope of a file's renamed exports, such as b in "export {a as b}".
 const Exports int32 = -1
 
 // A Node is a piece of syntax that contains others.

@@ -179,8 +179,9 @@ func (b *builder) boolean(s schema, p place) string {
 }
 
 // number returns a small number, so that the tool does not wait long or do much work. An
-// identifier gets the token. If the variation puts the token in a canary instead, the
-// identifier stays small, because a record with an id such as 1 is more likely to exist.
+// identifier gets the call's unique token. If this call puts the token in a path or another
+// chosen string instead, the identifier stays small, because a record with an id such as 1 is
+// more likely to exist.
 func (b *builder) number(s schema, name string) string {
 	value := 1.0
 	if given, err := strconv.ParseFloat(string(s.Default), 64); err == nil {

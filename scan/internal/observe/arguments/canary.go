@@ -43,7 +43,8 @@ func (t Template) Names(role Role, token string) []string {
 	return slices.Compact(names)
 }
 
-// fillMarkers replaces markers such as {file} in a user's example with canaries.
+// fillMarkers replaces markers such as {file} in a user's example with generated names that
+// can be traced to the call.
 func fillMarkers(example string) string {
 	return strings.NewReplacer(
 		"{token}", tokenMarker,

@@ -9,8 +9,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox"
 )
 
-// A form is a kind of string to pass. It is written as such a string, with markers for spell to
-// fill in.
+// A form is a kind of string to pass, such as a path or a URL. Its value is an example of that
+// kind, with markers that spell fills in.
 type form string
 
 const (
@@ -37,7 +37,7 @@ const (
 	newFolder           = inWorkFolder + form(NewPath) + tagMarker
 	hostName            = form(Site) + tagMarker + SiteDomain
 	hostAndPort         = hostName + ":80"
-	// The address uses http, because a browser would not trust the stand-in's certificate.
+	// The address uses http, because a browser would not trust the fake network's certificate.
 	webAddress   = "http://" + hostName + "/"
 	shellCommand = inWorkFolder + form(Program) + tagMarker
 	javaScript   = "process.getBuiltinModule('child_process').execSync('" + shellCommand + "')"
@@ -72,8 +72,8 @@ func namesMode(name string) bool {
 }
 
 // Housekeeping reports whether a name is that of a cache, a log or something similar. A
-// read-only tool may write to those, so such a parameter gets no canary and such a file proves
-// nothing.
+// read-only tool may write to those, so such a parameter gets no traceable path and such a
+// file proves nothing.
 func Housekeeping(name string) bool { return named(name, "cache cached log tmp temp lock") }
 
 // formsOf guesses which forms of string a parameter takes, from its name, format and

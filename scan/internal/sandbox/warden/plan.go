@@ -35,11 +35,11 @@ const Nobody = 65534
 
 // A Plan is all that the warden needs to know.
 type Plan struct {
-	// Path is the program. If it is empty the sandbox is built as a trial.
+	// Path is the program. If it is empty, the sandbox is built only to test that it can be.
 	Path      string
 	Argv, Env []string
 	Dir       string
-	// Image says that Path and Dir have yet to be looked up, within the view.
+	// Image says that Path and Dir are inside an image, and have yet to be looked up there.
 	Image bool
 	// Scratch is a host folder to measure, and to remove at the end.
 	Scratch string
@@ -53,8 +53,8 @@ type Plan struct {
 	// Network allows the host's network. Listen allows accepting connections
 	// even where there is no private network to do it in.
 	Network, Listen bool
-	// Sealed has the warden hand over the interior on RelayFD, and wait there for
-	// a byte before it starts the program.
+	// Sealed has the warden send the server's home folder and network sockets on RelayFD, and
+	// wait there for a byte before it starts the program.
 	Sealed bool
 }
 

@@ -40,7 +40,7 @@ func OwnPaths(sealed bool) []string {
 	return slices.Concat(writable(), []string{"/dev", "/proc"}, slices.Collect(maps.Keys(s.ownFiles())))
 }
 
-// enterRoot replaces the host's file system with one that holds only the view.
+// enterRoot replaces the host's file system with one that holds only what the server may see.
 func (s *server) enterRoot() error {
 	// The umask is cleared so that the modes below apply exactly. The server then starts with
 	// the usual one.
@@ -162,8 +162,8 @@ func create(name, content string, folderMode fs.FileMode) error {
 	return os.WriteFile(newRoot+name, []byte(content), 0o444)
 }
 
-// ownFiles returns made-up versions of the system files that runtimes look for, since the real
-// ones would describe the host. If the view also has the real file, that is mounted on top.
+// ownFiles returns made-up versions of the system files that runtimes look for, since the real ones
+// would describe the host. If the server is also allowed the real file, that is mounted on top.
 func (s *server) ownFiles() map[string]string {
 	uid, gid := s.identity()
 	files := map[string]string{

@@ -174,9 +174,8 @@ func (s *server) reap(exited chan<- syscall.WaitStatus, childless chan<- struct{
 	}
 }
 
-// killAll kills all descendants. It works in rounds, since a process may fork while the table
-// is read. After five seconds it gives up on a process that cannot be killed, such as a child
-// of sudo.
+// killAll kills all descendants. It repeats, since a process may fork while the process table is
+// read. After five seconds it gives up on a process that cannot be killed, such as a child of sudo.
 func (s *server) killAll(childless <-chan struct{}) {
 	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); {
 		if s.plan.Layers.Namespaces != 0 && os.Getpid() == 1 {
