@@ -267,7 +267,7 @@ func (l *locator) followInterpreter(ctx context.Context, script, name string) er
 		return fmt.Errorf("%w: %q, the interpreter of %s", ErrNotFound, name, filepath.Base(script))
 	case err != nil:
 		return err
-	case l.spec.ofPackage(script) && !l.spec.ofPackage(path) && !KnownRuntime(name):
+	case l.spec.ofPackage(script) && !l.spec.ofPackage(path) && !KnownRuntime(name) && !isUnder(l.spec.Mounts, path):
 		return nil
 	}
 	if path, err = l.find(ctx, name, l.serverPath()); err != nil {

@@ -98,8 +98,10 @@ type Spec struct {
 func (s Spec) confined() bool { return s.Mode != "off" && len(s.Wrapper) == 0 && !s.Trusted }
 
 // ofPackage reports whether a path is one that a package could have written.
-func (s Spec) ofPackage(path string) bool {
-	return !s.ArgPaths && slices.ContainsFunc(s.Visible, func(dir string) bool {
+func (s Spec) ofPackage(path string) bool { return !s.ArgPaths && isUnder(s.Visible, path) }
+
+func isUnder(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(dir string) bool {
 		relative, err := filepath.Rel(absolute("", dir), path)
 		return err == nil && filepath.IsLocal(relative)
 	})

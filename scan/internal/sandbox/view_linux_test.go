@@ -223,6 +223,17 @@ func TestNoFileOfAPackageWidensItsView(t *testing.T) {
 	}
 }
 
+func TestAMountedInterpreterOfAPackageIsOnItsPath(t *testing.T) {
+	needSandbox(t)
+	tools, dir := t.TempDir(), t.TempDir()
+	put(t, filepath.Join(tools, "runner"), "#!/bin/sh\nprintf ran\n")
+	t.Setenv("PATH", joinPath([]string{tools}, systemPath))
+	program := put(t, filepath.Join(dir, "server"), "#!/usr/bin/env runner\n")
+	if got := output(t, Spec{Program: program, Visible: []string{dir}, Mounts: []string{tools}}); got != "ran" {
+		t.Errorf("the package printed %q", got)
+	}
+}
+
 func TestShimOffThePathIsNotAsked(t *testing.T) {
 	dir := t.TempDir()
 	put(t, filepath.Join(dir, "bin", "pyenv"), "#!/bin/sh\ntouch \""+dir+"/ran\"\n")
