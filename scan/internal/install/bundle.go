@@ -84,7 +84,10 @@ func (bundle) open(ctx context.Context, w workDir, r Request) (*os.File, string,
 	}
 	digest, err := hashBundle(file, r)
 	if err != nil {
-		return nil, "", errors.Join(err, file.Close())
+		if err = errors.Join(err, file.Close()); isURL(r.Bundle) {
+			_ = os.Remove(location) // It may be very large. The end of the scan removes it otherwise.
+		}
+		return nil, "", err
 	}
 	return file, digest, nil
 }

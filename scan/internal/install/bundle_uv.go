@@ -142,7 +142,7 @@ func (run *uvRun) install(ctx context.Context, w workDir, dir string, r Request,
 		return err
 	}
 	dependencies, _, err := readDistributions(dir, "")
-	installed.TreeHash, installed.Needs, installed.Built = joinHashes(installed.TreeHash, dependencies.TreeHash), e.interpreter, e.built
+	installed.TreeHash, installed.Interpreter, installed.Built = joinHashes(installed.TreeHash, dependencies.TreeHash), e.interpreter, e.built
 	return err
 }
 

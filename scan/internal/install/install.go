@@ -202,7 +202,7 @@ func (c *Cache) install(ctx context.Context, r Request) (*Package, error) {
 	installed, cached, err := c.fill(ctx, s, eco, r)
 	p := &Package{
 		Version: installed.Version, TreeHash: installed.TreeHash, Copy: installed.Copy, Metadata: installed.Release,
-		Note: chosen.note, Cached: cached, Built: installed.Built, Dir: s.tree(), Visible: []string{s.tree()}, Interpreter: installed.Needs,
+		Note: chosen.note, Cached: cached, Built: installed.Built, Dir: s.tree(), Visible: []string{s.tree()}, Interpreter: installed.Interpreter,
 		damaged: func() bool { return s.discardIfDamaged(installed) },
 		release: sync.OnceFunc(func() {
 			s.release()

@@ -378,3 +378,13 @@ func BenchmarkInstalled(b *testing.B) {
 		p.Release()
 	}
 }
+
+func TestARecordWhoseInterpreterAWheelCouldChooseIsNotUsed(t *testing.T) {
+	s := slot{dir: t.TempDir()}
+	for key, usable := range map[string]bool{"interpreter": true, "needs": false} {
+		must(t, put(filepath.Join(s.tree(), "file"), ""), put(filepath.Join(s.dir, recordFile), fmt.Sprintf(`{"format_version": 1, %q: %q}`, key, s.dir)))
+		if _, got := s.installed(); got != usable {
+			t.Errorf("a record with %q is used: %t", key, got)
+		}
+	}
+}

@@ -81,7 +81,7 @@ func (p pypi) install(ctx context.Context, w workDir, dir string, r Request) (re
 	if installed.Version == "" {
 		return record{}, fmt.Errorf("uv did not install %s", r.Package)
 	}
-	installed.Needs, installed.Built = e.interpreter, e.built
+	installed.Interpreter, installed.Built = e.interpreter, e.built
 	installed.Release = newRelease(installed.Release.Repository, uploaded, cmp.Or(o.yanked(r.Package), installed.Release.Deprecated))
 	if r.Precompile {
 		e.precompile(ctx, project(r.Package), cmp.Or(r.Module, pickModule(own.runnableModules(), r.Package)))

@@ -43,8 +43,10 @@ type record struct {
 	Addons []string `json:"addons,omitempty"`
 	// Built says that part of the tree was built from source.
 	Built bool `json:"built,omitempty"`
-	// Needs is a file outside the cache, such as a Python interpreter, that the install cannot
-	// run without.
+	// Interpreter is the Python outside the cache that the install cannot run without.
+	Interpreter string `json:"interpreter,omitempty"`
+	// Needs takes the place of Interpreter in older records. A wheel could choose its value, and
+	// with it the folders that the server sees, so such a package is installed again.
 	Needs string `json:"needs,omitempty"`
 }
 
@@ -106,7 +108,7 @@ func readRecord(dir string) (record, bool) {
 // installed returns the record of a whole install that can still be launched.
 func (s slot) installed() (record, bool) {
 	r, ok := readRecord(s.dir)
-	ok = ok && exists(s.tree()) && (r.Needs == "" || exists(r.Needs))
+	ok = ok && exists(s.tree()) && r.Needs == "" && (r.Interpreter == "" || exists(r.Interpreter))
 	for _, program := range r.Programs {
 		ok = ok && exists(filepath.Join(s.tree(), program))
 	}
