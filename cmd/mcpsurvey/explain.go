@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,9 @@ func (a *app) explainCommand() *cobra.Command {
 	}
 	out := outputFlags(cmd, report.FormatMarkdown)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 1 && args[0] == "" {
+			return errors.New(`no rule ""; mcpsurvey explain lists them`)
+		}
 		rules, err := service.Rules(append(args, "")[0])
 		if err != nil {
 			return err
