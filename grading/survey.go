@@ -142,7 +142,8 @@ type Counts struct {
 	OpenWorldHint   int `json:"open_world_hint"`
 }
 
-// Directories says whether a server's hints would meet each directory's requirements.
+// Directories says whether a server's hints would meet what OpenAI and Anthropic require of the
+// servers that they list for their users.
 type Directories struct {
 	OpenAI    Requirement `json:"openai"`
 	Anthropic Requirement `json:"anthropic"`

@@ -18,7 +18,8 @@ import (
 	"github.com/mcpsurvey/mcpsurvey/scan/internal/sandbox/warden"
 )
 
-// cleanupTimeout is how long a warden may take to clean up before it is killed itself.
+// cleanupTimeout is how long the warden, which is the process that supervises a server, may take
+// to clean up before it is killed itself.
 const cleanupTimeout = 10 * time.Second
 
 // A child is the warden of one server.
