@@ -182,7 +182,8 @@ func (p tab) press(selector, keys string) {
 	p.do(chromedp.KeyEvent(keys))
 }
 
-// click presses the first visible link or button with that text, as a pointer would.
+// click presses the first visible link or button with that text, as a pointer would. After a link
+// within the page, it waits until the new view is drawn, which happens in a later event.
 func (p tab) click(label string) {
 	p.t.Helper()
 	// The view may be redrawn between marking the element and pressing it, which loses the mark.
@@ -190,11 +191,15 @@ func (p tab) click(label string) {
 	for range 10 {
 		p.expect(fmt.Sprintf(`{
 			document.querySelector("[data-next]")?.removeAttribute("data-next");
-			[...document.querySelectorAll("a, button")].find(e => e.checkVisibility() && e.textContent === %q).dataset.next = "marked";
+			const target = [...document.querySelectorAll("a, button")].find(e => e.checkVisibility() && e.textContent === %q);
+			self.drawing = target.hash && target.pathname === location.pathname && target.href !== location.href;
+			addEventListener("hashchange", () => self.drawing = false, {once: true});
+			target.dataset.next = "marked";
 		}`, label), "marked")
 		ctx, cancel := context.WithTimeout(p.ctx, 10*time.Second)
 		err = chromedp.Do(ctx, chromedp.Click(`[data-next]`))
 		if cancel(); err == nil {
+			p.expect("Boolean(self.drawing)", "false")
 			return
 		}
 	}
