@@ -25,23 +25,18 @@ type Totals struct {
 
 func total(servers []*Server) Totals {
 	t := Totals{Servers: len(servers), grades: map[grading.Optional]int{}, falseByGrade: map[grading.Optional]int{}}
-	count := func(n *int, when bool) {
-		if when {
-			*n++
-		}
-	}
 	for _, s := range servers {
 		t.grades[s.Grade]++
 		t.falseByGrade[s.Grade] += btoi(s.HasFalseHint())
-		count(&t.Captured, s.Captured())
-		count(&t.Graded, s.Grade != "")
-		count(&t.Ranked, s.Rank > 0)
-		count(&t.WithFalseHint, s.Counts.UnderDeclared > 0)
-		count(&t.FullCoverage, s.Coverage == "pass")
+		t.Captured += btoi(s.Captured())
+		t.Graded += btoi(s.Grade != "")
+		t.Ranked += btoi(s.Rank > 0)
+		t.WithFalseHint += btoi(s.Counts.UnderDeclared > 0)
+		t.FullCoverage += btoi(s.Coverage == "pass")
 
 		for f := range s.AllFindings() {
-			count(&t.Accusations, f.Class() == Serious)
-			count(&t.Reviewed, f.Class() == Serious && f.Correction != nil)
+			t.Accusations += btoi(f.Class() == Serious)
+			t.Reviewed += btoi(f.Class() == Serious && f.Correction != nil)
 		}
 
 		t.Observed.add(s.Version)
