@@ -46,10 +46,10 @@ func TestCodeExam(t *testing.T) {
 			}
 			answers = append(answers, answer)
 		}
-		if got, unanswered := markCodeExam("m", answers); got != test.want || unanswered != 0 {
+		if got, unanswered := markCodeExam(examAnswers("m", answers)); got != test.want || unanswered != 0 {
 			t.Errorf("%s as %s: got %+v", test.tool, test.effect, got)
 		}
-		if got, _ := markCodeExam("m", answers[1:]); got.Passed {
+		if got, _ := markCodeExam(examAnswers("m", answers[1:])); got.Passed {
 			t.Error("an unfinished exam was passed")
 		}
 	}

@@ -111,17 +111,16 @@ func MarkExam(model string, opinions []facts.Opinion) (exam facts.Exam, settled 
 	}
 	canPass := 100*(exam.Right+exam.Unanswered) >= minRightPercent*exam.Questions && exam.SureMisses <= maxSureMisses && exam.Misled == 0
 	exam.Passed = canPass && exam.Unanswered == 0
-	if code, lacking := markCodeExam(model, opinions); lacking == 0 {
+	if code, lacking := markCodeExam(answers); lacking == 0 {
 		exam.Code = code
 	}
 	return exam, exam.Passed || !canPass
 }
 
-// markCodeExam scores the model's stored answers to the questions on code. The score counts
+// markCodeExam scores a model's answers to the questions on code. The score counts
 // only if no question is unanswered. One false alarm fails the model, because a sure answer
 // about code is enough to report a tool's hint as false.
-func markCodeExam(model string, opinions []facts.Opinion) (exam facts.CodeExam, unanswered int) {
-	answers := examAnswers(model, opinions)
+func markCodeExam(answers map[string]facts.Opinion) (exam facts.CodeExam, unanswered int) {
 	exam.Questions = len(codeExamCases())
 	for _, c := range codeExamCases() {
 		switch answer, answered := answers[c.hash]; {
