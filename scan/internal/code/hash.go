@@ -15,6 +15,8 @@ var (
 	formatting = text.LazyRegexp(`(?s)(?://|#)[^\n]*|/\*.*?\*/|\b(?:const|let|var|export)\b|[\s"'` + "`" + `,;()\\]`)
 	// Each release changes its own version number, and may rename its chunks.
 	releaseMark = text.LazyRegexp(`\bv?\d+\.\d+\.\d+(?:-[\w.]+)?$|^\.\.?/.*\.[cm]?js$`)
+	// A formatter that changes a string's quotes also changes which quotes inside it are escaped.
+	escapedQuotes = strings.NewReplacer(`\"`, `"`, `\'`, `'`)
 )
 
 // hash identifies what an excerpt does. It ignores formatting and comments, and numbers the
@@ -50,7 +52,7 @@ func (p *project) canonicalWord(in part, i int, numbers map[*syntax.Def]int) str
 	case kind == syntax.String && in.Python && isAlone && at.parent().kind() == syntax.Function:
 		return "" // A docstring is a comment.
 	case kind == syntax.String || kind == syntax.Fragment:
-		word = strings.NewReplacer(`\"`, `"`, `\'`, `'`).Replace(word)
+		word = escapedQuotes.Replace(word)
 		if strings.Count(word, ".") != len("...") { // An IP address is not a version.
 			word = releaseMark().ReplaceAllString(word, "")
 		}
